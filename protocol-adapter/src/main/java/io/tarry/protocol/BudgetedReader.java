@@ -1,0 +1,165 @@
+package io.tarry.protocol;
+
+import io.tarry.protocol.net.BadInputException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Readable;
+
+/**
+ * Feeds Kafka's generated decoders, and stops them when a request costs too much.
+ *
+ * <p>They trust their input: a byte on the wire can become tens of bytes of heap, and their keyed collections take
+ * quadratic time on colliding keys. Every element reads at least one field, so counting fields bounds the heap, and
+ * gives regular chances to look at the clock.
+ */
+final class BudgetedReader extends ByteBufferAccessor {
+    /** Ordinary requests end before the first look at the clock. */
+    private static final int FIELDS_PER_CLOCK_CHECK = 256;
+    /** Copied bytes count as fields too, at about what a field takes in heap. */
+    private static final int BYTES_PER_FIELD = 64;
+
+    private final Budget budget;
+    private final boolean lendsBytes;
+    private int fields;
+    private int nextCheckAtFields = FIELDS_PER_CLOCK_CHECK;
+    private boolean timing;
+    private long deadlineNs;
+
+    /** What decoding may cost on each kind of thread. A partition takes four to ten fields. */
+    enum Budget {
+        EVENT_LOOP(65_536, 10),
+        WORKER(2_000_000, 5000);
+
+        private final int maxFields;
+        private final long maxMs;
+
+        Budget(int maxFields, long maxMs) {
+            this.maxFields = maxFields;
+            this.maxMs = maxMs;
+        }
+
+        BadInputException refusal(ApiKeys api) {
+            return new BadInputException(
+                    "its %s request has over %d fields or takes over %d ms to decode. Split it into smaller ones.",
+                    api.name, maxFields, maxMs);
+        }
+    }
+
+    static final class OverBudgetException extends RuntimeException {
+        OverBudgetException() {
+            super(null, null, false, false);
+        }
+    }
+
+    /** With {@code lendsBytes}, records and other buffer fields are slices of {@code frame}; without, copies. */
+    BudgetedReader(ByteBuffer frame, Budget budget, boolean lendsBytes) {
+        super(frame);
+        this.budget = budget;
+        this.lendsBytes = lendsBytes;
+    }
+
+    int fields() {
+        return fields;
+    }
+
+    private void charge(int count) {
+        fields += count;
+        if (fields >= nextCheckAtFields) {
+            check();
+        }
+    }
+
+    private void check() {
+        long nowNs = System.nanoTime();
+        if (!timing) {
+            timing = true;
+            deadlineNs = nowNs + TimeUnit.MILLISECONDS.toNanos(budget.maxMs);
+        }
+        if (fields > budget.maxFields || nowNs - deadlineNs > 0) {
+            throw new OverBudgetException();
+        }
+        nextCheckAtFields = fields + FIELDS_PER_CLOCK_CHECK;
+    }
+
+    private void requireRemaining(int length) {
+        if (length < 0 || length > remaining()) {
+            throw new BufferUnderflowException();
+        }
+    }
+
+    @Override
+    public byte[] readArray(int length) {
+        requireRemaining(length);
+        charge(1 + length / BYTES_PER_FIELD);
+        return super.readArray(length);
+    }
+
+    @Override
+    public ByteBuffer readByteBuffer(int length) {
+        if (!lendsBytes) {
+            return ByteBuffer.wrap(readArray(length));
+        }
+        requireRemaining(length);
+        charge(1);
+        ByteBuffer frame = buffer();
+        ByteBuffer slice = frame.slice(frame.position(), length);
+        frame.position(frame.position() + length);
+        return slice;
+    }
+
+    @Override
+    public Readable slice() {
+        throw new UnsupportedOperationException("A slice would escape the budget.");
+    }
+
+    @Override
+    public byte readByte() {
+        charge(1);
+        return super.readByte();
+    }
+
+    @Override
+    public short readShort() {
+        charge(1);
+        return super.readShort();
+    }
+
+    @Override
+    public int readInt() {
+        charge(1);
+        return super.readInt();
+    }
+
+    @Override
+    public long readLong() {
+        charge(1);
+        return super.readLong();
+    }
+
+    @Override
+    public double readDouble() {
+        charge(1);
+        return super.readDouble();
+    }
+
+    @Override
+    public int readUnsignedVarint() {
+        charge(1);
+        return super.readUnsignedVarint();
+    }
+
+    @Override
+    public int readVarint() {
+        charge(1);
+        return super.readVarint();
+    }
+
+    @Override
+    public long readVarlong() {
+        charge(1);
+        return super.readVarlong();
+    }
+}

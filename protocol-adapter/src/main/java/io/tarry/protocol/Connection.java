@@ -1,0 +1,243 @@
+package io.tarry.protocol;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.NetUtil;
+import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.Inbox;
+import io.tarry.protocol.net.Outbox;
+import io.tarry.protocol.net.RequestBudget;
+import io.tarry.protocol.net.Watchdog;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Joins one socket to its {@link Dispatcher}, and decides when to read, write and close. Owned by its event loop; other
+ * threads may call only {@link #open}, {@link #drain}, {@link #abort}, {@link #finished} and {@link #wake}.
+ *
+ * <p>Every event ends in {@link #advance()}, which does whatever has become possible. A connection outlives its socket
+ * until the requests it received have been handled.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // The channel's close future reports the end, whatever caused it.
+final class Connection extends ChannelInboundHandlerAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+
+    private final SocketChannel channel;
+    private final EventLoop loop;
+    private final ServerContext server;
+    private final Client client;
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private final Dispatcher dispatcher;
+    private final RequestBudget.Account account;
+    private final Watchdog watchdog;
+    private final CompletableFuture<Void> finished = new CompletableFuture<>();
+    private final AtomicBoolean awake = new AtomicBoolean();
+    private final Runnable onWake = this::onWake;
+    private @Nullable Future<?> watchdogTimer;
+    private boolean owesAfterReads;
+    private boolean closing;
+
+    Connection(SocketChannel channel, EventLoop loop, Listener advertised, ServerContext server) {
+        this.channel = channel;
+        this.loop = loop;
+        this.server = server;
+        client = new Client(
+                Objects.requireNonNull(channel.remoteAddress()), reachable(advertised, channel), loop, this::wake);
+        inbox = new Inbox(channel.alloc(), server.config().maxRequestBytes());
+        outbox = new Outbox(channel);
+        dispatcher = new Dispatcher(server, client, inbox, outbox);
+        account = server.budget().open(client.wake);
+        watchdog = new Watchdog(server.config().maxIdleMs(), server.config().maxStallMs());
+    }
+
+    /** A wildcard is no address to hand out, but the one this client has just reached is. */
+    private static Listener reachable(Listener advertised, SocketChannel channel) {
+        if (!advertised.isWildcard()) {
+            return advertised;
+        }
+        String host = NetUtil.toAddressString(channel.localAddress().getAddress());
+        return new Listener(advertised.name(), host, advertised.port());
+    }
+
+    void open() {
+        channel.pipeline().addLast(this);
+        channel.closeFuture().addListener(closed -> wake());
+        loop.register(channel);
+    }
+
+    /** Completes when the socket is closed and every request is done with. */
+    CompletableFuture<Void> finished() {
+        return finished;
+    }
+
+    /** Stops reading, and closes once the requests already received are answered. */
+    void drain() {
+        loop.execute(() -> {
+            dispatcher.endInput();
+            advance();
+        });
+    }
+
+    /** Closes without waiting for any handler. When this returns, no more requests will start. */
+    void abort() {
+        loop.submit(() -> {
+                    channel.close();
+                    dispatcher.abandon();
+                    advance();
+                })
+                .awaitUninterruptibly();
+    }
+
+    /** However many futures complete before the event loop gets here, they cost one task and one write. */
+    private void wake() {
+        if (!awake.get() && awake.compareAndSet(false, true)) {
+            try {
+                loop.execute(onWake);
+            } catch (RejectedExecutionException e) {
+                LOG.debug("A request ended after its server had closed.", e);
+            }
+        }
+    }
+
+    private void onWake() {
+        // Cleared first: a future that completes during the pass below then asks for another.
+        awake.set(false);
+        advance();
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        long periodMs = watchdog.periodMs();
+        watchdogTimer = loop.scheduleWithFixedDelay(this::checkHealth, periodMs, periodMs, MILLISECONDS);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        var read = (ByteBuf) message;
+        if (dispatcher.hasInputEnded()) {
+            read.release();
+            return;
+        }
+        watchdog.moved(read.readableBytes());
+        try {
+            inbox.add(read);
+        } catch (BadInputException e) {
+            server.faults().closing(client.address, e);
+            dispatcher.endInput();
+        }
+        dispatch();
+        regulateReading();
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        advance();
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (channel.isWritable()) {
+            wake();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (cause instanceof IOException) {
+            LOG.debug("Lost the connection from {}.", client.address, cause);
+        } else {
+            LOG.error("Closing the connection from {} after an unexpected failure.", client.address, cause);
+        }
+        channel.close();
+    }
+
+    private void advance() {
+        try {
+            if (!channel.isOpen()) {
+                dispatcher.endInput();
+                dispatcher.mute();
+            }
+            dispatch();
+            if (owesAfterReads) {
+                owesAfterReads = false;
+                server.afterReads().run();
+            }
+            write();
+            regulateReading();
+            if (!channel.isOpen()) {
+                finishIfDone();
+            }
+        } catch (RuntimeException | OutOfMemoryError e) {
+            // Running out of direct memory is among these, and closing this connection frees some.
+            channel.pipeline().fireExceptionCaught(e);
+        }
+    }
+
+    private void dispatch() {
+        if (dispatcher.advance()) {
+            owesAfterReads = true;
+            watchdog.startedRequest();
+        }
+    }
+
+    private void write() {
+        if (!closing && dispatcher.hasSentLastAnswer()) {
+            closing = true;
+            outbox.whenSent(channel::close);
+        }
+        boolean wasBackedUp = outbox.isBackedUp();
+        watchdog.moved(outbox.flush());
+        if (wasBackedUp && !outbox.isBackedUp()) {
+            wake();
+        }
+    }
+
+    /** Reading goes on a little past a request that has to wait, which is how a disconnect is noticed meanwhile. */
+    private void regulateReading() {
+        long neededBytes = inbox.neededBytes();
+        boolean affordable = account.resize(neededBytes, inbox.holdsOnlyPartialFrame());
+        boolean backlogged = inbox.hasFrame() && neededBytes >= RequestBudget.ALLOWANCE_BYTES;
+        boolean read = affordable && !backlogged && !dispatcher.hasInputEnded();
+        if (read != channel.config().isAutoRead() && channel.isOpen()) {
+            channel.config().setAutoRead(read);
+        }
+    }
+
+    private void checkHealth() {
+        Watchdog.Verdict verdict = watchdog.check(account.isCharged());
+        if (verdict == Watchdog.Verdict.STALLED && channel.isOpen()) {
+            var fault = new BadInputException(
+                    "it held request memory for %d ms with next to no progress. If its network is that slow, raise %s.",
+                    server.config().maxStallMs(), TransportConfig.MAX_STALL_MS);
+            server.faults().closing(client.address, fault);
+        }
+        if (verdict != Watchdog.Verdict.HEALTHY) {
+            channel.close();
+        }
+    }
+
+    private void finishIfDone() {
+        if (dispatcher.isDone()) {
+            // The socket may have closed during this very pass, with parts still queued.
+            outbox.flush();
+            if (watchdogTimer != null) {
+                watchdogTimer.cancel(false);
+            }
+            account.close();
+            finished.complete(null);
+        }
+    }
+}

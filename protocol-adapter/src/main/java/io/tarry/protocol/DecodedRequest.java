@@ -1,0 +1,81 @@
+package io.tarry.protocol;
+
+import io.tarry.protocol.ApiRegistry.Api;
+import io.tarry.protocol.BudgetedReader.OverBudgetException;
+import io.tarry.protocol.net.BadInputException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.RequestHeaderData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.requests.AbstractRequest;
+import org.apache.kafka.common.requests.AbstractResponse;
+import org.apache.kafka.common.requests.ProduceRequest;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request's header and body.
+ *
+ * @param fields how many fields were decoded, a measure of the heap they take
+ */
+record DecodedRequest(
+        ApiKeys key,
+        short version,
+        short responseVersion,
+        int correlationId,
+        String clientId,
+        ApiMessage body,
+        int fields) {
+
+    // Every header begins:  0         2         4
+    //                       | API key | version | correlation id |
+    private static final int VERSION_AT = 2;
+    private static final int CORRELATION_ID_AT = 4;
+
+    /** Whether a request of this API points into its frame after decoding. */
+    static boolean borrowsFrame(ApiKeys key) {
+        return key == ApiKeys.PRODUCE;
+    }
+
+    /** Decodes {@code frame} from its start. As in Kafka, bytes after the body are ignored. */
+    static DecodedRequest decode(Api api, ByteBuffer frame, BudgetedReader.Budget budget) throws BadInputException {
+        ApiKeys key = api.key();
+        short version = frame.getShort(VERSION_AT);
+        if (!api.supports(version)) {
+            if (key == ApiKeys.API_VERSIONS) {
+                // The client is probing. We cannot read its request, but every client can read an answer in v0.
+                int correlationId = frame.getInt(CORRELATION_ID_AT);
+                return new DecodedRequest(key, version, (short) 0, correlationId, "", new ApiVersionsRequestData(), 0);
+            }
+            throw new BadInputException(
+                    "it sent %s v%d, and Tarry serves v%d to v%d. Upgrade the client, or let it negotiate versions.",
+                    key.name, version, api.oldestVersion(), api.latestVersion());
+        }
+        var reader = new BudgetedReader(frame.rewind(), budget, borrowsFrame(key));
+        try {
+            var header = new RequestHeaderData(reader, key.requestHeaderVersion(version));
+            ApiMessage body = key.messageType.newRequest();
+            body.read(reader, version);
+            String clientId = Objects.requireNonNullElse(header.clientId(), "");
+            return new DecodedRequest(key, version, version, header.correlationId(), clientId, body, reader.fields());
+        } catch (OverBudgetException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw new BadInputException("its %s v%d request is malformed (%s).", key.name, version, e);
+        }
+    }
+
+    /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
+    @Nullable
+    ApiMessage errorResponse(Throwable cause) {
+        // Kafka's only general way to a request object is from bytes. A Produce is too large to write out again.
+        AbstractRequest request = body instanceof ProduceRequestData produce
+                ? new ProduceRequest(produce, version)
+                : AbstractRequest.parseRequest(key, version, MessageUtil.toByteBufferAccessor(body, version)).request;
+        AbstractResponse response = request.getErrorResponse(cause);
+        return response == null ? null : response.data();
+    }
+}

@@ -1,0 +1,193 @@
+package io.tarry.protocol;
+
+import io.tarry.protocol.ApiRegistry.Api;
+import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.Inbox;
+import io.tarry.protocol.net.Outbox;
+import java.util.ArrayDeque;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts one connection's requests as early as {@link Pipelining} allows, and answers them in order. Owned by the
+ * connection's event loop.
+ */
+final class Dispatcher {
+    static final int MAX_IN_FLIGHT = 1024;
+    /** Bounds the heap of decoded requests and unsent answers, which their number alone does not. */
+    private static final int MAX_IN_FLIGHT_FIELDS = 256 * 1024;
+
+    private final ServerContext server;
+    private final Client client;
+    private final Inbox inbox;
+    private final Outbox outbox;
+    private final ResponseEncoder encoder;
+    private final ArrayDeque<Exchange> inFlight = new ArrayDeque<>();
+    /** Apart from {@link #inFlight}, so that a waiting fetch does not pin the bytes of the produces behind it. */
+    private final ArrayDeque<Exchange> holdingFrames = new ArrayDeque<>();
+    /** Joins {@link #inFlight} when the worker hands it back. Nothing later starts until then. */
+    private @Nullable Exchange onWorker;
+
+    private long inFlightFields;
+    private boolean inputEnded;
+    private boolean muted;
+    private boolean abandoned;
+
+    Dispatcher(ServerContext server, Client client, Inbox inbox, Outbox outbox) {
+        this.server = server;
+        this.client = client;
+        this.inbox = inbox;
+        this.outbox = outbox;
+        encoder = new ResponseEncoder(outbox);
+    }
+
+    /** Answers and starts all that it can, and returns whether it started anything. */
+    boolean advance() {
+        boolean started = false;
+        answerFinished();
+        while (startNext()) {
+            started = true;
+            answerFinished();
+        }
+        encoder.endBurst();
+        return started;
+    }
+
+    private boolean startNext() {
+        if (onWorker != null) {
+            Exchange returned = onWorker;
+            if (!returned.hasLeftWorker()) {
+                return false;
+            }
+            onWorker = null;
+            admit(returned);
+            return true;
+        }
+        if (!inbox.hasFrame() || outbox.isBackedUp()) {
+            return false;
+        }
+        short apiId = inbox.peekShort();
+        Api api = server.apis().find(apiId);
+        if (!mayStart(api == null ? Pipelining.ALONE : api.pipelining())) {
+            return false;
+        }
+        if (api == null) {
+            server.faults().closing(client.address, unknownApi(apiId));
+            refuseLaterRequests();
+            return false;
+        }
+        var exchange = new Exchange(api, inbox.take(), client, server.faults());
+        if (exchange.startOnEventLoop()) {
+            admit(exchange);
+        } else {
+            onWorker = exchange;
+            server.worker().execute(exchange::startOnWorker);
+        }
+        return true;
+    }
+
+    private static BadInputException unknownApi(short id) {
+        return ApiKeys.hasId(id)
+                ? new BadInputException("it sent a %s request, which Tarry does not serve.", ApiKeys.forId(id).name)
+                : new BadInputException("it sent a request with the unknown API key %d.", id);
+    }
+
+    private boolean mayStart(Pipelining next) {
+        // A request that runs alone is the only one in flight, so the first says it all.
+        Exchange first = inFlight.peek();
+        return first == null
+                || (next == Pipelining.OVERLAPPING
+                        && first.pipelining() != Pipelining.ALONE
+                        && inFlight.size() < MAX_IN_FLIGHT
+                        && inFlightFields < MAX_IN_FLIGHT_FIELDS);
+    }
+
+    private void admit(Exchange exchange) {
+        if (exchange.isMalformed()) {
+            inbox.release(exchange.frame());
+            refuseLaterRequests();
+            return;
+        }
+        inFlight.add(exchange);
+        inFlightFields += exchange.fields();
+        if (exchange.borrowsFrame()) {
+            holdingFrames.add(exchange);
+        } else {
+            inbox.release(exchange.frame());
+        }
+        if (inputEnded) {
+            exchange.disconnect();
+        }
+    }
+
+    private void answerFinished() {
+        while (!inFlight.isEmpty() && (muted || !outbox.isBackedUp())) {
+            Exchange first = inFlight.element();
+            if (first.isDone()) {
+                answer(first);
+            } else if (abandoned) {
+                // Its frame is never returned to the pool: the handler may still be reading it.
+                holdingFrames.remove(first);
+                first.releaseWhenDone();
+            } else {
+                break;
+            }
+            inFlight.remove();
+            inFlightFields -= first.fields();
+        }
+        while (!holdingFrames.isEmpty() && holdingFrames.element().isDone()) {
+            inbox.release(holdingFrames.remove().frame());
+        }
+    }
+
+    private void answer(Exchange exchange) {
+        if (exchange.wasDisconnected()) {
+            // No answer may follow a missing one. The requests behind it still count, as they would had it been sent.
+            mute();
+        } else if (exchange.closesConnection() || !(muted || exchange.respond(encoder))) {
+            mute();
+            refuseLaterRequests();
+        }
+        if (exchange.hasReleaseAction()) {
+            outbox.whenSent(exchange::release);
+        }
+    }
+
+    private void refuseLaterRequests() {
+        inbox.discardWaitingFrames();
+        endInput();
+    }
+
+    /** No more bytes will come. The whole requests already received are still handled, but none of them waits. */
+    void endInput() {
+        if (!inputEnded) {
+            inputEnded = true;
+            inbox.discardPartialFrame();
+            inFlight.forEach(Exchange::disconnect);
+        }
+    }
+
+    /** Drops every answer from now on. */
+    void mute() {
+        muted = true;
+    }
+
+    /** Starts nothing more, and stops waiting for handlers. */
+    void abandon() {
+        abandoned = true;
+        mute();
+        refuseLaterRequests();
+    }
+
+    boolean hasInputEnded() {
+        return inputEnded;
+    }
+
+    boolean hasSentLastAnswer() {
+        return muted || isDone();
+    }
+
+    boolean isDone() {
+        return inputEnded && !inbox.hasFrame() && inFlight.isEmpty() && onWorker == null;
+    }
+}

@@ -1,0 +1,112 @@
+package io.tarry.protocol;
+
+import io.netty.channel.socket.SocketChannel;
+import io.tarry.protocol.net.RequestBudget;
+import io.tarry.protocol.net.ServerThreads;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Serves Kafka's protocol on the configured listeners. Thread-safe.
+ *
+ * <p>It starts in two steps, {@link #bind} and {@link #serve}, so that a taken port fails before anything slow is done.
+ */
+public final class KafkaServer implements AutoCloseable {
+    private static final long DRAIN_TIMEOUT_MS = 2000;
+
+    private final TransportConfig config;
+    private final ServerThreads threads;
+    private final BoundListeners listeners;
+    private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
+    private boolean serving;
+    private boolean closed;
+
+    private KafkaServer(TransportConfig config) {
+        this.config = config;
+        threads = new ServerThreads(config.networkThreads());
+        listeners = new BoundListeners(config, threads);
+    }
+
+    /** Takes the ports. Clients can connect from now on, and are answered once {@link #serve} is called. */
+    public static KafkaServer bind(TransportConfig config) throws ListenException {
+        var server = new KafkaServer(config);
+        try {
+            server.listeners.bind();
+            return server;
+        } catch (ListenException | RuntimeException e) {
+            server.close();
+            throw e;
+        }
+    }
+
+    /** The listeners with their real ports, in the order of the setting. */
+    public synchronized List<Listener> listeners() {
+        return listeners.listeners();
+    }
+
+    /**
+     * Starts answering.
+     *
+     * @param afterReads called on an event loop after each burst of handler calls, so that handlers can queue work and
+     *     leave waking its consumer to this. Several loops may call it at once, and it must not block.
+     */
+    public synchronized void serve(ApiRegistry apis, Runnable afterReads) {
+        if (serving || closed) {
+            throw new IllegalStateException("A server can be started only once.");
+        }
+        serving = true;
+        var shared = new ServerContext(
+                config,
+                apis,
+                afterReads,
+                new RequestBudget(config.maxQueuedBytes()),
+                threads.worker(),
+                new ClientFaultLog(System::nanoTime));
+        listeners.accept((channel, advertised) -> open(channel, advertised, shared));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A connection never finishes exceptionally.
+    private void open(SocketChannel channel, Listener advertised, ServerContext shared) {
+        var connection = new Connection(channel, threads.nextLoop(), advertised, shared);
+        connections.add(connection);
+        connection.finished().thenRun(() -> connections.remove(connection));
+        connection.open();
+    }
+
+    /**
+     * Stops reading, gives the requests already received two seconds to be answered, and ends every thread. Close the
+     * server before whatever completes its handlers' futures, and never from one of its own threads.
+     */
+    @Override
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        listeners.close();
+        connections.forEach(Connection::drain);
+        if (!awaitConnections()) {
+            connections.forEach(Connection::abort);
+        }
+        threads.close();
+    }
+
+    private boolean awaitConnections() {
+        var all = CompletableFuture.allOf(
+                connections.stream().map(Connection::finished).toArray(CompletableFuture<?>[]::new));
+        try {
+            all.get(DRAIN_TIMEOUT_MS, TimeUnit.MILLISECONDS);
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        } catch (ExecutionException | TimeoutException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package io.tarry.protocol;
+
+import io.tarry.protocol.net.RequestBudget;
+import java.util.concurrent.Executor;
+
+/** What all connections of one server share. */
+record ServerContext(
+        TransportConfig config,
+        ApiRegistry apis,
+        Runnable afterReads,
+        RequestBudget budget,
+        Executor worker,
+        ClientFaultLog faults) {}

@@ -1,0 +1,97 @@
+package io.tarry.protocol.net;
+
+import io.netty.channel.EventLoop;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.ServerSocketChannel;
+import io.netty.channel.socket.SocketProtocolFamily;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.nio.channels.spi.SelectorProvider;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A server's event loops, on epoll where it loads and NIO elsewhere, and its worker. Each thread starts when first used.
+ *
+ * <p>The loops are not in a Netty group, because a group's shutdown starts a global thread that outlives it.
+ */
+public final class ServerThreads implements AutoCloseable {
+    private static final long STOP_TIMEOUT_MS = 10_000;
+
+    private final boolean epoll = Epoll.isAvailable();
+    private final List<Thread> threads = new CopyOnWriteArrayList<>();
+    private final List<EventLoop> loops = new ArrayList<>();
+    private final ExecutorService worker = Executors.newSingleThreadExecutor(named("tarry-request-worker"));
+    private final AtomicInteger turn = new AtomicInteger();
+
+    public ServerThreads(int loopCount) {
+        IoHandlerFactory io = epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory();
+        for (int i = 0; i < loopCount; i++) {
+            loops.add(new SingleThreadIoEventLoop(null, named("tarry-network-" + i), io));
+        }
+    }
+
+    private ThreadFactory named(String name) {
+        return task -> {
+            Thread thread = new FastThreadLocalThread(task, name);
+            threads.add(thread);
+            return thread;
+        };
+    }
+
+    /** Opens a socket that suits these loops. With no family, it takes both IPv4 and IPv6 where the system can. */
+    ServerSocketChannel newServerChannel(@Nullable SocketProtocolFamily family) {
+        return epoll
+                ? new EpollServerSocketChannel(family)
+                : new NioServerSocketChannel(SelectorProvider.provider(), family);
+    }
+
+    /** Each loop in turn. */
+    public EventLoop nextLoop() {
+        return loops.get(Math.floorMod(turn.getAndIncrement(), loops.size()));
+    }
+
+    /** The one thread for work that is too slow for an event loop. */
+    public Executor worker() {
+        return worker;
+    }
+
+    /** Runs the tasks already queued, and returns when the threads have ended. */
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // Joining the threads waits for more than those futures do.
+    public void close() {
+        // The worker goes first, because it hands its results to the loops.
+        worker.shutdown();
+        boolean interrupted = Thread.interrupted();
+        try {
+            worker.awaitTermination(STOP_TIMEOUT_MS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        worker.shutdownNow();
+        loops.forEach(loop -> loop.shutdownGracefully(0, STOP_TIMEOUT_MS, TimeUnit.MILLISECONDS));
+        try {
+            for (Thread thread : threads) {
+                thread.join(STOP_TIMEOUT_MS);
+            }
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
