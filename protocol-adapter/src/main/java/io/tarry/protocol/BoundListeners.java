@@ -29,7 +29,7 @@ final class BoundListeners implements AutoCloseable {
     }
 
     void bind() throws ListenException {
-        for (Listener listener : config.listeners().all()) {
+        for (Listener listener : config.listeners()) {
             try {
                 InetAddress address = InetAddress.getByName(listener.host().isEmpty() ? "0.0.0.0" : listener.host());
                 listeners.add(bind(listener, address));
@@ -47,7 +47,7 @@ final class BoundListeners implements AutoCloseable {
                 config.sendBufferBytes(),
                 config.receiveBufferBytes());
         Listener bound = listener.withPort(socket.port());
-        bindings.add(new Binding(socket, address, config.listeners().advertisedFor(bound)));
+        bindings.add(new Binding(socket, address, config.advertisedFor(bound)));
         return bound;
     }
 

@@ -5,7 +5,6 @@ import static io.tarry.protocol.TransportConfig.LISTENERS;
 import static io.tarry.protocol.TransportConfig.LISTENER_PROTOCOLS;
 
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,8 +27,8 @@ final class ListenerConfig {
         checkAdvertised(advertisedText);
     }
 
-    Collection<Listener> all() {
-        return listeners.values();
+    List<Listener> all() {
+        return List.copyOf(listeners.values());
     }
 
     /** What to tell the clients of a listener that has been given its port. The host may still be a wildcard. */

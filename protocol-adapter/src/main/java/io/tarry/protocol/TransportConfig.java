@@ -10,6 +10,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -77,8 +78,12 @@ public final class TransportConfig {
                         Each socket's receive buffer. -1 lets the operating system tune it.""");
     }
 
-    ListenerConfig listeners() {
-        return listeners;
+    public List<Listener> listeners() {
+        return listeners.all();
+    }
+
+    Listener advertisedFor(Listener bound) {
+        return listeners.advertisedFor(bound);
     }
 
     int networkThreads() {

@@ -1,0 +1,51 @@
+package io.tarry.server;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code tarry} command. Exits with 0 on success, 1 on a failure and 2 on a wrong command line or setting. */
+@Command(
+        name = "tarry",
+        description = "A Kafka-compatible broker that can deliver a message later.",
+        subcommands = ServeCommand.class,
+        mixinStandardHelpOptions = true,
+        versionProvider = Version.class,
+        scope = ScopeType.INHERIT)
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        tuneNetty();
+        System.exit(new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((e, ignored) -> reportUsageError(e))
+                .execute(arguments));
+    }
+
+    /** Netty reads these once for the whole JVM, so they are set here and never by a server. */
+    private static void tuneNetty() {
+        var properties = System.getProperties();
+        properties.putIfAbsent("io.netty.leakDetection.level", "disabled");
+        // Tarry has no use for Netty's flight-recorder events or its channel ids, and both are slow to set up.
+        properties.putIfAbsent("io.netty.jfr.enabled", "false");
+        properties.putIfAbsent("io.netty.machineId", "02:00:00:00:00:01");
+        properties.putIfAbsent("io.netty.processId", "1");
+    }
+
+    private static int reportUsageError(ParameterException e) {
+        CommandLine command = e.getCommandLine();
+        String guess = e instanceof UnmatchedArgumentException unmatched
+                        && !unmatched.getSuggestions().isEmpty()
+                ? " Did you mean " + unmatched.getSuggestions().get(0) + "?"
+                : "";
+        command.getErr()
+                .printf(
+                        "tarry: %s.%s See '%s --help'.%n",
+                        e.getMessage(), guess, command.getCommandSpec().qualifiedName());
+        return ExitCode.USAGE;
+    }
+}

@@ -1,0 +1,43 @@
+package io.tarry.server;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+
+/** The settings that belong to the server as a whole. */
+record ServerConfig(Path dataDir) {
+    static final String LOG_DIRS = "log.dirs";
+    /** Kafka's other names for settings. */
+    static final Map<String, String> ALIASES = Map.of("log.dir", LOG_DIRS);
+
+    static ConfigDef definition() {
+        return new ConfigDef()
+                .define(
+                        LOG_DIRS,
+                        ConfigDef.Type.STRING,
+                        "./data",
+                        (name, value) -> toFolder(String.valueOf(value)),
+                        ConfigDef.Importance.HIGH,
+                        "The one folder that holds all data. log.dir is accepted too.");
+    }
+
+    static ServerConfig of(Map<String, String> settings) {
+        return new ServerConfig(
+                toFolder(String.valueOf(definition().parse(settings).get(LOG_DIRS))));
+    }
+
+    private static Path toFolder(String text) {
+        if (text.isEmpty() || text.contains(",")) {
+            throw new ConfigException(LOG_DIRS, text, "Tarry keeps one log, so give exactly one folder.");
+        }
+        // No shell has seen a value from a file, and nobody wants a folder named "~".
+        boolean inHome = text.equals("~") || text.startsWith("~/");
+        try {
+            return Path.of(inHome ? System.getProperty("user.home") + text.substring(1) : text);
+        } catch (InvalidPathException e) {
+            throw new ConfigException(LOG_DIRS, text, e.getReason() + ". Choose another folder.");
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.tarry.server.settings;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The names of all settings, matched whatever the case and whether words are joined by dots, dashes or underscores. */
+final class KnownNames {
+    /** Names that people try and that are spelled nothing like the setting they want. */
+    private static final Map<String, String> MEANINGS =
+            Map.of("port", "listeners", "host", "listeners", "host.name", "listeners", "data.dir", "log.dirs");
+
+    private static final int MAX_COMPARED_CHARS = 200;
+
+    private final Map<String, String> byFoldedName = new TreeMap<>();
+
+    KnownNames(Collection<String> names) {
+        for (String name : names) {
+            byFoldedName.put(fold(name), name);
+        }
+    }
+
+    @Nullable
+    String find(String written) {
+        return byFoldedName.get(fold(written));
+    }
+
+    String nearest(String written) {
+        String folded = fold(written.substring(0, Math.min(written.length(), MAX_COMPARED_CHARS)));
+        String meant = find(MEANINGS.getOrDefault(folded, folded));
+        return meant != null
+                ? meant
+                : Collections.min(
+                        byFoldedName.values(), Comparator.comparingInt(name -> editDistance(folded, fold(name))));
+    }
+
+    private static String fold(String name) {
+        return name.toLowerCase(Locale.ROOT).replace('_', '.').replace('-', '.');
+    }
+
+    /** Levenshtein's distance, keeping one row of the table. */
+    private static int editDistance(String from, String to) {
+        int[] row = new int[to.length() + 1];
+        for (int j = 0; j < row.length; j++) {
+            row[j] = j;
+        }
+        for (int i = 0; i < from.length(); i++) {
+            int diagonal = row[0]++;
+            for (int j = 1; j < row.length; j++) {
+                int substituted = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
+                diagonal = row[j];
+                row[j] = Math.min(substituted, Math.min(row[j], row[j - 1]) + 1);
+            }
+        }
+        return row[to.length()];
+    }
+}

@@ -1,0 +1,54 @@
+package io.tarry.server.settings;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.common.config.ConfigException;
+
+/** The settings that were given explicitly, and where each came from. Immutable. */
+public final class Settings {
+    private final List<Assignment> assignments;
+
+    Settings(Collection<Assignment> assignments) {
+        this.assignments = List.copyOf(assignments);
+    }
+
+    /** By each setting's own name. Defaults are left out. */
+    public Map<String, String> values() {
+        Map<String, String> values = new TreeMap<>();
+        for (Assignment assignment : assignments) {
+            values.put(assignment.name(), assignment.value());
+        }
+        return values;
+    }
+
+    /** Rewords a module's complaint about one of these settings, adding where it was given. */
+    public SettingsException explain(ConfigException complaint) {
+        String message = String.valueOf(complaint.getMessage());
+        for (Assignment given : assignments) {
+            // The exception has the setting's name only in its message.
+            String marker = " for configuration " + given.name() + ": ";
+            int at = message.lastIndexOf(marker);
+            if (at >= 0) {
+                String reason = inPlainWords(message.substring(at + marker.length()));
+                return new SettingsException("Bad value '%s' for %s, from %s. %s"
+                        .formatted(given.value(), given.name(), given.origin(), reason));
+            }
+        }
+        return new SettingsException(message);
+    }
+
+    private static String inPlainWords(String reason) {
+        return switch (reason) {
+            case "Not a number of type SHORT" -> wholeNumberUpTo(Short.MAX_VALUE);
+            case "Not a number of type INT" -> wholeNumberUpTo(Integer.MAX_VALUE);
+            case "Not a number of type LONG" -> wholeNumberUpTo(Long.MAX_VALUE);
+            default -> reason.endsWith(".") ? reason : reason + ".";
+        };
+    }
+
+    private static String wholeNumberUpTo(long max) {
+        return "Give a whole number up to " + max + ", in digits with no unit or separators.";
+    }
+}

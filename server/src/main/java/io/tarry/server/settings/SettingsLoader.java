@@ -1,0 +1,100 @@
+package io.tarry.server.settings;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.ConfigKey;
+import org.apache.kafka.common.config.ConfigException;
+
+/** Gathers settings from several sources. Each source overrides those added before it. */
+public final class SettingsLoader {
+    private final Map<String, ConfigKey> keys = new HashMap<>();
+    private final Map<String, String> aliases;
+    private final KnownNames names;
+    private final Map<String, Assignment> given = new LinkedHashMap<>();
+
+    /**
+     * Accepts the settings of all of {@code definitions}.
+     *
+     * @param aliases from a setting's other name to its own
+     */
+    public SettingsLoader(List<ConfigDef> definitions, Map<String, String> aliases) {
+        for (ConfigDef definition : definitions) {
+            keys.putAll(definition.configKeys());
+        }
+        this.aliases = aliases;
+        Set<String> all = new HashSet<>(keys.keySet());
+        all.addAll(aliases.keySet());
+        names = new KnownNames(all);
+    }
+
+    public void addFile(Path file) throws SettingsException {
+        addSource(SettingsFile.read(file));
+    }
+
+    public void addEnvironment(Map<String, String> environment) throws SettingsException {
+        addSource(SettingsEnvironment.read(environment, names));
+    }
+
+    /** Adds settings written as {@code name=value}. */
+    public void addAssignments(List<String> texts, String origin) throws SettingsException {
+        List<Assignment> assignments = new ArrayList<>();
+        for (String text : texts) {
+            int equals = text.indexOf('=');
+            if (equals <= 0) {
+                throw new SettingsException(origin + " takes key=value, but got '" + text + "'.");
+            }
+            assignments.add(new Assignment(text.substring(0, equals).strip(), text.substring(equals + 1), origin));
+        }
+        addSource(assignments);
+    }
+
+    public void add(String name, String value, String origin) throws SettingsException {
+        addSource(List.of(new Assignment(name, value, origin)));
+    }
+
+    private void addSource(List<Assignment> source) throws SettingsException {
+        Set<String> givenByOwnName = new HashSet<>();
+        for (Assignment assignment : source) {
+            String known = names.find(assignment.name());
+            if (known == null) {
+                throw new SettingsException("Unknown setting '%s', from %s. The nearest known one is %s."
+                        .formatted(assignment.name(), assignment.origin(), names.nearest(assignment.name())));
+            }
+            String name = aliases.getOrDefault(known, known);
+            // Within one source a setting's own name beats its alias, as in Kafka.
+            if (name.equals(known)) {
+                givenByOwnName.add(name);
+            } else if (givenByOwnName.contains(name)) {
+                continue;
+            }
+            given.put(name, new Assignment(name, assignment.value().strip(), assignment.origin()));
+        }
+    }
+
+    /** Checks each value that is in force against its definition. Checks that span settings are left to the modules. */
+    public Settings load() throws SettingsException {
+        var settings = new Settings(given.values());
+        for (ConfigKey key : keys.values()) {
+            Assignment assignment = given.get(key.name);
+            if (assignment == null) {
+                continue;
+            }
+            try {
+                Object value = ConfigDef.parseType(key.name, assignment.value(), key.type);
+                if (key.validator != null) {
+                    key.validator.ensureValid(key.name, value);
+                }
+            } catch (ConfigException e) {
+                throw settings.explain(e);
+            }
+        }
+        return settings;
+    }
+}
