@@ -1,0 +1,98 @@
+package io.tarry.store;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Disk;
+import io.tarry.store.log.CommitLog;
+import java.io.IOException;
+import java.io.SyncFailedException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes what the writer has captured: the state snapshot, twice, and then the checkpoint of the indexes. */
+final class Checkpointer extends Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
+    private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(5);
+
+    /** The state and the indexes as of the snapshot's mark. */
+    record Capture(Sections snapshot, Map<String, CompletableFuture<LogIndex.Image>> images) {}
+
+    private final Disk disk;
+    private final DataFolder folder;
+    private final CommitLog log;
+    private final Runnable onProgress;
+    private volatile @Nullable Capture pending;
+    private boolean failing;
+
+    Checkpointer(Disk disk, DataFolder folder, CommitLog log, Runnable onProgress) {
+        this.disk = disk;
+        this.folder = folder;
+        this.log = log;
+        this.onProgress = onProgress;
+    }
+
+    boolean isBusy() {
+        return pending != null;
+    }
+
+    /** Called by the writer, when this is not busy. */
+    void submit(Capture capture) {
+        pending = capture;
+        for (CompletableFuture<LogIndex.Image> image : capture.images().values()) {
+            var unused = image.thenRun(this::wake);
+        }
+    }
+
+    @Override
+    public long work() throws IOException {
+        Capture capture = pending;
+        if (capture == null || !capture.images().values().stream().allMatch(CompletableFuture::isDone)) {
+            return IDLE;
+        }
+        try {
+            write(capture);
+        } catch (SyncFailedException e) {
+            throw e;
+        } catch (IOException e) {
+            if (!failing) {
+                LOG.error(
+                        "Could not write a checkpoint in {}: {}. Nothing is lost, but a restart takes longer until this works.",
+                        folder.root(),
+                        e.getMessage());
+            }
+            failing = true;
+            return RETRY_NS;
+        }
+        failing = false;
+        pending = null;
+        onProgress.run();
+        return IDLE;
+    }
+
+    /** Writes a capture whose images are complete, on the calling thread. */
+    void write(Capture capture) throws IOException {
+        // The log first: a snapshot or an index must never be ahead of what a power cut leaves of it.
+        if (log.flushedEnd() < capture.snapshot().mark().position()) {
+            log.flush();
+            onProgress.run();
+        }
+        var manifests = new HashMap<String, ByteBuffer>();
+        for (var image : capture.images().entrySet()) {
+            manifests.put(image.getKey(), image.getValue().join().sync());
+        }
+        ByteBuffer snapshot = capture.snapshot().encode();
+        for (Path copy : folder.snapshots()) {
+            disk.replace(copy, snapshot);
+        }
+        disk.replace(folder.checkpoint(), new Sections(capture.snapshot().mark(), manifests).encode());
+        for (CompletableFuture<LogIndex.Image> image : capture.images().values()) {
+            image.join().published();
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package io.tarry.store;
+
+import io.tarry.store.log.FrameBuilder;
+
+/**
+ * A request to append. The writer thread calls either {@link #refused}, or {@link #decide} and later {@link #committed},
+ * for commands in the order they were submitted. None of these may block.
+ */
+public interface Command {
+    /** The most bytes of entries that {@link #decide} will add, each counted by {@link Frame#entryBytes}. */
+    int maxBytes();
+
+    /** Adds its entries, perhaps none. They commit together or not at all. */
+    void decide(FrameBuilder frame);
+
+    /** Its entries and all earlier ones are applied, and as durable as they asked to be. */
+    void committed();
+
+    /** It was not decided, and never will be. Once the store has stopped, the submitting thread calls this. */
+    void refused(Refusal refusal);
+
+    /** It was decided, but the disk is taking too long. {@link #committed} may still follow. */
+    default void overdue() {}
+}

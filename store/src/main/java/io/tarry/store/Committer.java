@@ -1,0 +1,124 @@
+package io.tarry.store;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.LogReader;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Follows frames from append to commit. Frames commit in log order, each as soon as it is as durable as it asked to be;
+ * committing dispatches the entries and answers the commands. Owned by the writer thread.
+ */
+final class Committer {
+    /** How long a write may wait for the disk before its sender is told. */
+    static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(15);
+
+    /** A quiet log is checkpointed too, so that its restart has nothing to replay. */
+    private static final long CHECKPOINT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(30);
+
+    /** Commands that were decided together. If none of them wrote anything, {@code end} is that of the frame before. */
+    private record Uncommitted(long end, boolean awaitsFlush, List<Command> commands, long appendedNs) {}
+
+    private final CommitLog log;
+    private final LogReader reader;
+    private final Dispatcher dispatcher;
+    private final Checkpointer checkpointer;
+    private final long checkpointBytes;
+    private final Deque<Uncommitted> uncommitted = new ArrayDeque<>();
+
+    private long checkpointedEnd;
+    private long checkpointedNs;
+    private boolean stalled;
+
+    Committer(
+            CommitLog log,
+            Recovery.Result recovered,
+            Dispatcher dispatcher,
+            Checkpointer checkpointer,
+            long checkpointBytes,
+            long nowNs) {
+        this.log = log;
+        this.reader = log.readFrom(recovered.end());
+        this.dispatcher = dispatcher;
+        this.checkpointer = checkpointer;
+        this.checkpointBytes = checkpointBytes;
+        this.checkpointedEnd = recovered.replayedFrom();
+        this.checkpointedNs = nowNs;
+    }
+
+    void add(long end, boolean awaitsFlush, List<Command> commands, long nowNs) {
+        uncommitted.add(new Uncommitted(end, awaitsFlush, commands, nowNs));
+    }
+
+    /** Whether the oldest uncommitted frame has waited too long. */
+    boolean isStalled() {
+        return stalled;
+    }
+
+    /** Whether an index needs appends to pause. */
+    boolean isBehind() {
+        return dispatcher.isBehind();
+    }
+
+    /** Commits what can be committed, and returns the nanoseconds until this has to be called again. */
+    long advance(long nowNs) throws IOException {
+        commitReadyFrames();
+        return Math.min(checkForStall(nowNs), checkpointIfDue(nowNs));
+    }
+
+    void commitReadyFrames() throws IOException {
+        Uncommitted oldest;
+        while ((oldest = uncommitted.peek()) != null && (!oldest.awaitsFlush() || oldest.end() <= log.flushedEnd())) {
+            if (reader.position() < oldest.end()) {
+                reader.nextFrame();
+                dispatcher.dispatch(reader);
+            }
+            uncommitted.remove();
+            oldest.commands().forEach(Command::committed);
+        }
+        stalled &= !uncommitted.isEmpty();
+    }
+
+    private long checkForStall(long nowNs) {
+        Uncommitted oldest = uncommitted.peek();
+        if (oldest == null || stalled) {
+            return Agent.IDLE;
+        }
+        long leftNs = TIMEOUT_NS - (nowNs - oldest.appendedNs());
+        if (leftNs <= 0) {
+            giveUpWaiting();
+        }
+        return Math.max(leftNs, Agent.BUSY);
+    }
+
+    /** Tells every uncommitted command that it is overdue. */
+    void giveUpWaiting() {
+        if (!stalled) {
+            stalled = true;
+            uncommitted.forEach(frame -> frame.commands().forEach(Command::overdue));
+        }
+    }
+
+    private long checkpointIfDue(long nowNs) {
+        long newBytes = reader.position() - checkpointedEnd;
+        if (newBytes == 0 || checkpointer.isBusy()) {
+            return Agent.IDLE;
+        }
+        long leftNs = CHECKPOINT_INTERVAL_NS - (nowNs - checkpointedNs);
+        if (leftNs > 0 && newBytes < checkpointBytes) {
+            return leftNs;
+        }
+        checkpointer.submit(capture());
+        checkpointedEnd = reader.position();
+        checkpointedNs = nowNs;
+        return Agent.IDLE;
+    }
+
+    Checkpointer.Capture capture() {
+        return dispatcher.capture(reader.mark());
+    }
+}

@@ -1,0 +1,137 @@
+package io.tarry.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Properties;
+import org.apache.kafka.common.Uuid;
+
+/** The data folder: its lock, its identity and the names of its parts. */
+final class DataFolder implements Closeable {
+    static final int FORMAT_VERSION = 1;
+
+    private static final String VERSION_KEY = "format.version";
+    private static final String CLUSTER_KEY = "cluster.id";
+    private static final String SEGMENT_KEY = "segment.bytes";
+
+    private final Path root;
+    private final Closeable lock;
+    private final String clusterId;
+    private final int segmentBytes;
+
+    /** Locks the folder, and creates it if need be. */
+    static DataFolder open(Disk disk, StoreConfig config) throws IOException {
+        Path root = config.folder().toAbsolutePath().normalize();
+        disk.createFolder(root);
+        Closeable lock = disk.tryLock(root.resolve("lock"));
+        if (lock == null) {
+            throw new StoreOpenException("The data folder " + root
+                    + " is in use by another Tarry. Stop that one, or choose another folder with --data-dir.");
+        }
+        try {
+            return new DataFolder(disk, root, lock, config.segmentBytes());
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private DataFolder(Disk disk, Path root, Closeable lock, OptionalInt wantedSegmentBytes) throws IOException {
+        this.root = root;
+        this.lock = lock;
+        Path file = root.resolve("config/store.properties");
+        if (!disk.exists(file)) {
+            create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
+        }
+        var identity = new Properties();
+        identity.load(new StringReader(UTF_8.decode(disk.readAll(file)).toString()));
+        int version = Integer.parseInt(field(identity, VERSION_KEY, "[0-9]{1,9}", file));
+        if (version != FORMAT_VERSION) {
+            throw new StoreOpenException(
+                    "%s has format version %d, but this Tarry reads version %d. Upgrade Tarry to open it."
+                            .formatted(root, version, FORMAT_VERSION));
+        }
+        clusterId = field(identity, CLUSTER_KEY, "\\S+", file);
+        segmentBytes = Integer.parseInt(field(identity, SEGMENT_KEY, "1?[0-9]{4,9}|2[01][0-9]{8}", file));
+        if (wantedSegmentBytes.orElse(segmentBytes) != segmentBytes) {
+            throw new StoreOpenException(
+                    "%s was created with log.segment.bytes=%d, which cannot change. Remove the setting, or use a new data folder."
+                            .formatted(root, segmentBytes));
+        }
+    }
+
+    private static void create(Disk disk, Path root, Path file, int segmentBytes) throws IOException {
+        if (disk.exists(root.resolve("commitlog"))) {
+            throw new DamagedFileException(file, "is missing");
+        }
+        if (disk.exists(root.resolve("meta.properties"))) {
+            throw new StoreOpenException(root
+                    + " holds Apache Kafka's files, which Tarry cannot read. Choose an empty folder with --data-dir.");
+        }
+        disk.createFolder(root.resolve("config"));
+        String identity = String.join(
+                "\n",
+                VERSION_KEY + "=" + FORMAT_VERSION,
+                CLUSTER_KEY + "=" + Uuid.randomUuid(),
+                SEGMENT_KEY + "=" + segmentBytes,
+                "");
+        disk.replace(file, UTF_8.encode(identity));
+    }
+
+    private static String field(Properties identity, String key, String form, Path file) throws IOException {
+        String value = identity.getProperty(key, "").strip();
+        if (!value.matches(form)) {
+            throw new DamagedFileException(file, "has no valid " + key);
+        }
+        return value;
+    }
+
+    Path root() {
+        return root;
+    }
+
+    String clusterId() {
+        return clusterId;
+    }
+
+    int segmentBytes() {
+        return segmentBytes;
+    }
+
+    Path commitLog() {
+        return root.resolve("commitlog");
+    }
+
+    Path consumeQueues() {
+        return root.resolve("consumequeue");
+    }
+
+    Path index(String name) {
+        return root.resolve("index").resolve(name);
+    }
+
+    /** The two copies of the state snapshot. */
+    List<Path> snapshots() {
+        return List.of(root.resolve("config/snapshot.a"), root.resolve("config/snapshot.b"));
+    }
+
+    Path checkpoint() {
+        return root.resolve("checkpoint");
+    }
+
+    Path abortMarker() {
+        return root.resolve("abort");
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+    }
+}

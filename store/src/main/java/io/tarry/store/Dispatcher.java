@@ -1,0 +1,69 @@
+package io.tarry.store;
+
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.LogMark;
+import io.tarry.store.log.LogReader;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Hands committed frames to indexes and state machines. The same code runs in recovery and on the writer thread. */
+final class Dispatcher {
+    private final LogIndex[] indexes;
+    private final StateMachine[] machines;
+
+    Dispatcher(List<LogIndex> indexes, List<StateMachine> machines) {
+        this.indexes = indexes.toArray(LogIndex[]::new);
+        this.machines = machines.toArray(StateMachine[]::new);
+    }
+
+    /** Dispatches the frame that the reader has just entered. */
+    void dispatch(LogReader frame) throws IOException {
+        while (frame.nextEntry()) {
+            // Indexes first: once a state machine shows a new offset, readers look it up.
+            for (LogIndex index : indexes) {
+                index.add(frame);
+            }
+            for (StateMachine machine : machines) {
+                machine.apply(frame);
+            }
+        }
+        for (LogIndex index : indexes) {
+            index.frameEnded();
+        }
+    }
+
+    boolean isBehind() {
+        for (LogIndex index : indexes) {
+            if (index.isBehind()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Does the indexes' background work on this thread. Theirs must not be running. */
+    void catchUp() throws IOException {
+        for (LogIndex index : indexes) {
+            index.catchUp();
+        }
+    }
+
+    /** Fixes all state and all indexes as of the mark, up to which they have been dispatched. */
+    Checkpointer.Capture capture(LogMark mark) {
+        var states = new HashMap<String, ByteBuffer>();
+        for (StateMachine machine : machines) {
+            var out = new Encoder();
+            machine.save(out);
+            states.put(machine.name(), out.toBuffer());
+        }
+        var images = new LinkedHashMap<String, CompletableFuture<LogIndex.Image>>();
+        for (LogIndex index : indexes) {
+            images.put(index.name(), index.capture());
+        }
+        return new Checkpointer.Capture(new Sections(mark, states), images);
+    }
+}

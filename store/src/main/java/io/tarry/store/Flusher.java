@@ -1,0 +1,71 @@
+package io.tarry.store;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
+import io.tarry.store.log.CommitLog;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Flushes the log: at once when a frame asks for it, and otherwise an interval after the first unflushed append. Frames
+ * that arrive during one flush share the next, which is the group commit.
+ */
+final class Flusher extends Agent {
+    private final CommitLog log;
+    private final AbortMarker marker;
+    private final Clock clock;
+    private final long intervalNs;
+    private final Runnable onFlushed;
+
+    private volatile long awaitedEnd;
+
+    /** Whether it has no timer running, and so must be woken by the next append. */
+    private volatile boolean idle = true;
+
+    private long dirtySinceNs;
+
+    Flusher(CommitLog log, AbortMarker marker, Clock clock, long intervalMs, Runnable onFlushed) {
+        this.log = log;
+        this.marker = marker;
+        this.clock = clock;
+        this.intervalNs = TimeUnit.MILLISECONDS.toNanos(intervalMs);
+        this.onFlushed = onFlushed;
+    }
+
+    /** Called by the writer after it has published a frame. */
+    void appended(long end, boolean awaited) {
+        if (awaited) {
+            awaitedEnd = end;
+        }
+        if (awaited || idle) {
+            wake();
+        }
+    }
+
+    @Override
+    public long work() throws IOException {
+        long nowNs = clock.monotonicNs();
+        if (log.flushedEnd() == log.end()) {
+            idle = true;
+            return log.flushedEnd() == log.end() ? IDLE : BUSY; // An append may have come before it saw the flag.
+        }
+        if (idle) {
+            idle = false;
+            dirtySinceNs = nowNs;
+        }
+        long waitNs = intervalNs - (nowNs - dirtySinceNs);
+        if (waitNs > 0 && awaitedEnd <= log.flushedEnd()) {
+            return waitNs;
+        }
+        dirtySinceNs = nowNs;
+        flush();
+        return BUSY;
+    }
+
+    /** Flushes on the calling thread. */
+    void flush() throws IOException {
+        log.flush();
+        onFlushed.run();
+        marker.note(log.flushedEnd());
+    }
+}

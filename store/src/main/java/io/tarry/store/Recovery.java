@@ -1,0 +1,128 @@
+package io.tarry.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.LogMark;
+import io.tarry.store.log.LogReader;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.TreeSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings state machines and indexes up to the last whole frame of the log. Each starts from what it last saved, so the
+ * time this takes follows the checkpoint interval, not the size of the log.
+ */
+final class Recovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+
+    /**
+     * What recovery found.
+     *
+     * @param end the end of the last whole frame
+     * @param durableEnd how much of the log is known to be on disk
+     * @param replayedFrom the oldest point that anything had to be replayed from
+     */
+    record Result(LogMark end, long durableEnd, long replayedFrom) {}
+
+    private final Disk disk;
+    private final DataFolder folder;
+    private final CommitLog log;
+
+    Recovery(Disk disk, DataFolder folder, CommitLog log) {
+        this.disk = disk;
+        this.folder = folder;
+        this.log = log;
+    }
+
+    Result run(List<LogIndex> indexes, List<StateMachine> machines) throws IOException {
+        Sections snapshot = newestSnapshot();
+        Sections checkpoint = Sections.read(disk, folder.checkpoint());
+        long durableEnd = Math.max(
+                AbortMarker.read(disk, folder.abortMarker()),
+                Math.max(snapshot.mark().position(), checkpoint.mark().position()));
+        log.segments().load(durableEnd);
+
+        for (StateMachine machine : machines) {
+            ByteBuffer saved = snapshot.byName().get(machine.name());
+            if (saved != null) {
+                machine.restore(new Decoder(saved));
+            }
+        }
+        var resumeAt = new HashMap<LogIndex, LogMark>();
+        for (LogIndex index : indexes) {
+            resumeAt.put(index, load(index, checkpoint));
+        }
+
+        // Replay in stages: each part joins when the reader reaches the point that it has saved.
+        var stages = new TreeSet<>(Comparator.comparingLong(LogMark::position));
+        stages.addAll(resumeAt.values());
+        stages.add(snapshot.mark());
+        LogReader reader = log.readFrom(stages.first());
+        for (LogMark stage : stages) {
+            var dispatcher = new Dispatcher(
+                    indexes.stream()
+                            .filter(index -> requireNonNull(resumeAt.get(index)).position() <= stage.position())
+                            .toList(),
+                    snapshot.mark().position() <= stage.position() ? machines : List.of());
+            LogMark next = stages.higher(stage);
+            replay(reader, dispatcher, next == null ? Long.MAX_VALUE : next.position());
+        }
+        if (reader.position() < durableEnd) {
+            throw log.damageAt(reader.afterPadding());
+        }
+        if (disk.exists(folder.abortMarker())) {
+            LOG.info(
+                    "Recovered from an unclean stop by replaying {} bytes of the log.",
+                    reader.position() - stages.first().position());
+        }
+        return new Result(reader.mark(), durableEnd, stages.first().position());
+    }
+
+    private static void replay(LogReader reader, Dispatcher dispatcher, long endPosition) throws IOException {
+        while (reader.position() < endPosition && reader.nextValidFrame()) {
+            dispatcher.dispatch(reader);
+            if (dispatcher.isBehind()) {
+                dispatcher.catchUp();
+            }
+        }
+    }
+
+    private Sections newestSnapshot() throws IOException {
+        Sections newest = Sections.NONE;
+        for (Path file : folder.snapshots()) {
+            Sections copy = Sections.read(disk, file);
+            if (copy.mark().position() > newest.mark().position()) {
+                newest = copy;
+            }
+        }
+        return newest;
+    }
+
+    /** Returns the point up to which the index is filled. */
+    private LogMark load(LogIndex index, Sections checkpoint) throws IOException {
+        ByteBuffer manifest = checkpoint.byName().get(index.name());
+        if (manifest != null) {
+            try {
+                index.load(new Decoder(manifest));
+                return checkpoint.mark();
+            } catch (DamagedFileException e) {
+                LOG.warn("{}. Rebuilding the {} index from the log.", e.getMessage(), index.name());
+            }
+        }
+        // The checkpoint goes first, or after a crash it would vouch for files that are half rebuilt.
+        disk.delete(folder.checkpoint());
+        disk.syncFolder(folder.root());
+        index.clear();
+        return LogMark.START;
+    }
+}

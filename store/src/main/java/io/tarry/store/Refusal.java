@@ -1,0 +1,21 @@
+package io.tarry.store;
+
+/** Why a command was not decided. */
+public enum Refusal {
+    TOO_LARGE(
+            "The write is larger than a segment of the log. Send less at once, or use a data folder with a larger log.segment.bytes."),
+    DISK_FULL("The broker's disk is full. Writes resume when space is freed."),
+    STALLED("The broker's disk is not responding. Writes resume when it does."),
+    STOPPED("The broker is stopping. Retry when it is back.");
+
+    private final String message;
+
+    Refusal(String message) {
+        this.message = message;
+    }
+
+    /** The cause and the remedy, for a client. */
+    public String message() {
+        return message;
+    }
+}

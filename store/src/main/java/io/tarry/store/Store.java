@@ -1,0 +1,232 @@
+package io.tarry.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.Runner;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.Frame;
+import io.tarry.store.log.LogAppender;
+import io.tarry.store.queue.ConsumeQueues;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A data folder at work. Open it, register the indexes and state machines, {@link #start} it, and submit commands from
+ * any thread.
+ */
+public final class Store implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Store.class);
+
+    private final StoreConfig config;
+    private final Environment env;
+    private final DataFolder folder;
+    private final CommitLog log;
+    private final ConsumeQueues queues;
+    private final List<LogIndex> indexes = new ArrayList<>();
+    private final List<StateMachine> machines = new ArrayList<>();
+    private final Deque<Runner.Running> agents = new ArrayDeque<>();
+    private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private volatile @Nullable Term term;
+    private boolean closed;
+
+    /** What exists from {@link #start} on. */
+    private record Term(
+            long number,
+            Writer writer,
+            Committer committer,
+            Dispatcher dispatcher,
+            Checkpointer checkpointer,
+            AbortMarker marker) {}
+
+    /**
+     * Locks the folder, and creates it if need be.
+     *
+     * @throws StoreOpenException if it is in use, unreadable or of another format
+     */
+    public Store(StoreConfig config, Environment env) {
+        this.config = config;
+        this.env = env;
+        try {
+            folder = DataFolder.open(env.disk(), config);
+        } catch (IOException e) {
+            throw cannotOpen(config.folder(), e);
+        }
+        log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes());
+        queues = new ConsumeQueues(env.disk(), folder.consumeQueues());
+        indexes.add(queues);
+    }
+
+    public void addIndex(LogIndex index) {
+        indexes.add(index);
+    }
+
+    public void addStateMachine(StateMachine machine) {
+        machines.add(machine);
+    }
+
+    /**
+     * Recovers, and begins a new term.
+     *
+     * @throws StoreOpenException if flushed data is damaged
+     */
+    public void start() {
+        try {
+            Recovery.Result recovered = new Recovery(env.disk(), folder, log).run(indexes, machines);
+            LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
+            var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
+            var dispatcher = new Dispatcher(indexes, machines);
+            var flusher = new Flusher(log, marker, env.clock(), config.flushIntervalMs(), this::wakeWriter);
+            var allocator = new Allocator(env.disk(), folder.root(), log, queues, this::wakeWriter);
+            var checkpointer = new Checkpointer(env.disk(), folder, log, this::wakeWriter);
+            var committer = new Committer(
+                    log,
+                    recovered,
+                    dispatcher,
+                    checkpointer,
+                    config.checkpointBytes(),
+                    env.clock().monotonicNs());
+            var writer = new Writer(log, appender, committer, flusher, allocator, env.clock());
+            term = new Term(appender.term(), writer, committer, dispatcher, checkpointer, marker);
+
+            writer.openTerm();
+            machines.forEach(StateMachine::lead);
+            run("allocator", allocator);
+            run("flusher", flusher);
+            run("checkpointer", checkpointer);
+            run("writer", writer);
+        } catch (IOException e) {
+            failure.complete(e);
+            throw cannotOpen(folder.root(), e);
+        }
+    }
+
+    private static StoreOpenException cannotOpen(Path root, IOException cause) {
+        String message = cause instanceof DamagedFileException
+                ? cause.getMessage()
+                        + ". Starting would lose data that was on disk. Restore the data folder from a backup."
+                : "Cannot use the data folder %s (%s). Check that it is a writable folder on a disk with room, or choose another with --data-dir."
+                        .formatted(root, cause);
+        return new StoreOpenException(message, cause);
+    }
+
+    /** Runs an agent until the store closes. If it throws, the store has failed. */
+    public void run(String name, Agent agent) {
+        agents.push(env.runner().start(name, agent, this::fail));
+    }
+
+    /** Gives up: something happened that makes it unsafe to go on. */
+    public void fail(Throwable cause) {
+        failure.complete(cause);
+    }
+
+    /** Completes if the store fails, for instance by a failed fsync. Its owner must then close it. */
+    public CompletionStage<Throwable> failure() {
+        return failure;
+    }
+
+    /** Queues a command and wakes the writer. */
+    public void submit(Command command) {
+        Writer writer = started().writer();
+        writer.enqueue(command);
+        writer.wake();
+    }
+
+    /** Queues a command for the next {@link #submitQueued}, so that a burst of commands costs one wake-up. */
+    public void enqueue(Command command) {
+        started().writer().enqueue(command);
+    }
+
+    public void submitQueued() {
+        Writer writer = started().writer();
+        if (writer.hasWaiting()) {
+            writer.wake();
+        }
+    }
+
+    public void wakeWriter() {
+        Term current = term;
+        if (current != null) {
+            current.writer().wake();
+        }
+    }
+
+    public CommitLog log() {
+        return log;
+    }
+
+    public ConsumeQueues queues() {
+        return queues;
+    }
+
+    public Path folder() {
+        return folder.root();
+    }
+
+    /** Where the index of this name keeps its files. */
+    public Path indexFolder(String name) {
+        return folder.index(name);
+    }
+
+    public String clusterId() {
+        return folder.clusterId();
+    }
+
+    /** The epoch of every partition. It rises at each start, so that consumers notice a log that lost its tail. */
+    public int leaderEpoch() {
+        return Frame.leaderEpoch(started().number());
+    }
+
+    private Term started() {
+        return requireNonNull(term, "The store has not started");
+    }
+
+    /** Stops all agents. Unless the store has failed, leaves a folder that opens with nothing to replay. */
+    @Override
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        agents.forEach(Runner.Running::stop);
+        Term last = term;
+        try (folder;
+                log;
+                queues) {
+            if (last != null) {
+                finish(last);
+            }
+        } catch (IOException e) {
+            failure.complete(e);
+            LOG.error("Could not stop cleanly: {}. The next start will recover from the log.", e.getMessage());
+        }
+    }
+
+    private void finish(Term last) throws IOException {
+        try (AbortMarker marker = last.marker()) {
+            last.writer().stop();
+            if (failure.isDone()) {
+                return;
+            }
+            log.flush();
+            last.committer().commitReadyFrames();
+            Checkpointer.Capture capture = last.committer().capture();
+            last.dispatcher().catchUp();
+            last.checkpointer().write(capture);
+            env.disk().delete(folder.abortMarker());
+        } finally {
+            last.committer().giveUpWaiting();
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.tarry.store;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.LogAppender;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import org.jctools.queues.MpscUnboundedArrayQueue;
+
+/**
+ * The one thread that appends. It takes all waiting commands and makes them one frame, so the cost of a checksum, a
+ * wake-up and a flush is shared, and offsets are assigned in log order without a lock.
+ */
+final class Writer extends Agent {
+    /** A frame is closed at this size, so that its checksum and dispatch find it in the processor's cache. */
+    private static final int FRAME_TARGET_BYTES = 256 * 1024;
+
+    private static final int FRAME_MAX_COMMANDS = 4096;
+    private static final long NOT_WAITING = Long.MIN_VALUE;
+
+    /** Bounded by those who submit: each has a limit on its requests or steps in flight. */
+    private final Queue<Command> waiting = new MpscUnboundedArrayQueue<>(1024);
+
+    private final CommitLog log;
+    private final LogAppender appender;
+    private final Committer committer;
+    private final Flusher flusher;
+    private final Allocator allocator;
+    private final Clock clock;
+
+    private List<Command> decided = new ArrayList<>();
+
+    /** Since when the first command has been waiting for the allocator or an index. */
+    private long blockedSinceNs = NOT_WAITING;
+
+    private volatile boolean stopped;
+
+    Writer(
+            CommitLog log,
+            LogAppender appender,
+            Committer committer,
+            Flusher flusher,
+            Allocator allocator,
+            Clock clock) {
+        this.log = log;
+        this.appender = appender;
+        this.committer = committer;
+        this.flusher = flusher;
+        this.allocator = allocator;
+        this.clock = clock;
+    }
+
+    /** Any thread may call this. */
+    void enqueue(Command command) {
+        waiting.add(command);
+        if (stopped) {
+            refuseWaiting();
+        }
+    }
+
+    /** Any thread may call this. */
+    boolean hasWaiting() {
+        return !waiting.isEmpty();
+    }
+
+    @Override
+    public long work() throws IOException {
+        long nowNs = clock.monotonicNs();
+        long sleepNs = decideWaiting(nowNs);
+        if (appender.openBytes() > 0) {
+            finishFrame(nowNs);
+        }
+        return Math.min(sleepNs, committer.advance(nowNs));
+    }
+
+    /** Fills at most one frame. */
+    private long decideWaiting(long nowNs) {
+        boolean indexBehind = committer.isBehind();
+        for (int taken = 0; taken < FRAME_MAX_COMMANDS; taken++) {
+            Command command = waiting.peek();
+            if (command == null) {
+                return IDLE;
+            }
+            int bytes = command.maxBytes();
+            if (appender.openBytes() >= FRAME_TARGET_BYTES || appender.mustFinishBefore(bytes)) {
+                return BUSY;
+            }
+            if (bytes > log.maxEntryBytes()) {
+                waiting.remove().refused(Refusal.TOO_LARGE);
+            } else if (committer.isStalled()) {
+                waiting.remove().refused(Refusal.STALLED);
+            } else if (!indexBehind && allocator.hasAllocated(appender.positionAfter(bytes))) {
+                blockedSinceNs = NOT_WAITING;
+                appender.reserve(bytes);
+                decided.add(waiting.remove());
+                command.decide(appender);
+            } else if (allocator.isFull()) {
+                waiting.remove().refused(Refusal.DISK_FULL);
+            } else if (patienceNs(nowNs) > 0) {
+                return patienceNs(nowNs);
+            } else {
+                waiting.remove().refused(Refusal.STALLED);
+            }
+        }
+        return BUSY;
+    }
+
+    private long patienceNs(long nowNs) {
+        if (blockedSinceNs == NOT_WAITING) {
+            blockedSinceNs = nowNs;
+        }
+        return Committer.TIMEOUT_NS - (nowNs - blockedSinceNs);
+    }
+
+    private void finishFrame(long nowNs) {
+        appender.finishFrame();
+        log.publish(appender.end());
+        committer.add(appender.end(), appender.isFlushRequired(), decided, nowNs);
+        decided = new ArrayList<>();
+        flusher.appended(appender.end(), appender.isFlushRequired());
+        allocator.appended();
+    }
+
+    /** Writes the empty frame that opens the term, and has it on disk before any client can see the new epoch. */
+    void openTerm() throws IOException {
+        log.segments().allocateTo(appender.positionAfter(0));
+        appender.reserve(0);
+        appender.requireFlush();
+        finishFrame(clock.monotonicNs());
+        flusher.flush();
+        committer.commitReadyFrames();
+    }
+
+    /** Refuses all commands from now on. The thread must have stopped. */
+    void stop() {
+        stopped = true;
+        decided.forEach(Command::overdue);
+        refuseWaiting();
+    }
+
+    private synchronized void refuseWaiting() {
+        for (Command command; (command = waiting.poll()) != null; ) {
+            command.refused(Refusal.STOPPED);
+        }
+    }
+}

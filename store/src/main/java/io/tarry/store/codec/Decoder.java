@@ -1,0 +1,56 @@
+package io.tarry.store.codec;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Reads what an {@link Encoder} wrote. Trusts its input, which has passed a checksum. */
+public final class Decoder {
+    private final ByteBuffer buffer;
+
+    public Decoder(ByteBuffer bytes) {
+        buffer = bytes.slice();
+    }
+
+    public boolean hasMore() {
+        return buffer.hasRemaining();
+    }
+
+    public byte getByte() {
+        return buffer.get();
+    }
+
+    public short getShort() {
+        return buffer.getShort();
+    }
+
+    public int getInt() {
+        return buffer.getInt();
+    }
+
+    public long getLong() {
+        return buffer.getLong();
+    }
+
+    /** A view of the underlying bytes, not a copy. */
+    public ByteBuffer getBytes() {
+        int bytes = buffer.getInt();
+        ByteBuffer view = buffer.slice(buffer.position(), bytes);
+        buffer.position(buffer.position() + bytes);
+        return view;
+    }
+
+    public String getString() {
+        return UTF_8.decode(getBytes()).toString();
+    }
+
+    public Map<String, String> getStrings() {
+        var map = new TreeMap<String, String>();
+        for (int left = getInt(); left > 0; left--) {
+            map.put(getString(), getString());
+        }
+        return map;
+    }
+}

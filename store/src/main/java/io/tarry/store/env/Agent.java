@@ -1,0 +1,30 @@
+package io.tarry.store.env;
+
+import java.io.IOException;
+
+/**
+ * One role's work, done in short steps by one thread. An agent never waits for another: it returns, and is woken. That
+ * lets a test run all the agents of a broker on a single thread, in any order.
+ */
+public abstract class Agent {
+    /** From {@link #work}: call again at once. */
+    public static final long BUSY = 0;
+
+    /** From {@link #work}: call again after {@link #wake}. */
+    public static final long IDLE = Long.MAX_VALUE;
+
+    private volatile Runnable waker = () -> {};
+
+    /** Does a bounded amount of work, and returns how many nanoseconds it can sleep. An exception stops the broker. */
+    public abstract long work() throws IOException;
+
+    /** Has {@link #work} called again soon. Any thread may call this. */
+    public final void wake() {
+        waker.run();
+    }
+
+    /** For the {@link Runner}. */
+    public final void onWake(Runnable waker) {
+        this.waker = waker;
+    }
+}

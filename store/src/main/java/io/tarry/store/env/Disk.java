@@ -1,0 +1,60 @@
+package io.tarry.store.env;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.SyncFailedException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The file system. A change to a folder's list of files survives a power cut only after {@link #syncFolder}. */
+public interface Disk {
+    /** Opens a file for reading and writing, and creates it if it is missing. */
+    DiskFile open(Path file) throws IOException;
+
+    boolean exists(Path path);
+
+    /** The folder's files, sorted by name. */
+    List<Path> list(Path folder) throws IOException;
+
+    /** Creates the folder and its parents, durably. */
+    void createFolder(Path folder) throws IOException;
+
+    /** Renames atomically, replacing the target. */
+    void rename(Path from, Path to) throws IOException;
+
+    /** Deletes the file if it exists. */
+    void delete(Path file) throws IOException;
+
+    void syncFolder(Path folder) throws SyncFailedException;
+
+    long usableBytes(Path folder) throws IOException;
+
+    /** Takes the lock that the file stands for, until the result is closed. Returns null if someone holds it. */
+    @Nullable
+    Closeable tryLock(Path file) throws IOException;
+
+    /** Reads a whole small file. */
+    default ByteBuffer readAll(Path path) throws IOException {
+        try (DiskFile file = open(path)) {
+            ByteBuffer content = ByteBuffer.allocate(Math.toIntExact(file.size()));
+            file.read(content, 0);
+            return content.flip();
+        }
+    }
+
+    /** Gives a file this content, so that a power cut leaves either all of the old or all of the new. */
+    default void replace(Path path, ByteBuffer content) throws IOException {
+        Path draft = path.resolveSibling(path.getFileName() + ".new");
+        try (DiskFile file = open(draft)) {
+            file.resize(0);
+            file.write(content.duplicate(), 0);
+            file.sync();
+        }
+        rename(draft, path);
+        syncFolder(requireNonNull(path.getParent()));
+    }
+}

@@ -1,0 +1,195 @@
+package io.tarry.store.env;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.SyncFailedException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.common.utils.internals.ByteBufferUnmapper;
+import org.jspecify.annotations.Nullable;
+
+/** The real file system. */
+public final class LocalDisk implements Disk {
+    /** The JDK copies a heap buffer through a cached direct one of the same size, so large transfers go in steps. */
+    private static final int STEP_BYTES = 256 * 1024;
+
+    @Override
+    public DiskFile open(Path file) throws IOException {
+        return new LocalFile(file, new RandomAccessFile(file.toFile(), "rw"));
+    }
+
+    @Override
+    public boolean exists(Path path) {
+        return Files.exists(path);
+    }
+
+    @Override
+    public List<Path> list(Path folder) throws IOException {
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.sorted().toList();
+        }
+    }
+
+    @Override
+    public void createFolder(Path folder) throws IOException {
+        Path parent = folder.toAbsolutePath().getParent();
+        if (parent != null && !Files.isDirectory(folder)) {
+            createFolder(parent);
+            Files.createDirectories(folder);
+            syncFolder(parent);
+        }
+    }
+
+    @Override
+    public void rename(Path from, Path to) throws IOException {
+        Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    @Override
+    public void delete(Path file) throws IOException {
+        Files.deleteIfExists(file);
+    }
+
+    @Override
+    public void syncFolder(Path folder) throws SyncFailedException {
+        try {
+            Utils.flushDir(folder.toAbsolutePath());
+        } catch (IOException e) {
+            throw syncFailed(folder, e);
+        }
+    }
+
+    @Override
+    public long usableBytes(Path folder) {
+        return folder.toFile().getUsableSpace();
+    }
+
+    @Override
+    public @Nullable Closeable tryLock(Path file) throws IOException {
+        // POSIX drops a process's lock when it closes any descriptor of the file. So brokers in one JVM first contend
+        // for a second file, where losing the lock harms nobody: the JVM's own table of locks still turns them away.
+        FileChannel inProcess = lock(file.resolveSibling(file.getFileName() + ".jvm"));
+        if (inProcess == null) {
+            return null;
+        }
+        FileChannel acrossProcesses = null;
+        try {
+            acrossProcesses = lock(file);
+        } finally {
+            if (acrossProcesses == null) {
+                inProcess.close();
+            }
+        }
+        FileChannel held = acrossProcesses;
+        return held == null ? null : () -> Utils.closeAll(held, inProcess);
+    }
+
+    private static @Nullable FileChannel lock(Path file) throws IOException {
+        FileChannel channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        boolean locked = false;
+        try {
+            locked = channel.tryLock() != null;
+        } catch (OverlappingFileLockException heldInThisJvm) {
+            return null;
+        } finally {
+            if (!locked) {
+                channel.close();
+            }
+        }
+        return locked ? channel : null;
+    }
+
+    private static SyncFailedException syncFailed(Path path, Exception cause) {
+        var failure = new SyncFailedException("Could not flush " + path + " to disk: " + cause.getMessage());
+        failure.initCause(cause);
+        return failure;
+    }
+
+    private record LocalFile(Path path, RandomAccessFile file) implements DiskFile {
+        @Override
+        public long size() throws IOException {
+            return file.length();
+        }
+
+        @Override
+        public void resize(long bytes) throws IOException {
+            file.setLength(bytes);
+        }
+
+        @Override
+        public void read(ByteBuffer target, long position) throws IOException {
+            for (long at = position; target.hasRemaining(); ) {
+                int bytes = file.getChannel().read(nextStep(target), at);
+                if (bytes < 0) {
+                    throw new EOFException(path + " ends at byte " + at);
+                }
+                target.position(target.position() + bytes);
+                at += bytes;
+            }
+        }
+
+        @Override
+        public void write(ByteBuffer source, long position) throws IOException {
+            for (long at = position; source.hasRemaining(); ) {
+                int bytes = file.getChannel().write(nextStep(source), at);
+                source.position(source.position() + bytes);
+                at += bytes;
+            }
+        }
+
+        private static ByteBuffer nextStep(ByteBuffer buffer) {
+            return buffer.slice(buffer.position(), Math.min(buffer.remaining(), STEP_BYTES));
+        }
+
+        @Override
+        public void sync() throws SyncFailedException {
+            try {
+                file.getChannel().force(false);
+            } catch (IOException e) {
+                throw syncFailed(path, e);
+            }
+        }
+
+        @Override
+        public Mapping map(int bytes) throws IOException {
+            return new LocalMapping(path, file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes));
+        }
+
+        @Override
+        public void close() throws IOException {
+            file.close();
+        }
+    }
+
+    private record LocalMapping(Path path, MappedByteBuffer buffer) implements Mapping {
+        @Override
+        public void sync(int from, int bytes) throws SyncFailedException {
+            try {
+                buffer.force(from, bytes);
+            } catch (UncheckedIOException e) {
+                throw syncFailed(path, e);
+            }
+        }
+
+        @Override
+        public void unmap() {
+            try {
+                ByteBufferUnmapper.unmap(path.toString(), buffer);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.tarry.store.env;
+
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Runs each agent on a thread of its own. */
+public final class ThreadRunner implements Runner {
+    private static final long POOL_IDLE_SECONDS = 60;
+
+    @Override
+    public Running start(String name, Agent agent, Consumer<Throwable> onFailure) {
+        var loop = new AgentLoop(name, agent, onFailure);
+        agent.onWake(loop::wake);
+        loop.thread.start();
+        return loop;
+    }
+
+    @Override
+    public Pool pool(String name, int threads) {
+        var executor = new ThreadPoolExecutor(
+                threads,
+                threads,
+                POOL_IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                task -> newThread(name, task));
+        executor.allowCoreThreadTimeOut(true);
+        return new Pool() {
+            @Override
+            public void execute(Runnable task) {
+                executor.execute(task);
+            }
+
+            @Override
+            public void stop() {
+                executor.shutdown();
+                uninterruptibly(() -> executor.awaitTermination(Long.MAX_VALUE, TimeUnit.NANOSECONDS));
+            }
+        };
+    }
+
+    private static Thread newThread(String name, Runnable task) {
+        var thread = new Thread(task, "tarry-" + name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    /** Giving up a wait would let the caller unmap files that the other thread still reads. */
+    private static void uninterruptibly(Wait wait) {
+        boolean interrupted = false;
+        while (true) {
+            try {
+                wait.run();
+                break;
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private interface Wait {
+        void run() throws InterruptedException;
+    }
+
+    private static final class AgentLoop implements Running {
+        private final Agent agent;
+        private final Consumer<Throwable> onFailure;
+        private final Thread thread;
+        private volatile boolean woken;
+        private volatile boolean stopped;
+
+        AgentLoop(String name, Agent agent, Consumer<Throwable> onFailure) {
+            this.agent = agent;
+            this.onFailure = onFailure;
+            this.thread = newThread(name, this::run);
+        }
+
+        private void run() {
+            try {
+                for (woken = false; !stopped; woken = false) {
+                    long sleepNs = agent.work();
+                    if (sleepNs == Agent.IDLE && !woken) {
+                        LockSupport.park();
+                    } else if (sleepNs > 0 && !woken) {
+                        LockSupport.parkNanos(sleepNs);
+                    }
+                }
+            } catch (Throwable failure) {
+                onFailure.accept(failure);
+            }
+        }
+
+        void wake() {
+            if (!woken) {
+                woken = true;
+                LockSupport.unpark(thread);
+            }
+        }
+
+        @Override
+        public void stop() {
+            stopped = true;
+            wake();
+            uninterruptibly(thread::join);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package io.tarry.store.file;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** A file is missing, or does not hold what was written to it. */
+public final class DamagedFileException extends IOException {
+    /** The problem continues a sentence that starts with the file's name. */
+    public DamagedFileException(Path file, String problem) {
+        super(file + " " + problem);
+    }
+}

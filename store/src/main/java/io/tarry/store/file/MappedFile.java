@@ -1,0 +1,60 @@
+package io.tarry.store.file;
+
+import io.tarry.store.env.Mapping;
+import java.io.SyncFailedException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One mapped file. It is unmapped when its owner and every reader have released it, so never under a reader. */
+public final class MappedFile {
+    private final Path path;
+    private final long startPosition;
+    private final Mapping mapping;
+    private final ByteBuffer buffer;
+    private final AtomicInteger holders = new AtomicInteger(1);
+
+    MappedFile(Path path, long startPosition, Mapping mapping) {
+        this.path = path;
+        this.startPosition = startPosition;
+        this.mapping = mapping;
+        this.buffer = mapping.buffer();
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    public long startPosition() {
+        return startPosition;
+    }
+
+    public long endPosition() {
+        return startPosition + buffer.capacity();
+    }
+
+    /** Shared by all threads, so use absolute reads and writes only. */
+    public ByteBuffer buffer() {
+        return buffer;
+    }
+
+    /** Where in {@link #buffer} a position lies. */
+    public int indexOf(long position) {
+        return (int) (position - startPosition);
+    }
+
+    void sync(long fromPosition, long endPosition) throws SyncFailedException {
+        mapping.sync(indexOf(fromPosition), (int) (endPosition - fromPosition));
+    }
+
+    /** Returns false if the file is already unmapped. */
+    boolean retain() {
+        return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+    }
+
+    void release() {
+        if (holders.decrementAndGet() == 0) {
+            mapping.unmap();
+        }
+    }
+}

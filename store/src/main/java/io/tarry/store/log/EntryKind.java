@@ -1,0 +1,51 @@
+package io.tarry.store.log;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an entry says. All modules' kinds are listed here because their codes share one byte of the format; each body is
+ * laid out beside the class that writes it.
+ */
+public enum EntryKind {
+    /** A Kafka record batch, exactly as it is fetched. */
+    BATCH(1),
+    /** A held record, in a queue of the schedule topic. Like a batch, it starts with its offset. */
+    TIMER(2),
+    /** Which timers are released. */
+    CURSOR(3),
+    /** The sequence numbers of a producer's batch that was not stored as it came. */
+    SEQUENCE(4),
+    /** The end of the producer ids that may have been handed out. */
+    PRODUCER_IDS(5),
+    /** A topic's whole definition, when it is created or changed. */
+    TOPIC(6),
+    /** The end of a topic. Its number is never used again. */
+    TOPIC_DELETED(7);
+
+    private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
+
+    static {
+        for (EntryKind kind : values()) {
+            BY_CODE[kind.code] = kind;
+        }
+    }
+
+    private final byte code;
+
+    EntryKind(int code) {
+        this.code = (byte) code;
+    }
+
+    byte code() {
+        return code;
+    }
+
+    static EntryKind of(byte code) {
+        EntryKind kind = BY_CODE[code & 0xff];
+        if (kind == null) {
+            throw new IllegalStateException(
+                    "The log has an entry of kind " + code + ", which a newer Tarry wrote. Upgrade to open it.");
+        }
+        return kind;
+    }
+}

@@ -1,0 +1,58 @@
+package io.tarry.store.log;
+
+import io.tarry.store.codec.Checksum;
+import java.nio.ByteBuffer;
+
+/**
+ * The layout of a frame, the unit of atomicity. A frame never spans two segments.
+ *
+ * <pre>
+ * frame    0        4          8      16      24             32
+ *          | length | checksum | term | index | appendTimeMs | entries ...
+ *
+ * entry    0        4      5       9           13
+ *          | length | kind | topic | partition | body ...
+ *
+ * padding  0        4
+ *          | -1     | index of the next frame (8 bytes) | unused up to the end of the segment
+ * </pre>
+ *
+ * Lengths include their own header. The checksum covers everything after itself. Indexes count up by one from 1.
+ */
+public final class Frame {
+    public static final int HEADER_BYTES = 32;
+    public static final int ENTRY_HEADER_BYTES = 13;
+
+    static final int LENGTH_AT = 0;
+    static final int CHECKSUM_AT = 4;
+    static final int TERM_AT = 8;
+    static final int INDEX_AT = 16;
+    static final int APPEND_TIME_AT = 24;
+
+    static final int ENTRY_LENGTH_AT = 0;
+    static final int ENTRY_KIND_AT = 4;
+    static final int ENTRY_TOPIC_AT = 5;
+    static final int ENTRY_PARTITION_AT = 9;
+
+    static final int PADDING_MARK = -1;
+    static final int PADDING_INDEX_AT = 4;
+
+    /** Every frame leaves this much of its segment free, so that there is always room to say that the segment ends. */
+    static final int PADDING_BYTES = 12;
+
+    private Frame() {}
+
+    /** The room that an entry takes in a frame. */
+    public static int entryBytes(int bodyBytes) {
+        return ENTRY_HEADER_BYTES + bodyBytes;
+    }
+
+    /** The leader epoch that clients see during a term. Terms start at 1, and Kafka's epochs at 0. */
+    public static int leaderEpoch(long term) {
+        return Math.toIntExact(term - 1);
+    }
+
+    static int checksum(ByteBuffer segment, int frameAt, int frameBytes) {
+        return Checksum.of(segment, frameAt + TERM_AT, frameBytes - TERM_AT);
+    }
+}

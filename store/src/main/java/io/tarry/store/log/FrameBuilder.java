@@ -1,0 +1,21 @@
+package io.tarry.store.log;
+
+import java.nio.ByteBuffer;
+
+/** The frame that is being written, as a command sees it. Bodies are copied straight into the mapped segment. */
+public interface FrameBuilder {
+    /** The wall-clock time that dispatch will see on these entries. */
+    long appendTimeMs();
+
+    /** Adds an entry whose body is the buffer's remaining bytes. */
+    void add(EntryKind kind, int topic, int partition, ByteBuffer body);
+
+    /** Adds a {@link EntryKind#BATCH}, and sets the copy's base offset and leader epoch. */
+    void addBatch(int topic, int partition, ByteBuffer batch, long baseOffset);
+
+    /** Adds a {@link EntryKind#TIMER} from a range of the buffer, and sets the copy's offset. */
+    void addTimer(int topic, int queue, ByteBuffer source, int at, int bytes, long offset);
+
+    /** Holds back this frame's commit until it is on disk. */
+    void requireFlush();
+}

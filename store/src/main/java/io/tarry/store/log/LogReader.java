@@ -1,0 +1,157 @@
+package io.tarry.store.log;
+
+import io.tarry.store.file.MappedFile;
+import io.tarry.store.file.MappedFileQueue;
+import java.nio.ByteBuffer;
+
+/** Walks the log frame by frame, and each frame entry by entry. It is itself the view of the current entry. */
+public final class LogReader implements Entry {
+    private final MappedFileQueue segments;
+    private ByteBuffer buffer = ByteBuffer.allocate(0);
+    private long segmentStart;
+    private long nextPosition;
+    private long frameIndex;
+    private long term;
+    private long appendTimeMs;
+    private int frameEnd;
+    private int entryAt;
+    private int entryEnd;
+    private int ordinal;
+    private EntryKind kind = EntryKind.BATCH;
+
+    LogReader(MappedFileQueue segments, LogMark from) {
+        this.segments = segments;
+        this.nextPosition = from.position();
+        this.frameIndex = from.frameIndex();
+        this.term = from.term();
+    }
+
+    /** The end of the current frame. */
+    public LogMark mark() {
+        return new LogMark(nextPosition, frameIndex, term);
+    }
+
+    /** The position of {@link #mark}. */
+    public long position() {
+        return nextPosition;
+    }
+
+    /** Moves to the next frame, which this process has just written. */
+    public void nextFrame() {
+        long position = afterPadding();
+        enter(segments.fileAt(position), position);
+    }
+
+    /** Moves to the next frame if it is whole and follows on from the current one. */
+    public boolean nextValidFrame() {
+        long position = afterPadding();
+        if (position >= segments.end()) {
+            return false;
+        }
+        MappedFile segment = segments.fileAt(position);
+        ByteBuffer bytes = segment.buffer();
+        int at = segment.indexOf(position);
+        int length = bytes.getInt(at + Frame.LENGTH_AT);
+        boolean valid = length >= Frame.HEADER_BYTES
+                && length <= bytes.capacity() - Frame.PADDING_BYTES - at
+                && bytes.getLong(at + Frame.INDEX_AT) == frameIndex + 1
+                && bytes.getLong(at + Frame.TERM_AT) >= term
+                && bytes.getInt(at + Frame.CHECKSUM_AT) == Frame.checksum(bytes, at, length);
+        if (valid) {
+            enter(segment, position);
+        }
+        return valid;
+    }
+
+    /** Where the next frame should start. */
+    public long afterPadding() {
+        if (nextPosition >= segments.end()) {
+            return nextPosition;
+        }
+        MappedFile segment = segments.fileAt(nextPosition);
+        int at = segment.indexOf(nextPosition);
+        boolean padded = segment.buffer().getInt(at + Frame.LENGTH_AT) == Frame.PADDING_MARK
+                && segment.buffer().getLong(at + Frame.PADDING_INDEX_AT) == frameIndex + 1;
+        return padded ? segment.endPosition() : nextPosition;
+    }
+
+    private void enter(MappedFile segment, long position) {
+        buffer = segment.buffer();
+        segmentStart = segment.startPosition();
+        int at = segment.indexOf(position);
+        frameEnd = at + buffer.getInt(at + Frame.LENGTH_AT);
+        term = buffer.getLong(at + Frame.TERM_AT);
+        frameIndex = buffer.getLong(at + Frame.INDEX_AT);
+        appendTimeMs = buffer.getLong(at + Frame.APPEND_TIME_AT);
+        nextPosition = segmentStart + frameEnd;
+        entryEnd = at + Frame.HEADER_BYTES;
+        ordinal = -1;
+    }
+
+    /** Moves to the frame's next entry, if it has one. */
+    public boolean nextEntry() {
+        if (entryEnd == frameEnd) {
+            return false;
+        }
+        entryAt = entryEnd;
+        entryEnd = entryAt + buffer.getInt(entryAt + Frame.ENTRY_LENGTH_AT);
+        kind = EntryKind.of(buffer.get(entryAt + Frame.ENTRY_KIND_AT));
+        ordinal++;
+        return true;
+    }
+
+    @Override
+    public EntryKind kind() {
+        return kind;
+    }
+
+    @Override
+    public int topic() {
+        return buffer.getInt(entryAt + Frame.ENTRY_TOPIC_AT);
+    }
+
+    @Override
+    public int partition() {
+        return buffer.getInt(entryAt + Frame.ENTRY_PARTITION_AT);
+    }
+
+    @Override
+    public long frameIndex() {
+        return frameIndex;
+    }
+
+    @Override
+    public int ordinal() {
+        return ordinal;
+    }
+
+    @Override
+    public long term() {
+        return term;
+    }
+
+    @Override
+    public long appendTimeMs() {
+        return appendTimeMs;
+    }
+
+    @Override
+    public long bodyPosition() {
+        return segmentStart + bodyAt();
+    }
+
+    @Override
+    public int bodyBytes() {
+        return entryEnd - bodyAt();
+    }
+
+    @Override
+    public ByteBuffer buffer() {
+        return buffer;
+    }
+
+    @Override
+    public int bodyAt() {
+        return entryAt + Frame.ENTRY_HEADER_BYTES;
+    }
+}

@@ -1,0 +1,5 @@
+/** The CommitLog's bytes: frames of entries, in segments. */
+@NullMarked
+package io.tarry.store.log;
+
+import org.jspecify.annotations.NullMarked;

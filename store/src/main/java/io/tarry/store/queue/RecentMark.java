@@ -1,0 +1,38 @@
+package io.tarry.store.queue;
+
+import io.tarry.store.log.Entry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers on the heap from which offset a queue's batches are recent. Asking the queue itself could wait for the disk,
+ * which is what the asker wants to avoid. A mark is renewed halfway through its life and keeps the one before it, so a
+ * reader that stays near the end is always covered.
+ */
+record RecentMark(
+        long offset,
+        long position,
+        long appendTimeMs,
+        @Nullable RecentMark previous) {
+    static final RecentMark NONE = new RecentMark(Long.MAX_VALUE, 0, 0, null);
+
+    private static final long RECENT_BYTES = 256L << 20;
+    private static final long RECENT_MS = 60_000;
+
+    boolean covers(long wantedOffset, long logEnd, long nowMs) {
+        if (wantedOffset < offset) {
+            return previous != null && previous.covers(wantedOffset, logEnd, nowMs);
+        }
+        return logEnd - position <= RECENT_BYTES && nowMs - appendTimeMs <= RECENT_MS;
+    }
+
+    boolean isDueForRenewal(Entry entry) {
+        return offset == Long.MAX_VALUE
+                || entry.bodyPosition() - position > RECENT_BYTES / 2
+                || entry.appendTimeMs() - appendTimeMs > RECENT_MS / 2;
+    }
+
+    RecentMark renewedAt(Entry entry, long baseOffset) {
+        var kept = new RecentMark(offset, position, appendTimeMs, null);
+        return new RecentMark(baseOffset, entry.bodyPosition(), entry.appendTimeMs(), kept);
+    }
+}

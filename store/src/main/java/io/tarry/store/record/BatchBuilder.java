@@ -1,0 +1,98 @@
+package io.tarry.store.record;
+
+import io.tarry.store.codec.Encoder;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.DefaultRecordBatch;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.internals.ByteBufferOutputStream;
+import org.apache.kafka.common.utils.internals.ByteUtils;
+
+/** Makes a batch from the encoded content of records, numbering them from 0. */
+public final class BatchBuilder {
+    /** The most that a record takes beside its content: its length, attributes and two deltas. */
+    public static final int MAX_RECORD_OVERHEAD = 21;
+
+    private final Encoder out;
+    private int count;
+    private long baseTimestamp;
+    private long maxTimestamp;
+    private long producerId = RecordBatch.NO_PRODUCER_ID;
+    private short producerEpoch = RecordBatch.NO_PRODUCER_EPOCH;
+    private int baseSequence = RecordBatch.NO_SEQUENCE;
+
+    public BatchBuilder(int expectedContentBytes) {
+        out = new Encoder(Batch.HEADER_BYTES + MAX_RECORD_OVERHEAD + expectedContentBytes);
+        out.truncate(Batch.HEADER_BYTES);
+    }
+
+    /** Takes the producer id, epoch and first sequence number from another batch. */
+    public void copyProducerFrom(ByteBuffer batch) {
+        producerId = Batch.producerId(batch, 0);
+        producerEpoch = Batch.producerEpoch(batch, 0);
+        baseSequence = Batch.baseSequence(batch, 0);
+    }
+
+    /** Adds a record whose content, as {@link RecordCursor} draws it, is a range of the buffer. */
+    public void add(long timestamp, ByteBuffer source, int contentAt, int contentBytes) {
+        if (count == 0) {
+            baseTimestamp = timestamp;
+            maxTimestamp = timestamp;
+        }
+        maxTimestamp = Math.max(maxTimestamp, timestamp);
+        long timestampDelta = timestamp - baseTimestamp;
+        int length = 1 + ByteUtils.sizeOfVarlong(timestampDelta) + ByteUtils.sizeOfVarint(count) + contentBytes;
+        out.putVarlong(length).putByte(0).putVarlong(timestampDelta).putVarlong(count);
+        out.putRaw(source, contentAt, contentBytes);
+        count++;
+    }
+
+    public int count() {
+        return count;
+    }
+
+    /** The size of the batch before compression. */
+    public int uncompressedBytes() {
+        return out.size();
+    }
+
+    /** Encodes the records added so far. */
+    public ByteBuffer build(Compression compression, TimestampType timestampType) {
+        ByteBuffer batch = compression.type() == CompressionType.NONE ? out.toBuffer() : compress(compression);
+        DefaultRecordBatch.writeHeader(
+                batch,
+                /* baseOffset= */ 0,
+                /* lastOffsetDelta= */ count - 1,
+                batch.limit(),
+                Batch.MAGIC,
+                compression.type(),
+                timestampType,
+                baseTimestamp,
+                maxTimestamp,
+                producerId,
+                producerEpoch,
+                baseSequence,
+                /* isTransactional= */ false,
+                /* isControlBatch= */ false,
+                /* isDeleteHorizonSet= */ false,
+                RecordBatch.NO_PARTITION_LEADER_EPOCH,
+                count);
+        return batch.rewind();
+    }
+
+    private ByteBuffer compress(Compression compression) {
+        var target = new ByteBufferOutputStream(Batch.HEADER_BYTES + out.size() / 2);
+        target.position(Batch.HEADER_BYTES);
+        try (OutputStream stream = compression.wrapForOutput(target, Batch.MAGIC)) {
+            stream.write(out.backing().array(), Batch.HEADER_BYTES, out.size() - Batch.HEADER_BYTES);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return target.buffer().flip();
+    }
+}
