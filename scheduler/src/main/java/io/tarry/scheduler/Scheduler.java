@@ -1,0 +1,42 @@
+package io.tarry.scheduler;
+
+import io.tarry.scheduler.index.DueIndex;
+import io.tarry.store.Store;
+import io.tarry.store.env.Environment;
+import io.tarry.store.log.FrameBuilder;
+
+/** Holds records in the schedule topic, and moves each to its own partition when it is due. */
+public final class Scheduler implements AutoCloseable {
+    /** RocketMQ's name for the topic of held records. No other topic may take it. */
+    public static final String TOPIC_NAME = "SCHEDULE_TOPIC_XXXX";
+
+    private final Store store;
+    private final ScheduleTopic scheduleTopic = new ScheduleTopic();
+    private final DueIndex index;
+    private final Releaser releaser;
+
+    /** Registers with a store that has not started yet. */
+    public Scheduler(Store store, Environment env, Destination.Directory directory) {
+        this.store = store;
+        index = new DueIndex(env.disk(), store.indexFolder(TimerFeed.NAME), DueIndex.HEAP_TIMERS);
+        releaser = new Releaser(store, env.clock(), directory, scheduleTopic, index);
+        store.addStateMachine(scheduleTopic);
+        store.addIndex(new TimerFeed(index, releaser, scheduleTopic));
+    }
+
+    /** Begins to release, first of all what fell due during an outage. The store must have started. */
+    public void start() {
+        store.run("scheduler", releaser);
+    }
+
+    /** Appends held records, as part of a command that reserved {@link HeldRecords#maxEntryBytes}. */
+    public void hold(FrameBuilder frame, HeldRecords records) {
+        scheduleTopic.append(frame, records);
+    }
+
+    /** The store must have closed. */
+    @Override
+    public void close() {
+        index.close();
+    }
+}

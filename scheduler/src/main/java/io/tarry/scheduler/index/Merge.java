@@ -1,0 +1,62 @@
+package io.tarry.scheduler.index;
+
+import io.tarry.store.env.Disk;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.PriorityQueue;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** Merges some runs into one, a little at a time, while timers are still being taken from them. */
+final class Merge implements Closeable {
+    private final List<RunReader> inputs;
+    private final long takenAtStart;
+    private final PriorityQueue<RunReader> readers = new PriorityQueue<>(RunReader.BY_HEAD);
+    private final RunWriter output;
+
+    /** The inputs are the index's own readers, which this only watches. */
+    Merge(Disk disk, List<RunReader> inputs, RunWriter output) throws IOException {
+        this.inputs = inputs;
+        this.takenAtStart = taken();
+        this.output = output;
+        for (RunReader input : inputs) {
+            readers.add(new RunReader(disk, input.run(), input.headIndex()));
+        }
+    }
+
+    List<RunReader> inputs() {
+        return inputs;
+    }
+
+    /** Copies up to this many timers. Returns the new run once it is whole. */
+    @Nullable
+    RunFile advance(int timers) throws IOException {
+        for (int i = 0; i < timers && !readers.isEmpty(); i++) {
+            RunReader lowest = readers.remove();
+            output.add(lowest.head());
+            if (lowest.advance()) {
+                readers.add(lowest);
+            } else {
+                lowest.close();
+            }
+        }
+        return readers.isEmpty() ? output.finish() : null;
+    }
+
+    /** Timers are taken lowest first, so those taken since the merge began are just the start of its output. */
+    long takenSinceStart() {
+        return taken() - takenAtStart;
+    }
+
+    private long taken() {
+        return inputs.stream().mapToLong(RunReader::headIndex).sum();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (output) {
+            Utils.closeAll(readers.toArray(Closeable[]::new));
+        }
+    }
+}

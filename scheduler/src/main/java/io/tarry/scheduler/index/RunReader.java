@@ -1,0 +1,89 @@
+package io.tarry.scheduler.index;
+
+import io.tarry.store.codec.Checksum;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.env.Disk;
+import io.tarry.store.env.DiskFile;
+import io.tarry.store.file.DamagedFileException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Comparator;
+
+/** Reads a {@link RunFile} from some timer on, with one block in memory. */
+final class RunReader implements Closeable {
+    static final Comparator<RunReader> BY_HEAD = Comparator.comparing(RunReader::head);
+
+    private final RunFile run;
+    private final DiskFile file;
+    private final ByteBuffer buffer = ByteBuffer.allocate(RunFile.BLOCK_BYTES);
+    private Decoder block;
+    private Timer head;
+    private long headIndex;
+
+    /** The run must have a timer at the index. */
+    RunReader(Disk disk, RunFile run, long headIndex) throws IOException {
+        if (!disk.exists(run.path())) {
+            throw new DamagedFileException(run.path(), "is missing");
+        }
+        this.run = run;
+        this.file = disk.open(run.path());
+        this.headIndex = headIndex;
+        try {
+            if (file.size() != run.bytes()) {
+                throw new DamagedFileException(
+                        run.path(), "has %d bytes instead of %d".formatted(file.size(), run.bytes()));
+            }
+            block = readFrom(run, file, buffer, headIndex);
+            head = Timer.read(block);
+        } catch (IOException e) {
+            file.close();
+            throw e;
+        }
+    }
+
+    RunFile run() {
+        return run;
+    }
+
+    /** The first timer that has not been taken. */
+    Timer head() {
+        return head;
+    }
+
+    /** How many timers have been taken. */
+    long headIndex() {
+        return headIndex;
+    }
+
+    /** Takes the head, and returns whether there is another. */
+    boolean advance() throws IOException {
+        if (++headIndex == run.count()) {
+            return false;
+        }
+        if (!block.hasMore()) {
+            block = readFrom(run, file, buffer, headIndex);
+        }
+        head = Timer.read(block);
+        return true;
+    }
+
+    /** Returns the rest of the block that holds the timer. */
+    private static Decoder readFrom(RunFile run, DiskFile file, ByteBuffer buffer, long timerIndex) throws IOException {
+        long position = timerIndex / RunFile.BLOCK_TIMERS * RunFile.BLOCK_BYTES;
+        file.read(buffer.clear().limit((int) Math.min(RunFile.BLOCK_BYTES, run.bytes() - position)), position);
+        ByteBuffer timers = Checksum.unseal(buffer.flip());
+        if (timers == null) {
+            throw new DamagedFileException(
+                    run.path(),
+                    "is damaged at byte " + position
+                            + " (it is a cache: deleting it while the broker is stopped has it rebuilt)");
+        }
+        return new Decoder(timers.position((int) (timerIndex % RunFile.BLOCK_TIMERS) * Timer.BYTES));
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}
