@@ -28,8 +28,10 @@ final class BudgetedReader extends ByteBufferAccessor {
     private boolean timing;
     private long deadlineNs;
 
-    /** What decoding may cost on each kind of thread. A partition takes four to ten fields. */
+    /** What decoding may cost. A partition takes four to ten fields. */
     enum Budget {
+        /** Too few fields for enough colliding keys to matter, so no {@link CollisionCheck} is needed. */
+        SMALL(511, 10),
         EVENT_LOOP(65_536, 10),
         WORKER(2_000_000, 5000);
 
@@ -39,6 +41,10 @@ final class BudgetedReader extends ByteBufferAccessor {
         Budget(int maxFields, long maxMs) {
             this.maxFields = maxFields;
             this.maxMs = maxMs;
+        }
+
+        long maxMs() {
+            return maxMs;
         }
 
         BadInputException refusal(ApiKeys api) {
@@ -65,7 +71,7 @@ final class BudgetedReader extends ByteBufferAccessor {
         return fields;
     }
 
-    private void charge(int count) {
+    void charge(int count) {
         fields += count;
         if (fields >= nextCheckAtFields) {
             check();

@@ -1,6 +1,7 @@
 package io.tarry.protocol;
 
 import io.tarry.protocol.ApiRegistry.Api;
+import io.tarry.protocol.BudgetedReader.Budget;
 import io.tarry.protocol.BudgetedReader.OverBudgetException;
 import io.tarry.protocol.net.BadInputException;
 import java.nio.ByteBuffer;
@@ -41,7 +42,7 @@ record DecodedRequest(
     }
 
     /** Decodes {@code frame} from its start. As in Kafka, bytes after the body are ignored. */
-    static DecodedRequest decode(Api api, ByteBuffer frame, BudgetedReader.Budget budget) throws BadInputException {
+    static DecodedRequest decode(Api api, ByteBuffer frame, Budget budget) throws BadInputException {
         ApiKeys key = api.key();
         short version = frame.getShort(VERSION_AT);
         if (!api.supports(version)) {
@@ -54,18 +55,29 @@ record DecodedRequest(
                     "it sent %s v%d, and Tarry serves v%d to v%d. Upgrade the client, or let it negotiate versions.",
                     key.name, version, api.oldestVersion(), api.latestVersion());
         }
-        var reader = new BudgetedReader(frame.rewind(), budget, borrowsFrame(key));
         try {
-            var header = new RequestHeaderData(reader, key.requestHeaderVersion(version));
-            ApiMessage body = key.messageType.newRequest();
-            body.read(reader, version);
-            String clientId = Objects.requireNonNullElse(header.clientId(), "");
-            return new DecodedRequest(key, version, version, header.correlationId(), clientId, body, reader.fields());
+            try {
+                return read(key, version, frame, Budget.SMALL);
+            } catch (OverBudgetException notSmall) {
+                return read(key, version, frame, budget);
+            }
         } catch (OverBudgetException e) {
             throw e;
         } catch (RuntimeException e) {
             throw new BadInputException("its %s v%d request is malformed (%s).", key.name, version, e);
         }
+    }
+
+    private static DecodedRequest read(ApiKeys key, short version, ByteBuffer frame, Budget budget) {
+        var reader = new BudgetedReader(frame.rewind(), budget, borrowsFrame(key));
+        var header = new RequestHeaderData(reader, key.requestHeaderVersion(version));
+        if (budget != Budget.SMALL) {
+            CollisionCheck.check(key, version, frame.slice(), budget);
+        }
+        ApiMessage body = key.messageType.newRequest();
+        body.read(reader, version);
+        String clientId = Objects.requireNonNullElse(header.clientId(), "");
+        return new DecodedRequest(key, version, version, header.correlationId(), clientId, body, reader.fields());
     }
 
     /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
