@@ -19,16 +19,20 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        tuneNetty();
+        tuneLibraries();
+        if (arguments.length > 0 && arguments[0].equals("serve")) {
+            Preloader.start();
+        }
         System.exit(new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((e, ignored) -> reportUsageError(e))
                 .execute(arguments));
     }
 
-    /** Netty reads these once for the whole JVM, so they are set here and never by a server. */
-    private static void tuneNetty() {
+    /** These are read once for the whole JVM, so they are set here and never by a server. */
+    private static void tuneLibraries() {
         var properties = System.getProperties();
+        properties.putIfAbsent("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         properties.putIfAbsent("io.netty.leakDetection.level", "disabled");
         // Tarry has no use for Netty's flight-recorder events or its channel ids, and both are slow to set up.
         properties.putIfAbsent("io.netty.jfr.enabled", "false");
