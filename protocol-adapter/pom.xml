@@ -51,8 +51,25 @@
         <configuration>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
+            <!-- Without a pool, the allocator's count is exactly the memory that the transport holds. -->
+            <io.netty.allocator.type>unpooled</io.netty.allocator.type>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <id>without-epoll</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>sockets</groups>
+              <reportNameSuffix>nio</reportNameSuffix>
+              <systemPropertyVariables>
+                <io.netty.transport.noNative>true</io.netty.transport.noNative>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

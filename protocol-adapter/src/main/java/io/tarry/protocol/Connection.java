@@ -156,6 +156,10 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        closeAfter(cause);
+    }
+
+    private void closeAfter(Throwable cause) {
         if (cause instanceof IOException) {
             LOG.debug("Lost the connection from {}.", client.address, cause);
         } else {
@@ -182,7 +186,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             }
         } catch (RuntimeException | OutOfMemoryError e) {
             // Running out of direct memory is among these, and closing this connection frees some.
-            channel.pipeline().fireExceptionCaught(e);
+            closeAfter(e);
         }
     }
 
