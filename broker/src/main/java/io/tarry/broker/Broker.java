@@ -1,0 +1,122 @@
+package io.tarry.broker;
+
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.config.TopicSettings;
+import io.tarry.broker.fetch.Fetches;
+import io.tarry.broker.fetch.OffsetLookup;
+import io.tarry.broker.produce.Appends;
+import io.tarry.broker.producer.ProducerIds;
+import io.tarry.broker.topic.TopicAdmin;
+import io.tarry.broker.topic.Topics;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.store.Store;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.Runner;
+import io.tarry.store.record.DecompressorPool;
+import java.nio.file.Path;
+import java.util.concurrent.Executor;
+
+/** One data folder, served. Thread-safe; several can run in one JVM. */
+public final class Broker implements AutoCloseable {
+    private static final int READER_THREADS = 8;
+
+    private final BrokerConfig config;
+    private final Environment env;
+    private final Store store;
+    private final DecompressorPool decompressors = new DecompressorPool();
+    private final Runner.Pool readers;
+    private final TopicSettings topicSettings;
+    private final Topics topics;
+    private final TopicAdmin topicAdmin;
+    private final Scheduler scheduler;
+    private final ProducerIds producerIds;
+    private final Appends appends;
+    private final Fetches fetches;
+    private final OffsetLookup offsets;
+
+    /**
+     * Locks the data folder. Other modules may then add their state to the {@link #store}, before {@link #start}.
+     *
+     * @throws StoreOpenException if the folder is in use or unreadable
+     */
+    public Broker(Path folder, BrokerConfig config, Environment env) {
+        this.config = config;
+        this.env = env;
+        topicSettings = new TopicSettings(config);
+        store = new Store(config.storeConfig(folder), env);
+        readers = env.runner().pool("reader", READER_THREADS);
+        topics = new Topics(topicSettings, config.producerExpiryMs());
+        topicAdmin = new TopicAdmin(store, topics, topicSettings, config);
+        scheduler = new Scheduler(store, env, topics);
+        producerIds = new ProducerIds(store);
+        appends = new Appends(store, scheduler, decompressors, config.delayRules(), env.clock());
+        offsets = new OffsetLookup(store, decompressors);
+        fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
+        store.addStateMachine(topics);
+        store.addStateMachine(producerIds);
+    }
+
+    /**
+     * Recovers, and begins to append and release.
+     *
+     * @throws StoreOpenException if the data is damaged
+     */
+    public void start() {
+        store.start();
+        scheduler.start();
+    }
+
+    public BrokerConfig config() {
+        return config;
+    }
+
+    public Environment env() {
+        return env;
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    /** Threads for reads that may wait for the disk. */
+    public Executor readers() {
+        return readers;
+    }
+
+    public Topics topics() {
+        return topics;
+    }
+
+    public TopicSettings topicSettings() {
+        return topicSettings;
+    }
+
+    public TopicAdmin topicAdmin() {
+        return topicAdmin;
+    }
+
+    public ProducerIds producerIds() {
+        return producerIds;
+    }
+
+    public Appends appends() {
+        return appends;
+    }
+
+    public Fetches fetches() {
+        return fetches;
+    }
+
+    public OffsetLookup offsets() {
+        return offsets;
+    }
+
+    /** Nothing may call the broker during or after this, because it unmaps the files. */
+    @Override
+    public void close() {
+        readers.stop();
+        store.close();
+        scheduler.close();
+        decompressors.close();
+    }
+}

@@ -1,0 +1,205 @@
+package io.tarry.broker.config;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.scheduler.header.DelayRules;
+import io.tarry.store.StoreConfig;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.Range;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.ConfigException;
+
+/** The settings that the broker starts with. Immutable. */
+public final class BrokerConfig {
+    private static final String NODE_ID = "node.id";
+    private static final String NUM_PARTITIONS = "num.partitions";
+    private static final String MAX_PARTITIONS = "max.partitions";
+    private static final String AUTO_CREATE = "auto.create.topics.enable";
+    private static final String DELETE_ENABLE = "delete.topic.enable";
+    private static final String SEGMENT_BYTES = "log.segment.bytes";
+    private static final String FLUSH_INTERVAL = "log.flush.interval.ms";
+    private static final String CHECKPOINT_BYTES = "log.checkpoint.interval.bytes";
+    private static final String PRODUCER_EXPIRY = "producer.id.expiration.ms";
+    private static final String FETCH_MAX_BYTES = "fetch.max.bytes";
+    private static final String FETCH_SESSIONS = "max.incremental.fetch.session.cache.slots";
+    private static final String DELAY_LEVELS = "delay.levels";
+    private static final String DELAY_MAX = "delay.max.ms";
+
+    private static final int MIB = 1 << 20;
+
+    private final Map<String, String> given;
+    private final Map<String, Object> values;
+
+    /**
+     * Reads the settings, and ignores those of other modules.
+     *
+     * @throws ConfigException if a value is wrong
+     */
+    public BrokerConfig(Map<String, String> given) {
+        this.given = Map.copyOf(given);
+        this.values = definition().parse(given);
+    }
+
+    public static ConfigDef definition() {
+        var definition = new ConfigDef()
+                .define(
+                        NODE_ID,
+                        Type.INT,
+                        1,
+                        Range.atLeast(0),
+                        Importance.LOW,
+                        "The id that clients know this broker by.")
+                .define(
+                        NUM_PARTITIONS,
+                        Type.INT,
+                        1,
+                        Range.atLeast(1),
+                        Importance.MEDIUM,
+                        "The partitions of a topic that is created without a count.")
+                .define(
+                        MAX_PARTITIONS,
+                        Type.INT,
+                        500_000,
+                        Range.atLeast(1),
+                        Importance.LOW,
+                        "The most partitions that all topics together may have.")
+                .define(
+                        AUTO_CREATE,
+                        Type.BOOLEAN,
+                        true,
+                        Importance.HIGH,
+                        "Whether a client that asks for a missing topic creates it.")
+                .define(DELETE_ENABLE, Type.BOOLEAN, true, Importance.MEDIUM, "Whether topics can be deleted.")
+                .define(
+                        SEGMENT_BYTES,
+                        Type.INT,
+                        StoreConfig.DEFAULT_SEGMENT_BYTES,
+                        BrokerConfig::checkSegmentBytes,
+                        Importance.LOW,
+                        "The size of each CommitLog file, in whole MiB. It is fixed when the data folder is created.")
+                .define(
+                        FLUSH_INTERVAL,
+                        Type.LONG,
+                        StoreConfig.DEFAULT_FLUSH_INTERVAL_MS,
+                        Range.between(0, 3_600_000),
+                        Importance.MEDIUM,
+                        "How long an acknowledged record may wait to be flushed to disk.")
+                .define(
+                        CHECKPOINT_BYTES,
+                        Type.LONG,
+                        StoreConfig.DEFAULT_CHECKPOINT_BYTES,
+                        Range.atLeast(4096),
+                        Importance.LOW,
+                        "How much log is written between checkpoints, and so how much a start after a crash replays.")
+                .define(
+                        PRODUCER_EXPIRY,
+                        Type.INT,
+                        86_400_000,
+                        Range.atLeast(1),
+                        Importance.LOW,
+                        "How long a silent producer's retries are still recognised as duplicates.")
+                .define(
+                        FETCH_MAX_BYTES,
+                        Type.INT,
+                        55 * MIB,
+                        Range.between(1024, 1024 * MIB),
+                        Importance.LOW,
+                        "The most that one fetch returns, unless its first batch is larger.")
+                .define(
+                        FETCH_SESSIONS,
+                        Type.INT,
+                        1000,
+                        Range.atLeast(0),
+                        Importance.LOW,
+                        "The most fetch sessions that are kept.")
+                .define(
+                        DELAY_LEVELS,
+                        Type.STRING,
+                        DelayRules.DEFAULT_LEVELS,
+                        BrokerConfig::checkLevels,
+                        Importance.MEDIUM,
+                        "The delays that x-delay-level stands for, from level 1.")
+                .define(
+                        DELAY_MAX,
+                        Type.LONG,
+                        DelayRules.DEFAULT_MAX_DELAY_MS,
+                        Range.atLeast(0),
+                        Importance.MEDIUM,
+                        "How far off a record's due time may be.");
+        TopicSettings.defineBrokerDefaults(definition);
+        return definition;
+    }
+
+    private static void checkSegmentBytes(String name, Object value) {
+        if (!(value instanceof Integer bytes) || bytes < MIB || bytes % MIB != 0) {
+            throw new ConfigException(name, value, "Give a multiple of " + MIB + ".");
+        }
+    }
+
+    private static void checkLevels(String name, Object value) {
+        try {
+            DelayRules.parseLevels(String.valueOf(value));
+        } catch (IllegalArgumentException e) {
+            throw new ConfigException(name, value, e.getMessage());
+        }
+    }
+
+    /** The settings that were given rather than left to their defaults, those of other modules included. */
+    public Map<String, String> given() {
+        return given;
+    }
+
+    public int nodeId() {
+        return value(NODE_ID, Integer.class);
+    }
+
+    public int defaultPartitions() {
+        return value(NUM_PARTITIONS, Integer.class);
+    }
+
+    public int maxPartitions() {
+        return value(MAX_PARTITIONS, Integer.class);
+    }
+
+    public boolean autoCreatesTopics() {
+        return value(AUTO_CREATE, Boolean.class);
+    }
+
+    public boolean deletesTopics() {
+        return value(DELETE_ENABLE, Boolean.class);
+    }
+
+    public long producerExpiryMs() {
+        return value(PRODUCER_EXPIRY, Integer.class);
+    }
+
+    public int fetchMaxBytes() {
+        return value(FETCH_MAX_BYTES, Integer.class);
+    }
+
+    public int maxFetchSessions() {
+        return value(FETCH_SESSIONS, Integer.class);
+    }
+
+    public DelayRules delayRules() {
+        return new DelayRules(DelayRules.parseLevels(value(DELAY_LEVELS, String.class)), value(DELAY_MAX, Long.class));
+    }
+
+    public StoreConfig storeConfig(Path folder) {
+        return new StoreConfig(
+                folder,
+                given.containsKey(SEGMENT_BYTES)
+                        ? OptionalInt.of(value(SEGMENT_BYTES, Integer.class))
+                        : OptionalInt.empty(),
+                value(FLUSH_INTERVAL, Long.class),
+                value(CHECKPOINT_BYTES, Long.class));
+    }
+
+    private <T> T value(String name, Class<T> type) {
+        return type.cast(requireNonNull(values.get(name)));
+    }
+}

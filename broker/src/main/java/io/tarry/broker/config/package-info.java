@@ -1,0 +1,5 @@
+/** The broker's settings and each topic's. They have Kafka's names wherever Kafka has the setting. */
+@NullMarked
+package io.tarry.broker.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,36 @@
+package io.tarry.broker.fetch;
+
+import io.tarry.store.file.Lease;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to a fetch.
+ *
+ * @param lease keeps the batches mapped. The receiver closes it once they are sent.
+ */
+public record FetchResult(Errors error, int sessionId, List<Part> parts, Lease lease) {
+    static FetchResult failed(Errors error) {
+        return new FetchResult(error, 0, List.of(), new Lease());
+    }
+
+    /**
+     * One partition's share.
+     *
+     * @param divergence set if the client has read records that this log does not have
+     */
+    public record Part(
+            FetchQuery.Key key,
+            Errors error,
+            long startOffset,
+            long endOffset,
+            List<ByteBuffer> batches,
+            int bytes,
+            @Nullable EpochEnd divergence) {
+        static Part failed(FetchQuery.Key key, Errors error) {
+            return new Part(key, error, -1, -1, List.of(), 0, null);
+        }
+    }
+}

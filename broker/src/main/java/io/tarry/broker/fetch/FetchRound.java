@@ -1,0 +1,97 @@
+package io.tarry.broker.fetch;
+
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.file.Lease;
+import java.util.ArrayList;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FetchMetadata;
+
+/** One fetch within its session: decides whether there is enough to answer with, and builds the answer. */
+final class FetchRound {
+    /** Each batch costs a slice on the heap, however small it is. */
+    private static final int MAX_BATCHES = 16 * 1024;
+
+    private final FetchQuery query;
+    private final FetchSession session;
+    private final Topics topics;
+    private final PartitionReader reader;
+    private final int maxBytes;
+
+    private boolean cold;
+    private boolean lostPartition;
+
+    FetchRound(FetchQuery query, FetchSession session, Topics topics, PartitionReader reader, int maxBytes) {
+        this.query = query;
+        this.session = session;
+        this.topics = topics;
+        this.reader = reader;
+        this.maxBytes = maxBytes;
+    }
+
+    FetchSession session() {
+        return session;
+    }
+
+    /** Looks at the active partitions, touching no file. Returns whether going on may wait for the disk. */
+    boolean look() {
+        session.collectChanges();
+        cold = false;
+        for (Subscription subscription : session.active()) {
+            boolean wasKnown = subscription.partition() != null;
+            subscription.look(topics, reader.leaderEpoch(), query.readsZstd());
+            lostPartition |= wasKnown && subscription.partition() == null;
+            cold = cold || reader.mayWaitForDisk(subscription);
+        }
+        return cold;
+    }
+
+    /** Whether there are enough bytes, or an error that the client should act on. */
+    boolean isReady() {
+        long wantedBytes = Math.min(query.minBytes(), maxBytes);
+        int unknown = 0;
+        for (Subscription subscription : session.active()) {
+            if (subscription.partition() == null) {
+                unknown++; // As in Kafka, an unknown partition does not cut short the wait for the others.
+            } else if (reader.isUrgent(subscription)) {
+                return true;
+            } else if (wantedBytes > 0) {
+                wantedBytes -= reader.availableBytes(subscription);
+            }
+        }
+        return wantedBytes <= 0 || lostPartition || unknown == session.size();
+    }
+
+    FetchResult read() {
+        boolean incremental = query.sessionEpoch() != FetchMetadata.INITIAL_EPOCH
+                && query.sessionEpoch() != FetchMetadata.FINAL_EPOCH;
+        var parts = new ArrayList<FetchResult.Part>();
+        var served = new ArrayList<Subscription>();
+        var lease = new Lease();
+        int bytes = 0;
+        int batches = 0;
+        try {
+            for (Subscription subscription : incremental ? session.active() : session.all()) {
+                var limits = new PartitionReader.Limits(
+                        Math.min(subscription.position().maxBytes(), maxBytes - bytes),
+                        MAX_BATCHES - batches,
+                        /* atLeastOneBatch= */ bytes == 0);
+                FetchResult.Part part = reader.read(subscription, limits, lease, /* verify= */ cold);
+                if (subscription.report(part) || !incremental) {
+                    parts.add(part);
+                }
+                if (part.bytes() > 0) {
+                    served.add(subscription);
+                    bytes += part.bytes();
+                    batches += part.batches().size();
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            lease.close();
+            throw e;
+        }
+        // Those served go to the back, so that a busy partition cannot starve the rest.
+        served.forEach(session.active()::remove);
+        session.active().addAll(served);
+        return new FetchResult(Errors.NONE, session.id(), parts, lease);
+    }
+}

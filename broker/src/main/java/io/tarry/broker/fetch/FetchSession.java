@@ -1,0 +1,148 @@
+package io.tarry.broker.fetch;
+
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FetchMetadata;
+
+/**
+ * A client's partitions, kept between fetches. A partition is <em>active</em> while it may have something to report, and
+ * otherwise only watched, so a fetch costs by what has changed and not by what is subscribed.
+ *
+ * <p>One fetch at a time holds the session, and only its current thread touches the subscriptions.
+ */
+final class FetchSession {
+    private final int id;
+    private final boolean usesTopicIds;
+    private final Map<FetchQuery.Key, Subscription> subscriptions = new LinkedHashMap<>();
+    private final Set<Subscription> active = new LinkedHashSet<>();
+
+    /** Filled by the writer thread. A watch fires once, so this holds each subscription about once. */
+    private final Queue<Subscription> changed = new ConcurrentLinkedQueue<>();
+
+    private volatile Runnable onChange = () -> {};
+    private volatile int size;
+
+    // Guarded by this.
+    private int nextEpoch = 1;
+    private boolean held = true;
+    private boolean closed;
+
+    /** Opens a session that the caller holds. With an id of 0, it ends when it is released. */
+    FetchSession(int id, FetchQuery query) {
+        this.id = id;
+        this.usesTopicIds = query.usesTopicIds();
+        this.closed = id == FetchMetadata.INVALID_SESSION_ID;
+        subscribe(query);
+    }
+
+    /** Takes hold of the session for its next fetch. */
+    void resume(FetchQuery query) {
+        synchronized (this) {
+            if (closed || held || query.sessionEpoch() != nextEpoch) {
+                throw Errors.INVALID_FETCH_SESSION_EPOCH.exception();
+            }
+            if (query.usesTopicIds() != usesTopicIds) {
+                throw Errors.FETCH_SESSION_TOPIC_ID_ERROR.exception();
+            }
+            nextEpoch = FetchMetadata.nextEpoch(nextEpoch);
+            held = true;
+        }
+        subscribe(query);
+        for (FetchQuery.Key key : query.forgotten()) {
+            Subscription forgotten = subscriptions.remove(key);
+            if (forgotten != null) {
+                forgotten.cancel();
+                active.remove(forgotten);
+            }
+        }
+        size = subscriptions.size();
+    }
+
+    private void subscribe(FetchQuery query) {
+        for (FetchQuery.Position position : query.positions()) {
+            Subscription subscription =
+                    subscriptions.computeIfAbsent(position.key(), key -> new Subscription(this, position));
+            subscription.moveTo(position);
+            active.add(subscription);
+        }
+        size = subscriptions.size();
+    }
+
+    /** The id to answer with, which is 0 if the session will not go on. */
+    int id() {
+        return size == 0 ? FetchMetadata.INVALID_SESSION_ID : id;
+    }
+
+    int size() {
+        return size;
+    }
+
+    Collection<Subscription> all() {
+        return subscriptions.values();
+    }
+
+    /** Those that may have something to report, the longest unserved first. */
+    Set<Subscription> active() {
+        return active;
+    }
+
+    /** Activates the subscriptions whose partitions have changed. */
+    void collectChanges() {
+        for (Subscription next; (next = changed.poll()) != null; ) {
+            if (!next.isCancelled()) {
+                active.add(next);
+            }
+        }
+    }
+
+    boolean hasChanges() {
+        return !changed.isEmpty();
+    }
+
+    /** Watches each active partition, and lets those rest that have nothing to report. */
+    void watchActive() {
+        for (Iterator<Subscription> each = active.iterator(); each.hasNext(); ) {
+            Subscription subscription = each.next();
+            subscription.watch();
+            if (!subscription.hasNews()) {
+                each.remove();
+            }
+        }
+    }
+
+    /** Any thread may call this. */
+    void changed(Subscription subscription) {
+        changed.add(subscription);
+        onChange.run();
+    }
+
+    void onChange(Runnable action) {
+        onChange = action;
+    }
+
+    /** Lets go of the session after a fetch. */
+    synchronized void release() {
+        onChange = () -> {};
+        held = false;
+        if (closed) {
+            subscriptions.values().forEach(Subscription::cancel);
+        } else {
+            watchActive();
+        }
+    }
+
+    /** Any thread may call this. */
+    synchronized void close() {
+        closed = true;
+        if (!held) {
+            subscriptions.values().forEach(Subscription::cancel);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.tarry.broker.fetch;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.tarry.store.env.Clock;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FetchMetadata;
+
+/**
+ * The cache of fetch sessions (KIP-227), bounded both in sessions and in their partitions. A client whose session was
+ * dropped is told so, and opens another. Thread-safe.
+ */
+final class FetchSessions {
+    private static final int MAX_PARTITIONS = 500_000;
+    private static final Duration MAX_IDLE = Duration.ofMinutes(10);
+
+    private final int maxSessions;
+    private final Cache<Integer, FetchSession> byId;
+
+    FetchSessions(int maxSessions, Clock clock) {
+        this.maxSessions = maxSessions;
+        int leastWeight = Math.max(1, MAX_PARTITIONS / Math.max(maxSessions, 1));
+        this.byId = Caffeine.newBuilder()
+                .maximumWeight(MAX_PARTITIONS)
+                .<Integer, FetchSession>weigher((id, session) -> Math.max(session.size(), leastWeight))
+                .expireAfterAccess(MAX_IDLE)
+                .ticker(clock::monotonicNs)
+                .executor(Runnable::run)
+                .evictionListener(
+                        (id, session, cause) -> requireNonNull(session).close())
+                .build();
+    }
+
+    /**
+     * Returns the query's session, brought up to date and reserved for the caller. A query without one gets a session
+     * that ends with it.
+     *
+     * @throws ApiException if the session is gone or out of step
+     */
+    FetchSession acquire(FetchQuery query) {
+        return query.sessionEpoch() == FetchMetadata.INITIAL_EPOCH || query.sessionEpoch() == FetchMetadata.FINAL_EPOCH
+                ? open(query)
+                : resume(query);
+    }
+
+    private FetchSession open(FetchQuery query) {
+        if (query.sessionId() != FetchMetadata.INVALID_SESSION_ID) {
+            end(query.sessionId());
+        }
+        boolean kept = query.sessionEpoch() == FetchMetadata.INITIAL_EPOCH
+                && maxSessions > 0
+                && !query.positions().isEmpty();
+        while (true) {
+            int id =
+                    kept ? ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE) : FetchMetadata.INVALID_SESSION_ID;
+            var session = new FetchSession(id, query);
+            if (!kept || byId.asMap().putIfAbsent(id, session) == null) {
+                return session;
+            }
+        }
+    }
+
+    private FetchSession resume(FetchQuery query) {
+        FetchSession session = byId.getIfPresent(query.sessionId());
+        if (session == null) {
+            throw Errors.FETCH_SESSION_ID_NOT_FOUND.exception();
+        }
+        int sizeBefore = session.size();
+        session.resume(query);
+        if (session.size() == 0) {
+            end(query.sessionId());
+        } else if (session.size() != sizeBefore) {
+            byId.asMap().replace(query.sessionId(), session, session); // Has it weighed again.
+        }
+        return session;
+    }
+
+    private void end(int id) {
+        FetchSession session = byId.asMap().remove(id);
+        if (session != null) {
+            session.close();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.tarry.broker.fetch;
+
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.Store;
+import io.tarry.store.env.Clock;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+
+/** Starts fetches. Thread-safe. */
+public final class Fetches {
+    private final Topics topics;
+    private final PartitionReader reader;
+    private final FetchSessions sessions;
+    private final Executor readers;
+    private final int maxBytes;
+
+    public Fetches(
+            Store store, Topics topics, OffsetLookup offsets, Executor readers, Clock clock, BrokerConfig config) {
+        this.topics = topics;
+        this.reader = new PartitionReader(store, offsets, clock);
+        this.sessions = new FetchSessions(config.maxFetchSessions(), clock);
+        this.readers = readers;
+        this.maxBytes = config.fetchMaxBytes();
+    }
+
+    /** Answers at once if it can. Otherwise the fetch waits, and goes on in {@code loop} when an append wakes it. */
+    public PendingFetch start(FetchQuery query, ScheduledExecutorService loop) {
+        FetchSession session = sessions.acquire(query);
+        var round = new FetchRound(query, session, topics, reader, Math.min(query.maxBytes(), maxBytes));
+        var fetch = new PendingFetch(round, query.maxWaitMs(), loop, readers);
+        fetch.start();
+        return fetch;
+    }
+}

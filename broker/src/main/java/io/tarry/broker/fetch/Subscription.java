@@ -1,0 +1,135 @@
+package io.tarry.broker.fetch;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topics;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.jspecify.annotations.Nullable;
+
+/** One partition of a {@link FetchSession}: where the client reads, what it was last told, and what was last seen. */
+final class Subscription implements Partition.Watcher {
+    private final FetchSession session;
+    private FetchQuery.Position position;
+    private @Nullable Partition partition;
+    private boolean watching;
+    private boolean cancelled;
+
+    // As of the last look. One round works from these, so that its figures agree with each other.
+    private Errors error = Errors.NONE;
+    private long startOffset;
+    private long endOffset;
+
+    private long reportedStartOffset = -1;
+    private long reportedEndOffset = -1;
+
+    Subscription(FetchSession session, FetchQuery.Position position) {
+        this.session = session;
+        this.position = position;
+    }
+
+    void moveTo(FetchQuery.Position newPosition) {
+        position = newPosition;
+    }
+
+    /** Notes the partition's present state. Touches no file. */
+    void look(Topics topics, int leaderEpoch, boolean readsZstd) {
+        try {
+            Partition found = resolve(topics);
+            startOffset = found.startOffset();
+            endOffset = found.endOffset();
+            OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), leaderEpoch);
+            error = readsZstd || !found.topic().policy().compressesWith(CompressionType.ZSTD)
+                    ? Errors.NONE
+                    : Errors.UNSUPPORTED_COMPRESSION_TYPE;
+        } catch (ApiException e) {
+            error = Errors.forException(e);
+        }
+    }
+
+    private Partition resolve(Topics topics) {
+        if (partition == null || partition.topic().isDeleted()) {
+            partition = null;
+            FetchQuery.Key key = position.key();
+            partition = key.topicName().isEmpty() && !key.topicId().equals(Uuid.ZERO_UUID)
+                    ? topics.partition(key.topicId(), key.partition())
+                    : topics.partition(key.topicName(), key.partition());
+        }
+        return partition;
+    }
+
+    FetchQuery.Position position() {
+        return position;
+    }
+
+    /** Null if the last look found no such partition. */
+    @Nullable
+    Partition partition() {
+        return partition;
+    }
+
+    Errors error() {
+        return error;
+    }
+
+    long startOffset() {
+        return startOffset;
+    }
+
+    long endOffset() {
+        return endOffset;
+    }
+
+    boolean isInRange() {
+        return position.offset() >= startOffset && position.offset() <= endOffset;
+    }
+
+    boolean hasNews() {
+        return error != Errors.NONE
+                || position.offset() != endOffset
+                || startOffset != reportedStartOffset
+                || endOffset != reportedEndOffset;
+    }
+
+    /** Notes what the client is about to be told, and returns whether that is anything new. */
+    boolean report(FetchResult.Part part) {
+        boolean news = part.error() != Errors.NONE
+                || part.bytes() > 0
+                || part.divergence() != null
+                || part.startOffset() != reportedStartOffset
+                || part.endOffset() != reportedEndOffset;
+        reportedStartOffset = part.startOffset();
+        reportedEndOffset = part.endOffset();
+        return news;
+    }
+
+    /** Has the session told of any change since the last look. */
+    void watch() {
+        if (partition != null) {
+            partition.watch(this);
+            watching = true;
+            if (partition.endOffset() != endOffset
+                    || partition.startOffset() != startOffset
+                    || partition.topic().isDeleted()) {
+                partitionChanged();
+            }
+        }
+    }
+
+    @Override
+    public void partitionChanged() {
+        session.changed(this);
+    }
+
+    void cancel() {
+        cancelled = true;
+        if (watching && partition != null) {
+            partition.unwatch(this);
+        }
+    }
+
+    boolean isCancelled() {
+        return cancelled;
+    }
+}

@@ -1,0 +1,134 @@
+package io.tarry.broker.produce;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.producer.ProducerHistory;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.write.WriteErrors;
+import io.tarry.scheduler.HeldRecords;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.store.Command;
+import io.tarry.store.Refusal;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.FrameBuilder;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Stores one checked batch: its immediate records, its held ones and its sequence numbers, all in one frame. */
+public final class Append implements Command {
+    /** In place of the base offset of a batch that had records held. */
+    public static final long HELD = ProducerHistory.HELD;
+
+    /** Hears the outcome, once, usually on the writer thread. */
+    public interface Listener {
+        void stored(long baseOffset, long logAppendTimeMs);
+
+        void failed(ApiException error);
+    }
+
+    private final Partition partition;
+    private final Scheduler scheduler;
+    private final int maxBytes;
+
+    /** Null once it is decided, so that a wait for the disk holds no memory. */
+    private @Nullable Payload payload;
+
+    /** Null once it has heard. */
+    private @Nullable Listener listener;
+
+    private long baseOffset;
+    private long logAppendTimeMs;
+    private @Nullable ApiException error;
+
+    Append(Partition partition, Payload payload, Scheduler scheduler, Listener listener) {
+        this.partition = partition;
+        this.payload = payload;
+        this.scheduler = scheduler;
+        this.listener = listener;
+        this.maxBytes = payload.maxEntryBytes();
+    }
+
+    /** Gives up an append that was not submitted. */
+    public void discard() {
+        if (payload != null) {
+            payload.release().run();
+            payload = null;
+        }
+    }
+
+    @Override
+    public int maxBytes() {
+        return maxBytes;
+    }
+
+    @Override
+    public void decide(FrameBuilder frame) {
+        try {
+            append(frame, requireNonNull(payload));
+        } catch (ApiException e) {
+            error = e;
+        }
+        discard();
+    }
+
+    private void append(FrameBuilder frame, Payload payload) {
+        if (!partition.acceptsWrites()) {
+            throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
+        }
+        HeldRecords held = payload.held();
+        ProducerBatch sender = payload.sender();
+        baseOffset = held == null ? partition.appendedEndOffset() : HELD;
+        logAppendTimeMs = payload.logAppendTimeMs();
+        ProducerHistory.Stored firstCopy =
+                sender == null ? null : partition.producers().admit(sender, baseOffset, frame.appendTimeMs());
+        if (firstCopy != null) {
+            baseOffset = firstCopy.baseOffset();
+            logAppendTimeMs = firstCopy.batch().timestamp(); // Kafka answers a retry so, whatever the timestamp type.
+            return;
+        }
+        if (payload.batch() != null) {
+            partition.append(frame, payload.batch());
+        }
+        if (held != null) {
+            scheduler.hold(frame, held);
+            partition.countTowardsFlush(frame, held.count());
+            if (sender != null) {
+                frame.add(
+                        EntryKind.SEQUENCE,
+                        partition.topic().number(),
+                        partition.index(),
+                        sender.write(new Encoder()).toBuffer());
+            }
+        }
+    }
+
+    @Override
+    public void committed() {
+        if (error != null) {
+            fail(error);
+        } else if (listener != null) {
+            listener.stored(baseOffset, logAppendTimeMs);
+        }
+    }
+
+    @Override
+    public void refused(Refusal refusal) {
+        discard();
+        fail(WriteErrors.refused(refusal));
+    }
+
+    @Override
+    public void overdue() {
+        fail(WriteErrors.overdue());
+    }
+
+    private void fail(ApiException cause) {
+        if (listener != null) {
+            listener.failed(cause);
+            listener = null;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.tarry.broker.produce;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.header.DelayRules;
+import io.tarry.store.Store;
+import io.tarry.store.env.Clock;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.record.internal.CompressionType;
+
+/** Takes producers' batches. Thread-safe. */
+public final class Appends {
+    private final Store store;
+    private final Scheduler scheduler;
+    private final DecompressorPool decompressors;
+    private final DelayRules delayRules;
+    private final Clock clock;
+    private final RewriteMemory memory = new RewriteMemory(Runtime.getRuntime().maxMemory() / 4);
+    private final RefusalLog refusals;
+
+    public Appends(
+            Store store, Scheduler scheduler, DecompressorPool decompressors, DelayRules delayRules, Clock clock) {
+        this.store = store;
+        this.scheduler = scheduler;
+        this.decompressors = decompressors;
+        this.delayRules = delayRules;
+        this.clock = clock;
+        this.refusals = new RefusalLog(clock);
+    }
+
+    /**
+     * Checks a batch on the calling thread. The result must be either submitted or discarded.
+     *
+     * @param batch fills its buffer, which may be patched, and must stay valid until the listener is called
+     * @throws ApiException if the batch is refused
+     * @throws Effort.TooHeavyException if the effort is a quick one, and not enough
+     */
+    public Append prepare(Partition partition, ByteBuffer batch, Effort effort, Append.Listener listener) {
+        Decompressor decompressor = null;
+        try {
+            var check = new BatchCheck(partition, batch, clock.wallMs());
+            check.header();
+            ByteBuffer records;
+            if (Batch.codec(batch, 0) == CompressionType.NONE) {
+                records = batch.slice(Batch.HEADER_BYTES, batch.limit() - Batch.HEADER_BYTES);
+                effort.spend(records.limit());
+            } else {
+                decompressor = decompressors.borrow();
+                records = effort.inflate(decompressor, batch, partition.maxBatchBytes());
+            }
+            check.records(records);
+            Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
+            return new Append(partition, payload, scheduler, listener);
+        } catch (ApiException refusal) {
+            refusals.note(partition, refusal);
+            throw refusal;
+        } finally {
+            if (decompressor != null) {
+                decompressors.giveBack(decompressor);
+            }
+        }
+    }
+
+    private Payload rewrite(BatchCheck check, ByteBuffer records, Effort effort) {
+        var rewrite = new BatchRewrite(check, records, delayRules);
+        effort.spendOnRewrite(records.limit());
+        Runnable release = memory.take(rewrite.expectedBytes());
+        try {
+            return rewrite.run(release);
+        } catch (RuntimeException e) {
+            release.run();
+            throw e;
+        }
+    }
+
+    /** Queues the append without waking the writer. Call {@link #wakeWriter} after the last of a burst. */
+    public void submit(Append append) {
+        store.enqueue(append);
+    }
+
+    public void wakeWriter() {
+        store.submitQueued();
+    }
+
+    /** How many batches have been refused since the start. */
+    public long refusedBatches() {
+        return refusals.count();
+    }
+}

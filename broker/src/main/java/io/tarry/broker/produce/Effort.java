@@ -1,0 +1,73 @@
+package io.tarry.broker.produce;
+
+import io.tarry.store.record.Decompressor;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+
+/**
+ * How much work one request may still cause, in bytes of records. An event loop gives up on a request that would keep
+ * its other connections waiting, and has it done again on a thread that can take its time.
+ */
+public final class Effort {
+    /** The most that a batch may inflate to, unless its topic's {@code max.message.bytes} is larger. */
+    static final int MAX_INFLATED_BYTES = 64 << 20;
+
+    private static final long QUICK_BYTES = 16 << 20;
+    private static final long PATIENT_BYTES = 2L << 30;
+
+    /** Encoding and compressing cost about this many times what reading does. */
+    private static final int REWRITE_FACTOR = 8;
+
+    /** The work is too much for a quick effort. */
+    public static final class TooHeavyException extends RuntimeException {
+        TooHeavyException() {
+            super(null, null, /* enableSuppression= */ false, /* writableStackTrace= */ false);
+        }
+    }
+
+    private final boolean quick;
+    private long leftBytes;
+
+    private Effort(boolean quick) {
+        this.quick = quick;
+        this.leftBytes = quick ? QUICK_BYTES : PATIENT_BYTES;
+    }
+
+    public static Effort quick() {
+        return new Effort(true);
+    }
+
+    public static Effort patient() {
+        return new Effort(false);
+    }
+
+    ByteBuffer inflate(Decompressor decompressor, ByteBuffer batch, int maxBatchBytes) {
+        int limit = quick ? Decompressor.QUICK_BYTES : Math.max(MAX_INFLATED_BYTES, maxBatchBytes);
+        // Paid in advance, because bad data can fail at its very end.
+        spend(limit);
+        ByteBuffer records = decompressor.records(batch, limit);
+        if (records == null) {
+            throw quick
+                    ? new TooHeavyException()
+                    : new InvalidRecordException(
+                            "The batch inflates to more than " + limit + " bytes. Send smaller batches.");
+        }
+        leftBytes += limit - records.limit();
+        return records;
+    }
+
+    void spendOnRewrite(int bytes) {
+        spend((long) bytes * REWRITE_FACTOR);
+    }
+
+    void spend(long bytes) {
+        if (bytes > leftBytes) {
+            throw quick
+                    ? new TooHeavyException()
+                    : new RecordBatchTooLargeException(
+                            "The request's batches inflate to too much together. Send smaller requests.");
+        }
+        leftBytes -= bytes;
+    }
+}

@@ -1,0 +1,36 @@
+package io.tarry.broker.produce;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what is wrong with the records of one batch. */
+final class RecordErrors {
+    /** Clients show a general message for the records that have none of their own. */
+    private static final int MAX_REPORTED = 256;
+
+    private @Nullable List<RecordsRefusedException.Culprit> culprits;
+    private Errors error = Errors.INVALID_RECORD;
+
+    void invalidRecord(int index, String message) {
+        if (culprits == null) {
+            culprits = new ArrayList<>();
+        }
+        culprits.add(new RecordsRefusedException.Culprit(index, message));
+        if (culprits.size() == MAX_REPORTED) {
+            throwIfAny();
+        }
+    }
+
+    void invalidTimestamp(int index, String message) {
+        error = Errors.INVALID_TIMESTAMP;
+        invalidRecord(index, message);
+    }
+
+    void throwIfAny() {
+        if (culprits != null) {
+            throw new RecordsRefusedException(error, culprits);
+        }
+    }
+}

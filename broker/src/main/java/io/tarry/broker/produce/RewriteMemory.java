@@ -1,0 +1,33 @@
+package io.tarry.broker.produce;
+
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+
+/**
+ * Bounds the heap that rewritten batches take on their way to the writer. The limit on requests in flight does not, since
+ * a small compressed request can become many times its size. Thread-safe.
+ */
+final class RewriteMemory {
+    private static final long MAX_BATCH_BYTES = 1 << 30;
+
+    private final long limitBytes;
+    private final AtomicLong usedBytes = new AtomicLong();
+
+    RewriteMemory(long limitBytes) {
+        this.limitBytes = limitBytes;
+    }
+
+    /** Returns the action that gives the bytes back. */
+    Runnable take(long bytes) {
+        if (bytes > Math.min(limitBytes, MAX_BATCH_BYTES)) {
+            throw new RecordBatchTooLargeException("Rewriting the batch would take " + bytes
+                    + " bytes, too much of the broker's heap. Send smaller batches.");
+        }
+        if (usedBytes.addAndGet(bytes) > limitBytes) {
+            usedBytes.addAndGet(-bytes);
+            throw new KafkaStorageException("Too many rewritten batches are waiting for the log. Retry.");
+        }
+        return () -> usedBytes.addAndGet(-bytes);
+    }
+}

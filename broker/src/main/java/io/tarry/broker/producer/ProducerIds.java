@@ -1,0 +1,72 @@
+package io.tarry.broker.producer;
+
+import io.tarry.broker.write.Decision;
+import io.tarry.store.StateMachine;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.Frame;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Hands out producer ids. They are reserved in blocks, and a block is on disk before any of its ids is seen, so no id is
+ * given twice even across a power cut. A {@link EntryKind#PRODUCER_IDS} entry holds the end of the last block.
+ */
+public final class ProducerIds implements StateMachine {
+    private static final int BLOCK_IDS = 1000;
+
+    private final Store store;
+    private long committedEnd;
+    private long appendedEnd;
+    private long next;
+
+    public ProducerIds(Store store) {
+        this.store = store;
+    }
+
+    /** Any thread may call this. */
+    public CompletableFuture<Long> allocate() {
+        return Decision.submit(store, Frame.entryBytes(Long.BYTES), frame -> {
+            if (next == appendedEnd) {
+                appendedEnd += BLOCK_IDS;
+                frame.add(
+                        EntryKind.PRODUCER_IDS,
+                        0,
+                        0,
+                        new Encoder().putLong(appendedEnd).toBuffer());
+                frame.requireFlush();
+            }
+            return next++;
+        });
+    }
+
+    @Override
+    public String name() {
+        return "producer-ids";
+    }
+
+    @Override
+    public void apply(Entry entry) {
+        if (entry.kind() == EntryKind.PRODUCER_IDS) {
+            committedEnd = entry.body().getLong();
+        }
+    }
+
+    @Override
+    public void lead() {
+        appendedEnd = committedEnd;
+        next = committedEnd;
+    }
+
+    @Override
+    public void save(Encoder snapshot) {
+        snapshot.putLong(committedEnd);
+    }
+
+    @Override
+    public void restore(Decoder snapshot) {
+        committedEnd = snapshot.getLong();
+    }
+}

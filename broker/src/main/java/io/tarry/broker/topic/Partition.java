@@ -1,0 +1,187 @@
+package io.tarry.broker.topic;
+
+import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.producer.ProducerHistory;
+import io.tarry.broker.producer.Producers;
+import io.tarry.scheduler.Destination;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.Entry;
+import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A partition's offsets and producers. Any thread may read the committed offsets and watch for changes. The appended
+ * state, which runs ahead of them, and the producers belong to the writer thread.
+ */
+public final class Partition implements Destination {
+    /** Hears once that a partition has changed. */
+    public interface Watcher {
+        /** Called on the writer thread, so it must not block. */
+        void partitionChanged();
+    }
+
+    private final Topic topic;
+    private final int index;
+    private volatile long startOffset;
+    private volatile long endOffset;
+
+    /** Guarded by this. Null when empty, which spares the writer the lock. */
+    private volatile @Nullable Set<Watcher> watchers;
+
+    private long appendedEndOffset;
+    private long unflushedRecords;
+    private @Nullable Producers producers;
+
+    Partition(Topic topic, int index) {
+        this.topic = topic;
+        this.index = index;
+    }
+
+    public Topic topic() {
+        return topic;
+    }
+
+    public int index() {
+        return index;
+    }
+
+    public long startOffset() {
+        return startOffset;
+    }
+
+    /** The high watermark: the offset after the last committed record. */
+    public long endOffset() {
+        return endOffset;
+    }
+
+    /** Has the watcher told of the next change. One that came just before is missed, so look again after this. */
+    public synchronized void watch(Watcher watcher) {
+        Set<Watcher> all = watchers == null ? new LinkedHashSet<>(2) : watchers;
+        all.add(watcher);
+        watchers = all;
+    }
+
+    public synchronized void unwatch(Watcher watcher) {
+        Set<Watcher> all = watchers;
+        if (all != null && all.remove(watcher) && all.isEmpty()) {
+            watchers = null;
+        }
+    }
+
+    void notifyWatchers() {
+        if (watchers != null) {
+            takeWatchers().forEach(Watcher::partitionChanged);
+        }
+    }
+
+    private synchronized Set<Watcher> takeWatchers() {
+        Set<Watcher> all = watchers;
+        watchers = null;
+        return all == null ? Set.of() : all;
+    }
+
+    // Deciding, on the writer thread.
+
+    /** False once the topic's deletion is appended, even if it has not committed. */
+    public boolean acceptsWrites() {
+        return topic.owner().acceptsWrites(topic);
+    }
+
+    /** The offset that the next appended record gets. */
+    public long appendedEndOffset() {
+        return appendedEndOffset;
+    }
+
+    public Producers producers() {
+        if (producers == null) {
+            producers = new Producers(topic.owner().producerExpiryMs());
+        }
+        return producers;
+    }
+
+    @Override
+    public void append(FrameBuilder frame, ByteBuffer batch) {
+        if (acceptsWrites()) {
+            int records = Batch.count(batch, 0);
+            frame.addBatch(topic.number(), index, batch, appendedEndOffset);
+            appendedEndOffset += records;
+            countTowardsFlush(frame, records);
+        }
+    }
+
+    /** Makes the frame wait for the disk if these records reach the topic's {@code flush.messages}. */
+    public void countTowardsFlush(FrameBuilder frame, int records) {
+        unflushedRecords += records;
+        if (unflushedRecords >= topic.policy().flushRecords()) {
+            unflushedRecords = 0;
+            frame.requireFlush();
+        }
+    }
+
+    @Override
+    public int maxBatchBytes() {
+        return topic.policy().maxBatchBytes();
+    }
+
+    @Override
+    public TimestampType timestampType() {
+        return topic.policy().timestampType();
+    }
+
+    @Override
+    public Compression compressionFor(CompressionType producerCodec) {
+        return topic.policy().compressionFor(producerCodec);
+    }
+
+    // Applying, on the writer thread.
+
+    void applyBatch(Entry entry) {
+        ByteBuffer buffer = entry.buffer();
+        int at = entry.bodyAt();
+        ProducerBatch sent = ProducerBatch.of(buffer, at);
+        if (sent != null) {
+            producers().committed(sent, Batch.baseOffset(buffer, at), entry.appendTimeMs());
+        }
+        endOffset = Batch.lastOffset(buffer, at) + 1;
+        notifyWatchers();
+    }
+
+    void applySequence(Entry entry) {
+        producers().committed(ProducerBatch.read(entry.body()), ProducerHistory.HELD, entry.appendTimeMs());
+    }
+
+    void lead() {
+        appendedEndOffset = endOffset;
+        if (producers != null) {
+            producers.lead();
+        }
+    }
+
+    void save(Encoder out, long logTimeMs) {
+        out.putLong(startOffset).putLong(endOffset).putByte(producers == null ? 0 : 1);
+        if (producers != null) {
+            producers.save(out, logTimeMs);
+        }
+    }
+
+    void restore(Decoder in) {
+        startOffset = in.getLong();
+        endOffset = in.getLong();
+        if (in.getByte() != 0) {
+            producers().restore(in);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return topic.name() + "-" + index;
+    }
+}

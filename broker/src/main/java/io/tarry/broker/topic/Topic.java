@@ -1,0 +1,79 @@
+package io.tarry.broker.topic;
+
+import io.tarry.broker.config.TopicPolicy;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/** A committed topic. The writer thread changes it; any thread may read it. */
+public final class Topic {
+    private final Topics owner;
+    private volatile TopicDefinition definition;
+    private volatile TopicPolicy policy;
+    private volatile Partition[] partitions = new Partition[0];
+    private volatile boolean deleted;
+
+    Topic(Topics owner, TopicDefinition definition, TopicPolicy policy) {
+        this.owner = owner;
+        this.definition = definition;
+        this.policy = policy;
+    }
+
+    public TopicDefinition definition() {
+        return definition;
+    }
+
+    public int number() {
+        return definition.number();
+    }
+
+    public Uuid id() {
+        return definition.id();
+    }
+
+    public String name() {
+        return definition.name();
+    }
+
+    public TopicPolicy policy() {
+        return policy;
+    }
+
+    public int partitionCount() {
+        return partitions.length;
+    }
+
+    public @Nullable Partition partition(int index) {
+        Partition[] all = partitions;
+        return index >= 0 && index < all.length ? all[index] : null;
+    }
+
+    public List<Partition> partitions() {
+        return Collections.unmodifiableList(Arrays.asList(partitions));
+    }
+
+    public boolean isDeleted() {
+        return deleted;
+    }
+
+    Topics owner() {
+        return owner;
+    }
+
+    void redefine(TopicDefinition newDefinition, TopicPolicy newPolicy) {
+        definition = newDefinition;
+        policy = newPolicy;
+        Partition[] grown = Arrays.copyOf(partitions, newDefinition.partitionCount());
+        for (int index = partitions.length; index < grown.length; index++) {
+            grown[index] = new Partition(this, index);
+        }
+        partitions = grown;
+    }
+
+    void markDeleted() {
+        deleted = true;
+        partitions().forEach(Partition::notifyWatchers);
+    }
+}

@@ -1,0 +1,181 @@
+package io.tarry.broker.topic;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.config.TopicSettings;
+import io.tarry.broker.write.Decision;
+import io.tarry.store.Store;
+import io.tarry.store.log.Frame;
+import io.tarry.store.log.FrameBuilder;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.TopicDeletionDisabledException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Creates, changes and deletes topics. Each change is on disk before its future completes. Thread-safe. */
+public final class TopicAdmin {
+    private static final int ENTRY_BYTES = Frame.entryBytes(TopicDefinition.MAX_BYTES);
+
+    private final Store store;
+    private final Topics topics;
+    private final TopicSettings settings;
+    private final BrokerConfig config;
+
+    public TopicAdmin(Store store, Topics topics, TopicSettings settings, BrokerConfig config) {
+        this.store = store;
+        this.topics = topics;
+        this.settings = settings;
+        this.config = config;
+    }
+
+    public CompletableFuture<TopicDefinition> create(NewTopic request, boolean validateOnly) {
+        String name = request.name();
+        int partitionCount;
+        try {
+            TopicNames.check(name);
+            if (topics.named(name) != null) {
+                throw alreadyExists(name);
+            }
+            settings.check(request.settings());
+            partitionCount = partitionCountOf(request);
+        } catch (ApiException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+        Uuid id = Uuid.randomUuid();
+        return Decision.submit(store, ENTRY_BYTES, frame -> {
+            Catalog catalog = topics.catalog();
+            TopicDefinition similar = catalog.similarTo(name);
+            if (similar != null) {
+                throw similar.name().equals(name)
+                        ? alreadyExists(name)
+                        : new InvalidTopicException(
+                                "Topic '%s' collides with the existing topic '%s'. Names must differ in more than dots and underscores."
+                                        .formatted(name, similar.name()));
+            }
+            checkRoomFor(partitionCount);
+            var topic = new TopicDefinition(catalog.nextNumber(), id, name, partitionCount, request.settings());
+            return define(frame, topic, validateOnly);
+        });
+    }
+
+    /** Creates a topic that a client asked about. It is no failure if another client was quicker. */
+    public CompletableFuture<?> createOnDemand(String name) {
+        return create(NewTopic.withDefaults(name), /* validateOnly= */ false)
+                .exceptionallyCompose(failure -> failure instanceof TopicExistsException
+                        ? completedFuture(null)
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    /** Adds partitions up to the count. {@code replicas} has the nodes of each new one, or is null to leave that open. */
+    public CompletableFuture<TopicDefinition> grow(
+            String name, int count, @Nullable List<List<Integer>> replicas, boolean validateOnly) {
+        return Decision.submit(store, ENTRY_BYTES, frame -> {
+            TopicDefinition topic = topics.catalog().existing(name);
+            if (count <= topic.partitionCount()) {
+                throw new InvalidPartitionsException(
+                        "Topic '%s' already has %d partition(s), so %d would not be an increase."
+                                .formatted(name, topic.partitionCount(), count));
+            }
+            int added = count - topic.partitionCount();
+            if (replicas != null) {
+                if (replicas.size() != added) {
+                    throw new InvalidReplicaAssignmentException(
+                            "%d partition(s) would be added, but %d are assigned.".formatted(added, replicas.size()));
+                }
+                replicas.forEach(this::checkReplicas);
+            }
+            checkRoomFor(added);
+            return define(frame, topic.withPartitionCount(count), validateOnly);
+        });
+    }
+
+    public CompletableFuture<TopicDefinition> delete(String name) {
+        return delete(catalog -> catalog.existing(name));
+    }
+
+    public CompletableFuture<TopicDefinition> delete(Uuid id) {
+        return delete(catalog -> {
+            Topic topic = topics.withId(id);
+            if (topic == null || !topics.acceptsWrites(topic)) {
+                throw Errors.UNKNOWN_TOPIC_ID.exception();
+            }
+            return catalog.existing(topic.name());
+        });
+    }
+
+    private CompletableFuture<TopicDefinition> delete(Function<Catalog, TopicDefinition> find) {
+        if (!config.deletesTopics()) {
+            return CompletableFuture.failedFuture(
+                    new TopicDeletionDisabledException("The broker was started with delete.topic.enable=false."));
+        }
+        return Decision.submit(store, Frame.entryBytes(0), frame -> {
+            TopicDefinition topic = find.apply(topics.catalog());
+            topics.catalog().delete(frame, topic);
+            return topic;
+        });
+    }
+
+    private TopicDefinition define(FrameBuilder frame, TopicDefinition topic, boolean validateOnly) {
+        if (!validateOnly) {
+            topics.catalog().define(frame, topic);
+        }
+        return topic;
+    }
+
+    private int partitionCountOf(NewTopic request) {
+        if (!request.replicas().isEmpty()) {
+            if (request.partitionCount() != NewTopic.DEFAULT || request.replicationFactor() != NewTopic.DEFAULT) {
+                throw new InvalidRequestException(
+                        "With assigned replicas, the partition count and the replication factor must be -1.");
+            }
+            request.replicas().values().forEach(this::checkReplicas);
+            if (!IntStream.range(0, request.replicas().size()).allMatch(request.replicas()::containsKey)) {
+                throw new InvalidReplicaAssignmentException(
+                        "The assigned partitions must be numbered from 0, without a gap.");
+            }
+            return request.replicas().size();
+        }
+        // A factor above the number of nodes is capped, so that production's topic definitions work on a laptop.
+        if (request.replicationFactor() < 1 && request.replicationFactor() != NewTopic.DEFAULT) {
+            throw new InvalidReplicationFactorException(
+                    "The replication factor must be above 0, or -1 for the default.");
+        }
+        if (request.partitionCount() < 1 && request.partitionCount() != NewTopic.DEFAULT) {
+            throw new InvalidPartitionsException("The number of partitions must be above 0, or -1 for the default.");
+        }
+        return request.partitionCount() == NewTopic.DEFAULT ? config.defaultPartitions() : request.partitionCount();
+    }
+
+    private void checkReplicas(List<Integer> nodes) {
+        if (!nodes.equals(List.of(config.nodeId()))) {
+            throw new InvalidReplicaAssignmentException(
+                    "Each partition must be assigned to node " + config.nodeId() + " alone, which is the only one.");
+        }
+    }
+
+    private void checkRoomFor(int partitions) {
+        long present = topics.catalog().partitionCount();
+        if (present + partitions > config.maxPartitions()) {
+            throw new PolicyViolationException(
+                    "The broker has %d partitions, and %d more would pass its max.partitions of %d. Delete topics, or raise that setting."
+                            .formatted(present, partitions, config.maxPartitions()));
+        }
+    }
+
+    private static TopicExistsException alreadyExists(String name) {
+        return new TopicExistsException("Topic '" + name + "' already exists.");
+    }
+}

@@ -1,0 +1,35 @@
+package io.tarry.broker.topic;
+
+import io.tarry.broker.config.TopicSettings;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * All that the log says about a topic. The body of a {@link EntryKind#TOPIC} entry is these fields in order, without the
+ * number, which the entry's header has.
+ *
+ * @param number names the topic in the log. No later topic gets it, so nothing can leak into a namesake.
+ * @param settings those that the topic sets itself
+ */
+public record TopicDefinition(int number, Uuid id, String name, int partitionCount, Map<String, String> settings) {
+    static final int MAX_BYTES = 512 + TopicSettings.MAX_BYTES;
+
+    public static TopicDefinition read(int number, Decoder in) {
+        return new TopicDefinition(
+                number, new Uuid(in.getLong(), in.getLong()), in.getString(), in.getInt(), in.getStrings());
+    }
+
+    Encoder write(Encoder out) {
+        return out.putLong(id.getMostSignificantBits())
+                .putLong(id.getLeastSignificantBits())
+                .putString(name)
+                .putInt(partitionCount)
+                .putStrings(settings);
+    }
+
+    TopicDefinition withPartitionCount(int count) {
+        return new TopicDefinition(number, id, name, count, settings);
+    }
+}

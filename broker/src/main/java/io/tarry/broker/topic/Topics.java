@@ -1,0 +1,163 @@
+package io.tarry.broker.topic;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.config.TopicPolicy;
+import io.tarry.broker.config.TopicSettings;
+import io.tarry.scheduler.Destination;
+import io.tarry.store.StateMachine;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.Entry;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** The committed topics. The writer thread applies entries; any thread may look a topic up. */
+public final class Topics implements StateMachine, Destination.Directory {
+    private final TopicSettings settings;
+    private final long producerExpiryMs;
+    private final Map<String, Topic> byName = new ConcurrentHashMap<>();
+    private final Map<Uuid, Topic> byId = new ConcurrentHashMap<>();
+    private final Map<Integer, Topic> byNumber = new ConcurrentHashMap<>();
+
+    private int nextNumber = Catalog.FIRST_NUMBER;
+
+    /** The append time of the last entry. */
+    private long logTimeMs;
+
+    private Catalog catalog = new Catalog(List.of(), nextNumber);
+
+    public Topics(TopicSettings settings, long producerExpiryMs) {
+        this.settings = settings;
+        this.producerExpiryMs = producerExpiryMs;
+    }
+
+    public @Nullable Topic named(String name) {
+        return byName.get(name);
+    }
+
+    public @Nullable Topic withId(Uuid id) {
+        return byId.get(id);
+    }
+
+    /** A live view, in no order. */
+    public Collection<Topic> all() {
+        return Collections.unmodifiableCollection(byName.values());
+    }
+
+    /** Throws {@link UnknownTopicOrPartitionException} if there is no such partition. */
+    public Partition partition(String topicName, int index) {
+        return partitionOf(named(topicName), index);
+    }
+
+    /** Throws {@link UnknownTopicIdException} or {@link UnknownTopicOrPartitionException} if there is none. */
+    public Partition partition(Uuid topicId, int index) {
+        Topic topic = withId(topicId);
+        if (topic == null) {
+            throw Errors.UNKNOWN_TOPIC_ID.exception();
+        }
+        return partitionOf(topic, index);
+    }
+
+    private static Partition partitionOf(@Nullable Topic topic, int index) {
+        Partition partition = topic == null ? null : topic.partition(index);
+        if (partition == null) {
+            throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
+        }
+        return partition;
+    }
+
+    @Override
+    public @Nullable Partition find(int topicNumber, int index) {
+        Topic topic = byNumber.get(topicNumber);
+        return topic == null ? null : topic.partition(index);
+    }
+
+    /** The topics as appended, for commands on the writer thread. */
+    Catalog catalog() {
+        return catalog;
+    }
+
+    boolean acceptsWrites(Topic topic) {
+        return !topic.isDeleted() && !catalog.isBeingDeleted(topic.number());
+    }
+
+    long producerExpiryMs() {
+        return producerExpiryMs;
+    }
+
+    @Override
+    public String name() {
+        return "topics";
+    }
+
+    @Override
+    public void apply(Entry entry) {
+        logTimeMs = entry.appendTimeMs();
+        switch (entry.kind()) {
+            case BATCH -> partitionOf(entry).applyBatch(entry);
+            case SEQUENCE -> partitionOf(entry).applySequence(entry);
+            case TOPIC -> define(TopicDefinition.read(entry.topic(), entry.body()));
+            case TOPIC_DELETED -> remove(entry.topic());
+            default -> {}
+        }
+    }
+
+    private Partition partitionOf(Entry entry) {
+        return requireNonNull(
+                find(entry.topic(), entry.partition()), "The log has an entry for a partition that does not exist");
+    }
+
+    private Topic define(TopicDefinition definition) {
+        TopicPolicy policy = settings.policyOf(definition.settings());
+        Topic topic = Objects.requireNonNullElseGet(
+                byNumber.get(definition.number()), () -> new Topic(this, definition, policy));
+        topic.redefine(definition, policy);
+        byNumber.put(definition.number(), topic);
+        byId.put(definition.id(), topic);
+        byName.put(definition.name(), topic);
+        nextNumber = Math.max(nextNumber, definition.number() + 1);
+        return topic;
+    }
+
+    private void remove(int number) {
+        Topic topic = requireNonNull(byNumber.remove(number), "The log deletes a topic that does not exist");
+        byName.remove(topic.name());
+        byId.remove(topic.id());
+        topic.markDeleted();
+        catalog.deletionCommitted(number);
+    }
+
+    @Override
+    public void lead() {
+        catalog = new Catalog(all().stream().map(Topic::definition).toList(), nextNumber);
+        all().forEach(topic -> topic.partitions().forEach(Partition::lead));
+    }
+
+    @Override
+    public void save(Encoder snapshot) {
+        snapshot.putInt(nextNumber).putLong(logTimeMs);
+        for (Topic topic : byNumber.values()) {
+            topic.definition().write(snapshot.putInt(topic.number()));
+            topic.partitions().forEach(partition -> partition.save(snapshot, logTimeMs));
+        }
+    }
+
+    @Override
+    public void restore(Decoder snapshot) {
+        nextNumber = snapshot.getInt();
+        logTimeMs = snapshot.getLong();
+        while (snapshot.hasMore()) {
+            define(TopicDefinition.read(snapshot.getInt(), snapshot))
+                    .partitions()
+                    .forEach(partition -> partition.restore(snapshot));
+        }
+    }
+}

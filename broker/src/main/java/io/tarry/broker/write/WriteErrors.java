@@ -1,0 +1,25 @@
+package io.tarry.broker.write;
+
+import io.tarry.store.Refusal;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** What a client is told when the store does not commit its write. */
+public final class WriteErrors {
+    private WriteErrors() {}
+
+    public static ApiException refused(Refusal refusal) {
+        return switch (refusal) {
+            case TOO_LARGE -> new RecordBatchTooLargeException(refusal.message());
+            case DISK_FULL, STALLED -> new KafkaStorageException(refusal.message());
+            case STOPPED -> new NotLeaderOrFollowerException(refusal.message());
+        };
+    }
+
+    public static ApiException overdue() {
+        return new TimeoutException("The broker's disk has not confirmed the write in time. It may still take effect.");
+    }
+}

@@ -1,0 +1,118 @@
+package io.tarry.protocol.api;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.fetch.EpochEnd;
+import io.tarry.broker.fetch.FetchQuery;
+import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.fetch.PendingFetch;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.RecordSlices;
+import io.tarry.protocol.Request;
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.EpochEndOffset;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Answers with slices of the log, which stay mapped until they have been sent. */
+record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
+    private static final short FIRST_VERSION_WITH_ZSTD = 10;
+    private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.FETCH;
+    }
+
+    @Override
+    public CompletableFuture<FetchResponseData> handle(Request<FetchRequestData> request) {
+        boolean readCommitted = request.body().isolationLevel() == IsolationLevel.READ_COMMITTED.id();
+        PendingFetch fetch;
+        try {
+            fetch = broker.fetches().start(toQuery(request.body(), request.version()), request.eventLoop());
+        } catch (ApiException sessionError) {
+            return completedFuture(new FetchResponseData()
+                    .setErrorCode(Errors.forException(sessionError).code()));
+        }
+        request.onDisconnect(fetch::abandon);
+        return fetch.result().thenApply(result -> {
+            request.onRelease(result.lease()::close);
+            return toResponse(result, readCommitted);
+        });
+    }
+
+    private static FetchQuery toQuery(FetchRequestData body, short version) {
+        var positions = new ArrayList<FetchQuery.Position>();
+        for (FetchTopic topic : body.topics()) {
+            for (FetchPartition partition : topic.partitions()) {
+                positions.add(new FetchQuery.Position(
+                        new FetchQuery.Key(topic.topicId(), topic.topic(), partition.partition()),
+                        partition.fetchOffset(),
+                        partition.partitionMaxBytes(),
+                        partition.currentLeaderEpoch(),
+                        partition.lastFetchedEpoch()));
+            }
+        }
+        var forgotten = new ArrayList<FetchQuery.Key>();
+        for (ForgottenTopic topic : body.forgottenTopicsData()) {
+            topic.partitions()
+                    .forEach(index -> forgotten.add(new FetchQuery.Key(topic.topicId(), topic.topic(), index)));
+        }
+        return new FetchQuery(
+                body.sessionId(),
+                body.sessionEpoch(),
+                version >= FIRST_VERSION_WITH_TOPIC_IDS,
+                version >= FIRST_VERSION_WITH_ZSTD,
+                body.maxWaitMs(),
+                body.minBytes(),
+                body.maxBytes(),
+                positions,
+                forgotten);
+    }
+
+    private static FetchResponseData toResponse(FetchResult result, boolean readCommitted) {
+        var response = new FetchResponseData().setSessionId(result.sessionId());
+        FetchableTopicResponse topic = null;
+        for (FetchResult.Part part : result.parts()) {
+            FetchQuery.Key key = part.key();
+            if (topic == null
+                    || !topic.topicId().equals(key.topicId())
+                    || !topic.topic().equals(key.topicName())) {
+                topic = new FetchableTopicResponse().setTopic(key.topicName()).setTopicId(key.topicId());
+                response.responses().add(topic);
+            }
+            topic.partitions().add(toPartitionData(part, readCommitted));
+        }
+        return response;
+    }
+
+    private static PartitionData toPartitionData(FetchResult.Part part, boolean readCommitted) {
+        var data = new PartitionData()
+                .setPartitionIndex(part.key().partition())
+                .setErrorCode(part.error().code())
+                .setHighWatermark(part.endOffset())
+                .setLastStableOffset(part.endOffset())
+                .setLogStartOffset(part.startOffset())
+                .setRecords(new RecordSlices(part.batches(), part.bytes()));
+        if (!readCommitted) {
+            data.setAbortedTransactions(null);
+        }
+        EpochEnd divergence = part.divergence();
+        if (divergence != null) {
+            data.setDivergingEpoch(
+                    new EpochEndOffset().setEpoch(divergence.leaderEpoch()).setEndOffset(divergence.endOffset()));
+        }
+        return data;
+    }
+}

@@ -1,0 +1,90 @@
+package io.tarry.protocol.api;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.Effort;
+import io.tarry.broker.topic.Partition;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidRequiredAcksException;
+import org.apache.kafka.common.errors.UnsupportedCompressionTypeException;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/** Checks all of a request's batches before it submits any, so that a heavy request can start again on the worker. */
+record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
+    private static final short FIRST_VERSION_WITH_ZSTD = 7;
+    private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.PRODUCE;
+    }
+
+    @Override
+    public CompletableFuture<ProduceResponseData> handle(Request<ProduceRequestData> request) {
+        var answer = new ProduceAnswer(request);
+        var appends = new ArrayList<Append>();
+        Effort effort = request.onWorker() ? Effort.patient() : Effort.quick();
+        try {
+            for (TopicProduceData topic : request.body().topicData()) {
+                TopicProduceResponse topicResponse = answer.addTopic(topic);
+                for (PartitionProduceData data : topic.partitionData()) {
+                    PartitionProduceResponse response = new PartitionProduceResponse().setIndex(data.index());
+                    topicResponse.partitionResponses().add(response);
+                    ProduceAnswer.Part part = answer.expect(response);
+                    try {
+                        Partition partition = partitionOf(request, topic, data.index());
+                        part.setPartition(partition);
+                        appends.add(broker.appends().prepare(partition, batchOf(request, data), effort, part));
+                    } catch (ApiException refusal) {
+                        part.failed(refusal);
+                    }
+                }
+            }
+        } catch (RuntimeException e) {
+            appends.forEach(Append::discard);
+            if (e instanceof Effort.TooHeavyException) {
+                return request.retryOnWorker();
+            }
+            throw e;
+        }
+        appends.forEach(broker.appends()::submit);
+        return answer.whenComplete();
+    }
+
+    private Partition partitionOf(Request<ProduceRequestData> request, TopicProduceData topic, int index) {
+        Partition partition = request.version() >= FIRST_VERSION_WITH_TOPIC_IDS
+                ? broker.topics().partition(topic.topicId(), index)
+                : broker.topics().partition(topic.name(), index);
+        if (Math.abs(request.body().acks()) > 1) {
+            throw new InvalidRequiredAcksException("acks must be 0, 1 or -1 (all).");
+        }
+        return partition;
+    }
+
+    private static ByteBuffer batchOf(Request<ProduceRequestData> request, PartitionProduceData data) {
+        ByteBuffer batch = data.records() instanceof MemoryRecords records
+                ? records.buffer().slice()
+                : ByteBuffer.allocate(0);
+        if (request.version() < FIRST_VERSION_WITH_ZSTD
+                && batch.limit() >= Batch.HEADER_BYTES
+                && Batch.magic(batch, 0) == Batch.MAGIC
+                && Batch.codec(batch, 0) == CompressionType.ZSTD) {
+            throw new UnsupportedCompressionTypeException("zstd needs Produce version 7 or later.");
+        }
+        return batch;
+    }
+}
