@@ -13,11 +13,63 @@
   <artifactId>tarry-integration-tests</artifactId>
   <description>Stock clients against the built product.</description>
 
+  <properties>
+    <tarry.launcher>${project.basedir}/../tarry</tarry.launcher>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.tarry</groupId>
       <artifactId>tarry-server</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial.snappy</groupId>
+      <artifactId>snappy-java</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <!-- The tests launch what the package phase builds, so they run after it. -->
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <systemPropertyVariables>
+            <tarry.launcher>${tarry.launcher}</tarry.launcher>
+            <tarry.version>${project.version}</tarry.version>
+            <tarry.buildDirectory>${project.build.directory}</tarry.buildDirectory>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,53 @@
+package io.tarry.it.harness;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** kcat, and so librdkafka. A test that uses it is skipped where it is missing, unless the build requires it. */
+public final class Kcat implements AutoCloseable {
+    private final Broker broker;
+    private final List<ChildProcess> started = new ArrayList<>();
+
+    public Kcat(Broker broker) {
+        this.broker = broker;
+    }
+
+    /** Runs kcat with these arguments, which are split at spaces. */
+    public ChildProcess start(String arguments) {
+        if (!Boolean.getBoolean("tarry.requireKcat")) {
+            assumeTrue(isInstalled(), "kcat is not on the PATH");
+        }
+        ChildProcess kcat = ChildProcess.start(List.of(("kcat -b " + broker.address() + " " + arguments).split(" +")));
+        started.add(kcat);
+        return kcat;
+    }
+
+    /** Produces one record for each line, and returns the finished process. */
+    public ChildProcess produce(String topic, String options, List<String> lines) {
+        ChildProcess kcat = start("-P -t " + topic + " " + options).input(String.join("\n", lines) + "\n");
+        kcat.awaitSuccess();
+        return kcat;
+    }
+
+    /** Reads a topic to its end. */
+    public List<String> consume(String topic, String options) {
+        return start("-C -e -q -X check.crcs=true -X fetch.wait.max.ms=10 -t " + topic + " " + options)
+                .awaitSuccess();
+    }
+
+    @Override
+    public void close() {
+        started.forEach(ChildProcess::close);
+    }
+
+    private static boolean isInstalled() {
+        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, "kcat")));
+    }
+}
