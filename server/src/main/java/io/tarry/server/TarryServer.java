@@ -1,33 +1,33 @@
 package io.tarry.server;
 
-import io.tarry.protocol.ApiRegistry;
+import io.tarry.broker.Broker;
+import io.tarry.broker.config.BrokerConfig;
 import io.tarry.protocol.KafkaServer;
 import io.tarry.protocol.ListenException;
 import io.tarry.protocol.Listener;
 import io.tarry.protocol.TransportConfig;
+import io.tarry.protocol.api.Handlers;
+import io.tarry.store.StoreOpenException;
+import io.tarry.store.env.Environment;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
 /** One running Tarry: its modules, wired together. Several can run in one JVM. */
 public final class TarryServer implements AutoCloseable {
-    private static final int NODE_ID = 1;
-
     private final KafkaServer transport;
-    private final CompletableFuture<Throwable> fatalFailure;
+    private final Broker broker;
 
-    private TarryServer(KafkaServer transport, CompletableFuture<Throwable> fatalFailure) {
+    private TarryServer(KafkaServer transport, Broker broker) {
         this.transport = transport;
-        this.fatalFailure = fatalFailure;
+        this.broker = broker;
     }
 
     /** Every setting that a server takes. */
     public static List<ConfigDef> definitions() {
-        return List.of(ServerConfig.definition(), TransportConfig.definition());
+        return List.of(ServerConfig.definition(), TransportConfig.definition(), BrokerConfig.definition());
     }
 
     /**
@@ -38,12 +38,20 @@ public final class TarryServer implements AutoCloseable {
      */
     public static TarryServer start(Map<String, String> settings) throws StartException {
         KafkaServer transport = bind(new TransportConfig(settings));
+        Broker broker = null;
         try {
-            var fatalFailure = new CompletableFuture<Throwable>();
-            transport.serve(new ApiRegistry(Uuid.ZERO_UUID.toString(), NODE_ID, List.of()), () -> {});
-            return new TarryServer(transport, fatalFailure);
+            broker = new Broker(ServerConfig.of(settings).dataDir(), new BrokerConfig(settings), Environment.system());
+            broker.start();
+            transport.serve(Handlers.of(broker), broker.appends()::wakeWriter);
+            return new TarryServer(transport, broker);
         } catch (RuntimeException e) {
             transport.close();
+            if (broker != null) {
+                broker.close();
+            }
+            if (e instanceof StoreOpenException) {
+                throw new StartException(e);
+            }
             throw e;
         }
     }
@@ -64,11 +72,12 @@ public final class TarryServer implements AutoCloseable {
     /** Tells {@code action}, on any thread, if the server cannot go on. It must still be closed, from another thread. */
     @SuppressWarnings("FutureReturnValueIgnored") // There is nobody left to tell if the action fails.
     public void onFatalFailure(Consumer<Throwable> action) {
-        fatalFailure.thenAccept(action);
+        broker.store().failure().thenAccept(action);
     }
 
     @Override
     public void close() {
         transport.close();
+        broker.close();
     }
 }

@@ -10,7 +10,6 @@ import java.util.OptionalInt;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigException;
 
 /** The settings that the broker starts with. Immutable. */
@@ -48,84 +47,89 @@ public final class BrokerConfig {
         var definition = new ConfigDef()
                 .define(
                         NODE_ID,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         1,
                         Range.atLeast(0),
                         Importance.LOW,
                         "The id that clients know this broker by.")
                 .define(
                         NUM_PARTITIONS,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         1,
                         Range.atLeast(1),
                         Importance.MEDIUM,
                         "The partitions of a topic that is created without a count.")
                 .define(
                         MAX_PARTITIONS,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         500_000,
                         Range.atLeast(1),
                         Importance.LOW,
                         "The most partitions that all topics together may have.")
                 .define(
                         AUTO_CREATE,
-                        Type.BOOLEAN,
+                        ConfigDef.Type.BOOLEAN,
                         true,
                         Importance.HIGH,
                         "Whether a client that asks for a missing topic creates it.")
-                .define(DELETE_ENABLE, Type.BOOLEAN, true, Importance.MEDIUM, "Whether topics can be deleted.")
+                .define(
+                        DELETE_ENABLE,
+                        ConfigDef.Type.BOOLEAN,
+                        true,
+                        Importance.MEDIUM,
+                        "Whether topics can be deleted.")
                 .define(
                         SEGMENT_BYTES,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         StoreConfig.DEFAULT_SEGMENT_BYTES,
                         BrokerConfig::checkSegmentBytes,
                         Importance.LOW,
                         "The size of each CommitLog file, in whole MiB. It is fixed when the data folder is created.")
                 .define(
                         FLUSH_INTERVAL,
-                        Type.LONG,
+                        ConfigDef.Type.LONG,
                         StoreConfig.DEFAULT_FLUSH_INTERVAL_MS,
                         Range.between(0, 3_600_000),
                         Importance.MEDIUM,
                         "How long an acknowledged record may wait to be flushed to disk.")
                 .define(
                         CHECKPOINT_BYTES,
-                        Type.LONG,
+                        ConfigDef.Type.LONG,
                         StoreConfig.DEFAULT_CHECKPOINT_BYTES,
                         Range.atLeast(4096),
                         Importance.LOW,
                         "How much log is written between checkpoints, and so how much a start after a crash replays.")
                 .define(
                         PRODUCER_EXPIRY,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         86_400_000,
                         Range.atLeast(1),
                         Importance.LOW,
                         "How long a silent producer's retries are still recognised as duplicates.")
                 .define(
                         FETCH_MAX_BYTES,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         55 * MIB,
                         Range.between(1024, 1024 * MIB),
                         Importance.LOW,
                         "The most that one fetch returns, unless its first batch is larger.")
                 .define(
                         FETCH_SESSIONS,
-                        Type.INT,
+                        ConfigDef.Type.INT,
                         1000,
                         Range.atLeast(0),
                         Importance.LOW,
                         "The most fetch sessions that are kept.")
                 .define(
                         DELAY_LEVELS,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         DelayRules.DEFAULT_LEVELS,
                         BrokerConfig::checkLevels,
                         Importance.MEDIUM,
                         "The delays that x-delay-level stands for, from level 1.")
                 .define(
                         DELAY_MAX,
-                        Type.LONG,
+                        ConfigDef.Type.LONG,
                         DelayRules.DEFAULT_MAX_DELAY_MS,
                         Range.atLeast(0),
                         Importance.MEDIUM,
