@@ -20,7 +20,15 @@ public enum EntryKind {
     /** A topic's whole definition, when it is created or changed. */
     TOPIC(6),
     /** The end of a topic. Its number is never used again. */
-    TOPIC_DELETED(7);
+    TOPIC_DELETED(7),
+    /** A partition's new start offset. */
+    START_OFFSET(8),
+    /** All the settings that were changed on the running broker, for one node or for every node. */
+    BROKER_SETTINGS(9),
+    /** Records of the group coordinator: members, assignments and committed offsets. */
+    GROUP_RECORDS(10),
+    /** All the settings of one group. */
+    GROUP_SETTINGS(11);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 
