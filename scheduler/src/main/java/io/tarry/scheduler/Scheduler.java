@@ -10,6 +10,8 @@ public final class Scheduler implements AutoCloseable {
     /** RocketMQ's name for the topic of held records. No other topic may take it. */
     public static final String TOPIC_NAME = "SCHEDULE_TOPIC_XXXX";
 
+    private static final int SEGMENT_BYTES_PER_HEAP_TIMER = 2048;
+
     private final Store store;
     private final ScheduleTopic scheduleTopic = new ScheduleTopic();
     private final DueIndex index;
@@ -18,7 +20,10 @@ public final class Scheduler implements AutoCloseable {
     /** Registers with a store that has not started yet. */
     public Scheduler(Store store, Environment env, Destination.Directory directory) {
         this.store = store;
-        index = new DueIndex(env.disk(), store.indexFolder(TimerFeed.NAME), DueIndex.HEAP_TIMERS);
+        // Less for small segments, so that a tiny store spills and merges as a large one does.
+        int heapTimers =
+                Math.min(DueIndex.HEAP_TIMERS, store.log().segments().fileBytes() / SEGMENT_BYTES_PER_HEAP_TIMER);
+        index = new DueIndex(env.disk(), store.indexFolder(TimerFeed.NAME), heapTimers);
         releaser = new Releaser(store, env.clock(), directory, scheduleTopic, index);
         store.addStateMachine(scheduleTopic);
         store.addIndex(new TimerFeed(index, releaser, scheduleTopic));

@@ -19,13 +19,11 @@ import org.slf4j.LoggerFactory;
 final class Allocator extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Allocator.class);
 
-    private static final long MIN_LEAD_BYTES = 1 << 20;
-    private static final long MAX_LEAD_BYTES = 32 << 20;
-    private static final long QUEUE_LEAD_BYTES = 1 << 20;
-    private static final long STEP_BYTES = 1 << 20;
+    private static final long MAX_STEP_BYTES = 1 << 20;
+    private static final int MAX_LEAD_STEPS = 32;
 
     /** Left on the disk for snapshots, checkpoints and indexes, without which the broker could not restart. */
-    static final long RESERVED_BYTES = 32 << 20;
+    private static final int RESERVED_STEPS = 32;
 
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
 
@@ -35,6 +33,8 @@ final class Allocator extends Agent {
     private final ConsumeQueues queues;
     private final Runnable onProgress;
     private final long firstPosition;
+    /** How much is allocated at once, and the least lead. It shrinks with the segments, so that a store can be tiny. */
+    private final long stepBytes;
 
     private volatile long awaitedEnd;
     private volatile boolean full;
@@ -46,6 +46,7 @@ final class Allocator extends Agent {
         this.queues = queues;
         this.onProgress = onProgress;
         this.firstPosition = log.end();
+        this.stepBytes = Math.min(log.segments().fileBytes(), MAX_STEP_BYTES);
     }
 
     /** Whether the log is allocated up to the position. If not, the writer is woken when it is, or when it cannot be. */
@@ -62,7 +63,7 @@ final class Allocator extends Agent {
 
     /** Called by the writer after it has appended. */
     void appended() {
-        if (!full && (logShortfall() > leadBytes() / 2 || queueShortfall() > QUEUE_LEAD_BYTES / 2)) {
+        if (!full && (logShortfall() > leadBytes() / 2 || queueShortfall() > stepBytes / 2)) {
             wake();
         }
     }
@@ -73,9 +74,9 @@ final class Allocator extends Agent {
 
     @Override
     public long work() throws IOException {
-        boolean queuesFirst = queueShortfall() > QUEUE_LEAD_BYTES / 2;
+        boolean queuesFirst = queueShortfall() > stepBytes / 2;
         MappedFileQueue files = queuesFirst ? queues.files() : log.segments();
-        long bytes = Math.min(queuesFirst ? queueShortfall() : logShortfall(), STEP_BYTES);
+        long bytes = Math.min(queuesFirst ? queueShortfall() : logShortfall(), stepBytes);
         if (bytes <= 0) {
             return IDLE;
         }
@@ -95,7 +96,7 @@ final class Allocator extends Agent {
         String problem;
         try {
             long usableBytes = disk.usableBytes(folder);
-            if (usableBytes >= RESERVED_BYTES + bytes) {
+            if (usableBytes >= RESERVED_STEPS * stepBytes + bytes) {
                 files.allocateTo(files.allocatedEnd() + bytes);
                 return true;
             }
@@ -115,7 +116,7 @@ final class Allocator extends Agent {
     }
 
     private long leadBytes() {
-        return Math.min(Math.max(log.end() - firstPosition, MIN_LEAD_BYTES), MAX_LEAD_BYTES);
+        return Math.min(Math.max(log.end() - firstPosition, stepBytes), MAX_LEAD_STEPS * stepBytes);
     }
 
     private long logShortfall() {
@@ -123,6 +124,6 @@ final class Allocator extends Agent {
     }
 
     private long queueShortfall() {
-        return queues.usedEnd() + QUEUE_LEAD_BYTES - queues.files().allocatedEnd();
+        return queues.usedEnd() + stepBytes - queues.files().allocatedEnd();
     }
 }

@@ -64,7 +64,7 @@ public final class Store implements AutoCloseable {
             throw cannotOpen(config.folder(), e);
         }
         log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes());
-        queues = new ConsumeQueues(env.disk(), folder.consumeQueues());
+        queues = new ConsumeQueues(env.disk(), folder.consumeQueues(), folder.segmentBytes());
         indexes.add(queues);
     }
 

@@ -27,18 +27,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Creates, changes and deletes topics. Each change is on disk before its future completes. Thread-safe. */
 public final class TopicAdmin {
-    private static final int ENTRY_BYTES = Frame.entryBytes(TopicDefinition.MAX_BYTES);
-
     private final Store store;
     private final Topics topics;
     private final TopicSettings settings;
     private final BrokerConfig config;
+    private final int maxEntryBytes;
 
     public TopicAdmin(Store store, Topics topics, TopicSettings settings, BrokerConfig config) {
         this.store = store;
         this.topics = topics;
         this.settings = settings;
         this.config = config;
+        this.maxEntryBytes = Math.min(
+                Frame.entryBytes(TopicDefinition.MAX_BYTES), store.log().maxEntryBytes());
     }
 
     public CompletableFuture<TopicDefinition> create(NewTopic request, boolean validateOnly) {
@@ -55,7 +56,7 @@ public final class TopicAdmin {
             return CompletableFuture.failedFuture(e);
         }
         Uuid id = Uuid.randomUuid();
-        return Decision.submit(store, ENTRY_BYTES, frame -> {
+        return Decision.submit(store, maxEntryBytes, frame -> {
             Catalog catalog = topics.catalog();
             TopicDefinition similar = catalog.similarTo(name);
             if (similar != null) {
@@ -82,7 +83,7 @@ public final class TopicAdmin {
     /** Adds partitions up to the count. {@code replicas} has the nodes of each new one, or is null to leave that open. */
     public CompletableFuture<TopicDefinition> grow(
             String name, int count, @Nullable List<List<Integer>> replicas, boolean validateOnly) {
-        return Decision.submit(store, ENTRY_BYTES, frame -> {
+        return Decision.submit(store, maxEntryBytes, frame -> {
             TopicDefinition topic = topics.catalog().existing(name);
             if (count <= topic.partitionCount()) {
                 throw new InvalidPartitionsException(

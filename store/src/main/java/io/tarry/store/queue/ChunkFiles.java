@@ -11,18 +11,20 @@ import java.nio.file.Path;
  * the kernel's limits long before 100,000 partitions. The writer thread takes chunks.
  */
 final class ChunkFiles {
-    private static final int FILE_BYTES = 64 << 20;
+    private static final int SEGMENT_BYTES_PER_FILE_BYTE = 16;
+    /** Has room for the largest chunk. */
+    private static final int MIN_FILE_BYTES = 64 << 10;
 
     private final MappedFileQueue files;
     private volatile long end;
 
-    ChunkFiles(Disk disk, Path folder) {
-        files = new MappedFileQueue(disk, folder, FILE_BYTES);
+    ChunkFiles(Disk disk, Path folder, int segmentBytes) {
+        files = new MappedFileQueue(disk, folder, Math.max(segmentBytes / SEGMENT_BYTES_PER_FILE_BYTE, MIN_FILE_BYTES));
     }
 
     /** Returns the position of a new chunk, which lies within one file. */
     long take(int bytes) throws IOException {
-        long leftInFile = FILE_BYTES - end % FILE_BYTES;
+        long leftInFile = files.fileBytes() - end % files.fileBytes();
         long position = bytes <= leftInFile ? end : end + leftInFile;
         if (position + bytes > files.allocatedEnd()) {
             files.allocateTo(position + bytes); // Only when the allocator has fallen behind, or in recovery.

@@ -23,8 +23,8 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     private final ChunkFiles chunks;
     private final Map<Integer, @Nullable ConsumeQueue[]> byTopic = new ConcurrentHashMap<>();
 
-    public ConsumeQueues(Disk disk, Path folder) {
-        chunks = new ChunkFiles(disk, folder);
+    public ConsumeQueues(Disk disk, Path folder, int segmentBytes) {
+        chunks = new ChunkFiles(disk, folder, segmentBytes);
     }
 
     /** Returns null until the partition's first entry is committed, and after its topic is deleted. */
