@@ -1,0 +1,343 @@
+package io.tarry.broker.testing;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.fetch.FetchQuery;
+import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.Appends;
+import io.tarry.broker.produce.Effort;
+import io.tarry.broker.topic.NewTopic;
+import io.tarry.broker.topic.Partition;
+import io.tarry.store.Store;
+import io.tarry.store.StoreOpenException;
+import io.tarry.store.testing.Crash;
+import io.tarry.store.testing.ManualClock;
+import io.tarry.store.testing.Message;
+import io.tarry.store.testing.Received;
+import io.tarry.store.testing.SimulatedDisk;
+import io.tarry.store.testing.SimulatedMachine;
+import io.tarry.store.testing.SteppedLoop;
+import io.tarry.store.testing.SteppedRunner;
+import io.tarry.store.testing.TestBatch;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.requests.FetchMetadata;
+
+/**
+ * A broker on a {@link SimulatedMachine}, seen as a client and an operator see it. Methods that return a future only
+ * submit their work. The others run the agents until they rest, with the clock standing still, and throw what a client
+ * would be told. Where no partition is named, it is partition 0.
+ */
+public final class TestBroker implements AutoCloseable {
+    public static final int SEGMENT_BYTES = 128 * 1024;
+    /** Topic settings under which a write is on disk before it is acknowledged. */
+    public static final Map<String, String> FLUSHED = Map.of("flush.messages", "1");
+
+    /** What a producer is told. */
+    public record Ack(long baseOffset, long logAppendTimeMs) {}
+
+    private final SimulatedMachine machine;
+    private final int segmentBytes;
+    private final Map<String, String> settings = new HashMap<>();
+    private Broker broker;
+    private SteppedLoop loop;
+    private CompletableFuture<Throwable> failure = new CompletableFuture<>();
+
+    /** A broker that has not started yet. */
+    public TestBroker(long seed, int segmentBytes) {
+        this.machine = new SimulatedMachine(seed);
+        this.segmentBytes = segmentBytes;
+    }
+
+    public static TestBroker started() {
+        return new TestBroker(1, SEGMENT_BYTES).start();
+    }
+
+    /** Sets a setting of the broker, from its next start on. */
+    public TestBroker set(String name, Object value) {
+        settings.put(name, value.toString());
+        return this;
+    }
+
+    // The machine.
+
+    public SimulatedMachine machine() {
+        return machine;
+    }
+
+    public SimulatedDisk disk() {
+        return machine.disk();
+    }
+
+    public SteppedRunner runner() {
+        return machine.runner();
+    }
+
+    public ManualClock clock() {
+        return machine.clock();
+    }
+
+    public long nowMs() {
+        return clock().wallMs();
+    }
+
+    /** See {@link SimulatedMachine#advance}. */
+    public void advance(Duration time) {
+        machine.advance(time);
+        checkHealthy();
+    }
+
+    /** See {@link SimulatedMachine#runFor}. */
+    public void runFor(Duration time) {
+        machine.runFor(time);
+        checkHealthy();
+    }
+
+    public void settle() {
+        advance(Duration.ZERO);
+    }
+
+    public <T> T await(CompletableFuture<T> future) {
+        settle();
+        return machine.await(future);
+    }
+
+    // The process.
+
+    /** The running broker, for what has no sentence here. */
+    public Broker broker() {
+        return requireNonNull(broker, "The broker is not running");
+    }
+
+    public boolean isRunning() {
+        return broker != null;
+    }
+
+    /** Why the running broker, or else the last one, gave up. */
+    public Optional<Throwable> failure() {
+        return Optional.ofNullable(failure.getNow(null));
+    }
+
+    /** Recovers, and leaves the agents before their first step. */
+    public TestBroker start() {
+        // The broker's settings allow no segments this small, but it takes over those of an existing folder.
+        new Store(SimulatedMachine.storeConfig(segmentBytes), machine.env()).close();
+        broker = new Broker(SimulatedMachine.DATA, new BrokerConfig(settings), machine.env());
+        failure = broker.store().failure().toCompletableFuture();
+        loop = runner().loop("loop");
+        try {
+            broker.start();
+        } catch (StoreOpenException e) {
+            stop();
+            throw e;
+        }
+        return this;
+    }
+
+    /** Stops as on SIGTERM. */
+    public void stop() {
+        loop.stop();
+        broker().close();
+        broker = null;
+        runner().resumeAll();
+        assertThat(disk().filesInUse()).as("files left open or mapped").isEmpty();
+    }
+
+    /** Stops as on {@code kill -9}. */
+    public TestBroker kill() {
+        Broker dead = broker;
+        broker = null;
+        machine.kill(() -> {
+            if (dead != null) {
+                dead.store().fail(new Crash());
+                dead.close();
+            }
+        });
+        return this;
+    }
+
+    /** Stops, and keeps a seeded part of what was not flushed. */
+    public TestBroker cutPower() {
+        kill().machine.cutPower();
+        return this;
+    }
+
+    /** Stops, and keeps nothing that was not flushed. */
+    public TestBroker cutPowerLosingAllUnflushed() {
+        kill().machine.cutPower(0);
+        return this;
+    }
+
+    public void restart() {
+        restartAfter(Duration.ZERO);
+    }
+
+    public void restartAfter(Duration outage) {
+        stop();
+        clock().advance(outage);
+        start();
+    }
+
+    /** Fails the test if the broker has given up, or leaks a file. */
+    @Override
+    public void close() {
+        if (isRunning()) {
+            checkHealthy();
+            stop();
+        }
+    }
+
+    private void checkHealthy() {
+        if (isRunning() && failure.isDone()) {
+            throw new AssertionError("The broker has given up", failure.join());
+        }
+    }
+
+    // Topics.
+
+    public void createTopic(String name) {
+        createTopic(name, 1, Map.of());
+    }
+
+    public void createTopic(String name, Map<String, String> topicSettings) {
+        createTopic(name, 1, topicSettings);
+    }
+
+    public void createTopic(String name, int partitions, Map<String, String> topicSettings) {
+        await(broker().topicAdmin()
+                .create(new NewTopic(name, partitions, 1, Map.of(), topicSettings), /* validateOnly= */ false));
+    }
+
+    public void deleteTopic(String name) {
+        await(broker().topicAdmin().delete(name));
+    }
+
+    public Partition partition(String topic, int partition) {
+        return broker().topics().partition(topic, partition);
+    }
+
+    // Producing.
+
+    public long newProducerId() {
+        return await(broker().producerIds().allocate());
+    }
+
+    /** Sends each value in a batch of its own. */
+    public void produceEach(String topic, String... values) {
+        for (String value : values) {
+            produce(topic, Message.message(value));
+        }
+    }
+
+    /** Sends one batch, and returns its base offset. */
+    public long produce(String topic, Message... messages) {
+        return produce(topic, TestBatch.batch(messages));
+    }
+
+    public long produce(String topic, TestBatch batch) {
+        return produce(topic, 0, batch);
+    }
+
+    public long produce(String topic, int partition, TestBatch batch) {
+        return await(send(topic, partition, batch.encode())).baseOffset();
+    }
+
+    public CompletableFuture<Ack> send(String topic, Message... messages) {
+        return send(topic, 0, TestBatch.batch(messages).encode());
+    }
+
+    public CompletableFuture<Ack> send(String topic, int partition, ByteBuffer batch) {
+        var answer = new CompletableFuture<Ack>();
+        var listener = new Append.Listener() {
+            @Override
+            public void stored(long baseOffset, long logAppendTimeMs) {
+                assertThat(answer.complete(new Ack(baseOffset, logAppendTimeMs)))
+                        .as("answered only once")
+                        .isTrue();
+            }
+
+            @Override
+            public void failed(ApiException error) {
+                assertThat(answer.completeExceptionally(error))
+                        .as("answered only once")
+                        .isTrue();
+            }
+        };
+        Appends appends = broker().appends();
+        try {
+            appends.submit(appends.prepare(partition(topic, partition), batch, Effort.patient(), listener));
+            appends.wakeWriter();
+        } catch (ApiException refusal) {
+            listener.failed(refusal);
+        }
+        return answer;
+    }
+
+    // Fetching.
+
+    public List<String> values(String topic) {
+        return records(topic, 0).stream().map(Received::value).toList();
+    }
+
+    public List<Received> records(String topic) {
+        return records(topic, 0);
+    }
+
+    /** Everything from the partition's start offset to its end. */
+    public List<Received> records(String topic, int partition) {
+        settle();
+        long startOffset = partition(topic, partition).startOffset();
+        var records = new ArrayList<Received>();
+        for (long offset = startOffset; offset < partition(topic, partition).endOffset(); ) {
+            Fetched fetched = fetch(topic, partition, offset);
+            fetched.error().maybeThrow();
+            fetched.records().stream()
+                    .filter(record -> record.offset() >= startOffset)
+                    .forEach(records::add);
+            assertThat(fetched.nextOffset())
+                    .as("the offset after a fetch from %d", offset)
+                    .isGreaterThan(offset);
+            offset = fetched.nextOffset();
+        }
+        return records;
+    }
+
+    /** One fetch that does not wait. */
+    public Fetched fetch(String topic, int partition, long offset) {
+        return await(poll(topic, partition, offset, Duration.ZERO));
+    }
+
+    /** One fetch that waits for a record. */
+    public CompletableFuture<Fetched> poll(String topic, int partition, long offset, Duration maxWait) {
+        return hold(topic, partition, offset, maxWait).thenApply(Fetched::take);
+    }
+
+    /** As {@link #poll}, for an answer that is still being sent: its files stay mapped until {@link Fetched#take}. */
+    public CompletableFuture<FetchResult> hold(String topic, int partition, long offset, Duration maxWait) {
+        var position = new FetchQuery.Position(
+                new FetchQuery.Key(Uuid.ZERO_UUID, topic, partition), offset, Integer.MAX_VALUE, -1, -1);
+        var query = new FetchQuery(
+                FetchMetadata.INVALID_SESSION_ID,
+                FetchMetadata.FINAL_EPOCH,
+                /* usesTopicIds= */ false,
+                /* readsZstd= */ true,
+                Math.toIntExact(maxWait.toMillis()),
+                /* minBytes= */ 1,
+                Integer.MAX_VALUE,
+                List.of(position),
+                List.of());
+        return broker().fetches().start(query, loop).result();
+    }
+}

@@ -1,0 +1,46 @@
+package io.tarry.store.testing;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.record.internal.SimpleRecord;
+
+/** A batch to send, encoded by Kafka's own client code. Immutable. */
+public record TestBatch(List<Message> messages, CompressionType codec, long producerId, short epoch, int sequence) {
+    public static TestBatch batch(Message... messages) {
+        return batch(List.of(messages));
+    }
+
+    public static TestBatch batch(List<Message> messages) {
+        return new TestBatch(
+                messages,
+                CompressionType.NONE,
+                RecordBatch.NO_PRODUCER_ID,
+                RecordBatch.NO_PRODUCER_EPOCH,
+                RecordBatch.NO_SEQUENCE);
+    }
+
+    public TestBatch compressed(CompressionType newCodec) {
+        return new TestBatch(messages, newCodec, producerId, epoch, sequence);
+    }
+
+    /** As an idempotent producer sends it. */
+    public TestBatch from(long producer, int producerEpoch, int firstSequence) {
+        return new TestBatch(messages, codec, producer, (short) producerEpoch, firstSequence);
+    }
+
+    /** New bytes each time, which fill their buffer. */
+    public ByteBuffer encode() {
+        return MemoryRecords.withIdempotentRecords(
+                        Compression.of(codec).build(),
+                        producerId,
+                        epoch,
+                        sequence,
+                        messages.stream().map(Message::toRecord).toArray(SimpleRecord[]::new))
+                .buffer()
+                .slice();
+    }
+}
