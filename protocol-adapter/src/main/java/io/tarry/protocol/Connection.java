@@ -74,7 +74,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     void open() {
         channel.pipeline().addLast(this);
-        channel.closeFuture().addListener(closed -> wake());
+        channel.closeFuture().addListener(closed -> {
+            // At once: epoll drains a socket that hangs up, whatever the budget says, and many can do so in one pass.
+            inbox.discardPartialFrame();
+            wake();
+        });
         loop.register(channel);
     }
 

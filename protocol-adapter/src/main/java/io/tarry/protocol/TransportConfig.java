@@ -48,6 +48,8 @@ public final class TransportConfig {
     public static ConfigDef definition() {
         // The other half of the cores is for the log's writer and the kernel.
         int networkThreads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
+        // Requests lie in direct memory, which the JVM limits to the heap's size. Allowances and pooling need the rest.
+        long queuedBytes = Math.min(128L * MIB, Runtime.getRuntime().maxMemory() / 8);
         return new ConfigDef()
                 .define(LISTENERS, STRING, DEFAULT_LISTENER, HIGH, """
                         Where to listen: comma-separated NAME://host:port. An empty host or 0.0.0.0 means every \
@@ -63,10 +65,10 @@ public final class TransportConfig {
                         from 1 to 8.""")
                 .define(MAX_REQUEST_BYTES, INT, 100 * MIB, between(1, 1024 * MIB), MEDIUM, """
                         The largest request. A connection that declares a larger one is closed.""")
-                .define(MAX_QUEUED_BYTES, LONG, 128L * MIB, atLeast(-1), MEDIUM, """
+                .define(MAX_QUEUED_BYTES, LONG, queuedBytes, atLeast(-1), MEDIUM, """
                         The memory for received requests, beyond 64 KiB for each connection. When it is used up, \
                         connections that need more are not read, except that one at a time may finish its request. \
-                        -1 or 0 means no limit.""")
+                        The default is 128 MiB, or an eighth of the heap if that is less. -1 or 0 means no limit.""")
                 .define(MAX_IDLE_MS, LONG, 600_000L, atLeast(-1), MEDIUM, """
                         A connection with no traffic for this long is closed. -1 or 0 means never.""")
                 .define(MAX_STALL_MS, LONG, 30_000L, atLeast(1), LOW, """
