@@ -1,12 +1,15 @@
 package io.tarry.broker;
 
 import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.config.BrokerSettings;
+import io.tarry.broker.config.Configurable;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.fetch.Fetches;
 import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.produce.Appends;
 import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.TopicAdmin;
+import io.tarry.broker.topic.TopicResources;
 import io.tarry.broker.topic.Topics;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Store;
@@ -14,6 +17,7 @@ import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
 import io.tarry.store.record.DecompressorPool;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Executor;
 
 /** One data folder, served. Thread-safe; several can run in one JVM. */
@@ -28,6 +32,7 @@ public final class Broker implements AutoCloseable {
     private final TopicSettings topicSettings;
     private final Topics topics;
     private final TopicAdmin topicAdmin;
+    private final BrokerSettings settings;
     private final Scheduler scheduler;
     private final ProducerIds producerIds;
     private final Appends appends;
@@ -47,11 +52,13 @@ public final class Broker implements AutoCloseable {
         readers = env.runner().pool("reader", READER_THREADS);
         topics = new Topics(topicSettings, config.producerExpiryMs());
         topicAdmin = new TopicAdmin(store, topics, topicSettings, config);
+        settings = new BrokerSettings(store, config, topicSettings, topics::refreshPolicies);
         scheduler = new Scheduler(store, env, topics);
         producerIds = new ProducerIds(store);
         appends = new Appends(store, scheduler, decompressors, config.delayRules(), env.clock());
         offsets = new OffsetLookup(store, decompressors);
         fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
+        store.addStateMachine(settings);
         store.addStateMachine(topics);
         store.addStateMachine(producerIds);
     }
@@ -93,6 +100,11 @@ public final class Broker implements AutoCloseable {
 
     public TopicAdmin topicAdmin() {
         return topicAdmin;
+    }
+
+    /** The kinds of resource that have settings here: the broker itself, and topics. */
+    public List<Configurable> configurables() {
+        return List.of(settings, new TopicResources(topics, topicAdmin, topicSettings));
     }
 
     public ProducerIds producerIds() {

@@ -40,7 +40,10 @@ public final class TarryServer implements AutoCloseable {
         KafkaServer transport = bind(new TransportConfig(settings));
         Broker broker = null;
         try {
-            broker = new Broker(ServerConfig.of(settings).dataDir(), new BrokerConfig(settings), Environment.system());
+            broker = new Broker(
+                    ServerConfig.of(settings).dataDir(),
+                    new BrokerConfig(settings, definitions()),
+                    Environment.system());
             broker.start();
             transport.serve(Handlers.of(broker), broker.appends()::wakeWriter);
             return new TarryServer(transport, broker);

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.StoreConfig;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
@@ -16,6 +19,7 @@ import org.apache.kafka.common.config.ConfigException;
 public final class BrokerConfig {
     private static final String NODE_ID = "node.id";
     private static final String NUM_PARTITIONS = "num.partitions";
+    private static final String REPLICATION_FACTOR = "default.replication.factor";
     private static final String MAX_PARTITIONS = "max.partitions";
     private static final String AUTO_CREATE = "auto.create.topics.enable";
     private static final String DELETE_ENABLE = "delete.topic.enable";
@@ -32,6 +36,7 @@ public final class BrokerConfig {
 
     private final Map<String, String> given;
     private final Map<String, Object> values;
+    private final SortedMap<String, ConfigDef.ConfigKey> knownKeys = new TreeMap<>();
 
     /**
      * Reads the settings, and ignores those of other modules.
@@ -39,8 +44,16 @@ public final class BrokerConfig {
      * @throws ConfigException if a value is wrong
      */
     public BrokerConfig(Map<String, String> given) {
+        this(given, List.of());
+    }
+
+    /** The same, with the definitions of other modules' settings, which an administrator then sees too. */
+    public BrokerConfig(Map<String, String> given, List<ConfigDef> others) {
+        ConfigDef own = definition();
         this.given = Map.copyOf(given);
-        this.values = definition().parse(given);
+        this.values = own.parse(given);
+        others.forEach(other -> knownKeys.putAll(other.configKeys()));
+        knownKeys.putAll(own.configKeys());
     }
 
     public static ConfigDef definition() {
@@ -59,6 +72,13 @@ public final class BrokerConfig {
                         Range.atLeast(1),
                         Importance.MEDIUM,
                         "The partitions of a topic that is created without a count.")
+                .define(
+                        REPLICATION_FACTOR,
+                        ConfigDef.Type.INT,
+                        1,
+                        Range.atLeast(1),
+                        Importance.LOW,
+                        "The copies of a topic that is created without a count. Any factor is capped at the number of nodes.")
                 .define(
                         MAX_PARTITIONS,
                         ConfigDef.Type.INT,
@@ -134,7 +154,7 @@ public final class BrokerConfig {
                         Range.atLeast(0),
                         Importance.MEDIUM,
                         "How far off a record's due time may be.");
-        TopicSettings.defineBrokerDefaults(definition);
+        TopicDefaults.define(definition);
         return definition;
     }
 
@@ -155,6 +175,10 @@ public final class BrokerConfig {
     /** The settings that were given rather than left to their defaults, those of other modules included. */
     public Map<String, String> given() {
         return given;
+    }
+
+    SortedMap<String, ConfigDef.ConfigKey> knownKeys() {
+        return knownKeys;
     }
 
     public int nodeId() {

@@ -10,8 +10,10 @@ import org.jspecify.annotations.Nullable;
  * One setting, as an administrator sees it.
  *
  * @param layers the places that give it a value, the one in force first
+ * @param text the value in force, in this setting's own unit
  */
-public record Setting(ConfigKey key, List<Layer> layers) {
+public record Setting(
+        ConfigKey key, List<Layer> layers, @Nullable String text) {
     /** Where a value comes from, with its code in Kafka's protocol. */
     public enum Source {
         TOPIC(1),
@@ -48,10 +50,20 @@ public record Setting(ConfigKey key, List<Layer> layers) {
         return layers.get(0).source();
     }
 
-    /** The value in force, in its type's standard spelling. */
+    /** The same, where the layer in force may have another unit. Null changes nothing. */
+    Setting inForceAs(@Nullable String converted) {
+        return converted == null ? this : new Setting(key, layers, converted);
+    }
+
+    public boolean isSecret() {
+        return key.type.isSensitive();
+    }
+
+    /** The value in force, in its type's standard spelling, unless it is a secret. */
     public @Nullable String value() {
-        String text = layers.get(0).value();
-        return text == null ? null : ConfigDef.convertToString(ConfigDef.parseType(key.name, text, key.type), key.type);
+        return text == null || isSecret()
+                ? null
+                : ConfigDef.convertToString(ConfigDef.parseType(key.name, text, key.type), key.type);
     }
 
     /** Collects layers, the strongest first. */
@@ -76,7 +88,7 @@ public record Setting(ConfigKey key, List<Layer> layers) {
                     Source.DEFAULT,
                     name,
                     key.hasDefault() ? ConfigDef.convertToString(key.defaultValue, key.type) : null));
-            return new Setting(key, List.copyOf(layers));
+            return new Setting(key, List.copyOf(layers), layers.get(0).value());
         }
     }
 }

@@ -19,7 +19,7 @@ public record TopicPolicy(
         long timestampBeforeMaxMs,
         long timestampAfterMaxMs,
         Optional<Compression> compression,
-        boolean compacted,
+        CleanupPolicy cleanup,
         long flushRecords,
         boolean delayEnabled) {
 

@@ -1,7 +1,5 @@
 package io.tarry.broker.config;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.store.codec.Encoder;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -10,8 +8,8 @@ import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.server.config.ConfigSynonym;
 import org.apache.kafka.server.config.ServerTopicConfigSynonyms;
 import org.apache.kafka.storage.internals.log.LogConfig;
 
@@ -25,22 +23,17 @@ public final class TopicSettings {
 
     private static final String DELAY_ENABLE = "delay.enable";
 
-    /** The topic settings whose default is a setting of the broker. */
-    private static final List<String> WITH_BROKER_DEFAULT = List.of(
-            TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-            "max.decompressed.message.bytes",
-            TopicConfig.COMPRESSION_TYPE_CONFIG,
-            TopicConfig.COMPRESSION_GZIP_LEVEL_CONFIG,
-            TopicConfig.COMPRESSION_LZ4_LEVEL_CONFIG,
-            TopicConfig.COMPRESSION_ZSTD_LEVEL_CONFIG,
-            TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
-            TopicConfig.MESSAGE_TIMESTAMP_BEFORE_MAX_MS_CONFIG,
-            TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG,
-            TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG);
-
     private final ConfigDef definition = new ConfigDef();
-    private final Map<String, String> brokerDefaults = new HashMap<>();
-    private final TopicPolicy defaultPolicy;
+
+    private volatile Defaults defaults;
+
+    /** What the broker's settings mean for a topic that has none of its own. */
+    private record Defaults(BrokerLayers layers, Map<String, String> values, TopicPolicy policy) {
+        static Defaults of(BrokerLayers layers) {
+            Map<String, String> values = layers.topicDefaults();
+            return new Defaults(layers, values, toPolicy(values));
+        }
+    }
 
     public TopicSettings(BrokerConfig broker) {
         LogConfig.configKeys().values().forEach(definition::define);
@@ -50,34 +43,27 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.MEDIUM,
                 "Whether delay headers hold records back. If false they are plain headers, for mirrors and archives.");
-        for (String name : WITH_BROKER_DEFAULT) {
-            String value = broker.given().get(ServerTopicConfigSynonyms.serverSynonym(name));
-            if (value != null) {
-                brokerDefaults.put(name, value);
-            }
-        }
-        defaultPolicy = toPolicy(Map.of());
+        defaults = Defaults.of(new BrokerLayers(Map.of(), Map.of(), broker.given()));
     }
 
-    static void defineBrokerDefaults(ConfigDef broker) {
-        for (String name : WITH_BROKER_DEFAULT) {
-            ConfigKey key = requireNonNull(LogConfig.configKeys().get(name));
-            broker.define(
-                    ServerTopicConfigSynonyms.serverSynonym(name),
-                    key.type,
-                    key.defaultValue,
-                    key.validator,
-                    key.importance,
-                    "The default of the topic setting " + name + ".");
+    void useDefaults(BrokerLayers layers) {
+        defaults = Defaults.of(layers);
+    }
+
+    public ConfigDef definition() {
+        return definition;
+    }
+
+    static void checkSize(Map<String, String> settings) {
+        if (new Encoder().putStrings(settings).size() > MAX_BYTES) {
+            throw new InvalidConfigurationException(
+                    "The settings may take at most " + MAX_BYTES + " bytes. Shorten or remove some.");
         }
     }
 
     /** Throws {@link InvalidConfigurationException} unless a topic may have these settings. */
     public void check(Map<String, String> settings) {
-        if (new Encoder().putStrings(settings).size() > MAX_BYTES) {
-            throw new InvalidConfigurationException(
-                    "A topic's settings may take at most " + MAX_BYTES + " bytes. Shorten or remove some.");
-        }
+        checkSize(settings);
         try {
             var kafkas = new HashMap<>(settings);
             kafkas.remove(DELAY_ENABLE);
@@ -94,7 +80,7 @@ public final class TopicSettings {
 
     /** The settings must have passed {@link #check}. */
     public TopicPolicy policyOf(Map<String, String> settings) {
-        return settings.isEmpty() ? defaultPolicy : toPolicy(settings);
+        return settings.isEmpty() ? defaults.policy() : toPolicy(withDefaults(settings));
     }
 
     /** Every setting of a topic that has these of its own, by name. */
@@ -107,21 +93,22 @@ public final class TopicSettings {
     }
 
     private Setting describe(ConfigKey key, Map<String, String> settings) {
-        String brokerName = ServerTopicConfigSynonyms.TOPIC_CONFIG_SYNONYMS.getOrDefault(key.name, key.name);
-        return Setting.builder(key)
-                .from(Setting.Source.TOPIC, key.name, settings.get(key.name))
-                .from(Setting.Source.STATIC_BROKER, brokerName, brokerDefaults.get(key.name))
-                .orDefault(brokerName);
+        Setting.Builder setting = Setting.builder(key).from(Setting.Source.TOPIC, key.name, settings.get(key.name));
+        Defaults inherited = defaults;
+        for (ConfigSynonym name : TopicDefaults.namesOf(key.name)) {
+            inherited.layers().addTo(setting, name.name());
+        }
+        return setting.orDefault(ServerTopicConfigSynonyms.TOPIC_CONFIG_SYNONYMS.getOrDefault(key.name, key.name))
+                .inForceAs(settings.getOrDefault(key.name, inherited.values().get(key.name)));
     }
 
     private Map<String, String> withDefaults(Map<String, String> settings) {
-        var all = new HashMap<>(brokerDefaults);
+        var all = new HashMap<>(defaults.values());
         all.putAll(settings);
         return all;
     }
 
-    private TopicPolicy toPolicy(Map<String, String> settings) {
-        Map<String, String> all = withDefaults(settings);
+    private static TopicPolicy toPolicy(Map<String, String> all) {
         var log = new LogConfig(all);
         return new TopicPolicy(
                 log.maxMessageSize(),
@@ -130,7 +117,17 @@ public final class TopicSettings {
                 log.messageTimestampBeforeMaxMs,
                 log.messageTimestampAfterMaxMs,
                 log.compression,
-                log.compact,
+                new CleanupPolicy(
+                        log.delete,
+                        log.retentionMs,
+                        log.retentionSize,
+                        log.compact,
+                        log.segmentMs,
+                        log.segmentSize(),
+                        log.minCleanableRatio,
+                        log.compactionLagMs,
+                        log.maxCompactionLagMs,
+                        log.deleteRetentionMs),
                 log.flushInterval,
                 Boolean.parseBoolean(all.getOrDefault(DELAY_ENABLE, "true").strip()));
     }

@@ -125,6 +125,13 @@ public final class OffsetLookup {
                 leaderEpoch, Math.max(partition.startOffset(), slot == 0 ? 0 : queue.lastOffset(slot - 1) + 1));
     }
 
+    /** The size of the batches that the partition still has. */
+    public long sizeBytes(Partition partition) {
+        ConsumeQueue queue = queueOf(partition);
+        long endSlot = queue == null ? 0 : queue.slotCount();
+        return queue == null ? 0 : queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), endSlot);
+    }
+
     private @Nullable ConsumeQueue queueOf(Partition partition) {
         return store.queues().find(partition.topic().number(), partition.index());
     }

@@ -91,7 +91,7 @@ final class BatchCheck {
             if (compressed && record.recordEnd() - record.recordAt() > policy.maxRecordBytes()) {
                 errors.invalidRecord(
                         index, "The record inflates to more than the topic's max.decompressed.message.bytes.");
-            } else if (record.keyBytes() < 0 && policy.compacted()) {
+            } else if (record.keyBytes() < 0 && policy.cleanup().compacts()) {
                 errors.invalidRecord(
                         index, "Topic " + partition.topic().name() + " is compacted, so each record needs a key.");
             } else if (!isAcceptable(timestamp)) {

@@ -7,6 +7,8 @@ import io.tarry.scheduler.Destination;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * state, which runs ahead of them, and the producers belong to the writer thread.
  */
 public final class Partition implements Destination {
+    /** The body of a {@link EntryKind#START_OFFSET} entry is the offset. */
+    public static final int START_OFFSET_ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
+
     /** Hears once that a partition has changed. */
     public interface Watcher {
         /** Called on the writer thread, so it must not block. */
@@ -36,6 +41,7 @@ public final class Partition implements Destination {
     /** Guarded by this. Null when empty, which spares the writer the lock. */
     private volatile @Nullable Set<Watcher> watchers;
 
+    private long appendedStartOffset;
     private long appendedEndOffset;
     private long unflushedRecords;
     private @Nullable Producers producers;
@@ -117,6 +123,19 @@ public final class Partition implements Destination {
         }
     }
 
+    /** Drops the records below the offset, if any are left. Returns the start offset. */
+    public long raiseStartOffset(FrameBuilder frame, long offset) {
+        if (offset > appendedStartOffset && acceptsWrites()) {
+            frame.add(
+                    EntryKind.START_OFFSET,
+                    topic.number(),
+                    index,
+                    new Encoder(Long.BYTES).putLong(offset).toBuffer());
+            appendedStartOffset = offset;
+        }
+        return appendedStartOffset;
+    }
+
     /** Makes the frame wait for the disk if these records reach the topic's {@code flush.messages}. */
     public void countTowardsFlush(FrameBuilder frame, int records) {
         unflushedRecords += records;
@@ -158,7 +177,13 @@ public final class Partition implements Destination {
         producers().committed(ProducerBatch.read(entry.body()), ProducerHistory.HELD, entry.appendTimeMs());
     }
 
+    void applyStartOffset(Entry entry) {
+        startOffset = entry.body().getLong();
+        notifyWatchers();
+    }
+
     void lead() {
+        appendedStartOffset = startOffset;
         appendedEndOffset = endOffset;
         if (producers != null) {
             producers.lead();

@@ -9,8 +9,10 @@ import io.tarry.store.Store;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
@@ -32,6 +34,7 @@ public final class TopicAdmin {
     private final TopicSettings settings;
     private final BrokerConfig config;
     private final int maxEntryBytes;
+    private final PartitionAdmin partitions;
 
     public TopicAdmin(Store store, Topics topics, TopicSettings settings, BrokerConfig config) {
         this.store = store;
@@ -40,6 +43,7 @@ public final class TopicAdmin {
         this.config = config;
         this.maxEntryBytes = Math.min(
                 Frame.entryBytes(TopicDefinition.MAX_BYTES), store.log().maxEntryBytes());
+        this.partitions = new PartitionAdmin(store, config.nodeId());
     }
 
     public CompletableFuture<TopicDefinition> create(NewTopic request, boolean validateOnly) {
@@ -96,11 +100,26 @@ public final class TopicAdmin {
                     throw new InvalidReplicaAssignmentException(
                             "%d partition(s) would be added, but %d are assigned.".formatted(added, replicas.size()));
                 }
-                replicas.forEach(this::checkReplicas);
+                replicas.forEach(partitions::checkReplicas);
             }
             checkRoomFor(added);
             return define(frame, topic.withPartitionCount(count), validateOnly);
         });
+    }
+
+    /** Replaces a topic's own settings with what the function makes of them. */
+    public CompletableFuture<TopicDefinition> alter(
+            String name, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
+        return Decision.submit(store, maxEntryBytes, frame -> {
+            TopicDefinition topic = topics.catalog().existing(name);
+            Map<String, String> changed = change.apply(topic.settings());
+            settings.check(changed);
+            return define(frame, topic.withSettings(changed), validateOnly);
+        });
+    }
+
+    public PartitionAdmin partitions() {
+        return partitions;
     }
 
     public CompletableFuture<TopicDefinition> delete(String name) {
@@ -142,7 +161,7 @@ public final class TopicAdmin {
                 throw new InvalidRequestException(
                         "With assigned replicas, the partition count and the replication factor must be -1.");
             }
-            request.replicas().values().forEach(this::checkReplicas);
+            request.replicas().values().forEach(partitions::checkReplicas);
             if (!IntStream.range(0, request.replicas().size()).allMatch(request.replicas()::containsKey)) {
                 throw new InvalidReplicaAssignmentException(
                         "The assigned partitions must be numbered from 0, without a gap.");
@@ -160,19 +179,12 @@ public final class TopicAdmin {
         return request.partitionCount() == NewTopic.DEFAULT ? config.defaultPartitions() : request.partitionCount();
     }
 
-    private void checkReplicas(List<Integer> nodes) {
-        if (!nodes.equals(List.of(config.nodeId()))) {
-            throw new InvalidReplicaAssignmentException(
-                    "Each partition must be assigned to node " + config.nodeId() + " alone, which is the only one.");
-        }
-    }
-
-    private void checkRoomFor(int partitions) {
+    private void checkRoomFor(int added) {
         long present = topics.catalog().partitionCount();
-        if (present + partitions > config.maxPartitions()) {
+        if (present + added > config.maxPartitions()) {
             throw new PolicyViolationException(
                     "The broker has %d partitions, and %d more would pass its max.partitions of %d. Delete topics, or raise that setting."
-                            .formatted(present, partitions, config.maxPartitions()));
+                            .formatted(present, added, config.maxPartitions()));
         }
     }
 

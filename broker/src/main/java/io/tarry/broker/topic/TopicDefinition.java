@@ -32,4 +32,8 @@ public record TopicDefinition(int number, Uuid id, String name, int partitionCou
     TopicDefinition withPartitionCount(int count) {
         return new TopicDefinition(number, id, name, count, settings);
     }
+
+    TopicDefinition withSettings(Map<String, String> newSettings) {
+        return new TopicDefinition(number, id, name, partitionCount, newSettings);
+    }
 }

@@ -19,8 +19,12 @@ public final class TopicNames {
                 || Topic.isInternal(name);
     }
 
-    static void check(String name) {
+    public static void checkLegal(String name) {
         Topic.validate(name);
+    }
+
+    static void check(String name) {
+        checkLegal(name);
         if (isReserved(name)) {
             throw new InvalidRequestException("The name " + name + " is reserved for the broker. Choose another.");
         }

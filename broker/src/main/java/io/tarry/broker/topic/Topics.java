@@ -104,6 +104,7 @@ public final class Topics implements StateMachine, Destination.Directory {
         switch (entry.kind()) {
             case BATCH -> partitionOf(entry).applyBatch(entry);
             case SEQUENCE -> partitionOf(entry).applySequence(entry);
+            case START_OFFSET -> partitionOf(entry).applyStartOffset(entry);
             case TOPIC -> define(TopicDefinition.read(entry.topic(), entry.body()));
             case TOPIC_DELETED -> remove(entry.topic());
             default -> {}
@@ -125,6 +126,11 @@ public final class Topics implements StateMachine, Destination.Directory {
         byName.put(definition.name(), topic);
         nextNumber = Math.max(nextNumber, definition.number() + 1);
         return topic;
+    }
+
+    /** Works out each topic's policy again, because the defaults have changed. Called on the writer thread. */
+    public void refreshPolicies() {
+        all().forEach(topic -> define(topic.definition()));
     }
 
     private void remove(int number) {

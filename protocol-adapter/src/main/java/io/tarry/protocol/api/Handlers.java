@@ -1,8 +1,10 @@
 package io.tarry.protocol.api;
 
 import io.tarry.broker.Broker;
-import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.ApiRegistry;
+import io.tarry.protocol.api.admin.AdminHandlers;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** The list of APIs. What is here is what clients are told about. */
@@ -10,7 +12,9 @@ public final class Handlers {
     private Handlers() {}
 
     public static ApiRegistry of(Broker broker) {
-        List<ApiHandler<?>> handlers = List.of(
+        var handlers = new ArrayList<>(AdminHandlers.of(broker, List.of()));
+        Collections.addAll(
+                handlers,
                 new ProduceHandler(broker),
                 new InitProducerIdHandler(broker),
                 new FetchHandler(broker),

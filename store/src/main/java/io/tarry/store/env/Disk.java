@@ -33,6 +33,11 @@ public interface Disk {
 
     long usableBytes(Path folder) throws IOException;
 
+    /** The size of the file system that holds the folder, or -1 if that is unknown. */
+    default long totalBytes(Path folder) {
+        return -1;
+    }
+
     /** Takes the lock that the file stands for, until the result is closed. Returns null if someone holds it. */
     @Nullable
     Closeable tryLock(Path file) throws IOException;

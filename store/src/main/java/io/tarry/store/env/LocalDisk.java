@@ -77,6 +77,11 @@ public final class LocalDisk implements Disk {
     }
 
     @Override
+    public long totalBytes(Path folder) {
+        return folder.toFile().getTotalSpace();
+    }
+
+    @Override
     public @Nullable Closeable tryLock(Path file) throws IOException {
         // POSIX drops a process's lock when it closes any descriptor of the file. So brokers in one JVM first contend
         // for a second file, where losing the lock harms nobody: the JVM's own table of locks still turns them away.

@@ -1,0 +1,72 @@
+package io.tarry.broker.config;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.ConfigKey;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.server.config.ConfigSynonym;
+import org.apache.kafka.server.config.ServerTopicConfigSynonyms;
+import org.apache.kafka.storage.internals.log.LogConfig;
+
+/** The broker's settings that are the defaults of topic settings, such as {@code log.retention.hours}. */
+final class TopicDefaults {
+    /** The topic settings that have such a default. */
+    static final List<String> TOPIC_SETTINGS = List.of(
+            TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+            "max.decompressed.message.bytes",
+            TopicConfig.COMPRESSION_TYPE_CONFIG,
+            TopicConfig.COMPRESSION_GZIP_LEVEL_CONFIG,
+            TopicConfig.COMPRESSION_LZ4_LEVEL_CONFIG,
+            TopicConfig.COMPRESSION_ZSTD_LEVEL_CONFIG,
+            TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
+            TopicConfig.MESSAGE_TIMESTAMP_BEFORE_MAX_MS_CONFIG,
+            TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG,
+            TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG,
+            TopicConfig.CLEANUP_POLICY_CONFIG,
+            TopicConfig.RETENTION_MS_CONFIG,
+            TopicConfig.RETENTION_BYTES_CONFIG,
+            TopicConfig.SEGMENT_MS_CONFIG,
+            TopicConfig.DELETE_RETENTION_MS_CONFIG,
+            TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG,
+            TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
+            TopicConfig.MIN_CLEANABLE_DIRTY_RATIO_CONFIG);
+
+    private TopicDefaults() {}
+
+    /** The broker's names for a topic setting, the strongest first, each with its conversion to the topic's unit. */
+    static List<ConfigSynonym> namesOf(String topicSetting) {
+        return TOPIC_SETTINGS.contains(topicSetting)
+                ? requireNonNull(ServerTopicConfigSynonyms.ALL_TOPIC_CONFIG_SYNONYMS.get(topicSetting))
+                : List.of();
+    }
+
+    static void define(ConfigDef broker) {
+        for (String topicSetting : TOPIC_SETTINGS) {
+            ConfigKey key = requireNonNull(LogConfig.configKeys().get(topicSetting));
+            List<ConfigSynonym> names = namesOf(topicSetting);
+            String first = names.get(0).name();
+            String about = "The default of the topic setting " + topicSetting + ".";
+            broker.define(first, key.type, key.defaultValue, key.validator, key.importance, about);
+            for (ConfigSynonym other : names.subList(1, names.size())) {
+                broker.define(
+                        other.name(),
+                        ConfigDef.Type.INT,
+                        null,
+                        (name, value) -> {
+                            if (value != null) {
+                                key.validator.ensureValid(name, Long.valueOf(convert(other, value.toString())));
+                            }
+                        },
+                        key.importance,
+                        "Stands for " + first + ", unless that is set.");
+            }
+        }
+    }
+
+    /** Kafka's converters would turn -1, which means no limit, into an illegal number of milliseconds. */
+    static String convert(ConfigSynonym name, String value) {
+        return value.strip().equals("-1") ? value : name.converter().apply(value);
+    }
+}

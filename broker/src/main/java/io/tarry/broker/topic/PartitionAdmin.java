@@ -1,0 +1,62 @@
+package io.tarry.broker.topic;
+
+import io.tarry.broker.config.CleanupPolicy;
+import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.producer.ProducerHistory;
+import io.tarry.broker.write.Decision;
+import io.tarry.store.Store;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.protocol.Errors;
+
+/** What an administrator asks of, and does to, single partitions. Thread-safe. */
+public final class PartitionAdmin {
+    /** In place of an offset: everything that can be read. */
+    public static final long END = -1;
+
+    private final Store store;
+    private final int nodeId;
+
+    public PartitionAdmin(Store store, int nodeId) {
+        this.store = store;
+        this.nodeId = nodeId;
+    }
+
+    /** Drops the records below an offset, and completes with the start offset once that is on disk. */
+    public CompletableFuture<Long> deleteBefore(Partition partition, long offset) {
+        return Decision.submit(store, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
+            if (!partition.acceptsWrites()) {
+                throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
+            }
+            CleanupPolicy cleanup = partition.topic().policy().cleanup();
+            if (cleanup.compacts() && !cleanup.deletes()) {
+                throw new PolicyViolationException("The topic's cleanup.policy does not include delete.");
+            }
+            if (offset < END || offset > partition.endOffset()) {
+                throw Errors.OFFSET_OUT_OF_RANGE.exception();
+            }
+            frame.requireFlush();
+            return partition.raiseStartOffset(frame, offset == END ? partition.endOffset() : offset);
+        });
+    }
+
+    /** The last batch of each idempotent producer that the partition remembers. */
+    public CompletableFuture<List<ProducerBatch>> producersOf(Partition partition) {
+        return Decision.submit(
+                store,
+                0,
+                frame -> partition.producers().active(frame.appendTimeMs()).stream()
+                        .map(ProducerHistory::newest)
+                        .toList());
+    }
+
+    /** Throws unless a partition can be on these nodes. */
+    public void checkReplicas(List<Integer> nodes) {
+        if (!nodes.equals(List.of(nodeId))) {
+            throw new InvalidReplicaAssignmentException(
+                    "Each partition must be assigned to node " + nodeId + " alone, which is the only one.");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.tarry.protocol.api.admin;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.config.Configurable;
+import io.tarry.protocol.ApiHandler;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The list of administrative APIs. */
+public final class AdminHandlers {
+    private AdminHandlers() {}
+
+    /** {@code more} are the kinds of resource with settings that the broker does not know of, such as groups. */
+    public static List<ApiHandler<?>> of(Broker broker, List<Configurable> more) {
+        var resources = new Resources(
+                Stream.concat(broker.configurables().stream(), more.stream()).toList());
+        return List.of(
+                new DescribeConfigsHandler(resources),
+                new AlterConfigsHandler(resources),
+                new IncrementalAlterConfigsHandler(resources),
+                new ListConfigResourcesHandler(resources),
+                new DeleteRecordsHandler(broker),
+                new DescribeLogDirsHandler(broker),
+                new DescribeProducersHandler(broker),
+                new ElectLeadersHandler(broker),
+                new AlterPartitionReassignmentsHandler(broker),
+                new ListPartitionReassignmentsHandler(),
+                new DescribeAclsHandler());
+    }
+}

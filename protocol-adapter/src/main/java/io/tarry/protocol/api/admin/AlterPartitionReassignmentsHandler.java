@@ -1,0 +1,54 @@
+package io.tarry.protocol.api.admin;
+
+import io.tarry.broker.Broker;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignablePartition;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignableTopic;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.ReassignablePartitionResponse;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.ReassignableTopicResponse;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Every partition is in the one log, so the only assignment that is accepted is the present one. */
+record AlterPartitionReassignmentsHandler(Broker broker) implements ApiHandler<AlterPartitionReassignmentsRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.ALTER_PARTITION_REASSIGNMENTS;
+    }
+
+    @Override
+    public CompletableFuture<AlterPartitionReassignmentsResponseData> handle(
+            Request<AlterPartitionReassignmentsRequestData> request) {
+        var response = new AlterPartitionReassignmentsResponseData()
+                .setErrorMessage(null)
+                .setAllowReplicationFactorChange(request.body().allowReplicationFactorChange());
+        for (ReassignableTopic topic : request.body().topics()) {
+            response.responses()
+                    .add(new ReassignableTopicResponse()
+                            .setName(topic.name())
+                            .setPartitions(topic.partitions().stream()
+                                    .map(each -> answer(topic.name(), each))
+                                    .toList()));
+        }
+        return CompletableFuture.completedFuture(response);
+    }
+
+    private ReassignablePartitionResponse answer(String topic, ReassignablePartition asked) {
+        var answer = new ReassignablePartitionResponse().setPartitionIndex(asked.partitionIndex());
+        try {
+            broker.topics().partition(topic, asked.partitionIndex());
+            if (asked.replicas() == null) {
+                throw Errors.NO_REASSIGNMENT_IN_PROGRESS.exception();
+            }
+            broker.topicAdmin().partitions().checkReplicas(asked.replicas());
+            return answer.setErrorMessage(null);
+        } catch (ApiException e) {
+            return answer.setErrorCode(Errors.forException(e).code()).setErrorMessage(e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.tarry.protocol.api.admin;
+
+import io.tarry.broker.Broker;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Answers;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DeleteRecordsRequestData;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
+import org.apache.kafka.common.message.DeleteRecordsResponseData;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** Moves the start offsets of partitions. */
+record DeleteRecordsHandler(Broker broker) implements ApiHandler<DeleteRecordsRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.DELETE_RECORDS;
+    }
+
+    @Override
+    public CompletableFuture<DeleteRecordsResponseData> handle(Request<DeleteRecordsRequestData> request) {
+        return Answers.forEach(request.body().topics(), this::trim).thenApply(topics -> {
+            var response = new DeleteRecordsResponseData();
+            response.topics().addAll(topics);
+            return response;
+        });
+    }
+
+    private CompletableFuture<DeleteRecordsTopicResult> trim(DeleteRecordsTopic topic) {
+        return Answers.forEach(topic.partitions(), partition -> trim(topic.name(), partition))
+                .thenApply(partitions -> {
+                    var result = new DeleteRecordsTopicResult().setName(topic.name());
+                    result.partitions().addAll(partitions);
+                    return result;
+                });
+    }
+
+    private CompletableFuture<DeleteRecordsPartitionResult> trim(String topic, DeleteRecordsPartition asked) {
+        return Answers.attempt(() -> broker.topicAdmin()
+                        .partitions()
+                        .deleteBefore(broker.topics().partition(topic, asked.partitionIndex()), asked.offset()))
+                .handle((startOffset, failure) -> new DeleteRecordsPartitionResult()
+                        .setPartitionIndex(asked.partitionIndex())
+                        .setLowWatermark(failure == null ? startOffset : -1)
+                        .setErrorCode(Answers.errorOf(failure).error().code()));
+    }
+}

@@ -1,0 +1,82 @@
+package io.tarry.protocol.api.admin;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tarry.broker.config.Configurable;
+import io.tarry.broker.config.Setting;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
+
+/** Describes settings, with where each value comes from. */
+record DescribeConfigsHandler(Resources resources) implements ApiHandler<DescribeConfigsRequestData> {
+    private static final int QUICK_RESOURCES = 16;
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.DESCRIBE_CONFIGS;
+    }
+
+    @Override
+    public CompletableFuture<DescribeConfigsResponseData> handle(Request<DescribeConfigsRequestData> request) {
+        DescribeConfigsRequestData body = request.body();
+        Resources.checkCount(body.resources());
+        if (body.resources().size() > QUICK_RESOURCES && !request.onWorker()) {
+            return request.retryOnWorker();
+        }
+        return CompletableFuture.completedFuture(new DescribeConfigsResponseData()
+                .setResults(body.resources().stream()
+                        .map(resource -> describe(resource, body))
+                        .toList()));
+    }
+
+    private DescribeConfigsResult describe(DescribeConfigsResource resource, DescribeConfigsRequestData body) {
+        var result = new DescribeConfigsResult()
+                .setResourceType(resource.resourceType())
+                .setResourceName(resource.resourceName());
+        try {
+            Configurable kind = resources.kind(resource.resourceType());
+            Set<String> wanted = new HashSet<>(requireNonNullElse(resource.configurationKeys(), List.of()));
+            return result.setConfigs(kind.describe(resource.resourceName()).stream()
+                    .filter(setting -> wanted.isEmpty() || wanted.contains(setting.name()))
+                    .map(setting -> describe(setting, body)
+                            .setReadOnly(!kind.definition().configKeys().containsKey(setting.name())))
+                    .toList());
+        } catch (ApiException e) {
+            return result.setErrorCode(Errors.forException(e).code()).setErrorMessage(e.getMessage());
+        }
+    }
+
+    private static DescribeConfigsResourceResult describe(Setting setting, DescribeConfigsRequestData body) {
+        var described = new DescribeConfigsResourceResult()
+                .setName(setting.name())
+                .setValue(setting.value())
+                .setIsSensitive(setting.isSecret())
+                .setConfigSource(setting.source().code())
+                .setConfigType(ConfigType.valueOf(setting.key().type.name()).id())
+                .setDocumentation(body.includeDocumentation() ? setting.key().documentation : null);
+        if (body.includeSynonyms()) {
+            described.setSynonyms(setting.layers().stream()
+                    .filter(layer -> layer.value() != null)
+                    .map(layer -> new DescribeConfigsSynonym()
+                            .setName(layer.name())
+                            .setValue(setting.isSecret() ? null : layer.value())
+                            .setSource(layer.source().code()))
+                    .toList());
+        }
+        return described;
+    }
+}

@@ -1,0 +1,70 @@
+package io.tarry.protocol.api.admin;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.topic.TopicNames;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Answers;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DescribeProducersRequestData;
+import org.apache.kafka.common.message.DescribeProducersRequestData.TopicRequest;
+import org.apache.kafka.common.message.DescribeProducersResponseData;
+import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionResponse;
+import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
+import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.requests.ApiError;
+
+/** Lists the idempotent producers that partitions remember. */
+record DescribeProducersHandler(Broker broker) implements ApiHandler<DescribeProducersRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.DESCRIBE_PRODUCERS;
+    }
+
+    @Override
+    public CompletableFuture<DescribeProducersResponseData> handle(Request<DescribeProducersRequestData> request) {
+        return Answers.forEach(Answers.distinct(request.body().topics(), TopicRequest::name), this::describe)
+                .thenApply(topics -> new DescribeProducersResponseData().setTopics(topics));
+    }
+
+    private CompletableFuture<TopicResponse> describe(TopicRequest topic) {
+        return Answers.forEach(new LinkedHashSet<>(topic.partitionIndexes()), index -> describe(topic.name(), index))
+                .thenApply(
+                        partitions -> new TopicResponse().setName(topic.name()).setPartitions(partitions));
+    }
+
+    private CompletableFuture<PartitionResponse> describe(String topic, int index) {
+        return Answers.attempt(() -> {
+                    TopicNames.checkLegal(topic);
+                    return broker.topicAdmin()
+                            .partitions()
+                            .producersOf(broker.topics().partition(topic, index));
+                })
+                .handle((producers, failure) -> {
+                    ApiError error = Answers.errorOf(failure);
+                    return new PartitionResponse()
+                            .setPartitionIndex(index)
+                            .setErrorCode(error.error().code())
+                            .setErrorMessage(error.message())
+                            .setActiveProducers(
+                                    failure == null
+                                            ? producers.stream()
+                                                    .map(DescribeProducersHandler::toState)
+                                                    .toList()
+                                            : List.of());
+                });
+    }
+
+    private static ProducerState toState(ProducerBatch last) {
+        return new ProducerState()
+                .setProducerId(last.producerId())
+                .setProducerEpoch(last.epoch())
+                .setLastSequence(last.lastSequence())
+                .setLastTimestamp(last.timestamp())
+                .setCoordinatorEpoch(-1);
+    }
+}

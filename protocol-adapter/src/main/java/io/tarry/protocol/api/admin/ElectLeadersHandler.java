@@ -1,0 +1,50 @@
+package io.tarry.protocol.api.admin;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Topic;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.kafka.common.message.ElectLeadersRequestData;
+import org.apache.kafka.common.message.ElectLeadersRequestData.TopicPartitions;
+import org.apache.kafka.common.message.ElectLeadersResponseData;
+import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
+import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** One node leads every partition, so no election is ever needed. Tools that rebalance leaders are told so. */
+record ElectLeadersHandler(Broker broker) implements ApiHandler<ElectLeadersRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.ELECT_LEADERS;
+    }
+
+    @Override
+    public CompletableFuture<ElectLeadersResponseData> handle(Request<ElectLeadersRequestData> request) {
+        Collection<TopicPartitions> asked = request.body().topicPartitions();
+        // Asked about all partitions, Kafka lists every topic but only the partitions that needed an election.
+        Stream<ReplicaElectionResult> results = asked == null
+                ? broker.topics().all().stream().map(topic -> new ReplicaElectionResult().setTopic(topic.name()))
+                : asked.stream().map(this::answer);
+        return CompletableFuture.completedFuture(
+                new ElectLeadersResponseData().setReplicaElectionResults(results.toList()));
+    }
+
+    private ReplicaElectionResult answer(TopicPartitions asked) {
+        Topic topic = broker.topics().named(asked.topic());
+        var result = new ReplicaElectionResult().setTopic(asked.topic());
+        for (int index : asked.partitions()) {
+            boolean known = topic != null && topic.partition(index) != null;
+            Errors error = known ? Errors.ELECTION_NOT_NEEDED : Errors.UNKNOWN_TOPIC_OR_PARTITION;
+            result.partitionResult()
+                    .add(new PartitionResult()
+                            .setPartitionId(index)
+                            .setErrorCode(error.code())
+                            .setErrorMessage(error.message()));
+        }
+        return result;
+    }
+}

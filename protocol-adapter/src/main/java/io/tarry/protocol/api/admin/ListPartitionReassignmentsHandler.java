@@ -1,0 +1,22 @@
+package io.tarry.protocol.api.admin;
+
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** Partitions never move, so none is ever on its way. {@code kafka-topics --describe} asks. */
+record ListPartitionReassignmentsHandler() implements ApiHandler<ListPartitionReassignmentsRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.LIST_PARTITION_REASSIGNMENTS;
+    }
+
+    @Override
+    public CompletableFuture<ListPartitionReassignmentsResponseData> handle(
+            Request<ListPartitionReassignmentsRequestData> request) {
+        return CompletableFuture.completedFuture(new ListPartitionReassignmentsResponseData().setErrorMessage(null));
+    }
+}
