@@ -23,6 +23,7 @@
     <module>store</module>
     <module>scheduler</module>
     <module>broker</module>
+    <module>coordinator</module>
     <module>protocol-adapter</module>
     <module>server</module>
     <module>integration-tests</module>
@@ -68,6 +69,11 @@
       </dependency>
       <dependency>
         <groupId>io.tarry</groupId>
+        <artifactId>tarry-coordinator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tarry</groupId>
         <artifactId>tarry-protocol-adapter</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -97,6 +103,26 @@
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-storage</artifactId>
         <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-group-coordinator</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-coordinator-common</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-metadata</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.yammer.metrics</groupId>
+        <artifactId>metrics-core</artifactId>
+        <version>2.2.0</version>
       </dependency>
       <dependency>
         <groupId>com.github.luben</groupId>

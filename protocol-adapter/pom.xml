@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.tarry</groupId>
-      <artifactId>tarry-broker</artifactId>
+      <artifactId>tarry-coordinator</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

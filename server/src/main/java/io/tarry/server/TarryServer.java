@@ -2,6 +2,8 @@ package io.tarry.server;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
+import io.tarry.coordinator.group.Groups;
+import io.tarry.coordinator.group.GroupsConfig;
 import io.tarry.protocol.KafkaServer;
 import io.tarry.protocol.ListenException;
 import io.tarry.protocol.Listener;
@@ -19,15 +21,21 @@ import org.apache.kafka.common.config.ConfigException;
 public final class TarryServer implements AutoCloseable {
     private final KafkaServer transport;
     private final Broker broker;
+    private final Groups groups;
 
-    private TarryServer(KafkaServer transport, Broker broker) {
+    private TarryServer(KafkaServer transport, Broker broker, Groups groups) {
         this.transport = transport;
         this.broker = broker;
+        this.groups = groups;
     }
 
     /** Every setting that a server takes. */
     public static List<ConfigDef> definitions() {
-        return List.of(ServerConfig.definition(), TransportConfig.definition(), BrokerConfig.definition());
+        return List.of(
+                ServerConfig.definition(),
+                TransportConfig.definition(),
+                BrokerConfig.definition(),
+                GroupsConfig.definition());
     }
 
     /**
@@ -37,6 +45,7 @@ public final class TarryServer implements AutoCloseable {
      * @throws ConfigException if a setting is wrong
      */
     public static TarryServer start(Map<String, String> settings) throws StartException {
+        var groupsConfig = new GroupsConfig(settings);
         KafkaServer transport = bind(new TransportConfig(settings));
         Broker broker = null;
         try {
@@ -44,9 +53,11 @@ public final class TarryServer implements AutoCloseable {
                     ServerConfig.of(settings).dataDir(),
                     new BrokerConfig(settings, definitions()),
                     Environment.system());
+            var groups = new Groups(broker, groupsConfig);
             broker.start();
-            transport.serve(Handlers.of(broker), broker.appends()::wakeWriter);
-            return new TarryServer(transport, broker);
+            transport.serve(Handlers.of(broker, groups), broker.appends()::wakeWriter);
+            groups.start();
+            return new TarryServer(transport, broker, groups);
         } catch (RuntimeException e) {
             transport.close();
             if (broker != null) {
@@ -81,6 +92,7 @@ public final class TarryServer implements AutoCloseable {
     @Override
     public void close() {
         transport.close();
+        groups.close();
         broker.close();
     }
 }

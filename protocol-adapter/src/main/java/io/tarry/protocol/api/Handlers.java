@@ -1,8 +1,11 @@
 package io.tarry.protocol.api;
 
 import io.tarry.broker.Broker;
+import io.tarry.coordinator.group.Groups;
 import io.tarry.protocol.ApiRegistry;
+import io.tarry.protocol.Features;
 import io.tarry.protocol.api.admin.AdminHandlers;
+import io.tarry.protocol.api.group.GroupHandlers;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -11,8 +14,9 @@ import java.util.List;
 public final class Handlers {
     private Handlers() {}
 
-    public static ApiRegistry of(Broker broker) {
-        var handlers = new ArrayList<>(AdminHandlers.of(broker, List.of()));
+    public static ApiRegistry of(Broker broker, Groups groups) {
+        int nodeId = broker.config().nodeId();
+        var handlers = new ArrayList<>(AdminHandlers.of(broker, List.of(groups.settings())));
         Collections.addAll(
                 handlers,
                 new ProduceHandler(broker),
@@ -26,6 +30,8 @@ public final class Handlers {
                 new CreateTopicsHandler(broker),
                 new CreatePartitionsHandler(broker),
                 new DeleteTopicsHandler(broker));
-        return new ApiRegistry(broker.store().clusterId(), broker.config().nodeId(), handlers);
+        handlers.addAll(GroupHandlers.of(nodeId, groups));
+        var features = new Features(/* epoch= */ 0, List.of(GroupHandlers.FEATURE));
+        return new ApiRegistry(broker.store().clusterId(), nodeId, features, handlers);
     }
 }

@@ -23,6 +23,13 @@ public final class Operations {
             AclOperation.ALTER_CONFIGS,
             AclOperation.IDEMPOTENT_WRITE);
 
+    public static final int ON_GROUP = bits(
+            AclOperation.READ,
+            AclOperation.DELETE,
+            AclOperation.DESCRIBE,
+            AclOperation.DESCRIBE_CONFIGS,
+            AclOperation.ALTER_CONFIGS);
+
     /** For a client that did not ask. */
     public static final int OMITTED = Integer.MIN_VALUE;
 

@@ -1,0 +1,113 @@
+package io.tarry.coordinator.group;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tarry.broker.topic.Topic;
+import io.tarry.broker.topic.Topics;
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
+import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
+import org.apache.kafka.common.message.OffsetDeleteResponseData;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
+import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseGroup;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.OffsetCommitResponse;
+import org.apache.kafka.common.requests.OffsetDeleteResponse;
+import org.apache.kafka.common.utils.internals.BufferSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits, fetches and deletes the offsets of groups. The coordinator files an offset under its topic's name, so each is
+ * stamped with the topic's id, and {@link OffsetQuery} asks for that id only. Thread-safe.
+ */
+public final class CommittedOffsets {
+    private final Coordinator coordinator;
+    private final GroupLimits limits;
+    private final Topics topics;
+
+    CommittedOffsets(Coordinator coordinator, GroupLimits limits, Topics topics) {
+        this.coordinator = coordinator;
+        this.limits = limits;
+        this.topics = topics;
+    }
+
+    /** Commits the offsets of the partitions that exist. Takes over the request. */
+    public CompletableFuture<OffsetCommitResponseData> commit(Caller caller, OffsetCommitRequestData request) {
+        boolean byId = OffsetCommitResponse.useTopicIds((short) caller.requestVersion());
+        OffsetCommitResponse.Builder response = OffsetCommitResponse.newBuilder(byId);
+        var known = new ArrayList<OffsetCommitRequestTopic>();
+        for (OffsetCommitRequestTopic asked : request.topics()) {
+            Topic topic = byId ? topics.withId(asked.topicId()) : topics.named(asked.name());
+            Errors missing = byId && topic == null ? Errors.UNKNOWN_TOPIC_ID : Errors.UNKNOWN_TOPIC_OR_PARTITION;
+            var partitions = new ArrayList<OffsetCommitRequestPartition>();
+            for (OffsetCommitRequestPartition partition : asked.partitions()) {
+                if (has(topic, partition.partitionIndex())) {
+                    partitions.add(partition);
+                } else {
+                    response.addPartition(asked.topicId(), asked.name(), partition.partitionIndex(), missing);
+                }
+            }
+            if (topic != null && !partitions.isEmpty()) {
+                known.add(new OffsetCommitRequestTopic()
+                        .setTopicId(topic.id())
+                        .setName(topic.name())
+                        .setPartitions(partitions));
+            }
+        }
+        if (known.isEmpty()) {
+            return completedFuture(response.build().data());
+        }
+        OffsetCommitRequestData commit = new OffsetCommitRequestData()
+                .setGroupId(request.groupId())
+                .setMemberId(request.memberId())
+                .setGroupInstanceId(request.groupInstanceId())
+                .setGenerationIdOrMemberEpoch(request.generationIdOrMemberEpoch())
+                .setRetentionTimeMs(request.retentionTimeMs())
+                .setTopics(known);
+        limits.check(commit);
+        return coordinator
+                .ask(groups -> groups.commitOffsets(caller, commit, BufferSupplier.NO_CACHING))
+                .thenApply(committed -> response.merge(committed).build().data());
+    }
+
+    /** The offsets of the partitions that the request lists, or all of the group's if it has no list. */
+    public CompletableFuture<OffsetFetchResponseGroup> fetch(
+            Caller caller, OffsetFetchRequestGroup request, boolean requireStable) {
+        return new OffsetQuery(coordinator, topics, caller, request, requireStable).run();
+    }
+
+    public CompletableFuture<OffsetDeleteResponseData> delete(Caller caller, OffsetDeleteRequestData request) {
+        var response = new OffsetDeleteResponse.Builder();
+        var known = new OffsetDeleteRequestData().setGroupId(request.groupId());
+        for (OffsetDeleteRequestTopic asked : request.topics()) {
+            Topic topic = topics.named(asked.name());
+            var partitions = new ArrayList<OffsetDeleteRequestPartition>();
+            for (OffsetDeleteRequestPartition partition : asked.partitions()) {
+                if (has(topic, partition.partitionIndex())) {
+                    partitions.add(partition);
+                } else {
+                    response.addPartition(asked.name(), partition.partitionIndex(), Errors.UNKNOWN_TOPIC_OR_PARTITION);
+                }
+            }
+            if (!partitions.isEmpty()) {
+                known.topics()
+                        .add(new OffsetDeleteRequestTopic()
+                                .setName(asked.name())
+                                .setPartitions(partitions));
+            }
+        }
+        return coordinator
+                .ask(groups -> groups.deleteOffsets(caller, known, BufferSupplier.NO_CACHING))
+                .thenApply(deleted -> response.merge(deleted).build().data());
+    }
+
+    private static boolean has(@Nullable Topic topic, int partition) {
+        return topic != null && topic.partition(partition) != null;
+    }
+}

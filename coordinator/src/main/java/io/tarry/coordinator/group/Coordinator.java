@@ -1,0 +1,70 @@
+package io.tarry.coordinator.group;
+
+import io.tarry.broker.Broker;
+import io.tarry.store.Store;
+import io.tarry.store.env.Runner;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.coordinator.group.GroupCoordinator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way in to the {@link EmbeddedCoordinator}. Loading it and giving it news both block, so they take turns on a thread
+ * of their own, and a request waits for all that came before it. So no client sees a coordinator that is still loading,
+ * or that has yet to hear of a topic which the client has just created. Thread-safe.
+ */
+final class Coordinator implements AutoCloseable {
+    private final Store store;
+    private final Runner.Pool thread;
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final CompletableFuture<EmbeddedCoordinator> built;
+
+    /** Completes when the coordinator has had all news so far. */
+    private volatile CompletableFuture<EmbeddedCoordinator> current;
+
+    private volatile boolean closed;
+
+    Coordinator(Broker broker, Supplier<EmbeddedCoordinator> build) {
+        store = broker.store();
+        thread = broker.env().runner().pool("groups", 1);
+        built = started.thenApplyAsync(unused -> build.get(), thread).whenComplete(this::stopBrokerOnFailure);
+        current = built;
+    }
+
+    void start() {
+        started.complete(true);
+    }
+
+    /** Never blocks, so the writer thread may call it. */
+    synchronized void tell(Consumer<EmbeddedCoordinator> news) {
+        current = current.thenApplyAsync(
+                        embedded -> {
+                            news.accept(embedded);
+                            return embedded;
+                        },
+                        thread)
+                .whenComplete(this::stopBrokerOnFailure);
+    }
+
+    <T> CompletableFuture<T> ask(Function<GroupCoordinator, CompletableFuture<T>> request) {
+        return current.thenCompose(embedded -> request.apply(embedded.service()));
+    }
+
+    private void stopBrokerOnFailure(@Nullable EmbeddedCoordinator unused, @Nullable Throwable failure) {
+        if (failure != null && !closed) {
+            store.fail(Errors.maybeUnwrapException(failure));
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        thread.stop();
+        if (built.isDone() && !built.isCompletedExceptionally()) {
+            built.join().close();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package io.tarry.coordinator.group;
+
+import com.yammer.metrics.core.MetricsRegistry;
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.TopicDefinition;
+import io.tarry.store.env.Clock;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.coordinator.group.GroupConfigManager;
+import org.apache.kafka.coordinator.group.GroupCoordinator;
+import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
+import org.apache.kafka.coordinator.group.GroupCoordinatorService;
+import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
+import org.apache.kafka.image.MetadataDelta;
+import org.apache.kafka.server.share.persister.NoOpStatePersister;
+import org.apache.kafka.server.util.PartitionMetadataClient;
+
+/**
+ * Kafka's group coordinator, assembled over the CommitLog with a single shard. Any thread may use its {@link #service};
+ * the other methods block, and belong to the {@link Coordinator}'s thread.
+ */
+final class EmbeddedCoordinator implements AutoCloseable {
+    private static final int SHARD = 0;
+
+    private final GroupLogWriter writer;
+    private final GroupLoader loader;
+    private final ShardWatcher shard = new ShardWatcher();
+    private final GroupConfigManager groupConfigs;
+    private final GroupCoordinator service;
+    private final TopicImages topics = new TopicImages();
+
+    EmbeddedCoordinator(Broker broker, GroupsConfig config, GroupRecords records) {
+        GroupCoordinatorConfig kafkaConfig = config.forCoordinator();
+        Clock clock = broker.env().clock();
+        var time = new CoordinatorTime(clock);
+        writer = new GroupLogWriter(broker, records.endOffset(), kafkaConfig.offsetCommitTimeoutMs());
+        loader = new GroupLoader(records, time);
+        groupConfigs = new GroupConfigManager(kafkaConfig, config.forShareGroups());
+        service = new GroupCoordinatorService.Builder(broker.config().nodeId(), kafkaConfig)
+                .withWriter(writer)
+                .withLoader(loader)
+                .withTime(time)
+                .withTimer(Timeouts.start(broker.env(), broker.store()::fail))
+                .withGroupConfigManager(groupConfigs)
+                .withCoordinatorRuntimeMetrics(shard)
+                // Registries of its own, because Kafka's default one is shared by the whole JVM.
+                .withGroupCoordinatorMetrics(new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics(time)))
+                .withAuthorizerPlugin(Optional.empty())
+                // Only share groups reach these two, and no request makes one.
+                .withPersister(new NoOpStatePersister())
+                .withPartitionMetadataClient(new NoShareGroups())
+                .build();
+        service.startup(() -> 1);
+    }
+
+    GroupCoordinator service() {
+        return service;
+    }
+
+    /** Restores the groups, and returns when they are served. */
+    void load(Collection<TopicDefinition> existing, long topicsVersion) {
+        publish(topics.define(existing, topicsVersion));
+        service.onElection(SHARD, /* groupMetadataPartitionLeaderEpoch= */ 0);
+        shard.awaitActive();
+        // A crash can fall between a topic's deletion and that of its offsets.
+        publish(topics.forget(loader.topicsWithOffsets()));
+    }
+
+    void topicDefined(TopicDefinition topic, long topicsVersion) {
+        publish(topics.define(List.of(topic), topicsVersion));
+    }
+
+    /** Returns when the topic's offsets are deleted too. */
+    void topicDeleted(int number, long topicsVersion) {
+        publish(topics.delete(number, topicsVersion));
+    }
+
+    void groupConfigured(String groupId, Map<String, String> settings) {
+        var properties = new Properties();
+        properties.putAll(settings);
+        groupConfigs.updateGroupConfig(groupId, properties);
+    }
+
+    private void publish(MetadataDelta change) {
+        service.onMetadataUpdate(change, topics.current());
+    }
+
+    @Override
+    public void close() {
+        // The store goes on committing, and a coordinator that is shutting down throws at whoever tells it so.
+        writer.stopReporting();
+        service.shutdown();
+    }
+
+    private static final class NoShareGroups implements PartitionMetadataClient {
+        @Override
+        public Map<TopicPartition, CompletableFuture<PartitionMetadataClient.OffsetResponse>> listLatestOffsets(
+                Set<TopicPartition> partitions) {
+            throw new UnsupportedOperationException("Tarry has no share groups.");
+        }
+
+        @Override
+        public void close() {}
+    }
+}

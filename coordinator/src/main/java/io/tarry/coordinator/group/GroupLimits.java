@@ -1,0 +1,138 @@
+package io.tarry.coordinator.group;
+
+import io.tarry.store.env.Clock;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidGroupIdException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.requests.ConsumerGroupHeartbeatRequest;
+import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Bounds what clients can make the coordinator hold. Each check throws an {@link ApiException}. The totals are those of
+ * committed records, so requests in flight can overshoot them a little. Thread-safe.
+ */
+final class GroupLimits {
+    static final int MAX_ID_CHARS = 1024;
+    static final int MAX_SUBSCRIPTION_BYTES = 1 << 20;
+
+    private static final Logger LOG = LoggerFactory.getLogger(GroupLimits.class);
+    private static final long LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
+
+    private final GroupsConfig config;
+    private final GroupRecords records;
+    private final Clock clock;
+    private long nextLineNs;
+
+    GroupLimits(GroupsConfig config, GroupRecords records, Clock clock) {
+        this.config = config;
+        this.records = records;
+        this.clock = clock;
+        this.nextLineNs = clock.monotonicNs();
+    }
+
+    void check(Caller caller, JoinGroupRequestData join) {
+        checkIds(caller.clientId(), join.groupInstanceId(), join.protocolType());
+        checkSubscription(join.protocols().stream()
+                .mapToLong(protocol -> (long) protocol.name().length() + protocol.metadata().length)
+                .sum());
+        checkGroup(join.groupId());
+    }
+
+    void check(Caller caller, ConsumerGroupHeartbeatRequestData heartbeat) {
+        checkIds(caller.clientId(), heartbeat.instanceId(), heartbeat.memberId(), heartbeat.rackId());
+        if (heartbeat.subscribedTopicNames() != null) {
+            checkSubscription(heartbeat.subscribedTopicNames().stream()
+                    .mapToLong(name -> name.length() + 1L)
+                    .sum());
+        }
+        if (heartbeat.subscribedTopicRegex() != null) {
+            RegexLimit.check(heartbeat.subscribedTopicRegex());
+        }
+        if (heartbeat.memberEpoch() == ConsumerGroupHeartbeatRequest.JOIN_GROUP_MEMBER_EPOCH) {
+            checkGroup(heartbeat.groupId());
+        }
+    }
+
+    /** A group that exists may always move the offsets that it has. */
+    void check(OffsetCommitRequestData commit) {
+        checkGroup(commit.groupId());
+        if (isFull() && addsOffsets(commit)) {
+            throw full();
+        }
+    }
+
+    private void checkGroup(String groupId) {
+        if (groupId.length() > MAX_ID_CHARS) {
+            throw logged(new InvalidGroupIdException(
+                    "A group id may have at most " + MAX_ID_CHARS + " characters. Shorten it."));
+        }
+        if (records.hasGroup(groupId)) {
+            return;
+        }
+        if (records.groupCount() >= config.maxGroups()) {
+            throw logged(new PolicyViolationException(
+                    "The broker has its max.groups of %d groups. Delete some, or raise that setting."
+                            .formatted(config.maxGroups())));
+        }
+        if (isFull()) {
+            throw full();
+        }
+    }
+
+    private void checkIds(@Nullable String... ids) {
+        for (String id : ids) {
+            if (id != null && id.length() > MAX_ID_CHARS) {
+                throw logged(new InvalidRequestException(
+                        "A member's client id, instance id and other names may have at most %d characters. Shorten the one that has %d."
+                                .formatted(MAX_ID_CHARS, id.length())));
+            }
+        }
+    }
+
+    private void checkSubscription(long bytes) {
+        if (bytes > MAX_SUBSCRIPTION_BYTES) {
+            throw logged(new InvalidRequestException(
+                    "The member's subscription takes %d bytes, and the limit is %d. Subscribe to fewer topics."
+                            .formatted(bytes, MAX_SUBSCRIPTION_BYTES)));
+        }
+    }
+
+    private boolean addsOffsets(OffsetCommitRequestData commit) {
+        return commit.topics().stream()
+                .flatMap(topic -> topic.partitions().stream()
+                        .map(partition -> new OffsetCommitKey()
+                                .setGroup(commit.groupId())
+                                .setTopic(topic.name())
+                                .setPartition(partition.partitionIndex())))
+                .anyMatch(key -> !records.hasKey(MessageUtil.toCoordinatorTypePrefixedBytes(key)));
+    }
+
+    private boolean isFull() {
+        return records.heapBytes() >= config.maxStateBytes();
+    }
+
+    private ApiException full() {
+        return logged(new PolicyViolationException(
+                "Groups and their offsets fill the broker's group.state.max.bytes of %d. Delete groups, or raise that setting."
+                        .formatted(config.maxStateBytes())));
+    }
+
+    /** Most answers about groups have no room for a message, so the log gets one now and then. */
+    private synchronized ApiException logged(ApiException refusal) {
+        long nowNs = clock.monotonicNs();
+        if (nowNs - nextLineNs >= 0) {
+            nextLineNs = nowNs + LOG_INTERVAL_NS;
+            LOG.warn("Refused a group's request: {}", refusal.getMessage());
+        }
+        return refusal;
+    }
+}

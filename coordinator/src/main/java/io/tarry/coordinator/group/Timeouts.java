@@ -1,0 +1,102 @@
+package io.tarry.coordinator.group;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.Runner;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.kafka.server.util.timer.Timer;
+import org.apache.kafka.server.util.timer.TimerTask;
+import org.apache.kafka.server.util.timer.TimerTaskEntry;
+
+/**
+ * Runs the coordinator's time-outs on the broker's monotonic clock, and sleeps until the next. Kafka's own timer reads the
+ * system clock and wakes five times a second. Thread-safe.
+ */
+final class Timeouts extends Agent implements Timer {
+    private static final int SMALLEST_SWEEP = 1024;
+
+    /** Longer delays are cut to this, so that a deadline cannot overflow. */
+    private static final long MAX_DELAY_NS = TimeUnit.DAYS.toNanos(36_500);
+
+    /** A task is cancelled by losing its entry, and the timer is not told. */
+    private record Timeout(long dueNs, TimerTaskEntry entry) {}
+
+    private final Clock clock;
+    private final long originNs;
+    private final PriorityQueue<Timeout> byDueTime = new PriorityQueue<>(Comparator.comparingLong(Timeout::dueNs));
+    private int sweepAtSize = SMALLEST_SWEEP;
+    private long wakeAtNs = IDLE;
+    private Runner.Running running = () -> {};
+
+    Timeouts(Clock clock) {
+        this.clock = clock;
+        this.originNs = clock.monotonicNs();
+    }
+
+    static Timeouts start(Environment env, Consumer<Throwable> onFailure) {
+        var timeouts = new Timeouts(env.clock());
+        timeouts.running = env.runner().start("group-timeouts", timeouts, onFailure);
+        return timeouts;
+    }
+
+    @Override
+    public synchronized void add(TimerTask task) {
+        long dueNs = nowNs() + Math.min(TimeUnit.MILLISECONDS.toNanos(Math.max(0, task.delayMs)), MAX_DELAY_NS);
+        byDueTime.add(new Timeout(dueNs, new TimerTaskEntry(task, TimeUnit.NANOSECONDS.toMillis(dueNs))));
+        // Each heartbeat and each commit cancels a time-out, and a cancelled one still holds on to its request.
+        if (byDueTime.size() >= sweepAtSize) {
+            byDueTime.removeIf(timeout -> timeout.entry().cancelled());
+            sweepAtSize = Math.max(SMALLEST_SWEEP, 2 * byDueTime.size());
+        }
+        if (dueNs < wakeAtNs) {
+            wakeAtNs = dueNs;
+            wake();
+        }
+    }
+
+    @Override
+    public long work() {
+        TimerTask due;
+        synchronized (this) {
+            Timeout first;
+            while ((first = byDueTime.peek()) != null && first.entry().cancelled()) {
+                byDueTime.remove();
+            }
+            if (first == null) {
+                wakeAtNs = IDLE;
+                return IDLE;
+            }
+            wakeAtNs = first.dueNs();
+            long leftNs = first.dueNs() - nowNs();
+            if (leftNs > 0) {
+                return leftNs;
+            }
+            due = byDueTime.remove().entry().timerTask;
+        }
+        due.run();
+        return BUSY;
+    }
+
+    private long nowNs() {
+        return clock.monotonicNs() - originNs;
+    }
+
+    @Override
+    public boolean advanceClock(long timeoutMs) {
+        throw new UnsupportedOperationException("This timer drives itself.");
+    }
+
+    @Override
+    public synchronized int size() {
+        return byDueTime.size();
+    }
+
+    @Override
+    public void close() {
+        running.stop();
+    }
+}

@@ -1,0 +1,32 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.coordinator.group.Caller;
+import io.tarry.coordinator.group.GroupAdmin;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Operations;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Describes KIP-848 groups. */
+record ConsumerGroupDescribeHandler(GroupAdmin admin) implements GroupHandler<ConsumerGroupDescribeRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.CONSUMER_GROUP_DESCRIBE;
+    }
+
+    @Override
+    public CompletableFuture<ConsumerGroupDescribeResponseData> handle(
+            Request<ConsumerGroupDescribeRequestData> request, Caller caller) {
+        return admin.describeConsumer(caller, request.body().groupIds()).thenApply(groups -> {
+            if (request.body().includeAuthorizedOperations()) {
+                groups.stream()
+                        .filter(group -> group.errorCode() == Errors.NONE.code())
+                        .forEach(group -> group.setAuthorizedOperations(Operations.ON_GROUP));
+            }
+            return new ConsumerGroupDescribeResponseData().setGroups(groups);
+        });
+    }
+}

@@ -1,0 +1,32 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.coordinator.group.Caller;
+import io.tarry.coordinator.group.GroupAdmin;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Operations;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Describes classic groups. */
+record DescribeGroupsHandler(GroupAdmin admin) implements GroupHandler<DescribeGroupsRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.DESCRIBE_GROUPS;
+    }
+
+    @Override
+    public CompletableFuture<DescribeGroupsResponseData> handle(
+            Request<DescribeGroupsRequestData> request, Caller caller) {
+        return admin.describeClassic(caller, request.body().groups()).thenApply(groups -> {
+            if (request.body().includeAuthorizedOperations()) {
+                groups.stream()
+                        .filter(group -> group.errorCode() == Errors.NONE.code())
+                        .forEach(group -> group.setAuthorizedOperations(Operations.ON_GROUP));
+            }
+            return new DescribeGroupsResponseData().setGroups(groups);
+        });
+    }
+}

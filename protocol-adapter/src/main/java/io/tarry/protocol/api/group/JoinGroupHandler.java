@@ -1,0 +1,30 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.coordinator.group.Caller;
+import io.tarry.coordinator.group.Membership;
+import io.tarry.protocol.Request;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.requests.JoinGroupRequest;
+import org.apache.kafka.common.requests.JoinGroupResponse;
+
+/** Enters a member in a classic group's rebalance. */
+record JoinGroupHandler(Membership membership) implements GroupHandler<JoinGroupRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.JOIN_GROUP;
+    }
+
+    @Override
+    public CompletableFuture<JoinGroupResponseData> handle(Request<JoinGroupRequestData> request, Caller caller) {
+        // Kafka's wrappers fill in the fields that differ between versions.
+        JoinGroupRequestData join = new JoinGroupRequest(request.body(), request.version()).data();
+        return GroupHandler.whileConnected(
+                request,
+                membership
+                        .join(caller, join)
+                        .thenApply(joined -> new JoinGroupResponse(joined, request.version()).data()));
+    }
+}
