@@ -50,6 +50,9 @@ final class DataFolder implements Closeable {
         if (!disk.exists(file)) {
             create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
         }
+        // A killed process may have left new names unsynced, and this one is about to build on them.
+        disk.syncFolder(root);
+        disk.syncFolder(root.resolve("config"));
         var identity = new Properties();
         identity.load(new StringReader(UTF_8.decode(disk.readAll(file)).toString()));
         int version = Integer.parseInt(field(identity, VERSION_KEY, "[0-9]{1,9}", file));

@@ -119,6 +119,25 @@ public final class MappedFileQueue implements AutoCloseable {
         }
     }
 
+    /**
+     * Writes a range over itself, so that the next sync saves it. After a failed sync Linux goes on serving the pages that
+     * it could not write, even to a new process, but counts them as clean.
+     */
+    public synchronized void markDirty(long fromPosition, long endPosition) throws IOException {
+        ByteBuffer copy = ByteBuffer.allocate((int) Math.min(FILL_BYTES, endPosition - fromPosition));
+        for (long position = fromPosition; position < endPosition; ) {
+            MappedFile mapped = fileAt(position);
+            try (DiskFile file = disk.open(mapped.path())) {
+                for (long end = Math.min(endPosition, mapped.endPosition()); position < end; position += copy.limit()) {
+                    copy.clear().limit((int) Math.min(copy.capacity(), end - position));
+                    file.write(
+                            copy.put(0, mapped.buffer(), mapped.indexOf(position), copy.limit()),
+                            mapped.indexOf(position));
+                }
+            }
+        }
+    }
+
     /** Durably drops everything from the position on, so that it reads as zeros. Nobody may be reading. */
     public synchronized void truncate(long position) throws IOException {
         int keep = (int) ((position + fileBytes - 1) / fileBytes);

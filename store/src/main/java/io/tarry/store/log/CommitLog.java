@@ -44,6 +44,7 @@ public final class CommitLog implements AutoCloseable {
      */
     public LogAppender appendAfter(LogMark mark, long durableEnd, Clock clock) throws IOException {
         segments.truncate(mark.position());
+        segments.markDirty(durableEnd, mark.position());
         end = mark.position();
         flushedEnd = durableEnd;
         return new LogAppender(segments, clock, mark);
