@@ -25,10 +25,10 @@ public final class SimulatedMachine {
         runner = new SteppedRunner(clock, random);
     }
 
-    /** A store in {@link #DATA} with segments of this size, and otherwise as a broker has it by default. */
-    public static StoreConfig storeConfig(int segmentBytes) {
+    /** A store with segments of this size, and otherwise as a broker has it by default. */
+    public static StoreConfig storeConfig(Path folder, int segmentBytes) {
         return new StoreConfig(
-                DATA,
+                folder,
                 OptionalInt.of(segmentBytes),
                 StoreConfig.DEFAULT_FLUSH_INTERVAL_MS,
                 StoreConfig.DEFAULT_CHECKPOINT_BYTES);

@@ -1,11 +1,14 @@
 package io.tarry.store.testing;
 
+import io.tarry.store.codec.Checksum;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.record.internal.Records;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** A batch to send, encoded by Kafka's own client code. Immutable. */
@@ -42,5 +45,12 @@ public record TestBatch(List<Message> messages, CompressionType codec, long prod
                         messages.stream().map(Message::toRecord).toArray(SimpleRecord[]::new))
                 .buffer()
                 .slice();
+    }
+
+    /** Makes the length and the CRC right again after a test has tampered with an encoded batch. */
+    public static ByteBuffer reseal(ByteBuffer batch) {
+        int checkedAt = DefaultRecordBatch.CRC_OFFSET + Integer.BYTES;
+        return batch.putInt(Records.SIZE_OFFSET, batch.limit() - Records.LOG_OVERHEAD)
+                .putInt(DefaultRecordBatch.CRC_OFFSET, Checksum.of(batch, checkedAt, batch.limit() - checkedAt));
     }
 }

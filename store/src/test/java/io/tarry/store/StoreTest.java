@@ -1,0 +1,179 @@
+package io.tarry.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Environment;
+import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.Frame;
+import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.testing.SimulatedMachine;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The store on real files and real threads. */
+@Timeout(60)
+class StoreTest {
+    private static final int SEGMENT_BYTES = 64 * 1024;
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void commandsOfManyThreadsCommitInOneOrderThatARestartRepeats() {
+        var running = new Notes();
+        try (Store store = start(running)) {
+            IntStream.range(0, 5_000)
+                    .parallel()
+                    .mapToObj(i -> write(store, i + "x".repeat(100)))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+        assertThat(running.texts).hasSize(5_000).doesNotHaveDuplicates();
+
+        var restarted = new Notes();
+        start(restarted).close();
+        assertThat(restarted.texts).isEqualTo(running.texts);
+    }
+
+    @Test
+    void commandLargerThanASegmentIsRefusedAndTheNextIsNot() {
+        var notes = new Notes();
+        try (Store store = start(notes)) {
+            assertThatThrownBy(write(store, "x".repeat(SEGMENT_BYTES))::join).hasMessageContaining("log.segment.bytes");
+            write(store, "small").join();
+        }
+        assertThat(notes.texts).containsExactly("small");
+    }
+
+    @Test
+    void commandAfterTheStopIsRefused() {
+        Store store = start(new Notes());
+        store.close();
+
+        assertThatThrownBy(write(store, "late")::join).hasMessageContaining("stopping");
+    }
+
+    @Test
+    void folderInUseIsRefusedUntilItsOwnerStops() {
+        String clusterId;
+        try (Store owner = start(new Notes())) {
+            clusterId = owner.clusterId();
+            assertRefused("in use by another Tarry");
+        }
+        try (Store next = start(new Notes())) {
+            assertThat(next.clusterId()).isEqualTo(clusterId);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            format.version | 999    | has format version 999, but this Tarry reads
+            format.version | one    | has no valid format.version
+            segment.bytes  | 131072 | was created with log.segment.bytes=131072
+            segment.bytes  | -1     | has no valid segment.bytes
+            """)
+    void folderOfAnotherKindIsRefusedWithTheReason(String key, String value, String reason) throws IOException {
+        start(new Notes()).close();
+        Path identity = folder.resolve("config/store.properties");
+        Files.writeString(identity, Files.readString(identity).replaceFirst(key + "=.*", key + "=" + value));
+
+        assertRefused(reason);
+    }
+
+    @Test
+    void logWithoutItsIdentityIsNotTakenForANewFolder() throws IOException {
+        start(new Notes()).close();
+        Files.delete(folder.resolve("config/store.properties"));
+
+        assertRefused("store.properties is missing");
+    }
+
+    @Test
+    void kafkasFolderIsRefused() throws IOException {
+        Files.writeString(folder.resolve("meta.properties"), "version=1");
+
+        assertRefused("Apache Kafka's files");
+    }
+
+    private void assertRefused(String reason) {
+        assertThatThrownBy(() -> start(new Notes()))
+                .isInstanceOf(StoreOpenException.class)
+                .hasMessageContaining(reason);
+    }
+
+    private Store start(Notes notes) {
+        var store = new Store(SimulatedMachine.storeConfig(folder, SEGMENT_BYTES), Environment.system());
+        store.addStateMachine(notes);
+        store.start();
+        return store;
+    }
+
+    private static CompletableFuture<Void> write(Store store, String text) {
+        var outcome = new CompletableFuture<Void>();
+        ByteBuffer body = new Encoder().putString(text).toBuffer();
+        store.submit(new Command() {
+            @Override
+            public int maxBytes() {
+                return Frame.entryBytes(body.remaining());
+            }
+
+            @Override
+            public void decide(FrameBuilder frame) {
+                frame.add(EntryKind.BROKER_SETTINGS, 0, 0, body);
+            }
+
+            @Override
+            public void committed() {
+                outcome.complete(null);
+            }
+
+            @Override
+            public void refused(Refusal refusal) {
+                outcome.completeExceptionally(new IllegalStateException(refusal.message()));
+            }
+        });
+        return outcome;
+    }
+
+    /** The text of every entry, in order. */
+    private static final class Notes implements StateMachine {
+        final List<String> texts = new ArrayList<>();
+
+        @Override
+        public String name() {
+            return "notes";
+        }
+
+        @Override
+        public void apply(Entry entry) {
+            texts.add(entry.body().getString());
+        }
+
+        @Override
+        public void save(Encoder snapshot) {
+            texts.forEach(snapshot::putString);
+        }
+
+        @Override
+        public void restore(Decoder snapshot) {
+            while (snapshot.hasMore()) {
+                texts.add(snapshot.getString());
+            }
+        }
+    }
+}
