@@ -80,7 +80,7 @@ final class Releaser extends Agent {
         inbox.post(0, () -> {
             inFlight.remove(step);
             if (!step.wasAppended()) {
-                index.addAll(step.timers());
+                index.putBack(step.timers());
                 backingOff = true;
                 retryAtNs = clock.monotonicNs() + RETRY_NS;
             }

@@ -68,6 +68,11 @@ public final class DueIndex implements AutoCloseable {
         }
     }
 
+    /** Returns timers whose release failed. It spills nothing, or each retry on a full disk would write them out again. */
+    public void putBack(List<Timer> taken) {
+        heap.addAll(taken);
+    }
+
     /** The timer that is due first. */
     public @Nullable Timer peek() {
         return isFirstInRun() ? runs.element().head() : heap.peek();
