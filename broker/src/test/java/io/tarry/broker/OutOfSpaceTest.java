@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.testing.TestBatch;
+import java.util.Collections;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.junit.jupiter.api.AutoClose;
@@ -56,6 +57,20 @@ class OutOfSpaceTest {
     }
 
     @Test
+    void retriesOfAReleaseThatHasNoRoomTakeNoSpace() {
+        for (int i = 0; i < 40; i++) {
+            broker.produce("orders", batch(Collections.nCopies(100, delayed("x".repeat(100), "1m"))));
+        }
+        fillUntilFreeBytesAre(1 << 20);
+        broker.runFor(ofMinutes(2));
+        long usedBytes = broker.disk().usedBytes();
+
+        broker.runFor(ofMinutes(1));
+
+        assertThat(broker.disk().usedBytes()).isLessThanOrEqualTo(usedBytes);
+    }
+
+    @Test
     void refusedBatchOfAnIdempotentProducerIsStoredWhenItIsSentAgain() {
         int stored = fill();
         TestBatch batch = batch(message(LARGE)).from(7, 0, 0);
@@ -67,9 +82,13 @@ class OutOfSpaceTest {
         assertThat(broker.values("orders")).hasSize(stored + 1);
     }
 
-    /** Returns how many records were stored before the first was refused. */
     private int fill() {
-        broker.disk().leaveFree(0);
+        return fillUntilFreeBytesAre(0);
+    }
+
+    /** Returns how many records were stored before the first was refused. */
+    private int fillUntilFreeBytesAre(long bytes) {
+        broker.disk().leaveFree(bytes);
         broker.advance(ofSeconds(5));
         for (int stored = 0; stored < 1000; stored++) {
             Throwable refusal = catchThrowable(() -> broker.produceEach("orders", LARGE));

@@ -14,12 +14,16 @@ public record Fetched(Errors error, long startOffset, long endOffset, List<ByteB
     /** Copies the answer, and lets go of its files. */
     public static Fetched take(FetchResult result) {
         try (Lease lease = result.lease()) {
-            FetchResult.Part part = result.parts().get(0);
-            List<ByteBuffer> copies = part.batches().stream()
-                    .map(batch -> ByteBuffer.wrap(Utils.toArray(batch)))
-                    .toList();
-            return new Fetched(part.error(), part.startOffset(), part.endOffset(), copies);
+            return copy(result);
         }
+    }
+
+    public static Fetched copy(FetchResult result) {
+        FetchResult.Part part = result.parts().get(0);
+        List<ByteBuffer> copies = part.batches().stream()
+                .map(batch -> ByteBuffer.wrap(Utils.toArray(batch)))
+                .toList();
+        return new Fetched(part.error(), part.startOffset(), part.endOffset(), copies);
     }
 
     /** All records of the batches, the first of which may start below the offset that was asked for. */

@@ -319,6 +319,15 @@ public final class TestBroker implements AutoCloseable {
         return await(poll(topic, partition, offset, Duration.ZERO));
     }
 
+    /** One fetch that sees the present moment, because no agent moves meanwhile. */
+    public Fetched peek(String topic, int partition, long offset) {
+        CompletableFuture<Fetched> answer = poll(topic, partition, offset, Duration.ZERO);
+        if (!answer.isDone()) {
+            runner().runAlone("reader");
+        }
+        return requireNonNull(answer.getNow(null), "A fetch that does not wait has no answer");
+    }
+
     /** One fetch that waits for a record. */
     public CompletableFuture<Fetched> poll(String topic, int partition, long offset, Duration maxWait) {
         return hold(topic, partition, offset, maxWait).thenApply(Fetched::take);

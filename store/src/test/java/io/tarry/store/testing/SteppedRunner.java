@@ -22,6 +22,7 @@ public final class SteppedRunner implements Runner {
     private final RandomGenerator random;
     private final List<Role> roles = new ArrayList<>();
     private final Set<String> paused = new HashSet<>();
+    private Runnable afterStep = () -> {};
 
     public SteppedRunner(Clock clock, RandomGenerator random) {
         this.clock = clock;
@@ -62,6 +63,20 @@ public final class SteppedRunner implements Runner {
         return roles.stream().map(role -> role.name).toList();
     }
 
+    /** Lets a test look at the state between any two turns. */
+    public void afterEachStep(Runnable check) {
+        afterStep = check;
+    }
+
+    /** Runs one agent until it rests, paused or not, while the others stand still. These turns count as no steps. */
+    public void runAlone(String name) {
+        for (Role role : List.copyOf(roles)) {
+            while (role.name.equals(name) && role.dueNs <= clock.monotonicNs() && roles.contains(role)) {
+                role.takeTurn();
+            }
+        }
+    }
+
     /** Gives a turn to one agent that has something to do. Returns false if none has. */
     public boolean step() {
         Role chosen = null;
@@ -73,6 +88,7 @@ public final class SteppedRunner implements Runner {
         }
         if (chosen != null) {
             chosen.takeTurn();
+            afterStep.run();
         }
         return chosen != null;
     }

@@ -1,0 +1,114 @@
+package io.tarry.broker.simulation;
+
+import static io.tarry.store.testing.SimulatedMachine.DATA;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+
+import io.tarry.broker.testing.Damage;
+import io.tarry.broker.testing.Fetched;
+import io.tarry.broker.testing.TestBroker;
+import io.tarry.store.StoreOpenException;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.testing.Received;
+import io.tarry.store.testing.SimulatedDisk;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * An ending: one bit of the stopped broker's files flips. The broker may refuse to start, stop, or fail a fetch, so long
+ * as it names the damage. Whatever it does serve must be what it served before, with nothing left out.
+ */
+final class BitRot {
+    enum Result {
+        HARMLESS,
+        REFUSED_TO_START,
+        FETCH_FAILED,
+        STOPPED
+    }
+
+    private final Simulation simulation;
+    private final TestBroker broker;
+
+    BitRot(Simulation simulation) {
+        this.simulation = simulation;
+        this.broker = simulation.broker;
+    }
+
+    Result strike(Path under) {
+        simulation.tell(Part::stopping);
+        broker.stop();
+        broker.start();
+        simulation.tell(Part::recovered);
+        Map<ModelPartition, List<Received>> before = new LinkedHashMap<>();
+        simulation.model.partitions().forEach(partition -> before.put(partition, partition.audit()));
+        broker.stop();
+        flipABit(under);
+        try {
+            broker.start();
+        } catch (StoreOpenException refusal) {
+            Violation.check(refusal.getCause() instanceof DamagedFileException, "The damage is not named: %s", refusal);
+            return Result.REFUSED_TO_START;
+        }
+        long failedFetches = before.entrySet().stream()
+                .mapToLong(each -> failedFetches(each.getKey(), each.getValue()))
+                .sum();
+        return failedFetches > 0 ? Result.FETCH_FAILED : releaseEverything();
+    }
+
+    private void flipABit(Path under) {
+        SimulatedDisk disk = broker.disk();
+        List<Path> files = disk.filesUnder(under).stream()
+                .filter(file -> Damage.writtenBytes(disk, file) > 0)
+                .toList();
+        if (!files.isEmpty()) {
+            Path file = simulation.oneOf(files);
+            int at = simulation.random.nextInt(Damage.writtenBytes(disk, file));
+            simulation.note("flip a bit in byte " + at + " of " + file);
+            disk.flipBit(file, at, simulation.random.nextInt(Byte.SIZE));
+        }
+        if (under.endsWith("commitlog") && simulation.oneIn(4)) {
+            simulation.note("delete the checkpoint");
+            disk.wipe(DATA.resolve("checkpoint"));
+        }
+    }
+
+    /** Fetches from each offset, and expects either an error or the records from there on. */
+    private int failedFetches(ModelPartition partition, List<Received> records) {
+        int failed = 0;
+        for (int i = 0; i < records.size(); i++) {
+            long offset = records.get(i).offset();
+            Fetched fetched = broker.peek(partition.topic.name, partition.index, offset);
+            if (fetched.error() == Errors.CORRUPT_MESSAGE) {
+                failed++;
+                continue;
+            }
+            List<Received> served = partition.recordsOf(fetched, offset);
+            Violation.check(
+                    !served.isEmpty() && Collections.indexOfSubList(records, served) == i,
+                    "A fetch of %s from %d skips or serves damage silently",
+                    partition,
+                    offset);
+        }
+        return failed;
+    }
+
+    private Result releaseEverything() {
+        simulation.tell(Part::recovered);
+        broker.clock().advance(ofMillis(Math.max(simulation.model.lastDueMs() - broker.nowMs(), 0)));
+        broker.machine().runFor(ofSeconds(2));
+        if (broker.failure().isEmpty()) {
+            simulation.tell(part -> part.caughtUp(broker.nowMs()));
+            return Result.HARMLESS;
+        }
+        Violation.check(
+                broker.failure().get() instanceof DamagedFileException,
+                "The damage is not named: %s",
+                broker.failure());
+        broker.stop();
+        return Result.STOPPED;
+    }
+}

@@ -1,0 +1,142 @@
+package io.tarry.broker.simulation;
+
+import io.tarry.broker.topic.Topic;
+import io.tarry.broker.topic.Topics;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * What the broker must and may hold. It decides nothing for the broker: workloads say what they have asked for, and the
+ * model looks at the broker after every step and accepts what it sees only if those requests explain it.
+ */
+final class Model implements Part {
+    private final Simulation simulation;
+    private final SortedMap<String, ModelTopic> topics = new TreeMap<>();
+    /** Changes that were asked for, and have been neither seen nor refused. */
+    private final Map<String, ModelTopic.Shape> allowed = new HashMap<>();
+
+    private final List<ModelPartition> partitions = new ArrayList<>();
+    private int leaderEpoch = -1;
+
+    Model(Simulation simulation) {
+        this.simulation = simulation;
+    }
+
+    /** Null if there is none. */
+    ModelTopic topic(String name) {
+        return topics.get(name);
+    }
+
+    List<ModelPartition> partitions() {
+        return partitions;
+    }
+
+    Optional<ModelPartition> anyPartition() {
+        return partitions.isEmpty() ? Optional.empty() : Optional.of(simulation.oneOf(partitions));
+    }
+
+    long lastDueMs() {
+        return partitions.stream().mapToLong(ModelPartition::lastDueMs).max().orElse(0);
+    }
+
+    void allow(String name, ModelTopic.Shape shape) {
+        allowed.put(name, shape);
+    }
+
+    void forbid(String name) {
+        allowed.remove(name);
+    }
+
+    void require(String name, ModelTopic.Shape shape) {
+        lookAtTopic(name);
+        Violation.check(shapeOf(name).equals(shape), "Topic %s is not %s, although that was acknowledged", name, shape);
+    }
+
+    boolean mayChange(String name) {
+        return allowed.containsKey(name);
+    }
+
+    /** Reads everything again. */
+    void audit() {
+        partitions.forEach(ModelPartition::audit);
+    }
+
+    @Override
+    public void afterStep() {
+        lookAtTopics();
+        partitions.forEach(ModelPartition::look);
+    }
+
+    @Override
+    public void flushed() {
+        partitions.forEach(ModelPartition::flushed);
+    }
+
+    @Override
+    public void unflushedMayBeLost() {
+        partitions.forEach(ModelPartition::unflushedMayBeLost);
+    }
+
+    @Override
+    public void recovered() {
+        int epoch = simulation.broker.broker().store().leaderEpoch();
+        Violation.check(
+                epoch > leaderEpoch, "The leader epoch %d follows %d: a flushed one was lost", epoch, leaderEpoch);
+        leaderEpoch = epoch;
+        lookAtTopics();
+        allowed.clear();
+        partitions.forEach(ModelPartition::recovered);
+    }
+
+    @Override
+    public void caughtUp(long wallMs) {
+        partitions.forEach(partition -> partition.caughtUp(wallMs));
+    }
+
+    private void lookAtTopics() {
+        var names = new TreeSet<>(topics.keySet());
+        liveTopics().all().forEach(topic -> names.add(topic.name()));
+        names.forEach(this::lookAtTopic);
+    }
+
+    /** A change to a topic is on disk before it shows, so none may ever be undone. */
+    private void lookAtTopic(String name) {
+        Topic live = liveTopics().named(name);
+        ModelTopic.Shape seen = ModelTopic.Shape.of(live);
+        ModelTopic known = topics.get(name);
+        Violation.check(live == null || known == null || live.id().equals(known.id), "Topic %s has another id", name);
+        if (seen.equals(shapeOf(name))) {
+            return;
+        }
+        Violation.check(
+                seen.equals(allowed.remove(name)),
+                "Topic %s was %s and is %s: a change was lost or invented",
+                name,
+                shapeOf(name),
+                seen);
+        if (live == null) {
+            topics.remove(name);
+            partitions.removeIf(partition -> partition.topic == known);
+            return;
+        }
+        ModelTopic topic = topics.computeIfAbsent(name, absent -> new ModelTopic(name, live.id()));
+        for (int index = topic.shape().partitions(); index < seen.partitions(); index++) {
+            partitions.add(new ModelPartition(simulation, topic, index));
+        }
+        topic.become(seen);
+    }
+
+    private ModelTopic.Shape shapeOf(String name) {
+        return topics.containsKey(name) ? topics.get(name).shape() : ModelTopic.Shape.ABSENT;
+    }
+
+    private Topics liveTopics() {
+        return simulation.broker.broker().topics();
+    }
+}

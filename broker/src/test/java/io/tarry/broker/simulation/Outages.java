@@ -1,0 +1,148 @@
+package io.tarry.broker.simulation;
+
+import static io.tarry.store.testing.SimulatedMachine.DATA;
+import static java.time.Duration.ofMillis;
+
+import io.tarry.broker.testing.TestBroker;
+import io.tarry.store.StoreOpenException;
+import io.tarry.store.testing.Crash;
+import io.tarry.store.testing.SimulatedDisk;
+import java.io.SyncFailedException;
+import java.util.List;
+
+/** Ends the process in every way there is, and starts the next. */
+final class Outages implements Part {
+    private final Simulation simulation;
+    private final TestBroker broker;
+    private final SimulatedDisk disk;
+    private final List<String> caches;
+
+    Outages(Simulation simulation) {
+        this.simulation = simulation;
+        this.broker = simulation.broker;
+        this.disk = broker.disk();
+        this.caches = List.of(
+                "consumequeue",
+                "index",
+                "checkpoint",
+                simulation.oneOf(List.of("config/snapshot.a", "config/snapshot.b")));
+    }
+
+    @Override
+    public void offer(Actions actions) {
+        actions.sometimes(1, () -> restartAfter(this::stop));
+        actions.sometimes(1, () -> restartAfter(this::kill));
+        actions.always(1, () -> restartAfter(this::cutPower));
+        actions.always(2, this::planCrash);
+        actions.sometimes(1, this::planFailedSync);
+    }
+
+    @Override
+    public void heal() {
+        disk.cancelCrash();
+        disk.failNextSync(path -> false);
+    }
+
+    /** Runs the action, and has a broker running afterwards whatever befell it. */
+    void survive(Runnable action) {
+        try {
+            action.run();
+        } catch (Crash crash) {
+            restartAfter(this::crash);
+        }
+        if (broker.failure().isPresent()) {
+            restartAfter(this::stop);
+        }
+    }
+
+    private void planCrash() {
+        long changes = simulation.random.nextInt(25);
+        simulation.note("plan a crash after " + changes + " changes to the disk");
+        disk.crashAfter(changes);
+    }
+
+    private void planFailedSync() {
+        int[] syncsLeft = {simulation.random.nextInt(8)};
+        simulation.note("plan a failed sync after " + syncsLeft[0] + " good ones");
+        disk.failNextSync(path -> syncsLeft[0]-- == 0);
+    }
+
+    private void restartAfter(Runnable ending) {
+        simulation.tell(Part::stopping);
+        ending.run();
+        if (simulation.oneIn(3)) {
+            broker.clock().advance(ofMillis(simulation.anyMagnitudeUpTo(600_000)));
+        }
+        if (simulation.oneIn(6)) {
+            caches.stream().filter(cache -> simulation.oneIn(2)).forEach(this::wipe);
+        }
+        start();
+    }
+
+    void start() {
+        while (true) {
+            if (simulation.oneIn(4)) {
+                planCrash();
+            }
+            try {
+                simulation.note("start");
+                broker.start();
+                break;
+            } catch (Crash crash) {
+                crash();
+            } catch (StoreOpenException failure) {
+                afterFailure(failure.getCause() instanceof SyncFailedException cause ? cause : failure);
+            }
+        }
+        simulation.tell(Part::recovered);
+        simulation.tell(Part::flushed);
+    }
+
+    private void stop() {
+        simulation.note("stop");
+        try {
+            broker.stop();
+            broker.failure().ifPresentOrElse(this::afterFailure, () -> simulation.tell(Part::flushed));
+        } catch (Crash crash) {
+            crash();
+        }
+    }
+
+    private void crash() {
+        if (simulation.oneIn(3)) {
+            kill();
+        } else {
+            cutPower();
+        }
+    }
+
+    private void kill() {
+        simulation.note("kill");
+        broker.kill();
+        broker.failure().filter(failure -> !(failure instanceof Crash)).ifPresent(this::afterFailure);
+    }
+
+    private void cutPower() {
+        kill();
+        simulation.note("cut the power");
+        broker.cutPower();
+        simulation.tell(Part::unflushedMayBeLost);
+    }
+
+    private void afterFailure(Throwable failure) {
+        if (!(failure instanceof SyncFailedException)) {
+            throw new AssertionError("The broker gave up: " + failure, failure);
+        }
+        simulation.note("gave up: " + failure.getMessage());
+        // Only the log may keep its lost pages in memory. Replay writes the same bytes into a cache's mapping again,
+        // which makes them dirty on a real machine but is invisible to this disk.
+        boolean logToo = simulation.oneIn(2);
+        disk.evictPagesOfFailedSyncs(file -> logToo || !file.startsWith(DATA.resolve("commitlog")));
+        simulation.tell(Part::unflushedMayBeLost);
+    }
+
+    private void wipe(String cache) {
+        simulation.note("delete " + cache);
+        disk.wipe(DATA.resolve(cache));
+    }
+}

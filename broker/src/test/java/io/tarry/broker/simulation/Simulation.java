@@ -1,0 +1,168 @@
+package io.tarry.broker.simulation;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+
+import io.tarry.broker.testing.TestBroker;
+import io.tarry.store.StoreConfig;
+import io.tarry.store.testing.ManualClock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One run. Everything that happens in it follows from the seed. */
+final class Simulation {
+    private static final Logger LOG = LoggerFactory.getLogger(Simulation.class);
+    private static final int ACTIONS = 300;
+    /** Longer than any retry, and than the scheduler's longest sleep. */
+    private static final Duration TIME_TO_CATCH_UP = ofSeconds(6);
+
+    final RandomGenerator random;
+    final TestBroker broker;
+    final Model model = new Model(this);
+
+    private final long seed;
+    private final Outages outages;
+    private final List<Part> parts;
+    private final List<String> story = new ArrayList<>();
+    private Throwable failedCallback;
+    private long tick;
+
+    Simulation(long seed) {
+        this.seed = seed;
+        random = new SplittableRandom(seed);
+        broker = new TestBroker(random.nextLong(), oneOf(List.of(8, 16, 32)) * 1024)
+                .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
+                .set("producer.id.expiration.ms", Integer.MAX_VALUE);
+        outages = new Outages(this);
+        parts = List.of(
+                model,
+                new Administrators(this),
+                new Producers(this),
+                new SlowConsumers(this),
+                new Weather(this),
+                outages);
+    }
+
+    /** Lives through the faults, and then has every pending record delivered. */
+    void run() {
+        runThen(() -> {
+            broker.clock().advance(Duration.ofMillis(Math.max(model.lastDueMs() - broker.nowMs(), 0)));
+            catchUp();
+            model.audit();
+        });
+    }
+
+    /** Lives through the faults, and leaves a healthy broker to the ending. */
+    void runThen(Runnable ending) {
+        try {
+            var actions = new Actions(random);
+            parts.forEach(part -> part.offer(actions));
+            actions.always(2, this::catchUp);
+            actions.always(2, model::audit);
+            broker.runner().afterEachStep(this::afterStep);
+            outages.start();
+            for (int i = 0; i < ACTIONS; i++) {
+                outages.survive(() -> act(actions));
+            }
+            catchUp();
+            ending.run();
+            tell(Part::stopping);
+            broker.close();
+        } catch (RuntimeException | AssertionError failure) {
+            throw new AssertionError(report(failure), failure);
+        }
+    }
+
+    private void act(Actions actions) {
+        actions.runOne();
+        afterStep();
+        for (int steps = random.nextInt(6); steps > 0; steps--) {
+            broker.runner().step();
+        }
+    }
+
+    private void catchUp() {
+        note("let the broker catch up");
+        tell(Part::heal);
+        afterStep();
+        long fromMs = broker.nowMs();
+        broker.runFor(TIME_TO_CATCH_UP);
+        tell(part -> part.caughtUp(fromMs));
+
+        // Nothing new can happen while only the flusher moves, so by the interval's end all that is known is on disk.
+        broker.clock().advance(ofMillis(StoreConfig.DEFAULT_FLUSH_INTERVAL_MS));
+        broker.runner().runAlone("flusher");
+        tell(Part::flushed);
+    }
+
+    private void afterStep() {
+        tell(Part::afterStep);
+        tick++;
+    }
+
+    private String report(Throwable failure) {
+        return "Seed %d: %s%nReplay it with -Dsimulation.seed=%d. Its last actions:%n  %s"
+                .formatted(
+                        seed,
+                        failure,
+                        seed,
+                        String.join("\n  ", story.subList(Math.max(story.size() - 15, 0), story.size())));
+    }
+
+    // For the parts.
+
+    void tell(Consumer<Part> event) {
+        if (failedCallback != null) {
+            throw new AssertionError(failedCallback.getMessage(), failedCallback);
+        }
+        parts.forEach(event);
+    }
+
+    /** Calls back at the very moment of the answer, with a result or an error. The callback may throw a violation. */
+    <T> void onAnswer(CompletableFuture<T> request, BiConsumer<T, Throwable> callback) {
+        var unused = request.handle((result, error) -> {
+            try {
+                callback.accept(result, error instanceof CompletionException ? error.getCause() : error);
+            } catch (RuntimeException | AssertionError failure) {
+                failedCallback = failure;
+            }
+            return null;
+        });
+    }
+
+    /** Orders the model's events, which the clock cannot do. */
+    long tick() {
+        return tick;
+    }
+
+    void note(String event) {
+        story.add(event);
+        LOG.info("{} ms: {}", broker.nowMs() - ManualClock.START_MS, event);
+    }
+
+    List<String> story() {
+        return story;
+    }
+
+    boolean oneIn(int times) {
+        return random.nextInt(times) == 0;
+    }
+
+    <T> T oneOf(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    /** From 1 up to the bound, with each order of magnitude as likely as the next. */
+    long anyMagnitudeUpTo(long bound) {
+        return Math.round(Math.pow((double) bound, random.nextDouble()));
+    }
+}

@@ -1,0 +1,77 @@
+package io.tarry.broker.simulation;
+
+import static io.tarry.store.testing.SimulatedMachine.DATA;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SimulationTest {
+    /** {@code -Dsimulation.seed=N} replays one seed, and with {@code -Dsimulation.seeds=M} runs that many from there. */
+    private static final long FIRST_SEED = Long.getLong("simulation.seed", 1);
+
+    private static final long SEEDS =
+            Long.getLong("simulation.seeds", Long.getLong("simulation.seed") == null ? 500 : 1);
+
+    @Test
+    void brokerKeepsItsPromisesThroughAnyFaults() {
+        for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+            new Simulation(seed).run();
+        }
+    }
+
+    @Test
+    void seedAlwaysTellsTheSameStory() {
+        var first = new Simulation(1);
+        var second = new Simulation(1);
+
+        first.run();
+        second.run();
+
+        assertThat(first.story()).contains("cut the power").isEqualTo(second.story());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"commitlog/.+", "commitlog", "consumequeue/.+", "config"})
+    void removingOneKindOfSyncIsCaught(String ignored) {
+        Throwable caught = LongStream.rangeClosed(1, 50)
+                .mapToObj(seed -> {
+                    var simulation = new Simulation(seed);
+                    simulation
+                            .broker
+                            .disk()
+                            .ignoreSyncs(path -> DATA.relativize(path)
+                                    .toString()
+                                    .replace('\\', '/')
+                                    .matches(ignored));
+                    return catchThrowable(simulation::run);
+                })
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("No seed noticed"));
+
+        assertThat(caught.getMessage().lines().findFirst().orElseThrow())
+                .startsWith("Seed ")
+                .containsAnyOf("lost", "Starting would lose data");
+    }
+
+    @Test
+    void flippedBitInTheLogIsReportedAndNeverServedOrSkipped() {
+        assertThat(resultsOfBitRotIn("commitlog", 150)).containsExactlyInAnyOrder(BitRot.Result.values());
+    }
+
+    private static Set<BitRot.Result> resultsOfBitRotIn(String folder, int seeds) {
+        var results = EnumSet.noneOf(BitRot.Result.class);
+        for (long seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) {
+            var simulation = new Simulation(seed);
+            simulation.runThen(() -> results.add(new BitRot(simulation).strike(DATA.resolve(folder))));
+        }
+        return results;
+    }
+}

@@ -1,0 +1,15 @@
+package io.tarry.broker.simulation;
+
+/** The broker has broken a promise. */
+final class Violation extends AssertionError {
+    Violation(String message) {
+        super(message);
+    }
+
+    @com.google.errorprone.annotations.FormatMethod
+    static void check(boolean holds, String otherwise, Object... arguments) {
+        if (!holds) {
+            throw new Violation(otherwise.formatted(arguments));
+        }
+    }
+}
