@@ -38,6 +38,19 @@
       <artifactId>archunit</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.21.7</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- The broker that the differential test compares Tarry with. It runs as a process of its own. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -48,12 +61,31 @@
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>apache-kafka-class-path</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/apache-kafka.classpath</outputFile>
+              <excludeGroupIds>io.tarry,io.netty</excludeGroupIds>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- The tests launch what the package phase builds, so they run after it. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <classpathDependencyExcludes>
+            <exclude>org.apache.kafka:kafka_2.13</exclude>
+          </classpathDependencyExcludes>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <tarry.launcher>${tarry.launcher}</tarry.launcher>

@@ -1,0 +1,123 @@
+package io.tarry.it.differential;
+
+import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.Requests.metadata;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarry.it.harness.Broker;
+import io.tarry.it.harness.Build;
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Wire;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.AlterClientQuotasRequestData;
+import org.apache.kafka.common.message.AlterClientQuotasRequestData.EntityData;
+import org.apache.kafka.common.message.AlterClientQuotasRequestData.EntryData;
+import org.apache.kafka.common.message.AlterClientQuotasRequestData.OpData;
+import org.apache.kafka.common.message.AlterClientQuotasResponseData;
+import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
+import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
+import org.apache.kafka.common.message.MetadataResponseData;
+
+/** One node of Apache Kafka, as broker and controller, with the defaults that a single node allows. */
+final class ApacheKafka implements Broker {
+    private static final String SETTINGS = """
+            process.roles=broker,controller
+            node.id=1
+            listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
+            controller.listener.names=CONTROLLER
+            controller.quorum.voters=1@127.0.0.1:%2$d
+            controller.quorum.append.linger.ms=0
+            log.dirs=%3$s
+            offsets.topic.replication.factor=1
+            offsets.topic.num.partitions=1
+            group.initial.rebalance.delay.ms=0
+            """;
+
+    private final Path folder = Build.newFolder("kafka");
+    private final int port = Broker.freePort();
+    private final ChildProcess process;
+    private int barrierCount;
+
+    ApacheKafka() throws IOException {
+        int controllerPort = await("a second port").until(Broker::freePort, other -> other != port);
+        String settings = Files.writeString(
+                        folder.resolve("server.properties"),
+                        SETTINGS.formatted(port, controllerPort, folder.resolve("data")))
+                .toString();
+        // With eligible leader replicas on, a new cluster sets min.insync.replicas as if an operator had.
+        String features = "--feature=eligible.leader.replicas.version=0";
+        java("kafka.tools.StorageTool", "format", "--cluster-id=" + Uuid.randomUuid(), "--config=" + settings, features)
+                .awaitSuccess();
+        process = java("kafka.Kafka", settings);
+    }
+
+    void awaitReady() {
+        await("Kafka to serve")
+                .ignoreExceptionsInstanceOf(UncheckedIOException.class)
+                .until(() -> {
+                    assertThat(process.isAlive()).as("Kafka is running").isTrue();
+                    try (var wire = new Wire(this)) {
+                        return !wire.call(metadata(), MetadataResponseData.class)
+                                .brokers()
+                                .isEmpty();
+                    }
+                });
+    }
+
+    /**
+     * Waits until the broker has applied all that the controller has acknowledged. It applies changes in order, so this
+     * makes one that no scenario looks at and waits to see it. A change shows before it has been applied in full, and
+     * that is why a second one follows.
+     */
+    void awaitMetadata(Wire wire) {
+        passBarrier(wire);
+        passBarrier(wire);
+    }
+
+    private void passBarrier(Wire wire) {
+        double rate = ++barrierCount;
+        var quota = new EntryData()
+                .setEntity(List.of(new EntityData().setEntityType("client-id").setEntityName("barrier")))
+                .setOps(List.of(new OpData().setKey("producer_byte_rate").setValue(rate)));
+        wire.call(new AlterClientQuotasRequestData().setEntries(List.of(quota)), AlterClientQuotasResponseData.class);
+        await("Kafka's metadata")
+                .pollInterval(Duration.ofMillis(1))
+                .until(
+                        () -> wire
+                                .call(new DescribeClientQuotasRequestData(), DescribeClientQuotasResponseData.class)
+                                .entries()
+                                .stream()
+                                .anyMatch(entry -> entry.values().get(0).value() == rate));
+    }
+
+    @Override
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public void close() {
+        process.close();
+        Build.delete(folder);
+    }
+
+    private static ChildProcess java(String... mainClassAndArguments) throws IOException {
+        var command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx512m",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-Dlogback.configurationFile=" + ApacheKafka.class.getResource("/logback-test.xml"),
+                "-cp",
+                Files.readString(Build.DIRECTORY.resolve("apache-kafka.classpath"))));
+        command.addAll(List.of(mainClassAndArguments));
+        return ChildProcess.start(command);
+    }
+}

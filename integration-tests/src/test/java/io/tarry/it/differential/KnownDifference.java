@@ -1,0 +1,59 @@
+package io.tarry.it.differential;
+
+import static io.tarry.it.differential.Difference.ABSENT;
+
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * Somewhere that Tarry differs from Kafka on purpose. The last three parts are patterns in which {@code *} stands for
+ * any text.
+ *
+ * @param reason the sentence that docs/compatibility.md has for it
+ * @param step the scenario, API and label, as a report shows them
+ * @param path the field, as a report shows it
+ * @param tarry what Tarry answers there
+ */
+record KnownDifference(String reason, String step, String path, String tarry) {
+    static final List<KnownDifference> ALL = List.of(
+            new KnownDifference("Tarry does not serve every API.", "* / ApiVersions: *", "apiKeys[*]", ABSENT),
+            new KnownDifference(
+                    "The only feature level is `group.version=1`.", "* / ApiVersions: *", "*Features*", "*"),
+            new KnownDifference("There is no topic `__consumer_offsets`.", "*", "*[*__consumer_offsets]", ABSENT),
+            new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
+            new KnownDifference(
+                    "A replication factor above the number of nodes is capped, not refused.",
+                    "* / CreateTopics: more replicas than nodes",
+                    "*",
+                    "*"),
+            new KnownDifference(
+                    "A setting's synonyms always end with its default.",
+                    "* / DescribeConfigs: with synonyms",
+                    "*.configs[retention.ms].synonyms",
+                    "[*,{\"name\":\"log.retention.ms\",*,\"source\":5}]"),
+            new KnownDifference(
+                    "Every refused batch is answered with its partition's start offset.",
+                    "produce / Produce: *",
+                    "*.logStartOffset",
+                    "0"),
+            new KnownDifference(
+                    "An unknown partition's list of aborted transactions is null, not empty.",
+                    "* / Fetch: *",
+                    "*.abortedTransactions",
+                    "null"),
+            new KnownDifference(
+                    "A fetch of no partitions opens no session.",
+                    "* / Fetch: opening with no partitions",
+                    "sessionId",
+                    "0"));
+
+    boolean covers(Difference difference) {
+        return matches(step, difference.step().title())
+                && matches(path, difference.path())
+                && matches(tarry, difference.tarry());
+    }
+
+    private static boolean matches(String pattern, String text) {
+        return text.matches(Pattern.quote(pattern).replace("*", "\\E.*\\Q"));
+    }
+}

@@ -1,0 +1,194 @@
+package io.tarry.it.differential;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.Headers;
+import io.tarry.it.harness.Topic;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.Utils;
+
+/** Turns an answer into a tree without what two correct brokers disagree on: ids, ports, clocks, order and wording. */
+final class Normaliser {
+    private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+    private static final Set<String> WORDING = Set.of("errorMessage", "batchIndexErrorMessage", "documentation");
+    private static final Set<String> LISTS_WHOSE_ORDER_MATTERS = Set.of("synonyms");
+    /** The fields that tell an element of a list from its neighbours. */
+    private static final List<String> IDENTITY = List.of(
+            "apiKey",
+            "resourceType",
+            "resourceName",
+            "name",
+            "topic",
+            "topicId",
+            "groupId",
+            "key",
+            "memberId",
+            "index",
+            "partition",
+            "partitionId",
+            "partitionIndex",
+            "batchIndex",
+            "nodeId",
+            "brokerId");
+
+    private static final Pattern RANDOM_UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
+    private final int port;
+    private final Map<String, String> topicNamesById = new HashMap<>(Map.of(Uuid.ZERO_UUID.toString(), "(zero)"));
+    private final List<String> uuidsSeen = new ArrayList<>();
+
+    Normaliser(int port) {
+        this.port = port;
+    }
+
+    void introduce(Topic topic) {
+        topicNamesById.put(topic.id().toString(), "(id of " + topic.name() + ")");
+    }
+
+    JsonNode normalise(ApiMessage answer, int version) {
+        JsonNode tree = toJson(answer, version);
+        if (answer instanceof FetchResponseData fetched) {
+            // The converter writes every partition's records as empty.
+            var partitions = Fetched.partitions(fetched).iterator();
+            for (JsonNode partition : tree.findParents("records")) {
+                ((ObjectNode) partition).set("records", batches((MemoryRecords)
+                        partitions.next().records()));
+            }
+        }
+        return normalise("", tree);
+    }
+
+    private JsonNode normalise(String field, JsonNode node) {
+        if (node.isObject()) {
+            ObjectNode struct = NODES.objectNode();
+            node.properties().stream()
+                    .filter(child -> !WORDING.contains(child.getKey()))
+                    .forEach(child -> struct.set(child.getKey(), normalise(child.getKey(), child.getValue())));
+            return struct;
+        }
+        if (node.isArray()) {
+            return list(
+                    field,
+                    node.valueStream().map(element -> normalise("", element)).toList());
+        }
+        return node.isNull() ? node : value(field, node);
+    }
+
+    /** An unordered list of structs becomes an object whose keys say which element is which: {@code [orders]}. */
+    private static JsonNode list(String field, List<JsonNode> elements) {
+        if (LISTS_WHOSE_ORDER_MATTERS.contains(field)) {
+            return NODES.arrayNode().addAll(elements);
+        }
+        List<JsonNode> sorted = elements.stream()
+                .sorted(Comparator.comparing(JsonNode::toString))
+                .toList();
+        if (sorted.stream().anyMatch(JsonNode::isValueNode)) {
+            return NODES.arrayNode().addAll(sorted);
+        }
+        ObjectNode keyed = NODES.objectNode();
+        for (JsonNode element : sorted) {
+            String key = "[" + identity(element) + "]";
+            while (keyed.has(key)) {
+                key += "[again]";
+            }
+            keyed.set(key, element);
+        }
+        return keyed;
+    }
+
+    private static String identity(JsonNode element) {
+        boolean named = element.hasNonNull("name");
+        return IDENTITY.stream()
+                .filter(field -> element.hasNonNull(field) && !(named && field.equals("topicId")))
+                .map(field -> element.get(field).asText())
+                .collect(joining(" "));
+    }
+
+    private JsonNode value(String field, JsonNode node) {
+        return switch (field) {
+            case "errorCode", "topicConfigErrorCode" ->
+                new TextNode(Errors.forCode(node.shortValue()).name());
+            case "apiKey" -> new TextNode(ApiKeys.forId(node.intValue()).name);
+            case "topicId" -> new TextNode(topicNamesById.getOrDefault(node.asText(), "(a topic id)"));
+            case "port" -> maskIf(node.intValue() == port, node);
+            case "clusterId", "logDir" -> maskIf(!node.asText().isEmpty(), node);
+            case "producerId", "finalizedFeaturesEpoch" -> maskIf(node.longValue() >= 0, node);
+            case "sessionId", "partitionSize", "totalBytes", "usableBytes", "logAppendTimeMs", "lastTimestamp" ->
+                maskIf(node.longValue() > 0, node);
+            default -> node.isTextual() ? new TextNode(numberUuids(node.asText())) : node;
+        };
+    }
+
+    private static JsonNode maskIf(boolean plausible, JsonNode node) {
+        return plausible ? new TextNode("(the broker's own)") : node;
+    }
+
+    /** Member ids end in a random UUID. Numbering these as they appear still tells one member from another. */
+    private String numberUuids(String text) {
+        return RANDOM_UUID.matcher(text).replaceAll(uuid -> {
+            if (!uuidsSeen.contains(uuid.group())) {
+                uuidsSeen.add(uuid.group());
+            }
+            return "#" + uuidsSeen.indexOf(uuid.group());
+        });
+    }
+
+    /** Only whole batches count: Kafka may end an answer with part of one, which consumers ignore. */
+    private static JsonNode batches(MemoryRecords records) {
+        if (records == null) {
+            return NODES.nullNode();
+        }
+        ObjectNode batches = NODES.objectNode();
+        for (RecordBatch batch : records.batches()) {
+            boolean ownClock = batch.timestampType() == TimestampType.LOG_APPEND_TIME;
+            ArrayNode contents = batches.putObject("[%d to %d]".formatted(batch.baseOffset(), batch.lastOffset()))
+                    .put("checksumIsRight", batch.isValid())
+                    .put("leaderEpoch", batch.partitionLeaderEpoch())
+                    .put("codec", batch.compressionType().name)
+                    .put("maxTimestamp", ownClock ? "(append time)" : "" + batch.maxTimestamp())
+                    .put("hasProducerId", batch.hasProducerId())
+                    .put("producerEpoch", batch.producerEpoch())
+                    .put("baseSequence", batch.baseSequence())
+                    .putArray("contents");
+            batch.forEach(record -> contents.add("%d at %s: %s=%s %s"
+                    .formatted(
+                            record.offset(),
+                            ownClock ? "append time" : record.timestamp(),
+                            record.hasKey() ? Utils.utf8(record.key()) : null,
+                            record.hasValue() ? Utils.utf8(record.value()) : null,
+                            Headers.format(record.headers()))));
+        }
+        return batches;
+    }
+
+    /** Kafka generates a converter beside each message class. It writes exactly the fields that the version has. */
+    private static JsonNode toJson(ApiMessage answer, int version) {
+        try {
+            return (JsonNode) Class.forName(answer.getClass().getName() + "JsonConverter")
+                    .getMethod("write", answer.getClass(), short.class)
+                    .invoke(null, answer, (short) version);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Cannot convert " + answer, e);
+        }
+    }
+}
