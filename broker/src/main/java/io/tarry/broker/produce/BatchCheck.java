@@ -106,11 +106,9 @@ final class BatchCheck {
     }
 
     private boolean isAcceptable(long timestamp) {
-        if (Batch.hasLogAppendTime(batch, 0)) {
-            return false;
-        }
         if (policy.timestampType() == TimestampType.LOG_APPEND_TIME || timestamp == RecordBatch.NO_TIMESTAMP) {
-            return true;
+// As in Kafka, a batch that claims append time passes if its records have times of their own to keep.
+return !Batch.hasLogAppendTime(batch, 0);
         }
         long ageMs = nowMs - timestamp;
         return ageMs <= policy.timestampBeforeMaxMs() && -ageMs <= policy.timestampAfterMaxMs();
