@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class GroupsConfig {
     private static final String MAX_GROUPS = "max.groups";
     private static final String MAX_STATE_BYTES = "group.state.max.bytes";
+    private static final String MIN_SESSION = "group.min.session.timeout.ms";
+    private static final String MAX_SESSION = "group.max.session.timeout.ms";
     private static final int DEFAULT_MAX_MEMBERS = 10_000;
 
     private static final Map<String, Object> FIXED = Map.of(
@@ -41,7 +43,11 @@ public final class GroupsConfig {
     public GroupsConfig(Map<String, String> given) {
         this.given = Map.copyOf(given);
         this.values = definition().parse(given);
-        // Only Kafka knows how its settings must relate to each other, and the defaults need no check.
+        if (value(MIN_SESSION, Integer.class) > value(MAX_SESSION, Integer.class)) {
+            throw new ConfigException(
+                    MIN_SESSION, values.get(MIN_SESSION), "Give at most " + MAX_SESSION + ", or raise that.");
+        }
+        // Only Kafka knows how its other settings must relate to each other, and the defaults need no check.
         if (values.keySet().stream().anyMatch(given::containsKey)) {
             try {
                 forCoordinator();
@@ -91,18 +97,8 @@ public final class GroupsConfig {
                 0,
                 "How long a new classic group waits for more members.");
         defineInt(settings, "group.max.size", DEFAULT_MAX_MEMBERS, 1, "The most members of a classic group.");
-        defineInt(
-                settings,
-                "group.min.session.timeout.ms",
-                6000,
-                1,
-                "The shortest session that a classic member may ask for.");
-        defineInt(
-                settings,
-                "group.max.session.timeout.ms",
-                1_800_000,
-                1,
-                "The longest session that a classic member may ask for.");
+        defineInt(settings, MIN_SESSION, 6000, 1, "The shortest session that a classic member may ask for.");
+        defineInt(settings, MAX_SESSION, 1_800_000, 1, "The longest session that a classic member may ask for.");
 
         defineInt(settings, "group.consumer.max.size", DEFAULT_MAX_MEMBERS, 1, "The most members of a KIP-848 group.");
         defineOverridable(
@@ -161,11 +157,11 @@ public final class GroupsConfig {
     }
 
     int maxGroups() {
-        return (Integer) requireNonNull(values.get(MAX_GROUPS));
+        return value(MAX_GROUPS, Integer.class);
     }
 
     long maxStateBytes() {
-        return (Long) requireNonNull(values.get(MAX_STATE_BYTES));
+        return value(MAX_STATE_BYTES, Long.class);
     }
 
     synchronized GroupCoordinatorConfig forCoordinator() {
@@ -183,5 +179,9 @@ public final class GroupsConfig {
             forShareGroups = ShareGroupConfig.fromProps(Map.of());
         }
         return forShareGroups;
+    }
+
+    private <T> T value(String name, Class<T> type) {
+        return type.cast(requireNonNull(values.get(name)));
     }
 }
