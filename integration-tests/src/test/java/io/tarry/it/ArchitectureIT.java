@@ -65,10 +65,23 @@ class ArchitectureIT {
     }
 
     @Test
-    void theStoreSchedulerAndBrokerAreHandedTheTime() {
+    void onePackageKnowsKafkasGroupCoordinator() {
         noClasses()
                 .that()
-                .resideInAnyPackage("io.tarry.store..", "io.tarry.scheduler..", "io.tarry.broker..")
+                .resideOutsideOfPackage("io.tarry.coordinator.group")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.apache.kafka.coordinator..", "org.apache.kafka.image..", "org.apache.kafka.metadata..")
+                .check(TARRY);
+    }
+
+    @Test
+    void theModulesBelowTheProtocolAreHandedTheTime() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        "io.tarry.store..", "io.tarry.scheduler..", "io.tarry.broker..", "io.tarry.coordinator..")
                 .and()
                 .doNotHaveFullyQualifiedName("io.tarry.store.env.SystemClock")
                 .should()
