@@ -15,6 +15,7 @@
 
   <properties>
     <tarry.launcher>${project.basedir}/../tarry</tarry.launcher>
+    <tarry.excludedTags>installed-clients</tarry.excludedTags>
   </properties>
 
   <dependencies>
@@ -42,6 +43,12 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <version>2.21.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.kafka</groupId>
+      <artifactId>spring-kafka</artifactId>
+      <version>4.2.0</version>
       <scope>test</scope>
     </dependency>
     <!-- The broker that the differential test compares Tarry with. It runs as a process of its own. -->
@@ -75,6 +82,38 @@
               <excludeGroupIds>io.tarry,io.netty</excludeGroupIds>
             </configuration>
           </execution>
+          <execution>
+            <id>old-java-clients</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/old-clients</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>2.1.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>2.8.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                  <destFileName>slf4j-api.jar</destFileName>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <!-- The tests launch what the package phase builds, so they run after it. -->
@@ -86,6 +125,7 @@
           <classpathDependencyExcludes>
             <exclude>org.apache.kafka:kafka_2.13</exclude>
           </classpathDependencyExcludes>
+          <excludedGroups>${tarry.excludedTags}</excludedGroups>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <tarry.launcher>${tarry.launcher}</tarry.launcher>
@@ -104,4 +144,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Adds the Python, JavaScript and Go clients, which .ci/install-clients must have installed. -->
+    <profile>
+      <id>clients</id>
+      <properties>
+        <tarry.excludedTags/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

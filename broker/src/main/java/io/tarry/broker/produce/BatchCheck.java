@@ -107,8 +107,8 @@ final class BatchCheck {
 
     private boolean isAcceptable(long timestamp) {
         if (policy.timestampType() == TimestampType.LOG_APPEND_TIME || timestamp == RecordBatch.NO_TIMESTAMP) {
-// As in Kafka, a batch that claims append time passes if its records have times of their own to keep.
-return !Batch.hasLogAppendTime(batch, 0);
+            // As in Kafka, a batch that claims append time passes if its records have times of their own to keep.
+            return !Batch.hasLogAppendTime(batch, 0);
         }
         long ageMs = nowMs - timestamp;
         return ageMs <= policy.timestampBeforeMaxMs() && -ageMs <= policy.timestampAfterMaxMs();

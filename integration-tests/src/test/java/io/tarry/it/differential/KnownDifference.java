@@ -19,7 +19,6 @@ record KnownDifference(String reason, String step, String path, String tarry) {
             new KnownDifference("Tarry does not serve every API.", "* / ApiVersions: *", "apiKeys[*]", ABSENT),
             new KnownDifference(
                     "The only feature level is `group.version=1`.", "* / ApiVersions: *", "*Features*", "*"),
-            new KnownDifference("There is no topic `__consumer_offsets`.", "*", "*[*__consumer_offsets]", ABSENT),
             new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
             new KnownDifference(
                     "A replication factor above the number of nodes is capped, not refused.",

@@ -54,7 +54,8 @@ record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsReques
         for (ListOffsetsTopic topic : body.topics()) {
             var topicResponse = new ListOffsetsTopicResponse().setName(topic.name());
             response.topics().add(topicResponse);
-            for (ListOffsetsPartition question : Answers.distinct(topic.partitions(), ListOffsetsPartition::partitionIndex)) {
+            for (ListOffsetsPartition question :
+                    Answers.distinct(topic.partitions(), ListOffsetsPartition::partitionIndex)) {
                 var answer = new ListOffsetsPartitionResponse().setPartitionIndex(question.partitionIndex());
                 topicResponse.partitions().add(answer);
                 try {
