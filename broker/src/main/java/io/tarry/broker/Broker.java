@@ -1,5 +1,7 @@
 package io.tarry.broker;
 
+import io.tarry.broker.clean.Compactor;
+import io.tarry.broker.clean.TopicCleaning;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.BrokerSettings;
 import io.tarry.broker.config.Configurable;
@@ -13,6 +15,7 @@ import io.tarry.broker.topic.TopicResources;
 import io.tarry.broker.topic.Topics;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Store;
+import io.tarry.store.clean.Cleaner;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
 import io.tarry.store.record.DecompressorPool;
@@ -38,6 +41,7 @@ public final class Broker implements AutoCloseable {
     private final Appends appends;
     private final Fetches fetches;
     private final OffsetLookup offsets;
+    private final Cleaner cleaner;
 
     /**
      * Locks the data folder. Other modules may then add their state to the {@link #store}, before {@link #start}.
@@ -58,6 +62,13 @@ public final class Broker implements AutoCloseable {
         appends = new Appends(store, scheduler, decompressors, config.delayRules(), env.clock());
         offsets = new OffsetLookup(store, decompressors);
         fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
+        var compactor = new Compactor(store, topics, decompressors, env, config.compactionMapBytes());
+        cleaner = new Cleaner(
+                store,
+                new TopicCleaning(store, topics, scheduler, compactor, env.clock()),
+                env.clock(),
+                config.cleaningIntervalMs(),
+                config.cleaningBytesPerSecond());
         store.addStateMachine(settings);
         store.addStateMachine(topics);
         store.addStateMachine(producerIds);
@@ -71,6 +82,7 @@ public final class Broker implements AutoCloseable {
     public void start() {
         store.start();
         scheduler.start();
+        store.run("cleaner", cleaner);
     }
 
     public BrokerConfig config() {
@@ -127,6 +139,8 @@ public final class Broker implements AutoCloseable {
     @Override
     public void close() {
         readers.stop();
+        store.stopAgents();
+        cleaner.close();
         store.close();
         scheduler.close();
         decompressors.close();

@@ -22,7 +22,7 @@ public interface Destination {
 
     /** Finds partitions. */
     interface Directory {
-        /** Returns null if the topic has been deleted. Called on the scheduler's thread. */
+        /** Returns null if the topic has been deleted. Any thread may call this. */
         @Nullable
         Destination find(int topic, int partition);
     }

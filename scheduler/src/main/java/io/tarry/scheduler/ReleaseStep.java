@@ -2,6 +2,7 @@ package io.tarry.scheduler;
 
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Command;
+import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
@@ -60,6 +61,11 @@ final class ReleaseStep implements Command {
     @Override
     public int maxBytes() {
         return maxBytes;
+    }
+
+    @Override
+    public Priority priority() {
+        return Priority.RELEASE;
     }
 
     @Override

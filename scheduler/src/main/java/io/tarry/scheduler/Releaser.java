@@ -9,6 +9,7 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -149,7 +150,11 @@ final class Releaser extends Agent {
         var batches = new ReleaseBatches(directory, nowMs);
         try (var lease = new Lease()) {
             for (Timer timer : due) {
-                var held = new TimerEntry(store.log().read(timer.position(), timer.bytes(), lease));
+                ByteBuffer body = store.log().read(timer.position(), timer.bytes(), lease);
+                if (body == null) {
+                    continue; // Its topic was deleted, and it has been cleaned away.
+                }
+                var held = new TimerEntry(body);
                 if (!held.isIntact()) {
                     throw store.log().damageAt(timer.position());
                 }

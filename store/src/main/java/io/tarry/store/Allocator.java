@@ -1,13 +1,11 @@
 package io.tarry.store;
 
 import io.tarry.store.env.Agent;
-import io.tarry.store.env.Disk;
 import io.tarry.store.file.MappedFileQueue;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.queue.ConsumeQueues;
 import java.io.IOException;
 import java.io.SyncFailedException;
-import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,35 +16,30 @@ import org.slf4j.LoggerFactory;
  */
 final class Allocator extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Allocator.class);
-
     private static final long MAX_STEP_BYTES = 1 << 20;
-    private static final int MAX_LEAD_STEPS = 32;
-
-    /** Left on the disk for snapshots, checkpoints and indexes, without which the broker could not restart. */
-    private static final int RESERVED_STEPS = 32;
-
+    private static final long MAX_LEAD_BYTES = 32 << 20;
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Disk disk;
-    private final Path folder;
+    private final DiskSpace space;
     private final CommitLog log;
     private final ConsumeQueues queues;
     private final Runnable onProgress;
-    private final long firstPosition;
-    /** How much is allocated at once, and the least lead. It shrinks with the segments, so that a store can be tiny. */
-    private final long stepBytes;
+    /** Where this run began, or the last segment that followed an early seal. */
+    private volatile long firstPosition;
 
     private volatile long awaitedEnd;
     private volatile boolean full;
 
-    Allocator(Disk disk, Path folder, CommitLog log, ConsumeQueues queues, Runnable onProgress) {
-        this.disk = disk;
-        this.folder = folder;
+    Allocator(DiskSpace space, CommitLog log, ConsumeQueues queues, Runnable onProgress) {
+        this.space = space;
         this.log = log;
         this.queues = queues;
         this.onProgress = onProgress;
         this.firstPosition = log.end();
-        this.stepBytes = Math.min(log.segments().fileBytes(), MAX_STEP_BYTES);
+    }
+
+    DiskSpace space() {
+        return space;
     }
 
     /** Whether the log is allocated up to the position. If not, the writer is woken when it is, or when it cannot be. */
@@ -63,67 +56,77 @@ final class Allocator extends Agent {
 
     /** Called by the writer after it has appended. */
     void appended() {
-        if (!full && (logShortfall() > leadBytes() / 2 || queueShortfall() > stepBytes / 2)) {
+        if (!full && (logShortfall() > leadBytes() / 2 || queueShortfall() > stepBytes() / 2)) {
             wake();
         }
     }
 
+    /** Called by the writer when it will append nothing more to the current segment. */
+    void sealed() {
+        firstPosition = log.segments().skipRestOfFile(log.end());
+        wake();
+    }
+
+    /** Whether not even essential writes can get more room. */
     boolean isFull() {
         return full;
     }
 
     @Override
     public long work() throws IOException {
-        boolean queuesFirst = queueShortfall() > stepBytes / 2;
-        MappedFileQueue files = queuesFirst ? queues.files() : log.segments();
-        long bytes = Math.min(queuesFirst ? queueShortfall() : logShortfall(), stepBytes);
-        if (bytes <= 0) {
-            return IDLE;
-        }
+        boolean changed = space.refresh();
+        boolean queuesFirst = queueShortfall() > stepBytes() / 2;
+        long bytes = Math.min(queuesFirst ? queueShortfall() : logShortfall(), stepBytes());
         long before = log.segments().allocatedEnd();
         boolean wasFull = full;
-        full = !allocate(files, bytes);
-        if (full != wasFull || awaitedEnd > before) {
+        full = bytes > 0 && !allocate(queuesFirst ? queues.files() : log.segments(), bytes);
+        if (changed || full != wasFull || awaitedEnd > before) {
             onProgress.run();
         }
-        if (wasFull && !full) {
-            LOG.info("There is room in {} again. Writes are accepted.", folder);
+        if (bytes > 0 && !full) {
+            return BUSY;
         }
-        return full ? RETRY_NS : BUSY;
+        return full || !space.admits(Priority.PRODUCE) ? RETRY_NS : IDLE;
     }
 
-    private boolean allocate(MappedFileQueue files, long bytes) throws IOException {
-        String problem;
+    private boolean allocate(MappedFileQueue files, long wantedBytes) throws SyncFailedException {
+        long bytes = Math.min(wantedBytes, space.freeBytes() - MappedFileQueue.PAGE_BYTES);
+        if (bytes <= 0) {
+            return false;
+        }
         try {
-            long usableBytes = disk.usableBytes(folder);
-            if (usableBytes >= RESERVED_STEPS * stepBytes + bytes) {
-                files.allocateTo(files.allocatedEnd() + bytes);
-                return true;
-            }
-            problem = "only " + (usableBytes >> 20) + " MiB are free";
+            files.allocateTo(files.allocatedEnd() + bytes);
+            return true;
         } catch (SyncFailedException e) {
             throw e;
         } catch (IOException e) {
-            problem = String.valueOf(e.getMessage());
+            if (!full) {
+                LOG.error("The log cannot grow: {}. Writes are refused until it can; reads go on.", e.getMessage());
+            }
+            return false;
         }
-        if (!full) {
-            LOG.error(
-                    "The log in {} cannot grow: {}. Writes are refused until space is freed; reads go on.",
-                    folder,
-                    problem);
-        }
-        return false;
+    }
+
+    /** How much is allocated at once, and the least lead. It shrinks with the disk and with the segments. */
+    private long stepBytes() {
+        return Math.min(maxLeadBytes(), MAX_STEP_BYTES);
+    }
+
+    private long maxLeadBytes() {
+        long shareBytes = space.maxFileBytes() / (space.admits(Priority.RELEASE) ? 4 : 64);
+        return Math.min(Math.max(shareBytes, MappedFileQueue.PAGE_BYTES), MAX_LEAD_BYTES);
     }
 
     private long leadBytes() {
-        return Math.min(Math.max(log.end() - firstPosition, stepBytes), MAX_LEAD_STEPS * stepBytes);
+        return Math.min(Math.max(log.end() - firstPosition, stepBytes()), maxLeadBytes());
     }
 
     private long logShortfall() {
-        return Math.max(awaitedEnd, log.end() + leadBytes()) - log.segments().allocatedEnd();
+        return Math.max(awaitedEnd, Math.max(log.end(), firstPosition) + leadBytes())
+                - log.segments().allocatedEnd();
     }
 
     private long queueShortfall() {
-        return queues.usedEnd() + stepBytes - queues.files().allocatedEnd();
+        return queues.usedEnd() + stepBytes() - queues.files().allocatedEnd();
     }
 }

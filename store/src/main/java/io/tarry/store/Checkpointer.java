@@ -3,6 +3,7 @@ package io.tarry.store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Disk;
 import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.LogMark;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
@@ -20,17 +21,29 @@ final class Checkpointer extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(5);
 
-    /** The state and the indexes as of the snapshot's mark. */
-    record Capture(Sections snapshot, Map<String, CompletableFuture<LogIndex.Image>> images) {}
+    /**
+     * The state and the indexes as of the snapshot's mark.
+     *
+     * @param durable completes when it has been written
+     */
+    record Capture(
+            Sections snapshot,
+            Map<String, CompletableFuture<LogIndex.Image>> images,
+            CompletableFuture<LogMark> durable) {}
 
     private final Disk disk;
     private final DataFolder folder;
     private final CommitLog log;
+    private final DiskSpace space;
     private final Runnable onProgress;
+    private final Runnable onFailure;
     private volatile @Nullable Capture pending;
     private boolean failing;
 
-    Checkpointer(Disk disk, DataFolder folder, CommitLog log, Runnable onProgress) {
+    Checkpointer(
+            Disk disk, DataFolder folder, CommitLog log, DiskSpace space, Runnable onProgress, Runnable onFailure) {
+        this.onFailure = onFailure;
+        this.space = space;
         this.disk = disk;
         this.folder = folder;
         this.log = log;
@@ -67,10 +80,12 @@ final class Checkpointer extends Agent {
                         e.getMessage());
             }
             failing = true;
+            onFailure.run();
             return RETRY_NS;
         }
         failing = false;
         pending = null;
+        capture.durable().complete(capture.snapshot().mark());
         onProgress.run();
         return IDLE;
     }
@@ -87,10 +102,12 @@ final class Checkpointer extends Agent {
             manifests.put(image.getKey(), image.getValue().join().sync());
         }
         ByteBuffer snapshot = capture.snapshot().encode();
+        ByteBuffer checkpoint = new Sections(capture.snapshot().mark(), manifests).encode();
+        space.checkpointTook(2L * snapshot.limit() + checkpoint.limit());
         for (Path copy : folder.snapshots()) {
             disk.replace(copy, snapshot);
         }
-        disk.replace(folder.checkpoint(), new Sections(capture.snapshot().mark(), manifests).encode());
+        disk.replace(folder.checkpoint(), checkpoint);
         for (CompletableFuture<LogIndex.Image> image : capture.images().values()) {
             image.join().published();
         }

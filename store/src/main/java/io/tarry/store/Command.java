@@ -10,6 +10,11 @@ public interface Command {
     /** The most bytes of entries that {@link #decide} will add, each counted by {@link Frame#entryBytes}. */
     int maxBytes();
 
+    /** How full the disk may be. */
+    default Priority priority() {
+        return Priority.ESSENTIAL;
+    }
+
     /** Adds its entries, perhaps none. They commit together or not at all. */
     void decide(FrameBuilder frame);
 

@@ -2,12 +2,15 @@ package io.tarry.store;
 
 import io.tarry.store.env.Agent;
 import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows frames from append to commit. Frames commit in log order, each as soon as it is as durable as it asked to be;
@@ -33,6 +36,10 @@ final class Committer {
     private long checkpointedEnd;
     private long checkpointedNs;
     private boolean stalled;
+    /** Completes with the next checkpoint, if someone has asked for one. */
+    private @Nullable CompletableFuture<LogMark> requested;
+
+    private volatile long committedEnd;
 
     Committer(
             CommitLog log,
@@ -48,6 +55,19 @@ final class Committer {
         this.checkpointBytes = checkpointBytes;
         this.checkpointedEnd = recovered.replayedFrom();
         this.checkpointedNs = nowNs;
+    }
+
+    /** Any thread may call this. */
+    long committedEnd() {
+        return committedEnd;
+    }
+
+    /** Completes when a checkpoint that was captured after this call is durable. */
+    CompletableFuture<LogMark> requestCheckpoint() {
+        if (requested == null) {
+            requested = new CompletableFuture<>();
+        }
+        return requested;
     }
 
     void add(long end, boolean awaitsFlush, List<Command> commands, long nowNs) {
@@ -76,6 +96,7 @@ final class Committer {
             if (reader.position() < oldest.end()) {
                 reader.nextFrame();
                 dispatcher.dispatch(reader);
+                committedEnd = reader.position();
             }
             uncommitted.remove();
             oldest.commands().forEach(Command::committed);
@@ -105,14 +126,19 @@ final class Committer {
 
     private long checkpointIfDue(long nowNs) {
         long newBytes = reader.position() - checkpointedEnd;
-        if (newBytes == 0 || checkpointer.isBusy()) {
+        if ((newBytes == 0 && requested == null) || checkpointer.isBusy()) {
             return Agent.IDLE;
         }
         long leftNs = CHECKPOINT_INTERVAL_NS - (nowNs - checkpointedNs);
-        if (leftNs > 0 && newBytes < checkpointBytes) {
+        if (leftNs > 0 && newBytes < checkpointBytes && requested == null) {
             return leftNs;
         }
-        checkpointer.submit(capture());
+        Checkpointer.Capture capture = capture();
+        if (requested != null) {
+            var unused = capture.durable().thenAccept(requested::complete);
+            requested = null;
+        }
+        checkpointer.submit(capture);
         checkpointedEnd = reader.position();
         checkpointedNs = nowNs;
         return Agent.IDLE;

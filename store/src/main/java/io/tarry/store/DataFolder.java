@@ -129,6 +129,10 @@ final class DataFolder implements Closeable {
         return root.resolve("checkpoint");
     }
 
+    Path reserve() {
+        return root.resolve("reserve");
+    }
+
     Path abortMarker() {
         return root.resolve("abort");
     }

@@ -1,6 +1,7 @@
 package io.tarry.store;
 
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.Entry;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
 import java.io.IOException;
@@ -23,14 +24,22 @@ final class Dispatcher {
     /** Dispatches the frame that the reader has just entered. */
     void dispatch(LogReader frame) throws IOException {
         while (frame.nextEntry()) {
-            // Indexes first: once a state machine shows a new offset, readers look it up.
-            for (LogIndex index : indexes) {
-                index.add(frame);
-            }
-            for (StateMachine machine : machines) {
-                machine.apply(frame);
-            }
+            dispatchEntry(frame);
         }
+        endFrame();
+    }
+
+    void dispatchEntry(Entry entry) throws IOException {
+        // Indexes first: once a state machine shows a new offset, readers look it up.
+        for (LogIndex index : indexes) {
+            index.add(entry);
+        }
+        for (StateMachine machine : machines) {
+            machine.apply(entry);
+        }
+    }
+
+    void endFrame() {
         for (LogIndex index : indexes) {
             index.frameEnded();
         }
@@ -64,6 +73,6 @@ final class Dispatcher {
         for (LogIndex index : indexes) {
             images.put(index.name(), index.capture());
         }
-        return new Checkpointer.Capture(new Sections(mark, states), images);
+        return new Checkpointer.Capture(new Sections(mark, states), images, new CompletableFuture<>());
     }
 }

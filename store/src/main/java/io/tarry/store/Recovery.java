@@ -6,8 +6,11 @@ import io.tarry.store.codec.Decoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryScan;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
+import io.tarry.store.log.PackedStretch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -50,7 +53,14 @@ final class Recovery {
         long durableEnd = Math.max(
                 AbortMarker.read(disk, folder.abortMarker()),
                 Math.max(snapshot.mark().position(), checkpoint.mark().position()));
-        log.segments().load(durableEnd);
+        log.load(durableEnd);
+        if (snapshot.mark().position() < log.packed().endPosition()) {
+            throw new DamagedFileException(
+                    folder.snapshots().get(0), "and its copy are damaged or out of date, and the log has been cleaned");
+        }
+        if (checkpoint.mark().position() < log.packed().endPosition()) {
+            checkpoint = Sections.NONE;
+        }
 
         for (StateMachine machine : machines) {
             ByteBuffer saved = snapshot.byName().get(machine.name());
@@ -75,7 +85,7 @@ final class Recovery {
                             .toList(),
                     snapshot.mark().position() <= stage.position() ? machines : List.of());
             LogMark next = stages.higher(stage);
-            replay(reader, dispatcher, next == null ? Long.MAX_VALUE : next.position());
+            reader = replay(reader, dispatcher, next == null ? Long.MAX_VALUE : next.position());
         }
         if (reader.position() < durableEnd) {
             throw log.damageAt(reader.afterPadding());
@@ -88,12 +98,36 @@ final class Recovery {
         return new Result(reader.mark(), durableEnd, stages.first().position());
     }
 
-    private static void replay(LogReader reader, Dispatcher dispatcher, long endPosition) throws IOException {
-        while (reader.position() < endPosition && reader.nextValidFrame()) {
-            dispatcher.dispatch(reader);
-            if (dispatcher.isBehind()) {
-                dispatcher.catchUp();
+    /** Returns a reader that stands at the position, or at the last whole frame before it. */
+    private LogReader replay(LogReader from, Dispatcher dispatcher, long endPosition) throws IOException {
+        LogReader reader = from;
+        while (reader.position() < endPosition) {
+            PackedStretch packed = log.packed().at(reader.afterPadding());
+            if (packed != null) {
+                reader = log.readFrom(replay(packed.scan(), dispatcher));
+            } else if (reader.nextValidFrame()) {
+                dispatcher.dispatch(reader);
+                catchUpIfBehind(dispatcher);
+            } else {
+                break;
             }
+        }
+        return reader;
+    }
+
+    /** Only an index that is being rebuilt gets here, since the snapshot is newer than anything that was cleaned. */
+    private static LogMark replay(EntryScan packed, Dispatcher dispatcher) throws IOException {
+        for (Entry entry; (entry = packed.next()) != null; ) {
+            dispatcher.dispatchEntry(entry);
+            dispatcher.endFrame();
+            catchUpIfBehind(dispatcher);
+        }
+        return packed.end();
+    }
+
+    private static void catchUpIfBehind(Dispatcher dispatcher) throws IOException {
+        if (dispatcher.isBehind()) {
+            dispatcher.catchUp();
         }
     }
 

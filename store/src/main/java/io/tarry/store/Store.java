@@ -6,9 +6,11 @@ import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.Census;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.LogAppender;
+import io.tarry.store.log.LogMark;
 import io.tarry.store.queue.ConsumeQueues;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,6 +36,8 @@ public final class Store implements AutoCloseable {
     private final DataFolder folder;
     private final CommitLog log;
     private final ConsumeQueues queues;
+    private final Census census;
+    private final DiskSpace space;
     private final List<LogIndex> indexes = new ArrayList<>();
     private final List<StateMachine> machines = new ArrayList<>();
     private final Deque<Runner.Running> agents = new ArrayDeque<>();
@@ -48,6 +52,7 @@ public final class Store implements AutoCloseable {
             Committer committer,
             Dispatcher dispatcher,
             Checkpointer checkpointer,
+            Allocator allocator,
             AbortMarker marker) {}
 
     /**
@@ -65,7 +70,10 @@ public final class Store implements AutoCloseable {
         }
         log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes());
         queues = new ConsumeQueues(env.disk(), folder.consumeQueues(), folder.segmentBytes());
+        census = new Census(log);
+        space = new DiskSpace(env.disk(), folder, census::logBytes);
         indexes.add(queues);
+        indexes.add(census);
     }
 
     public void addIndex(LogIndex index) {
@@ -88,8 +96,8 @@ public final class Store implements AutoCloseable {
             var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
             var dispatcher = new Dispatcher(indexes, machines);
             var flusher = new Flusher(log, marker, env.clock(), config.flushIntervalMs(), this::wakeWriter);
-            var allocator = new Allocator(env.disk(), folder.root(), log, queues, this::wakeWriter);
-            var checkpointer = new Checkpointer(env.disk(), folder, log, this::wakeWriter);
+            var allocator = new Allocator(space, log, queues, this::wakeWriter);
+            var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
             var committer = new Committer(
                     log,
                     recovered,
@@ -98,8 +106,8 @@ public final class Store implements AutoCloseable {
                     config.checkpointBytes(),
                     env.clock().monotonicNs());
             var writer = new Writer(log, appender, committer, flusher, allocator, env.clock());
-            term = new Term(appender.term(), writer, committer, dispatcher, checkpointer, marker);
-
+            term = new Term(appender.term(), writer, committer, dispatcher, checkpointer, allocator, marker);
+            space.refresh();
             writer.openTerm();
             machines.forEach(StateMachine::lead);
             run("allocator", allocator);
@@ -114,11 +122,16 @@ public final class Store implements AutoCloseable {
 
     private static StoreOpenException cannotOpen(Path root, IOException cause) {
         String message = cause instanceof DamagedFileException
-                ? cause.getMessage()
-                        + ". Starting would lose data that was on disk. Restore the data folder from a backup."
+                ? cause.getMessage() + ". Starting would lose data that was on disk. " + repairAdvice(root)
                 : "Cannot use the data folder %s (%s). Check that it is a writable folder on a disk with room, or choose another with --data-dir."
                         .formatted(root, cause);
         return new StoreOpenException(message, cause);
+    }
+
+    /** What to tell an operator about damage. */
+    public static String repairAdvice(Path folder) {
+        return "Restore the data folder from a backup, or with the broker stopped run: tarry store repair --data-dir "
+                + folder;
     }
 
     /** Runs an agent until the store closes. If it throws, the store has failed. */
@@ -162,6 +175,48 @@ public final class Store implements AutoCloseable {
         }
     }
 
+    /** Runs a chore on the writer thread, between two frames. If the store stops first, it never completes. */
+    public CompletableFuture<?> onWriter(Chore chore) {
+        return started().writer().run(chore);
+    }
+
+    /** Completes when the state and the indexes, as of some moment after this call, are durable. */
+    public CompletableFuture<?> checkpoint() {
+        var durable = new CompletableFuture<LogMark>();
+        return onWriter(() -> {
+                    var unused = started().committer().requestCheckpoint().thenAccept(durable::complete);
+                })
+                .thenCompose(asked -> durable);
+    }
+
+    /** Ends the current segment, and completes when a frame in the next has committed. */
+    public CompletableFuture<?> seal() {
+        var opening = new EmptyFrame();
+        return onWriter(() -> {
+                    started().writer().seal();
+                    enqueue(opening);
+                })
+                .thenCompose(queued -> opening.outcome());
+    }
+
+    /** Has the free space measured again soon. */
+    public void lookAtDisk() {
+        started().allocator().wake();
+    }
+
+    /** The end of the last committed frame. */
+    public long committedEnd() {
+        return started().committer().committedEnd();
+    }
+
+    public Census census() {
+        return census;
+    }
+
+    public DiskSpace space() {
+        return space;
+    }
+
     public CommitLog log() {
         return log;
     }
@@ -192,6 +247,13 @@ public final class Store implements AutoCloseable {
         return requireNonNull(term, "The store has not started");
     }
 
+    /** The first half of {@link #close}, for an agent that must tidy up while the folder is still locked. */
+    public synchronized void stopAgents() {
+        while (!agents.isEmpty()) {
+            agents.pop().stop();
+        }
+    }
+
     /** Stops all agents. Unless the store has failed, leaves a folder that opens with nothing to replay. */
     @Override
     public synchronized void close() {
@@ -199,7 +261,7 @@ public final class Store implements AutoCloseable {
             return;
         }
         closed = true;
-        agents.forEach(Runner.Running::stop);
+        stopAgents();
         Term last = term;
         try (folder;
                 log;

@@ -5,9 +5,13 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.LogAppender;
 import java.io.IOException;
+import java.io.SyncFailedException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jctools.queues.MpscUnboundedArrayQueue;
 
 /**
@@ -24,6 +28,7 @@ final class Writer extends Agent {
     /** Bounded by those who submit: each has a limit on its requests or steps in flight. */
     private final Queue<Command> waiting = new MpscUnboundedArrayQueue<>(1024);
 
+    private final Queue<Runnable> chores = new ConcurrentLinkedQueue<>();
     private final CommitLog log;
     private final LogAppender appender;
     private final Committer committer;
@@ -61,6 +66,29 @@ final class Writer extends Agent {
         }
     }
 
+    /** Runs a chore between two frames. Any thread may call this. */
+    CompletableFuture<Chore> run(Chore chore) {
+        var done = new CompletableFuture<Chore>();
+        chores.add(() -> {
+            try {
+                chore.run();
+                done.complete(chore);
+            } catch (SyncFailedException e) {
+                throw new UncheckedIOException(e);
+            } catch (IOException e) {
+                done.completeExceptionally(e);
+            }
+        });
+        wake();
+        return done;
+    }
+
+    /** Has the next frame start a new segment. Call it between two frames. */
+    void seal() {
+        appender.seal();
+        allocator.sealed();
+    }
+
     /** Any thread may call this. */
     boolean hasWaiting() {
         return !waiting.isEmpty();
@@ -69,6 +97,9 @@ final class Writer extends Agent {
     @Override
     public long work() throws IOException {
         long nowNs = clock.monotonicNs();
+        for (Runnable chore; (chore = chores.poll()) != null; ) {
+            chore.run();
+        }
         long sleepNs = decideWaiting(nowNs);
         if (appender.openBytes() > 0) {
             finishFrame(nowNs);
@@ -92,6 +123,8 @@ final class Writer extends Agent {
                 waiting.remove().refused(Refusal.TOO_LARGE);
             } else if (committer.isStalled()) {
                 waiting.remove().refused(Refusal.STALLED);
+            } else if (!admits(command.priority())) {
+                waiting.remove().refused(Refusal.DISK_FULL);
             } else if (!indexBehind && allocator.hasAllocated(appender.positionAfter(bytes))) {
                 blockedSinceNs = NOT_WAITING;
                 appender.reserve(bytes);
@@ -108,6 +141,11 @@ final class Writer extends Agent {
         return BUSY;
     }
 
+    /** When nothing more can be allocated, what is left is for essential writes. */
+    private boolean admits(Priority priority) {
+        return priority == Priority.ESSENTIAL || (allocator.space().admits(priority) && !allocator.isFull());
+    }
+
     private long patienceNs(long nowNs) {
         if (blockedSinceNs == NOT_WAITING) {
             blockedSinceNs = nowNs;
@@ -122,6 +160,9 @@ final class Writer extends Agent {
         decided = new ArrayList<>();
         flusher.appended(appender.end(), appender.isFlushRequired());
         allocator.appended();
+        if (appender.segmentBytes() >= allocator.space().maxFileBytes() && admits(Priority.RELEASE)) {
+            seal();
+        }
     }
 
     /** Writes the empty frame that opens the term, and has it on disk before any client can see the new epoch. */

@@ -26,6 +26,9 @@ public final class BrokerConfig {
     private static final String SEGMENT_BYTES = "log.segment.bytes";
     private static final String FLUSH_INTERVAL = "log.flush.interval.ms";
     private static final String CHECKPOINT_BYTES = "log.checkpoint.interval.bytes";
+    private static final String CHECK_INTERVAL = "log.retention.check.interval.ms";
+    private static final String CLEANER_RATE = "log.cleaner.io.max.bytes.per.second";
+    private static final String CLEANER_MAP = "log.cleaner.dedupe.buffer.size";
     private static final String PRODUCER_EXPIRY = "producer.id.expiration.ms";
     private static final String FETCH_MAX_BYTES = "fetch.max.bytes";
     private static final String FETCH_SESSIONS = "max.incremental.fetch.session.cache.slots";
@@ -120,6 +123,27 @@ public final class BrokerConfig {
                         Importance.LOW,
                         "How much log is written between checkpoints, and so how much a start after a crash replays.")
                 .define(
+                        CHECK_INTERVAL,
+                        ConfigDef.Type.LONG,
+                        10_000,
+                        Range.between(1, 86_400_000),
+                        Importance.LOW,
+                        "How often the cleaner looks for records that have expired, and for space to free.")
+                .define(
+                        CLEANER_RATE,
+                        ConfigDef.Type.DOUBLE,
+                        512.0 * MIB,
+                        Range.atLeast(1024),
+                        Importance.LOW,
+                        "How much the cleaner may read and write in a second, unless the disk is full.")
+                .define(
+                        CLEANER_MAP,
+                        ConfigDef.Type.LONG,
+                        128L * MIB,
+                        Range.between(256, 2048L * MIB),
+                        Importance.LOW,
+                        "The heap that compaction may use, at 32 bytes a key. It never takes more than an eighth of the heap.")
+                .define(
                         PRODUCER_EXPIRY,
                         ConfigDef.Type.INT,
                         86_400_000,
@@ -203,6 +227,18 @@ public final class BrokerConfig {
 
     public long producerExpiryMs() {
         return value(PRODUCER_EXPIRY, Integer.class);
+    }
+
+    public long cleaningIntervalMs() {
+        return value(CHECK_INTERVAL, Long.class);
+    }
+
+    public double cleaningBytesPerSecond() {
+        return value(CLEANER_RATE, Double.class);
+    }
+
+    public long compactionMapBytes() {
+        return Math.min(value(CLEANER_MAP, Long.class), Runtime.getRuntime().maxMemory() / 8);
     }
 
     public int fetchMaxBytes() {

@@ -2,9 +2,11 @@ package io.tarry.broker.fetch;
 
 import io.tarry.broker.topic.Topics;
 import io.tarry.store.file.Lease;
+import io.tarry.store.queue.Pin;
 import java.util.ArrayList;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
+import org.jspecify.annotations.Nullable;
 
 /** One fetch within its session: decides whether there is enough to answer with, and builds the answer. */
 final class FetchRound {
@@ -45,8 +47,16 @@ final class FetchRound {
         return cold;
     }
 
+    /** Returns null if the fetch should go on waiting. */
+    @Nullable
+    FetchResult answerIfReady(boolean waitIsOver) {
+        try (Pin pin = reader.pinQueues()) {
+            return waitIsOver || isReady() ? read() : null;
+        }
+    }
+
     /** Whether there are enough bytes, or an error that the client should act on. */
-    boolean isReady() {
+    private boolean isReady() {
         long wantedBytes = Math.min(query.minBytes(), maxBytes);
         int unknown = 0;
         for (Subscription subscription : session.active()) {
@@ -61,7 +71,7 @@ final class FetchRound {
         return wantedBytes <= 0 || lostPartition || unknown == session.size();
     }
 
-    FetchResult read() {
+    private FetchResult read() {
         boolean incremental = query.sessionEpoch() != FetchMetadata.INITIAL_EPOCH
                 && query.sessionEpoch() != FetchMetadata.FINAL_EPOCH;
         var parts = new ArrayList<FetchResult.Part>();

@@ -1,16 +1,18 @@
 package io.tarry.broker.fetch;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.broker.topic.Partition;
 import io.tarry.store.Store;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
+import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.Pin;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.RecordBatch;
@@ -48,63 +50,68 @@ public final class OffsetLookup {
 
     public Found earliest(Partition partition) {
         long offset = partition.startOffset();
-        ConsumeQueue queue = queueOf(partition);
-        long endSlot = queue == null ? 0 : queue.slotCount();
-        long slot = queue == null ? 0 : queue.slotOfOffset(offset, endSlot);
-        return new Found(
-                offset,
-                RecordBatch.NO_TIMESTAMP,
-                queue != null && slot < endSlot ? queue.leaderEpoch(slot) : store.leaderEpoch());
+        var found = new Found(offset, RecordBatch.NO_TIMESTAMP, store.leaderEpoch());
+        return inQueue(
+                partition,
+                found,
+                (queue, startSlot, endSlot) ->
+                        new Found(offset, RecordBatch.NO_TIMESTAMP, queue.leaderEpoch(startSlot)));
     }
 
     /** The first record with the partition's largest timestamp. */
     public Found latestByTimestamp(Partition partition) {
-        ConsumeQueue queue = queueOf(partition);
-        long endSlot = queue == null ? 0 : queue.slotOfOffset(partition.endOffset(), queue.slotCount());
-        long timestamp = queue == null || endSlot == 0 ? RecordBatch.NO_TIMESTAMP : queue.maxTimestamp(endSlot - 1);
-        return timestamp == RecordBatch.NO_TIMESTAMP ? Found.NOTHING : firstAtOrAfter(partition, timestamp);
+        return inQueue(partition, Found.NOTHING, (queue, startSlot, endSlot) -> {
+            long bound = queue.maxTimestamp(endSlot - 1);
+            // The queue's bound is reached in the first slot that has it, unless that record has been deleted.
+            long slot = Math.max(queue.slotOfTime(bound, endSlot), startSlot);
+            Found best = search(queue, slot, bound, partition.startOffset(), /* largest= */ false);
+            if (best != null) {
+                return bound == RecordBatch.NO_TIMESTAMP ? Found.NOTHING : best;
+            }
+            best = Found.NOTHING;
+            for (slot = startSlot; slot < endSlot; slot++) {
+                best = Objects.requireNonNullElse(
+                        search(queue, slot, best.timestamp() + 1, partition.startOffset(), /* largest= */ true), best);
+            }
+            return best;
+        });
     }
 
     /** The first record whose timestamp is at or after this one. */
     public Found firstAtOrAfter(Partition partition, long timestamp) {
-        ConsumeQueue queue = queueOf(partition);
-        if (queue == null) {
-            return Found.NOTHING;
-        }
-        long startOffset = partition.startOffset();
-        long endSlot = queue.slotOfOffset(partition.endOffset(), queue.slotCount());
-        // The first slot has the record, unless that lies below the start offset.
-        long firstSlot = Math.max(queue.slotOfTime(timestamp, endSlot), queue.slotOfOffset(startOffset, endSlot));
-        try (var lease = new Lease()) {
+        return inQueue(partition, Found.NOTHING, (queue, startSlot, endSlot) -> {
+            // The first slot has the record, unless that has been deleted.
+            long firstSlot = Math.max(queue.checked(queue.slotOfTime(timestamp, endSlot), endSlot), startSlot);
             for (long slot = firstSlot; slot < endSlot; slot++) {
-                ByteBuffer batch = store.log().read(queue.position(slot), queue.bytes(slot), lease);
-                Found found = Batch.maxTimestamp(batch, 0) < timestamp ? null : search(batch, timestamp, startOffset);
+                Found found = search(queue, slot, timestamp, partition.startOffset(), /* largest= */ false);
                 if (found != null) {
                     return found;
                 }
             }
-        }
-        return Found.NOTHING;
+            return Found.NOTHING;
+        });
     }
 
-    private @Nullable Found search(ByteBuffer batch, long wantedTimestamp, long startOffset) {
-        if (!Batch.isIntact(batch)) {
-            throw new CorruptRecordException(
-                    "The batch at offset " + Batch.baseOffset(batch, 0) + " is damaged on the broker's disk.");
-        }
+    /** Of a batch's records with at least this timestamp and offset: the first, or the first of the largest. */
+    private @Nullable Found search(ConsumeQueue queue, long slot, long minTimestamp, long minOffset, boolean largest)
+            throws DamagedFileException {
         Decompressor decompressor = decompressors.borrow();
-        try {
-            var record = new RecordCursor(requireNonNull(decompressor.records(batch, Integer.MAX_VALUE)));
-            while (record.next()) {
+        try (var lease = new Lease()) {
+            ByteBuffer batch = Batches.read(store.log(), queue, slot, lease);
+            if (batch == null || Batch.maxTimestamp(batch, 0) < minTimestamp) {
+                return null;
+            }
+            Found found = null;
+            for (RecordCursor record = Batches.records(batch, decompressor);
+                    (found == null || largest) && record.next(); ) {
                 long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
-                long timestamp = Batch.hasLogAppendTime(batch, 0)
-                        ? Batch.maxTimestamp(batch, 0)
-                        : Batch.baseTimestamp(batch, 0) + record.timestampDelta();
-                if (timestamp >= wantedTimestamp && offset >= startOffset) {
-                    return new Found(offset, timestamp, Batch.leaderEpoch(batch, 0));
+                long timestamp = Batches.timestamp(batch, record);
+                if (offset >= minOffset
+                        && (found == null ? timestamp >= minTimestamp : timestamp > found.timestamp())) {
+                    found = new Found(offset, timestamp, Batch.leaderEpoch(batch, 0));
                 }
             }
-            return null;
+            return found;
         } finally {
             decompressors.giveBack(decompressor);
         }
@@ -115,24 +122,41 @@ public final class OffsetLookup {
         if (leaderEpoch < 0 || leaderEpoch > store.leaderEpoch()) {
             return EpochEnd.UNKNOWN;
         }
-        long endOffset = partition.endOffset();
-        ConsumeQueue queue = queueOf(partition);
-        if (queue == null || leaderEpoch == store.leaderEpoch()) {
-            return new EpochEnd(leaderEpoch, endOffset);
+        var atEnd = new EpochEnd(leaderEpoch, partition.endOffset());
+        if (leaderEpoch == store.leaderEpoch()) {
+            return atEnd;
         }
-        long slot = queue.slotAfterEpoch(leaderEpoch, queue.slotCount());
-        return new EpochEnd(
-                leaderEpoch, Math.max(partition.startOffset(), slot == 0 ? 0 : queue.lastOffset(slot - 1) + 1));
+        // Where the next epoch begins, because the last batches of this one may have been compacted away.
+        return inQueue(partition, atEnd, (queue, startSlot, endSlot) -> {
+            long slot = queue.slotAfterEpoch(leaderEpoch, endSlot);
+            return slot == endSlot
+                    ? atEnd
+                    : new EpochEnd(leaderEpoch, Math.max(partition.startOffset(), queue.baseOffset(slot)));
+        });
     }
 
     /** The size of the batches that the partition still has. */
     public long sizeBytes(Partition partition) {
-        ConsumeQueue queue = queueOf(partition);
-        long endSlot = queue == null ? 0 : queue.slotCount();
-        return queue == null ? 0 : queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), endSlot);
+        return inQueue(partition, 0L, ConsumeQueue::bytesBetween);
     }
 
-    private @Nullable ConsumeQueue queueOf(Partition partition) {
-        return store.queues().find(partition.topic().number(), partition.index());
+    private interface Search<T> {
+        T run(ConsumeQueue queue, long startSlot, long endSlot) throws DamagedFileException;
+    }
+
+    /** Searches the slots of the batches that can be read, if there are any. */
+    private <T> T inQueue(Partition partition, T ifEmpty, Search<T> search) {
+        long endOffset = partition.endOffset();
+        try (Pin pin = store.queues().pin()) {
+            ConsumeQueue queue = store.queues().find(partition.topic().number(), partition.index());
+            if (queue == null) {
+                return ifEmpty;
+            }
+            long endSlot = queue.slotOfOffset(endOffset, queue.slotCount());
+            long startSlot = queue.slotOfOffset(partition.startOffset(), endSlot);
+            return startSlot == endSlot ? ifEmpty : search.run(queue, startSlot, endSlot);
+        } catch (DamagedFileException e) {
+            throw new CorruptRecordException(e.getMessage(), e);
+        }
     }
 }

@@ -1,11 +1,15 @@
 package io.tarry.broker.fetch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.broker.topic.Partition;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
+import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.record.Batch;
+import io.tarry.store.queue.Pin;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +30,7 @@ final class PartitionReader {
     private final Clock clock;
 
     /** Clients retry, so one damaged batch would otherwise flood the log. */
-    private volatile long lastDamagedPosition = -1;
+    private volatile String lastDamage = "";
 
     PartitionReader(Store store, OffsetLookup offsets, Clock clock) {
         this.store = store;
@@ -38,6 +42,11 @@ final class PartitionReader {
         return store.leaderEpoch();
     }
 
+    /** Needed for all that touches a file. */
+    Pin pinQueues() {
+        return store.queues().pin();
+    }
+
     /** Touches no file. */
     boolean mayWaitForDisk(Subscription subscription) {
         int lastFetchedEpoch = subscription.position().lastFetchedEpoch();
@@ -45,8 +54,7 @@ final class PartitionReader {
             return true;
         }
         ConsumeQueue queue = queueWithData(subscription);
-        return queue != null
-                && !queue.isRecent(subscription.position().offset(), store.log().end(), clock.wallMs());
+        return queue != null && !queue.isRecent(subscription.position().offset(), store.log(), clock.wallMs());
     }
 
     /** Whether the client must hear of an error, or that its log has diverged. */
@@ -81,50 +89,65 @@ final class PartitionReader {
         }
         FetchQuery.Key key = subscription.position().key();
         var batches = new ArrayList<ByteBuffer>();
-        int bytes = 0;
         ConsumeQueue queue = queueWithData(subscription);
-        if (queue != null) {
-            long endSlot = queue.slotOfOffset(subscription.endOffset(), queue.slotCount());
-            long firstSlot = queue.slotOfOffset(subscription.position().offset(), endSlot);
-            for (long slot = firstSlot; slot < endSlot && batches.size() < limits.batches(); slot++) {
-                int batchBytes = queue.bytes(slot);
-                if (batchBytes > (long) limits.bytes() - bytes && !(slot == firstSlot && limits.atLeastOneBatch())) {
-                    break;
-                }
-                ByteBuffer batch = store.log().read(queue.position(slot), batchBytes, lease);
-                if (verify && !isSound(batch, queue, slot)) {
-                    if (slot == firstSlot) {
-                        return damaged(subscription, queue.position(slot));
-                    }
-                    break;
-                }
-                batches.add(batch);
-                bytes += batchBytes;
+        try {
+            if (queue != null && !collect(queue, subscription, limits, lease, verify, batches)) {
+                return FetchResult.Part.failed(key, Errors.OFFSET_OUT_OF_RANGE);
             }
+        } catch (DamagedFileException e) {
+            if (batches.isEmpty()) { // Otherwise the client gets what lies before the damage, and then asks again.
+                report(subscription, e);
+                return FetchResult.Part.failed(key, Errors.CORRUPT_MESSAGE);
+            }
+        }
+        int bytes = 0;
+        for (ByteBuffer batch : batches) {
+            bytes += batch.limit();
         }
         return new FetchResult.Part(
                 key, Errors.NONE, subscription.startOffset(), subscription.endOffset(), batches, bytes, null);
     }
 
-    /** The batch's CRC leaves out its first fields, so those are compared with the queue. */
-    private static boolean isSound(ByteBuffer batch, ConsumeQueue queue, long slot) {
-        return Batch.declaredBytes(batch, 0) == batch.limit()
-                && Batch.magic(batch, 0) == Batch.MAGIC
-                && Batch.lastOffset(batch, 0) == queue.lastOffset(slot)
-                && Batch.leaderEpoch(batch, 0) == queue.leaderEpoch(slot)
-                && Batch.isIntact(batch);
+    /** Returns false if retention has taken batches since the last look, which the client must not pass over unawares. */
+    private boolean collect(
+            ConsumeQueue queue,
+            Subscription subscription,
+            Limits limits,
+            Lease lease,
+            boolean verify,
+            List<ByteBuffer> batches)
+            throws DamagedFileException {
+        long offset = subscription.position().offset();
+        long slotCount = queue.slotCount();
+        long slot = queue.checked(queue.slotOfOffset(offset, slotCount), slotCount);
+        for (long roomBytes = limits.bytes(); slot < slotCount && batches.size() < limits.batches(); slot++) {
+            queue.check(slot);
+            boolean mustTake = batches.isEmpty() && limits.atLeastOneBatch();
+            if (queue.lastOffset(slot) >= subscription.endOffset() || (queue.bytes(slot) > roomBytes && !mustTake)) {
+                break;
+            }
+            ByteBuffer batch = verify
+                    ? Batches.read(store.log(), queue, slot, lease)
+                    : store.log().read(queue.position(slot), queue.bytes(slot), lease);
+            if (batch != null) {
+                batches.add(batch);
+                roomBytes -= batch.limit();
+            }
+        }
+        return requireNonNull(subscription.partition()).startOffset() <= offset;
     }
 
-    private FetchResult.Part damaged(Subscription subscription, long position) {
-        if (lastDamagedPosition != position) {
-            lastDamagedPosition = position;
+    private void report(Subscription subscription, DamagedFileException damage) {
+        String message = String.valueOf(damage.getMessage());
+        if (!message.equals(lastDamage)) {
+            lastDamage = message;
             LOG.error(
-                    "Offset {} of {} cannot be served: {}. Restore the data folder from a backup, or move consumers past that batch.",
+                    "Offset {} of {} cannot be served: {}. {}",
                     subscription.position().offset(),
                     subscription.partition(),
-                    store.log().damageAt(position).getMessage());
+                    message,
+                    Store.repairAdvice(store.folder()));
         }
-        return FetchResult.Part.failed(subscription.position().key(), Errors.CORRUPT_MESSAGE);
     }
 
     private FetchResult.@Nullable Part problem(Subscription subscription) {

@@ -65,8 +65,8 @@ public final class PendingFetch {
     }
 
     private void answerOrPark() {
-        if (waitIsOver || round.isReady()) {
-            FetchResult answer = round.read();
+        FetchResult answer = round.answerIfReady(waitIsOver);
+        if (answer != null) {
             finish();
             result.complete(answer);
             return;

@@ -9,6 +9,7 @@ import io.tarry.broker.write.WriteErrors;
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Command;
+import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
@@ -62,6 +63,11 @@ public final class Append implements Command {
     @Override
     public int maxBytes() {
         return maxBytes;
+    }
+
+    @Override
+    public Priority priority() {
+        return Priority.PRODUCE;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.tarry.scheduler.index;
 
+import io.tarry.store.Chore;
 import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -44,6 +45,9 @@ public final class DueIndex implements AutoCloseable {
     /** Runs that are no longer needed, except by the last checkpoint. */
     private final List<RunFile> retired = new ArrayList<>();
 
+    /** Above {@link #heapTimers} while the disk has no room for a run. No new timers are accepted then. */
+    private int spillAtTimers;
+
     private long nextRunId;
     private long arrivedThroughFrame;
 
@@ -51,6 +55,7 @@ public final class DueIndex implements AutoCloseable {
         this.disk = disk;
         this.folder = folder;
         this.heapTimers = heapTimers;
+        this.spillAtTimers = heapTimers;
     }
 
     /** The last frame whose timers were added. */
@@ -62,8 +67,8 @@ public final class DueIndex implements AutoCloseable {
         for (Timer timer : timers) {
             arrivedThroughFrame = Math.max(arrivedThroughFrame, timer.frameIndex());
             heap.add(timer);
-            if (heap.size() >= heapTimers) {
-                spill();
+            if (heap.size() >= spillAtTimers) {
+                spillAtTimers = heapTimers + (tryWriting(this::spill) ? 0 : heap.size());
             }
         }
     }
@@ -97,20 +102,32 @@ public final class DueIndex implements AutoCloseable {
 
     /** Does a little merging, and returns whether there is more to do. */
     public boolean mergeSome() throws IOException {
-        if (!mergeByTier.isEmpty()) {
-            advanceMerges(IDLE_MERGE_TIMERS);
+        return !mergeByTier.isEmpty() && tryWriting(() -> advanceMerges(IDLE_MERGE_TIMERS)) && !mergeByTier.isEmpty();
+    }
+
+    /** A full disk only postpones a spill or a merge, so that release can go on. */
+    private boolean tryWriting(Chore write) throws IOException {
+        try {
+            write.run();
+            return true;
+        } catch (RunWriter.NoRoomException e) {
+            LOG.debug("Could not write a run in {}.", folder, e);
+            return false;
         }
-        return !mergeByTier.isEmpty();
     }
 
     private void spill() throws IOException {
         Timer[] sorted = heap.toArray(Timer[]::new);
         Arrays.sort(sorted);
-        try (var writer = new RunWriter(disk, folder, nextRunId++)) {
+        long id = nextRunId++;
+        try (var writer = new RunWriter(disk, folder, id)) {
             for (Timer timer : sorted) {
                 writer.add(timer);
             }
             runs.add(new RunReader(disk, writer.finish(), 0));
+        } catch (RunWriter.NoRoomException e) {
+            disk.delete(RunFile.pathOf(folder, id));
+            throw e;
         }
         heap.clear();
         // Each tier must pass on what the spills bring in. At twice that pace, runs cannot pile up under any load.

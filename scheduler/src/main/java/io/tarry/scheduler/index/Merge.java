@@ -29,12 +29,12 @@ final class Merge implements Closeable {
         return inputs;
     }
 
-    /** Copies up to this many timers. Returns the new run once it is whole. */
+    /** Copies up to this many timers. Returns the new run once it is whole. If a write fails, try again. */
     @Nullable
     RunFile advance(int timers) throws IOException {
         for (int i = 0; i < timers && !readers.isEmpty(); i++) {
+            output.add(readers.element().head());
             RunReader lowest = readers.remove();
-            output.add(lowest.head());
             if (lowest.advance()) {
                 readers.add(lowest);
             } else {

@@ -6,10 +6,18 @@ import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** Writes a {@link RunFile} from timers that come in order. */
 final class RunWriter implements Closeable {
+    /** A run could not be written, most likely because the disk is full. */
+    static final class NoRoomException extends IOException {
+        NoRoomException(IOException cause) {
+            super(cause);
+        }
+    }
+
     private final Path folder;
     private final long id;
     private final DiskFile file;
@@ -23,11 +31,13 @@ final class RunWriter implements Closeable {
         this.file = disk.open(RunFile.pathOf(folder, id));
     }
 
+    /** After a failure, the timer has not been added, and this or {@link #finish} can be tried again. */
     void add(Timer timer) throws IOException {
-        timer.write(block);
-        if (++count % RunFile.BLOCK_TIMERS == 0) {
+        if (block.size() == RunFile.BLOCK_TIMERS * Timer.BYTES) {
             writeBlock();
         }
+        timer.write(block);
+        count++;
     }
 
     RunFile finish() throws IOException {
@@ -38,8 +48,15 @@ final class RunWriter implements Closeable {
     }
 
     private void writeBlock() throws IOException {
-        file.write(Checksum.seal(block), writtenBytes);
-        writtenBytes += block.size();
+        int timerBytes = block.size();
+        ByteBuffer sealed = Checksum.seal(block);
+        block.truncate(timerBytes);
+        try {
+            file.write(sealed, writtenBytes);
+        } catch (IOException e) {
+            throw new NoRoomException(e);
+        }
+        writtenBytes += sealed.limit();
         block.truncate(0);
     }
 

@@ -1,6 +1,9 @@
 package io.tarry.store.file;
 
+import io.tarry.store.env.Disk;
+import io.tarry.store.env.DiskFile;
 import io.tarry.store.env.Mapping;
+import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -19,6 +22,16 @@ public final class MappedFile {
         this.startPosition = startPosition;
         this.mapping = mapping;
         this.buffer = mapping.buffer();
+    }
+
+    /** Maps the whole of a file that stands alone. The caller owns it. */
+    public static MappedFile open(Disk disk, Path path) throws IOException {
+        if (!disk.exists(path)) {
+            throw new DamagedFileException(path, "is missing");
+        }
+        try (DiskFile file = disk.open(path)) {
+            return new MappedFile(path, 0, file.map((int) Math.min(file.size(), Integer.MAX_VALUE)));
+        }
     }
 
     public Path path() {
@@ -52,7 +65,8 @@ public final class MappedFile {
         return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
-    void release() {
+    /** For the owner, once. Readers use a {@link Lease}. */
+    public void release() {
         if (holders.decrementAndGet() == 0) {
             mapping.unmap();
         }

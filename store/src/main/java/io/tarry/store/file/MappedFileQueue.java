@@ -1,5 +1,7 @@
 package io.tarry.store.file;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
 import java.io.IOException;
@@ -9,10 +11,14 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.function.LongUnaryOperator;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Files of one size in one folder, each named by its first position in 20 digits.
+ * Files of one size in one folder, each named by its first position in 20 digits. New ones follow the last; any but the
+ * last can be dropped.
  *
  * <p>Writing to a mapped hole on a full disk is a SIGBUS. So only the range below {@link #allocatedEnd} may be written,
  * and {@link #allocateTo} backs that range with disk blocks by ordinary writes, which fail with an exception. Any thread
@@ -24,11 +30,22 @@ public final class MappedFileQueue implements AutoCloseable {
     private static final Pattern NAME = Pattern.compile("0[0-9]{19}");
     private static final int FILL_BYTES = 64 * 1024;
 
+    /** The files from a position on, with null for each that was dropped. Never changed once it is published. */
+    private static final class Table {
+        final long start;
+        final @Nullable MappedFile[] files;
+
+        Table(long start, @Nullable MappedFile[] files) {
+            this.start = start;
+            this.files = files;
+        }
+    }
+
     private final Disk disk;
     private final Path folder;
     private final int fileBytes;
     private final ByteBuffer zeros = ByteBuffer.allocateDirect(FILL_BYTES);
-    private volatile MappedFile[] files = new MappedFile[0];
+    private volatile Table table = new Table(0, new MappedFile[0]);
     private volatile long allocatedEnd;
 
     public MappedFileQueue(Disk disk, Path folder, int fileBytes) {
@@ -40,28 +57,33 @@ public final class MappedFileQueue implements AutoCloseable {
     /**
      * Maps the folder's files. Call {@link #truncate} before writing.
      *
+     * @param skipDropped moves a position past the files that were dropped there, if any
      * @throws DamagedFileException if a file is missing, or anything below {@code requiredEnd} is
      */
-    public synchronized void load(long requiredEnd) throws IOException {
-        List<Path> paths = filesOnDisk();
+    public synchronized void load(long requiredEnd, LongUnaryOperator skipDropped) throws IOException {
+        List<Path> paths = filesOnDisk().stream()
+                .filter(path -> skipDropped.applyAsLong(positionOf(path)) == positionOf(path))
+                .toList();
+        long start = skipDropped.applyAsLong(0);
+        table = new Table(start, new MappedFile[0]);
         for (Path path : paths) {
-            long start = end();
-            if (!path.equals(pathOf(start))) {
+            if (positionOf(path) != start) {
                 throw new DamagedFileException(pathOf(start), "is missing");
             }
             try (DiskFile file = disk.open(path)) {
                 // A crash while the last file was being created or cut leaves that one short.
-                long leastBytes =
-                        files.length == paths.size() - 1 ? Math.min(requiredEnd - start, fileBytes) : fileBytes;
+                boolean last = path.equals(paths.get(paths.size() - 1));
+                long leastBytes = last ? Math.min(requiredEnd - start, fileBytes) : fileBytes;
                 if (file.size() < leastBytes || file.size() > fileBytes) {
                     throw new DamagedFileException(
                             path, "has %d bytes instead of %d".formatted(file.size(), fileBytes));
                 }
                 add(path, file);
             }
+            start = skipDropped.applyAsLong(end());
         }
         if (end() < requiredEnd) {
-            throw new DamagedFileException(pathOf(end()), "is missing");
+            throw new DamagedFileException(pathOf(start), "is missing");
         }
     }
 
@@ -71,16 +93,28 @@ public final class MappedFileQueue implements AutoCloseable {
 
     /** The end of the last file. */
     public long end() {
-        return (long) files.length * fileBytes;
+        Table now = table;
+        return now.start + (long) now.files.length * fileBytes;
     }
 
     public long allocatedEnd() {
         return allocatedEnd;
     }
 
-    /** The file that holds a position below {@link #end}. */
+    /** The file that holds a position. The caller must know that it exists, and is not being dropped. */
     public MappedFile fileAt(long position) {
-        return files[(int) (position / fileBytes)];
+        return requireNonNull(find(position), "No file holds the position");
+    }
+
+    public @Nullable MappedFile find(long position) {
+        Table now = table;
+        long index = Math.floorDiv(position - now.start, fileBytes);
+        return index >= 0 && index < now.files.length ? now.files[(int) index] : null;
+    }
+
+    /** The files, in order. */
+    public List<MappedFile> all() {
+        return Arrays.stream(table.files).filter(Objects::nonNull).toList();
     }
 
     /** Makes everything below the position writable, and takes its page faults on the calling thread. */
@@ -109,6 +143,13 @@ public final class MappedFileQueue implements AutoCloseable {
         return bytes;
     }
 
+    /** Gives up the rest of the file that ends at or after the position: it must never be written. Returns that end. */
+    public synchronized long skipRestOfFile(long position) {
+        long fileEnd = (position + fileBytes - 1) / fileBytes * fileBytes;
+        allocatedEnd = Math.max(allocatedEnd, fileEnd);
+        return fileEnd;
+    }
+
     /** Makes a range durable. */
     public void sync(long fromPosition, long endPosition) throws SyncFailedException {
         for (long position = fromPosition; position < endPosition; ) {
@@ -121,7 +162,7 @@ public final class MappedFileQueue implements AutoCloseable {
 
     /**
      * Writes a range over itself, so that the next sync saves it. After a failed sync Linux goes on serving the pages that
-     * it could not write, even to a new process, but counts them as clean.
+     * it could not write, even to a new process, but counts them as clean. Zeros are left out: they may be a hole.
      */
     public synchronized void markDirty(long fromPosition, long endPosition) throws IOException {
         ByteBuffer copy = ByteBuffer.allocate((int) Math.min(FILL_BYTES, endPosition - fromPosition));
@@ -129,26 +170,56 @@ public final class MappedFileQueue implements AutoCloseable {
             MappedFile mapped = fileAt(position);
             try (DiskFile file = disk.open(mapped.path())) {
                 for (long end = Math.min(endPosition, mapped.endPosition()); position < end; position += copy.limit()) {
-                    copy.clear().limit((int) Math.min(copy.capacity(), end - position));
-                    file.write(
-                            copy.put(0, mapped.buffer(), mapped.indexOf(position), copy.limit()),
+                    file.read(
+                            copy.clear().limit((int) Math.min(copy.capacity(), end - position)),
                             mapped.indexOf(position));
+                    if (!copy.flip().equals(zeros.clear().limit(copy.limit()))) {
+                        file.write(copy, mapped.indexOf(position));
+                    }
                 }
             }
         }
     }
 
-    /** Durably drops everything from the position on, so that it reads as zeros. Nobody may be reading. */
+    /** Deletes the files that start in a range. Each stays mapped for as long as it has readers. */
+    public void drop(long fromPosition, long endPosition) throws IOException {
+        List<MappedFile> dropped = forget(fromPosition, endPosition);
+        dropped.forEach(MappedFile::release);
+        for (MappedFile file : dropped) {
+            disk.delete(file.path());
+        }
+    }
+
+    private synchronized List<MappedFile> forget(long fromPosition, long endPosition) {
+        List<MappedFile> dropped = all().stream()
+                .filter(file -> file.startPosition() >= fromPosition && file.startPosition() < endPosition)
+                .toList();
+        @Nullable MappedFile[] files = table.files.clone();
+        dropped.forEach(file -> files[indexOf(file.startPosition())] = null);
+        int first = 0;
+        while (first < files.length && files[first] == null) {
+            first++;
+        }
+        table = new Table(table.start + (long) first * fileBytes, Arrays.copyOfRange(files, first, files.length));
+        return dropped;
+    }
+
+    /**
+     * Durably drops everything from the position on, so that it reads as zeros, and deletes the files that {@link #load}
+     * passed over. Nobody may be reading.
+     */
     public synchronized void truncate(long position) throws IOException {
-        int keep = (int) ((position + fileBytes - 1) / fileBytes);
-        MappedFile[] before = files;
-        files = Arrays.copyOf(before, keep);
-        Arrays.stream(before, keep, before.length).forEach(MappedFile::release);
+        int keep = indexOf(position + fileBytes - 1);
+        @Nullable MappedFile[] before = table.files;
+        table = new Table(table.start, Arrays.copyOf(before, keep));
+        Arrays.stream(before, keep, before.length).filter(Objects::nonNull).forEach(MappedFile::release);
         // Last file first, so that a crash leaves no gap.
         List<Path> paths = filesOnDisk();
-        for (int i = paths.size() - 1; i >= keep; i--) {
-            disk.delete(paths.get(i));
-            disk.syncFolder(folder);
+        for (int i = paths.size() - 1; i >= 0; i--) {
+            if (find(positionOf(paths.get(i))) == null) {
+                disk.delete(paths.get(i));
+                disk.syncFolder(folder);
+            }
         }
         if (position < end()) {
             MappedFile last = fileAt(position);
@@ -163,9 +234,9 @@ public final class MappedFileQueue implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        MappedFile[] before = files;
-        files = new MappedFile[0];
-        Arrays.stream(before).forEach(MappedFile::release);
+        List<MappedFile> before = all();
+        table = new Table(0, new MappedFile[0]);
+        before.forEach(MappedFile::release);
     }
 
     private void create(Path path) throws IOException {
@@ -178,9 +249,14 @@ public final class MappedFileQueue implements AutoCloseable {
     }
 
     private void add(Path path, DiskFile file) throws IOException {
-        MappedFile[] grown = Arrays.copyOf(files, files.length + 1);
-        grown[files.length] = new MappedFile(path, end(), file.map(fileBytes));
-        files = grown;
+        int index = indexOf(positionOf(path));
+        @Nullable MappedFile[] grown = Arrays.copyOf(table.files, index + 1);
+        grown[index] = new MappedFile(path, positionOf(path), file.map(fileBytes));
+        table = new Table(table.start, grown);
+    }
+
+    private int indexOf(long position) {
+        return Math.toIntExact((position - table.start) / fileBytes);
     }
 
     private List<Path> filesOnDisk() throws IOException {
@@ -188,6 +264,10 @@ public final class MappedFileQueue implements AutoCloseable {
         return disk.list(folder).stream()
                 .filter(path -> NAME.matcher(String.valueOf(path.getFileName())).matches())
                 .toList();
+    }
+
+    private static long positionOf(Path path) {
+        return Long.parseLong(String.valueOf(path.getFileName()));
     }
 
     private Path pathOf(long startPosition) {

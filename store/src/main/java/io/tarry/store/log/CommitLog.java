@@ -1,5 +1,7 @@
 package io.tarry.store.log;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.DamagedFileException;
@@ -10,11 +12,15 @@ import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The one log of all partitions. One thread appends, through a {@link LogAppender}; any thread may read or flush. */
 public final class CommitLog implements AutoCloseable {
     private final MappedFileQueue segments;
+    private final PackedStretches packed;
     private final Object flushLock = new Object();
     private volatile long end;
     private volatile long flushedEnd;
@@ -22,6 +28,43 @@ public final class CommitLog implements AutoCloseable {
 
     public CommitLog(Disk disk, Path folder, int segmentBytes) {
         segments = new MappedFileQueue(disk, folder, segmentBytes);
+        packed = new PackedStretches(disk, folder, segments);
+    }
+
+    /**
+     * Maps the log's files, and changes none.
+     *
+     * @throws DamagedFileException if they leave a gap, or end before {@code requiredEnd}
+     */
+    public void load(long requiredEnd) throws IOException {
+        packed.load();
+        segments.load(Math.max(requiredEnd, packed.endPosition()), this::skipPacked);
+    }
+
+    private long skipPacked(long position) {
+        long next = position;
+        for (PackedStretch stretch; (stretch = packed.at(next)) != null; ) {
+            next = stretch.endPosition();
+        }
+        return next;
+    }
+
+    public PackedStretches packed() {
+        return packed;
+    }
+
+    /** The whole log, in order. */
+    public List<Stretch> stretches() {
+        var all = new ArrayList<Stretch>(packed.all());
+        segments.all().forEach(file -> all.add(new Segment(segments, file)));
+        all.sort(Comparator.comparingLong(Stretch::startPosition));
+        return all;
+    }
+
+    /** The stretch that holds a position below the log's end. Only the cleaner can rely on it staying. */
+    public Stretch stretchAt(long position) {
+        MappedFile file = segments.find(position);
+        return file == null ? requireNonNull(packed.at(position), "The log is closed") : new Segment(segments, file);
     }
 
     public MappedFileQueue segments() {
@@ -43,6 +86,7 @@ public final class CommitLog implements AutoCloseable {
      * @param durableEnd how much of the log is known to be on disk. After a kill the rest may be in memory only.
      */
     public LogAppender appendAfter(LogMark mark, long durableEnd, Clock clock) throws IOException {
+        packed.deleteLeftovers();
         segments.truncate(mark.position());
         segments.markDirty(durableEnd, mark.position());
         end = mark.position();
@@ -80,25 +124,36 @@ public final class CommitLog implements AutoCloseable {
         }
     }
 
-    /** The body of a committed entry, valid until the lease is closed. Reading it may wait for the disk. */
-    public ByteBuffer read(long position, int bytes, Lease lease) {
-        MappedFile segment = segments.fileAt(position);
-        if (!lease.hold(segment)) {
-            throw new IllegalStateException("The log is closed");
+    /**
+     * The body of a committed entry, valid until the lease is closed, or null if cleaning has dropped it. Reading it may
+     * wait for the disk.
+     *
+     * @param bytes its size when it was written. Compaction may have changed that.
+     */
+    public @Nullable ByteBuffer read(long position, int bytes, Lease lease) throws DamagedFileException {
+        MappedFile segment = segments.find(position);
+        if (segment != null && lease.hold(segment)) {
+            return segment.buffer().slice(segment.indexOf(position), bytes);
         }
-        return segment.buffer().slice(segment.indexOf(position), bytes);
+        PackedStretch stretch;
+        do { // A file is unmapped only after its replacement is in force.
+            stretch = requireNonNull(packed.at(position), "The log is closed");
+        } while (!stretch.hold(lease));
+        StoredEntry entry = stretch.find(position);
+        return entry == null ? null : entry.buffer();
     }
 
     /** Names a position for an operator. */
     public DamagedFileException damageAt(long position) {
-        MappedFile segment = segments.fileAt(position);
-        return new DamagedFileException(
-                segment.path(),
-                "is damaged at byte %d (log position %d)".formatted(segment.indexOf(position), position));
+        Stretch stretch = stretchAt(position);
+        return stretch instanceof Segment segment
+                ? segment.damageAt(position)
+                : new DamagedFileException(stretch.path(), "has a damaged entry from log position " + position);
     }
 
     @Override
     public void close() {
         segments.close();
+        packed.close();
     }
 }

@@ -44,6 +44,11 @@ public enum EntryKind {
         this.code = (byte) code;
     }
 
+    /** Whether such an entry holds records, and so has a slot in a ConsumeQueue. */
+    public boolean isQueued() {
+        return this == BATCH || this == TIMER;
+    }
+
     byte code() {
         return code;
     }

@@ -33,6 +33,7 @@ public final class LogAppender implements FrameBuilder {
     private int reservedEnd;
     private long appendTimeMs;
     private boolean flushRequired;
+    private boolean sealed;
 
     /** Starts a new term after the mark. */
     LogAppender(MappedFileQueue segments, Clock clock, LogMark after) {
@@ -72,7 +73,17 @@ public final class LogAppender implements FrameBuilder {
     private long startOfFrame(int entryBytes) {
         long leftInSegment = segments.fileBytes() - end % segments.fileBytes();
         boolean fits = (long) Frame.HEADER_BYTES + entryBytes + Frame.PADDING_BYTES <= leftInSegment;
-        return fits ? end : end + leftInSegment;
+        return fits && !sealed ? end : end + leftInSegment;
+    }
+
+    /** How much of the current segment is used, or 0 once it is sealed. */
+    public long segmentBytes() {
+        return sealed ? 0 : end % segments.fileBytes();
+    }
+
+    /** Has the next frame start a new segment. No frame may be open. */
+    public void seal() {
+        sealed = true;
     }
 
     /** Allows this many more bytes of entries, in a new frame if none is open. */
@@ -104,6 +115,7 @@ public final class LogAppender implements FrameBuilder {
         frameIndex++;
         if (written.startPosition() > end) {
             padSegment();
+            sealed = false;
         }
         buffer.putLong(frameAt + Frame.TERM_AT, term);
         buffer.putLong(frameAt + Frame.INDEX_AT, frameIndex);

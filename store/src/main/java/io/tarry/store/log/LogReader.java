@@ -65,10 +65,10 @@ public final class LogReader implements Entry {
 
     /** Where the next frame should start. */
     public long afterPadding() {
-        if (nextPosition >= segments.end()) {
+        MappedFile segment = segments.find(nextPosition);
+        if (segment == null) {
             return nextPosition;
         }
-        MappedFile segment = segments.fileAt(nextPosition);
         int at = segment.indexOf(nextPosition);
         boolean padded = segment.buffer().getInt(at + Frame.LENGTH_AT) == Frame.PADDING_MARK
                 && segment.buffer().getLong(at + Frame.PADDING_INDEX_AT) == frameIndex + 1;

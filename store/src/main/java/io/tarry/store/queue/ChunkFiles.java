@@ -8,7 +8,8 @@ import java.nio.file.Path;
 
 /**
  * The files that all queues take their chunks from, one after another. A file or a mapping for each partition would meet
- * the kernel's limits long before 100,000 partitions. The writer thread takes chunks.
+ * the kernel's limits long before 100,000 partitions. Space is never reused: the queues are copied forward, and the files
+ * behind them dropped. Thread-safe.
  */
 final class ChunkFiles {
     private static final int SEGMENT_BYTES_PER_FILE_BYTE = 16;
@@ -16,6 +17,9 @@ final class ChunkFiles {
     private static final int MIN_FILE_BYTES = 64 << 10;
 
     private final MappedFileQueue files;
+    /** No queue has a chunk below this. */
+    private volatile long start;
+
     private volatile long end;
 
     ChunkFiles(Disk disk, Path folder, int segmentBytes) {
@@ -23,7 +27,7 @@ final class ChunkFiles {
     }
 
     /** Returns the position of a new chunk, which lies within one file. */
-    long take(int bytes) throws IOException {
+    synchronized long take(int bytes) throws IOException {
         long leftInFile = files.fileBytes() - end % files.fileBytes();
         long position = bytes <= leftInFile ? end : end + leftInFile;
         if (position + bytes > files.allocatedEnd()) {
@@ -31,6 +35,16 @@ final class ChunkFiles {
         }
         end = position + bytes;
         return position;
+    }
+
+    /** Has all later chunks taken from new files, and returns where those begin. */
+    synchronized long startNewFile() {
+        end = files.skipRestOfFile(end);
+        return end;
+    }
+
+    void abandonBelow(long position) {
+        start = position;
     }
 
     MappedFile fileAt(long position) {
@@ -41,17 +55,22 @@ final class ChunkFiles {
         return files;
     }
 
+    long start() {
+        return start;
+    }
+
     long end() {
         return end;
     }
 
-    /** Keeps the chunks below the position, and drops the rest. */
-    void resetTo(long position) throws IOException {
+    /** Keeps the chunks in the range, and drops the rest. */
+    synchronized void resetTo(long newStart, long newEnd) throws IOException {
         files.close();
-        if (position > 0) {
-            files.load(position);
+        if (newEnd > 0) {
+            files.load(newEnd, position -> Math.max(position, newStart));
         }
-        files.truncate(position);
-        end = position;
+        files.truncate(newEnd);
+        start = newStart;
+        end = newEnd;
     }
 }

@@ -2,39 +2,23 @@ package io.tarry.store.queue;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFile;
+import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.Entry;
-import io.tarry.store.log.Frame;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.LongPredicate;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
 /**
- * One partition's index: a slot for each batch, in offset order. The writer thread adds slots; any thread may read those
- * below {@link #slotCount}.
- *
- * <pre>
- * slot   0          8            16           24             32      36
- *        | position | lastOffset | totalBytes | maxTimestamp | bytes | leaderEpoch |
- * </pre>
- *
- * {@code totalBytes} and {@code maxTimestamp} cover this batch and all before it. So neither ever falls, and the slots
- * can be searched by offset, size, time or epoch.
+ * One partition's index: a {@link Slot} for each batch, in offset order. The writer thread adds slots; any thread may read
+ * those below {@link #slotCount}. Until the queue is next copied, it also has slots for batches that were cleaned away.
  *
  * <p>Slots lie in chunks of files that all queues share. Chunks double from 4 slots to 1,024, so that a quiet partition
- * costs 160 bytes and a busy one few chunks.
+ * costs 224 bytes and a busy one few chunks.
  */
 public final class ConsumeQueue {
-    static final int SLOT_BYTES = 40;
-
-    private static final int POSITION_AT = 0;
-    private static final int LAST_OFFSET_AT = 8;
-    private static final int TOTAL_BYTES_AT = 16;
-    private static final int MAX_TIMESTAMP_AT = 24;
-    private static final int BYTES_AT = 32;
-    private static final int LEADER_EPOCH_AT = 36;
-
     private static final int FIRST_CHUNK_SLOTS = 4;
     private static final int DOUBLINGS = 8;
     private static final int FULL_CHUNK_SLOTS = FIRST_CHUNK_SLOTS << DOUBLINGS;
@@ -48,35 +32,39 @@ public final class ConsumeQueue {
     // The last slot's running values, so that adding a slot reads no page.
     private long totalBytes;
     private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
+    private long appendTimeMs;
 
     ConsumeQueue(ChunkFiles files) {
         this.files = files;
     }
 
-    void add(Entry entry, long baseOffset, long lastOffset, long timestamp) throws IOException {
+    void add(Entry entry) throws IOException {
+        Slot added = Slot.of(entry);
+        if (recent.isDueForRenewal(entry)) {
+            recent = recent.renewedAt(entry, added.baseOffset());
+        }
+        add(added);
+    }
+
+    void inheritRecentMark(ConsumeQueue original) {
+        recent = original.recent;
+    }
+
+    void add(Slot added) throws IOException {
         long slot = slotCount;
         int chunk = chunkOf(slot);
         if (slot == firstSlotOf(chunk)) {
             long[] positions =
                     chunk < chunkPositions.length ? chunkPositions : Arrays.copyOf(chunkPositions, chunk * 2);
-            positions[chunk] = files.take((FIRST_CHUNK_SLOTS << Math.min(chunk, DOUBLINGS)) * SLOT_BYTES);
+            positions[chunk] = files.take((FIRST_CHUNK_SLOTS << Math.min(chunk, DOUBLINGS)) * Slot.BYTES);
             chunkPositions = positions;
         }
-        totalBytes += entry.bodyBytes();
-        maxTimestamp = Math.max(maxTimestamp, timestamp);
+        totalBytes += added.bytes();
+        maxTimestamp = Math.max(maxTimestamp, added.maxTimestamp());
+        appendTimeMs = Math.max(appendTimeMs, added.appendTimeMs());
         long address = addressOf(slot);
         MappedFile file = files.fileAt(address);
-        int at = file.indexOf(address);
-        file.buffer()
-                .putLong(at + POSITION_AT, entry.bodyPosition())
-                .putLong(at + LAST_OFFSET_AT, lastOffset)
-                .putLong(at + TOTAL_BYTES_AT, totalBytes)
-                .putLong(at + MAX_TIMESTAMP_AT, maxTimestamp)
-                .putInt(at + BYTES_AT, entry.bodyBytes())
-                .putInt(at + LEADER_EPOCH_AT, Frame.leaderEpoch(entry.term()));
-        if (recent.isDueForRenewal(entry)) {
-            recent = recent.renewedAt(entry, baseOffset);
-        }
+        added.write(file.buffer(), file.indexOf(address), totalBytes, maxTimestamp, appendTimeMs);
         slotCount = slot + 1;
     }
 
@@ -88,36 +76,69 @@ public final class ConsumeQueue {
      * Whether everything from this offset on was written so lately that it can be taken to be in memory, in the log and
      * in this queue. Touches no file.
      */
-    public boolean isRecent(long offset, long logEnd, long nowMs) {
-        return recent.covers(offset, logEnd, nowMs);
+    public boolean isRecent(long offset, CommitLog log, long nowMs) {
+        return recent.covers(offset, log, nowMs);
+    }
+
+    /** Throws if the slot is not as it was written. The other methods take that on trust. */
+    public void check(long slot) throws DamagedFileException {
+        long address = addressOf(slot);
+        MappedFile file = files.fileAt(address);
+        if (!Slot.isIntact(file.buffer(), file.indexOf(address))) {
+            throw new DamagedFileException(file.path(), "is damaged at byte " + file.indexOf(address));
+        }
+    }
+
+    /** Checks the two slots that a search ended between. If a damaged slot misled it, that is one of them. */
+    public long checked(long foundSlot, long endSlot) throws DamagedFileException {
+        for (long slot = Math.max(foundSlot - 1, 0); slot <= foundSlot && slot < endSlot; slot++) {
+            check(slot);
+        }
+        return foundSlot;
+    }
+
+    Slot slot(long slot) throws DamagedFileException {
+        check(slot);
+        long address = addressOf(slot);
+        MappedFile file = files.fileAt(address);
+        return Slot.read(file.buffer(), file.indexOf(address));
+    }
+
+    public long baseOffset(long slot) {
+        return lastOffset(slot) - intAt(slot, Slot.LAST_OFFSET_DELTA_AT);
+    }
+
+    /** The latest time at which this slot's batch or any before it was appended. */
+    public long appendTimeMs(long slot) {
+        return longAt(slot, Slot.APPEND_TIME_AT);
     }
 
     public long position(long slot) {
-        return longAt(slot, POSITION_AT);
+        return longAt(slot, Slot.POSITION_AT);
     }
 
     public int bytes(long slot) {
-        return intAt(slot, BYTES_AT);
+        return intAt(slot, Slot.BYTES_AT);
     }
 
     public long lastOffset(long slot) {
-        return longAt(slot, LAST_OFFSET_AT);
+        return longAt(slot, Slot.LAST_OFFSET_AT);
     }
 
     /** The largest timestamp in this slot's batch and all before it. */
     public long maxTimestamp(long slot) {
-        return longAt(slot, MAX_TIMESTAMP_AT);
+        return longAt(slot, Slot.MAX_TIMESTAMP_AT);
     }
 
     public int leaderEpoch(long slot) {
-        return intAt(slot, LEADER_EPOCH_AT);
+        return intAt(slot, Slot.LEADER_EPOCH_AT);
     }
 
     /** The size of the batches in a range of slots. */
     public long bytesBetween(long fromSlot, long endSlot) {
         return fromSlot >= endSlot
                 ? 0
-                : longAt(endSlot - 1, TOTAL_BYTES_AT) - longAt(fromSlot, TOTAL_BYTES_AT) + bytes(fromSlot);
+                : longAt(endSlot - 1, Slot.TOTAL_BYTES_AT) - longAt(fromSlot, Slot.TOTAL_BYTES_AT) + bytes(fromSlot);
     }
 
     /** The first slot whose batch reaches the offset, or {@code endSlot} if none does. */
@@ -128,6 +149,22 @@ public final class ConsumeQueue {
     /** The first slot whose batch has a timestamp at or after this one, or {@code endSlot}. */
     public long slotOfTime(long timestamp, long endSlot) {
         return firstSlot(endSlot, slot -> maxTimestamp(slot) >= timestamp);
+    }
+
+    /** The first slot that was appended after this time, or {@code endSlot}. */
+    public long slotAppendedAfter(long timeMs, long endSlot) {
+        return firstSlot(endSlot, slot -> appendTimeMs(slot) > timeMs);
+    }
+
+    /** The first slot at or after a position of the log, or {@code endSlot}. */
+    public long slotOfPosition(long position, long endSlot) {
+        return firstSlot(endSlot, slot -> position(slot) >= position);
+    }
+
+    /** The last slot from which the batches up to {@code endSlot} have at least this size, or 0. */
+    public long slotKeeping(long bytes, long endSlot) {
+        long keptFrom = longAt(endSlot - 1, Slot.TOTAL_BYTES_AT) - bytes;
+        return firstSlot(endSlot, slot -> longAt(slot, Slot.TOTAL_BYTES_AT) > keptFrom);
     }
 
     /** The first slot that was written in a later epoch than this one, or {@code endSlot}. */
@@ -168,7 +205,7 @@ public final class ConsumeQueue {
 
     private long addressOf(long slot) {
         int chunk = chunkOf(slot);
-        return chunkPositions[chunk] + (slot - firstSlotOf(chunk)) * SLOT_BYTES;
+        return chunkPositions[chunk] + (slot - firstSlotOf(chunk)) * Slot.BYTES;
     }
 
     private static int chunkOf(long slot) {
@@ -188,7 +225,7 @@ public final class ConsumeQueue {
     }
 
     void save(Encoder out) {
-        out.putLong(slotCount).putLong(totalBytes).putLong(maxTimestamp);
+        out.putLong(slotCount).putLong(totalBytes).putLong(maxTimestamp).putLong(appendTimeMs);
         Arrays.stream(chunkPositions, 0, chunkCount()).forEach(out::putLong);
     }
 
@@ -196,6 +233,7 @@ public final class ConsumeQueue {
         slotCount = in.getLong();
         totalBytes = in.getLong();
         maxTimestamp = in.getLong();
+        appendTimeMs = in.getLong();
         var positions = new long[Math.max(chunkCount(), 1)];
         for (int chunk = 0; chunk < chunkCount(); chunk++) {
             positions[chunk] = in.getLong();

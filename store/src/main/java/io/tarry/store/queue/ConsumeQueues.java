@@ -8,20 +8,37 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.MappedFileQueue;
 import io.tarry.store.log.Entry;
-import io.tarry.store.record.Batch;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.PackedStretches;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** All queues, by topic number and partition. The writer thread fills them; any thread may look one up. */
+/** All queues, by topic number and partition. The writer thread fills them; any thread may look one up.
+ * A thread other than the writer's or the cleaner's must hold a {@link #pin} from before it finds a queue until it has
+ * read its last slot.
+ */
 public final class ConsumeQueues implements LogIndex, AutoCloseable {
+    private static final int MAX_SLACK_BYTES = 1 << 20;
+
     private final ChunkFiles chunks;
     private final Map<Integer, @Nullable ConsumeQueue[]> byTopic = new ConcurrentHashMap<>();
+
+    private volatile Pin pin = new Pin();
+    /** How many slots the files hold, dead ones included. The writer thread counts. */
+    private final AtomicLong writtenSlots = new AtomicLong();
+    // Where the files stood when the last move began.
+    private long moveBoundary;
+    private long slotsBeforeMove;
 
     public ConsumeQueues(Disk disk, Path folder, int segmentBytes) {
         chunks = new ChunkFiles(disk, folder, segmentBytes);
@@ -47,6 +64,79 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return queue;
     }
 
+    public Pin pin() {
+        Pin current;
+        do {
+            current = pin;
+        } while (!current.hold());
+        return current;
+    }
+
+    /** Whether most slots are dead, given how many are not, and the disk has room to copy those. */
+    public boolean isWorthMoving(long liveSlots, long freeBytes) {
+        long slackSlots = Math.min(chunks.files().fileBytes() / 8, MAX_SLACK_BYTES) / Slot.BYTES;
+        return writtenSlots.get() > 2 * liveSlots + slackSlots && 2 * liveSlots * Slot.BYTES < freeBytes;
+    }
+
+    /** Begins to copy a queue. Returns null if there is no such queue. */
+    public @Nullable QueueCopy copy(QueueId id, PackedStretches packed) {
+        ConsumeQueue original = find(id.topic(), id.partition());
+        return original == null ? null : new QueueCopy(this, packed, id, original, new ConsumeQueue(chunks));
+    }
+
+    void replace(QueueId id, ConsumeQueue copy) {
+        @Nullable ConsumeQueue[] queues = byTopic.get(id.topic());
+        if (queues != null) {
+            queues[id.partition()] = copy.slotCount() == 0 ? null : copy;
+            byTopic.put(id.topic(), queues); // Publishes the change.
+            countSlots(copy.slotCount());
+        }
+    }
+
+    /** Starts new files, and returns the queues that must be copied to empty the old. Called on the writer thread. */
+    public List<QueueId> beginMove() {
+        moveBoundary = chunks.startNewFile();
+        slotsBeforeMove = writtenSlots.get();
+        var all = new ArrayList<QueueId>();
+        forEach((id, queue) -> all.add(id));
+        return all;
+    }
+
+    /** Leaves the old files out of later checkpoints. Called on the writer thread, once those queues are replaced. */
+    public void endMove() {
+        chunks.abandonBelow(moveBoundary);
+        countSlots(-slotsBeforeMove);
+        byTopic.values().removeIf(queues -> Arrays.stream(queues).allMatch(Objects::isNull));
+    }
+
+    /** Completes when every reader that has a pin now has closed it. Only the cleaner may call this. */
+    public CompletableFuture<?> earlierReaders() {
+        Pin earlier = pin;
+        pin = new Pin();
+        earlier.close();
+        return earlier.released();
+    }
+
+    /** No checkpoint and no reader may still need them. */
+    public void dropAbandonedFiles() throws IOException {
+        chunks.files().drop(0, chunks.start());
+    }
+
+    private void countSlots(long more) {
+        writtenSlots.setRelease(writtenSlots.getPlain() + more);
+    }
+
+    private void forEach(BiConsumer<QueueId, ConsumeQueue> action) {
+        byTopic.forEach((topic, queues) -> {
+            for (int partition = 0; partition < queues.length; partition++) {
+                ConsumeQueue queue = queues[partition];
+                if (queue != null) {
+                    action.accept(new QueueId(topic, partition), queue);
+                }
+            }
+        });
+    }
+
     /** The files that hold the chunks, for the allocator. */
     public MappedFileQueue files() {
         return chunks.files();
@@ -64,45 +154,30 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
 
     @Override
     public void add(Entry entry) throws IOException {
-        ByteBuffer buffer = entry.buffer();
-        int at = entry.bodyAt();
-        switch (entry.kind()) {
-            case BATCH ->
-                findOrCreate(entry.topic(), entry.partition())
-                        .add(
-                                entry,
-                                Batch.baseOffset(buffer, at),
-                                Batch.lastOffset(buffer, at),
-                                Batch.maxTimestamp(buffer, at));
-            case TIMER ->
-                findOrCreate(entry.topic(), entry.partition())
-                        .add(entry, buffer.getLong(at), buffer.getLong(at), entry.appendTimeMs());
-            case TOPIC_DELETED -> byTopic.remove(entry.topic());
-            default -> {}
+        if (entry.kind().isQueued()) {
+            findOrCreate(entry.topic(), entry.partition()).add(entry);
+            countSlots(1);
+        } else if (entry.kind() == EntryKind.TOPIC_DELETED) {
+            byTopic.remove(entry.topic());
         }
     }
 
     @Override
     public CompletableFuture<Image> capture() {
+        long start = chunks.start();
         long end = chunks.end();
-        var manifest = new Encoder().putLong(end);
-        byTopic.forEach((topic, queues) -> {
-            for (int partition = 0; partition < queues.length; partition++) {
-                ConsumeQueue queue = queues[partition];
-                if (queue != null) {
-                    queue.save(manifest.putInt(topic).putInt(partition));
-                }
-            }
-        });
+        var manifest = new Encoder().putLong(start).putLong(end).putLong(writtenSlots.get());
+        forEach((id, queue) -> queue.save(manifest.putInt(id.topic()).putInt(id.partition())));
         return completedFuture(() -> {
-            chunks.files().sync(0, end); // A new slot may be in any chunk, however old.
+            chunks.files().sync(start, end); // A new slot may be in any chunk, however old.
             return manifest.toBuffer();
         });
     }
 
     @Override
     public void load(Decoder manifest) throws IOException {
-        chunks.resetTo(manifest.getLong());
+        chunks.resetTo(manifest.getLong(), manifest.getLong());
+        writtenSlots.set(manifest.getLong());
         while (manifest.hasMore()) {
             findOrCreate(manifest.getInt(), manifest.getInt()).restore(manifest);
         }
@@ -111,7 +186,8 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     @Override
     public void clear() throws IOException {
         byTopic.clear();
-        chunks.resetTo(0);
+        writtenSlots.set(0);
+        chunks.resetTo(0, 0);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.tarry.store.queue;
 
+import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.Entry;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +19,13 @@ record RecentMark(
     private static final long RECENT_BYTES = 256L << 20;
     private static final long RECENT_MS = 60_000;
 
-    boolean covers(long wantedOffset, long logEnd, long nowMs) {
+    boolean covers(long wantedOffset, CommitLog log, long nowMs) {
         if (wantedOffset < offset) {
-            return previous != null && previous.covers(wantedOffset, logEnd, nowMs);
+            return previous != null && previous.covers(wantedOffset, log, nowMs);
         }
-        return logEnd - position <= RECENT_BYTES && nowMs - appendTimeMs <= RECENT_MS;
+        return log.end() - position <= RECENT_BYTES
+                && nowMs - appendTimeMs <= RECENT_MS
+                && position >= log.packed().endPosition();
     }
 
     boolean isDueForRenewal(Entry entry) {

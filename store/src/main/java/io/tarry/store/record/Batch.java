@@ -45,6 +45,8 @@ public final class Batch {
     private static final int TRANSACTIONAL_FLAG = 0x10;
     private static final int CONTROL_FLAG = 0x20;
 
+    private static final int DELETE_HORIZON_FLAG = 0x40;
+
     private Batch() {}
 
     public static long baseOffset(ByteBuffer buffer, int at) {
@@ -92,6 +94,11 @@ public final class Batch {
 
     public static boolean isControl(ByteBuffer buffer, int at) {
         return (attributes(buffer, at) & CONTROL_FLAG) != 0;
+    }
+
+    /** Whether compaction has put the time at which the batch's tombstones may go in place of its base timestamp. */
+    public static boolean hasDeleteHorizon(ByteBuffer buffer, int at) {
+        return (attributes(buffer, at) & DELETE_HORIZON_FLAG) != 0;
     }
 
     public static long baseTimestamp(ByteBuffer buffer, int at) {

@@ -102,6 +102,8 @@ public final class SimulatedDisk implements Disk {
         process++;
         try {
             lastRites.run();
+        } catch (Crash ignored) {
+            // It tried to tidy up on the disk, which a dead process cannot.
         } finally {
             inodes.forEach(Inode::closeHandles);
             locks.clear();

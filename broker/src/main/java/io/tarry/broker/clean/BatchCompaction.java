@@ -1,0 +1,88 @@
+package io.tarry.broker.clean;
+
+import io.tarry.store.queue.Batches;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.MemoryRecords.RecordFilter;
+import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.internals.BufferSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compacts single batches, by Kafka's rules. A record goes if a later one has its key. A tombstone is given a deadline
+ * the first time that it is kept, by when all earlier records of its key are gone, and goes after that.
+ */
+record BatchCompaction(LatestOffsets latest, Decompressor decompressor) {
+    /** Which of a batch's records stay, by their index. */
+    record Verdict(BitSet kept, boolean changes) {}
+
+    /** Judges a batch that starts below the target's mapped end, and notes when its tombstones may go. */
+    Verdict judge(Target target, ByteBuffer batch, long nowMs) {
+        boolean hasDeadline = Batch.hasDeleteHorizon(batch, 0);
+        long deadlineMs = hasDeadline ? Batch.baseTimestamp(batch, 0) : nowMs + retentionMs(target, nowMs);
+        var kept = new BitSet();
+        boolean keepsTombstone = false;
+        RecordCursor record = Batches.records(batch, decompressor);
+        for (int index = 0; record.next(); index++) {
+            long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
+            boolean tombstone = record.valueBytes() < 0;
+            if (offset >= target.mappedEnd
+                    || (record.keyBytes() >= 0
+                            && latest.get(target.id, record) <= offset
+                            && !(tombstone && hasDeadline && nowMs >= deadlineMs))) {
+                kept.set(index);
+                keepsTombstone |= tombstone;
+            }
+        }
+        if (keepsTombstone) {
+            target.nextTombstoneMs = Math.min(target.nextTombstoneMs, deadlineMs);
+        }
+        boolean changes = kept.cardinality() < Batch.count(batch, 0)
+                || (keepsTombstone && !hasDeadline)
+                || (kept.isEmpty() && !isLast(target, batch));
+        return new Verdict(kept, changes);
+    }
+
+    /** Returns the batch to keep in this one's place, or null for none. */
+    @Nullable
+    ByteBuffer apply(Target target, ByteBuffer batch, long nowMs) {
+        Verdict verdict = judge(target, batch, nowMs);
+        if (!verdict.changes()) {
+            return batch;
+        }
+        if (verdict.kept().isEmpty() && !isLast(target, batch)) {
+            return null;
+        }
+        var filter = new RecordFilter(nowMs, retentionMs(target, nowMs)) {
+            private int index;
+
+            @Override
+            protected BatchRetentionResult checkBatchRetention(RecordBatch header) {
+                return new BatchRetentionResult(BatchRetention.RETAIN_EMPTY, /* containsMarkerForEmptyTxn= */ false);
+            }
+
+            @Override
+            protected boolean shouldRetainRecord(RecordBatch header, Record record) {
+                return verdict.kept().get(index++);
+            }
+        };
+        return MemoryRecords.readableRecords(batch.slice())
+                .filterTo(filter, ByteBuffer.allocate(batch.limit()), BufferSupplier.NO_CACHING, Integer.MAX_VALUE)
+                .outputBuffer()
+                .flip();
+    }
+
+    /** The last batch stays even if it is empty. It is how a consumer learns that it has reached the end. */
+    private static boolean isLast(Target target, ByteBuffer batch) {
+        return Batch.lastOffset(batch, 0) + 1 >= target.mappedEnd;
+    }
+
+    private static long retentionMs(Target target, long nowMs) {
+        return Math.min(target.policy.tombstoneRetentionMs(), Long.MAX_VALUE - nowMs);
+    }
+}

@@ -1,0 +1,79 @@
+package io.tarry.broker.clean;
+
+import io.tarry.broker.config.CleanupPolicy;
+import io.tarry.broker.config.TopicPolicy;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topics;
+import io.tarry.broker.write.Decision;
+import io.tarry.store.Store;
+import io.tarry.store.clean.Job;
+import io.tarry.store.clean.Pace;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.queue.ConsumeQueue;
+import java.util.ArrayList;
+import java.util.Iterator;
+
+/**
+ * Moves each partition's start past the batches that have expired. Their age is by the time of their append, which no
+ * client's clock can skew.
+ */
+final class Retention implements Job {
+    private static final int STEP_PARTITIONS = 256;
+
+    private final Store store;
+    private final long nowMs;
+    private final Iterator<Partition> rest;
+
+    Retention(Store store, Topics topics, long nowMs) {
+        this.store = store;
+        this.nowMs = nowMs;
+        this.rest = topics.all().stream()
+                .filter(topic -> topic.policy().cleanup().deletes())
+                .flatMap(topic -> topic.partitions().stream())
+                .filter(partition -> partition.startOffset() < partition.endOffset())
+                .toList()
+                .iterator();
+    }
+
+    private record NewStart(Partition partition, long offset, TopicPolicy judgedBy) {}
+
+    @Override
+    public boolean step(Pace pace) throws DamagedFileException {
+        var starts = new ArrayList<NewStart>();
+        for (int i = 0; i < STEP_PARTITIONS && rest.hasNext(); i++) {
+            Partition partition = rest.next();
+            TopicPolicy policy = partition.topic().policy();
+            long offset = firstKeptOffset(partition, policy.cleanup());
+            if (offset > partition.startOffset()) {
+                starts.add(new NewStart(partition, offset, policy));
+            }
+        }
+        if (!starts.isEmpty()) {
+            pace.await(Decision.submit(store, starts.size() * Partition.START_OFFSET_ENTRY_BYTES, frame -> {
+                starts.stream()
+                        .filter(start -> start.judgedBy()
+                                .equals(start.partition().topic().policy()))
+                        .forEach(start -> start.partition().raiseStartOffset(frame, start.offset()));
+                return starts;
+            }));
+        }
+        return !rest.hasNext();
+    }
+
+    private long firstKeptOffset(Partition partition, CleanupPolicy policy) throws DamagedFileException {
+        ConsumeQueue queue = store.queues().find(partition.topic().number(), partition.index());
+        long endSlot = queue == null ? 0 : queue.slotCount();
+        if (queue == null || endSlot == 0 || !policy.deletes()) {
+            return 0;
+        }
+        long slot = 0;
+        if (policy.retentionMs() >= 0 && queue.appendTimeMs(0) <= nowMs - policy.retentionMs()) {
+            slot = queue.checked(queue.slotAppendedAfter(nowMs - policy.retentionMs(), endSlot), endSlot);
+        }
+        if (policy.retentionBytes() >= 0) {
+            queue.check(endSlot - 1);
+            slot = Math.max(slot, queue.checked(queue.slotKeeping(policy.retentionBytes(), endSlot), endSlot));
+        }
+        return slot == 0 ? 0 : queue.lastOffset(slot - 1) + 1;
+    }
+}

@@ -1,0 +1,173 @@
+package io.tarry.broker.clean;
+
+import io.tarry.store.Store;
+import io.tarry.store.clean.Job;
+import io.tarry.store.clean.Rewriter;
+import io.tarry.store.env.Clock;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.PackedStretch;
+import io.tarry.store.log.StoredEntry;
+import io.tarry.store.log.Stretch;
+import io.tarry.store.queue.Batches;
+import io.tarry.store.queue.QueueId;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One round of compaction, for several partitions at once, since they share the files that it rewrites. It notes the
+ * last offset of each new key, as far as its table has room; finds the stretches that hold something to change; and
+ * rewrites those, oldest first, so that no tombstone goes before what it deletes.
+ */
+final class Round {
+    private final Store store;
+    private final DecompressorPool decompressors;
+    private final Clock clock;
+    private final List<Target> targets;
+    private final Map<QueueId, Target> byId = new HashMap<>();
+    private final LatestOffsets latest;
+    /** By the start of each segment that has something to change: whether all of that lies in a keyed file. */
+    private final NavigableMap<Long, Boolean> toRewrite = new TreeMap<>();
+
+    Round(Store store, DecompressorPool decompressors, Clock clock, List<Target> targets, int maxKeys) {
+        this.store = store;
+        this.decompressors = decompressors;
+        this.clock = clock;
+        this.targets = targets;
+        targets.forEach(target -> byId.put(target.id, target));
+        long newRecords = targets.stream()
+                .mapToLong(target -> target.limit - target.cleanEnd)
+                .sum();
+        this.latest = new LatestOffsets((int) Math.min(newRecords, maxKeys));
+    }
+
+    List<Target> targets() {
+        return targets;
+    }
+
+    /** The job that reads, and so plans the rewrites. */
+    Job plan() {
+        return Job.sequence(new MapKeys(), new FindChanges());
+    }
+
+    /** Returns null when all is rewritten. Other jobs may have rewritten or merged stretches since the plan. */
+    @Nullable
+    Job nextRewrite(Rewriter rewriter) {
+        if (toRewrite.isEmpty()) {
+            return null;
+        }
+        Stretch stretch = store.log().stretchAt(toRewrite.firstKey());
+        Collection<Boolean> inKeyedFile =
+                toRewrite.headMap(stretch.endPosition()).values();
+        boolean keyedOnly = !inKeyedFile.contains(false);
+        inKeyedFile.clear();
+        return keyedOnly
+                ? rewriter.rewriteKeyed(stretch, this::filter)
+                : rewriter.rewrite(List.of(stretch), this::filter);
+    }
+
+    private @Nullable ByteBuffer filter(StoredEntry entry) {
+        Target target =
+                entry.kind() == EntryKind.BATCH ? byId.get(new QueueId(entry.topic(), entry.partition())) : null;
+        if (target == null || !target.isActive() || Batch.baseOffset(entry.buffer(), 0) >= target.mappedEnd) {
+            return entry.buffer();
+        }
+        Decompressor decompressor = decompressors.borrow();
+        try {
+            return new BatchCompaction(latest, decompressor).apply(target, entry.buffer(), clock.wallMs());
+        } finally {
+            decompressors.giveBack(decompressor);
+        }
+    }
+
+    private final class MapKeys extends BatchWalk {
+        MapKeys() {
+            super(store, targets);
+        }
+
+        @Override
+        long firstOffset(Target target) {
+            return target.cleanEnd;
+        }
+
+        @Override
+        long endOffset(Target target) {
+            return target.limit;
+        }
+
+        @Override
+        boolean visit(Target target, ByteBuffer batch, long position) {
+            Decompressor decompressor = decompressors.borrow();
+            try {
+                for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
+                    long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
+                    if (offset >= target.cleanEnd && record.keyBytes() >= 0 && !latest.put(target.id, record, offset)) {
+                        target.mappedEnd = offset;
+                        return false;
+                    }
+                }
+                target.mappedEnd = Batch.lastOffset(batch, 0) + 1;
+                return true;
+            } finally {
+                decompressors.giveBack(decompressor);
+            }
+        }
+    }
+
+    private final class FindChanges extends BatchWalk {
+        FindChanges() {
+            super(store, targets);
+        }
+
+        @Override
+        long firstOffset(Target target) {
+            return target.partition.startOffset();
+        }
+
+        @Override
+        long endOffset(Target target) {
+            return target.mappedEnd;
+        }
+
+        /** A batch that is sure to be filtered need not be judged twice. */
+        @Override
+        boolean wants(Target target, long position) throws DamagedFileException {
+            Boolean keyedOnly = toRewrite.get(segmentOf(position));
+            return keyedOnly == null || (keyedOnly && !isInKeyedFile(position));
+        }
+
+        @Override
+        boolean visit(Target target, ByteBuffer batch, long position) throws DamagedFileException {
+            Decompressor decompressor = decompressors.borrow();
+            try {
+                if (new BatchCompaction(latest, decompressor)
+                        .judge(target, batch, clock.wallMs())
+                        .changes()) {
+                    toRewrite.put(segmentOf(position), isInKeyedFile(position));
+                }
+                return true;
+            } finally {
+                decompressors.giveBack(decompressor);
+            }
+        }
+
+        private boolean isInKeyedFile(long position) throws DamagedFileException {
+            PackedStretch stretch = store.log().packed().at(position);
+            return stretch != null && !stretch.plain().has(position);
+        }
+
+        private long segmentOf(long position) {
+            return position - position % store.log().segments().fileBytes();
+        }
+    }
+}

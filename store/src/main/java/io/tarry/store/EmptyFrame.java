@@ -1,0 +1,34 @@
+package io.tarry.store;
+
+import io.tarry.store.log.FrameBuilder;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+
+/** Has a frame written, even if it has no entries. */
+final class EmptyFrame implements Command {
+    private final CompletableFuture<EmptyFrame> outcome = new CompletableFuture<>();
+
+    CompletableFuture<EmptyFrame> outcome() {
+        return outcome;
+    }
+
+    @Override
+    public int maxBytes() {
+        return 0;
+    }
+
+    @Override
+    public void decide(FrameBuilder frame) {
+        frame.requireFlush();
+    }
+
+    @Override
+    public void committed() {
+        outcome.complete(this);
+    }
+
+    @Override
+    public void refused(Refusal refusal) {
+        outcome.completeExceptionally(new IOException("a new segment could not be started (" + refusal + ")"));
+    }
+}

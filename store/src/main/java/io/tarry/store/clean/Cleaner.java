@@ -1,0 +1,132 @@
+package io.tarry.store.clean;
+
+import io.tarry.store.Priority;
+import io.tarry.store.Store;
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
+import io.tarry.store.file.DamagedFileException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.SyncFailedException;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The cleaner's thread, which does one job at a time. A check comes first when it is due, then freeing space, and then
+ * the policy's own work, so that a long compaction cannot let the disk fill.
+ */
+public final class Cleaner extends Agent implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Cleaner.class);
+    private static final long FULL_DISK_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Store store;
+    private final CleaningPolicy policy;
+    private final Clock clock;
+    private final long intervalNs;
+    private final Rewriter rewriter;
+    private final Reclaimer reclaimer;
+    private final Pace pace;
+    private @Nullable Job job;
+    private boolean jobIsFinished;
+    private long lastCheckNs;
+    /** Whether anything has been tried since the last check. A slow check must not leave time only for more checks. */
+    private boolean worked = true;
+    /** Before the first check, and after a failure, there is nothing to do until the next. */
+    private boolean resting = true;
+
+    private String lastFailure = "";
+
+    /** Run it once the store has started. */
+    public Cleaner(Store store, CleaningPolicy policy, Clock clock, long checkIntervalMs, double bytesPerSecond) {
+        this.store = store;
+        this.policy = policy;
+        this.clock = clock;
+        this.intervalNs = TimeUnit.MILLISECONDS.toNanos(checkIntervalMs);
+        this.rewriter = new Rewriter(store, policy);
+        this.reclaimer = new Reclaimer(store, rewriter);
+        this.lastCheckNs = clock.monotonicNs();
+        this.pace = new Pace(bytesPerSecond, store.log().segments().fileBytes(), lastCheckNs, this::wake);
+    }
+
+    @Override
+    public long work() throws IOException {
+        try {
+            return step(clock.monotonicNs());
+        } catch (SyncFailedException e) {
+            throw e;
+        } catch (IOException e) {
+            report(e);
+            reclaimer.giveUp();
+            resting = true;
+            worked = true;
+            close();
+            return BUSY;
+        }
+    }
+
+    private long step(long nowNs) throws IOException {
+        boolean diskIsFull = !store.space().admits(Priority.PRODUCE);
+        if (!pace.isReady()) {
+            return IDLE;
+        }
+        long restNs = pace.restNs(nowNs, /* throttled= */ !diskIsFull);
+        if (restNs > 0) {
+            return restNs;
+        }
+        if (job != null && !jobIsFinished) {
+            jobIsFinished = job.step(pace);
+            return BUSY;
+        }
+        if (job != null) {
+            close();
+            store.lookAtDisk();
+        }
+        long untilCheckNs =
+                (diskIsFull ? Math.min(intervalNs, FULL_DISK_INTERVAL_NS) : intervalNs) - (nowNs - lastCheckNs);
+        if (untilCheckNs <= 0 && worked) {
+            job = check(nowNs);
+        } else if (!resting) {
+            worked = true;
+            Job reclaiming = reclaimer.nextJob();
+            job = reclaiming == null ? policy.nextJob(rewriter) : reclaiming;
+        }
+        return job == null ? Math.max(untilCheckNs, BUSY) : BUSY;
+    }
+
+    private Job check(long nowNs) {
+        lastCheckNs = nowNs;
+        worked = false;
+        resting = false;
+        store.lookAtDisk();
+        return Job.sequence(policy.expire(), new Survey(store, policy, reclaimer::plan));
+    }
+
+    private void report(IOException failure) {
+        String message = String.valueOf(failure.getMessage());
+        if (!message.equals(lastFailure)) {
+            lastFailure = message;
+            LOG.error(
+                    "Cleaning failed: {}. {}",
+                    message,
+                    failure instanceof DamagedFileException
+                            ? Store.repairAdvice(store.folder())
+                            : "Nothing is lost, and it will be tried again.");
+        }
+    }
+
+    /** Ends the job in hand. Only the cleaner's thread may call this, until that has stopped. */
+    @Override
+    public void close() {
+        Job ended = job;
+        job = null;
+        jobIsFinished = false;
+        try {
+            Utils.closeAll(ended);
+        } catch (IOException e) {
+            LOG.warn("Could not delete a file that cleaning no longer needs: {}", e.getMessage());
+        }
+    }
+}

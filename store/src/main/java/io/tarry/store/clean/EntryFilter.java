@@ -1,0 +1,15 @@
+package io.tarry.store.clean;
+
+import io.tarry.store.log.StoredEntry;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Edits live entries as they are rewritten. */
+public interface EntryFilter {
+    EntryFilter NONE = StoredEntry::buffer;
+
+    /** Returns the body to keep, or null to drop the entry. */
+    @Nullable
+    ByteBuffer apply(StoredEntry entry) throws IOException;
+}

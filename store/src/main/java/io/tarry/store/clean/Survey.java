@@ -1,0 +1,73 @@
+package io.tarry.store.clean;
+
+import io.tarry.store.Store;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.Samples;
+import io.tarry.store.log.Stretch;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Estimates from its samples how much of each stretch is dead. */
+final class Survey implements Job {
+    /**
+     * What a stretch is thought to hold.
+     *
+     * @param deadRecordBytes the part of the dead bytes that were records, as opposed to the broker's own notes
+     */
+    record Estimate(Stretch stretch, long liveBytes, long deadBytes, long deadRecordBytes) {
+        double deadShare() {
+            return liveBytes == 0 ? 1 : (double) deadBytes / (liveBytes + deadBytes);
+        }
+    }
+
+    private final Store store;
+    private final CleaningPolicy policy;
+    private final Consumer<List<Estimate>> onEnd;
+    private final Iterator<Stretch> rest;
+    private final List<Estimate> estimates = new ArrayList<>();
+
+    Survey(Store store, CleaningPolicy policy, Consumer<List<Estimate>> onEnd) {
+        this.store = store;
+        this.policy = policy;
+        this.onEnd = onEnd;
+        this.rest = store.log().stretches().iterator();
+    }
+
+    @Override
+    public boolean step(Pace pace) {
+        if (rest.hasNext()) {
+            estimates.add(estimate(rest.next()));
+            return false;
+        }
+        onEnd.accept(estimates);
+        return true;
+    }
+
+    private Estimate estimate(Stretch stretch) {
+        long liveBytes = 0;
+        long deadBytes = 0;
+        long deadRecordBytes = 0;
+        for (Samples samples : store.census().of(stretch)) {
+            Samples.Grid grid = samples.grid();
+            for (Samples.Sample sample : grid.samples()) {
+                if (isLive(stretch, sample)) {
+                    liveBytes += grid.strideBytes();
+                } else {
+                    deadBytes += grid.strideBytes();
+                    deadRecordBytes += sample.header().kind().isQueued() ? grid.strideBytes() : 0;
+                }
+            }
+        }
+        return new Estimate(stretch, liveBytes, deadBytes, deadRecordBytes);
+    }
+
+    private boolean isLive(Stretch stretch, Samples.Sample sample) {
+        try {
+            return policy.isLive(stretch.peek(sample));
+        } catch (DamagedFileException e) {
+            return false; // If that gets the stretch rewritten, the rewrite reports the damage and keeps the stretch.
+        }
+    }
+}

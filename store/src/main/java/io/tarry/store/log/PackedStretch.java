@@ -1,0 +1,88 @@
+package io.tarry.store.log;
+
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What cleaning has kept of some neighbouring segments. The records of compacted topics lie in a file of their own, so
+ * that compacting them again does not copy everybody else's.
+ *
+ * @param keyed null if there were no such records
+ */
+public record PackedStretch(
+        PackedName name, PackedFile plain, @Nullable PackedFile keyed) implements Stretch {
+    @Override
+    public long startPosition() {
+        return name.startPosition();
+    }
+
+    @Override
+    public long endPosition() {
+        return name.endPosition();
+    }
+
+    @Override
+    public Path path() {
+        return plain.file().path();
+    }
+
+    List<PackedFile> parts() {
+        return keyed == null ? List.of(plain) : List.of(plain, keyed);
+    }
+
+    public long bytes() {
+        return parts().stream().mapToLong(part -> part.file().buffer().limit()).sum();
+    }
+
+    /** Returns false if a file is already unmapped. */
+    boolean hold(Lease lease) {
+        return lease.hold(plain.file()) && (keyed == null || lease.hold(keyed.file()));
+    }
+
+    /** Returns null if the entry was dropped. */
+    @Nullable
+    StoredEntry find(long position) throws DamagedFileException {
+        StoredEntry entry = plain.find(position);
+        return entry != null || keyed == null ? entry : keyed.find(position);
+    }
+
+    @Override
+    public EntryScan scan() {
+        return keyed == null ? plain.scan() : new MergedScan(plain.scan(), keyed.scan());
+    }
+
+    @Override
+    public Entry peek(Samples.Sample sample) throws DamagedFileException {
+        return (keyed == null || plain.has(sample.position()) ? plain : keyed).peek(sample);
+    }
+
+    private static final class MergedScan implements EntryScan {
+        private final EntryScan one;
+        private final EntryScan other;
+        private @Nullable StoredEntry nextOfOne;
+        private @Nullable StoredEntry nextOfOther;
+
+        MergedScan(EntryScan one, EntryScan other) {
+            this.one = one;
+            this.other = other;
+        }
+
+        @Override
+        public @Nullable StoredEntry next() throws DamagedFileException {
+            StoredEntry first = nextOfOne == null ? one.next() : nextOfOne;
+            StoredEntry second = nextOfOther == null ? other.next() : nextOfOther;
+            boolean takeFirst = second == null || (first != null && first.bodyPosition() < second.bodyPosition());
+            nextOfOne = takeFirst ? null : first;
+            nextOfOther = takeFirst ? second : null;
+            return takeFirst ? first : second;
+        }
+
+        @Override
+        public LogMark end() {
+            return one.end();
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.tarry.store.log;
+
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.MappedFile;
+import io.tarry.store.file.MappedFileQueue;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A segment as it was written. */
+public record Segment(MappedFileQueue segments, MappedFile file) implements Stretch {
+    @Override
+    public long startPosition() {
+        return file.startPosition();
+    }
+
+    @Override
+    public long endPosition() {
+        return file.endPosition();
+    }
+
+    @Override
+    public Path path() {
+        return file.path();
+    }
+
+    @Override
+    public EntryScan scan() {
+        // The first frame's checksum vouches for its index, so the segment before is not needed.
+        long firstIndex = file.buffer().getLong(Frame.INDEX_AT);
+        var reader = new LogReader(segments, new LogMark(startPosition(), firstIndex - 1, 0));
+        return new EntryScan() {
+            @Override
+            public @Nullable StoredEntry next() throws DamagedFileException {
+                while (!reader.nextEntry()) {
+                    if (reader.afterPadding() == endPosition()) {
+                        return null;
+                    }
+                    if (!reader.nextValidFrame()) {
+                        throw damageAt(reader.position());
+                    }
+                }
+                return StoredEntry.of(reader);
+            }
+
+            @Override
+            public LogMark end() {
+                return new LogMark(endPosition(), reader.frameIndex(), reader.term());
+            }
+        };
+    }
+
+    @Override
+    public Entry peek(Samples.Sample sample) {
+        ByteBuffer body = file.buffer()
+                .slice(file.indexOf(sample.position()), sample.header().bodyBytes());
+        return new StoredEntry(sample.header(), sample.position(), body);
+    }
+
+    DamagedFileException damageAt(long position) {
+        return new DamagedFileException(
+                path(), "is damaged at byte %d (log position %d)".formatted(file.indexOf(position), position));
+    }
+}

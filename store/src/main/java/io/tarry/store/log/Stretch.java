@@ -1,0 +1,20 @@
+package io.tarry.store.log;
+
+import io.tarry.store.file.DamagedFileException;
+import java.nio.file.Path;
+
+/** The log between two segment boundaries: one segment as it was written, or what cleaning has kept of some. */
+public sealed interface Stretch permits Segment, PackedStretch {
+    long startPosition();
+
+    long endPosition();
+
+    /** The file to name to an operator. */
+    Path path();
+
+    /** Reads the entries. A segment must be sealed. */
+    EntryScan scan();
+
+    /** Returns one of this stretch's samples, without reading or checking its body. */
+    Entry peek(Samples.Sample sample) throws DamagedFileException;
+}

@@ -1,0 +1,49 @@
+package io.tarry.store.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads stored batches, which may have lain on the disk for years. */
+public final class Batches {
+    private Batches() {}
+
+    /** Returns a slot's batch, checked, or null if it has been cleaned away. It is valid until the lease is closed. */
+    public static @Nullable ByteBuffer read(CommitLog log, ConsumeQueue queue, long slotIndex, Lease lease)
+            throws DamagedFileException {
+        Slot slot = queue.slot(slotIndex);
+        ByteBuffer batch = log.read(slot.position(), slot.bytes(), lease);
+        if (batch != null && !isSound(batch, slot)) {
+            throw log.damageAt(slot.position());
+        }
+        return batch;
+    }
+
+    /** The batch's CRC leaves out its first fields, so those are compared with the slot. */
+    private static boolean isSound(ByteBuffer batch, Slot slot) {
+        return Batch.declaredBytes(batch, 0) == batch.limit()
+                && Batch.magic(batch, 0) == Batch.MAGIC
+                && Batch.lastOffset(batch, 0) == slot.lastOffset()
+                && Batch.leaderEpoch(batch, 0) == slot.leaderEpoch()
+                && Batch.isIntact(batch);
+    }
+
+    /** The records of a sound batch, valid until the decompressor is next used. */
+    public static RecordCursor records(ByteBuffer batch, Decompressor decompressor) {
+        return new RecordCursor(requireNonNull(decompressor.records(batch, Integer.MAX_VALUE)));
+    }
+
+    /** The timestamp that a consumer sees on the cursor's record. */
+    public static long timestamp(ByteBuffer batch, RecordCursor record) {
+        return Batch.hasLogAppendTime(batch, 0)
+                ? Batch.maxTimestamp(batch, 0)
+                : Batch.baseTimestamp(batch, 0) + record.timestampDelta();
+    }
+}

@@ -1,0 +1,54 @@
+package io.tarry.store.queue;
+
+import io.tarry.store.log.PackedStretch;
+import io.tarry.store.log.PackedStretches;
+import io.tarry.store.log.StoredEntry;
+import java.io.IOException;
+
+/**
+ * Copies a queue into new chunks, without the slots of entries that cleaning has dropped and with the new sizes of those
+ * that it has compacted. The cleaner's thread does the bulk, and the writer thread the rest.
+ */
+public final class QueueCopy {
+    private final ConsumeQueues queues;
+    private final PackedStretches packed;
+    private final QueueId id;
+    private final ConsumeQueue original;
+    private final ConsumeQueue copy;
+    private long nextSlot;
+
+    QueueCopy(ConsumeQueues queues, PackedStretches packed, QueueId id, ConsumeQueue original, ConsumeQueue copy) {
+        this.queues = queues;
+        this.packed = packed;
+        this.id = id;
+        this.original = original;
+        this.copy = copy;
+    }
+
+    /** Copies one slot. Returns false if there was none left. */
+    public boolean advance() throws IOException {
+        if (nextSlot == original.slotCount()) {
+            return false;
+        }
+        Slot slot = original.slot(nextSlot++);
+        PackedStretch stretch = packed.at(slot.position());
+        if (stretch == null || stretch.plain().has(slot.position())) {
+            copy.add(slot);
+        } else if (stretch.keyed() != null) {
+            StoredEntry compacted = stretch.keyed().find(slot.position());
+            if (compacted != null) {
+                copy.add(Slot.of(compacted));
+            }
+        }
+        return true;
+    }
+
+    /** Adds what has arrived meanwhile, and puts the copy in the original's place. Called on the writer thread. */
+    public void install() throws IOException {
+        for (; nextSlot < original.slotCount(); nextSlot++) {
+            copy.add(original.slot(nextSlot));
+        }
+        copy.inheritRecentMark(original);
+        queues.replace(id, copy);
+    }
+}
