@@ -11,6 +11,8 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CommittedOffsetsTest {
     @TempDir
@@ -48,6 +50,18 @@ class CommittedOffsetsTest {
             node.restart();
             assertThat(node.offsetsOf("idle")).isEmpty();
             assertThat(node.offsetsOf("recent")).containsExactly("orders-0=2");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, true", "1000, false"})
+    void aCommitWaitsForTheDiskOnlyIfEveryRecordMust(int flushInterval, boolean flushed) {
+        try (var node = new Node(folder, "log.flush.interval.messages=" + flushInterval)) {
+            node.createTopic("orders", 1);
+
+            node.commit("billing", "orders", 1, 5);
+
+            assertThat(node.isFlushed()).isEqualTo(flushed);
         }
     }
 

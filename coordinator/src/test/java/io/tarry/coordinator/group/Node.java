@@ -90,6 +90,10 @@ final class Node implements AutoCloseable {
         agents.forEach(Agent::wake);
     }
 
+    boolean isFlushed() {
+        return broker.store().log().flushedEnd() == broker.store().log().end();
+    }
+
     void createTopic(String name, int partitionCount) {
         get(broker.topicAdmin().create(new NewTopic(name, partitionCount, 1, Map.of(), Map.of()), false));
     }
