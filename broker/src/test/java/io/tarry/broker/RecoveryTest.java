@@ -232,6 +232,25 @@ class RecoveryTest {
         }
     }
 
+    /** Such a segment would follow one that has been cut since, and may hold frames of the tail that was dropped. */
+    @Test
+    void segmentThatAKilledRecoveryDeletedStaysDeletedAfterAPowerCut() {
+        Path log = DATA.resolve("commitlog");
+        broker.produceEach("safe", "x".repeat(50_000));
+        for (int changes = 0; changes < 25; changes++) {
+            broker.produceEach("orders", "rolls over and is lost".repeat(4_000));
+            broker.cutPowerLosingAllUnflushed();
+            assertThat(disk.filesUnder(log)).hasSizeGreaterThan(1);
+            disk.crashAfter(changes);
+            assertThat(catchThrowable(broker::start)).matches(ending -> ending == null || ending instanceof Crash);
+
+            broker.kill().start().cutPowerLosingAllUnflushed();
+
+            assertThat(disk.filesUnder(log)).hasSize(1);
+            broker.start();
+        }
+    }
+
     /** Leaves a deleted topic, a producer, and released and pending timers. Returns what the topic then holds. */
     private List<Received> liveAndStop() {
         broker.createTopic("gone");

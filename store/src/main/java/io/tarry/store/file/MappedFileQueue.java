@@ -162,7 +162,7 @@ public final class MappedFileQueue implements AutoCloseable {
 
     /**
      * Writes a range over itself, so that the next sync saves it. After a failed sync Linux goes on serving the pages that
-     * it could not write, even to a new process, but counts them as clean. Zeros are left out: they may be a hole.
+     * it could not write, even to a new process, but counts them as clean. Trailing zeros are left out: they may be a hole.
      */
     public synchronized void markDirty(long fromPosition, long endPosition) throws IOException {
         ByteBuffer copy = ByteBuffer.allocate((int) Math.min(FILL_BYTES, endPosition - fromPosition));
@@ -173,12 +173,18 @@ public final class MappedFileQueue implements AutoCloseable {
                     file.read(
                             copy.clear().limit((int) Math.min(copy.capacity(), end - position)),
                             mapped.indexOf(position));
-                    if (!copy.flip().equals(zeros.clear().limit(copy.limit()))) {
-                        file.write(copy, mapped.indexOf(position));
-                    }
+                    file.write(withoutTrailingZeros(copy.flip()), mapped.indexOf(position));
                 }
             }
         }
+    }
+
+    private ByteBuffer withoutTrailingZeros(ByteBuffer bytes) {
+        int end = bytes.equals(zeros.clear().limit(bytes.limit())) ? 0 : bytes.limit();
+        while (end > 0 && bytes.get(end - 1) == 0) {
+            end--;
+        }
+        return bytes.slice(0, end);
     }
 
     /** Deletes the files that start in a range. Each stays mapped for as long as it has readers. */
@@ -261,6 +267,8 @@ public final class MappedFileQueue implements AutoCloseable {
 
     private List<Path> filesOnDisk() throws IOException {
         disk.createFolder(folder);
+        // A file that a killed process deleted could otherwise come back, behind one that has been cut since.
+        disk.syncFolder(folder);
         return disk.list(folder).stream()
                 .filter(path -> NAME.matcher(String.valueOf(path.getFileName())).matches())
                 .toList();
