@@ -8,6 +8,7 @@ import io.tarry.broker.config.Configurable;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.fetch.Fetches;
 import io.tarry.broker.fetch.OffsetLookup;
+import io.tarry.broker.find.KeySearch;
 import io.tarry.broker.produce.Appends;
 import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.TopicAdmin;
@@ -18,6 +19,7 @@ import io.tarry.store.Store;
 import io.tarry.store.clean.Cleaner;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
+import io.tarry.store.key.KeyIndex;
 import io.tarry.store.record.DecompressorPool;
 import java.nio.file.Path;
 import java.util.List;
@@ -41,6 +43,7 @@ public final class Broker implements AutoCloseable {
     private final Appends appends;
     private final Fetches fetches;
     private final OffsetLookup offsets;
+    private final KeyIndex keyIndex;
     private final Cleaner cleaner;
 
     /**
@@ -59,13 +62,14 @@ public final class Broker implements AutoCloseable {
         settings = new BrokerSettings(store, config, topicSettings, topics::refreshPolicies);
         scheduler = new Scheduler(store, env, topics);
         producerIds = new ProducerIds(store);
-        appends = new Appends(store, scheduler, decompressors, config.delayRules(), env.clock());
+        keyIndex = new KeyIndex(store, env.disk(), topics::indexesKeys);
+        appends = new Appends(store, scheduler, keyIndex, decompressors, config.delayRules(), env.clock());
         offsets = new OffsetLookup(store, decompressors);
         fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
         var compactor = new Compactor(store, topics, decompressors, env, config.compactionMapBytes());
         cleaner = new Cleaner(
                 store,
-                new TopicCleaning(store, topics, scheduler, compactor, env.clock()),
+                new TopicCleaning(store, topics, scheduler, compactor, keyIndex, env.clock()),
                 env.clock(),
                 config.cleaningIntervalMs(),
                 config.cleaningBytesPerSecond());
@@ -82,6 +86,7 @@ public final class Broker implements AutoCloseable {
     public void start() {
         store.start();
         scheduler.start();
+        keyIndex.start();
         store.run("cleaner", cleaner);
     }
 
@@ -127,6 +132,10 @@ public final class Broker implements AutoCloseable {
         return appends;
     }
 
+    public KeySearch keySearch() {
+        return new KeySearch(store, topics, keyIndex, decompressors, readers);
+    }
+
     public Fetches fetches() {
         return fetches;
     }
@@ -143,6 +152,7 @@ public final class Broker implements AutoCloseable {
         cleaner.close();
         store.close();
         scheduler.close();
+        keyIndex.close();
         decompressors.close();
     }
 }

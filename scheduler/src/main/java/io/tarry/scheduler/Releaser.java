@@ -3,6 +3,7 @@ package io.tarry.scheduler;
 import io.tarry.scheduler.index.DueIndex;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.LogIndex;
+import io.tarry.store.Mailbox;
 import io.tarry.store.Store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
@@ -22,6 +23,7 @@ import java.util.concurrent.TimeUnit;
 final class Releaser extends Agent {
     private static final int STEP_BYTES = 512 * 1024;
     private static final int MAX_STEPS_IN_FLIGHT = 4;
+    private static final int MAX_WAITING_TIMERS = 128 * 1024;
 
     /** Sleeps are measured on the monotonic clock, so this bounds how late a step of the wall clock makes a record. */
     private static final long MAX_SLEEP_MS = 1000;
@@ -33,7 +35,7 @@ final class Releaser extends Agent {
     private final Destination.Directory directory;
     private final ScheduleTopic scheduleTopic;
     private final DueIndex index;
-    private final Inbox inbox;
+    private final Mailbox inbox;
     private final List<ReleaseStep> inFlight = new ArrayList<>();
 
     private ReleaseStep.Chain chain = new ReleaseStep.Chain();
@@ -49,10 +51,10 @@ final class Releaser extends Agent {
         this.directory = directory;
         this.scheduleTopic = scheduleTopic;
         this.index = index;
-        this.inbox = new Inbox(store::wakeWriter);
+        this.inbox = new Mailbox(MAX_WAITING_TIMERS, store::wakeWriter);
     }
 
-    Inbox inbox() {
+    Mailbox inbox() {
         return inbox;
     }
 

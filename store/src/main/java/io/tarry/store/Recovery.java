@@ -62,6 +62,12 @@ final class Recovery {
             checkpoint = Sections.NONE;
         }
 
+        var unclaimed = new TreeSet<>(snapshot.byName().keySet());
+        machines.forEach(machine -> unclaimed.remove(machine.name()));
+        if (!unclaimed.isEmpty()) { // The next snapshot would leave them out.
+            throw new StoreOpenException(folder.root() + " holds state that this Tarry does not know: " + unclaimed
+                    + ". Upgrade Tarry to open it.");
+        }
         for (StateMachine machine : machines) {
             ByteBuffer saved = snapshot.byName().get(machine.name());
             if (saved != null) {
@@ -104,7 +110,8 @@ final class Recovery {
         while (reader.position() < endPosition) {
             PackedStretch packed = log.packed().at(reader.afterPadding());
             if (packed != null) {
-                reader = log.readFrom(replay(packed.scan(), dispatcher));
+                replay(packed.scan(), dispatcher);
+                reader = log.readFromSegment(packed.endPosition());
             } else if (reader.nextValidFrame()) {
                 dispatcher.dispatch(reader);
                 catchUpIfBehind(dispatcher);
@@ -116,13 +123,12 @@ final class Recovery {
     }
 
     /** Only an index that is being rebuilt gets here, since the snapshot is newer than anything that was cleaned. */
-    private static LogMark replay(EntryScan packed, Dispatcher dispatcher) throws IOException {
+    private static void replay(EntryScan packed, Dispatcher dispatcher) throws IOException {
         for (Entry entry; (entry = packed.next()) != null; ) {
             dispatcher.dispatchEntry(entry);
             dispatcher.endFrame();
             catchUpIfBehind(dispatcher);
         }
-        return packed.end();
     }
 
     private static void catchUpIfBehind(Dispatcher dispatcher) throws IOException {

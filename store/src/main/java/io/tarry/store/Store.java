@@ -13,6 +13,7 @@ import io.tarry.store.log.LogAppender;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.queue.ConsumeQueues;
 import java.io.IOException;
+import java.io.SyncFailedException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -270,7 +271,9 @@ public final class Store implements AutoCloseable {
                 finish(last);
             }
         } catch (IOException e) {
-            failure.complete(e);
+            if (e instanceof SyncFailedException) {
+                failure.complete(e);
+            }
             LOG.error("Could not stop cleanly: {}. The next start will recover from the log.", e.getMessage());
         }
     }
@@ -282,6 +285,7 @@ public final class Store implements AutoCloseable {
                 return;
             }
             log.flush();
+            space.refresh(); // Gives up the reserve, if the checkpoint needs it.
             last.committer().commitReadyFrames();
             Checkpointer.Capture capture = last.committer().capture();
             last.dispatcher().catchUp();

@@ -8,13 +8,15 @@ import io.tarry.store.clean.CleaningPolicy;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Rewriter;
 import io.tarry.store.env.Clock;
+import io.tarry.store.key.KeyIndex;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.record.Batch;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the cleaner which entries are live. */
-public record TopicCleaning(Store store, Topics topics, Scheduler scheduler, Compactor compactor, Clock clock)
+public record TopicCleaning(
+        Store store, Topics topics, Scheduler scheduler, Compactor compactor, KeyIndex keys, Clock clock)
         implements CleaningPolicy {
     @Override
     public boolean isLive(Entry entry) {
@@ -33,7 +35,8 @@ public record TopicCleaning(Store store, Topics topics, Scheduler scheduler, Com
                     START_OFFSET,
                     BROKER_SETTINGS,
                     GROUP_RECORDS,
-                    GROUP_SETTINGS -> false;
+                    GROUP_SETTINGS,
+                    FILLER -> false;
         };
     }
 
@@ -46,6 +49,7 @@ public record TopicCleaning(Store store, Topics topics, Scheduler scheduler, Com
     @Override
     public Job expire() {
         compactor.lookAgain();
+        keys.sweep();
         return new Retention(store, topics, clock.wallMs());
     }
 

@@ -21,7 +21,8 @@ public record TopicPolicy(
         Optional<Compression> compression,
         CleanupPolicy cleanup,
         long flushRecords,
-        boolean delayEnabled) {
+        boolean delayEnabled,
+        boolean keysIndexed) {
 
     /** How to store records that their producer sent in this codec. */
     public Compression compressionFor(CompressionType producerCodec) {

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
@@ -15,13 +16,14 @@ import org.apache.kafka.storage.internals.log.LogConfig;
 
 /**
  * Checks and resolves the settings of topics. Kafka's {@link LogConfig} supplies the names, defaults and checks, and
- * {@code delay.enable} is Tarry's own. Thread-safe.
+ * Tarry adds a few of its own. Thread-safe.
  */
 public final class TopicSettings {
     /** The most that one topic's settings may take, names and values together. */
     public static final int MAX_BYTES = 64 * 1024;
 
     private static final String DELAY_ENABLE = "delay.enable";
+    private static final String KEY_INDEX_ENABLE = "key.index.enable";
 
     private final ConfigDef definition = new ConfigDef();
 
@@ -43,6 +45,12 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.MEDIUM,
                 "Whether delay headers hold records back. If false they are plain headers, for mirrors and archives.");
+        definition.define(
+                KEY_INDEX_ENABLE,
+                ConfigDef.Type.BOOLEAN,
+                true,
+                ConfigDef.Importance.LOW,
+                "Whether new records are put in the key index, through which they can be found by key.");
         defaults = Defaults.of(new BrokerLayers(Map.of(), Map.of(), broker.given()));
     }
 
@@ -66,7 +74,7 @@ public final class TopicSettings {
         checkSize(settings);
         try {
             var kafkas = new HashMap<>(settings);
-            kafkas.remove(DELAY_ENABLE);
+            kafkas.keySet().removeAll(Set.of(DELAY_ENABLE, KEY_INDEX_ENABLE));
             LogConfig.validateNames(kafkas);
             LogConfig.validate(
                     Map.of(),
@@ -129,6 +137,7 @@ public final class TopicSettings {
                         log.maxCompactionLagMs,
                         log.deleteRetentionMs),
                 log.flushInterval,
-                Boolean.parseBoolean(all.getOrDefault(DELAY_ENABLE, "true").strip()));
+                Boolean.parseBoolean(all.getOrDefault(DELAY_ENABLE, "true").strip()),
+                Boolean.parseBoolean(all.getOrDefault(KEY_INDEX_ENABLE, "true").strip()));
     }
 }

@@ -12,6 +12,7 @@ import io.tarry.store.Command;
 import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.key.KeyIndex;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
 import org.apache.kafka.common.errors.ApiException;
@@ -32,6 +33,7 @@ public final class Append implements Command {
 
     private final Partition partition;
     private final Scheduler scheduler;
+    private final KeyIndex keyIndex;
     private final int maxBytes;
 
     /** Null once it is decided, so that a wait for the disk holds no memory. */
@@ -44,7 +46,8 @@ public final class Append implements Command {
     private long logAppendTimeMs;
     private @Nullable ApiException error;
 
-    Append(Partition partition, Payload payload, Scheduler scheduler, Listener listener) {
+    Append(Partition partition, Payload payload, Scheduler scheduler, KeyIndex keyIndex, Listener listener) {
+        this.keyIndex = keyIndex;
         this.partition = partition;
         this.payload = payload;
         this.scheduler = scheduler;
@@ -94,6 +97,9 @@ public final class Append implements Command {
             baseOffset = firstCopy.baseOffset();
             logAppendTimeMs = firstCopy.batch().timestamp(); // Kafka answers a retry so, whatever the timestamp type.
             return;
+        }
+        if (payload.keys() != null) {
+            keyIndex.offer(frame, payload.keys());
         }
         if (payload.batch() != null) {
             partition.append(frame, payload.batch());

@@ -5,6 +5,7 @@ import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
+import io.tarry.store.key.KeyIndex;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -16,6 +17,7 @@ import org.apache.kafka.common.record.internal.CompressionType;
 public final class Appends {
     private final Store store;
     private final Scheduler scheduler;
+    private final KeyIndex keyIndex;
     private final DecompressorPool decompressors;
     private final DelayRules delayRules;
     private final Clock clock;
@@ -23,9 +25,15 @@ public final class Appends {
     private final RefusalLog refusals;
 
     public Appends(
-            Store store, Scheduler scheduler, DecompressorPool decompressors, DelayRules delayRules, Clock clock) {
+            Store store,
+            Scheduler scheduler,
+            KeyIndex keyIndex,
+            DecompressorPool decompressors,
+            DelayRules delayRules,
+            Clock clock) {
         this.store = store;
         this.scheduler = scheduler;
+        this.keyIndex = keyIndex;
         this.decompressors = decompressors;
         this.delayRules = delayRules;
         this.clock = clock;
@@ -54,7 +62,7 @@ public final class Appends {
             }
             check.records(records);
             Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
-            return new Append(partition, payload, scheduler, listener);
+            return new Append(partition, payload, scheduler, keyIndex, listener);
         } catch (ApiException refusal) {
             refusals.note(partition, refusal);
             throw refusal;

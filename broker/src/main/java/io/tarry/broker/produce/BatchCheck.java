@@ -4,6 +4,7 @@ import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.header.DelayHeaders;
+import io.tarry.store.key.KeyHashes;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
@@ -14,6 +15,7 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.jspecify.annotations.Nullable;
 
 /** Checks one batch as Kafka does, with the same errors in the same order, and learns whether it can be stored as sent. */
 final class BatchCheck {
@@ -25,6 +27,7 @@ final class BatchCheck {
     private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
     private boolean hasDelayHeaders;
     private boolean misnumbered;
+    private @Nullable KeyHashes keys;
 
     BatchCheck(Partition partition, ByteBuffer batch, long nowMs) {
         this.partition = partition;
@@ -80,11 +83,17 @@ final class BatchCheck {
         var record = new RecordCursor(records);
         long baseTimestamp = Batch.baseTimestamp(batch, 0);
         boolean compressed = codec() != CompressionType.NONE;
+        keys = compressed && policy.keysIndexed()
+                ? new KeyHashes(partition.topic().number())
+                : null;
         int index = 0;
         for (; record.next(); index++) {
             long timestamp = baseTimestamp + record.timestampDelta();
             maxTimestamp = Math.max(maxTimestamp, timestamp);
             misnumbered |= record.offsetDelta() != index;
+            if (keys != null) {
+                keys.add(record);
+            }
             if (record.headerCount() > 0 && !hasDelayHeaders && policy.delayEnabled()) {
                 hasDelayHeaders = DelayHeaders.hasInstruction(record);
             }
@@ -132,7 +141,7 @@ final class BatchCheck {
     /** The producer's own bytes. Only the largest timestamp may be put right, since some clients leave it unset. */
     Payload asSent() {
         stamp(batch, maxTimestamp);
-        return new Payload(batch, null, ProducerBatch.of(batch, 0), logAppendTimeMs(), () -> {});
+        return new Payload(batch, null, ProducerBatch.of(batch, 0), keys, logAppendTimeMs(), () -> {});
     }
 
     /** Gives a batch the topic's timestamp type. */

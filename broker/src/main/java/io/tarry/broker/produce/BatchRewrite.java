@@ -74,13 +74,13 @@ final class BatchRewrite {
         // What is left has fewer records than sequence numbers, so it goes without its producer's name.
         ByteBuffer rest = splitter.immediate().count() == 0 ? null : encode(splitter.immediate());
         check.stamp(sent, Batch.maxTimestamp(sent, 0));
-        return new Payload(rest, splitter.held(), ProducerBatch.of(sent, 0), check.logAppendTimeMs(), release);
+        return new Payload(rest, splitter.held(), ProducerBatch.of(sent, 0), null, check.logAppendTimeMs(), release);
     }
 
     private Payload whole(BatchBuilder builder, Runnable release) {
         builder.copyProducerFrom(sent);
         ByteBuffer batch = encode(builder);
-        return new Payload(batch, null, ProducerBatch.of(batch, 0), check.logAppendTimeMs(), release);
+        return new Payload(batch, null, ProducerBatch.of(batch, 0), null, check.logAppendTimeMs(), release);
     }
 
     private ByteBuffer encode(BatchBuilder builder) {

@@ -2,6 +2,7 @@ package io.tarry.broker.produce;
 
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.scheduler.HeldRecords;
+import io.tarry.store.key.KeyHashes;
 import io.tarry.store.log.Frame;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -12,12 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param batch the records to append now, if any
  * @param held the records to hold, if any
  * @param sender the whole sequence range of the batch as it was sent, if its producer is idempotent
+ * @param keys the hashes of the batch's keys, if working them out again would mean inflating it
  * @param release gives back the memory that this was granted
  */
 record Payload(
         @Nullable ByteBuffer batch,
         @Nullable HeldRecords held,
         @Nullable ProducerBatch sender,
+        @Nullable KeyHashes keys,
         long logAppendTimeMs,
         Runnable release) {
     int maxEntryBytes() {

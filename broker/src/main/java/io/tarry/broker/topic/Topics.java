@@ -80,6 +80,12 @@ public final class Topics implements StateMachine, Destination.Directory {
         return topic == null ? null : topic.partition(index);
     }
 
+    /** Whether there is a topic of this number, and it has a key index. */
+    public boolean indexesKeys(int number) {
+        Topic topic = byNumber.get(number);
+        return topic != null && topic.policy().keysIndexed();
+    }
+
     /** The topics as appended, for commands on the writer thread. */
     Catalog catalog() {
         return catalog;

@@ -4,7 +4,6 @@ import io.tarry.store.Store;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryScan;
 import io.tarry.store.log.Frame;
-import io.tarry.store.log.LogMark;
 import io.tarry.store.log.PackedStretches;
 import io.tarry.store.log.StoredEntry;
 import java.io.IOException;
@@ -34,7 +33,7 @@ final class Rewrite implements Job {
     private final List<StoredEntry> window = new ArrayList<>();
     private long windowBytes;
     private @Nullable Iterator<StoredEntry> toCopy;
-    private LogMark end = LogMark.START;
+
     private boolean copied;
 
     Rewrite(
@@ -53,7 +52,7 @@ final class Rewrite implements Job {
     @Override
     public boolean step(Pace pace) throws IOException {
         if (copied) {
-            draft.publish(end);
+            draft.publish();
             return true;
         }
         while (!pace.isStepOver()) {
@@ -73,7 +72,7 @@ final class Rewrite implements Job {
     private void judgeNext(Pace pace) throws IOException {
         StoredEntry entry = inputs.element().next();
         if (entry == null) {
-            end = inputs.remove().end();
+            inputs.remove();
         } else {
             pace.spend(Frame.entryBytes(entry.bodyBytes()));
             if (policy.isLive(entry)) {

@@ -8,6 +8,7 @@ import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
+import io.tarry.store.queue.QueueId;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
@@ -76,6 +77,11 @@ public final class CommitLog implements AutoCloseable {
         return segments.fileBytes() - Frame.HEADER_BYTES - Frame.PADDING_BYTES;
     }
 
+    /** Reads from the start of a segment. Its first frame's checksum vouches for its index, so it needs no mark. */
+    public LogReader readFromSegment(long startPosition) {
+        return LogReader.atSegment(segments, startPosition);
+    }
+
     public LogReader readFrom(LogMark mark) {
         return new LogReader(segments, mark);
     }
@@ -135,12 +141,29 @@ public final class CommitLog implements AutoCloseable {
         if (segment != null && lease.hold(segment)) {
             return segment.buffer().slice(segment.indexOf(position), bytes);
         }
+        StoredEntry entry = findPacked(position, lease);
+        return entry == null ? null : entry.buffer();
+    }
+
+    /** The queue that an entry's header names, perhaps unchecked, or null if cleaning has dropped the entry. */
+    public @Nullable QueueId queueAt(long position, Lease lease) throws DamagedFileException {
+        MappedFile segment = segments.find(position);
+        if (segment != null && lease.hold(segment)) {
+            int entryAt = segment.indexOf(position) - Frame.ENTRY_HEADER_BYTES;
+            return new QueueId(
+                    segment.buffer().getInt(entryAt + Frame.ENTRY_TOPIC_AT),
+                    segment.buffer().getInt(entryAt + Frame.ENTRY_PARTITION_AT));
+        }
+        StoredEntry entry = findPacked(position, lease);
+        return entry == null ? null : new QueueId(entry.topic(), entry.partition());
+    }
+
+    private @Nullable StoredEntry findPacked(long position, Lease lease) throws DamagedFileException {
         PackedStretch stretch;
         do { // A file is unmapped only after its replacement is in force.
             stretch = requireNonNull(packed.at(position), "The log is closed");
         } while (!stretch.hold(lease));
-        StoredEntry entry = stretch.find(position);
-        return entry == null ? null : entry.buffer();
+        return stretch.find(position);
     }
 
     /** Names a position for an operator. */

@@ -28,7 +28,9 @@ public enum EntryKind {
     /** Records of the group coordinator: members, assignments and committed offsets. */
     GROUP_RECORDS(10),
     /** All the settings of one group. */
-    GROUP_SETTINGS(11);
+    GROUP_SETTINGS(11),
+    /** Bytes that a repair has dropped. */
+    FILLER(12);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 

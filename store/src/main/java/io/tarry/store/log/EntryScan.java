@@ -5,10 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a stretch of the log in order, and checks every byte. Nothing may remove the stretch meanwhile. */
 public interface EntryScan {
-    /** Returns null at the end. */
+    /** Returns null at the end. A packed file can be read on after a damaged entry. */
     @Nullable
     StoredEntry next() throws DamagedFileException;
-
-    /** The end of the stretch, once {@link #next} has returned null. */
-    LogMark end();
 }

@@ -7,6 +7,9 @@ public interface FrameBuilder {
     /** The wall-clock time that dispatch will see on these entries. */
     long appendTimeMs();
 
+    /** Where in the log the body of the next entry will lie. */
+    long nextBodyPosition();
+
     /** Adds an entry whose body is the buffer's remaining bytes. */
     void add(EntryKind kind, int topic, int partition, ByteBuffer body);
 

@@ -137,6 +137,11 @@ public final class LogAppender implements FrameBuilder {
     }
 
     @Override
+    public long nextBodyPosition() {
+        return requireNonNull(segment, "No frame is open").startPosition() + writeAt + Frame.ENTRY_HEADER_BYTES;
+    }
+
+    @Override
     public void add(EntryKind kind, int topic, int partition, ByteBuffer body) {
         copy(kind, topic, partition, body, body.position(), body.remaining());
     }

@@ -26,6 +26,12 @@ public final class LogReader implements Entry {
         this.term = from.term();
     }
 
+    static LogReader atSegment(MappedFileQueue segments, long startPosition) {
+        MappedFile segment = segments.find(startPosition);
+        long firstIndex = segment == null ? 0 : segment.buffer().getLong(Frame.INDEX_AT);
+        return new LogReader(segments, new LogMark(startPosition, firstIndex - 1, 0));
+    }
+
     /** The end of the current frame. */
     public LogMark mark() {
         return new LogMark(nextPosition, frameIndex, term);
@@ -54,13 +60,22 @@ public final class LogReader implements Entry {
         int length = bytes.getInt(at + Frame.LENGTH_AT);
         boolean valid = length >= Frame.HEADER_BYTES
                 && length <= bytes.capacity() - Frame.PADDING_BYTES - at
-                && bytes.getLong(at + Frame.INDEX_AT) == frameIndex + 1
+                && followsOn(bytes, at, length)
                 && bytes.getLong(at + Frame.TERM_AT) >= term
                 && bytes.getInt(at + Frame.CHECKSUM_AT) == Frame.checksum(bytes, at, length);
         if (valid) {
             enter(segment, position);
         }
         return valid;
+    }
+
+    /** A frame that a repair put in the place of several has the index of the last. */
+    private boolean followsOn(ByteBuffer bytes, int at, int length) {
+        long index = bytes.getLong(at + Frame.INDEX_AT);
+        return index == frameIndex + 1
+                || (index > frameIndex
+                        && length > Frame.HEADER_BYTES + Frame.ENTRY_KIND_AT
+                        && bytes.get(at + Frame.HEADER_BYTES + Frame.ENTRY_KIND_AT) == EntryKind.FILLER.code());
     }
 
     /** Where the next frame should start. */

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * window   | entry ..., grouped by partition | slot ..., in order of position |
  * entry    | checksum | header | body |
  * slot     | position | entryAt | checksum |
- * footer   | end mark | hasKeyedPart | samples | { firstPosition | slotsAt | slotCount } ... | checksum |
+ * footer   | hasKeyedPart | samples | { firstPosition | slotsAt | slotCount } ... | checksum |
  * </pre>
  *
  * The header is an {@link EntryHeader}. Windows bound the memory that grouping takes. Each slot has a checksum so that
@@ -42,7 +42,7 @@ public final class PackedFile {
 
     private final MappedFile file;
     private final ByteBuffer buffer;
-    private final LogMark end;
+
     private final boolean hasKeyedPart;
     private final Samples samples;
     private final NavigableMap<Long, Window> windows = new TreeMap<>();
@@ -65,7 +65,7 @@ public final class PackedFile {
     private PackedFile(MappedFile file, Decoder footer) {
         this.file = file;
         buffer = file.buffer();
-        end = new LogMark(footer.getLong(), footer.getLong(), footer.getLong());
+
         hasKeyedPart = footer.getByte() != 0;
         samples = Samples.read(footer);
         while (footer.hasMore()) {
@@ -74,9 +74,8 @@ public final class PackedFile {
         }
     }
 
-    static ByteBuffer footer(LogMark end, boolean hasKeyedPart, Samples samples, List<Window> windows) {
-        var out =
-                new Encoder().putLong(end.position()).putLong(end.frameIndex()).putLong(end.term());
+    static ByteBuffer footer(boolean hasKeyedPart, Samples samples, List<Window> windows) {
+        var out = new Encoder();
         samples.write(out.putByte(hasKeyedPart ? 1 : 0));
         windows.forEach(window ->
                 out.putLong(window.firstPosition()).putInt(window.slotsAt()).putInt(window.slotCount()));
@@ -85,10 +84,6 @@ public final class PackedFile {
 
     MappedFile file() {
         return file;
-    }
-
-    LogMark end() {
-        return end;
     }
 
     boolean hasKeyedPart() {
@@ -108,6 +103,14 @@ public final class PackedFile {
     public @Nullable StoredEntry find(long position) throws DamagedFileException {
         int slotAt = slotOf(position);
         return slotAt < 0 ? null : entryOf(slotAt);
+    }
+
+    /** The size of an entry's body, unchecked, or -1 if the file does not have the entry. */
+    public int bodyBytesOf(long position) throws DamagedFileException {
+        int slotAt = slotOf(position);
+        return slotAt < 0
+                ? -1
+                : buffer.getInt(buffer.getInt(slotAt + SLOT_ENTRY_AT) + ENTRY_HEADER_AT + EntryHeader.BODY_BYTES_AT);
     }
 
     Entry peek(Samples.Sample sample) throws DamagedFileException {
@@ -181,15 +184,9 @@ public final class PackedFile {
                     slotAt = window.slotsAt();
                     slotsLeft = window.slotCount();
                 }
-                StoredEntry entry = entryOf(slotAt);
                 slotAt += SLOT_BYTES;
                 slotsLeft--;
-                return entry;
-            }
-
-            @Override
-            public LogMark end() {
-                return end;
+                return entryOf(slotAt - SLOT_BYTES);
             }
         };
     }

@@ -38,7 +38,7 @@ public record PackedStretch(
     }
 
     /** Returns false if a file is already unmapped. */
-    boolean hold(Lease lease) {
+    public boolean hold(Lease lease) {
         return lease.hold(plain.file()) && (keyed == null || lease.hold(keyed.file()));
     }
 
@@ -78,11 +78,6 @@ public record PackedStretch(
             nextOfOne = takeFirst ? null : first;
             nextOfOther = takeFirst ? second : null;
             return takeFirst ? first : second;
-        }
-
-        @Override
-        public LogMark end() {
-            return one.end();
         }
     }
 }

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,7 @@ public final class PackedStretches implements AutoCloseable {
     private final Path folder;
     private final MappedFileQueue segments;
     private volatile NavigableMap<Long, PackedStretch> byStart = new TreeMap<>();
+    private final AtomicLong rewrites = new AtomicLong();
     private long nextGeneration;
 
     PackedStretches(Disk disk, Path folder, MappedFileQueue segments) {
@@ -80,6 +82,11 @@ public final class PackedStretches implements AutoCloseable {
 
     Collection<PackedStretch> all() {
         return byStart.values();
+    }
+
+    /** How many rewrites have come into force since the start. */
+    public long rewrites() {
+        return rewrites.get();
     }
 
     /** The end of the last rewritten stretch, or 0. */
@@ -140,14 +147,14 @@ public final class PackedStretches implements AutoCloseable {
         }
 
         /** Puts the new files in force, and deletes the inputs. Those stay mapped for as long as they have readers. */
-        public void publish(LogMark end) throws IOException {
+        public void publish() throws IOException {
             PackedFile keyed = keptPlain != null || writers.containsKey(KEYED)
-                    ? writer(KEYED).publish(end, false)
+                    ? writer(KEYED).publish(/* hasKeyedPart= */ false)
                     : null;
             PackedStretch output;
             try {
                 output = new PackedStretch(
-                        name, keptPlain == null ? writer(PLAIN).publish(end, keyed != null) : keptPlain, keyed);
+                        name, keptPlain == null ? writer(PLAIN).publish(keyed != null) : keptPlain, keyed);
             } catch (IOException e) {
                 if (keyed != null) {
                     keyed.file().release();
@@ -158,6 +165,7 @@ public final class PackedStretches implements AutoCloseable {
             changed.subMap(name.startPosition(), name.endPosition()).clear();
             changed.put(name.startPosition(), output);
             byStart = changed;
+            rewrites.incrementAndGet();
             for (Stretch input : inputs) {
                 if (input instanceof PackedStretch packed) {
                     packed.parts().stream()

@@ -69,8 +69,8 @@ public final class PackedWriter implements Closeable {
     }
 
     /** Completes the file, and gives it its name, durably. */
-    PackedFile publish(LogMark end, boolean hasKeyedPart) throws IOException {
-        ByteBuffer footer = PackedFile.footer(end, hasKeyedPart, samples, windows);
+    PackedFile publish(boolean hasKeyedPart) throws IOException {
+        ByteBuffer footer = PackedFile.footer(hasKeyedPart, samples, windows);
         pending.putRaw(footer, 0, footer.limit());
         write();
         file.sync();

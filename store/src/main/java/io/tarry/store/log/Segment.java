@@ -26,9 +26,7 @@ public record Segment(MappedFileQueue segments, MappedFile file) implements Stre
 
     @Override
     public EntryScan scan() {
-        // The first frame's checksum vouches for its index, so the segment before is not needed.
-        long firstIndex = file.buffer().getLong(Frame.INDEX_AT);
-        var reader = new LogReader(segments, new LogMark(startPosition(), firstIndex - 1, 0));
+        var reader = LogReader.atSegment(segments, startPosition());
         return new EntryScan() {
             @Override
             public @Nullable StoredEntry next() throws DamagedFileException {
@@ -41,11 +39,6 @@ public record Segment(MappedFileQueue segments, MappedFile file) implements Stre
                     }
                 }
                 return StoredEntry.of(reader);
-            }
-
-            @Override
-            public LogMark end() {
-                return new LogMark(endPosition(), reader.frameIndex(), reader.term());
             }
         };
     }

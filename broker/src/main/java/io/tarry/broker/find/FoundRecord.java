@@ -1,0 +1,44 @@
+package io.tarry.broker.find;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A record, copied out of the log. A null key, value or header value stays null. */
+public record FoundRecord(
+        int partition,
+        long offset,
+        long timestamp,
+        @Nullable ByteBuffer key,
+        @Nullable ByteBuffer value,
+        List<Header> headers) {
+    /** One of a record's headers. */
+    public record Header(String name, @Nullable ByteBuffer value) {}
+
+    /** Copies the cursor's record. */
+    public static FoundRecord of(int partition, long offset, long timestamp, RecordCursor record) {
+        ByteBuffer source = record.buffer();
+        var headers = new ArrayList<Header>();
+        for (record.rewindHeaders(); record.nextHeader(); ) {
+            headers.add(new Header(
+                    UTF_8.decode(source.slice(record.headerNameAt(), record.headerNameBytes()))
+                            .toString(),
+                    copy(source, record.headerValueAt(), record.headerValueBytes())));
+        }
+        return new FoundRecord(
+                partition,
+                offset,
+                timestamp,
+                copy(source, record.keyAt(), record.keyBytes()),
+                copy(source, record.valueEnd() - record.valueBytes(), record.valueBytes()),
+                headers);
+    }
+
+    private static @Nullable ByteBuffer copy(ByteBuffer source, int at, int bytes) {
+        return bytes < 0 ? null : ByteBuffer.allocate(bytes).put(0, source, at, bytes);
+    }
+}

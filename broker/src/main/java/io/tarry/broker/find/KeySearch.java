@@ -1,0 +1,151 @@
+package io.tarry.broker.find;
+
+import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData.Cursor;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.Store;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import io.tarry.store.key.KeyIndex;
+import io.tarry.store.queue.Batches;
+import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.QueueId;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the batches that the key index names, and keeps the records that really have the key. Thread-safe. */
+public record KeySearch(Store store, Topics topics, KeyIndex index, DecompressorPool decompressors, Executor readers) {
+    private static final int PAGE_BATCHES = 4096;
+    private static final long PAGE_READ_BYTES = 64 << 20;
+    private static final long PAGE_RECORD_BYTES = 4 << 20;
+
+    /**
+     * Completes on a reader thread.
+     *
+     * @throws ApiException if the topic is unknown, or has no index
+     */
+    public CompletableFuture<KeyPage> find(KeyQuery query) {
+        Topic topic = topics.named(query.topic());
+        if (topic == null) {
+            throw new UnknownTopicOrPartitionException("There is no topic of that name.");
+        }
+        if (!topic.policy().keysIndexed()) {
+            throw new InvalidConfigurationException(
+                    "The topic has key.index.enable=false. Set it to true, and records can be found from then on.");
+        }
+        return CompletableFuture.supplyAsync(() -> firstPosition(topic, query), readers)
+                .thenCompose(position -> index.positionsOf(topic.number(), query.key(), position, PAGE_BATCHES))
+                .thenApplyAsync(positions -> read(topic, query, positions), readers);
+    }
+
+    /** No batch below this has a record that can be read and is late enough. */
+    private long firstPosition(Topic topic, KeyQuery query) {
+        long position = Long.MAX_VALUE;
+        try (Pin pin = store.queues().pin()) {
+            for (Partition partition : topic.partitions()) {
+                ConsumeQueue queue = store.queues().find(topic.number(), partition.index());
+                if (queue != null) {
+                    long endSlot = queue.slotCount();
+                    long slot = Math.max(
+                            queue.slotOfOffset(partition.startOffset(), endSlot),
+                            queue.slotOfTime(query.fromMs(), endSlot));
+                    position = slot == endSlot ? position : Math.min(position, queue.position(slot));
+                }
+            }
+        }
+        return Math.max(position, query.after().position());
+    }
+
+    private KeyPage read(Topic topic, KeyQuery query, List<Long> positions) {
+        var page = new PageBuilder(query, decompressors.borrow());
+        try (Pin pin = store.queues().pin()) {
+            for (long position : positions) {
+                KeyQuery.Cursor next = page.isFull() ? new KeyQuery.Cursor(position, 0) : read(topic, position, page);
+                if (next != null) {
+                    return new KeyPage(page.records, next);
+                }
+            }
+            boolean last = positions.size() < PAGE_BATCHES;
+            return new KeyPage(page.records, last ? null : new KeyQuery.Cursor(positions.get(PAGE_BATCHES - 1) + 1, 0));
+        } catch (DamagedFileException e) {
+            throw new CompletionException(e);
+        } finally {
+            decompressors.giveBack(page.decompressor);
+        }
+    }
+
+    private KeyQuery.@Nullable Cursor read(Topic topic, long position, PageBuilder page) throws DamagedFileException {
+        try (var lease = new Lease()) {
+            QueueId id = store.log().queueAt(position, lease);
+            Partition partition = id == null || id.topic() != topic.number() ? null : topic.partition(id.partition());
+            ConsumeQueue queue = partition == null ? null : store.queues().find(topic.number(), partition.index());
+            if (partition == null || queue == null) {
+                return null;
+            }
+            long endSlot = queue.slotCount();
+            long slot = queue.slotOfPosition(position, endSlot);
+            ByteBuffer batch = slot < endSlot && queue.position(slot) == position
+                    ? Batches.read(store.log(), queue, slot, lease)
+                    : null;
+            return batch == null ? null : page.add(partition, position, batch);
+        }
+    }
+
+    private static final class PageBuilder {
+        final KeyQuery query;
+        final Decompressor decompressor;
+        final List<FoundRecord> records = new ArrayList<>();
+        long readBytes;
+        long recordBytes;
+
+        PageBuilder(KeyQuery query, Decompressor decompressor) {
+            this.query = query;
+            this.decompressor = decompressor;
+        }
+
+        boolean isFull() {
+            return records.size() >= query.limit() || recordBytes >= PAGE_RECORD_BYTES || readBytes >= PAGE_READ_BYTES;
+        }
+
+        /** Returns where to go on if the page filled up within the batch. */
+        KeyQuery.@Nullable Cursor add(Partition partition, long position, ByteBuffer batch) {
+            long firstOffset =
+                    position == query.after().position() ? query.after().offset() : 0;
+            RecordCursor record = Batches.records(batch, decompressor);
+            while (record.next()) {
+                long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
+                long timestamp = Batches.timestamp(batch, record);
+                if (offset >= Math.max(firstOffset, partition.startOffset()) && matches(record, timestamp)) {
+                    if (isFull()) {
+                        return new KeyQuery.Cursor(position, offset);
+                    }
+                    records.add(FoundRecord.of(partition.index(), offset, timestamp, record));
+                    recordBytes += record.recordEnd() - record.recordAt();
+                }
+            }
+            readBytes += record.buffer().limit();
+            return null;
+        }
+
+        private boolean matches(RecordCursor record, long timestamp) {
+            return timestamp >= query.fromMs()
+                    && timestamp < query.untilMs()
+                    && record.keyBytes() == query.key().remaining()
+                    && record.buffer().slice(record.keyAt(), record.keyBytes()).equals(query.key());
+        }
+    }
+}

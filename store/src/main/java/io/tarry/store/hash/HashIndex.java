@@ -1,0 +1,301 @@
+package io.tarry.store.hash;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.store.DiskSpace;
+import io.tarry.store.LogIndex;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Maps hashes to values that come in rising order, such as positions. New pairs gather in a table, which spills to a
+ * sorted run when it is full, and runs of like size merge. A lookup searches each run once, so a hash with a million
+ * values costs the others nothing. Only 48 bits of a hash are kept: check what a value points at. One thread owns it.
+ */
+public final class HashIndex implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(HashIndex.class);
+    private static final int SEGMENT_BYTES_PER_TABLE_PAIR = 2048;
+    private static final int FAN_IN = 8;
+    private static final int IDLE_MERGE_PAIRS = 16 * 1024;
+    private static final int SWEEP_SAMPLES = 64;
+
+    /** Takes one value, and returns whether it wants the next. */
+    public interface Visitor {
+        boolean visit(long value) throws IOException;
+    }
+
+    /** Says whether a pair is still of use. Compare its hash through {@link #isSameHash}. */
+    public interface Liveness {
+        boolean isLive(long shortHash, long value) throws IOException;
+    }
+
+    private final Disk disk;
+    private final Path folder;
+    private final DiskSpace space;
+    private final int tablePairs;
+    /** Oldest first, as are the tables. */
+    private final List<HashRun> runs = new ArrayList<>();
+    /** More than one only while the disk has no room for a run. No new records are accepted then. */
+    private final List<HashTable> tables = new ArrayList<>();
+
+    private final List<HashMerge> merges = new ArrayList<>();
+    /** Runs that are being merged, or that are damaged. */
+    private final Set<HashRun> busy = new HashSet<>();
+    /** Runs whose merge found the disk full. The next sweep passes them over, so that it ends. */
+    private final Set<HashRun> postponed = new HashSet<>();
+    /** Files that are no longer needed, except by the last checkpoint. */
+    private final List<Path> retired = new ArrayList<>();
+
+    private long nextRunId;
+
+    public HashIndex(Store store, Disk disk, String name) {
+        this.disk = disk;
+        this.folder = store.indexFolder(name);
+        this.space = store.space();
+        int pairs = Integer.highestOneBit(store.log().segments().fileBytes() / SEGMENT_BYTES_PER_TABLE_PAIR);
+        this.tablePairs = Math.min(Math.max(pairs, 2), HashTable.MAX_PAIRS);
+    }
+
+    public static boolean isSameHash(long shortHash, long hash) {
+        return shortHash == Cell.shorten(hash);
+    }
+
+    public void add(long hash, long value) {
+        if (!tables.isEmpty() && tables.get(tables.size() - 1).isFull()) {
+            spill();
+        }
+        addToTable(Cell.shorten(hash), value);
+    }
+
+    private void addToTable(long shortHash, long value) {
+        if (tables.isEmpty() || tables.get(tables.size() - 1).isFull()) {
+            tables.add(new HashTable(tablePairs));
+        }
+        tables.get(tables.size() - 1).add(shortHash, value);
+    }
+
+    /** Visits the hash's values from one on, in rising order. A value that was added twice may come twice. */
+    public void visit(long hash, long fromValue, Visitor visitor) throws IOException {
+        long wanted = Cell.shorten(hash);
+        for (HashRun run : runs) {
+            for (int cell = run.seek(wanted, fromValue); cell < run.count() && run.hash(cell) == wanted; cell++) {
+                if (!visitor.visit(run.value(cell))) {
+                    return;
+                }
+            }
+        }
+        for (HashTable table : tables) {
+            var values = new ArrayDeque<Long>();
+            table.visitBackwards(wanted, value -> value >= fromValue && values.offerFirst(value));
+            for (long value : values) {
+                if (!visitor.visit(value)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    private void spill() {
+        try {
+            while (!tables.isEmpty()) {
+                try (var writer = new HashRunWriter(disk, folder, nextRunId++)) {
+                    tables.get(0).writeSorted(writer);
+                    runs.add(requireNonNull(writer.finish()));
+                    tables.remove(0);
+                }
+            }
+            // At twice the pace of the spills, runs cannot pile up under any load.
+            advanceMerges(2 * tablePairs);
+            startMerge();
+        } catch (IOException e) {
+            LOG.debug("Could not write a run in {}.", folder, e); // The next spill tries again.
+        }
+    }
+
+    /** Does a little merging, and returns whether there is more to do. */
+    public boolean mergeSome() {
+        advanceMerges(IDLE_MERGE_PAIRS);
+        return !merges.isEmpty();
+    }
+
+    private void startMerge() throws IOException {
+        for (int end = runs.size(); end >= FAN_IN; end--) {
+            List<HashRun> group = runs.subList(end - FAN_IN, end);
+            IntSummaryStatistics counts =
+                    group.stream().mapToInt(HashRun::count).summaryStatistics();
+            boolean alike = counts.getMax() * (FAN_IN / 2L) <= counts.getSum();
+            if (alike && fits(counts.getSum()) && group.stream().noneMatch(busy::contains)) {
+                startMerge(List.copyOf(group), (hash, value) -> true);
+                return;
+            }
+        }
+    }
+
+    private boolean fits(long pairs) {
+        return pairs * Cell.BYTES <= Math.min(space.maxFileBytes(), space.freeBytes());
+    }
+
+    private void startMerge(List<HashRun> inputs, Liveness liveness) throws IOException {
+        merges.add(new HashMerge(inputs, liveness, new HashRunWriter(disk, folder, nextRunId++)));
+        busy.addAll(inputs);
+    }
+
+    /** Begins to copy a run of which half is dead, if there is one. Returns whether there was. */
+    public boolean sweep(Liveness liveness) {
+        for (HashRun run : runs) {
+            try {
+                if (!busy.contains(run) && isWorthSweeping(run, liveness)) {
+                    startMerge(List.of(run), liveness);
+                    return true;
+                }
+            } catch (IOException e) {
+                giveUp(List.of(run), e);
+            }
+        }
+        return false;
+    }
+
+    private boolean isWorthSweeping(HashRun run, Liveness liveness) throws IOException {
+        int live = 0;
+        for (long sample = 0; sample < SWEEP_SAMPLES; sample++) {
+            int cell = (int) (sample * run.count() / SWEEP_SAMPLES);
+            live += liveness.isLive(run.hash(cell), run.value(cell)) ? 1 : 0;
+        }
+        return live <= SWEEP_SAMPLES / 2 && (live == 0 || fits(run.count() / 2)) && !postponed.remove(run);
+    }
+
+    private void advanceMerges(int pairs) {
+        for (HashMerge merge : List.copyOf(merges)) {
+            try {
+                if (merge.advance(pairs)) {
+                    replace(merge.inputs(), merge.output().finish());
+                    end(merge);
+                }
+            } catch (IOException e) {
+                end(merge);
+                giveUp(merge.inputs(), e);
+            }
+        }
+    }
+
+    /** A merge that fails costs only space and speed. */
+    private void giveUp(List<HashRun> inputs, IOException failure) {
+        if (failure instanceof DamagedFileException) {
+            LOG.error(
+                    "{}. It is a cache: delete {} while the broker is stopped, and it is rebuilt.",
+                    failure.getMessage(),
+                    folder);
+            busy.addAll(inputs);
+        } else {
+            LOG.debug("Could not merge runs in {}.", folder, failure);
+            postponed.addAll(inputs);
+        }
+    }
+
+    private void replace(List<HashRun> inputs, @Nullable HashRun output) {
+        if (output != null) {
+            runs.add(runs.indexOf(inputs.get(0)), output);
+        }
+        for (HashRun input : inputs) {
+            runs.remove(input);
+            postponed.remove(input);
+            input.unmap();
+            retired.add(input.path());
+        }
+    }
+
+    private void end(HashMerge merge) {
+        merges.remove(merge);
+        merge.inputs().forEach(busy::remove);
+        Utils.closeQuietly(merge, "a merge in " + folder);
+    }
+
+    /** Whether a checkpoint would free files. */
+    public boolean hasRetiredFiles() {
+        return !retired.isEmpty();
+    }
+
+    /** Fixes the index for a checkpoint. The manifest holds a counter, each run with its size, and the tables' pairs. */
+    public LogIndex.Image capture() {
+        var manifest = new Encoder().putLong(nextRunId).putInt(runs.size());
+        runs.forEach(run -> manifest.putLong(run.id()).putInt(run.count()));
+        tables.forEach(table -> table.save(manifest));
+        var image = new HashImage(disk, folder, manifest.toBuffer(), List.copyOf(runs), List.copyOf(retired));
+        retired.clear();
+        return image;
+    }
+
+    /** Returns to a manifest, and deletes the files that it does not name. */
+    public void load(Decoder manifest) throws IOException {
+        nextRunId = manifest.getLong();
+        for (int left = manifest.getInt(); left > 0; left--) {
+            runs.add(new HashRun(disk, folder, manifest.getLong(), manifest.getInt()));
+        }
+        while (manifest.hasMore()) {
+            addToTable(manifest.getLong(), manifest.getLong());
+        }
+        deleteUnusedFiles();
+    }
+
+    /** Drops every pair and every file. */
+    public void clear() throws IOException {
+        close();
+        deleteUnusedFiles();
+    }
+
+    private void deleteUnusedFiles() throws IOException {
+        disk.createFolder(folder);
+        Set<Path> used = runs.stream().map(HashRun::path).collect(Collectors.toSet());
+        for (Path file : disk.list(folder)) {
+            if (!used.contains(file)) {
+                disk.delete(file);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        runs.forEach(HashRun::unmap);
+        runs.clear();
+        tables.clear();
+        List.copyOf(merges).forEach(this::end);
+    }
+
+    private record HashImage(Disk disk, Path folder, ByteBuffer manifest, List<HashRun> runs, List<Path> retired)
+            implements LogIndex.Image {
+        @Override
+        public ByteBuffer sync() throws IOException {
+            for (HashRun run : runs) {
+                run.sync(disk);
+            }
+            if (!runs.isEmpty()) {
+                disk.syncFolder(folder);
+            }
+            return manifest;
+        }
+
+        @Override
+        public void published() throws IOException {
+            for (Path file : retired) {
+                disk.delete(file);
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+package io.tarry.store.key;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.store.Chore;
+import io.tarry.store.LogIndex;
+import io.tarry.store.Mailbox;
+import io.tarry.store.Store;
+import io.tarry.store.env.Agent;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import io.tarry.store.hash.HashIndex;
+import io.tarry.store.log.PackedFile;
+import io.tarry.store.log.PackedStretch;
+import io.tarry.store.log.StoredEntry;
+import io.tarry.store.queue.Batches;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.RecordCursor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The key index's thread. It owns the hashes; other threads reach it through its mailbox. */
+final class Indexer extends Agent implements AutoCloseable {
+    static final int FULL_WEIGHT = 128 * 1024;
+    /** A compacted batch up to this size is read to see which of its keys it still has. */
+    private static final int SMALL_BATCH_BYTES = 2048;
+
+    private final Store store;
+    private final HashIndex hashes;
+    private final Mailbox mailbox;
+    private final Decompressor decompressor = new Decompressor();
+    /** The cleaner's count of rewrites when a sweep last found nothing to do. */
+    private long sweptRewrites = -1;
+
+    private boolean sweeping;
+
+    Indexer(Store store, HashIndex hashes) {
+        this.store = store;
+        this.hashes = hashes;
+        this.mailbox = new Mailbox(FULL_WEIGHT, store::wakeWriter);
+    }
+
+    Mailbox mailbox() {
+        return mailbox;
+    }
+
+    HashIndex hashes() {
+        return hashes;
+    }
+
+    void index(List<KeyIndex.Work> parcel, int weight) {
+        post(weight, () -> {
+            try (var lease = new Lease()) {
+                for (KeyIndex.Work work : parcel) {
+                    index(work, lease);
+                }
+            }
+        });
+    }
+
+    private void index(KeyIndex.Work work, Lease lease) throws DamagedFileException {
+        KeyHashes known = work.hashes();
+        if (known != null) {
+            for (int i = 0; i < known.count(); i++) {
+                hashes.add(known.get(i), work.position());
+            }
+            return;
+        }
+        // The cleaner waits for a checkpoint, and that for this thread, so the batch is still there.
+        ByteBuffer batch = requireNonNull(store.log().read(work.position(), work.bytes(), lease));
+        for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
+            if (record.keyBytes() >= 0) {
+                hashes.add(hashOf(work.topic(), record), work.position());
+            }
+        }
+    }
+
+    CompletableFuture<List<Long>> find(long hash, long fromPosition, int limit) {
+        var found = new CompletableFuture<List<Long>>();
+        post(0, () -> {
+            var positions = new LinkedHashSet<Long>();
+            try {
+                hashes.visit(hash, fromPosition, position -> !positions.add(position) || positions.size() < limit);
+                found.complete(List.copyOf(positions));
+            } catch (DamagedFileException e) {
+                found.completeExceptionally(e);
+            }
+        });
+        return found;
+    }
+
+    CompletableFuture<LogIndex.Image> capture() {
+        var image = new CompletableFuture<LogIndex.Image>();
+        post(0, () -> image.complete(hashes.capture()));
+        return image;
+    }
+
+    void sweep() {
+        post(0, () -> sweeping |= store.log().packed().rewrites() != sweptRewrites);
+    }
+
+    private void post(int weight, Chore task) {
+        mailbox.post(weight, task);
+        wake();
+    }
+
+    @Override
+    public long work() throws IOException {
+        mailbox.drain();
+        if (hashes.mergeSome()) {
+            return BUSY;
+        }
+        if (sweeping) {
+            sweptRewrites = store.log().packed().rewrites();
+            sweeping = hashes.sweep(this::isLive);
+            if (!sweeping && hashes.hasRetiredFiles()) {
+                var unused = store.checkpoint();
+            }
+        }
+        return sweeping ? BUSY : IDLE;
+    }
+
+    private boolean isLive(long shortHash, long position) {
+        PackedStretch stretch = store.log().packed().at(position);
+        try (var lease = new Lease()) {
+            if (stretch == null || !stretch.hold(lease) || stretch.plain().has(position)) {
+                return true;
+            }
+            PackedFile keyed = stretch.keyed();
+            if (keyed != null && keyed.bodyBytesOf(position) > SMALL_BATCH_BYTES) {
+                return true;
+            }
+            StoredEntry checked = keyed == null ? null : keyed.find(position);
+            if (checked == null) {
+                return false;
+            }
+            for (RecordCursor record = Batches.records(checked.buffer(), decompressor); record.next(); ) {
+                if (record.keyBytes() >= 0 && HashIndex.isSameHash(shortHash, hashOf(checked.topic(), record))) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (DamagedFileException e) {
+            return true; // So that a lookup meets the damage, and reports it.
+        }
+    }
+
+    private static long hashOf(int topic, RecordCursor record) {
+        return KeyHashes.of(topic, record.buffer(), record.keyAt(), record.keyBytes());
+    }
+
+    @Override
+    public void close() {
+        hashes.close();
+        decompressor.close();
+    }
+}

@@ -1,0 +1,140 @@
+package io.tarry.store.key;
+
+import io.tarry.store.LogIndex;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.env.Disk;
+import io.tarry.store.hash.HashIndex;
+import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.FrameBuilder;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The writer's side of the key index. It only notes where batches are, and hands them to the {@link Indexer} in bulk, so
+ * an append pays for neither hashing nor a wake-up.
+ */
+public final class KeyIndex implements LogIndex, AutoCloseable {
+    static final String NAME = "keys";
+
+    private static final int PARCEL_WEIGHT = Indexer.FULL_WEIGHT / 64;
+    private static final int BYTES_PER_WEIGHT = 1024;
+    private static final int HASHES_PER_WEIGHT = 8;
+
+    /** A batch to index. The hashes are there if its producer's request has already yielded them. */
+    record Work(
+            long position, int bytes, int topic, @Nullable KeyHashes hashes) {}
+
+    private record Offer(long position, KeyHashes hashes) {}
+
+    private final Store store;
+    private final IntPredicate isIndexed;
+    private final Indexer indexer;
+    private final Deque<Offer> offers = new ArrayDeque<>();
+    private List<Work> parcel = new ArrayList<>();
+    private int parcelWeight;
+
+    /** Registers with a store that has not started yet. The predicate takes a topic's number. */
+    public KeyIndex(Store store, Disk disk, IntPredicate isIndexed) {
+        this.store = store;
+        this.isIndexed = isIndexed;
+        this.indexer = new Indexer(store, new HashIndex(store, disk, NAME));
+        store.addIndex(this);
+    }
+
+    /** The store must have started. */
+    public void start() {
+        store.run("indexer", indexer);
+    }
+
+    /** Saves inflating the frame's next batch again. Called on the writer thread, just before that is added. */
+    public void offer(FrameBuilder frame, KeyHashes hashes) {
+        offers.add(new Offer(frame.nextBodyPosition(), hashes));
+    }
+
+    /**
+     * Completes with the positions, in order, of the first batches from one on that may hold the key. It covers all that
+     * had committed before the call. Any thread may call this.
+     */
+    public CompletableFuture<List<Long>> positionsOf(int topic, ByteBuffer key, long fromPosition, int limit) {
+        long hash = KeyHashes.of(topic, key, key.position(), key.remaining());
+        return store.onWriter(this::sendParcel).thenCompose(sent -> indexer.find(hash, fromPosition, limit));
+    }
+
+    /** Has the index drop what the log has lost. Any thread may call this. */
+    public void sweep() {
+        indexer.sweep();
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public void add(Entry entry) {
+        if (entry.kind() != EntryKind.BATCH) {
+            return;
+        }
+        Offer offer = offers.peek();
+        KeyHashes hashes = offer != null && offer.position() == entry.bodyPosition()
+                ? offers.remove().hashes()
+                : null;
+        if ((hashes == null || hashes.count() > 0) && isIndexed.test(entry.topic())) {
+            parcel.add(new Work(entry.bodyPosition(), entry.bodyBytes(), entry.topic(), hashes));
+            parcelWeight +=
+                    1 + (hashes == null ? entry.bodyBytes() / BYTES_PER_WEIGHT : hashes.count() / HASHES_PER_WEIGHT);
+            if (parcelWeight >= PARCEL_WEIGHT) {
+                sendParcel();
+            }
+        }
+    }
+
+    private void sendParcel() {
+        if (!parcel.isEmpty()) {
+            indexer.index(parcel, parcelWeight);
+            parcel = new ArrayList<>();
+            parcelWeight = 0;
+        }
+    }
+
+    @Override
+    public CompletableFuture<Image> capture() {
+        sendParcel();
+        return indexer.capture();
+    }
+
+    @Override
+    public boolean isBehind() {
+        return indexer.mailbox().isFull();
+    }
+
+    @Override
+    public void catchUp() throws IOException {
+        indexer.mailbox().drain();
+    }
+
+    @Override
+    public void load(Decoder manifest) throws IOException {
+        indexer.hashes().load(manifest);
+    }
+
+    @Override
+    public void clear() throws IOException {
+        indexer.hashes().clear();
+    }
+
+    /** The store must have closed. */
+    @Override
+    public void close() {
+        indexer.close();
+    }
+}
