@@ -1,7 +1,5 @@
 package io.tarry.broker.find;
 
-import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData.Cursor;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,5 @@
 package io.tarry.broker.find;
 
-import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData.Cursor;
-
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;

@@ -11,11 +11,19 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Creates, changes and deletes topics and deletes records, one request at a time for each name. */
 final class Administrators implements Part {
     private static final List<String> NAMES = List.of("a", "b", "c");
+    private static final List<String> CLEANING_SETTINGS = List.of(
+            "retention.ms",
+            "retention.bytes",
+            "segment.ms",
+            "delete.retention.ms",
+            "min.compaction.lag.ms",
+            "max.compaction.lag.ms");
 
     private final Simulation simulation;
     private final Model model;
@@ -78,6 +86,15 @@ final class Administrators implements Part {
         if (simulation.oneIn(30)) {
             settings.put("compression.type", "lz4");
         }
+        settings.put("cleanup.policy", simulation.oneOf(List.of("delete", "compact", "compact,delete")));
+        for (String name : CLEANING_SETTINGS) {
+            if (simulation.oneIn(2)) {
+                settings.put(name, "" + 100 * simulation.anyMagnitudeUpTo(1_000));
+            }
+        }
+        // Kafka's checks refuse a longest lag below the shortest.
+        settings.remove(simulation.oneOf(List.of("min.compaction.lag.ms", "max.compaction.lag.ms")));
+        settings.put("min.cleanable.dirty.ratio", simulation.oneOf(List.of("0", "0.5")));
         return settings;
     }
 
@@ -100,9 +117,12 @@ final class Administrators implements Part {
     private void deleteRecords(ModelPartition partition) {
         long offset = simulation.random.nextLong(partition.endOffset() + 1);
         simulation.note("delete the records of " + partition + " before " + offset);
-        partition.allowStartAt(offset);
+        if (partition.topic.shape().cleans("delete") || model.mayChange(partition.topic.name)) {
+            partition.allowStartAt(offset);
+        }
         simulation.onAnswer(admin().partitions().deleteBefore(partition.live(), offset), (start, error) -> {
-            if (Outcome.of(error, UnknownTopicOrPartitionException.class) == Outcome.DONE) {
+            if (Outcome.of(error, UnknownTopicOrPartitionException.class, PolicyViolationException.class)
+                    == Outcome.DONE) {
                 Violation.check(
                         start >= offset && partition.live().startOffset() >= start,
                         "%s kept records before %d",

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
@@ -99,7 +100,14 @@ final class BitRot {
     private Result releaseEverything() {
         simulation.tell(Part::recovered);
         broker.clock().advance(ofMillis(Math.max(simulation.model.lastDueMs() - broker.nowMs(), 0)));
-        broker.machine().runFor(ofSeconds(2));
+        try {
+            broker.machine().runFor(ofSeconds(2));
+        } catch (Violation violation) {
+            if (violation.getCause() instanceof CorruptRecordException) {
+                return Result.FETCH_FAILED;
+            }
+            throw violation;
+        }
         if (broker.failure().isEmpty()) {
             simulation.tell(part -> part.caughtUp(broker.nowMs()));
             return Result.HARMLESS;

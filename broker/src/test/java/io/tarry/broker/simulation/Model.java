@@ -33,6 +33,10 @@ final class Model implements Part {
         return topics.get(name);
     }
 
+    List<String> topicNames() {
+        return List.copyOf(topics.keySet());
+    }
+
     List<ModelPartition> partitions() {
         return partitions;
     }
@@ -64,12 +68,15 @@ final class Model implements Part {
 
     /** Reads everything again. */
     void audit() {
+        lookAtTopics();
         partitions.forEach(ModelPartition::audit);
     }
 
     @Override
     public void afterStep() {
-        lookAtTopics();
+        if (!allowed.isEmpty()) {
+            lookAtTopics();
+        }
         partitions.forEach(ModelPartition::look);
     }
 

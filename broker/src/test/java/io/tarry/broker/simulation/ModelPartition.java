@@ -6,10 +6,12 @@ import io.tarry.store.record.Batch;
 import io.tarry.store.testing.Received;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** One partition: the record at each offset so far, and how many of them a restart must bring back. */
 final class ModelPartition {
@@ -22,7 +24,11 @@ final class ModelPartition {
     private final List<SentBatch> batches = new ArrayList<>();
     private final Map<String, SentRecord> byId = new HashMap<>();
     /** By offset. */
-    private final List<SentRecord> log = new ArrayList<>();
+    private final List<Placed> log = new ArrayList<>();
+    /** The offsets that compaction has been seen to remove. */
+    private final BitSet compacted = new BitSet();
+
+    private final CleaningRules cleaning;
 
     private final PendingTimers timers = new PendingTimers();
     private final Map<Long, Decoded> decoded = new HashMap<>();
@@ -38,6 +44,7 @@ final class ModelPartition {
         this.simulation = simulation;
         this.topic = topic;
         this.index = index;
+        this.cleaning = new CleaningRules(simulation, topic, Collections.unmodifiableList(log));
         this.live = simulation.broker.partition(topic.name, index);
     }
 
@@ -70,38 +77,57 @@ final class ModelPartition {
 
     /** Takes in what is new. Every record passes through here before anything can delete it. */
     void look() {
-        timers.watchClock(simulation.broker.nowMs(), simulation.tick());
+        timers.watchClock(simulation.broker.nowMs(), simulation.timeline.tick());
         Violation.check(live.endOffset() >= log.size(), "%s ends at %d: records were lost", this, live.endOffset());
         if (live.endOffset() > log.size()) {
-            read(log.size()).forEach(this::append);
+            for (ByteBuffer batch : batchesFrom(log.size())) {
+                long lastOffset = Batch.lastOffset(batch, 0);
+                decode(batch).forEach(record -> append(record, record.offset() == lastOffset ? batch.limit() : 0));
+            }
             Violation.check(live.endOffset() == log.size(), "%s has a gap at its end", this);
         }
         if (changed) {
             batches.forEach(SentBatch::checkWhole);
             changed = false;
         }
+        lookAtStart();
+    }
+
+    private void lookAtStart() {
         long start = live.startOffset();
         Violation.check(start >= startOffset, "%s starts at %d: deleted records were revived", this, start);
-        Violation.check(start <= allowedStartOffset, "%s starts at %d: records were lost", this, start);
+        if (start > allowedStartOffset) {
+            for (long offset = allowedStartOffset; offset < start; offset++) {
+                Violation.check(
+                        offset < log.size() && cleaning.mayExpire((int) offset),
+                        "%s has lost offset %d within its retention",
+                        this,
+                        offset);
+            }
+            simulation.note(this + " has expired up to " + start);
+            allowStartAt(start);
+        }
         startOffset = start;
     }
 
-    private void append(Received received) {
+    private void append(Received received, int batchBytes) {
         Violation.check(received.offset() == log.size(), "%s has a gap at offset %d", this, log.size());
         SentRecord record = byId.get(received.header(SentRecord.ID));
         Violation.check(record != null && !record.batch.isAbsent(), "%s has invented or revived %s", this, received);
         record.arrivedAs(received);
-        if (record.held) {
-            timers.released(record);
-        } else {
+        if (!record.held) {
             checkArrivalOrder(record);
         }
-        record.batch.seen(simulation.tick());
-        log.add(record);
+        long earliestTick = record.held
+                ? timers.released(record)
+                : record.batch.attempts.get(0).tick();
+        record.batch.seen(simulation.timeline.tick());
+        log.add(new Placed(record, earliestTick, topic.changes(), batchBytes));
     }
 
     private void checkArrivalOrder(SentRecord record) {
-        for (SentRecord earlier : log) {
+        for (Placed placed : log) {
+            SentRecord earlier = placed.record();
             Violation.check(
                     earlier.held || !record.surelyArrivedBefore(earlier),
                     "%s was reordered behind %s",
@@ -110,33 +136,46 @@ final class ModelPartition {
         }
     }
 
-    /** Reads and returns everything, and expects what was seen the first time. */
+    /** Reads and returns everything, and expects what was seen the first time, less what compaction may take. */
     List<Received> audit() {
-        List<Received> expected =
-                log.stream().skip(startOffset).map(SentRecord::received).toList();
-        List<Received> found = read(startOffset);
-        for (int i = 0; i < Math.max(expected.size(), found.size()); i++) {
-            Received was = i < expected.size() ? expected.get(i) : null;
-            Received is = i < found.size() ? found.get(i) : null;
-            Violation.check(Objects.equals(was, is), "%s has lost %s, and has %s in its place", this, was, is);
+        var found = new ArrayList<Received>();
+        batchesFrom(startOffset).forEach(batch -> found.addAll(decode(batch)));
+        found.removeIf(record -> record.offset() < startOffset);
+        var keys = new HashSet<String>();
+        int next = 0;
+        for (int offset = (int) startOffset; offset < log.size(); offset++) {
+            Received expected = log.get(offset).received();
+            if (next < found.size() && found.get(next).equals(expected)) {
+                Violation.check(!compacted.get(offset), "%s has revived offset %d", this, offset);
+                keys.add(found.get(next++).key());
+            } else if (!compacted.get(offset)) {
+                Violation.check(
+                        cleaning.mayBeCompacted(offset, keys.contains(expected.key())),
+                        "%s has lost %s",
+                        this,
+                        expected);
+                simulation.note(
+                        this + " has compacted away " + (expected.value() == null ? "the tombstone at " : "") + offset);
+                compacted.set(offset);
+            }
         }
+        Violation.check(next == found.size(), "%s has records that it never had before", this);
         return found;
     }
 
-    private List<Received> read(long fromOffset) {
-        var records = new ArrayList<Received>();
+    private List<ByteBuffer> batchesFrom(long fromOffset) {
+        var found = new ArrayList<ByteBuffer>();
         for (long offset = fromOffset; offset < live.endOffset(); ) {
             Fetched fetched = simulation.broker.peek(topic.name, index, offset);
-            Violation.check(
-                    fetched.nextOffset() > offset,
-                    "%s has lost offset %d: a fetch gives %s",
-                    this,
-                    offset,
-                    fetched.error());
-            records.addAll(recordsOf(fetched, offset));
+            if (fetched.nextOffset() <= offset) {
+                throw new Violation(
+                        "%s has lost offset %d: a fetch gives %s".formatted(this, offset, fetched.error()),
+                        fetched.error().exception());
+            }
+            found.addAll(fetched.batches());
             offset = fetched.nextOffset();
         }
-        return records;
+        return found;
     }
 
     /** What a consumer that fetched from the offset takes from the answer. */
@@ -165,6 +204,7 @@ final class ModelPartition {
 
     void unflushedMayBeLost() {
         startOffset = durableStartOffset;
+        compacted.clear();
         mayHaveLostTail = !topic.hasAlwaysFlushed();
         batches.forEach(SentBatch::unflushedMayBeLost);
     }
@@ -177,15 +217,17 @@ final class ModelPartition {
                 this,
                 live.endOffset());
         while (mayHaveLostTail && log.size() > live.endOffset()) {
-            SentRecord cut = log.remove(log.size() - 1);
+            SentRecord cut = log.remove(log.size() - 1).record();
+            simulation.note(cut + " was cut off");
             cut.cutOff();
             if (cut.held) {
                 timers.add(cut);
             }
         }
         mayHaveLostTail = false;
+        allowedStartOffset = Math.min(allowedStartOffset, log.size());
         look();
-        batches.forEach(batch -> batch.recovered(simulation.tick()));
+        batches.forEach(batch -> batch.recovered(simulation.timeline.tick()));
         batches.forEach(SentBatch::checkWhole);
         timers.recovered();
         audit();

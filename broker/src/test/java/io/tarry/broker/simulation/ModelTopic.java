@@ -18,6 +18,14 @@ final class ModelTopic {
                     : new Shape(topic.partitionCount(), topic.definition().settings());
         }
 
+        boolean cleans(String policy) {
+            return settings.getOrDefault("cleanup.policy", "delete").contains(policy);
+        }
+
+        long number(String setting, long otherwise) {
+            return settings.containsKey(setting) ? Long.parseLong(settings.get(setting)) : otherwise;
+        }
+
         boolean flushes() {
             return settings.entrySet().containsAll(TestBroker.FLUSHED.entrySet());
         }
@@ -38,6 +46,15 @@ final class ModelTopic {
 
     void become(Shape shape) {
         history.add(shape);
+    }
+
+    int changes() {
+        return history.size() - 1;
+    }
+
+    /** The shape after this many changes, and all later ones. */
+    List<Shape> shapesFrom(int changes) {
+        return history.subList(changes, history.size());
     }
 
     boolean hasAlwaysFlushed() {

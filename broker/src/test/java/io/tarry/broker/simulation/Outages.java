@@ -13,11 +13,13 @@ import java.util.List;
 /** Ends the process in every way there is, and starts the next. */
 final class Outages implements Part {
     private final Simulation simulation;
+    private final Weather weather;
     private final TestBroker broker;
     private final SimulatedDisk disk;
     private final List<String> caches;
 
-    Outages(Simulation simulation) {
+    Outages(Simulation simulation, Weather weather) {
+        this.weather = weather;
         this.simulation = simulation;
         this.broker = simulation.broker;
         this.disk = broker.disk();
@@ -100,9 +102,17 @@ final class Outages implements Part {
 
     private void stop() {
         simulation.note("stop");
+        boolean wasHealthy = broker.failure().isEmpty();
         try {
             broker.stop();
-            broker.failure().ifPresentOrElse(this::afterFailure, () -> simulation.tell(Part::flushed));
+            Throwable failure = broker.failure().orElse(null);
+            if (failure == null) {
+                simulation.tell(Part::flushed);
+            } else if (wasHealthy && isOutOfSpace(failure)) {
+                simulation.note("no room for a last checkpoint, so the stop counts as a kill");
+            } else {
+                afterFailure(failure);
+            }
         } catch (Crash crash) {
             crash();
         }
@@ -130,15 +140,26 @@ final class Outages implements Part {
     }
 
     private void afterFailure(Throwable failure) {
-        if (!(failure instanceof SyncFailedException)) {
+        simulation.note("gave up: " + failure.getMessage());
+        if (failure instanceof SyncFailedException) {
+            afterFailedSync();
+        } else if (isOutOfSpace(failure) && weather.tookLastBytes()) {
+            weather.heal(); // It must have lost no more than in a kill.
+        } else {
             throw new AssertionError("The broker gave up: " + failure, failure);
         }
-        simulation.note("gave up: " + failure.getMessage());
+    }
+
+    private void afterFailedSync() {
         // Only the log may keep its lost pages in memory. Replay writes the same bytes into a cache's mapping again,
         // which makes them dirty on a real machine but is invisible to this disk.
         boolean logToo = simulation.oneIn(2);
         disk.evictPagesOfFailedSyncs(file -> logToo || !file.startsWith(DATA.resolve("commitlog")));
         simulation.tell(Part::unflushedMayBeLost);
+    }
+
+    private static boolean isOutOfSpace(Throwable failure) {
+        return String.valueOf(failure.getMessage()).contains("No space left on device");
     }
 
     private void wipe(String cache) {

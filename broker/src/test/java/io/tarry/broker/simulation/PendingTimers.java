@@ -10,21 +10,30 @@ final class PendingTimers {
     /** For each record, the tick at which this process's wall clock first reached its due time. */
     private final Map<SentRecord, Long> fellDueAt = new LinkedHashMap<>();
 
+    private long watchedWallMs = NOT_YET;
+
     void add(SentRecord record) {
+        watchedWallMs = NOT_YET;
         fellDueAt.put(record, NOT_YET);
     }
 
     void watchClock(long wallMs, long tick) {
+        if (wallMs == watchedWallMs) {
+            return;
+        }
+        watchedWallMs = wallMs;
         fellDueAt.replaceAll(
                 (record, at) -> at == NOT_YET && wallMs >= record.earliestDueMs() ? Long.valueOf(tick) : at);
     }
 
     /** A new process knows nothing of what the clock once showed, and finds all timers pending together. */
     void recovered() {
+        watchedWallMs = NOT_YET;
         fellDueAt.replaceAll((record, at) -> NOT_YET);
     }
 
-    void released(SentRecord record) {
+    /** Returns the tick at which the record fell due. */
+    long released(SentRecord record) {
         long dueTick = fellDueAt.remove(record);
         Violation.check(dueTick != NOT_YET, "%s came early", record);
         for (SentRecord other : fellDueAt.keySet()) {
@@ -34,6 +43,7 @@ final class PendingTimers {
                     record,
                     other);
         }
+        return dueTick;
     }
 
     void checkReleasedUpTo(long wallMs) {

@@ -112,7 +112,8 @@ final class Producers implements Part {
         boolean flushes = batch.isAbsent()
                 && partition.topic.shape().flushes()
                 && !simulation.model.mayChange(partition.topic.name);
-        SentBatch.Attempt attempt = batch.attempt(nextArrival++, simulation.broker.nowMs());
+        var attempt = new SentBatch.Attempt(nextArrival++, simulation.broker.nowMs(), simulation.timeline.tick());
+        batch.sent(attempt);
         unanswered++;
         simulation.onAnswer(
                 simulation.broker.send(partition.topic.name, partition.index, batch.content.encode()), (ack, error) -> {
@@ -120,7 +121,7 @@ final class Producers implements Part {
                     Outcome outcome = Outcome.of(
                             error, UnknownTopicOrPartitionException.class, OutOfOrderSequenceException.class);
                     if (outcome == Outcome.DONE) {
-                        batch.acknowledged(ack.baseOffset(), simulation.tick());
+                        batch.acknowledged(ack.baseOffset(), simulation.timeline.tick());
                         if (flushes) {
                             simulation.tell(Part::flushed);
                         }

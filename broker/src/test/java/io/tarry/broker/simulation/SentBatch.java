@@ -11,7 +11,7 @@ final class SentBatch {
     private static final long UNKNOWN = Long.MAX_VALUE;
 
     /** One sending. Arrivals are numbered in the order in which they reach the writer. */
-    record Attempt(int arrival, long wallMs) {}
+    record Attempt(int arrival, long wallMs, long tick) {}
 
     final ModelPartition partition;
     final TestBatch content;
@@ -42,12 +42,10 @@ final class SentBatch {
         return attempts.isEmpty();
     }
 
-    Attempt attempt(int arrival, long wallMs) {
-        var attempt = new Attempt(arrival, wallMs);
+    void sent(Attempt attempt) {
         if (!isStored()) {
             attempts.add(attempt);
         }
-        return attempt;
     }
 
     void acknowledged(long baseOffset, long tick) {

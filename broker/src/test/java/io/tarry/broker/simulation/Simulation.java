@@ -1,8 +1,10 @@
 package io.tarry.broker.simulation;
 
+import static io.tarry.store.testing.SimulatedMachine.DATA;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
+import io.tarry.broker.testing.Damage;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.StoreConfig;
 import io.tarry.store.testing.ManualClock;
@@ -27,38 +29,59 @@ final class Simulation {
 
     final RandomGenerator random;
     final TestBroker broker;
+    final Timeline timeline;
     final Model model = new Model(this);
 
     private final long seed;
+    private final int segmentBytes;
     private final Outages outages;
     private final List<Part> parts;
     private final List<String> story = new ArrayList<>();
     private Throwable failedCallback;
-    private long tick;
 
     Simulation(long seed) {
         this.seed = seed;
         random = new SplittableRandom(seed);
-        broker = new TestBroker(random.nextLong(), oneOf(List.of(8, 16, 32)) * 1024)
+        segmentBytes = oneOf(List.of(8, 16, 32)) * 1024;
+        broker = new TestBroker(random.nextLong(), segmentBytes)
+                .set("log.retention.check.interval.ms", oneOf(List.of(300, 1_000, 3_000)))
+                .set("log.cleaner.io.max.bytes.per.second", oneOf(List.of(50_000, 1 << 30)))
+                .set("log.cleaner.dedupe.buffer.size", oneOf(List.of(256, 1 << 20)))
                 .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
-        outages = new Outages(this);
+        timeline = new Timeline(broker.clock());
+        var weather = new Weather(this);
+        outages = new Outages(this, weather);
         parts = List.of(
-                model,
-                new Administrators(this),
-                new Producers(this),
-                new SlowConsumers(this),
-                new Weather(this),
-                outages);
+                model, new Administrators(this), new Producers(this), new SlowConsumers(this), weather, outages);
     }
 
-    /** Lives through the faults, and then has every pending record delivered. */
+    /** Lives through the faults, has every pending record delivered, and then has all space freed. */
     void run() {
         runThen(() -> {
             broker.clock().advance(Duration.ofMillis(Math.max(model.lastDueMs() - broker.nowMs(), 0)));
             catchUp();
             model.audit();
+            deleteEverything();
         });
+    }
+
+    private void deleteEverything() {
+        note("delete all topics");
+        for (String name : model.topicNames()) {
+            model.allow(name, ModelTopic.Shape.ABSENT);
+            broker.deleteTopic(name);
+        }
+        for (int checks = 0; logBytes() > 2L * segmentBytes; checks++) {
+            Violation.check(checks < 60, "The log still has %d bytes, and no topic", logBytes());
+            broker.advance(ofSeconds(3));
+        }
+    }
+
+    private long logBytes() {
+        return broker.disk().filesUnder(DATA.resolve("commitlog")).stream()
+                .mapToLong(file -> Damage.writtenBytes(broker.disk(), file))
+                .sum();
     }
 
     /** Lives through the faults, and leaves a healthy broker to the ending. */
@@ -67,7 +90,7 @@ final class Simulation {
             var actions = new Actions(random);
             parts.forEach(part -> part.offer(actions));
             actions.always(2, this::catchUp);
-            actions.always(2, model::audit);
+            actions.always(4, model::audit);
             broker.runner().afterEachStep(this::afterStep);
             outages.start();
             for (int i = 0; i < ACTIONS; i++) {
@@ -83,6 +106,7 @@ final class Simulation {
     }
 
     private void act(Actions actions) {
+        timeline.next();
         actions.runOne();
         afterStep();
         for (int steps = random.nextInt(6); steps > 0; steps--) {
@@ -105,8 +129,9 @@ final class Simulation {
     }
 
     private void afterStep() {
+        timeline.next();
         tell(Part::afterStep);
-        tick++;
+        timeline.next();
     }
 
     private String report(Throwable failure) {
@@ -137,11 +162,6 @@ final class Simulation {
             }
             return null;
         });
-    }
-
-    /** Orders the model's events, which the clock cannot do. */
-    long tick() {
-        return tick;
     }
 
     void note(String event) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.LongStream;
@@ -37,6 +38,20 @@ class SimulationTest {
         assertThat(first.story()).contains("cut the power").isEqualTo(second.story());
     }
 
+    @Test
+    void runsReachWhatTheModelIsMeantToJudge() {
+        var events = new StringBuilder();
+        for (long seed = 1; seed <= 40; seed++) {
+            var simulation = new Simulation(seed);
+            simulation.run();
+            simulation.story().forEach(events::append);
+        }
+
+        assertThat(List.of(
+                        "was cut off", "gave up", "delete consumequeue", "has expired", "compacted away the tombstone"))
+                .allMatch(event -> events.indexOf(event) >= 0);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"commitlog/.+", "commitlog", "consumequeue/.+", "config"})
     void removingOneKindOfSyncIsCaught(String ignored) {
@@ -64,6 +79,11 @@ class SimulationTest {
     @Test
     void flippedBitInTheLogIsReportedAndNeverServedOrSkipped() {
         assertThat(resultsOfBitRotIn("commitlog", 150)).containsExactlyInAnyOrder(BitRot.Result.values());
+    }
+
+    @Test
+    void flippedBitInAQueueIsReportedAndNeverSkipsARecord() {
+        assertThat(resultsOfBitRotIn("consumequeue", 100)).contains(BitRot.Result.FETCH_FAILED);
     }
 
     private static Set<BitRot.Result> resultsOfBitRotIn(String folder, int seeds) {

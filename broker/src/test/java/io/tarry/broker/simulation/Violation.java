@@ -2,14 +2,14 @@ package io.tarry.broker.simulation;
 
 /** The broker has broken a promise. */
 final class Violation extends AssertionError {
-    Violation(String message) {
-        super(message);
+    Violation(String message, Throwable cause) {
+        super(message, cause);
     }
 
     @com.google.errorprone.annotations.FormatMethod
     static void check(boolean holds, String otherwise, Object... arguments) {
         if (!holds) {
-            throw new Violation(otherwise.formatted(arguments));
+            throw new Violation(otherwise.formatted(arguments), null);
         }
     }
 }

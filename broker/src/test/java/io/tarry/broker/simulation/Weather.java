@@ -3,14 +3,17 @@ package io.tarry.broker.simulation;
 import static java.time.Duration.ofMillis;
 
 import io.tarry.broker.testing.TestBroker;
+import java.util.List;
 
 /** What happens around a running broker: time passes or jumps, threads hang, and the disk fills. */
 final class Weather implements Part {
-    /** Below what the store keeps in reserve, but enough for its snapshots and indexes. */
-    private static final long NEARLY_FULL_BYTES = 200 * 1024;
+
+    /** With this much free, the store has time to see the disk filling, and so has to keep running. */
+    private static final int FAIR_WARNING_BYTES = 64 * 1024;
 
     private final Simulation simulation;
     private final TestBroker broker;
+    private boolean tookLastBytes;
 
     Weather(Simulation simulation) {
         this.simulation = simulation;
@@ -32,6 +35,12 @@ final class Weather implements Part {
     public void heal() {
         broker.runner().resumeAll();
         broker.disk().leaveFree(1L << 40);
+        tookLastBytes = false;
+    }
+
+    /** Whether others have filled the disk so suddenly that the store may have to stop. */
+    boolean tookLastBytes() {
+        return tookLastBytes;
     }
 
     private void runAWhile() {
@@ -60,7 +69,9 @@ final class Weather implements Part {
     }
 
     private void fillDisk() {
-        simulation.note("fill the disk");
-        broker.disk().leaveFree(NEARLY_FULL_BYTES);
+        long freeBytes = simulation.oneOf(List.of(0, 8 * 1024, FAIR_WARNING_BYTES));
+        tookLastBytes |= freeBytes < FAIR_WARNING_BYTES;
+        simulation.note("leave " + freeBytes + " bytes free");
+        broker.disk().leaveFree(freeBytes);
     }
 }

@@ -132,6 +132,7 @@ public final class TestBroker implements AutoCloseable {
 
     /** Recovers, and leaves the agents before their first step. */
     public TestBroker start() {
+        failure = new CompletableFuture<>();
         // The broker's settings allow no segments this small, but it takes over those of an existing folder.
         new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env()).close();
         broker = new Broker(SimulatedMachine.DATA, new BrokerConfig(settings), machine.env());

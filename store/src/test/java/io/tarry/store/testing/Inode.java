@@ -20,6 +20,7 @@ final class Inode {
     /** A power cut can tear a page, but not a sector. */
     private static final int SECTOR_BYTES = 512;
 
+    private static final byte[] ZERO_PAGE = new byte[PAGE_BYTES];
     private static final byte POISON = (byte) 0xdd;
 
     /** The file's latest name. */
@@ -180,11 +181,8 @@ final class Inode {
         System.arraycopy(medium, 0, cache, 0, cache.length);
         blocks.clear(pagesIn(size), pagesIn(cache.length));
         // A cut that never reached the medium leaves the old blocks in place.
-        for (int at = 0; at < size; at++) {
-            if (blocks.get(at / PAGE_BYTES) || cache[at] != 0) {
-                blocks.set(at / PAGE_BYTES);
-                at |= PAGE_BYTES - 1;
-            }
+        for (int page = blocks.nextClearBit(0); page < pagesIn(size); page = blocks.nextClearBit(page + 1)) {
+            blocks.set(page, !isZero(page));
         }
         forgotten.clear();
         sync();
@@ -201,14 +199,17 @@ final class Inode {
         for (int page = from / PAGE_BYTES; page < pagesIn(end); page++) {
             int at = page * PAGE_BYTES;
             if (!Arrays.equals(cache, at, at + PAGE_BYTES, medium, at, at + PAGE_BYTES) && !isForgotten(page)) {
-                if (!blocks.get(page)
-                        && !Arrays.equals(cache, at, at + PAGE_BYTES, new byte[PAGE_BYTES], 0, PAGE_BYTES)) {
+                if (!blocks.get(page) && !isZero(page)) {
                     throw new AssertionError(
                             "A mapping wrote to a hole at byte %d of %s: on a full disk, a SIGBUS".formatted(at, path));
                 }
                 action.accept(page);
             }
         }
+    }
+
+    private boolean isZero(int page) {
+        return Arrays.equals(cache, page * PAGE_BYTES, (page + 1) * PAGE_BYTES, ZERO_PAGE, 0, PAGE_BYTES);
     }
 
     private boolean isForgotten(int page) {
