@@ -12,6 +12,9 @@ import org.apache.kafka.common.record.internal.CompressionType;
 public final class BatchSplitter {
     private final DelayHeaders headers;
     private final long nowMs;
+    private final int topic;
+    private final int partition;
+    private final CompressionType codec;
     private final HeldRecords held;
     private final BatchBuilder immediate = new BatchBuilder(0);
     private final Encoder scratch = new Encoder();
@@ -21,7 +24,10 @@ public final class BatchSplitter {
             DelayRules rules, long nowMs, int topic, int partition, CompressionType codec, int recordBytes) {
         this.headers = new DelayHeaders(rules, nowMs);
         this.nowMs = nowMs;
-        this.held = new HeldRecords(topic, partition, codec, recordBytes);
+        this.topic = topic;
+        this.partition = partition;
+        this.codec = codec;
+        this.held = new HeldRecords(recordBytes);
     }
 
     /** Takes the cursor's record, or throws {@link InvalidRecordException} if its headers are refused. */
@@ -29,7 +35,9 @@ public final class BatchSplitter {
         if (!headers.read(record)) {
             immediate.add(timestamp, record.buffer(), record.contentAt(), record.recordEnd() - record.contentAt());
         } else if (headers.dueMs() > nowMs) {
-            held.add(record, timestamp, headers.dueMs(), headers.queue());
+            held.add(
+                    headers.queue(),
+                    out -> TimerEntry.write(out, headers.dueMs(), timestamp, topic, partition, codec, record));
         } else {
             scratch.truncate(0);
             DelayedContent.writeDelivered(record, headers.dueMs(), timestamp, scratch);

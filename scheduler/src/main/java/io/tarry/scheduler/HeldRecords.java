@@ -3,10 +3,9 @@ package io.tarry.scheduler;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
-import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
-import org.apache.kafka.common.record.internal.CompressionType;
 
 /** The held records of one batch, encoded as timer entries and waiting for the writer. */
 public final class HeldRecords {
@@ -14,26 +13,36 @@ public final class HeldRecords {
     private static final int LENGTH_AT = 1;
     private static final int BODY_AT = 5;
 
-    private final int topic;
-    private final int partition;
-    private final CompressionType codec;
-
     /** For each record: its queue, the length of its entry's body, and that body. */
     private final Encoder entries;
 
     private int count;
 
-    HeldRecords(int topic, int partition, CompressionType codec, int expectedBytes) {
-        this.topic = topic;
-        this.partition = partition;
-        this.codec = codec;
+    HeldRecords(int expectedBytes) {
         this.entries = new Encoder(expectedBytes + BODY_AT + TimerEntry.FIXED_BYTES);
     }
 
-    void add(RecordCursor record, long timestamp, long dueMs, int queue) {
+    /** Reads what {@link #toBuffer} gave. */
+    public static HeldRecords of(ByteBuffer bytes) {
+        var records = new HeldRecords(bytes.remaining());
+        records.entries.putRaw(bytes, bytes.position(), bytes.remaining());
+        for (int at = 0;
+                at < records.entries.size();
+                at += BODY_AT + records.entries.backing().getInt(at + LENGTH_AT)) {
+            records.count++;
+        }
+        return records;
+    }
+
+    /** The records as bytes, for one who holds them back until a transaction commits. */
+    public ByteBuffer toBuffer() {
+        return entries.toBuffer();
+    }
+
+    /** Adds an entry for a queue, with the body that the function writes. */
+    void add(int queue, Consumer<Encoder> body) {
         int at = entries.size();
-        entries.putByte(queue).putInt(0);
-        TimerEntry.write(entries, dueMs, timestamp, topic, partition, codec, record);
+        body.accept(entries.putByte(queue).putInt(0));
         entries.backing().putInt(at + LENGTH_AT, entries.size() - at - BODY_AT);
         count++;
     }

@@ -21,7 +21,7 @@ import org.apache.kafka.common.record.internal.CompressionType;
  * codec are the producer's. Extras are room for further fields, which a reader skips. The content is the record's key,
  * value and headers in Kafka's encoding, uncompressed.
  */
-record TimerEntry(ByteBuffer body) {
+public record TimerEntry(ByteBuffer body) {
     static final int FIXED_BYTES = 39;
 
     private static final int OFFSET_AT = 0;
@@ -62,15 +62,19 @@ record TimerEntry(ByteBuffer body) {
         return body.getInt(CHECKSUM_AT) == Checksum.of(body, DUE_AT, body.limit() - DUE_AT);
     }
 
-    long timestamp() {
+    public long dueMs() {
+        return body.getLong(DUE_AT);
+    }
+
+    public long timestamp() {
         return body.getLong(TIMESTAMP_AT);
     }
 
-    int topic() {
+    public int topic() {
         return body.getInt(TOPIC_AT);
     }
 
-    int partition() {
+    public int partition() {
         return body.getInt(PARTITION_AT);
     }
 
@@ -78,7 +82,7 @@ record TimerEntry(ByteBuffer body) {
         return CompressionType.forId(body.get(CODEC_AT));
     }
 
-    RecordCursor record() {
+    public RecordCursor record() {
         int contentAt = FIXED_BYTES + Short.toUnsignedInt(body.getShort(EXTRAS_BYTES_AT));
         return RecordCursor.onContent(body.slice(contentAt, body.limit() - contentAt));
     }

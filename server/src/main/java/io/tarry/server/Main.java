@@ -1,5 +1,13 @@
 package io.tarry.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarry.server.cli.CommandFailure;
+import io.tarry.server.cli.FindCommand;
+import io.tarry.server.cli.StoreCommand;
+import io.tarry.store.StoreOpenException;
+import java.io.IOException;
+import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -11,7 +19,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "tarry",
         description = "A Kafka-compatible broker that can deliver a message later.",
-        subcommands = ServeCommand.class,
+        subcommands = {ServeCommand.class, FindCommand.class, StoreCommand.class},
         mixinStandardHelpOptions = true,
         versionProvider = Version.class,
         scope = ScopeType.INHERIT)
@@ -23,10 +31,23 @@ public final class Main {
         if (arguments.length > 0 && arguments[0].equals("serve")) {
             Preloader.start();
         }
-        System.exit(new CommandLine(new Main())
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
                 .setExpandAtFiles(false)
+                .setOut(new PrintWriter(System.out, /* autoFlush= */ true, UTF_8))
                 .setParameterExceptionHandler((e, ignored) -> reportUsageError(e))
-                .execute(arguments));
+                .setExecutionExceptionHandler((e, command, ignored) -> reportFailure(e, command));
+    }
+
+    private static int reportFailure(Exception e, CommandLine command) throws Exception {
+        if (!(e instanceof CommandFailure || e instanceof StoreOpenException || e instanceof IOException)) {
+            throw e;
+        }
+        command.getErr().println("tarry: " + LogLayout.oneLine(String.valueOf(e.getMessage())));
+        return ExitCode.SOFTWARE;
     }
 
     /** These are read once for the whole JVM, so they are set here and never by a server. */

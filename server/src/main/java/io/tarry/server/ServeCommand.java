@@ -2,6 +2,7 @@ package io.tarry.server;
 
 import io.tarry.protocol.Listener;
 import io.tarry.protocol.TransportConfig;
+import io.tarry.server.http.HttpConfig;
 import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
@@ -41,6 +42,13 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     Integer port;
 
+    @Option(
+            names = "--http-port",
+            paramLabel = "P",
+            description = "The HTTP API's port, http.port (default: the listener's plus 100).")
+    @Nullable
+    String httpPort;
+
     @Option(names = "--config", paramLabel = "FILE", description = "A file of key=value settings.")
     @Nullable
     Path configFile;
@@ -78,6 +86,9 @@ final class ServeCommand implements Callable<Integer> {
         loader.addAssignments(assignments, "--set");
         if (dataDir != null) {
             loader.add(ServerConfig.LOG_DIRS, dataDir, "--data-dir");
+        }
+        if (httpPort != null) {
+            loader.add(HttpConfig.PORT, httpPort, "--http-port");
         }
         if (port != null) {
             changePort(loader, port);

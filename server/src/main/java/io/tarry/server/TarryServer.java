@@ -9,19 +9,30 @@ import io.tarry.protocol.ListenException;
 import io.tarry.protocol.Listener;
 import io.tarry.protocol.TransportConfig;
 import io.tarry.protocol.api.Handlers;
+import io.tarry.server.http.HttpApi;
+import io.tarry.server.http.HttpConfig;
 import io.tarry.store.StoreOpenException;
 import io.tarry.store.env.Environment;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One running Tarry: its modules, wired together. Several can run in one JVM. */
 public final class TarryServer implements AutoCloseable {
     private final KafkaServer transport;
     private final Broker broker;
+    private static final Logger LOG = LoggerFactory.getLogger(TarryServer.class);
+
     private final Groups groups;
+    private @Nullable HttpApi http;
 
     private TarryServer(KafkaServer transport, Broker broker, Groups groups) {
         this.transport = transport;
@@ -35,7 +46,8 @@ public final class TarryServer implements AutoCloseable {
                 ServerConfig.definition(),
                 TransportConfig.definition(),
                 BrokerConfig.definition(),
-                GroupsConfig.definition());
+                GroupsConfig.definition(),
+                HttpConfig.definition());
     }
 
     /**
@@ -45,6 +57,46 @@ public final class TarryServer implements AutoCloseable {
      * @throws ConfigException if a setting is wrong
      */
     public static TarryServer start(Map<String, String> settings) throws StartException {
+        HttpConfig httpConfig = HttpConfig.of(settings);
+        TarryServer server = serveKafka(settings);
+        try {
+            server.serveHttp(httpConfig);
+            return server;
+        } catch (IOException e) {
+            server.close();
+            throw new StartException(e);
+        }
+    }
+
+    /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
+    public static void recover(Path dataDir) {
+        // The operator's settings are not known here, so no producer may expire.
+        var config = new BrokerConfig(Map.of("producer.id.expiration.ms", Integer.toString(Integer.MAX_VALUE)));
+        try (var broker = new Broker(dataDir, config, Environment.system());
+                var groups = new Groups(broker, new GroupsConfig(Map.of()))) {
+            broker.store().start();
+        }
+    }
+
+    /** A port that nobody asked for is no reason to keep Kafka's clients from their broker. */
+    private void serveHttp(HttpConfig config) throws IOException {
+        int port = config.portBeside(listeners().get(0).port());
+        try {
+            http = port == HttpConfig.OFF ? null : new HttpApi(broker, port);
+        } catch (IOException e) {
+            if (config.port() != null) {
+                throw e;
+            }
+            LOG.warn("{} The broker runs without it.", e.getMessage());
+        }
+    }
+
+    /** The port of the HTTP API, if that is on. */
+    public OptionalInt httpPort() {
+        return http == null ? OptionalInt.empty() : OptionalInt.of(http.port());
+    }
+
+    private static TarryServer serveKafka(Map<String, String> settings) throws StartException {
         var groupsConfig = new GroupsConfig(settings);
         KafkaServer transport = bind(new TransportConfig(settings));
         Broker broker = null;
@@ -91,6 +143,9 @@ public final class TarryServer implements AutoCloseable {
 
     @Override
     public void close() {
+        if (http != null) {
+            http.close();
+        }
         transport.close();
         groups.close();
         broker.close();

@@ -17,6 +17,7 @@ import org.apache.kafka.common.Uuid;
 final class DataFolder implements Closeable {
     static final int FORMAT_VERSION = 1;
 
+    private static final String IDENTITY_FILE = "config/store.properties";
     private static final String VERSION_KEY = "format.version";
     private static final String CLUSTER_KEY = "cluster.id";
     private static final String SEGMENT_KEY = "segment.bytes";
@@ -25,6 +26,10 @@ final class DataFolder implements Closeable {
     private final Closeable lock;
     private final String clusterId;
     private final int segmentBytes;
+
+    static boolean exists(Disk disk, Path root) {
+        return disk.exists(root.resolve(IDENTITY_FILE));
+    }
 
     /** Locks the folder, and creates it if need be. */
     static DataFolder open(Disk disk, StoreConfig config) throws IOException {
@@ -46,7 +51,7 @@ final class DataFolder implements Closeable {
     private DataFolder(Disk disk, Path root, Closeable lock, OptionalInt wantedSegmentBytes) throws IOException {
         this.root = root;
         this.lock = lock;
-        Path file = root.resolve("config/store.properties");
+        Path file = root.resolve(IDENTITY_FILE);
         if (!disk.exists(file)) {
             create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
         }

@@ -13,7 +13,6 @@ import io.tarry.store.log.LogReader;
 import io.tarry.store.log.PackedStretch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -48,19 +47,13 @@ final class Recovery {
     }
 
     Result run(List<LogIndex> indexes, List<StateMachine> machines) throws IOException {
-        Sections snapshot = newestSnapshot();
-        Sections checkpoint = Sections.read(disk, folder.checkpoint());
-        long durableEnd = Math.max(
-                AbortMarker.read(disk, folder.abortMarker()),
-                Math.max(snapshot.mark().position(), checkpoint.mark().position()));
+        SavedState state = SavedState.read(disk, folder);
+        long durableEnd = state.durableEnd();
         log.load(durableEnd);
-        if (snapshot.mark().position() < log.packed().endPosition()) {
-            throw new DamagedFileException(
-                    folder.snapshots().get(0), "and its copy are damaged or out of date, and the log has been cleaned");
-        }
-        if (checkpoint.mark().position() < log.packed().endPosition()) {
-            checkpoint = Sections.NONE;
-        }
+        state.checkCovers(log, folder);
+        Sections snapshot = state.snapshot();
+        Sections checkpoint =
+                state.checkpoint().mark().position() < log.packed().endPosition() ? Sections.NONE : state.checkpoint();
 
         var unclaimed = new TreeSet<>(snapshot.byName().keySet());
         machines.forEach(machine -> unclaimed.remove(machine.name()));
@@ -135,17 +128,6 @@ final class Recovery {
         if (dispatcher.isBehind()) {
             dispatcher.catchUp();
         }
-    }
-
-    private Sections newestSnapshot() throws IOException {
-        Sections newest = Sections.NONE;
-        for (Path file : folder.snapshots()) {
-            Sections copy = Sections.read(disk, file);
-            if (copy.mark().position() > newest.mark().position()) {
-                newest = copy;
-            }
-        }
-        return newest;
     }
 
     /** Returns the point up to which the index is filled. */

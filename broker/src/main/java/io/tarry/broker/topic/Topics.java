@@ -9,6 +9,7 @@ import io.tarry.store.StateMachine;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -115,6 +116,14 @@ public final class Topics implements StateMachine, Destination.Directory {
             case TOPIC_DELETED -> remove(entry.topic());
             default -> {}
         }
+    }
+
+    /** Whether {@link #apply} throws for such an entry unless the partition that it names exists. */
+    public static boolean needsPartition(EntryKind kind) {
+        return switch (kind) {
+            case BATCH, SEQUENCE, START_OFFSET, TOPIC_DELETED -> true;
+            default -> false;
+        };
     }
 
     private Partition partitionOf(Entry entry) {

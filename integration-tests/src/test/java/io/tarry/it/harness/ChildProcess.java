@@ -74,6 +74,10 @@ public final class ChildProcess implements AutoCloseable {
         return wholeLines("stderr");
     }
 
+    public long pid() {
+        return process.pid();
+    }
+
     public boolean isAlive() {
         return process.isAlive();
     }

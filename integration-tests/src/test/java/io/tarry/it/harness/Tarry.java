@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The built product, run through its launcher. Its data folder and its port stay the same across restarts. */
 public final class Tarry implements Broker {
@@ -18,7 +19,9 @@ public final class Tarry implements Broker {
     private final Path dataFolder = Build.newFolder("data");
     private final List<String> options = new ArrayList<>();
     // A test's broker does not live long enough for the optimising compiler to pay for itself.
-    private final Map<String, String> environment = new HashMap<>(Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1"));
+    private final Map<String, String> environment =
+            new HashMap<>(Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1", "TARRY_HTTP_PORT", "0"));
+    private List<String> wrapper = List.of();
     private int port;
     private ChildProcess process;
 
@@ -51,6 +54,18 @@ public final class Tarry implements Broker {
         return this;
     }
 
+    /** Has a command run the launcher, which is given to it as its last arguments. */
+    public Tarry within(String... command) {
+        wrapper = List.of(command);
+        return this;
+    }
+
+    /** Leaves a variable to the product's default. */
+    public Tarry withoutVariable(String name) {
+        environment.remove(name);
+        return this;
+    }
+
     public Tarry withPort(int fixedPort) {
         port = fixedPort;
         return this;
@@ -60,7 +75,8 @@ public final class Tarry implements Broker {
     public ChildProcess launch() {
         var arguments = new ArrayList<>(List.of("serve", "--data-dir", dataFolder.toString(), "--port", "" + port));
         arguments.addAll(options);
-        process = ChildProcess.start(command(arguments), environment);
+        process = ChildProcess.start(
+                Stream.concat(wrapper.stream(), command(arguments).stream()).toList(), environment);
         return process;
     }
 

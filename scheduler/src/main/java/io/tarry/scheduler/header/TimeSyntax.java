@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  * Reads delays and instants as people and libraries write them. Anything finer than a millisecond rounds up, so that no
  * record is early. Each failure is an {@link IllegalArgumentException} whose message continues "the value ...".
  */
-final class TimeSyntax {
+public final class TimeSyntax {
     private static final Pattern INTEGER = Pattern.compile("[+-]?[0-9]+");
     private static final Pattern FRACTION = Pattern.compile("[+-]?([0-9]+\\.[0-9]*|\\.[0-9]+)");
     private static final Pattern PART = Pattern.compile("\\G\\s*([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)\\s*(\\p{L}+)");
@@ -39,7 +39,7 @@ final class TimeSyntax {
     private TimeSyntax() {}
 
     /** Reads {@code 1500}, {@code 1.5h}, {@code 1h30m} or {@code PT30S}. */
-    static long delayMs(String text) {
+    public static long delayMs(String text) {
         if (isNumber(text)) {
             return integer(text);
         }
@@ -50,7 +50,7 @@ final class TimeSyntax {
     }
 
     /** Reads {@code 1798200000000}, {@code 2027-01-05T09:00:00Z} or {@code 2027-01-05 10:00:00+01:00}. */
-    static long instantMs(String text) {
+    public static long instantMs(String text) {
         if (isNumber(text)) {
             return integer(text);
         }

@@ -5,8 +5,15 @@ import java.nio.file.Path;
 
 /** A file is missing, or does not hold what was written to it. */
 public final class DamagedFileException extends IOException {
+    private final transient Path file;
+
     /** The problem continues a sentence that starts with the file's name. */
     public DamagedFileException(Path file, String problem) {
         super(file + " " + problem);
+        this.file = file;
+    }
+
+    public Path file() {
+        return file;
     }
 }

@@ -63,14 +63,18 @@ final class ChunkFiles {
         return end;
     }
 
-    /** Keeps the chunks in the range, and drops the rest. */
-    synchronized void resetTo(long newStart, long newEnd) throws IOException {
+    /** Maps the chunks in a range. */
+    synchronized void load(long newStart, long newEnd) throws IOException {
         files.close();
         if (newEnd > 0) {
             files.load(newEnd, position -> Math.max(position, newStart));
         }
-        files.truncate(newEnd);
         start = newStart;
         end = newEnd;
+    }
+
+    /** Drops all but the chunks that were loaded, so that more can be taken. */
+    synchronized void dropOthers() throws IOException {
+        files.truncate(end);
     }
 }

@@ -6,6 +6,7 @@ import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFileQueue;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
@@ -137,6 +138,30 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         });
     }
 
+    /** Throws unless every slot is as it was written. */
+    public void checkSlots() throws DamagedFileException {
+        var all = new ArrayList<ConsumeQueue>();
+        forEach((id, queue) -> all.add(queue));
+        for (ConsumeQueue queue : all) {
+            for (long slot = 0; slot < queue.slotCount(); slot++) {
+                queue.check(slot);
+            }
+        }
+    }
+
+    /** Whether a batch or a timer can be found through its queue. */
+    public boolean lists(Entry entry) {
+        ConsumeQueue queue = find(entry.topic(), entry.partition());
+        if (queue == null) {
+            return false;
+        }
+        Slot wanted = Slot.of(entry);
+        long slot = queue.slotOfOffset(wanted.lastOffset(), queue.slotCount());
+        return slot < queue.slotCount()
+                && queue.position(slot) == wanted.position()
+                && queue.lastOffset(slot) == wanted.lastOffset();
+    }
+
     /** The files that hold the chunks, for the allocator. */
     public MappedFileQueue files() {
         return chunks.files();
@@ -176,7 +201,13 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
 
     @Override
     public void load(Decoder manifest) throws IOException {
-        chunks.resetTo(manifest.getLong(), manifest.getLong());
+        inspect(manifest);
+        chunks.dropOthers();
+    }
+
+    /** As {@link #load}, but only for reading: no file changes. */
+    public void inspect(Decoder manifest) throws IOException {
+        chunks.load(manifest.getLong(), manifest.getLong());
         writtenSlots.set(manifest.getLong());
         while (manifest.hasMore()) {
             findOrCreate(manifest.getInt(), manifest.getInt()).restore(manifest);
@@ -187,7 +218,8 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     public void clear() throws IOException {
         byTopic.clear();
         writtenSlots.set(0);
-        chunks.resetTo(0, 0);
+        chunks.load(0, 0);
+        chunks.dropOthers();
     }
 
     @Override

@@ -1,0 +1,113 @@
+package io.tarry.it.store;
+
+import static io.tarry.it.harness.Clients.get;
+import static io.tarry.it.harness.Clients.record;
+import static io.tarry.it.harness.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.tarry.it.harness.Batch;
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Tarry;
+import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.Wire;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The broker on default settings, on a file system of 48 MiB that only it can see. */
+class RealFullDiskIT {
+    private static final String VALUE = "x".repeat(50_000);
+
+    @AutoClose
+    private final Tarry tarry = new Tarry().withSetting("log.retention.check.interval.ms=200");
+
+    @AutoClose
+    private Clients clients;
+
+    @AutoClose
+    private Wire wire;
+
+    private Topic bulk;
+
+    @BeforeEach
+    void start() {
+        String mount = "mount -t tmpfs -o size=48m tmpfs \"$0\"";
+        String folder = tarry.dataFolder().toString();
+        assumeTrue(
+                ChildProcess.start(List.of("sh", "-c", "unshare -rm sh -c '" + mount + "' \"$0\"", folder))
+                                .awaitExit()
+                        == 0,
+                "This machine does not let a process mount a file system of its own");
+        tarry.within("unshare", "-rm", "sh", "-c", mount + " && exec \"$@\"", folder)
+                .start();
+        clients = new Clients(tarry);
+        wire = new Wire(tarry);
+        bulk = clients.newTopic(1);
+    }
+
+    private Errors produce(Topic topic) {
+        return Errors.forCode(wire.produce(topic, 0, Batch.of(VALUE)).errorCode());
+    }
+
+    private void commitOffset(long offset) {
+        get(clients.admin()
+                .alterConsumerGroupOffsets("g", Map.of(bulk.partition(0), new OffsetAndMetadata(offset)))
+                .all());
+    }
+
+    @Test
+    void fullDiskRefusesOnlyProducersAndTheyResumeOnceRecordsAreDeleted() {
+        Topic kept = clients.newTopic(1);
+        Topic timers = clients.newTopic(1);
+        for (int second = 1; second <= 8; second++) {
+            get(clients.producer().send(record(timers, "due", "x-delay=" + second + "s")));
+        }
+        int rounds = 0;
+        while (produce(bulk) == Errors.NONE && produce(bulk) == Errors.NONE && produce(kept) == Errors.NONE) {
+            rounds++;
+        }
+
+        assertThat(rounds * 3L * VALUE.length()).as("bytes accepted").isGreaterThan(24L << 20);
+        assertThat(produce(bulk)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
+        assertThat(tarry.process().stderr()).singleElement().asString().contains("Producers are refused");
+        commitOffset(1);
+        assertThat(Clients.take(clients.reader(timers), 8)).hasSize(8);
+
+        get(clients.admin()
+                .deleteRecords(Map.of(bulk.partition(0), RecordsToDelete.beforeOffset(-1)))
+                .all());
+
+        await("room").until(() -> produce(bulk) == Errors.NONE);
+        assertThat(clients.readAll(kept)).hasSize(rounds);
+    }
+
+    @Test
+    void brokerOutlivesAnotherProgramTakingTheLastByte() throws IOException {
+        for (int i = 0; i < 400; i++) {
+            assertThat(produce(bulk)).isEqualTo(Errors.NONE);
+        }
+        Path hog = Path.of(
+                "/proc/" + tarry.process().pid() + "/root" + tarry.dataFolder().resolve("hog"));
+        assertThatThrownBy(() -> Files.write(hog, new byte[48 << 20])).isInstanceOf(IOException.class);
+
+        await("the refusal").until(() -> produce(bulk) == Errors.KAFKA_STORAGE_ERROR);
+        commitOffset(1);
+        assertThat(clients.readAll(bulk)).hasSizeGreaterThanOrEqualTo(400);
+        get(clients.admin()
+                .deleteRecords(Map.of(bulk.partition(0), RecordsToDelete.beforeOffset(-1)))
+                .all());
+
+        await("room").until(() -> produce(bulk) == Errors.NONE);
+    }
+}

@@ -1,0 +1,92 @@
+package io.tarry.server.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.server.show.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.util.Map;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The {@code --url} option, and calls to the HTTP API that it names. */
+final class ApiClient {
+    private static final int CONNECT_TIMEOUT_MS = 5000;
+    private static final int READ_TIMEOUT_MS = 60_000;
+
+    @Option(names = "--url", paramLabel = "U", description = "The broker's HTTP API (default: http://localhost:9192).")
+    String url = "http://localhost:9192";
+
+    static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+
+    /** Parameters that are null are left out. */
+    JsonNode get(String path, Map<String, ? extends @Nullable Object> parameters) {
+        return call("GET", path, parameters, null);
+    }
+
+    JsonNode call(
+            String method, String path, Map<String, ? extends @Nullable Object> parameters, @Nullable JsonNode body) {
+        var query = new StringJoiner("&", "?", "").setEmptyValue("");
+        parameters.forEach((name, value) -> {
+            if (value != null) {
+                query.add(name + "=" + encode(value.toString()));
+            }
+        });
+        try {
+            HttpURLConnection connection = open(path + query);
+            connection.setRequestMethod(method);
+            if (body != null) {
+                connection.setDoOutput(true);
+                connection.setRequestProperty("Content-Type", "application/json");
+                connection.getOutputStream().write(body.toString().getBytes(UTF_8));
+            }
+            return read(connection);
+        } catch (JsonProcessingException e) {
+            throw new CommandFailure("What answers at " + url + " is not Tarry's HTTP API. Name that with --url.", e);
+        } catch (IOException e) {
+            throw new CommandFailure(
+                    "No answer from %s (%s). Start the broker, or name its HTTP API with --url: by default that is on Kafka's port plus 100."
+                            .formatted(url, e.getMessage()),
+                    e);
+        }
+    }
+
+    private HttpURLConnection open(String pathAndQuery) throws IOException {
+        String base = (url.contains("://") ? url : "http://" + url).replaceFirst("/+$", "");
+        URI uri;
+        try {
+            uri = new URI(base + pathAndQuery);
+        } catch (URISyntaxException e) {
+            throw new CommandFailure("--url must look like http://localhost:9192.", e);
+        }
+        if (uri.getHost() == null || !(uri.toURL().openConnection() instanceof HttpURLConnection connection)) {
+            throw new CommandFailure("--url must look like http://localhost:9192.");
+        }
+        connection.setConnectTimeout(CONNECT_TIMEOUT_MS);
+        connection.setReadTimeout(READ_TIMEOUT_MS);
+        connection.setInstanceFollowRedirects(false);
+        return connection;
+    }
+
+    private static JsonNode read(HttpURLConnection connection) throws IOException {
+        int status = connection.getResponseCode();
+        try (InputStream in =
+                status == HttpURLConnection.HTTP_OK ? connection.getInputStream() : connection.getErrorStream()) {
+            JsonNode answer = Json.parse(in == null ? "" : new String(in.readAllBytes(), UTF_8));
+            if (status != HttpURLConnection.HTTP_OK) {
+                throw new CommandFailure(
+                        answer.path("error").asText("The HTTP API answered with status " + status + "."));
+            }
+            return answer;
+        }
+    }
+}

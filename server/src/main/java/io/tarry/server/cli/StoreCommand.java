@@ -1,0 +1,119 @@
+package io.tarry.server.cli;
+
+import io.tarry.broker.tools.Inspection;
+import io.tarry.server.TarryServer;
+import io.tarry.store.StoppedStore;
+import io.tarry.store.Store;
+import io.tarry.store.env.LocalDisk;
+import io.tarry.store.file.DamagedFileException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code tarry store}: tools for the data folder of a stopped broker. Each exits with 1 if it leaves damage. */
+@Command(name = "store", description = "Examines and repairs the data folder of a stopped broker.")
+@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+public final class StoreCommand {
+    /** The {@code --data-dir} option. */
+    static final class Folder {
+        @Option(names = "--data-dir", paramLabel = "D", description = "The data folder (default: ./data).")
+        Path path = Path.of("data");
+
+        StoppedStore open() throws IOException {
+            return new StoppedStore(new LocalDisk(), path);
+        }
+    }
+
+    @Spec
+    CommandSpec spec;
+
+    @Command(description = "Checks that the log is whole, every checksum, and the queues against the log.")
+    int verify(@Mixin Folder folder) throws IOException {
+        var report = new Report(out(), err());
+        try (StoppedStore store = folder.open()) {
+            store.loadLog();
+            var inspection = new Inspection(store, report);
+            inspection.includeCaches();
+            inspection.run();
+            out().printf(
+                            "Checked %d entries. %s%n",
+                            inspection.entries(), report.isClean() ? "No damage found." : "Found damage.");
+        } catch (DamagedFileException e) {
+            report.problem(String.valueOf(e.getMessage()));
+        }
+        return finish(report, out(), folder);
+    }
+
+    @Command(description = "Prints every entry of the log, with its records.")
+    int dump(
+            @Mixin Folder folder,
+            @Option(names = "--topic", paramLabel = "T", description = "Only this topic's entries.") @Nullable
+                    String topic,
+            @Option(names = "--json", description = "Prints each entry as a line of JSON.") boolean json)
+            throws IOException {
+        var report = new Report(err(), err());
+        try (StoppedStore store = folder.open();
+                var dump = new Dump(report, out(), topic, json)) {
+            store.loadLog();
+            new Inspection(store, dump).run();
+        } catch (DamagedFileException e) {
+            report.problem(String.valueOf(e.getMessage()));
+        }
+        return finish(report, err(), folder);
+    }
+
+    private static int finish(Report report, PrintWriter out, Folder folder) {
+        if (report.isClean()) {
+            return ExitCode.OK;
+        }
+        out.println(Store.repairAdvice(folder.path));
+        return ExitCode.SOFTWARE;
+    }
+
+    @Command(description = "Rebuilds the queues and the indexes from the log. Drops nothing unless told to.")
+    int repair(
+            @Mixin Folder folder,
+            @Option(names = "--drop-damaged", description = "Gives up the damaged parts of the log, for good.")
+                    boolean drop)
+            throws IOException {
+        try (StoppedStore store = folder.open()) {
+            store.loadLogWithPlaceholders(out()::println);
+            var inspection = new Inspection(store, new Report(out(), err()));
+            inspection.run();
+            if (inspection.isLogDamaged()) {
+                out().println("Dropping the damage loses:");
+                inspection.losses().forEach(line -> out().println("  " + line));
+                out().println(
+                                "  any held records that lay there, and anything else written there after the last snapshot");
+                if (!drop) {
+                    out().println(
+                                    "Nothing was dropped. Restore the files from a backup, or run this again with --drop-damaged.");
+                    return ExitCode.SOFTWARE;
+                }
+            }
+            store.forgetCaches();
+            inspection.dropDamage();
+        } catch (DamagedFileException e) {
+            throw new CommandFailure(e.getMessage() + ". Only a backup can restore that.", e);
+        }
+        err().println("Rebuilding the queues and the indexes...");
+        TarryServer.recover(folder.path);
+        out().println("Repaired. The broker can start.");
+        return ExitCode.OK;
+    }
+
+    private PrintWriter out() {
+        return spec.commandLine().getOut();
+    }
+
+    private PrintWriter err() {
+        return spec.commandLine().getErr();
+    }
+}

@@ -1,0 +1,57 @@
+package io.tarry.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarry.scheduler.header.TimeSyntax;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** A request that has been matched to its route. Each getter refuses a value that does not parse. */
+record Call(List<String> pathParts, Map<String, List<String>> query, String body) {
+    Optional<String> text(String name) {
+        List<String> values = query.getOrDefault(name, List.of());
+        if (values.size() > 1) {
+            throw HttpError.badRequest("The parameter " + name + " is given more than once. Give it once.");
+        }
+        return values.stream().findFirst();
+    }
+
+    /** The parser throws {@link IllegalArgumentException} for a value that is not of the form. */
+    <T> Optional<T> parse(String name, String form, Function<String, T> parser) {
+        try {
+            return text(name).map(parser);
+        } catch (IllegalArgumentException e) {
+            throw HttpError.badRequest("The parameter " + name + " must be " + form + ".");
+        }
+    }
+
+    int count(String name, int otherwise, int max) {
+        return parse(name, "a number from 1 to " + max, text -> inRange(Integer.parseInt(text), max))
+                .orElse(otherwise);
+    }
+
+    private static int inRange(int number, int max) {
+        if (number < 1 || number > max) {
+            throw new IllegalArgumentException();
+        }
+        return number;
+    }
+
+    Optional<Long> timeMs(String name) {
+        return parse(
+                name, "epoch milliseconds, or a time with a zone such as 2027-01-05T09:00:00Z", TimeSyntax::instantMs);
+    }
+
+    /** Bytes that are given as text under the name, or in hexadecimal under the name and {@code Hex}. */
+    Optional<ByteBuffer> bytes(String name) {
+        Optional<byte[]> binary = parse(name + "Hex", "pairs of hexadecimal digits", HexFormat.of()::parseHex);
+        if (binary.isPresent() && text(name).isPresent()) {
+            throw HttpError.badRequest("Give either " + name + " or " + name + "Hex.");
+        }
+        return binary.map(ByteBuffer::wrap).or(() -> text(name).map(UTF_8::encode));
+    }
+}

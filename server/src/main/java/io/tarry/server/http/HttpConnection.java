@@ -1,0 +1,47 @@
+package io.tarry.server.http;
+
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Answers a connection's requests, one at a time: it reads the next only once an answer has been sent. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
+final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
+    private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
+
+    private final Router router;
+
+    HttpConnection(Router router) {
+        this.router = router;
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        context.read();
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+        boolean keepAlive =
+                HttpUtil.isKeepAlive(request) && request.decoderResult().isSuccess();
+        router.answer(request).thenAccept(response -> {
+            HttpUtil.setKeepAlive(response, keepAlive);
+            context.writeAndFlush(response).addListener(sent -> {
+                if (keepAlive && sent.isSuccess()) {
+                    context.read();
+                } else {
+                    context.close();
+                }
+            });
+        });
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        LOG.debug("Closing an HTTP connection.", cause);
+        context.close();
+    }
+}

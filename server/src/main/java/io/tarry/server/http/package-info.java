@@ -1,0 +1,5 @@
+/** The HTTP API: a small server, and one class for each group of routes. */
+@NullMarked
+package io.tarry.server.http;
+
+import org.jspecify.annotations.NullMarked;
