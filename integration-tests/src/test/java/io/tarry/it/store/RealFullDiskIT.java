@@ -74,7 +74,7 @@ class RealFullDiskIT {
             get(clients.producer().send(record(timers, "due", "x-delay=" + second + "s")));
         }
         int rounds = 0;
-        while (produce(bulk) == Errors.NONE && produce(bulk) == Errors.NONE && produce(kept) == Errors.NONE) {
+        while (Stream.of(bulk, bulk, kept).allMatch(topic -> produce(topic) == Errors.NONE)) {
             rounds++;
         }
 
