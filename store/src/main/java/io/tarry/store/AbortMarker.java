@@ -24,7 +24,12 @@ final class AbortMarker implements Closeable {
 
     AbortMarker(Disk disk, Path path, long flushedEnd) throws IOException {
         file = disk.open(path);
-        note(flushedEnd);
+        try {
+            note(flushedEnd);
+        } catch (IOException e) {
+            file.close();
+            throw e;
+        }
     }
 
     void note(long flushedEnd) throws IOException {
