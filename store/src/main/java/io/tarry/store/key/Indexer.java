@@ -62,20 +62,22 @@ final class Indexer extends Agent implements AutoCloseable {
     }
 
     private void index(KeyIndex.Work work, Lease lease) throws DamagedFileException {
-        KeyHashes known = work.hashes();
-        if (known != null) {
-            for (int i = 0; i < known.count(); i++) {
-                hashes.add(known.get(i), work.position());
-            }
-            return;
+        // All of a batch's keys are hashed before any is added, since adding may run a merge that uses the
+        // decompressor.
+        KeyHashes keys = work.hashes() == null ? hashKeys(work, lease) : work.hashes();
+        for (int i = 0; i < keys.count(); i++) {
+            hashes.add(keys.get(i), work.position());
         }
+    }
+
+    private KeyHashes hashKeys(KeyIndex.Work work, Lease lease) throws DamagedFileException {
         // The cleaner waits for a checkpoint, and that for this thread, so the batch is still there.
         ByteBuffer batch = requireNonNull(store.log().read(work.position(), work.bytes(), lease));
+        var keys = new KeyHashes(work.topic());
         for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
-            if (record.keyBytes() >= 0) {
-                hashes.add(hashOf(work.topic(), record), work.position());
-            }
+            keys.add(record);
         }
+        return keys;
     }
 
     CompletableFuture<List<Long>> find(long hash, long fromPosition, int limit) {
