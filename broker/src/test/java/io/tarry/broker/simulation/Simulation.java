@@ -53,7 +53,13 @@ final class Simulation {
         var weather = new Weather(this);
         outages = new Outages(this, weather);
         parts = List.of(
-                model, new Administrators(this), new Producers(this), new SlowConsumers(this), weather, outages);
+                model,
+                new Administrators(this),
+                new Producers(this),
+                new SlowConsumers(this),
+                new KeyFinders(this),
+                weather,
+                outages);
     }
 
     /** Lives through the faults, has every pending record delivered, and then has all space freed. */
