@@ -50,9 +50,12 @@ final class Retention implements Job {
         }
         if (!starts.isEmpty()) {
             pace.await(Decision.submit(store, starts.size() * Partition.START_OFFSET_ENTRY_BYTES, frame -> {
+                // If the clock has stepped back, what was appended since only looked old. The next check judges again.
+                boolean timeHolds = frame.appendTimeMs() >= nowMs;
                 starts.stream()
-                        .filter(start -> start.judgedBy()
-                                .equals(start.partition().topic().policy()))
+                        .filter(start -> timeHolds
+                                && start.judgedBy()
+                                        .equals(start.partition().topic().policy()))
                         .forEach(start -> start.partition().raiseStartOffset(frame, start.offset()));
                 return starts;
             }));
