@@ -20,11 +20,17 @@ class SimulationTest {
     private static final long SEEDS =
             Long.getLong("simulation.seeds", Long.getLong("simulation.seed") == null ? 500 : 1);
 
+    private static final int REPORTED_FAILURES = 10;
+
     @Test
     void brokerKeepsItsPromisesThroughAnyFaults() {
-        for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
-            new Simulation(seed).run();
-        }
+        List<Throwable> failures = LongStream.range(FIRST_SEED, FIRST_SEED + SEEDS)
+                .mapToObj(seed -> catchThrowable(new Simulation(seed)::run))
+                .filter(Objects::nonNull)
+                .limit(REPORTED_FAILURES)
+                .toList();
+
+        assertThat(failures).isEmpty();
     }
 
     @Test
