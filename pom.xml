@@ -27,6 +27,7 @@
     <module>protocol-adapter</module>
     <module>server</module>
     <module>integration-tests</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -148,6 +149,11 @@
         <groupId>com.github.ben-manes.caffeine</groupId>
         <artifactId>caffeine</artifactId>
         <version>3.3.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hdrhistogram</groupId>
+        <artifactId>HdrHistogram</artifactId>
+        <version>2.2.2</version>
       </dependency>
       <dependency>
         <groupId>org.jctools</groupId>

@@ -1,0 +1,88 @@
+package io.tarry.bench;
+
+import io.tarry.bench.server.Contender;
+import io.tarry.bench.server.Server;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Set;
+import picocli.CommandLine.Option;
+
+/** What all benchmarks share: the options of a run, and the way to put a load on each broker in turn. */
+public final class Bench {
+    @Option(names = "--runs", description = "Measured runs of each load (default: ${DEFAULT-VALUE}).")
+    int runs = 5;
+
+    @Option(names = "--seconds", description = "The length of a run (default: ${DEFAULT-VALUE}).")
+    double seconds = 2;
+
+    @Option(names = "--warm-up", description = "Seconds of load before the first run (default: ${DEFAULT-VALUE}).")
+    double warmUpSeconds = 15;
+
+    @Option(
+            names = "--widen",
+            description = "Multiplies the partitions of the produce loads (default: ${DEFAULT-VALUE}).")
+    int widen = 1;
+
+    @Option(names = "--timers", description = "How many records 'timers' ends with (default: ${DEFAULT-VALUE}).")
+    long timers = 100_000_000;
+
+    @Option(names = "--only", split = ",", description = "Runs only these of: ${COMPLETION-CANDIDATES}.")
+    Set<Contender> contenders = EnumSet.allOf(Contender.class);
+
+    @Option(names = "--data-dir", description = "Where the brokers keep their data (default: under benchmarks/target).")
+    Path folder = Server.ROOT.resolve("benchmarks/target/data");
+
+    /** Something that is done to a running broker. */
+    public interface Trial {
+        void run(Server server) throws Exception;
+    }
+
+    /** One measured run. */
+    public interface Run {
+        void run() throws Exception;
+    }
+
+    /** Starts each of these that was not left out, on an empty folder, for the trial alone. */
+    public void each(Trial trial, Contender... wanted) throws Exception {
+        for (Contender contender : wanted) {
+            if (contenders.contains(contender)) {
+                try (Server server = server(contender)) {
+                    server.start();
+                    trial.run(server);
+                }
+            }
+        }
+    }
+
+    public void both(Trial trial) throws Exception {
+        each(trial, Contender.KAFKA, Contender.TARRY);
+    }
+
+    public Server server(Contender contender) throws IOException, InterruptedException {
+        return new Server(contender, folder);
+    }
+
+    public void repeat(Run run) throws Exception {
+        for (int i = 0; i < runs; i++) {
+            run.run();
+        }
+    }
+
+    public Duration runTime() {
+        return Duration.ofMillis((long) (seconds * 1000));
+    }
+
+    public Duration warmUpTime() {
+        return Duration.ofMillis((long) (warmUpSeconds * 1000));
+    }
+
+    public int widen() {
+        return widen;
+    }
+
+    public long timers() {
+        return timers;
+    }
+}

@@ -1,0 +1,70 @@
+package io.tarry.bench.load;
+
+import io.tarry.bench.Bench;
+import io.tarry.bench.Benchmark;
+import io.tarry.bench.client.Clients;
+import io.tarry.bench.client.Probe;
+import io.tarry.bench.client.Pump;
+import io.tarry.bench.client.Requests;
+import io.tarry.bench.client.Topic;
+import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.Contender;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.HdrHistogram.Histogram;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.common.record.internal.CompressionType;
+
+/** Records that lie a quarter of a megabyte apart, on a cold disk, fall due within one second. */
+public final class ColdTimers implements Benchmark {
+    private static final int TIMERS = 10_000;
+    private static final long LEAD_MS = 60_000;
+
+    @Override
+    public List<Figure> run(Bench bench) throws Exception {
+        Figure p99 = Figure.cost("Lateness of 10,000 scattered records on a cold disk, p99", "ms");
+        bench.each(
+                server -> {
+                    var clients = new Clients(server);
+                    Topic bulk = clients.createTopic("load", 16, Map.of());
+                    Topic topic = clients.createTopic("timers", 1, Map.of());
+                    Requests.Encoded filler = Requests.covering(bulk, 16, partition -> Requests.plainBatch(16, 1000))
+                            .get(0);
+                    long dueMs = System.currentTimeMillis() + LEAD_MS;
+                    try (var pump = new Pump(server, 1)) {
+                        pump.send(
+                                2L * TIMERS,
+                                number -> number % 2 == 0 ? filler : timer(topic, dueMs + number * 500 / TIMERS));
+                    }
+                    server.restartCold();
+                    var micros = new Histogram(3);
+                    try (var probe = new Probe(clients);
+                            Consumer<byte[], byte[]> consumer = clients.tail(topic)) {
+                        probe.run(bench.warmUpTime(), 100);
+                        Timers.sleepUntil(dueMs - 2000);
+                        while (micros.getTotalCount() < TIMERS && System.currentTimeMillis() < dueMs + LEAD_MS) {
+                            consumer.poll(Duration.ofSeconds(1))
+                                    .forEach(record -> micros.recordValue(Probe.latenessMicros(record)));
+                        }
+                    }
+                    if (micros.getTotalCount() != TIMERS) {
+                        throw new IllegalStateException(micros.getTotalCount() + " records arrived");
+                    }
+                    p99.add(Contender.TARRY, micros.getValueAtPercentile(99) / 1e3);
+                },
+                Contender.TARRY);
+        return List.of(p99);
+    }
+
+    private static Requests.Encoded timer(Topic topic, long dueMs) {
+        return Requests.of(
+                topic,
+                0,
+                1,
+                partition -> Requests.batch(
+                        CompressionType.NONE,
+                        1,
+                        index -> Requests.record(null, new byte[200], "x-deliver-at", Long.toString(dueMs))));
+    }
+}

@@ -1,0 +1,47 @@
+package io.tarry.bench.load;
+
+import io.tarry.bench.Bench;
+import io.tarry.bench.Benchmark;
+import io.tarry.bench.client.Clients;
+import io.tarry.bench.client.Probe;
+import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.Contender;
+import java.util.List;
+
+/** Times records from a stock producer to a stock consumer, and delayed ones from when they were due. */
+public final class Latency implements Benchmark {
+    private static final long DELAY_MS = 500;
+
+    @Override
+    public List<Figure> run(Bench bench) throws Exception {
+        Figure p50 = Figure.cost("Produce to consume, p50", "ms");
+        Figure p99 = Figure.cost("Produce to consume, p99", "ms");
+        Figure late = Figure.cost("Lateness of delayed records, p99, beside Kafka's plain p99", "ms");
+        // The clients share this JVM, so the broker that came first would otherwise pay for compiling them.
+        bench.each(
+                server -> {
+                    try (var probe = new Probe(new Clients(server))) {
+                        probe.run(bench.warmUpTime(), 0);
+                    }
+                },
+                Contender.TARRY);
+        bench.both(server -> {
+            try (var probe = new Probe(new Clients(server))) {
+                probe.run(bench.warmUpTime().multipliedBy(2), 0);
+                bench.repeat(() -> {
+                    Probe.Result result = probe.run(bench.runTime(), 0);
+                    p50.add(server.contender(), result.p50());
+                    p99.add(server.contender(), result.p99());
+                });
+                if (server.contender() == Contender.TARRY) {
+                    probe.run(bench.warmUpTime(), DELAY_MS);
+                    bench.repeat(() -> late.add(
+                            Contender.TARRY,
+                            probe.run(bench.runTime(), DELAY_MS).p99()));
+                }
+            }
+        });
+        late.compareWithKafkaIn(p99);
+        return List.of(p50, p99, late);
+    }
+}

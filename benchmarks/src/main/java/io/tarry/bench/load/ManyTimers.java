@@ -1,0 +1,145 @@
+package io.tarry.bench.load;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarry.bench.Bench;
+import io.tarry.bench.Benchmark;
+import io.tarry.bench.client.Clients;
+import io.tarry.bench.client.Pump;
+import io.tarry.bench.client.Reader;
+import io.tarry.bench.client.Requests;
+import io.tarry.bench.client.Topic;
+import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.Contender;
+import io.tarry.bench.server.Server;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Supplier;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.SimpleRecord;
+
+/**
+ * Fills a broker that has a heap of 256 MB with records that have ids and are due over a year. At a tenth of the way and
+ * at the end, it measures what it costs to schedule, cancel and release one, and to restart.
+ */
+public final class ManyTimers implements Benchmark {
+    private static final int PARTITIONS = 4;
+    private static final int REQUEST_RECORDS = 2000;
+    private static final int SCHEDULED = 1_000_000;
+    private static final int CANCELLED = 200_000;
+    private static final int RELEASED = 300_000;
+    private static final int RUNS = 3;
+    private static final long DAY_MS = Duration.ofDays(1).toMillis();
+    private static final long HERD_LEAD_MS = 6000;
+    private static final byte[] VALUE = "close the order".getBytes(UTF_8);
+
+    private final Random random = new Random(1);
+    private long nextId;
+    private long scheduled;
+    private long released;
+
+    @Override
+    public List<Figure> run(Bench bench) throws Exception {
+        var figures = new ArrayList<Figure>();
+        try (Server server = bench.server(Contender.TARRY).withTarryOptions("-Xmx256m")) {
+            server.start();
+            Topic topic = new Clients(server).createTopic("load", PARTITIONS, Map.of());
+            for (long pending : List.of(bench.timers() / 10, bench.timers())) {
+                schedule(server, topic, pending - nextId);
+                figures.addAll(measure(server, topic, String.format(Locale.ROOT, ", with %,d pending", pending)));
+            }
+        }
+        return figures;
+    }
+
+    private List<Figure> measure(Server server, Topic topic, String size) throws Exception {
+        Figure scheduling = Figure.cost("Scheduling one" + size, "µs of CPU");
+        Figure cancelling = Figure.cost("Cancelling one" + size, "µs of CPU");
+        Figure releasing = Figure.cost("Releasing one" + size, "µs of CPU");
+        Figure restart = Figure.cost("Restart after kill -9" + size, "s");
+        for (int run = -1; run < RUNS; run++) { // The first is for the compiler.
+            double[] micros = {schedule(server, topic, SCHEDULED), cancel(server, topic), release(server, topic)};
+            if (run >= 0) {
+                scheduling.add(Contender.TARRY, micros[0]);
+                cancelling.add(Contender.TARRY, micros[1]);
+                releasing.add(Contender.TARRY, micros[2]);
+            }
+        }
+        for (int run = 0; run < RUNS; run++) {
+            server.stop();
+            server.start();
+            schedule(server, topic, RELEASED);
+            server.kill();
+            restart.add(Contender.TARRY, server.start());
+        }
+        try (var reader = new Reader(server, topic);
+                var held = new Reader(server, Timers.SCHEDULE_TOPIC)) {
+            reader.expect(released);
+            if (held.recordCount() != scheduled + released) {
+                throw new IllegalStateException(
+                        "Of %d records, %d were held".formatted(scheduled + released, held.recordCount()));
+            }
+        }
+        return List.of(scheduling, cancelling, releasing, restart);
+    }
+
+    private double schedule(Server server, Topic topic, long count) throws Exception {
+        scheduled += count / REQUEST_RECORDS * REQUEST_RECORDS;
+        return send(
+                server,
+                topic,
+                count,
+                () -> Requests.record(
+                        null,
+                        VALUE,
+                        "x-delay",
+                        Long.toString(random.nextLong(DAY_MS, 365 * DAY_MS)),
+                        "x-delay-id",
+                        "order-" + nextId++));
+    }
+
+    private double cancel(Server server, Topic topic) throws Exception {
+        return send(
+                server,
+                topic,
+                CANCELLED,
+                () -> Requests.record(null, null, "x-delay-cancel", "order-" + random.nextLong(nextId)));
+    }
+
+    private double release(Server server, Topic topic) throws Exception {
+        long dueMs = System.currentTimeMillis() + HERD_LEAD_MS;
+        released += RELEASED;
+        send(
+                server,
+                topic,
+                RELEASED,
+                () -> Requests.record(
+                        null, VALUE, "x-deliver-at", Long.toString(dueMs), "x-delay-id", "soon-" + random.nextLong()));
+        try (var reader = new Reader(server, topic)) {
+            Timers.sleepUntil(dueMs - 10);
+            var meter = new Meter(server);
+            Timers.awaitRecords(reader, released);
+            return meter.cpuSecondsAtRest() * 1e6 / RELEASED;
+        }
+    }
+
+    /** Returns the microseconds of the broker's CPU for each record. */
+    private static double send(Server server, Topic topic, long count, Supplier<SimpleRecord> next) throws Exception {
+        var meter = new Meter(server);
+        try (var pump = new Pump(server, 1)) {
+            pump.send(
+                    count / REQUEST_RECORDS,
+                    number -> Requests.of(
+                            topic,
+                            0,
+                            PARTITIONS,
+                            partition -> Requests.batch(
+                                    CompressionType.NONE, REQUEST_RECORDS / PARTITIONS, index -> next.get())));
+        }
+        return meter.cpuSecondsAtRest() * 1e6 / count;
+    }
+}

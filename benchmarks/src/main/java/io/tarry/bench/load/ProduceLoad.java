@@ -1,0 +1,151 @@
+package io.tarry.bench.load;
+
+import io.tarry.bench.Bench;
+import io.tarry.bench.Benchmark;
+import io.tarry.bench.client.Clients;
+import io.tarry.bench.client.Pump;
+import io.tarry.bench.client.Reader;
+import io.tarry.bench.client.Requests;
+import io.tarry.bench.client.Topic;
+import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.Contender;
+import io.tarry.bench.server.Server;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/** Produces as fast as the broker takes it. */
+public record ProduceLoad(String name, Shape shape, Map<String, String> topicSettings, Batches batches, boolean delays)
+        implements Benchmark {
+    /** Keeps the data of a load well within the page cache, for the broker that is quicker too. */
+    private static final long MAX_RUN_BYTES = 1L << 30;
+
+    private static final long MAX_WARM_UP_BYTES = 4L << 30;
+    private static final int WARM_UP_RUNS = 10;
+    private static final int BATCH_RECORDS = 16;
+    private static final int VALUE_BYTES = 1000;
+    private static final Shape BULK = new Shape(16, 16, 4);
+
+    /** How a load is spread. */
+    public record Shape(int partitions, int batchesPerRequest, int connections) {}
+
+    /** Makes the batches of a load. */
+    public interface Batches {
+        MemoryRecords next(Random random, Contender contender);
+    }
+
+    public static ProduceLoad bulk(CompressionType codec) {
+        if (codec == CompressionType.NONE) {
+            return new ProduceLoad(
+                    "Bulk", BULK, Map.of(), (random, any) -> Requests.plainBatch(BATCH_RECORDS, VALUE_BYTES), false);
+        }
+        Batches keyed = (random, any) -> Requests.batch(
+                codec,
+                BATCH_RECORDS,
+                index -> Requests.record(
+                        "order-" + random.nextInt(1_000_000_000),
+                        Requests.text(random, VALUE_BYTES),
+                        "trace-id",
+                        Long.toHexString(random.nextLong()),
+                        "content-type",
+                        "application/json"));
+        return new ProduceLoad("Bulk with keys, headers and " + codec.name, BULK, Map.of(), keyed, false);
+    }
+
+    public static ProduceLoad small() {
+        return new ProduceLoad(
+                "Small", new Shape(16, 1, 4), Map.of(), (random, any) -> Requests.plainBatch(1, 100), false);
+    }
+
+    public static ProduceLoad wide() {
+        return new ProduceLoad(
+                "Wide", new Shape(4000, 250, 4), Map.of(), (random, any) -> Requests.plainBatch(1, VALUE_BYTES), false);
+    }
+
+    public static ProduceLoad durable() {
+        return new ProduceLoad(
+                "Durable",
+                new Shape(64, 1, 16),
+                Map.of("flush.messages", "1"),
+                (random, any) -> Requests.plainBatch(1, VALUE_BYTES),
+                false);
+    }
+
+    /** Kafka gets the same records without their header. */
+    public static ProduceLoad delayed() {
+        Batches batches = (random, contender) -> contender == Contender.KAFKA
+                ? Requests.plainBatch(BATCH_RECORDS, VALUE_BYTES)
+                : Requests.batch(
+                        CompressionType.NONE,
+                        BATCH_RECORDS,
+                        index -> Requests.record(
+                                null,
+                                Requests.text(random, VALUE_BYTES),
+                                "x-delay",
+                                Integer.toString(random.nextInt(3_600_000, 86_400_000))));
+        return new ProduceLoad("Scheduling, beside Kafka's plain bulk", BULK, Map.of(), batches, true);
+    }
+
+    @Override
+    public List<Figure> run(Bench bench) throws Exception {
+        Figure perCpu = Figure.rate(name + ", per CPU-second", "records");
+        Figure perSecond = Figure.rate(name + ", per second", "records");
+        Bench.Trial trial = server -> {
+            Topic topic = new Clients(server).createTopic("load", shape.partitions() * bench.widen(), topicSettings);
+            List<Requests.Encoded> requests = requests(topic, server.contender());
+            try (var pump = new Pump(server, shape.connections())) {
+                warmUp(pump, requests, bench.warmUpTime());
+                bench.repeat(() -> {
+                    var meter = new Meter(server);
+                    long records = pump.sendFor(requests, bench.runTime(), MAX_RUN_BYTES);
+                    perSecond.add(server.contender(), records / meter.seconds());
+                    perCpu.add(server.contender(), records / meter.cpuSecondsAtRest());
+                });
+                readBack(server, topic, pump.records());
+            }
+        };
+        bench.both(trial);
+        if (topicSettings.isEmpty() && !delays) {
+            bench.each(trial, Contender.FLOOR);
+        }
+        return List.of(perCpu, perSecond);
+    }
+
+    /** Several rounds if the batches differ, so that keys do not repeat at once. */
+    private List<Requests.Encoded> requests(Topic topic, Contender contender) {
+        var random = new Random(1);
+        var requests = new ArrayList<Requests.Encoded>();
+        while (requests.size() < 16) {
+            requests.addAll(
+                    Requests.covering(topic, shape.batchesPerRequest(), partition -> batches.next(random, contender)));
+        }
+        return requests;
+    }
+
+    /** In short runs, so that a broker that reaches the limit of bytes early still has all the time to compile. */
+    private static void warmUp(Pump pump, List<Requests.Encoded> requests, Duration time)
+            throws IOException, InterruptedException {
+        Duration part = time.dividedBy(WARM_UP_RUNS);
+        for (int i = 0; i < WARM_UP_RUNS; i++) {
+            long endNs = System.nanoTime() + part.toNanos();
+            pump.sendFor(requests, part, MAX_WARM_UP_BYTES / WARM_UP_RUNS);
+            TimeUnit.NANOSECONDS.sleep(endNs - System.nanoTime());
+        }
+        Thread.sleep(700);
+    }
+
+    private void readBack(Server server, Topic topic, long records) throws IOException {
+        if (server.contender() != Contender.FLOOR) {
+            try (var reader = new Reader(
+                    server, delays && server.contender() == Contender.TARRY ? Timers.SCHEDULE_TOPIC : topic)) {
+                reader.expect(records);
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package io.tarry.bench.report;
+
+import io.tarry.bench.server.Contender;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalDouble;
+
+/** One row of results: a quantity, measured some times for each contender. */
+public final class Figure {
+    public static final String TABLE_HEAD = """
+            | Load | Unit | Kafka | Tarry | Tarry's lead | Floor |
+            |---|---|--:|--:|--:|--:|""";
+
+    private final String name;
+    private final String unit;
+    private final boolean moreIsBetter;
+    private final Map<Contender, List<Double>> runs = new EnumMap<>(Contender.class);
+
+    private Figure(String name, String unit, boolean moreIsBetter) {
+        this.name = name;
+        this.unit = unit;
+        this.moreIsBetter = moreIsBetter;
+    }
+
+    /** A quantity of which more is better. */
+    public static Figure rate(String name, String unit) {
+        return new Figure(name, unit, true);
+    }
+
+    /** A quantity of which less is better. */
+    public static Figure cost(String name, String unit) {
+        return new Figure(name, unit, false);
+    }
+
+    public Figure add(Contender contender, double value) {
+        runs.computeIfAbsent(contender, any -> new ArrayList<>()).add(value);
+        return this;
+    }
+
+    /** Takes another figure's runs of Kafka, which has no load like this one. */
+    public void compareWithKafkaIn(Figure other) {
+        other.runs.getOrDefault(Contender.KAFKA, List.of()).forEach(value -> add(Contender.KAFKA, value));
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** How many times better Tarry's median is than Kafka's, if both have one above zero. */
+    OptionalDouble lead() {
+        double ratio = median(Contender.TARRY) / median(Contender.KAFKA);
+        return ratio > 0 && Double.isFinite(ratio)
+                ? OptionalDouble.of(moreIsBetter ? ratio : 1 / ratio)
+                : OptionalDouble.empty();
+    }
+
+    private double median(Contender contender) {
+        List<Double> sorted = sorted(contender);
+        return sorted.isEmpty()
+                ? Double.NaN
+                : (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+    }
+
+    private List<Double> sorted(Contender contender) {
+        return runs.getOrDefault(contender, List.of()).stream().sorted().toList();
+    }
+
+    public String tableRow() {
+        String lead = lead().stream().mapToObj(Figure::times).findAny().orElse("");
+        return "| "
+                + String.join(
+                        " | ", name, unit, cell(Contender.KAFKA), cell(Contender.TARRY), lead, cell(Contender.FLOOR))
+                + " |";
+    }
+
+    /** The median, and the lowest and the highest run. */
+    private String cell(Contender contender) {
+        List<Double> sorted = sorted(contender);
+        if (sorted.size() <= 1) {
+            return sorted.isEmpty() ? "" : number(sorted.get(0));
+        }
+        return "%s (%s–%s)"
+                .formatted(number(median(contender)), number(sorted.get(0)), number(sorted.get(sorted.size() - 1)));
+    }
+
+    static String times(double ratio) {
+        return String.format(Locale.ROOT, ratio < 1 ? "%.2f×" : "%.1f×", ratio);
+    }
+
+    private static String number(double value) {
+        BigDecimal rounded = BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros();
+        return String.format(Locale.ROOT, "%,." + Math.max(rounded.scale(), 0) + "f", rounded);
+    }
+}

@@ -1,0 +1,9 @@
+package io.tarry.bench.server;
+
+/** What a load is put on. */
+public enum Contender {
+    KAFKA,
+    TARRY,
+    /** See {@link Floor}. */
+    FLOOR
+}
