@@ -19,6 +19,10 @@
       <artifactId>tarry-store</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.tarry</groupId>
       <artifactId>tarry-store</artifactId>
       <type>test-jar</type>

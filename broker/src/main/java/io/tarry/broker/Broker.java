@@ -15,6 +15,7 @@ import io.tarry.broker.topic.TopicAdmin;
 import io.tarry.broker.topic.TopicResources;
 import io.tarry.broker.topic.Topics;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.TimerAdmin;
 import io.tarry.store.Store;
 import io.tarry.store.clean.Cleaner;
 import io.tarry.store.env.Environment;
@@ -59,8 +60,8 @@ public final class Broker implements AutoCloseable {
         readers = env.runner().pool("reader", READER_THREADS);
         topics = new Topics(topicSettings, config.producerExpiryMs());
         topicAdmin = new TopicAdmin(store, topics, topicSettings, config);
-        settings = new BrokerSettings(store, config, topicSettings, topics::refreshPolicies);
-        scheduler = new Scheduler(store, env, topics);
+        scheduler = new Scheduler(store, env, topics, readers);
+        settings = new BrokerSettings(store, config, topicSettings, this::applySettings);
         producerIds = new ProducerIds(store);
         keyIndex = new KeyIndex(store, env.disk(), topics::indexesKeys);
         appends = new Appends(store, scheduler, keyIndex, decompressors, config.delayRules(), env.clock());
@@ -85,9 +86,15 @@ public final class Broker implements AutoCloseable {
      */
     public void start() {
         store.start();
+        scheduler.setPaused(settings.isReleasePaused());
         scheduler.start();
         keyIndex.start();
         store.run("cleaner", cleaner);
+    }
+
+    private void applySettings() {
+        topics.refreshPolicies();
+        scheduler.setPaused(settings.isReleasePaused());
     }
 
     public BrokerConfig config() {
@@ -132,6 +139,10 @@ public final class Broker implements AutoCloseable {
         return appends;
     }
 
+    public TimerAdmin timers() {
+        return scheduler.admin();
+    }
+
     public KeySearch keySearch() {
         return new KeySearch(store, topics, keyIndex, decompressors, readers);
     }
@@ -147,8 +158,8 @@ public final class Broker implements AutoCloseable {
     /** Nothing may call the broker during or after this, because it unmaps the files. */
     @Override
     public void close() {
-        readers.stop();
         store.stopAgents();
+        readers.stop();
         cleaner.close();
         store.close();
         scheduler.close();

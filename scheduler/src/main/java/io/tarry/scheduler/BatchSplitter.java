@@ -1,32 +1,30 @@
 package io.tarry.scheduler;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayHeaders;
-import io.tarry.scheduler.header.DelayRules;
 import io.tarry.scheduler.header.DelayedContent;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.record.BatchBuilder;
 import io.tarry.store.record.RecordCursor;
-import org.apache.kafka.common.record.internal.CompressionType;
+import java.nio.ByteBuffer;
 
-/** Sorts the records of a batch that has delay headers into those to append now and those to hold. */
+/** Sorts the records of a batch into those to append now, and those for the scheduler. */
 public final class BatchSplitter {
     private final DelayHeaders headers;
     private final long nowMs;
-    private final int topic;
-    private final int partition;
-    private final CompressionType codec;
+    private final TimerEntry.Address address;
     private final HeldRecords held;
     private final BatchBuilder immediate = new BatchBuilder(0);
     private final Encoder scratch = new Encoder();
 
-    /** The held records will go to this partition, in this codec. {@code recordBytes} is a hint of the batch's size. */
-    public BatchSplitter(
-            DelayRules rules, long nowMs, int topic, int partition, CompressionType codec, int recordBytes) {
-        this.headers = new DelayHeaders(rules, nowMs);
+    /** {@code recordBytes} is a hint of the batch's size. */
+    public BatchSplitter(DelayHeaders headers, long nowMs, TimerEntry.Address address, int recordBytes) {
+        this.headers = headers;
         this.nowMs = nowMs;
-        this.topic = topic;
-        this.partition = partition;
-        this.codec = codec;
+        this.address = address;
         this.held = new HeldRecords(recordBytes);
     }
 
@@ -34,13 +32,17 @@ public final class BatchSplitter {
     public void add(RecordCursor record, long timestamp) {
         if (!headers.read(record)) {
             immediate.add(timestamp, record.buffer(), record.contentAt(), record.recordEnd() - record.contentAt());
+        } else if (headers.cancels()) {
+            held.addCancel(address.topic(), CancelEntry.Reason.CANCEL_ID, requireNonNull(headers.id()));
         } else if (headers.dueMs() > nowMs) {
-            held.add(
-                    headers.queue(),
-                    out -> TimerEntry.write(out, headers.dueMs(), timestamp, topic, partition, codec, record));
+            held.addTimer(address, headers, record, timestamp);
         } else {
+            ByteBuffer id = headers.id();
+            if (id != null) {
+                held.addCancel(address.topic(), CancelEntry.Reason.REPLACE_ID, id);
+            }
             scratch.truncate(0);
-            DelayedContent.writeDelivered(record, headers.dueMs(), timestamp, scratch);
+            DelayedContent.writeDelivered(record, headers.dueMs(), timestamp, id, scratch);
             immediate.add(nowMs, scratch.backing(), 0, scratch.size());
         }
     }

@@ -1,5 +1,6 @@
 package io.tarry.scheduler;
 
+import io.tarry.scheduler.entry.Cursor;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Command;
 import io.tarry.store.Priority;
@@ -8,54 +9,79 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Appends due records to their partitions, with the cursor that says so, in one frame. */
 final class ReleaseStep implements Command {
-    /** The most that a timer entry grows by when it is released alone: two headers, a batch's header and a cursor. */
+    /** The most that a timer entry grows by when it is released alone: three headers, a batch's header and a cursor. */
     static final int MAX_GROWTH_BYTES = 256;
+
+    /** How a step ended. */
+    enum Outcome {
+        APPENDED,
+        /** A cancel may have been meant for one of its records. */
+        OVERTAKEN,
+        /** The disk, the clock or a pause did not allow it, or an earlier step. */
+        HELD_BACK
+    }
 
     /**
      * Steps that are in flight together. Each one's cursor also claims the timers of those before it, so after one is
-     * left out of the log, the rest must be too. Touched only by the writer thread.
+     * left out of the log, the rest must be too, for the same reason. Touched only by the writer thread.
      */
     static final class Chain {
-        private boolean broken;
+        private final Withdrawals withdrawals;
+        private final BooleanSupplier isPaused;
+        private Outcome outcome = Outcome.APPENDED;
+
+        Chain(Withdrawals withdrawals, BooleanSupplier isPaused) {
+            this.withdrawals = withdrawals;
+            this.isPaused = isPaused;
+        }
     }
 
-    private final List<Timer> timers;
-    private final List<ReleaseBatches.Delivery> deliveries;
+    private final Delivery delivery;
     private final Cursor cursor;
+    private final ByteBuffer cursorEntry;
     private final Chain chain;
     private final Consumer<ReleaseStep> onEnd;
     private final int maxBytes;
-    private boolean appended;
+    private Outcome outcome = Outcome.HELD_BACK;
+    private long appendTimeMs;
 
-    ReleaseStep(
-            List<Timer> timers,
-            List<ReleaseBatches.Delivery> deliveries,
-            Cursor cursor,
-            Chain chain,
-            Consumer<ReleaseStep> onEnd) {
-        this.timers = timers;
-        this.deliveries = deliveries;
-        this.cursor = cursor;
+    ReleaseStep(Delivery delivery, long arrivedThrough, Chain chain, Consumer<ReleaseStep> onEnd) {
+        List<Timer> timers = delivery.timers();
+        this.delivery = delivery;
+        this.cursor = Cursor.upTo(timers.get(timers.size() - 1), arrivedThrough);
         this.chain = chain;
         this.onEnd = onEnd;
-        this.maxBytes = Frame.entryBytes(Cursor.BYTES)
-                + deliveries.stream()
-                        .mapToInt(delivery -> Frame.entryBytes(delivery.batch().remaining()))
-                        .sum();
+        Encoder entry = cursor.write(new Encoder());
+        timers.stream()
+                .collect(Collectors.groupingBy(Timer::topic, Collectors.counting()))
+                .forEach((topic, count) -> entry.putInt(topic).putInt(count.intValue()));
+        this.cursorEntry = entry.toBuffer();
+        this.maxBytes = delivery.entryBytes() + Frame.entryBytes(cursorEntry.limit());
     }
 
     List<Timer> timers() {
-        return timers;
+        return delivery.timers();
     }
 
-    /** Once the step has ended: whether its timers are done. */
-    boolean wasAppended() {
-        return appended;
+    /** The last arrival that the plan knew of. */
+    long plannedThrough() {
+        return cursor.arrivedThrough();
+    }
+
+    Outcome outcome() {
+        return outcome;
+    }
+
+    long appendTimeMs() {
+        return appendTimeMs;
     }
 
     @Override
@@ -70,15 +96,17 @@ final class ReleaseStep implements Command {
 
     @Override
     public void decide(FrameBuilder frame) {
-        chain.broken |= frame.appendTimeMs() < cursor.dueMs(); // The clock stepped back after the step was planned.
-        if (!chain.broken) {
-            deliveries.forEach(delivery -> delivery.destination().append(frame, delivery.batch()));
-            frame.add(
-                    EntryKind.CURSOR,
-                    ScheduleTopic.NUMBER,
-                    0,
-                    cursor.write(new Encoder(Cursor.BYTES)).toBuffer());
-            appended = true;
+        appendTimeMs = frame.appendTimeMs();
+        if (appendTimeMs < cursor.dueMs() || chain.isPaused.getAsBoolean()) { // The clock may have stepped back.
+            chain.outcome = Outcome.HELD_BACK;
+        } else if (chain.outcome == Outcome.APPENDED
+                && chain.withdrawals.anyAfter(plannedThrough(), delivery::isNamedBy)) {
+            chain.outcome = Outcome.OVERTAKEN;
+        }
+        outcome = chain.outcome;
+        if (outcome == Outcome.APPENDED) {
+            delivery.appendTo(frame);
+            frame.add(EntryKind.CURSOR, Scheduler.TOPIC_NUMBER, 0, cursorEntry);
         }
     }
 
@@ -89,7 +117,7 @@ final class ReleaseStep implements Command {
 
     @Override
     public void refused(Refusal refusal) {
-        chain.broken = true;
+        chain.outcome = Outcome.HELD_BACK;
         onEnd.accept(this);
     }
 }

@@ -1,31 +1,55 @@
 package io.tarry.scheduler;
 
+import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.Cursor;
+import io.tarry.scheduler.entry.Progress;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.StateMachine;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
 import java.util.Arrays;
 
 /**
- * The state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, and which of its timers are done.
- * Owned by the writer thread; any thread may call {@link #progress}.
+ * The state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, the last arrival, and which of its
+ * timers are done. Owned by the writer thread; any thread may call {@link #progress}.
  */
 final class ScheduleTopic implements StateMachine {
-    /** Its topic number in the log. */
-    static final int NUMBER = 0;
-
+    private final Withdrawals withdrawals = new Withdrawals();
     private final long[] committedEnds = new long[DelayRules.MAX_LEVELS + 1];
     private long[] appendedEnds = committedEnds.clone();
+    private long committedArrival;
+    private long appendedArrival;
     private volatile Progress progress = Progress.NONE;
 
     Progress progress() {
         return progress;
     }
 
-    void append(FrameBuilder frame, HeldRecords records) {
-        records.appendTo(frame, queue -> appendedEnds[queue]++);
+    Withdrawals withdrawals() {
+        return withdrawals;
+    }
+
+    /** Returns the arrival of the last entry. */
+    long append(FrameBuilder frame, HeldRecords records) {
+        records.forEach((isTimer, target, body) -> {
+            long arrival = ++appendedArrival;
+            if (target != Withdrawals.NONE) {
+                withdrawals.add(arrival, target);
+            }
+            if (isTimer) {
+                var timer = new TimerEntry(body);
+                timer.place(appendedEnds[timer.queue()]++, arrival);
+                frame.add(EntryKind.TIMER, Scheduler.TOPIC_NUMBER, timer.queue(), body);
+            } else {
+                new CancelEntry(body).place(arrival);
+                frame.add(EntryKind.CANCEL, Scheduler.TOPIC_NUMBER, 0, body);
+            }
+        });
+        return appendedArrival;
     }
 
     @Override
@@ -36,7 +60,12 @@ final class ScheduleTopic implements StateMachine {
     @Override
     public void apply(Entry entry) {
         switch (entry.kind()) {
-            case TIMER -> committedEnds[entry.partition()] = TimerEntry.offset(entry) + 1;
+            case TIMER -> {
+                TimerEntry timer = TimerEntry.of(entry);
+                committedEnds[entry.partition()] = timer.handle().offset() + 1;
+                committedArrival = timer.arrival();
+            }
+            case CANCEL -> committedArrival = CancelEntry.of(entry).arrival();
             case CURSOR -> progress = progress.with(Cursor.read(entry.body()));
             default -> {}
         }
@@ -45,23 +74,26 @@ final class ScheduleTopic implements StateMachine {
     @Override
     public void lead() {
         appendedEnds = committedEnds.clone();
+        // A repair can drop the last arrivals and keep a cursor that covers them.
+        appendedArrival =
+                progress.cursors().stream().mapToLong(Cursor::arrivedThrough).reduce(committedArrival, Math::max);
+        withdrawals.clear();
     }
 
     @Override
     public void save(Encoder snapshot) {
-        snapshot.putInt(committedEnds.length);
+        snapshot.putLong(committedArrival).putInt(committedEnds.length);
         Arrays.stream(committedEnds).forEach(snapshot::putLong);
-        progress.cursors().forEach(cursor -> cursor.write(snapshot));
+        progress.write(snapshot);
     }
 
     @Override
     public void restore(Decoder snapshot) {
+        committedArrival = snapshot.getLong();
         int queues = snapshot.getInt();
         for (int queue = 0; queue < queues; queue++) {
             committedEnds[queue] = snapshot.getLong();
         }
-        while (snapshot.hasMore()) {
-            progress = progress.with(Cursor.read(snapshot));
-        }
+        progress = Progress.read(snapshot);
     }
 }

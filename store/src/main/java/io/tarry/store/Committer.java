@@ -1,6 +1,7 @@
 package io.tarry.store;
 
 import io.tarry.store.env.Agent;
+import io.tarry.store.file.NoRoomException;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
@@ -11,6 +12,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Follows frames from append to commit. Frames commit in log order, each as soon as it is as durable as it asked to be;
@@ -22,6 +25,9 @@ final class Committer {
 
     /** A quiet log is checkpointed too, so that its restart has nothing to replay. */
     private static final long CHECKPOINT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(30);
+
+    private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
 
     /** Commands that were decided together. If none of them wrote anything, {@code end} is that of the frame before. */
     private record Uncommitted(long end, boolean awaitsFlush, List<Command> commands, long appendedNs) {}
@@ -36,6 +42,8 @@ final class Committer {
     private long checkpointedEnd;
     private long checkpointedNs;
     private boolean stalled;
+    /** Whether the reader stands on an entry whose queue had no room, in the middle of a frame. */
+    private boolean awaitsRoom;
     /** Completes with the next checkpoint, if someone has asked for one. */
     private @Nullable CompletableFuture<LogMark> requested;
 
@@ -86,16 +94,29 @@ final class Committer {
 
     /** Commits what can be committed, and returns the nanoseconds until this has to be called again. */
     long advance(long nowNs) throws IOException {
-        commitReadyFrames();
+        try {
+            commitReadyFrames();
+        } catch (NoRoomException e) {
+            if (!awaitsRoom) {
+                LOG.error("The queues cannot grow: {}. All writes wait until space is freed.", e.getMessage());
+            }
+            awaitsRoom = true;
+            return Math.min(checkForStall(nowNs), RETRY_NS);
+        }
         return Math.min(checkForStall(nowNs), checkpointIfDue(nowNs));
     }
 
     void commitReadyFrames() throws IOException {
         Uncommitted oldest;
         while ((oldest = uncommitted.peek()) != null && (!oldest.awaitsFlush() || oldest.end() <= log.flushedEnd())) {
-            if (reader.position() < oldest.end()) {
-                reader.nextFrame();
+            if (awaitsRoom || reader.position() < oldest.end()) {
+                if (awaitsRoom) {
+                    dispatcher.dispatchEntry(reader);
+                } else {
+                    reader.nextFrame();
+                }
                 dispatcher.dispatch(reader);
+                awaitsRoom = false;
                 committedEnd = reader.position();
             }
             uncommitted.remove();

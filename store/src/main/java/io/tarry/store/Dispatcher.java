@@ -29,6 +29,7 @@ final class Dispatcher {
         endFrame();
     }
 
+    /** After a {@link NoRoomException} nothing has changed, because only the first index throws that. */
     void dispatchEntry(Entry entry) throws IOException {
         // Indexes first: once a state machine shows a new offset, readers look it up.
         for (LogIndex index : indexes) {

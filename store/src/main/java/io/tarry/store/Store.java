@@ -92,6 +92,7 @@ public final class Store implements AutoCloseable {
      */
     public void start() {
         try {
+            space.refresh(); // Gives up the reserve, if recovery needs it.
             Recovery.Result recovered = new Recovery(env.disk(), folder, log).run(indexes, machines);
             LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
             var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());

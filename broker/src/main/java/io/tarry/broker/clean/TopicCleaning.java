@@ -25,7 +25,7 @@ public record TopicCleaning(
                 Partition partition = topics.find(entry.topic(), entry.partition());
                 yield partition != null && Batch.lastOffset(entry.buffer(), entry.bodyAt()) >= partition.startOffset();
             }
-            case TIMER -> scheduler.isPending(entry);
+            case TIMER, CANCEL -> scheduler.isLive(entry);
             // These only change state, which the snapshot has.
             case CURSOR,
                     SEQUENCE,
@@ -50,6 +50,7 @@ public record TopicCleaning(
     public Job expire() {
         compactor.lookAgain();
         keys.sweep();
+        scheduler.sweep();
         return new Retention(store, topics, clock.wallMs());
     }
 

@@ -33,6 +33,7 @@ public final class BrokerConfig {
     private static final String FETCH_MAX_BYTES = "fetch.max.bytes";
     private static final String FETCH_SESSIONS = "max.incremental.fetch.session.cache.slots";
     private static final String DELAY_LEVELS = "delay.levels";
+    static final String RELEASE_PAUSED = "delay.release.paused";
     private static final String DELAY_MAX = "delay.max.ms";
 
     private static final int MIB = 1 << 20;
@@ -178,8 +179,19 @@ public final class BrokerConfig {
                         Range.atLeast(0),
                         Importance.MEDIUM,
                         "How far off a record's due time may be.");
-        TopicDefaults.define(definition);
+        defineChangeable(definition);
         return definition;
+    }
+
+    /** The settings that can also be changed while the broker runs. */
+    static void defineChangeable(ConfigDef definition) {
+        definition.define(
+                RELEASE_PAUSED,
+                ConfigDef.Type.BOOLEAN,
+                false,
+                Importance.MEDIUM,
+                "Whether to hold back all releases, for an outage or a restored backup.");
+        TopicDefaults.define(definition);
     }
 
     private static void checkSegmentBytes(String name, Object value) {

@@ -1,5 +1,7 @@
 package io.tarry.broker.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tarry.broker.write.Decision;
 import io.tarry.store.StateMachine;
 import io.tarry.store.Store;
@@ -35,6 +37,7 @@ public final class BrokerSettings implements Configurable, StateMachine {
     private final String thisNode;
     private final ConfigDef changeable = new ConfigDef();
     private final Map<String, Map<String, String>> committed = new ConcurrentHashMap<>();
+    private volatile boolean pauseWasChanged;
     /** Owned by the writer thread. */
     private Map<String, Map<String, String>> appended = new HashMap<>();
 
@@ -45,7 +48,15 @@ public final class BrokerSettings implements Configurable, StateMachine {
         this.topicSettings = topicSettings;
         this.onChange = onChange;
         this.thisNode = Integer.toString(config.nodeId());
-        TopicDefaults.define(changeable);
+        BrokerConfig.defineChangeable(changeable);
+    }
+
+    /** A pause that was given at the start holds for that run, whatever a restored backup says, until it is changed. */
+    public boolean isReleasePaused() {
+        String atStart = config.given().getOrDefault(BrokerConfig.RELEASE_PAUSED, "false");
+        return Boolean.parseBoolean(requireNonNullElse(layersOf(committed).value(BrokerConfig.RELEASE_PAUSED), "false")
+                        .strip())
+                || (Boolean.parseBoolean(atStart.strip()) && !pauseWasChanged);
     }
 
     @Override
@@ -92,6 +103,7 @@ public final class BrokerSettings implements Configurable, StateMachine {
                         new Encoder().putString(node).putStrings(settings).toBuffer());
                 frame.requireFlush();
                 appended = after;
+                pauseWasChanged |= change.apply(Map.of()).containsKey(BrokerConfig.RELEASE_PAUSED);
             }
             return settings;
         });

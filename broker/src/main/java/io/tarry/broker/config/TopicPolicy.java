@@ -22,6 +22,7 @@ public record TopicPolicy(
         CleanupPolicy cleanup,
         long flushRecords,
         boolean delayEnabled,
+        long defaultDelayMs,
         boolean keysIndexed) {
 
     /** How to store records that their producer sent in this codec. */

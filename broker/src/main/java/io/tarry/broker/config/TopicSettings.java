@@ -23,6 +23,7 @@ public final class TopicSettings {
     public static final int MAX_BYTES = 64 * 1024;
 
     private static final String DELAY_ENABLE = "delay.enable";
+    private static final String DELAY_DEFAULT = "delay.default.ms";
     private static final String KEY_INDEX_ENABLE = "key.index.enable";
 
     private final ConfigDef definition = new ConfigDef();
@@ -45,6 +46,13 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.MEDIUM,
                 "Whether delay headers hold records back. If false they are plain headers, for mirrors and archives.");
+        definition.define(
+                DELAY_DEFAULT,
+                ConfigDef.Type.LONG,
+                0,
+                ConfigDef.Range.between(0, broker.delayRules().maxDelayMs()),
+                ConfigDef.Importance.MEDIUM,
+                "The delay of every record that sets no time itself, for producers that cannot set headers.");
         definition.define(
                 KEY_INDEX_ENABLE,
                 ConfigDef.Type.BOOLEAN,
@@ -74,7 +82,7 @@ public final class TopicSettings {
         checkSize(settings);
         try {
             var kafkas = new HashMap<>(settings);
-            kafkas.keySet().removeAll(Set.of(DELAY_ENABLE, KEY_INDEX_ENABLE));
+            kafkas.keySet().removeAll(Set.of(DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
             LogConfig.validateNames(kafkas);
             LogConfig.validate(
                     Map.of(),
@@ -138,6 +146,7 @@ public final class TopicSettings {
                         log.deleteRetentionMs),
                 log.flushInterval,
                 Boolean.parseBoolean(all.getOrDefault(DELAY_ENABLE, "true").strip()),
+                Long.parseLong(all.getOrDefault(DELAY_DEFAULT, "0").strip()),
                 Boolean.parseBoolean(all.getOrDefault(KEY_INDEX_ENABLE, "true").strip()));
     }
 }

@@ -35,6 +35,7 @@ public final class Append implements Command {
     private final Scheduler scheduler;
     private final KeyIndex keyIndex;
     private final int maxBytes;
+    private final Priority priority;
 
     /** Null once it is decided, so that a wait for the disk holds no memory. */
     private @Nullable Payload payload;
@@ -53,6 +54,7 @@ public final class Append implements Command {
         this.scheduler = scheduler;
         this.listener = listener;
         this.maxBytes = payload.maxEntryBytes();
+        this.priority = payload.priority();
     }
 
     /** Gives up an append that was not submitted. */
@@ -70,7 +72,7 @@ public final class Append implements Command {
 
     @Override
     public Priority priority() {
-        return Priority.PRODUCE;
+        return priority;
     }
 
     @Override
@@ -89,7 +91,7 @@ public final class Append implements Command {
         }
         HeldRecords held = payload.held();
         ProducerBatch sender = payload.sender();
-        baseOffset = held == null ? partition.appendedEndOffset() : HELD;
+        baseOffset = payload.isWhole() ? partition.appendedEndOffset() : HELD;
         logAppendTimeMs = payload.logAppendTimeMs();
         ProducerHistory.Stored firstCopy =
                 sender == null ? null : partition.producers().admit(sender, baseOffset, frame.appendTimeMs());
@@ -107,7 +109,7 @@ public final class Append implements Command {
         if (held != null) {
             scheduler.hold(frame, held);
             partition.countTowardsFlush(frame, held.count());
-            if (sender != null) {
+            if (sender != null && !payload.isWhole()) {
                 frame.add(
                         EntryKind.SEQUENCE,
                         partition.topic().number(),

@@ -34,6 +34,7 @@ final class BatchCheck {
         this.policy = partition.topic().policy();
         this.batch = batch;
         this.nowMs = nowMs;
+        this.hasDelayHeaders = policy.delayEnabled() && policy.defaultDelayMs() > 0;
     }
 
     void header() {
@@ -100,7 +101,9 @@ final class BatchCheck {
             if (compressed && record.recordEnd() - record.recordAt() > policy.maxRecordBytes()) {
                 errors.invalidRecord(
                         index, "The record inflates to more than the topic's max.decompressed.message.bytes.");
-            } else if (record.keyBytes() < 0 && policy.cleanup().compacts()) {
+            } else if (record.keyBytes() < 0
+                    && policy.cleanup().compacts()
+                    && !(hasDelayHeaders && DelayHeaders.isCancel(record))) {
                 errors.invalidRecord(
                         index, "Topic " + partition.topic().name() + " is compacted, so each record needs a key.");
             } else if (!isAcceptable(timestamp)) {

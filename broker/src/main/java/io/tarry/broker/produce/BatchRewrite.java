@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.BatchSplitter;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.header.DelayHeaders;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.BatchBuilder;
@@ -56,8 +58,10 @@ final class BatchRewrite {
     private Payload split(Runnable release) {
         Partition partition = check.partition();
         var splitter = new BatchSplitter(
-                delayRules, check.nowMs(), partition.topic().number(), partition.index(), check.codec(), (int)
-                        expectedBytes());
+                new DelayHeaders(delayRules, check.policy().defaultDelayMs(), check.nowMs()),
+                check.nowMs(),
+                new TimerEntry.Address(partition.topic().number(), partition.index(), check.codec()),
+                (int) expectedBytes());
         var errors = new RecordErrors();
         var record = new RecordCursor(records);
         for (int index = 0; record.next(); index++) {
@@ -68,8 +72,8 @@ final class BatchRewrite {
             }
         }
         errors.throwIfAny();
-        if (splitter.held().count() == 0) {
-            return whole(splitter.immediate(), release);
+        if (splitter.immediate().count() == Batch.count(sent, 0)) {
+            return whole(splitter.immediate(), release).with(splitter.held());
         }
         // What is left has fewer records than sequence numbers, so it goes without its producer's name.
         ByteBuffer rest = splitter.immediate().count() == 0 ? null : encode(splitter.immediate());

@@ -6,7 +6,7 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import io.tarry.scheduler.Scheduler;
-import io.tarry.scheduler.TimerEntry;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.store.Chore;
 import io.tarry.store.StoppedStore;
 import io.tarry.store.file.DamagedFileException;
@@ -105,9 +105,7 @@ public final class Inspection {
         if (queued && entry.bodyPosition() < queuesEnd && !store.queues().lists(entry)) {
             reportQueue(entry, partition);
         }
-        int topic = entry.kind() == EntryKind.TIMER
-                ? new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes())).topic()
-                : entry.topic();
+        int topic = entry.kind() == EntryKind.TIMER ? TimerEntry.of(entry).topic() : entry.topic();
         Partition first = topics.find(topic, 0);
         listener.entry(entry, first == null ? null : first.topic());
     }

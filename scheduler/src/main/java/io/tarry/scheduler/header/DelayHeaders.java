@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.InvalidRecordException;
+import org.jspecify.annotations.Nullable;
 
 /** Reads when the records of one batch are due. Allocates nothing for a record that repeats the one before, or gives digits. */
 public final class DelayHeaders {
@@ -12,9 +13,12 @@ public final class DelayHeaders {
     private static final long MIN_INSTANT_MS = 100_000_000_000L;
 
     private static final int MAX_VALUE_BYTES = 128;
+    public static final int MAX_ID_BYTES = 256;
+
     private static final int MAX_QUICK_DIGITS = 18;
 
     private final DelayRules rules;
+    private final long defaultDelayMs;
     private final long nowMs;
 
     private ByteBuffer buffer = ByteBuffer.allocate(0);
@@ -32,8 +36,11 @@ public final class DelayHeaders {
 
     private long dueMs;
     private int queue;
+    private @Nullable ByteBuffer id;
 
-    public DelayHeaders(DelayRules rules, long nowMs) {
+    /** With a default delay above 0, every record has a time. */
+    public DelayHeaders(DelayRules rules, long defaultDelayMs, long nowMs) {
+        this.defaultDelayMs = defaultDelayMs;
         this.rules = rules;
         this.nowMs = nowMs;
     }
@@ -48,14 +55,29 @@ public final class DelayHeaders {
         return false;
     }
 
+    /** Whether the record asks to cancel an id. Such a record is never stored, so it needs no key. */
+    public static boolean isCancel(RecordCursor record) {
+        for (record.rewindHeaders(); record.nextHeader(); ) {
+            if (HeaderName.of(record) == HeaderName.CANCEL) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /**
-     * Returns whether the record carries a time, which is then {@link #dueMs}.
+     * Returns whether the record has a time, which is then {@link #dueMs}, or {@link #cancels}.
      *
-     * @throws InvalidRecordException if the time could be misread
+     * @throws InvalidRecordException if it could be misread
      */
     public boolean read(RecordCursor record) {
-        if (!findTime(record)) {
-            return false;
+        findInstructions(record);
+        if (cancels()) {
+            readCancel(record);
+            return true;
+        }
+        if (name == HeaderName.PLAIN) {
+            return applyDefault();
         }
         try {
             resolve(number());
@@ -76,16 +98,70 @@ public final class DelayHeaders {
         return queue;
     }
 
-    private boolean findTime(RecordCursor record) {
+    public boolean cancels() {
+        return name == HeaderName.CANCEL;
+    }
+
+    /** The id that the record has or cancels, as a view of its bytes. */
+    public @Nullable ByteBuffer id() {
+        return id;
+    }
+
+    private void readCancel(RecordCursor record) {
+        if (id != null) {
+            throw new InvalidRecordException(
+                    "Header x-delay-id is on a record that cancels. Give the id in x-delay-cancel alone.");
+        }
+        id = idAt(nameAt, nameBytes, valueAt, valueBytes);
+        if (record.valueBytes() > 0) {
+            throw new InvalidRecordException(
+                    "Header %s with the value '%s' is on a record that has a value, which would be lost. Send the cancel with a null or empty one."
+                            .formatted(nameAsSent(), Printable.of(buffer, valueAt, valueBytes)));
+        }
+    }
+
+    private boolean applyDefault() {
+        if (defaultDelayMs <= 0 && id != null) {
+            throw new InvalidRecordException(
+                    "Header x-delay-id with the value '%s' is on a record with no time. Add x-delay, x-deliver-at or x-delay-level."
+                            .formatted(Printable.of(id, 0, id.limit())));
+        }
+        if (defaultDelayMs > Math.min(rules.maxDelayMs(), Long.MAX_VALUE - nowMs)) {
+            throw new InvalidRecordException(
+                    "The topic's delay.default.ms is above the broker's delay.max.ms. Lower it.");
+        }
+        queue = rules.freeFormQueue();
+        dueMs = nowMs + defaultDelayMs;
+        return defaultDelayMs > 0;
+    }
+
+    private ByteBuffer idAt(int headerAt, int headerBytes, int at, int bytes) {
+        ByteBuffer value = Ids.normalise(buffer.slice(at, Math.max(bytes, 0)));
+        if (value.limit() == 0 || value.limit() > MAX_ID_BYTES) {
+            throw new InvalidRecordException("Header %s: the value %s has %d bytes. An id has 1 to %d."
+                    .formatted(
+                            Printable.of(buffer, headerAt, headerBytes),
+                            bytes < 0 ? "null" : "'" + Printable.of(buffer, at, bytes) + "'",
+                            value.limit(),
+                            MAX_ID_BYTES));
+        }
+        return value;
+    }
+
+    private void findInstructions(RecordCursor record) {
         buffer = record.buffer();
         name = HeaderName.PLAIN;
+        int idNameAt = -1;
+        int idAt = 0;
+        int idBytes = 0;
         for (record.rewindHeaders(); record.nextHeader(); ) {
             HeaderName found = HeaderName.of(record);
             switch (found) {
-                case DELAY, DELIVER_AT, LEVEL -> {
+                case DELAY, DELIVER_AT, LEVEL, CANCEL -> {
                     if (name != HeaderName.PLAIN && name != found) {
                         throw refusal(
-                                record, "conflicts with " + nameAsSent() + " on the same record. Set only one time");
+                                record,
+                                "conflicts with " + nameAsSent() + " on the same record. Set only one time, or cancel");
                     }
                     name = found;
                     nameAt = record.headerNameAt();
@@ -93,17 +169,19 @@ public final class DelayHeaders {
                     valueAt = record.headerValueAt();
                     valueBytes = record.headerValueBytes();
                 }
-                case ID, CANCEL ->
-                    throw refusal(
-                            record,
-                            "is reserved: this version of Tarry cannot name or cancel a delayed record. Remove it");
+                case ID -> {
+                    idNameAt = record.headerNameAt();
+                    idAt = record.headerValueAt();
+                    idBytes = record.headerValueBytes();
+                }
                 case MISSPELLED ->
                     throw refusal(
-                            record, "is not a delay header. Use x-delay, x-deliver-at or x-delay-level, or rename it");
+                            record,
+                            "is not a delay header. Use x-delay, x-deliver-at, x-delay-level, x-delay-id or x-delay-cancel, or rename it");
                 default -> {}
             }
         }
-        return name != HeaderName.PLAIN;
+        id = idNameAt < 0 ? null : idAt(idNameAt, HeaderName.ID.text().length(), idAt, idBytes);
     }
 
     private static InvalidRecordException refusal(RecordCursor header, String problem) {

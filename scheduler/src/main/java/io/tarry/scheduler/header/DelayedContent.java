@@ -1,14 +1,20 @@
 package io.tarry.scheduler.header;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Rewrites the content of a record that carried a time. Content is laid out as {@link RecordCursor} draws it. */
 public final class DelayedContent {
     private static final byte[] UNTIL = HeaderName.DELAYED_UNTIL.text().getBytes(US_ASCII);
     private static final byte[] TIMESTAMP = HeaderName.DELAYED_TIMESTAMP.text().getBytes(US_ASCII);
+
+    private static final byte[] ID = HeaderName.DELAYED_ID.text().getBytes(US_ASCII);
 
     private DelayedContent() {}
 
@@ -18,10 +24,26 @@ public final class DelayedContent {
     }
 
     /** Writes the content that a consumer gets, from a record as it was sent or as it was held. */
-    public static void writeDelivered(RecordCursor record, long dueMs, long producerTimestamp, Encoder out) {
-        writeWithPlainHeaders(record, 2, out);
+    public static void writeDelivered(
+            RecordCursor record, long dueMs, long producerTimestamp, @Nullable ByteBuffer id, Encoder out) {
+        writeDelivered(record, dueMs, producerTimestamp, id, Map.of(), out);
+    }
+
+    /** The same, with more headers at the end. */
+    public static void writeDelivered(
+            RecordCursor record,
+            long dueMs,
+            long producerTimestamp,
+            @Nullable ByteBuffer id,
+            Map<String, String> more,
+            Encoder out) {
+        writeWithPlainHeaders(record, (id == null ? 2 : 3) + more.size(), out);
         writeHeader(UNTIL, dueMs, out);
         writeHeader(TIMESTAMP, producerTimestamp, out);
+        if (id != null) {
+            writeHeader(ID, id, out);
+        }
+        more.forEach((name, value) -> writeHeader(name.getBytes(US_ASCII), UTF_8.encode(value), out));
     }
 
     private static void writeWithPlainHeaders(RecordCursor record, int headersToFollow, Encoder out) {
@@ -39,7 +61,10 @@ public final class DelayedContent {
     }
 
     private static void writeHeader(byte[] name, long value, Encoder out) {
-        byte[] digits = Long.toString(value).getBytes(US_ASCII);
-        out.putVarlong(name.length).putRaw(name).putVarlong(digits.length).putRaw(digits);
+        writeHeader(name, ByteBuffer.wrap(Long.toString(value).getBytes(US_ASCII)), out);
+    }
+
+    private static void writeHeader(byte[] name, ByteBuffer value, Encoder out) {
+        out.putVarlong(name.length).putRaw(name).putVarlong(value.limit()).putRaw(value, 0, value.limit());
     }
 }

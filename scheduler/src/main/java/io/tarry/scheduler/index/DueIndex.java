@@ -5,6 +5,7 @@ import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
+import io.tarry.store.file.NoRoomException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,6 +19,7 @@ import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,12 +36,15 @@ public final class DueIndex implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DueIndex.class);
     private static final int FAN_IN = 8;
     private static final int IDLE_MERGE_TIMERS = 4096;
+    private static final int SWEEP_TIER = -1;
+    private static final int SWEEP_SAMPLES = 32;
 
     private final Disk disk;
     private final Path folder;
     private final int heapTimers;
     private final PriorityQueue<Timer> heap = new PriorityQueue<>();
     private final PriorityQueue<RunReader> runs = new PriorityQueue<>(RunReader.BY_HEAD);
+    /** A sweep has a place of its own beside the tiers. */
     private final Map<Integer, Merge> mergeByTier = new TreeMap<>();
 
     /** Runs that are no longer needed, except by the last checkpoint. */
@@ -49,7 +54,6 @@ public final class DueIndex implements AutoCloseable {
     private int spillAtTimers;
 
     private long nextRunId;
-    private long arrivedThroughFrame;
 
     public DueIndex(Disk disk, Path folder, int heapTimers) {
         this.disk = disk;
@@ -58,19 +62,97 @@ public final class DueIndex implements AutoCloseable {
         this.spillAtTimers = heapTimers;
     }
 
-    /** The last frame whose timers were added. */
-    public long arrivedThroughFrame() {
-        return arrivedThroughFrame;
+    public void add(Timer timer) throws IOException {
+        heap.add(timer);
+        if (heap.size() >= spillAtTimers) {
+            spillAtTimers = heapTimers + (tryWriting(this::spill) ? 0 : heap.size());
+        }
     }
 
-    public void addAll(List<Timer> timers) throws IOException {
-        for (Timer timer : timers) {
-            arrivedThroughFrame = Math.max(arrivedThroughFrame, timer.frameIndex());
-            heap.add(timer);
-            if (heap.size() >= spillAtTimers) {
-                spillAtTimers = heapTimers + (tryWriting(this::spill) ? 0 : heap.size());
+    /** Reads the timers that sort after a point, at least up to a time. */
+    public DueScan scan(Timer after, long untilMs) throws IOException {
+        return scan(after, untilMs, List.of());
+    }
+
+    /** The same, with some that have been taken put back in. */
+    public DueScan scan(Timer after, long untilMs, List<Timer> taken) throws IOException {
+        var scan = new DueScan(Stream.concat(heap.stream(), taken.stream())
+                .filter(timer -> timer.dueMs() <= untilMs && timer.compareTo(after) > 0)
+                .toList());
+        try {
+            for (RunReader run : runs) {
+                if (run.head().dueMs() <= untilMs) {
+                    scan.add(open(run.run(), run.headIndex(), after.successor()));
+                }
+            }
+            return scan;
+        } catch (IOException e) {
+            scan.close();
+            throw e;
+        }
+    }
+
+    private RunReader open(RunFile run, long fromIndex, Timer point) throws IOException {
+        var reader = new RunReader(disk, run, fromIndex);
+        try {
+            reader.skipTo(point);
+            return reader;
+        } catch (IOException e) {
+            reader.close();
+            throw e;
+        }
+    }
+
+    /** Looks at about this many timers, spread evenly, and returns those that the filter keeps. */
+    public List<Timer> sample(int count, TimerFilter filter) throws IOException {
+        long total = heap.size()
+                + runs.stream()
+                        .mapToLong(run -> run.run().count() - run.headIndex())
+                        .sum();
+        long stride = total / count + 1;
+        var kept = new ArrayList<Timer>();
+        Timer[] loose = heap.toArray(Timer[]::new);
+        Arrays.sort(loose);
+        long next = 0;
+        for (; next < loose.length; next += stride) {
+            keepIf(filter, loose[(int) next], kept);
+        }
+        next -= loose.length;
+        for (RunReader run : runs) {
+            for (next += run.headIndex(); next < run.run().count(); next += stride) {
+                keepIf(filter, run.at(next), kept);
+            }
+            next -= run.run().count();
+        }
+        return kept;
+    }
+
+    private static void keepIf(TimerFilter filter, Timer timer, List<Timer> kept) throws IOException {
+        if (filter.keeps(timer)) {
+            kept.add(timer);
+        }
+    }
+
+    /** Begins to copy a run of which half is taken or dead, if there is one and room for it. Returns whether it did. */
+    public boolean startSweep(TimerFilter isLive, long freeBytes) throws IOException {
+        for (RunReader run : mergeByTier.isEmpty() ? runs : List.<RunReader>of()) {
+            int live = 0;
+            for (int sample = 0; sample < SWEEP_SAMPLES; sample++) {
+                long index = sample * run.run().count() / SWEEP_SAMPLES;
+                live += index >= run.headIndex() && isLive.keeps(run.at(index)) ? 1 : 0;
+            }
+            if (live <= SWEEP_SAMPLES / 2 && run.run().bytes() / 2 < freeBytes) {
+                mergeByTier.put(
+                        SWEEP_TIER, new Merge(disk, List.of(run), isLive, new RunWriter(disk, folder, nextRunId++)));
+                return true;
             }
         }
+        return false;
+    }
+
+    /** Whether a checkpoint would free files. */
+    public boolean hasRetiredFiles() {
+        return !retired.isEmpty();
     }
 
     /** Returns timers whose release failed. It spills nothing, or each retry on a full disk would write them out again. */
@@ -110,7 +192,7 @@ public final class DueIndex implements AutoCloseable {
         try {
             write.run();
             return true;
-        } catch (RunWriter.NoRoomException e) {
+        } catch (NoRoomException e) {
             LOG.debug("Could not write a run in {}.", folder, e);
             return false;
         }
@@ -125,7 +207,7 @@ public final class DueIndex implements AutoCloseable {
                 writer.add(timer);
             }
             runs.add(new RunReader(disk, writer.finish(), 0));
-        } catch (RunWriter.NoRoomException e) {
+        } catch (NoRoomException e) {
             disk.delete(RunFile.pathOf(folder, id));
             throw e;
         }
@@ -148,10 +230,14 @@ public final class DueIndex implements AutoCloseable {
     }
 
     private void replace(Merge merge, RunFile merged) throws IOException {
-        if (merge.takenSinceStart() < merged.count()) {
-            runs.add(new RunReader(disk, merged, merge.takenSinceStart()));
-        } else {
+        Timer first = merge.firstNotTaken().orElse(null);
+        RunReader output = first == null || merged.count() == 0 ? null : open(merged, 0, first);
+        if (output == null) {
             retired.add(merged);
+        } else if (output.hasHead()) {
+            runs.add(output);
+        } else {
+            retire(output);
         }
         for (RunReader input : merge.inputs()) {
             runs.remove(input);
@@ -160,12 +246,14 @@ public final class DueIndex implements AutoCloseable {
     }
 
     private void startMerges() throws IOException {
-        Map<Integer, List<RunReader>> byTier =
-                runs.stream().collect(Collectors.groupingBy(this::tierOf, TreeMap::new, Collectors.toList()));
+        Map<Integer, List<RunReader>> byTier = runs.stream()
+                .filter(run -> !isMerging(run))
+                .collect(Collectors.groupingBy(this::tierOf, TreeMap::new, Collectors.toList()));
         for (var tier : byTier.entrySet()) {
             if (tier.getValue().size() >= FAN_IN && !mergeByTier.containsKey(tier.getKey())) {
                 mergeByTier.put(
-                        tier.getKey(), new Merge(disk, tier.getValue(), new RunWriter(disk, folder, nextRunId++)));
+                        tier.getKey(),
+                        new Merge(disk, tier.getValue(), TimerFilter.ALL, new RunWriter(disk, folder, nextRunId++)));
             }
         }
     }
@@ -179,8 +267,7 @@ public final class DueIndex implements AutoCloseable {
     }
 
     private boolean isMerging(RunReader run) {
-        Merge merge = mergeByTier.get(tierOf(run));
-        return merge != null && merge.inputs().contains(run);
+        return mergeByTier.values().stream().anyMatch(merge -> merge.inputs().contains(run));
     }
 
     private void retire(RunReader reader) throws IOException {
@@ -189,14 +276,13 @@ public final class DueIndex implements AutoCloseable {
     }
 
     /**
-     * Fixes the index for a checkpoint. The manifest holds two counters, each run with its head, and the timers that are in
+     * Fixes the index for a checkpoint. The manifest holds a counter, each run with its head, and the timers that are in
      * no run.
      *
      * @param inFlight timers that were taken, but whose release has not committed
      */
     public LogIndex.Image capture(List<Timer> inFlight) {
-        var manifest =
-                new Encoder().putLong(nextRunId).putLong(arrivedThroughFrame).putInt(runs.size());
+        var manifest = new Encoder().putLong(nextRunId).putInt(runs.size());
         for (RunReader reader : runs) {
             manifest.putLong(reader.run().id()).putLong(reader.run().count()).putLong(reader.headIndex());
         }
@@ -215,7 +301,7 @@ public final class DueIndex implements AutoCloseable {
     /** Returns to a manifest, and deletes the files that it does not name. */
     public void load(Decoder manifest) throws IOException {
         nextRunId = manifest.getLong();
-        arrivedThroughFrame = manifest.getLong();
+
         for (int left = manifest.getInt(); left > 0; left--) {
             runs.add(new RunReader(
                     disk, new RunFile(folder, manifest.getLong(), manifest.getLong()), manifest.getLong()));
@@ -229,7 +315,7 @@ public final class DueIndex implements AutoCloseable {
     /** Drops every timer and every file. */
     public void clear() throws IOException {
         close();
-        arrivedThroughFrame = 0;
+
         deleteUnusedFiles();
     }
 

@@ -3,7 +3,9 @@ package io.tarry.scheduler.index;
 import io.tarry.store.env.Disk;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.PriorityQueue;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -11,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 /** Merges some runs into one, a little at a time, while timers are still being taken from them. */
 final class Merge implements Closeable {
     private final List<RunReader> inputs;
-    private final long takenAtStart;
+    private final TimerFilter filter;
     private final PriorityQueue<RunReader> readers = new PriorityQueue<>(RunReader.BY_HEAD);
     private final RunWriter output;
 
     /** The inputs are the index's own readers, which this only watches. */
-    Merge(Disk disk, List<RunReader> inputs, RunWriter output) throws IOException {
+    Merge(Disk disk, List<RunReader> inputs, TimerFilter filter, RunWriter output) throws IOException {
         this.inputs = inputs;
-        this.takenAtStart = taken();
+        this.filter = filter;
         this.output = output;
         for (RunReader input : inputs) {
             readers.add(new RunReader(disk, input.run(), input.headIndex()));
@@ -33,7 +35,9 @@ final class Merge implements Closeable {
     @Nullable
     RunFile advance(int timers) throws IOException {
         for (int i = 0; i < timers && !readers.isEmpty(); i++) {
-            output.add(readers.element().head());
+            if (filter.keeps(readers.element().head())) {
+                output.add(readers.element().head());
+            }
             RunReader lowest = readers.remove();
             if (lowest.advance()) {
                 readers.add(lowest);
@@ -44,13 +48,9 @@ final class Merge implements Closeable {
         return readers.isEmpty() ? output.finish() : null;
     }
 
-    /** Timers are taken lowest first, so those taken since the merge began are just the start of its output. */
-    long takenSinceStart() {
-        return taken() - takenAtStart;
-    }
-
-    private long taken() {
-        return inputs.stream().mapToLong(RunReader::headIndex).sum();
+    /** Timers are taken lowest first, so all of the output from this one on is still there. */
+    Optional<Timer> firstNotTaken() {
+        return inputs.stream().filter(RunReader::hasHead).map(RunReader::head).min(Comparator.naturalOrder());
     }
 
     @Override

@@ -56,6 +56,39 @@ final class RunReader implements Closeable {
         return headIndex;
     }
 
+    /** False once all timers are taken. */
+    boolean hasHead() {
+        return headIndex < run.count();
+    }
+
+    /** Takes all timers that sort before a point. */
+    void skipTo(Timer point) throws IOException {
+        long low = headIndex;
+        long high = run.count();
+        while (high - low > RunFile.BLOCK_TIMERS && head.compareTo(point) < 0) {
+            long middle = (low + high) >>> 1;
+            if (at(middle).compareTo(point) < 0) {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        headIndex = low;
+        block = readFrom(run, file, buffer, low);
+        head = Timer.read(block);
+        while (hasHead() && head.compareTo(point) < 0) {
+            advance();
+        }
+    }
+
+    /** Any timer of the run, unchecked. It costs one small read. */
+    Timer at(long index) throws IOException {
+        ByteBuffer bytes = ByteBuffer.allocate(Timer.BYTES);
+        file.read(
+                bytes, index / RunFile.BLOCK_TIMERS * RunFile.BLOCK_BYTES + index % RunFile.BLOCK_TIMERS * Timer.BYTES);
+        return Timer.read(new Decoder(bytes.flip()));
+    }
+
     /** Takes the head, and returns whether there is another. */
     boolean advance() throws IOException {
         if (++headIndex == run.count()) {

@@ -4,6 +4,7 @@ import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
+import io.tarry.store.file.NoRoomException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -11,12 +12,6 @@ import java.nio.file.Path;
 
 /** Writes a {@link RunFile} from timers that come in order. */
 final class RunWriter implements Closeable {
-    /** A run could not be written, most likely because the disk is full. */
-    static final class NoRoomException extends IOException {
-        NoRoomException(IOException cause) {
-            super(cause);
-        }
-    }
 
     private final Path folder;
     private final long id;

@@ -7,32 +7,36 @@ import io.tarry.store.codec.Encoder;
  * Points at a held record. Timers sort by due time, then by arrival.
  *
  * <pre>
- * 0       8            16        20         28
- * | dueMs | frameIndex | ordinal | position | bytes |
+ * 0       8         16         24      28      32
+ * | dueMs | arrival | position | bytes | topic |
  * </pre>
+ *
+ * @param arrival counts all timers and cancels, from 1, in the order of the log
+ * @param topic the number of the topic that it will go to
  */
-public record Timer(long dueMs, long frameIndex, int ordinal, long position, int bytes) implements Comparable<Timer> {
+public record Timer(long dueMs, long arrival, long position, int bytes, int topic) implements Comparable<Timer> {
     static final int BYTES = 32;
 
+    /** A point in the order of timers, to search from. With an arrival of 0, it is before all that are due then. */
+    public static Timer point(long dueMs, long arrival) {
+        return new Timer(dueMs, arrival, 0, 0, 0);
+    }
+
+    /** The lowest point above this. */
+    Timer successor() {
+        return arrival == Long.MAX_VALUE ? point(dueMs + 1, 0) : point(dueMs, arrival + 1);
+    }
+
     static Timer read(Decoder in) {
-        return new Timer(in.getLong(), in.getLong(), in.getInt(), in.getLong(), in.getInt());
+        return new Timer(in.getLong(), in.getLong(), in.getLong(), in.getInt(), in.getInt());
     }
 
     void write(Encoder out) {
-        out.putLong(dueMs).putLong(frameIndex).putInt(ordinal).putLong(position).putInt(bytes);
+        out.putLong(dueMs).putLong(arrival).putLong(position).putInt(bytes).putInt(topic);
     }
 
     @Override
     public int compareTo(Timer other) {
-        return compareTo(other.dueMs, other.frameIndex, other.ordinal);
-    }
-
-    public int compareTo(long otherDueMs, long otherFrameIndex, int otherOrdinal) {
-        if (dueMs != otherDueMs) {
-            return Long.compare(dueMs, otherDueMs);
-        }
-        return frameIndex != otherFrameIndex
-                ? Long.compare(frameIndex, otherFrameIndex)
-                : Integer.compare(ordinal, otherOrdinal);
+        return dueMs != other.dueMs ? Long.compare(dueMs, other.dueMs) : Long.compare(arrival, other.arrival);
     }
 }

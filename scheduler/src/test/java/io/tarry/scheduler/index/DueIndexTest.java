@@ -36,11 +36,20 @@ class DueIndexTest {
             int choice = random.nextInt(100);
             if (choice < 55) {
                 List<Timer> timers = timers(frame, random.nextInt(30), random);
-                index.addAll(timers);
+                addAll(index, timers);
                 expected.addAll(timers);
             } else if (choice < 85) {
                 take(index, expected, random.nextInt(40));
+            } else if (choice < 88) {
+                Timer after = Timer.point(random.nextInt(500), random.nextInt(200_000));
+                try (DueScan scan = index.scan(after, Long.MAX_VALUE)) {
+                    for (Timer timer : expected.tailSet(after, /* inclusive= */ false)) {
+                        assertThat(scan.next()).isEqualTo(timer);
+                    }
+                    assertThat(scan.next()).isNull();
+                }
             } else if (choice < 90) {
+                index.startSweep(TimerFilter.ALL, Long.MAX_VALUE);
                 index.mergeSome();
             } else if (choice < 97) {
                 manifest = checkpoint(index);
@@ -70,7 +79,7 @@ class DueIndexTest {
         DueIndex index = emptyIndex(100);
         for (int frame = 1; frame <= 1_000; frame++) {
             List<Timer> timers = timers(frame, 100, random);
-            index.addAll(timers);
+            addAll(index, timers);
             expected.addAll(timers);
             assertThat(disk.filesInUse()).hasSizeLessThan(40);
         }
@@ -83,7 +92,7 @@ class DueIndexTest {
     void timersWhoseReleaseWasInFlightAreInTheCheckpoint() throws IOException {
         DueIndex index = emptyIndex(2);
         List<Timer> timers = timers(1, 5, new Random(1));
-        index.addAll(timers);
+        addAll(index, timers);
         Timer inFlight = index.peek();
         index.removeFirst();
         ByteBuffer manifest = index.capture(List.of(inFlight)).sync();
@@ -118,8 +127,14 @@ class DueIndexTest {
 
     private static List<Timer> timers(long frame, int count, Random random) {
         return IntStream.range(0, count)
-                .mapToObj(
-                        ordinal -> new Timer(random.nextInt(500), frame, ordinal, random.nextLong(), random.nextInt()))
+                .mapToObj(ordinal ->
+                        new Timer(random.nextInt(500), frame * 1000 + ordinal, random.nextLong(), random.nextInt(), 16))
                 .toList();
+    }
+
+    private static void addAll(DueIndex index, List<Timer> timers) throws IOException {
+        for (Timer timer : timers) {
+            index.add(timer);
+        }
     }
 }

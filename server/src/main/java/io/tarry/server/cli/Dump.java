@@ -1,5 +1,7 @@
 package io.tarry.server.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -7,7 +9,8 @@ import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.tools.Inspection;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.TopicDefinition;
-import io.tarry.scheduler.TimerEntry;
+import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Terminal;
 import io.tarry.store.log.Entry;
@@ -71,9 +74,18 @@ final class Dump implements Inspection.Listener, AutoCloseable {
             }
             case TIMER -> {
                 var held = new TimerEntry(body);
+                json.put("handle", held.handle().toString()).set("id", Json.of(held.id()));
                 json.put("due", Terminal.time(held.dueMs()))
                         .putArray("records")
                         .add(Json.of(FoundRecord.of(held.partition(), -1, held.timestamp(), held.record())));
+            }
+            case CANCEL -> {
+                var cancel = new CancelEntry(body);
+                ByteBuffer id = cancel.id();
+                json.put("reason", cancel.reason().name());
+                json.set(
+                        id == null ? "handle" : "id",
+                        Json.of(id == null ? UTF_8.encode(cancel.handle().toString()) : id));
             }
             case TOPIC -> {
                 TopicDefinition definition = TopicDefinition.read(entry.topic(), entry.body());

@@ -66,9 +66,9 @@ record Router(List<Route> routes) {
     private CompletableFuture<? extends JsonNode> route(FullHttpRequest request) {
         QueryStringDecoder uri =
                 QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.uri());
-        String path;
+        String path = uri.rawPath();
         try {
-            path = uri.path();
+            uri.path();
             uri.parameters();
         } catch (IllegalArgumentException e) {
             throw HttpError.badRequest(
@@ -95,6 +95,7 @@ record Router(List<Route> routes) {
         MatchResult match = route.path().matcher(path).results().findFirst().orElseThrow();
         List<String> parts = IntStream.rangeClosed(1, match.groupCount())
                 .mapToObj(match::group)
+                .map(QueryStringDecoder::decodeComponent)
                 .toList();
         return route.handler()
                 .apply(new Call(parts, uri.parameters(), request.content().toString(UTF_8)));

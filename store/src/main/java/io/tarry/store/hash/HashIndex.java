@@ -48,7 +48,9 @@ public final class HashIndex implements AutoCloseable {
 
     private final Disk disk;
     private final Path folder;
+    private final Store store;
     private final DiskSpace space;
+    private final Liveness liveness;
     private final int tablePairs;
     /** Oldest first, as are the tables. */
     private final List<HashRun> runs = new ArrayList<>();
@@ -64,8 +66,15 @@ public final class HashIndex implements AutoCloseable {
     private final List<Path> retired = new ArrayList<>();
 
     private long nextRunId;
+    /** The cleaner's count of rewrites when the runs were last looked at. */
+    private long sweptRewrites = -1;
 
-    public HashIndex(Store store, Disk disk, String name) {
+    private boolean sweeping;
+
+    /** The pairs that are of use may change only when the log is rewritten. */
+    public HashIndex(Store store, Disk disk, String name, Liveness liveness) {
+        this.store = store;
+        this.liveness = liveness;
         this.disk = disk;
         this.folder = store.indexFolder(name);
         this.space = store.space();
@@ -95,7 +104,9 @@ public final class HashIndex implements AutoCloseable {
     public void visit(long hash, long fromValue, Visitor visitor) throws IOException {
         long wanted = Cell.shorten(hash);
         for (HashRun run : runs) {
-            for (int cell = run.seek(wanted, fromValue); cell < run.count() && run.hash(cell) == wanted; cell++) {
+            for (int cell = run.mayHave(wanted) ? run.seek(wanted, fromValue) : run.count();
+                    cell < run.count() && run.hash(cell) == wanted;
+                    cell++) {
                 if (!visitor.visit(run.value(cell))) {
                     return;
                 }
@@ -112,10 +123,30 @@ public final class HashIndex implements AutoCloseable {
         }
     }
 
+    /** Visits the hash's values, the last that was added first. */
+    public void visitBackwards(long hash, Visitor visitor) throws IOException {
+        long wanted = Cell.shorten(hash);
+        for (int table = tables.size() - 1; table >= 0; table--) {
+            if (!tables.get(table).visitBackwards(wanted, visitor)) {
+                return;
+            }
+        }
+        for (int index = runs.size() - 1; index >= 0; index--) {
+            HashRun run = runs.get(index);
+            for (int cell = run.mayHave(wanted) ? run.seek(wanted, Long.MAX_VALUE) - 1 : -1;
+                    cell >= 0 && run.hash(cell) == wanted;
+                    cell--) {
+                if (!visitor.visit(run.value(cell))) {
+                    return;
+                }
+            }
+        }
+    }
+
     private void spill() {
         try {
             while (!tables.isEmpty()) {
-                try (var writer = new HashRunWriter(disk, folder, nextRunId++)) {
+                try (var writer = new HashRunWriter(disk, folder, nextRunId++, tablePairs)) {
                     tables.get(0).writeSorted(writer);
                     runs.add(requireNonNull(writer.finish()));
                     tables.remove(0);
@@ -129,10 +160,22 @@ public final class HashIndex implements AutoCloseable {
         }
     }
 
-    /** Does a little merging, and returns whether there is more to do. */
-    public boolean mergeSome() {
+    /** Has {@link #workSome} drop the pairs that cleaning has made useless, if it has rewritten anything. */
+    public void sweepSoon() {
+        sweeping |= store.log().packed().rewrites() != sweptRewrites;
+    }
+
+    /** Does a little merging or sweeping, and returns whether there is more to do. */
+    public boolean workSome() {
         advanceMerges(IDLE_MERGE_PAIRS);
-        return !merges.isEmpty();
+        if (sweeping && merges.isEmpty()) {
+            sweptRewrites = store.log().packed().rewrites();
+            sweeping = startSweep();
+            if (!sweeping && !retired.isEmpty()) {
+                var unused = store.checkpoint(); // Frees the old files, even if nothing more is written.
+            }
+        }
+        return sweeping || !merges.isEmpty();
     }
 
     private void startMerge() throws IOException {
@@ -142,7 +185,7 @@ public final class HashIndex implements AutoCloseable {
                     group.stream().mapToInt(HashRun::count).summaryStatistics();
             boolean alike = counts.getMax() * (FAN_IN / 2L) <= counts.getSum();
             if (alike && fits(counts.getSum()) && group.stream().noneMatch(busy::contains)) {
-                startMerge(List.copyOf(group), (hash, value) -> true);
+                startMerge(List.copyOf(group), (hash, value) -> true, (int) counts.getSum());
                 return;
             }
         }
@@ -152,17 +195,18 @@ public final class HashIndex implements AutoCloseable {
         return pairs * Cell.BYTES <= Math.min(space.maxFileBytes(), space.freeBytes());
     }
 
-    private void startMerge(List<HashRun> inputs, Liveness liveness) throws IOException {
-        merges.add(new HashMerge(inputs, liveness, new HashRunWriter(disk, folder, nextRunId++)));
+    private void startMerge(List<HashRun> inputs, Liveness filter, int expectedPairs) throws IOException {
+        merges.add(new HashMerge(inputs, filter, new HashRunWriter(disk, folder, nextRunId++, expectedPairs)));
         busy.addAll(inputs);
     }
 
     /** Begins to copy a run of which half is dead, if there is one. Returns whether there was. */
-    public boolean sweep(Liveness liveness) {
+    private boolean startSweep() {
         for (HashRun run : runs) {
             try {
-                if (!busy.contains(run) && isWorthSweeping(run, liveness)) {
-                    startMerge(List.of(run), liveness);
+                int livePairs = busy.contains(run) ? run.count() : estimateLivePairs(run);
+                if (livePairs * 2L <= run.count() && (livePairs == 0 || fits(livePairs)) && !postponed.remove(run)) {
+                    startMerge(List.of(run), liveness, livePairs);
                     return true;
                 }
             } catch (IOException e) {
@@ -172,13 +216,13 @@ public final class HashIndex implements AutoCloseable {
         return false;
     }
 
-    private boolean isWorthSweeping(HashRun run, Liveness liveness) throws IOException {
+    private int estimateLivePairs(HashRun run) throws IOException {
         int live = 0;
         for (long sample = 0; sample < SWEEP_SAMPLES; sample++) {
             int cell = (int) (sample * run.count() / SWEEP_SAMPLES);
             live += liveness.isLive(run.hash(cell), run.value(cell)) ? 1 : 0;
         }
-        return live <= SWEEP_SAMPLES / 2 && (live == 0 || fits(run.count() / 2)) && !postponed.remove(run);
+        return (int) (((long) run.count() * live + SWEEP_SAMPLES - 1) / SWEEP_SAMPLES);
     }
 
     private void advanceMerges(int pairs) {
@@ -198,10 +242,7 @@ public final class HashIndex implements AutoCloseable {
     /** A merge that fails costs only space and speed. */
     private void giveUp(List<HashRun> inputs, IOException failure) {
         if (failure instanceof DamagedFileException) {
-            LOG.error(
-                    "{}. It is a cache: delete {} while the broker is stopped, and it is rebuilt.",
-                    failure.getMessage(),
-                    folder);
+            LOG.error("{}.", failure.getMessage());
             busy.addAll(inputs);
         } else {
             LOG.debug("Could not merge runs in {}.", folder, failure);
@@ -227,15 +268,10 @@ public final class HashIndex implements AutoCloseable {
         Utils.closeQuietly(merge, "a merge in " + folder);
     }
 
-    /** Whether a checkpoint would free files. */
-    public boolean hasRetiredFiles() {
-        return !retired.isEmpty();
-    }
-
     /** Fixes the index for a checkpoint. The manifest holds a counter, each run with its size, and the tables' pairs. */
     public LogIndex.Image capture() {
         var manifest = new Encoder().putLong(nextRunId).putInt(runs.size());
-        runs.forEach(run -> manifest.putLong(run.id()).putInt(run.count()));
+        runs.forEach(run -> manifest.putLong(run.id()).putInt(run.filterWords()).putInt(run.count()));
         tables.forEach(table -> table.save(manifest));
         var image = new HashImage(disk, folder, manifest.toBuffer(), List.copyOf(runs), List.copyOf(retired));
         retired.clear();
@@ -246,7 +282,7 @@ public final class HashIndex implements AutoCloseable {
     public void load(Decoder manifest) throws IOException {
         nextRunId = manifest.getLong();
         for (int left = manifest.getInt(); left > 0; left--) {
-            runs.add(new HashRun(disk, folder, manifest.getLong(), manifest.getInt()));
+            runs.add(new HashRun(disk, folder, manifest.getLong(), manifest.getInt(), manifest.getInt()));
         }
         while (manifest.hasMore()) {
             addToTable(manifest.getLong(), manifest.getLong());

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Locale;
 
-/** An immutable file of {@link Cell}s, sorted by hash and then by value. */
+/** An immutable file: the words of a {@link Filter}, and then {@link Cell}s, sorted by hash and then by value. */
 final class HashRun {
     private static final int GUESSES = 3;
 
@@ -17,20 +17,34 @@ final class HashRun {
     private final MappedFile file;
     private final ByteBuffer cells;
     private final int count;
+    private final int filterWords;
+    private final ByteBuffer filter;
     /** Set by the checkpoint thread. */
     private volatile boolean synced;
 
-    HashRun(Disk disk, Path folder, long id, int count) throws IOException {
+    HashRun(Disk disk, Path folder, long id, int filterWords, int count) throws IOException {
         this.id = id;
         this.count = count;
+        this.filterWords = filterWords;
         this.file = MappedFile.open(disk, pathOf(folder, id));
-        this.cells = file.buffer();
-        int bytes = cells.limit();
-        if (bytes != count * Cell.BYTES) {
+        int bytes = file.buffer().limit();
+        int filterBytes = filterWords * Long.BYTES;
+        if (bytes != filterBytes + count * Cell.BYTES) {
             file.release();
             throw new DamagedFileException(
-                    file.path(), "has %d bytes instead of %d".formatted(bytes, count * Cell.BYTES));
+                    file.path(), "has %d bytes instead of %d".formatted(bytes, filterBytes + count * Cell.BYTES));
         }
+        this.filter = file.buffer().slice(0, filterBytes);
+        this.cells = file.buffer().slice(filterBytes, bytes - filterBytes);
+    }
+
+    int filterWords() {
+        return filterWords;
+    }
+
+    /** False for nearly every hash that the run does not have, at the cost of one read. */
+    boolean mayHave(long hash) {
+        return Filter.mayHave(filter.getLong(Filter.wordOf(hash, filterWords) * Long.BYTES), hash);
     }
 
     static Path pathOf(Path folder, long id) {
@@ -51,7 +65,10 @@ final class HashRun {
 
     long hash(int index) throws DamagedFileException {
         if (!Cell.isIntact(cells, index)) {
-            throw new DamagedFileException(path(), "is damaged at byte " + index * Cell.BYTES);
+            throw new DamagedFileException(
+                    path(),
+                    "is damaged at byte " + (filter.limit() + index * Cell.BYTES)
+                            + " (it is a cache: deleting it while the broker is stopped has it rebuilt)");
         }
         return Cell.hash(cells, index);
     }

@@ -16,13 +16,38 @@ final class HashRunWriter implements Closeable {
     private final Path folder;
     private final long id;
     private final DiskFile file;
-    private final Encoder pending = new Encoder();
-    private long writtenBytes;
+    private final int filterWords;
+    private final Region filter;
+    private final Region cells;
+    private int finishedWords;
+    private long word;
+    private int count;
     private long lastHash = -1;
     private long lastValue;
     private boolean kept;
 
-    HashRunWriter(Disk disk, Path folder, long id) throws IOException {
+    /** A part of the file that is written from its start to its end. */
+    private final class Region {
+        final Encoder pending = new Encoder();
+        long position;
+
+        Region(long position) {
+            this.position = position;
+        }
+
+        void writeIfAtLeast(int bytes) throws IOException {
+            if (pending.size() >= bytes) {
+                file.write(pending.toBuffer(), position);
+                position += pending.size();
+                pending.truncate(0);
+            }
+        }
+    }
+
+    HashRunWriter(Disk disk, Path folder, long id, int expectedPairs) throws IOException {
+        this.filterWords = Filter.wordsFor(expectedPairs);
+        this.filter = new Region(0);
+        this.cells = new Region((long) filterWords * Long.BYTES);
         this.disk = disk;
         this.folder = folder;
         this.id = id;
@@ -31,28 +56,36 @@ final class HashRunWriter implements Closeable {
 
     void add(long hash, long value) throws IOException {
         if (hash != lastHash || value != lastValue) {
-            Cell.write(pending, hash, value);
+            finishWordsBelow(Filter.wordOf(hash, filterWords));
+            word |= Filter.bitsOf(hash);
+            Cell.write(cells.pending, hash, value);
+            cells.writeIfAtLeast(BUFFER_BYTES);
+            count++;
             lastHash = hash;
             lastValue = value;
         }
-        if (pending.size() >= BUFFER_BYTES) {
-            write();
+    }
+
+    private void finishWordsBelow(int index) throws IOException {
+        for (; finishedWords < index; finishedWords++) {
+            filter.pending.putLong(Filter.seal(word));
+            filter.writeIfAtLeast(BUFFER_BYTES);
+            word = 0;
         }
     }
 
     /** Returns null if nothing was added. */
     @Nullable
     HashRun finish() throws IOException {
-        write();
-        HashRun run = writtenBytes == 0 ? null : new HashRun(disk, folder, id, (int) (writtenBytes / Cell.BYTES));
-        kept = run != null;
+        if (count == 0) {
+            return null;
+        }
+        finishWordsBelow(filterWords);
+        filter.writeIfAtLeast(1);
+        cells.writeIfAtLeast(1);
+        var run = new HashRun(disk, folder, id, filterWords, count);
+        kept = true;
         return run;
-    }
-
-    private void write() throws IOException {
-        file.write(pending.toBuffer(), writtenBytes);
-        writtenBytes += pending.size();
-        pending.truncate(0);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.tarry.store.LogIndex;
 import io.tarry.store.Mailbox;
 import io.tarry.store.Store;
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.Disk;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.hash.HashIndex;
@@ -32,14 +33,10 @@ final class Indexer extends Agent implements AutoCloseable {
     private final HashIndex hashes;
     private final Mailbox mailbox;
     private final Decompressor decompressor = new Decompressor();
-    /** The cleaner's count of rewrites when a sweep last found nothing to do. */
-    private long sweptRewrites = -1;
 
-    private boolean sweeping;
-
-    Indexer(Store store, HashIndex hashes) {
+    Indexer(Store store, Disk disk) {
         this.store = store;
-        this.hashes = hashes;
+        this.hashes = new HashIndex(store, disk, KeyIndex.NAME, this::isLive);
         this.mailbox = new Mailbox(FULL_WEIGHT, store::wakeWriter);
     }
 
@@ -101,7 +98,7 @@ final class Indexer extends Agent implements AutoCloseable {
     }
 
     void sweep() {
-        post(0, () -> sweeping |= store.log().packed().rewrites() != sweptRewrites);
+        post(0, hashes::sweepSoon);
     }
 
     private void post(int weight, Chore task) {
@@ -112,17 +109,7 @@ final class Indexer extends Agent implements AutoCloseable {
     @Override
     public long work() throws IOException {
         mailbox.drain();
-        if (hashes.mergeSome()) {
-            return BUSY;
-        }
-        if (sweeping) {
-            sweptRewrites = store.log().packed().rewrites();
-            sweeping = hashes.sweep(this::isLive);
-            if (!sweeping && hashes.hasRetiredFiles()) {
-                var unused = store.checkpoint();
-            }
-        }
-        return sweeping ? BUSY : IDLE;
+        return hashes.workSome() ? BUSY : IDLE;
     }
 
     private boolean isLive(long shortHash, long position) {

@@ -4,7 +4,6 @@ import io.tarry.store.LogIndex;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.env.Disk;
-import io.tarry.store.hash.HashIndex;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
@@ -46,7 +45,7 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     public KeyIndex(Store store, Disk disk, IntPredicate isIndexed) {
         this.store = store;
         this.isIndexed = isIndexed;
-        this.indexer = new Indexer(store, new HashIndex(store, disk, NAME));
+        this.indexer = new Indexer(store, disk);
         store.addIndex(this);
     }
 

@@ -12,6 +12,7 @@ import io.tarry.store.queue.QueueId;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
+import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -143,6 +144,41 @@ public final class CommitLog implements AutoCloseable {
         }
         StoredEntry entry = findPacked(position, lease);
         return entry == null ? null : entry.buffer();
+    }
+
+    /** Brings just these bytes of the log into memory. A page fault would read a hundred kilobytes around them too. */
+    public static void load(@Nullable ByteBuffer body) {
+        if (body instanceof MappedByteBuffer mapped) {
+            mapped.load();
+        }
+    }
+
+    /** Whether cleaning has left the entry. */
+    public boolean has(long position) throws DamagedFileException {
+        for (PackedStretch stretch; (stretch = packed.at(position)) != null; ) {
+            try (var lease = new Lease()) {
+                if (stretch.hold(lease)) {
+                    return stretch.plain().has(position)
+                            || (stretch.keyed() != null && stretch.keyed().has(position));
+                }
+            }
+        }
+        return true;
+    }
+
+    /** As {@link #read(long, int, Lease)}, for a caller who does not know the size and will check the body. */
+    public @Nullable ByteBuffer read(long position, Lease lease) throws DamagedFileException {
+        MappedFile segment = segments.find(position);
+        if (segment == null || !lease.hold(segment)) {
+            return read(position, 0, lease);
+        }
+        int at = segment.indexOf(position);
+        int bytes = segment.buffer().getInt(at - Frame.ENTRY_HEADER_BYTES + Frame.ENTRY_LENGTH_AT)
+                - Frame.ENTRY_HEADER_BYTES;
+        if (bytes < 0 || bytes > segment.buffer().capacity() - at) {
+            throw damageAt(position);
+        }
+        return segment.buffer().slice(at, bytes);
     }
 
     /** The queue that an entry's header names, perhaps unchecked, or null if cleaning has dropped the entry. */

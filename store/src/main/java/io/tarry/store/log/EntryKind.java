@@ -29,6 +29,8 @@ public enum EntryKind {
     GROUP_RECORDS(10),
     /** All the settings of one group. */
     GROUP_SETTINGS(11),
+    /** Withdraws a held record, if it is still pending. */
+    CANCEL(13),
     /** Bytes that a repair has dropped. */
     FILLER(12);
 

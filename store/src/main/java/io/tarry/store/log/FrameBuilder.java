@@ -16,9 +16,6 @@ public interface FrameBuilder {
     /** Adds a {@link EntryKind#BATCH}, and sets the copy's base offset and leader epoch. */
     void addBatch(int topic, int partition, ByteBuffer batch, long baseOffset);
 
-    /** Adds a {@link EntryKind#TIMER} from a range of the buffer, and sets the copy's offset. */
-    void addTimer(int topic, int queue, ByteBuffer source, int at, int bytes, long offset);
-
     /** Holds back this frame's commit until it is on disk. */
     void requireFlush();
 }

@@ -143,18 +143,13 @@ public final class LogAppender implements FrameBuilder {
 
     @Override
     public void add(EntryKind kind, int topic, int partition, ByteBuffer body) {
-        copy(kind, topic, partition, body, body.position(), body.remaining());
+        copy(kind, topic, partition, body);
     }
 
     @Override
     public void addBatch(int topic, int partition, ByteBuffer batch, long baseOffset) {
-        int bodyAt = copy(EntryKind.BATCH, topic, partition, batch, batch.position(), batch.remaining());
+        int bodyAt = copy(EntryKind.BATCH, topic, partition, batch);
         Batch.place(buffer, bodyAt, baseOffset, Frame.leaderEpoch(term));
-    }
-
-    @Override
-    public void addTimer(int topic, int queue, ByteBuffer source, int at, int bytes, long offset) {
-        buffer.putLong(copy(EntryKind.TIMER, topic, queue, source, at, bytes), offset);
     }
 
     @Override
@@ -162,7 +157,8 @@ public final class LogAppender implements FrameBuilder {
         flushRequired = true;
     }
 
-    private int copy(EntryKind kind, int topic, int partition, ByteBuffer source, int at, int bodyBytes) {
+    private int copy(EntryKind kind, int topic, int partition, ByteBuffer body) {
+        int bodyBytes = body.remaining();
         int entryBytes = Frame.entryBytes(bodyBytes);
         if (entryBytes > reservedEnd - writeAt) {
             throw new IllegalStateException("A command wrote more than it reserved, with an entry of kind " + kind);
@@ -172,7 +168,7 @@ public final class LogAppender implements FrameBuilder {
                 .put(writeAt + Frame.ENTRY_KIND_AT, kind.code())
                 .putInt(writeAt + Frame.ENTRY_TOPIC_AT, topic)
                 .putInt(writeAt + Frame.ENTRY_PARTITION_AT, partition)
-                .put(bodyAt, source, at, bodyBytes);
+                .put(bodyAt, body, body.position(), bodyBytes);
         writeAt += entryBytes;
         return bodyAt;
     }

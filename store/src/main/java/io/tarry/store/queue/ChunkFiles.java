@@ -3,7 +3,9 @@ package io.tarry.store.queue;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
+import io.tarry.store.file.NoRoomException;
 import java.io.IOException;
+import java.io.SyncFailedException;
 import java.nio.file.Path;
 
 /**
@@ -31,7 +33,13 @@ final class ChunkFiles {
         long leftInFile = files.fileBytes() - end % files.fileBytes();
         long position = bytes <= leftInFile ? end : end + leftInFile;
         if (position + bytes > files.allocatedEnd()) {
-            files.allocateTo(position + bytes); // Only when the allocator has fallen behind, or in recovery.
+            try {
+                files.allocateTo(position + bytes); // Only when the allocator has fallen behind, or in recovery.
+            } catch (SyncFailedException e) {
+                throw e;
+            } catch (IOException e) {
+                throw new NoRoomException(e);
+            }
         }
         end = position + bytes;
         return position;

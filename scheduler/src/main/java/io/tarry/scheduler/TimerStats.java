@@ -1,0 +1,24 @@
+package io.tarry.scheduler;
+
+import java.util.Map;
+import java.util.OptionalLong;
+
+/**
+ * The scheduler at one moment. The counts of what it has done are since the start.
+ *
+ * @param pendingByTopic the exact number of pending records, for each topic that has any, by the topic's number
+ * @param nextDueMs when the first pending record is due, which is in the past if release is behind or paused
+ * @param missedCancels cancels that found nothing pending: they came too late, or before their record
+ */
+public record TimerStats(
+        Map<Integer, Long> pendingByTopic,
+        OptionalLong nextDueMs,
+        boolean paused,
+        long released,
+        long cancelled,
+        long replaced,
+        long missedCancels,
+        Lateness lateness) {
+    /** How long after their due time the records of the last one to two minutes were appended. */
+    public record Lateness(long records, long medianMs, long p99Ms, long maxMs) {}
+}

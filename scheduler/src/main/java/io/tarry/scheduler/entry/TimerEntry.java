@@ -1,0 +1,151 @@
+package io.tarry.scheduler.entry;
+
+import io.tarry.scheduler.header.DelayHeaders;
+import io.tarry.scheduler.header.DelayedContent;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.store.codec.Checksum;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.Entry;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of a {@link EntryKind#TIMER} entry: a held record, and where it will go.
+ *
+ * <pre>
+ * 0        8         16         20      28          36      40          44      45      46            48
+ * | offset | arrival | checksum | dueMs | timestamp | topic | partition | queue | codec | extrasBytes | extras | content
+ *
+ * extras   | { tag (1 byte) | length (2 bytes) | bytes } ...
+ * </pre>
+ *
+ * A timer is read long after its frame was checked, so it has a checksum: of what follows, XORed with the hashes of the
+ * two numbers that the writer sets. The timestamp and the codec are the producer's. The one extra is the id, with tag 1;
+ * a reader skips others. The content is the record's key, value and headers in Kafka's encoding, uncompressed.
+ */
+public record TimerEntry(ByteBuffer body) {
+    public static final int FIXED_BYTES = 48;
+
+    private static final int OFFSET_AT = 0;
+    private static final int ARRIVAL_AT = 8;
+    private static final int CHECKSUM_AT = 16;
+    private static final int DUE_AT = 20;
+    private static final int TIMESTAMP_AT = 28;
+    private static final int TOPIC_AT = 36;
+    private static final int PARTITION_AT = 40;
+    private static final int QUEUE_AT = 44;
+    private static final int CODEC_AT = 45;
+    private static final int EXTRAS_BYTES_AT = 46;
+    private static final int EXTRA_HEADER_BYTES = 3;
+    private static final byte ID_TAG = 1;
+
+    /** The partition that held records go to, and the codec that they came in. */
+    public record Address(int topic, int partition, CompressionType codec) {}
+
+    public static TimerEntry of(Entry entry) {
+        return new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
+    }
+
+    /** Returns the checked entry at a position, valid until the lease is closed, or null if it has been cleaned away. */
+    public static @Nullable TimerEntry read(CommitLog log, long position, Lease lease) throws DamagedFileException {
+        ByteBuffer body = log.read(position, lease);
+        if (body != null && (body.limit() < FIXED_BYTES || !new TimerEntry(body).isIntact())) {
+            throw log.damageAt(position);
+        }
+        return body == null ? null : new TimerEntry(body);
+    }
+
+    /** Writes the record whose headers have just been read, for {@link #place} to complete. */
+    public static void write(Encoder out, Address address, DelayHeaders headers, RecordCursor record, long timestamp) {
+        int at = out.size();
+        out.putLong(0).putLong(0).putInt(0).putLong(headers.dueMs()).putLong(timestamp);
+        out.putInt(address.topic())
+                .putInt(address.partition())
+                .putByte(headers.queue())
+                .putByte(address.codec().id);
+        ByteBuffer id = headers.id();
+        out.putShort((short) (id == null ? 0 : EXTRA_HEADER_BYTES + id.limit()));
+        if (id != null) {
+            out.putByte(ID_TAG).putShort((short) id.limit()).putRaw(id, 0, id.limit());
+        }
+        DelayedContent.writeHeld(record, out);
+        out.backing().putInt(at + CHECKSUM_AT, Checksum.of(out.backing(), at + DUE_AT, out.size() - at - DUE_AT));
+    }
+
+    public void place(long offset, long arrival) {
+        int checksum = body.getInt(CHECKSUM_AT) ^ placeHash();
+        body.putLong(OFFSET_AT, offset).putLong(ARRIVAL_AT, arrival).putInt(CHECKSUM_AT, checksum ^ placeHash());
+    }
+
+    private int placeHash() {
+        return Long.hashCode(body.getLong(OFFSET_AT)) ^ Long.hashCode(arrival());
+    }
+
+    private boolean isIntact() {
+        return body.getInt(CHECKSUM_AT) == (Checksum.of(body, DUE_AT, body.limit() - DUE_AT) ^ placeHash());
+    }
+
+    public Timer timer(long position) {
+        return new Timer(dueMs(), arrival(), position, body.limit(), topic());
+    }
+
+    public TimerHandle handle() {
+        return new TimerHandle(queue(), body.getLong(OFFSET_AT));
+    }
+
+    public int queue() {
+        return body.get(QUEUE_AT);
+    }
+
+    public long arrival() {
+        return body.getLong(ARRIVAL_AT);
+    }
+
+    public long dueMs() {
+        return body.getLong(DUE_AT);
+    }
+
+    public long timestamp() {
+        return body.getLong(TIMESTAMP_AT);
+    }
+
+    public int topic() {
+        return body.getInt(TOPIC_AT);
+    }
+
+    public int partition() {
+        return body.getInt(PARTITION_AT);
+    }
+
+    public CompressionType codec() {
+        return CompressionType.forId(body.get(CODEC_AT));
+    }
+
+    public @Nullable ByteBuffer id() {
+        for (int at = FIXED_BYTES; at < contentAt(); at += EXTRA_HEADER_BYTES + body.getShort(at + 1)) {
+            if (body.get(at) == ID_TAG) {
+                return body.slice(at + EXTRA_HEADER_BYTES, body.getShort(at + 1));
+            }
+        }
+        return null;
+    }
+
+    public RecordCursor record() {
+        return RecordCursor.onContent(body.slice(contentAt(), body.limit() - contentAt()));
+    }
+
+    private int contentAt() {
+        return FIXED_BYTES + Short.toUnsignedInt(body.getShort(EXTRAS_BYTES_AT));
+    }
+
+    /** The same entry, on the heap. */
+    public TimerEntry copy() {
+        return new TimerEntry(ByteBuffer.wrap(Utils.toArray(body)));
+    }
+}
