@@ -109,6 +109,7 @@ final class Model implements Part {
     private void lookAtTopics() {
         var names = new TreeSet<>(topics.keySet());
         liveTopics().all().forEach(topic -> names.add(topic.name()));
+        names.remove(NamedTimers.TOPIC);
         names.forEach(this::lookAtTopic);
     }
 

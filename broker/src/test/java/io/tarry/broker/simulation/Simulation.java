@@ -35,6 +35,7 @@ final class Simulation {
     private final long seed;
     private final int segmentBytes;
     private final Outages outages;
+    private final NamedTimers namedTimers;
     private final List<Part> parts;
     private final List<String> story = new ArrayList<>();
     private Throwable failedCallback;
@@ -52,12 +53,14 @@ final class Simulation {
         timeline = new Timeline(broker.clock());
         var weather = new Weather(this);
         outages = new Outages(this, weather);
+        namedTimers = new NamedTimers(this);
         parts = List.of(
                 model,
                 new Administrators(this),
                 new Producers(this),
                 new SlowConsumers(this),
                 new KeyFinders(this),
+                namedTimers,
                 weather,
                 outages);
     }
@@ -74,6 +77,7 @@ final class Simulation {
 
     private void deleteEverything() {
         note("delete all topics");
+        namedTimers.deleteTopic();
         for (String name : model.topicNames()) {
             model.allow(name, ModelTopic.Shape.ABSENT);
             broker.deleteTopic(name);

@@ -56,7 +56,7 @@ final class Survey implements Job {
                     liveBytes += grid.strideBytes();
                 } else {
                     deadBytes += grid.strideBytes();
-                    deadRecordBytes += sample.header().kind().isQueued() ? grid.strideBytes() : 0;
+                    deadRecordBytes += sample.header().kind().isProduced() ? grid.strideBytes() : 0;
                 }
             }
         }

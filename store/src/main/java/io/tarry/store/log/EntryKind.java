@@ -53,6 +53,11 @@ public enum EntryKind {
         return this == BATCH || this == TIMER;
     }
 
+    /** Whether such an entry has bytes of producers' records, rather than the broker's own notes. */
+    public boolean isProduced() {
+        return isQueued() || this == CANCEL;
+    }
+
     byte code() {
         return code;
     }
