@@ -14,6 +14,7 @@ import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.TopicAdmin;
 import io.tarry.broker.topic.TopicResources;
 import io.tarry.broker.topic.Topics;
+import io.tarry.broker.txn.Transactions;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.TimerAdmin;
 import io.tarry.store.Store;
@@ -41,6 +42,7 @@ public final class Broker implements AutoCloseable {
     private final BrokerSettings settings;
     private final Scheduler scheduler;
     private final ProducerIds producerIds;
+    private final Transactions transactions;
     private final Appends appends;
     private final Fetches fetches;
     private final OffsetLookup offsets;
@@ -64,13 +66,16 @@ public final class Broker implements AutoCloseable {
         settings = new BrokerSettings(store, config, topicSettings, this::applySettings);
         producerIds = new ProducerIds(store);
         keyIndex = new KeyIndex(store, env.disk(), topics::indexesKeys);
-        appends = new Appends(store, scheduler, keyIndex, decompressors, config.delayRules(), env.clock());
+        transactions = new Transactions(
+                store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
+        appends = new Appends(
+                store, scheduler, transactions.admission(), keyIndex, decompressors, config.delayRules(), env.clock());
         offsets = new OffsetLookup(store, decompressors);
         fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
         var compactor = new Compactor(store, topics, decompressors, env, config.compactionMapBytes());
         cleaner = new Cleaner(
                 store,
-                new TopicCleaning(store, topics, scheduler, compactor, keyIndex, env.clock()),
+                new TopicCleaning(store, topics, scheduler, transactions, compactor, keyIndex, env.clock()),
                 env.clock(),
                 config.cleaningIntervalMs(),
                 config.cleaningBytesPerSecond());
@@ -88,6 +93,7 @@ public final class Broker implements AutoCloseable {
         store.start();
         scheduler.setPaused(settings.isReleasePaused());
         scheduler.start();
+        transactions.start();
         keyIndex.start();
         store.run("cleaner", cleaner);
     }
@@ -133,6 +139,10 @@ public final class Broker implements AutoCloseable {
 
     public ProducerIds producerIds() {
         return producerIds;
+    }
+
+    public Transactions transactions() {
+        return transactions;
     }
 
     public Appends appends() {

@@ -44,7 +44,7 @@ class DecompressionTest {
 
         assertThatThrownBy(() -> broker.broker()
                         .appends()
-                        .prepare(broker.partition("orders", 0), heavy.encode(), Effort.quick(), null))
+                        .prepare(broker.partition("orders", 0), heavy.encode(), null, Effort.quick(), null))
                 .isInstanceOf(Effort.TooHeavyException.class);
         assertThat(broker.produce("orders", heavy)).isZero();
     }

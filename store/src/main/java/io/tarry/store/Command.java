@@ -7,7 +7,10 @@ import io.tarry.store.log.FrameBuilder;
  * for commands in the order they were submitted. None of these may block.
  */
 public interface Command {
-    /** The most bytes of entries that {@link #decide} will add, each counted by {@link Frame#entryBytes}. */
+    /**
+     * The most bytes of entries that {@link #decide} will add, each counted by {@link Frame#entryBytes}. The writer asks
+     * just before, with no other command in between, so the answer may rest on appended state.
+     */
     int maxBytes();
 
     /** How full the disk may be. */

@@ -14,11 +14,11 @@ import io.tarry.store.queue.ConsumeQueue;
  * @param needsSeal whether it is due, and some of those batches are in the open segment
  */
 record Backlog(Target target, long dirtyBytes, boolean worthIt, boolean due, boolean needsSeal) {
-    /** Leaves out the open segment, unless the partition is due. */
+    /** Leaves out all from the first open transaction on, and the open segment unless the partition is due. */
     static Backlog of(Partition partition, ConsumeQueue queue, CompactionMarks.Mark mark, long sealedEnd, long nowMs) {
         TopicPolicy settings = partition.topic().policy();
         CleanupPolicy policy = settings.cleanup();
-        long endSlot = queue.slotOfOffset(partition.endOffset(), queue.slotCount());
+        long endSlot = queue.slotOfOffset(partition.stableOffset(), queue.slotCount());
         long cleanEnd = Math.max(mark.cleanEnd(), partition.startOffset());
         long dirtySlot = queue.slotOfOffset(cleanEnd, endSlot);
         long cleanBytes = queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), dirtySlot);

@@ -1,5 +1,7 @@
 package io.tarry.broker.clean;
 
+import io.tarry.broker.txn.Aborts;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
@@ -16,13 +18,38 @@ import org.jspecify.annotations.Nullable;
 /**
  * Compacts single batches, by Kafka's rules. A record goes if a later one has its key. A tombstone is given a deadline
  * the first time that it is kept, by when all earlier records of its key are gone, and goes after that.
+ *
+ * <p>Aborted records go at once. A marker is kept as long as a tombstone, and at least until the round after the one that
+ * dropped its aborted records, so that no crash and no fetch can meet those without it.
  */
-record BatchCompaction(LatestOffsets latest, Decompressor decompressor) {
+record BatchCompaction(LatestOffsets latest, Aborts aborts, Decompressor decompressor) {
     /** Which of a batch's records stay, by their index. */
     record Verdict(BitSet kept, boolean changes) {}
 
     /** Judges a batch that starts below the target's mapped end, and notes when its tombstones may go. */
-    Verdict judge(Target target, ByteBuffer batch, long nowMs) {
+    Verdict judge(Target target, ByteBuffer batch, long nowMs) throws DamagedFileException {
+        if (Batch.isControl(batch, 0)) {
+            return judgeMarker(target, batch, nowMs);
+        }
+        if (aborts.covers(target.partition, batch)) {
+            return new Verdict(new BitSet(), Batch.count(batch, 0) > 0 || !isLast(target, batch));
+        }
+        return judgeRecords(target, batch, nowMs);
+    }
+
+    private static Verdict judgeMarker(Target target, ByteBuffer marker, long nowMs) {
+        long writtenMs = Batch.maxTimestamp(marker, 0);
+        long deadlineMs = writtenMs + retentionMs(target, writtenMs);
+        if (!isLast(target, marker)) {
+            if (Batch.baseOffset(marker, 0) < target.cleanEnd && nowMs >= deadlineMs) {
+                return new Verdict(new BitSet(), /* changes= */ true);
+            }
+            target.nextTombstoneMs = Math.min(target.nextTombstoneMs, deadlineMs);
+        }
+        return new Verdict(BitSet.valueOf(new long[] {1}), /* changes= */ false);
+    }
+
+    private Verdict judgeRecords(Target target, ByteBuffer batch, long nowMs) {
         boolean hasDeadline = Batch.hasDeleteHorizon(batch, 0);
         long deadlineMs = hasDeadline ? Batch.baseTimestamp(batch, 0) : nowMs + retentionMs(target, nowMs);
         var kept = new BitSet();
@@ -50,7 +77,7 @@ record BatchCompaction(LatestOffsets latest, Decompressor decompressor) {
 
     /** Returns the batch to keep in this one's place, or null for none. */
     @Nullable
-    ByteBuffer apply(Target target, ByteBuffer batch, long nowMs) {
+    ByteBuffer apply(Target target, ByteBuffer batch, long nowMs) throws DamagedFileException {
         Verdict verdict = judge(target, batch, nowMs);
         if (!verdict.changes()) {
             return batch;

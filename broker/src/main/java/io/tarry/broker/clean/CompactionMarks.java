@@ -42,7 +42,7 @@ final class CompactionMarks {
     }
 
     Mark of(Partition partition) {
-        return marks.getOrDefault(new QueueId(partition.topic().number(), partition.index()), Mark.NONE);
+        return marks.getOrDefault(partition.id(), Mark.NONE);
     }
 
     void put(QueueId id, Mark mark) {

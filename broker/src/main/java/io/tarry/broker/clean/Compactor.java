@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -128,10 +129,13 @@ public final class Compactor {
             return rewrite;
         }
         round = null;
-        // The checkpoint makes the records and the new queues durable before the marks vouch for them.
+        // The checkpoint makes the records and the new queues durable before the marks vouch for them. And a fetch
+        // that has read aborted records must have looked up their ranges before a later round can drop those.
         return Job.sequence(
-                rewriter.refreshQueues(
-                        current.targets().stream().map(target -> target.id).toList()),
+                rewriter.refreshQueues(current.targets().stream()
+                        .flatMap(target -> Stream.of(target.id, target.id.aborts()))
+                        .toList()),
+                Job.awaiting(store.queues()::earlierReaders),
                 Job.awaiting(store::checkpoint),
                 Job.of(() -> finish(current.targets(), requireNonNull(marks))));
     }

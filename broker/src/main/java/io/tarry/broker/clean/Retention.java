@@ -15,7 +15,7 @@ import java.util.Iterator;
 
 /**
  * Moves each partition's start past the batches that have expired. Their age is by the time of their append, which no
- * client's clock can skew.
+ * client's clock can skew. An open transaction stays whole, or its commit would deliver only a part of it.
  */
 final class Retention implements Job {
     private static final int STEP_PARTITIONS = 256;
@@ -43,7 +43,7 @@ final class Retention implements Job {
         for (int i = 0; i < STEP_PARTITIONS && rest.hasNext(); i++) {
             Partition partition = rest.next();
             TopicPolicy policy = partition.topic().policy();
-            long offset = firstKeptOffset(partition, policy.cleanup());
+            long offset = Math.min(firstKeptOffset(partition, policy.cleanup()), partition.stableOffset());
             if (offset > partition.startOffset()) {
                 starts.add(new NewStart(partition, offset, policy));
             }

@@ -1,5 +1,7 @@
 package io.tarry.broker.clean;
 
+import io.tarry.broker.txn.AbortedRange;
+import io.tarry.broker.txn.Aborts;
 import io.tarry.store.Store;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Rewriter;
@@ -36,6 +38,7 @@ final class Round {
     private final List<Target> targets;
     private final Map<QueueId, Target> byId = new HashMap<>();
     private final LatestOffsets latest;
+    private final Aborts aborts;
     /** By the start of each segment that has something to change: whether all of that lies in a keyed file. */
     private final NavigableMap<Long, Boolean> toRewrite = new TreeMap<>();
 
@@ -44,6 +47,7 @@ final class Round {
         this.decompressors = decompressors;
         this.clock = clock;
         this.targets = targets;
+        this.aborts = new Aborts(store);
         targets.forEach(target -> byId.put(target.id, target));
         long newRecords = targets.stream()
                 .mapToLong(target -> target.limit - target.cleanEnd)
@@ -76,15 +80,20 @@ final class Round {
                 : rewriter.rewrite(List.of(stretch), this::filter);
     }
 
-    private @Nullable ByteBuffer filter(StoredEntry entry) {
-        Target target =
-                entry.kind() == EntryKind.BATCH ? byId.get(new QueueId(entry.topic(), entry.partition())) : null;
-        if (target == null || !target.isActive() || Batch.baseOffset(entry.buffer(), 0) >= target.mappedEnd) {
+    private @Nullable ByteBuffer filter(StoredEntry entry) throws DamagedFileException {
+        Target target = entry.kind().isQueued() ? byId.get(new QueueId(entry.topic(), entry.partition())) : null;
+        if (target == null || !target.isActive()) {
+            return entry.buffer();
+        }
+        if (entry.kind() == EntryKind.ABORTED) {
+            return AbortedRange.markerOffsetOf(entry) < target.cleanEnd ? null : entry.buffer();
+        }
+        if (Batch.baseOffset(entry.buffer(), 0) >= target.mappedEnd) {
             return entry.buffer();
         }
         Decompressor decompressor = decompressors.borrow();
         try {
-            return new BatchCompaction(latest, decompressor).apply(target, entry.buffer(), clock.wallMs());
+            return new BatchCompaction(latest, aborts, decompressor).apply(target, entry.buffer(), clock.wallMs());
         } finally {
             decompressors.giveBack(decompressor);
         }
@@ -106,7 +115,11 @@ final class Round {
         }
 
         @Override
-        boolean visit(Target target, ByteBuffer batch, long position) {
+        boolean visit(Target target, ByteBuffer batch, long position) throws DamagedFileException {
+            if (Batch.isControl(batch, 0) || aborts.covers(target.partition, batch)) {
+                target.mappedEnd = Batch.lastOffset(batch, 0) + 1;
+                return true;
+            }
             Decompressor decompressor = decompressors.borrow();
             try {
                 for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
@@ -150,7 +163,7 @@ final class Round {
         boolean visit(Target target, ByteBuffer batch, long position) throws DamagedFileException {
             Decompressor decompressor = decompressors.borrow();
             try {
-                if (new BatchCompaction(latest, decompressor)
+                if (new BatchCompaction(latest, aborts, decompressor)
                         .judge(target, batch, clock.wallMs())
                         .changes()) {
                     toRewrite.put(segmentOf(position), isInKeyedFile(position));

@@ -10,14 +10,14 @@ final class Target {
     final Partition partition;
     final QueueId id;
     final CleanupPolicy policy;
-    /** No key repeats below this offset. */
+    /** No key repeats below this offset, and no record there is aborted. */
     final long cleanEnd;
     /** The round may go up to this offset. */
     final long limit;
 
     /** Up to where the keys from {@link #cleanEnd} on are in the round's table. */
     long mappedEnd;
-    /** The earliest time at which a tombstone that the round has kept may go. */
+    /** The earliest time at which a tombstone or a marker that the round has kept may go. */
     long nextTombstoneMs = Long.MAX_VALUE;
 
     private final TopicPolicy settings;
@@ -25,7 +25,7 @@ final class Target {
 
     Target(Partition partition, TopicPolicy settings, long cleanEnd, long limit) {
         this.partition = partition;
-        this.id = new QueueId(partition.topic().number(), partition.index());
+        this.id = partition.id();
         this.policy = settings.cleanup();
         this.settings = settings;
         this.cleanEnd = cleanEnd;

@@ -2,6 +2,8 @@ package io.tarry.broker.clean;
 
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
+import io.tarry.broker.txn.AbortedRange;
+import io.tarry.broker.txn.Transactions;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Store;
 import io.tarry.store.clean.CleaningPolicy;
@@ -16,15 +18,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells the cleaner which entries are live. */
 public record TopicCleaning(
-        Store store, Topics topics, Scheduler scheduler, Compactor compactor, KeyIndex keys, Clock clock)
+        Store store,
+        Topics topics,
+        Scheduler scheduler,
+        Transactions transactions,
+        Compactor compactor,
+        KeyIndex keys,
+        Clock clock)
         implements CleaningPolicy {
     @Override
     public boolean isLive(Entry entry) {
         return switch (entry.kind()) {
-            case BATCH -> {
-                Partition partition = topics.find(entry.topic(), entry.partition());
-                yield partition != null && Batch.lastOffset(entry.buffer(), entry.bodyAt()) >= partition.startOffset();
-            }
+            case BATCH -> isRetained(entry, Batch.lastOffset(entry.buffer(), entry.bodyAt()));
+            case ABORTED -> isRetained(entry, AbortedRange.markerOffsetOf(entry));
+            case STAGED -> transactions.isStaged(entry);
             case TIMER, CANCEL -> scheduler.isLive(entry);
             // These only change state, which the snapshot has.
             case CURSOR,
@@ -36,13 +43,23 @@ public record TopicCleaning(
                     BROKER_SETTINGS,
                     GROUP_RECORDS,
                     GROUP_SETTINGS,
+                    TRANSACTION,
+                    TRANSACTION_JOINED,
+                    PENDING_OFFSETS,
+                    OFFSETS_MARKER,
                     FILLER -> false;
         };
     }
 
+    private boolean isRetained(Entry entry, long lastOffset) {
+        Partition partition = topics.find(entry.topic(), entry.partition());
+        return partition != null && lastOffset >= partition.startOffset();
+    }
+
     @Override
     public boolean isKeyed(Entry entry) {
-        Partition partition = entry.kind() == EntryKind.BATCH ? topics.find(entry.topic(), entry.partition()) : null;
+        boolean inPartition = entry.kind() == EntryKind.BATCH || entry.kind() == EntryKind.ABORTED;
+        Partition partition = inPartition ? topics.find(entry.topic(), entry.partition()) : null;
         return partition != null && partition.topic().policy().cleanup().compacts();
     }
 

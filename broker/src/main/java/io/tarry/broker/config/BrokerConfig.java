@@ -180,6 +180,7 @@ public final class BrokerConfig {
                         Importance.MEDIUM,
                         "How far off a record's due time may be.");
         defineChangeable(definition);
+        TransactionsConfig.define(definition);
         return definition;
     }
 
@@ -259,6 +260,10 @@ public final class BrokerConfig {
 
     public int maxFetchSessions() {
         return value(FETCH_SESSIONS, Integer.class);
+    }
+
+    public TransactionsConfig transactions() {
+        return TransactionsConfig.of(name -> value(name, Integer.class));
     }
 
     public DelayRules delayRules() {

@@ -99,6 +99,11 @@ public final class TopicSettings {
         return settings.isEmpty() ? defaults.policy() : toPolicy(withDefaults(settings));
     }
 
+    /** Whether the broker's own {@code log.flush.interval.messages} is 1, which holds for offsets and outcomes too. */
+    public boolean flushesEveryWrite() {
+        return defaults.policy().flushRecords() == 1;
+    }
+
     /** Every setting of a topic that has these of its own, by name. */
     public List<Setting> describe(Map<String, String> settings) {
         return definition.configKeys().values().stream()

@@ -10,12 +10,14 @@ import org.apache.kafka.common.Uuid;
  * @param sessionEpoch -1 for no session, 0 to open one, and otherwise the number of this request within it
  * @param usesTopicIds whether topics are named by id
  * @param readsZstd whether the client is new enough for that codec
+ * @param committedOnly whether it reads only below the last stable offset, and skips aborted records
  */
 public record FetchQuery(
         int sessionId,
         int sessionEpoch,
         boolean usesTopicIds,
         boolean readsZstd,
+        boolean committedOnly,
         int maxWaitMs,
         int minBytes,
         int maxBytes,

@@ -1,5 +1,6 @@
 package io.tarry.broker.fetch;
 
+import io.tarry.broker.txn.AbortedRange;
 import io.tarry.store.file.Lease;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -19,18 +20,21 @@ public record FetchResult(Errors error, int sessionId, List<Part> parts, Lease l
     /**
      * One partition's share.
      *
+     * @param aborted the transactions whose records among the batches a {@code read_committed} client must skip
      * @param divergence set if the client has read records that this log does not have
      */
     public record Part(
             FetchQuery.Key key,
             Errors error,
             long startOffset,
+            long stableOffset,
             long endOffset,
             List<ByteBuffer> batches,
+            List<AbortedRange> aborted,
             int bytes,
             @Nullable EpochEnd divergence) {
         static Part failed(FetchQuery.Key key, Errors error) {
-            return new Part(key, error, -1, -1, List.of(), 0, null);
+            return new Part(key, error, -1, -1, -1, List.of(), List.of(), 0, null);
         }
     }
 }

@@ -40,7 +40,7 @@ final class FetchRound {
         cold = false;
         for (Subscription subscription : session.active()) {
             boolean wasKnown = subscription.partition() != null;
-            subscription.look(topics, reader.leaderEpoch(), query.readsZstd());
+            subscription.look(topics, reader.leaderEpoch(), query);
             lostPartition |= wasKnown && subscription.partition() == null;
             cold = cold || reader.mayWaitForDisk(subscription);
         }

@@ -23,6 +23,11 @@ public final class OffsetLookup {
     /** An offset, with the timestamp and leader epoch of its record where those were asked for. */
     public record Found(long offset, long timestamp, int leaderEpoch) {
         public static final Found NOTHING = new Found(-1, RecordBatch.NO_TIMESTAMP, -1);
+
+        /** This, unless it is a record that a {@code read_committed} client may not see yet. */
+        public Found ifReadable(Partition partition, boolean committedOnly) {
+            return committedOnly && offset >= partition.stableOffset() ? NOTHING : this;
+        }
     }
 
     private final Store store;
@@ -44,8 +49,12 @@ public final class OffsetLookup {
         }
     }
 
-    public Found latest(Partition partition) {
-        return new Found(partition.endOffset(), RecordBatch.NO_TIMESTAMP, store.leaderEpoch());
+    /** The end offset, or for a client that reads only committed records the last stable one. */
+    public Found latest(Partition partition, boolean committedOnly) {
+        return new Found(
+                committedOnly ? partition.stableOffset() : partition.endOffset(),
+                RecordBatch.NO_TIMESTAMP,
+                store.leaderEpoch());
     }
 
     public Found earliest(Partition partition) {

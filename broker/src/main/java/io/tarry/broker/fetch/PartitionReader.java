@@ -3,6 +3,8 @@ package io.tarry.broker.fetch;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.AbortedRange;
+import io.tarry.broker.txn.Aborts;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
 import io.tarry.store.file.DamagedFileException;
@@ -10,8 +12,10 @@ import io.tarry.store.file.Lease;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
+import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +72,7 @@ final class PartitionReader {
         if (queue == null) {
             return 0;
         }
-        long endSlot = queue.slotOfOffset(subscription.endOffset(), queue.slotCount());
+        long endSlot = queue.slotOfOffset(subscription.readableEnd(), queue.slotCount());
         long slot = queue.slotOfOffset(subscription.position().offset(), endSlot);
         return slot == endSlot
                 ? 0
@@ -88,28 +92,86 @@ final class PartitionReader {
             return problem;
         }
         FetchQuery.Key key = subscription.position().key();
-        var batches = new ArrayList<ByteBuffer>();
         ConsumeQueue queue = queueWithData(subscription);
+        if (queue == null) {
+            return partOf(subscription, List.of(), List.of(), null);
+        }
         try {
-            if (queue != null && !collect(queue, subscription, limits, lease, verify, batches)) {
+            List<ByteBuffer> batches = readUpToDamage(queue, subscription, limits, lease, verify);
+            List<AbortedRange> aborted = subscription.isCommittedOnly() && !batches.isEmpty()
+                    ? abortedAmong(batches, subscription)
+                    : List.of();
+            // Since the last look, retention or a deletion may have taken batches, or the ranges that go with those
+            // read.
+            if (requireNonNull(subscription.partition()).startOffset()
+                    > subscription.position().offset()) {
                 return FetchResult.Part.failed(key, Errors.OFFSET_OUT_OF_RANGE);
             }
+            return partOf(subscription, queueWithData(subscription) == null ? List.of() : batches, aborted, null);
         } catch (DamagedFileException e) {
-            if (batches.isEmpty()) { // Otherwise the client gets what lies before the damage, and then asks again.
-                report(subscription, e);
-                return FetchResult.Part.failed(key, Errors.CORRUPT_MESSAGE);
-            }
+            report(subscription, e);
+            return FetchResult.Part.failed(key, Errors.CORRUPT_MESSAGE);
         }
+    }
+
+    private static FetchResult.Part partOf(
+            Subscription subscription,
+            List<ByteBuffer> batches,
+            List<AbortedRange> aborted,
+            @Nullable EpochEnd divergence) {
         int bytes = 0;
         for (ByteBuffer batch : batches) {
             bytes += batch.limit();
         }
         return new FetchResult.Part(
-                key, Errors.NONE, subscription.startOffset(), subscription.endOffset(), batches, bytes, null);
+                subscription.position().key(),
+                Errors.NONE,
+                subscription.startOffset(),
+                subscription.stableOffset(),
+                subscription.endOffset(),
+                batches,
+                aborted,
+                bytes,
+                divergence);
     }
 
-    /** Returns false if retention has taken batches since the last look, which the client must not pass over unawares. */
-    private boolean collect(
+    /**
+     * A client skips a listed producer's batches until it meets the marker. So a range whose marker compaction has taken,
+     * by when its records are gone too, must not be listed.
+     */
+    private List<AbortedRange> abortedAmong(List<ByteBuffer> batches, Subscription subscription)
+            throws DamagedFileException {
+        Partition partition = requireNonNull(subscription.partition());
+        long endOffset = Batch.lastOffset(batches.get(batches.size() - 1), 0) + 1;
+        List<AbortedRange> ranges =
+                Aborts.between(store, partition, subscription.position().offset(), endOffset);
+
+        if (ranges.isEmpty()) {
+            return ranges;
+        }
+        long[] offsets =
+                batches.stream().mapToLong(batch -> Batch.baseOffset(batch, 0)).toArray();
+        return ranges.stream()
+                .filter(range ->
+                        range.markerOffset() >= endOffset || Arrays.binarySearch(offsets, range.markerOffset()) >= 0)
+                .toList();
+    }
+
+    private List<ByteBuffer> readUpToDamage(
+            ConsumeQueue queue, Subscription subscription, Limits limits, Lease lease, boolean verify)
+            throws DamagedFileException {
+        var batches = new ArrayList<ByteBuffer>();
+        try {
+            collect(queue, subscription, limits, lease, verify, batches);
+        } catch (DamagedFileException e) {
+            if (batches.isEmpty()) { // Otherwise the client gets what lies before the damage, and then asks again.
+                throw e;
+            }
+        }
+        return batches;
+    }
+
+    private void collect(
             ConsumeQueue queue,
             Subscription subscription,
             Limits limits,
@@ -123,7 +185,7 @@ final class PartitionReader {
         for (long roomBytes = limits.bytes(); slot < slotCount && batches.size() < limits.batches(); slot++) {
             queue.check(slot);
             boolean mustTake = batches.isEmpty() && limits.atLeastOneBatch();
-            if (queue.lastOffset(slot) >= subscription.endOffset() || (queue.bytes(slot) > roomBytes && !mustTake)) {
+            if (queue.lastOffset(slot) >= subscription.readableEnd() || (queue.bytes(slot) > roomBytes && !mustTake)) {
                 break;
             }
             ByteBuffer batch = verify
@@ -134,7 +196,6 @@ final class PartitionReader {
                 roomBytes -= batch.limit();
             }
         }
-        return requireNonNull(subscription.partition()).startOffset() <= offset;
     }
 
     private void report(Subscription subscription, DamagedFileException damage) {
@@ -162,14 +223,7 @@ final class PartitionReader {
                 return FetchResult.Part.failed(position.key(), Errors.OFFSET_OUT_OF_RANGE);
             }
             if (end.endOffset() < position.offset()) {
-                return new FetchResult.Part(
-                        position.key(),
-                        Errors.NONE,
-                        subscription.startOffset(),
-                        subscription.endOffset(),
-                        List.of(),
-                        0,
-                        end);
+                return partOf(subscription, List.of(), List.of(), end);
             }
         }
         return subscription.isInRange() ? null : FetchResult.Part.failed(position.key(), Errors.OFFSET_OUT_OF_RANGE);
@@ -179,7 +233,7 @@ final class PartitionReader {
         Partition partition = subscription.partition();
         boolean hasData = subscription.error() == Errors.NONE
                 && subscription.isInRange()
-                && subscription.position().offset() < subscription.endOffset();
+                && subscription.position().offset() < subscription.readableEnd();
         return partition != null && hasData
                 ? store.queues().find(partition.topic().number(), partition.index())
                 : null;

@@ -19,9 +19,12 @@ final class Subscription implements Partition.Watcher {
     // As of the last look. One round works from these, so that its figures agree with each other.
     private Errors error = Errors.NONE;
     private long startOffset;
+    private long stableOffset;
     private long endOffset;
+    private boolean committedOnly;
 
     private long reportedStartOffset = -1;
+    private long reportedStableOffset = -1;
     private long reportedEndOffset = -1;
 
     Subscription(FetchSession session, FetchQuery.Position position) {
@@ -34,13 +37,15 @@ final class Subscription implements Partition.Watcher {
     }
 
     /** Notes the partition's present state. Touches no file. */
-    void look(Topics topics, int leaderEpoch, boolean readsZstd) {
+    void look(Topics topics, int leaderEpoch, FetchQuery query) {
+        committedOnly = query.committedOnly();
         try {
             Partition found = resolve(topics);
             startOffset = found.startOffset();
+            stableOffset = found.stableOffset();
             endOffset = found.endOffset();
             OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), leaderEpoch);
-            error = readsZstd || !found.topic().policy().compressesWith(CompressionType.ZSTD)
+            error = query.readsZstd() || !found.topic().policy().compressesWith(CompressionType.ZSTD)
                     ? Errors.NONE
                     : Errors.UNSUPPORTED_COMPRESSION_TYPE;
         } catch (ApiException e) {
@@ -81,13 +86,28 @@ final class Subscription implements Partition.Watcher {
         return endOffset;
     }
 
+    long stableOffset() {
+        return stableOffset;
+    }
+
+    boolean isCommittedOnly() {
+        return committedOnly;
+    }
+
+    /** Where the records end that this client may read. */
+    long readableEnd() {
+        return committedOnly ? stableOffset : endOffset;
+    }
+
     boolean isInRange() {
         return position.offset() >= startOffset && position.offset() <= endOffset;
     }
 
     boolean hasNews() {
         return error != Errors.NONE
-                || position.offset() != endOffset
+                || position.offset() < readableEnd()
+                || !isInRange()
+                || stableOffset != reportedStableOffset
                 || startOffset != reportedStartOffset
                 || endOffset != reportedEndOffset;
     }
@@ -98,7 +118,9 @@ final class Subscription implements Partition.Watcher {
                 || part.bytes() > 0
                 || part.divergence() != null
                 || part.startOffset() != reportedStartOffset
+                || part.stableOffset() != reportedStableOffset
                 || part.endOffset() != reportedEndOffset;
+        reportedStableOffset = part.stableOffset();
         reportedStartOffset = part.startOffset();
         reportedEndOffset = part.endOffset();
         return news;
@@ -110,6 +132,7 @@ final class Subscription implements Partition.Watcher {
             partition.watch(this);
             watching = true;
             if (partition.endOffset() != endOffset
+                    || partition.stableOffset() != stableOffset
                     || partition.startOffset() != startOffset
                     || partition.topic().isDeleted()) {
                 partitionChanged();

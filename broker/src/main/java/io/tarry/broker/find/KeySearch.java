@@ -3,6 +3,7 @@ package io.tarry.broker.find;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
+import io.tarry.broker.txn.Aborts;
 import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
@@ -25,7 +26,8 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the batches that the key index names, and keeps the records that really have the key. Thread-safe. */
+/** Reads the batches that the key index names, and keeps the records that really have the key and that a
+ * {@code read_committed} consumer may get. Thread-safe. */
 public record KeySearch(Store store, Topics topics, KeyIndex index, DecompressorPool decompressors, Executor readers) {
     private static final int PAGE_BATCHES = 4096;
     private static final long PAGE_READ_BYTES = 64 << 20;
@@ -69,7 +71,7 @@ public record KeySearch(Store store, Topics topics, KeyIndex index, Decompressor
     }
 
     private KeyPage read(Topic topic, KeyQuery query, List<Long> positions) {
-        var page = new PageBuilder(query, decompressors.borrow());
+        var page = new PageBuilder(query, new Aborts(store), decompressors.borrow());
         try (Pin pin = store.queues().pin()) {
             for (long position : positions) {
                 KeyQuery.Cursor next = page.isFull() ? new KeyQuery.Cursor(position, 0) : read(topic, position, page);
@@ -99,18 +101,29 @@ public record KeySearch(Store store, Topics topics, KeyIndex index, Decompressor
             ByteBuffer batch = slot < endSlot && queue.position(slot) == position
                     ? Batches.read(store.log(), queue, slot, lease)
                     : null;
-            return batch == null ? null : page.add(partition, position, batch);
+            return batch == null || !isCommitted(partition, batch, page.aborts)
+                    ? null
+                    : page.add(partition, position, batch);
         }
+    }
+
+    /** Markers never get here, since they are not indexed. */
+    private static boolean isCommitted(Partition partition, ByteBuffer batch, Aborts aborts)
+            throws DamagedFileException {
+        return !Batch.isTransactional(batch, 0)
+                || (Batch.lastOffset(batch, 0) < partition.stableOffset() && !aborts.covers(partition, batch));
     }
 
     private static final class PageBuilder {
         final KeyQuery query;
+        final Aborts aborts;
         final Decompressor decompressor;
         final List<FoundRecord> records = new ArrayList<>();
         long readBytes;
         long recordBytes;
 
-        PageBuilder(KeyQuery query, Decompressor decompressor) {
+        PageBuilder(KeyQuery query, Aborts aborts, Decompressor decompressor) {
+            this.aborts = aborts;
             this.query = query;
             this.decompressor = decompressor;
         }

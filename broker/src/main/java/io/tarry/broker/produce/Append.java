@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.producer.ProducerHistory;
+import io.tarry.broker.producer.Producers;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.Admission;
+import io.tarry.broker.txn.Claim;
 import io.tarry.broker.write.WriteErrors;
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.Scheduler;
@@ -16,6 +19,7 @@ import io.tarry.store.key.KeyIndex;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +36,11 @@ public final class Append implements Command {
     }
 
     private final Partition partition;
+    /** Null unless the batch is transactional. */
+    private final @Nullable Claim claim;
+
     private final Scheduler scheduler;
+    private final Admission admission;
     private final KeyIndex keyIndex;
     private final int maxBytes;
     private final Priority priority;
@@ -47,13 +55,22 @@ public final class Append implements Command {
     private long logAppendTimeMs;
     private @Nullable ApiException error;
 
-    Append(Partition partition, Payload payload, Scheduler scheduler, KeyIndex keyIndex, Listener listener) {
+    Append(
+            Partition partition,
+            Payload payload,
+            @Nullable Claim claim,
+            Scheduler scheduler,
+            Admission admission,
+            KeyIndex keyIndex,
+            Listener listener) {
+        this.claim = claim;
+        this.admission = admission;
         this.keyIndex = keyIndex;
         this.partition = partition;
         this.payload = payload;
         this.scheduler = scheduler;
         this.listener = listener;
-        this.maxBytes = payload.maxEntryBytes();
+        this.maxBytes = payload.maxEntryBytes() + (claim == null ? 0 : Admission.maxEntryBytes(claim));
         this.priority = payload.priority();
     }
 
@@ -91,6 +108,9 @@ public final class Append implements Command {
         }
         HeldRecords held = payload.held();
         ProducerBatch sender = payload.sender();
+        if (sender != null) {
+            checkTransaction(sender, held, frame.appendTimeMs());
+        }
         baseOffset = payload.isWhole() ? partition.appendedEndOffset() : HELD;
         logAppendTimeMs = payload.logAppendTimeMs();
         ProducerHistory.Stored firstCopy =
@@ -100,6 +120,9 @@ public final class Append implements Command {
             logAppendTimeMs = firstCopy.batch().timestamp(); // Kafka answers a retry so, whatever the timestamp type.
             return;
         }
+        if (claim != null) {
+            admission.admit(frame, claim, partition, held);
+        }
         if (payload.keys() != null) {
             keyIndex.offer(frame, payload.keys());
         }
@@ -107,7 +130,9 @@ public final class Append implements Command {
             partition.append(frame, payload.batch());
         }
         if (held != null) {
-            scheduler.hold(frame, held);
+            if (claim == null) {
+                scheduler.hold(frame, held);
+            }
             partition.countTowardsFlush(frame, held.count());
             if (sender != null && !payload.isWhole()) {
                 frame.add(
@@ -116,6 +141,18 @@ public final class Append implements Command {
                         partition.index(),
                         sender.write(new Encoder()).toBuffer());
             }
+        }
+    }
+
+    private void checkTransaction(ProducerBatch sender, @Nullable HeldRecords held, long nowMs) {
+        Producers producers = partition.producers();
+        if (claim == null) {
+            if (producers.appendedTransactions().firstOffsetOf(sender.producerId()) >= 0) {
+                throw new InvalidTxnStateException(
+                        "The producer has a transaction open in this partition, so its batches must be transactional.");
+            }
+        } else if (admission.check(claim, partition, held) && claim.secondVersion()) {
+            producers.checkStartsEpoch(sender, nowMs);
         }
     }
 

@@ -1,6 +1,9 @@
 package io.tarry.broker.produce;
 
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.Admission;
+import io.tarry.broker.txn.Claim;
+import io.tarry.broker.txn.Transactor;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.Store;
@@ -11,12 +14,15 @@ import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.record.internal.CompressionType;
+import org.jspecify.annotations.Nullable;
 
 /** Takes producers' batches. Thread-safe. */
 public final class Appends {
     private final Store store;
     private final Scheduler scheduler;
+    private final Admission admission;
     private final KeyIndex keyIndex;
     private final DecompressorPool decompressors;
     private final DelayRules delayRules;
@@ -27,12 +33,14 @@ public final class Appends {
     public Appends(
             Store store,
             Scheduler scheduler,
+            Admission admission,
             KeyIndex keyIndex,
             DecompressorPool decompressors,
             DelayRules delayRules,
             Clock clock) {
         this.store = store;
         this.scheduler = scheduler;
+        this.admission = admission;
         this.keyIndex = keyIndex;
         this.decompressors = decompressors;
         this.delayRules = delayRules;
@@ -44,14 +52,21 @@ public final class Appends {
      * Checks a batch on the calling thread. The result must be either submitted or discarded.
      *
      * @param batch fills its buffer, which may be patched, and must stay valid until the listener is called
+     * @param transactor null if the request names no transactional id
      * @throws ApiException if the batch is refused
      * @throws Effort.TooHeavyException if the effort is a quick one, and not enough
      */
-    public Append prepare(Partition partition, ByteBuffer batch, Effort effort, Append.Listener listener) {
+    public Append prepare(
+            Partition partition,
+            ByteBuffer batch,
+            @Nullable Transactor transactor,
+            Effort effort,
+            Append.Listener listener) {
         Decompressor decompressor = null;
         try {
             var check = new BatchCheck(partition, batch, clock.wallMs());
             check.header();
+            Claim claim = claimOf(batch, transactor);
             ByteBuffer records;
             if (Batch.codec(batch, 0) == CompressionType.NONE) {
                 records = batch.slice(Batch.HEADER_BYTES, batch.limit() - Batch.HEADER_BYTES);
@@ -62,7 +77,7 @@ public final class Appends {
             }
             check.records(records);
             Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
-            return new Append(partition, payload, scheduler, keyIndex, listener);
+            return new Append(partition, payload, claim, scheduler, admission, keyIndex, listener);
         } catch (ApiException refusal) {
             refusals.note(partition, refusal);
             throw refusal;
@@ -71,6 +86,17 @@ public final class Appends {
                 decompressors.giveBack(decompressor);
             }
         }
+    }
+
+    private static @Nullable Claim claimOf(ByteBuffer batch, @Nullable Transactor transactor) {
+        if (!Batch.isTransactional(batch, 0)) {
+            return null;
+        }
+        if (transactor == null) {
+            throw new TransactionalIdAuthorizationException(
+                    "A request with a transactional batch must name its transactional id.");
+        }
+        return transactor.as(Batch.producerId(batch, 0), Batch.producerEpoch(batch, 0));
     }
 
     private Payload rewrite(BatchCheck check, ByteBuffer records, Effort effort) {

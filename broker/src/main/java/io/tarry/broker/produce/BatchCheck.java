@@ -10,7 +10,6 @@ import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.CorruptRecordException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.CompressionType;
@@ -59,10 +58,7 @@ final class BatchCheck {
         if (Batch.isControl(batch, 0)) {
             throw new InvalidRecordException("Clients may not write control batches.");
         }
-        if (Batch.isTransactional(batch, 0)) {
-            throw new InvalidTxnStateException(
-                    "This version of Tarry has no transactions. Remove transactional.id from the producer.");
-        }
+
         if (Batch.producerId(batch, 0) >= 0 && Batch.baseSequence(batch, 0) < 0) {
             throw new InvalidRecordException("The batch has a producer id, but its sequence number is negative.");
         }

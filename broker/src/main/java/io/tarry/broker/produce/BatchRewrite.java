@@ -75,7 +75,8 @@ final class BatchRewrite {
         if (splitter.immediate().count() == Batch.count(sent, 0)) {
             return whole(splitter.immediate(), release).with(splitter.held());
         }
-        // What is left has fewer records than sequence numbers, so it goes without its producer's name.
+        // What is left has fewer records than sequence numbers, so it goes without any.
+        splitter.immediate().copyTransactionFrom(sent);
         ByteBuffer rest = splitter.immediate().count() == 0 ? null : encode(splitter.immediate());
         check.stamp(sent, Batch.maxTimestamp(sent, 0));
         return new Payload(rest, splitter.held(), ProducerBatch.of(sent, 0), null, check.logAppendTimeMs(), release);

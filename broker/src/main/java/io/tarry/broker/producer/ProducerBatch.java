@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
 public record ProducerBatch(long producerId, short epoch, int firstSequence, int lastSequence, long timestamp) {
     public static final int BYTES = 26;
 
-    /** Reads a batch's header. Returns null if its producer is not idempotent. */
+    /** Reads a batch's header. Returns null if it has no sequence numbers. */
     public static @Nullable ProducerBatch of(ByteBuffer buffer, int at) {
         long producerId = Batch.producerId(buffer, at);
-        if (producerId < 0) {
+        if (producerId < 0 || Batch.baseSequence(buffer, at) < 0) {
             return null;
         }
         int first = Batch.baseSequence(buffer, at);

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 import org.apache.kafka.common.record.internal.DefaultRecordBatch;
+import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
 /** A producer's last batches in one partition and one epoch, newest first. Immutable. */
@@ -35,6 +36,13 @@ public final class ProducerHistory {
         batches[0] = newest;
         System.arraycopy(before.batches, 0, batches, 1, batches.length - 1);
         return new ProducerHistory(batches, appendTimeMs);
+    }
+
+    /** The history after a transaction's marker. One with a later epoch starts that, with no batch in it yet. */
+    ProducerHistory afterMarker(short epoch, long appendTimeMs) {
+        var none = new ProducerBatch(
+                newest().producerId(), epoch, RecordBatch.NO_SEQUENCE, RecordBatch.NO_SEQUENCE, appendTimeMs);
+        return epoch > newest().epoch() ? after(null, new Stored(none, HELD), appendTimeMs) : this;
     }
 
     public ProducerBatch newest() {

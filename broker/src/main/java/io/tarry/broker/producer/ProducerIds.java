@@ -8,6 +8,7 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
+import io.tarry.store.log.FrameBuilder;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -15,6 +16,8 @@ import java.util.concurrent.CompletableFuture;
  * given twice even across a power cut. A {@link EntryKind#PRODUCER_IDS} entry holds the end of the last block.
  */
 public final class ProducerIds implements StateMachine {
+    public static final int ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
+
     private static final int BLOCK_IDS = 1000;
 
     private final Store store;
@@ -28,18 +31,21 @@ public final class ProducerIds implements StateMachine {
 
     /** Any thread may call this. */
     public CompletableFuture<Long> allocate() {
-        return Decision.submit(store, Frame.entryBytes(Long.BYTES), frame -> {
-            if (next == appendedEnd) {
-                appendedEnd += BLOCK_IDS;
-                frame.add(
-                        EntryKind.PRODUCER_IDS,
-                        0,
-                        0,
-                        new Encoder().putLong(appendedEnd).toBuffer());
-                frame.requireFlush();
-            }
-            return next++;
-        });
+        return Decision.submit(store, ENTRY_BYTES, this::take);
+    }
+
+    /** The same, as part of a command that has reserved {@link #ENTRY_BYTES}. */
+    public long take(FrameBuilder frame) {
+        if (next == appendedEnd) {
+            appendedEnd += BLOCK_IDS;
+            frame.add(
+                    EntryKind.PRODUCER_IDS,
+                    0,
+                    0,
+                    new Encoder().putLong(appendedEnd).toBuffer());
+            frame.requireFlush();
+        }
+        return next++;
     }
 
     @Override

@@ -2,14 +2,17 @@ package io.tarry.broker.producer;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The idempotent producers of one partition. A producer is forgotten after a silence, measured by the log's append
+ * The idempotent producers of one partition, and their open transactions. A producer is forgotten after a silence, measured by the log's append
  * times, since its own timestamps can be anything. Owned by the writer thread.
  */
 public final class Producers {
@@ -23,6 +26,8 @@ public final class Producers {
 
     private final long expiryMs;
     private final Map<Long, Slot> byId = new HashMap<>(2);
+    private final OpenTransactions appendedTransactions = new OpenTransactions();
+    private final OpenTransactions committedTransactions = new OpenTransactions();
 
     public Producers(long expiryMs) {
         this.expiryMs = expiryMs;
@@ -52,8 +57,53 @@ public final class Producers {
                 appendTimeMs);
     }
 
+    /** Throws unless an unknown producer starts at 0. Where each transaction has its own epoch, being forgotten is no excuse. */
+    public void checkStartsEpoch(ProducerBatch batch, long appendTimeMs) {
+        Slot slot = byId.get(batch.producerId());
+        if (batch.firstSequence() != 0 && (slot == null || unlessExpired(slot.appended, appendTimeMs) == null)) {
+            throw new OutOfOrderSequenceException("Producer %d sent sequence number %d where 0 comes first."
+                    .formatted(batch.producerId(), batch.firstSequence()));
+        }
+    }
+
+    public OpenTransactions appendedTransactions() {
+        return appendedTransactions;
+    }
+
+    public OpenTransactions committedTransactions() {
+        return committedTransactions;
+    }
+
+    /** Notes a transactional batch or a marker that is being appended. */
+    public void appendedInTransaction(ByteBuffer batch, long baseOffset, long appendTimeMs) {
+        appendedTransactions.note(batch, 0, baseOffset);
+        Slot slot = markedSlot(batch, 0);
+        if (slot != null) {
+            slot.appended = afterMarker(slot.appended, Batch.producerEpoch(batch, 0), appendTimeMs);
+        }
+    }
+
+    /** Notes one that has committed. */
+    public void committedInTransaction(ByteBuffer buffer, int at, long appendTimeMs) {
+        committedTransactions.note(buffer, at, Batch.baseOffset(buffer, at));
+        Slot slot = markedSlot(buffer, at);
+        if (slot != null) {
+            slot.committed = afterMarker(slot.committed, Batch.producerEpoch(buffer, at), appendTimeMs);
+        }
+    }
+
+    private @Nullable Slot markedSlot(ByteBuffer buffer, int at) {
+        return Batch.isControl(buffer, at) ? byId.get(Batch.producerId(buffer, at)) : null;
+    }
+
+    private @Nullable ProducerHistory afterMarker(@Nullable ProducerHistory history, short epoch, long appendTimeMs) {
+        ProducerHistory known = unlessExpired(history, appendTimeMs);
+        return known == null ? null : known.afterMarker(epoch, appendTimeMs);
+    }
+
     /** Drops what was appended but not committed. */
     public void lead() {
+        appendedTransactions.copyFrom(committedTransactions);
         byId.values().forEach(slot -> slot.appended = slot.committed);
     }
 
@@ -73,6 +123,7 @@ public final class Producers {
         List<ProducerHistory> active = active(logTimeMs);
         out.putInt(active.size());
         active.forEach(history -> history.write(out));
+        committedTransactions.save(out);
     }
 
     public void restore(Decoder in) {
@@ -80,6 +131,7 @@ public final class Producers {
             ProducerHistory history = ProducerHistory.read(in);
             slotOf(history.newest().producerId()).committed = history;
         }
+        committedTransactions.restore(in);
     }
 
     private Slot slotOf(long producerId) {

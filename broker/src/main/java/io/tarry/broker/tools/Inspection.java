@@ -101,7 +101,7 @@ public final class Inspection {
         if (entry.kind() == EntryKind.BATCH && partition != null) {
             losses.noteBatch(partition, entry);
         }
-        boolean queued = entry.kind() == EntryKind.TIMER || (entry.kind() == EntryKind.BATCH && partition != null);
+        boolean queued = entry.kind() == EntryKind.TIMER || (entry.kind().isQueued() && partition != null);
         if (queued && entry.bodyPosition() < queuesEnd && !store.queues().lists(entry)) {
             reportQueue(entry, partition);
         }

@@ -10,6 +10,7 @@ import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.queue.QueueId;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
@@ -38,6 +39,11 @@ public final class Partition implements Destination {
     private volatile long startOffset;
     private volatile long endOffset;
 
+    /** Set after the end offset, and never above it. It may lag behind the start offset. */
+    private volatile long stableOffset;
+
+    private volatile long lastAbortOffset = -1;
+
     /** Guarded by this. Null when empty, which spares the writer the lock. */
     private volatile @Nullable Set<Watcher> watchers;
 
@@ -59,6 +65,10 @@ public final class Partition implements Destination {
         return index;
     }
 
+    public QueueId id() {
+        return new QueueId(topic.number(), index);
+    }
+
     public long startOffset() {
         return startOffset;
     }
@@ -66,6 +76,16 @@ public final class Partition implements Destination {
     /** The high watermark: the offset after the last committed record. */
     public long endOffset() {
         return endOffset;
+    }
+
+    /** The last stable offset: below it, no transaction is open. Read it before the end offset, so that it is not above that. */
+    public long stableOffset() {
+        return Math.max(startOffset, stableOffset);
+    }
+
+    /** The offset of the last marker that aborted any record, or -1. It spares most reads a look at the queue of aborts. */
+    public long lastAbortOffset() {
+        return lastAbortOffset;
     }
 
     /** Has the watcher told of the next change. One that came just before is missed, so look again after this. */
@@ -118,6 +138,9 @@ public final class Partition implements Destination {
         if (acceptsWrites()) {
             int records = Batch.count(batch, 0);
             frame.addBatch(topic.number(), index, batch, appendedEndOffset);
+            if (Batch.isTransactional(batch, 0)) {
+                producers().appendedInTransaction(batch, appendedEndOffset, frame.appendTimeMs());
+            }
             appendedEndOffset += records;
             countTowardsFlush(frame, records);
         }
@@ -169,8 +192,22 @@ public final class Partition implements Destination {
         if (sent != null) {
             producers().committed(sent, Batch.baseOffset(buffer, at), entry.appendTimeMs());
         }
-        endOffset = Batch.lastOffset(buffer, at) + 1;
+        if (Batch.isTransactional(buffer, at)) {
+            producers().committedInTransaction(buffer, at, entry.appendTimeMs());
+        }
+        publishEnd(Batch.lastOffset(buffer, at) + 1);
         notifyWatchers();
+    }
+
+    private void publishEnd(long offset) {
+        endOffset = offset;
+        stableOffset = producers == null
+                ? offset
+                : Math.min(offset, producers.committedTransactions().firstOffset());
+    }
+
+    void applyAbort(Entry entry) {
+        lastAbortOffset = entry.body().getLong();
     }
 
     void applySequence(Entry entry) {
@@ -191,7 +228,7 @@ public final class Partition implements Destination {
     }
 
     void save(Encoder out, long logTimeMs) {
-        out.putLong(startOffset).putLong(endOffset).putByte(producers == null ? 0 : 1);
+        out.putLong(startOffset).putLong(endOffset).putLong(lastAbortOffset).putByte(producers == null ? 0 : 1);
         if (producers != null) {
             producers.save(out, logTimeMs);
         }
@@ -199,10 +236,12 @@ public final class Partition implements Destination {
 
     void restore(Decoder in) {
         startOffset = in.getLong();
-        endOffset = in.getLong();
+        long end = in.getLong();
+        lastAbortOffset = in.getLong();
         if (in.getByte() != 0) {
             producers().restore(in);
         }
+        publishEnd(end);
     }
 
     @Override

@@ -1,7 +1,8 @@
 package io.tarry.broker.topic;
 
 import io.tarry.broker.config.CleanupPolicy;
-import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.producer.ActiveProducer;
+import io.tarry.broker.producer.OpenTransactions;
 import io.tarry.broker.producer.ProducerHistory;
 import io.tarry.broker.write.Decision;
 import io.tarry.store.Store;
@@ -42,14 +43,15 @@ public final class PartitionAdmin {
         });
     }
 
-    /** The last batch of each idempotent producer that the partition remembers. */
-    public CompletableFuture<List<ProducerBatch>> producersOf(Partition partition) {
-        return Decision.submit(
-                store,
-                0,
-                frame -> partition.producers().active(frame.appendTimeMs()).stream()
-                        .map(ProducerHistory::newest)
-                        .toList());
+    /** The idempotent producers that the partition remembers. */
+    public CompletableFuture<List<ActiveProducer>> producersOf(Partition partition) {
+        return Decision.submit(store, 0, frame -> {
+            OpenTransactions open = partition.producers().committedTransactions();
+            return partition.producers().active(frame.appendTimeMs()).stream()
+                    .map(ProducerHistory::newest)
+                    .map(last -> new ActiveProducer(last, open.firstOffsetOf(last.producerId())))
+                    .toList();
+        });
     }
 
     /** Throws unless a partition can be on these nodes. */

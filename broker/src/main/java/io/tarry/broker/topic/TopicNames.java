@@ -23,7 +23,7 @@ public final class TopicNames {
         Topic.validate(name);
     }
 
-    static void check(String name) {
+    public static void check(String name) {
         checkLegal(name);
         if (isReserved(name)) {
             throw new InvalidRequestException("The name " + name + " is reserved for the broker. Choose another.");

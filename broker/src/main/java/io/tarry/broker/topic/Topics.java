@@ -111,6 +111,7 @@ public final class Topics implements StateMachine, Destination.Directory {
         switch (entry.kind()) {
             case BATCH -> partitionOf(entry).applyBatch(entry);
             case SEQUENCE -> partitionOf(entry).applySequence(entry);
+            case ABORTED -> partitionOf(entry).applyAbort(entry);
             case START_OFFSET -> partitionOf(entry).applyStartOffset(entry);
             case TOPIC -> define(TopicDefinition.read(entry.topic(), entry.body()));
             case TOPIC_DELETED -> remove(entry.topic());
@@ -121,7 +122,7 @@ public final class Topics implements StateMachine, Destination.Directory {
     /** Whether {@link #apply} throws for such an entry unless the partition that it names exists. */
     public static boolean needsPartition(EntryKind kind) {
         return switch (kind) {
-            case BATCH, SEQUENCE, START_OFFSET, TOPIC_DELETED -> true;
+            case BATCH, SEQUENCE, ABORTED, START_OFFSET, TOPIC_DELETED -> true;
             default -> false;
         };
     }

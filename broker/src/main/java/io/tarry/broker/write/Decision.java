@@ -1,21 +1,25 @@
 package io.tarry.broker.write;
 
 import io.tarry.store.Command;
+import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
 import io.tarry.store.Store;
 import io.tarry.store.log.FrameBuilder;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.apache.kafka.common.errors.ApiException;
 
 /** A command as a function, for writes that are too rare to need a class of their own. */
 public final class Decision<T> implements Command {
-    private final int maxBytes;
+    private final Priority priority;
+    private final IntSupplier maxBytes;
     private final Function<FrameBuilder, T> decide;
     private final CompletableFuture<T> outcome = new CompletableFuture<>();
     private Runnable answer = () -> {};
 
-    private Decision(int maxBytes, Function<FrameBuilder, T> decide) {
+    private Decision(Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        this.priority = priority;
         this.maxBytes = maxBytes;
         this.decide = decide;
     }
@@ -26,14 +30,25 @@ public final class Decision<T> implements Command {
      * entries that have not committed yet.
      */
     public static <T> CompletableFuture<T> submit(Store store, int maxBytes, Function<FrameBuilder, T> decide) {
-        var decision = new Decision<>(maxBytes, decide);
+        return submit(store, Priority.ESSENTIAL, () -> maxBytes, decide);
+    }
+
+    /** The same, for a write whose size is known only on the writer thread. */
+    public static <T> CompletableFuture<T> submit(
+            Store store, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        var decision = new Decision<>(priority, maxBytes, decide);
         store.submit(decision);
         return decision.outcome;
     }
 
     @Override
     public int maxBytes() {
-        return maxBytes;
+        return maxBytes.getAsInt();
+    }
+
+    @Override
+    public Priority priority() {
+        return priority;
     }
 
     @Override

@@ -12,6 +12,7 @@ import io.tarry.broker.produce.Appends;
 import io.tarry.broker.produce.Effort;
 import io.tarry.broker.topic.NewTopic;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.Transactor;
 import io.tarry.store.Store;
 import io.tarry.store.StoreOpenException;
 import io.tarry.store.testing.Crash;
@@ -260,6 +261,10 @@ public final class TestBroker implements AutoCloseable {
     }
 
     public CompletableFuture<Ack> send(String topic, int partition, ByteBuffer batch) {
+        return send(topic, partition, batch, null);
+    }
+
+    public CompletableFuture<Ack> send(String topic, int partition, ByteBuffer batch, Transactor transactor) {
         var answer = new CompletableFuture<Ack>();
         var listener = new Append.Listener() {
             @Override
@@ -278,7 +283,7 @@ public final class TestBroker implements AutoCloseable {
         };
         Appends appends = broker().appends();
         try {
-            appends.submit(appends.prepare(partition(topic, partition), batch, Effort.patient(), listener));
+            appends.submit(appends.prepare(partition(topic, partition), batch, transactor, Effort.patient(), listener));
             appends.wakeWriter();
         } catch (ApiException refusal) {
             listener.failed(refusal);
@@ -336,13 +341,26 @@ public final class TestBroker implements AutoCloseable {
 
     /** As {@link #poll}, for an answer that is still being sent: its files stay mapped until {@link Fetched#take}. */
     public CompletableFuture<FetchResult> hold(String topic, int partition, long offset, Duration maxWait) {
-        var position = new FetchQuery.Position(
-                new FetchQuery.Key(Uuid.ZERO_UUID, topic, partition), offset, Integer.MAX_VALUE, -1, -1);
+        return hold(topic, partition, offset, maxWait, /* committedOnly= */ false, Integer.MAX_VALUE);
+    }
+
+    /** As {@link #poll}, by a {@code read_committed} consumer. */
+    public CompletableFuture<Fetched> pollCommitted(
+            String topic, int partition, long offset, Duration maxWait, int maxBytes) {
+        return hold(topic, partition, offset, maxWait, /* committedOnly= */ true, maxBytes)
+                .thenApply(Fetched::take);
+    }
+
+    private CompletableFuture<FetchResult> hold(
+            String topic, int partition, long offset, Duration maxWait, boolean committedOnly, int maxBytes) {
+        var position =
+                new FetchQuery.Position(new FetchQuery.Key(Uuid.ZERO_UUID, topic, partition), offset, maxBytes, -1, -1);
         var query = new FetchQuery(
                 FetchMetadata.INVALID_SESSION_ID,
                 FetchMetadata.FINAL_EPOCH,
                 /* usesTopicIds= */ false,
                 /* readsZstd= */ true,
+                committedOnly,
                 Math.toIntExact(maxWait.toMillis()),
                 /* minBytes= */ 1,
                 Integer.MAX_VALUE,

@@ -16,9 +16,14 @@ import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteReque
 import org.apache.kafka.common.message.OffsetDeleteResponseData;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseGroup;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.OffsetCommitResponse;
 import org.apache.kafka.common.requests.OffsetDeleteResponse;
+import org.apache.kafka.common.requests.TxnOffsetCommitResponse;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +78,48 @@ public final class CommittedOffsets {
         limits.check(commit);
         return coordinator
                 .ask(groups -> groups.commitOffsets(caller, commit, BufferSupplier.NO_CACHING))
+                .thenApply(committed -> response.merge(committed).build().data());
+    }
+
+    /** The same, to take effect if and when the producer's transaction commits. */
+    public CompletableFuture<TxnOffsetCommitResponseData> commitInTransaction(
+            Caller caller, TxnOffsetCommitRequestData request) {
+        boolean byId = TxnOffsetCommitResponse.useTopicIds((short) caller.requestVersion());
+        TxnOffsetCommitResponse.Builder response = TxnOffsetCommitResponse.newBuilder(byId);
+        var known = new ArrayList<TxnOffsetCommitRequestTopic>();
+        for (TxnOffsetCommitRequestTopic asked : request.topics()) {
+            Topic topic = byId ? topics.withId(asked.topicId()) : topics.named(asked.name());
+            Errors missing = byId && topic == null ? Errors.UNKNOWN_TOPIC_ID : Errors.UNKNOWN_TOPIC_OR_PARTITION;
+            var partitions = new ArrayList<TxnOffsetCommitRequestPartition>();
+            for (TxnOffsetCommitRequestPartition partition : asked.partitions()) {
+                if (has(topic, partition.partitionIndex())) {
+                    partitions.add(partition);
+                } else {
+                    response.addPartition(asked.topicId(), asked.name(), partition.partitionIndex(), missing);
+                }
+            }
+            if (topic != null && !partitions.isEmpty()) {
+                known.add(new TxnOffsetCommitRequestTopic()
+                        .setTopicId(topic.id())
+                        .setName(topic.name())
+                        .setPartitions(partitions));
+            }
+        }
+        if (known.isEmpty()) {
+            return completedFuture(response.build().data());
+        }
+        TxnOffsetCommitRequestData commit = new TxnOffsetCommitRequestData()
+                .setTransactionalId(request.transactionalId())
+                .setProducerId(request.producerId())
+                .setProducerEpoch(request.producerEpoch())
+                .setGroupId(request.groupId())
+                .setMemberId(request.memberId())
+                .setGroupInstanceId(request.groupInstanceId())
+                .setGenerationIdOrMemberEpoch(request.generationIdOrMemberEpoch())
+                .setTopics(known);
+        limits.check(commit);
+        return coordinator
+                .ask(groups -> groups.commitTransactionalOffsets(caller, commit, BufferSupplier.NO_CACHING))
                 .thenApply(committed -> response.merge(committed).build().data());
     }
 

@@ -3,6 +3,7 @@ package io.tarry.coordinator.group;
 import com.yammer.metrics.core.MetricsRegistry;
 import io.tarry.broker.Broker;
 import io.tarry.broker.topic.TopicDefinition;
+import io.tarry.broker.txn.OffsetsMarker;
 import io.tarry.store.env.Clock;
 import java.util.Collection;
 import java.util.List;
@@ -11,8 +12,11 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.requests.TransactionResult;
 import org.apache.kafka.coordinator.group.GroupConfigManager;
 import org.apache.kafka.coordinator.group.GroupCoordinator;
 import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
@@ -36,12 +40,12 @@ final class EmbeddedCoordinator implements AutoCloseable {
     private final GroupCoordinator service;
     private final TopicImages topics = new TopicImages();
 
-    EmbeddedCoordinator(Broker broker, GroupsConfig config, GroupRecords records) {
+    EmbeddedCoordinator(Broker broker, GroupsConfig config) {
         GroupCoordinatorConfig kafkaConfig = config.forCoordinator();
         Clock clock = broker.env().clock();
         var time = new CoordinatorTime(clock);
-        writer = new GroupLogWriter(broker, records.endOffset(), kafkaConfig.offsetCommitTimeoutMs());
-        loader = new GroupLoader(records, time);
+        writer = new GroupLogWriter(broker, kafkaConfig.offsetCommitTimeoutMs());
+        loader = new GroupLoader(time);
         groupConfigs = new GroupConfigManager(kafkaConfig, config.forShareGroups());
         service = new GroupCoordinatorService.Builder(broker.config().nodeId(), kafkaConfig)
                 .withWriter(writer)
@@ -62,6 +66,30 @@ final class EmbeddedCoordinator implements AutoCloseable {
 
     GroupCoordinator service() {
         return service;
+    }
+
+    /** Comes before {@link #load}. */
+    void startFrom(GroupRecords.Image image) {
+        writer.startFrom(image);
+        loader.startFrom(image);
+    }
+
+    /** Returns when the coordinator has applied the outcome. */
+    void transactionEnded(OffsetsMarker marker) {
+        var offsetsTopic = new TopicPartition(org.apache.kafka.common.internals.Topic.GROUP_METADATA_TOPIC_NAME, SHARD);
+        TransactionResult result = marker.commits() ? TransactionResult.COMMIT : TransactionResult.ABORT;
+        // The coordinator first appends whatever else it has waiting, and gives up if the store refuses that.
+        for (Long serial = writer.pendingSerialOf(marker.producerId());
+                serial != null && serial.equals(writer.pendingSerialOf(marker.producerId())); ) {
+            try {
+                service.completeTransaction(offsetsTopic, marker.producerId(), (short) 0, 0, result, (short) 0)
+                        .join();
+            } catch (CompletionException e) {
+                if (!(e.getCause() instanceof ApiException)) {
+                    throw e;
+                }
+            }
+        }
     }
 
     /** Restores the groups, and returns when they are served. */

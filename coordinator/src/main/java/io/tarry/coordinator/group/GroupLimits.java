@@ -2,15 +2,22 @@ package io.tarry.coordinator.group;
 
 import io.tarry.store.env.Clock;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidGroupIdException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.StreamsInvalidTopologyException;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.requests.ConsumerGroupHeartbeatRequest;
+import org.apache.kafka.common.requests.StreamsGroupHeartbeatRequest;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,6 +30,7 @@ import org.slf4j.LoggerFactory;
 final class GroupLimits {
     static final int MAX_ID_CHARS = 1024;
     static final int MAX_SUBSCRIPTION_BYTES = 1 << 20;
+    static final int MAX_TASKS = 100_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(GroupLimits.class);
     private static final long LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
@@ -62,10 +70,56 @@ final class GroupLimits {
         }
     }
 
-    /** A group that exists may always move the offsets that it has. */
+    void check(Caller caller, StreamsGroupHeartbeatRequestData heartbeat) {
+        checkIds(
+                caller.clientId(),
+                heartbeat.instanceId(),
+                heartbeat.memberId(),
+                heartbeat.rackId(),
+                heartbeat.processId());
+        checkSubscription(heartbeat.size(new ObjectSerializationCache(), (short) caller.requestVersion()));
+        if (heartbeat.topology() != null) {
+            checkTasks(heartbeat.topology());
+        }
+        if (heartbeat.memberEpoch() == StreamsGroupHeartbeatRequest.JOIN_GROUP_MEMBER_EPOCH) {
+            checkGroup(heartbeat.groupId());
+        }
+    }
+
+    /** The coordinator makes a task for each partition that a topology asks for, before any topic is created. */
+    private void checkTasks(StreamsGroupHeartbeatRequestData.Topology topology) {
+        long largest = topology.subtopologies().stream()
+                .flatMap(part -> part.repartitionSourceTopics().stream())
+                .mapToLong(StreamsGroupHeartbeatRequestData.TopicInfo::partitions)
+                .max()
+                .orElse(0);
+        if (Math.max(largest, 1) * topology.subtopologies().size() > MAX_TASKS) {
+            throw new StreamsInvalidTopologyException(
+                    "The topology's subtopologies times the partitions of its largest repartition topic may be at most %d. Use fewer."
+                            .formatted(MAX_TASKS));
+        }
+    }
+
     void check(OffsetCommitRequestData commit) {
-        checkGroup(commit.groupId());
-        if (isFull() && addsOffsets(commit)) {
+        checkCommit(
+                commit.groupId(),
+                commit.topics().stream()
+                        .flatMap(topic -> topic.partitions().stream()
+                                .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
+    }
+
+    void check(TxnOffsetCommitRequestData commit) {
+        checkCommit(
+                commit.groupId(),
+                commit.topics().stream()
+                        .flatMap(topic -> topic.partitions().stream()
+                                .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
+    }
+
+    /** A group that exists may always move the offsets that it has. */
+    private void checkCommit(String groupId, Stream<TopicPartition> partitions) {
+        checkGroup(groupId);
+        if (isFull() && !partitions.allMatch(partition -> hasOffset(groupId, partition))) {
             throw full();
         }
     }
@@ -106,14 +160,12 @@ final class GroupLimits {
         }
     }
 
-    private boolean addsOffsets(OffsetCommitRequestData commit) {
-        return commit.topics().stream()
-                .flatMap(topic -> topic.partitions().stream()
-                        .map(partition -> new OffsetCommitKey()
-                                .setGroup(commit.groupId())
-                                .setTopic(topic.name())
-                                .setPartition(partition.partitionIndex())))
-                .anyMatch(key -> !records.hasKey(MessageUtil.toCoordinatorTypePrefixedBytes(key)));
+    private boolean hasOffset(String groupId, TopicPartition partition) {
+        var key = new OffsetCommitKey()
+                .setGroup(groupId)
+                .setTopic(partition.topic())
+                .setPartition(partition.partition());
+        return records.hasKey(MessageUtil.toCoordinatorTypePrefixedBytes(key));
     }
 
     private boolean isFull() {

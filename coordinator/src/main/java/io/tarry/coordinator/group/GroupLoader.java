@@ -1,6 +1,9 @@
 package io.tarry.coordinator.group;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -15,16 +18,23 @@ import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
 import org.apache.kafka.coordinator.group.GroupCoordinatorRecordSerde;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitValue;
+import org.jspecify.annotations.Nullable;
 
 /** Replays the committed records into a coordinator that has yet to write any. */
 final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
-    private final GroupRecords records;
+
     private final Time time;
     private final Map<Uuid, String> topicsWithOffsets = new ConcurrentHashMap<>();
 
-    GroupLoader(GroupRecords records, Time time) {
-        this.records = records;
+    /** Null once it is loaded, so that replaced records can be collected. */
+    private volatile GroupRecords.@Nullable Image image;
+
+    GroupLoader(Time time) {
         this.time = time;
+    }
+
+    void startFrom(GroupRecords.Image start) {
+        image = start;
     }
 
     @Override
@@ -40,7 +50,11 @@ final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
     private CoordinatorLoader.LoadSummary replayInto(CoordinatorPlayback<CoordinatorRecord> coordinator) {
         long startMs = time.milliseconds();
         var serde = new GroupCoordinatorRecordSerde();
-        List<GroupRecords.Stored> all = records.inLogOrder();
+        GroupRecords.Image records = requireNonNull(image, "The groups are loaded only once");
+        image = null;
+        List<GroupRecords.Stored> all = records.records().stream()
+                .sorted(Comparator.comparingLong(GroupRecords.Stored::offset))
+                .toList();
         for (GroupRecords.Stored stored : all) {
             CoordinatorRecord record = serde.deserialize(
                     ByteBuffer.wrap(stored.key().get()),
@@ -49,14 +63,15 @@ final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
                     && record.value().message() instanceof OffsetCommitValue value) {
                 topicsWithOffsets.put(value.topicId(), key.topic());
             }
-            coordinator.replay(stored.offset(), RecordBatch.NO_PRODUCER_ID, RecordBatch.NO_PRODUCER_EPOCH, record);
+            coordinator.replay(stored.offset(), stored.producerId(), RecordBatch.NO_PRODUCER_EPOCH, record);
         }
         // The coordinator starts at 0, and insists that this offset rises.
         if (records.endOffset() > 0) {
             coordinator.updateLastWrittenOffset(records.endOffset());
             coordinator.updateLastCommittedOffset(records.endOffset());
         }
-        return new CoordinatorLoader.LoadSummary(startMs, time.milliseconds(), 0, all.size(), records.heapBytes());
+        long bytes = all.stream().mapToLong(GroupRecords.Stored::heapBytes).sum();
+        return new CoordinatorLoader.LoadSummary(startMs, time.milliseconds(), 0, all.size(), bytes);
     }
 
     /** The ids and names of the topics that the loaded offsets are for, deleted ones included. */

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.TopicSettings;
+import io.tarry.broker.txn.Admission;
+import io.tarry.broker.txn.Claim;
+import io.tarry.broker.txn.Transactor;
 import io.tarry.broker.write.WriteErrors;
 import io.tarry.store.Command;
 import io.tarry.store.Refusal;
@@ -13,8 +16,11 @@ import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -22,33 +28,61 @@ import java.util.function.LongConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.CoordinatorLoadInProgressException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.requests.TxnOffsetCommitRequest;
 import org.apache.kafka.coordinator.common.runtime.PartitionWriter;
 import org.apache.kafka.storage.internals.log.LogConfig;
 import org.apache.kafka.storage.internals.log.VerificationGuard;
+import org.jspecify.annotations.Nullable;
 
-/** Makes each batch of the coordinator one entry of the CommitLog. Its one event thread appends. */
+/**
+ * Makes each batch of the coordinator one entry of the CommitLog, but for the markers of transactions, which it hears of
+ * from the log. Its one event thread appends.
+ */
 final class GroupLogWriter implements PartitionWriter {
     /** The most that one change to a group may write, unless a segment is smaller. */
     static final int MAX_BATCH_BYTES = 8 << 20;
 
     private final Store store;
     private final TopicSettings topicSettings;
+    private final Admission admission;
     private final int timeoutMs;
     private final LogConfig config;
-    private long endOffset;
-    private LongConsumer onCommit = offset -> {};
+    /** Who is behind each transactional batch on its way. The coordinator drops the guard of one that it refuses. */
+    private final Map<VerificationGuard, Claim> claims = Collections.synchronizedMap(new WeakHashMap<>());
 
-    GroupLogWriter(Broker broker, long endOffset, int timeoutMs) {
+    /** The transaction of each producer whose offsets the coordinator has as pending. */
+    private final Map<Long, Long> serialByProducerId = new ConcurrentHashMap<>();
+
+    private long endOffset;
+
+    // Guarded by this.
+    private LongConsumer onCommit = offset -> {};
+    private @Nullable Append lastUncommitted;
+
+    GroupLogWriter(Broker broker, int timeoutMs) {
         this.store = broker.store();
         this.topicSettings = broker.topicSettings();
-        this.endOffset = endOffset;
+        this.admission = broker.transactions().admission();
         this.timeoutMs = timeoutMs;
         // A record takes slightly more room in an entry than in a batch.
         int maxBatchBytes = Math.min(MAX_BATCH_BYTES, store.log().maxEntryBytes() / 4 * 3);
         config = new LogConfig(Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, maxBatchBytes));
+    }
+
+    void startFrom(GroupRecords.Image image) {
+        endOffset = image.endOffset();
+        serialByProducerId.putAll(image.serialByProducerId());
+    }
+
+    /** Any thread may call this. */
+    @Nullable
+    Long pendingSerialOf(long producerId) {
+        return serialByProducerId.get(producerId);
     }
 
     /**
@@ -57,6 +91,12 @@ final class GroupLogWriter implements PartitionWriter {
      */
     @Override
     public long append(TopicPartition shard, VerificationGuard guard, MemoryRecords batch, short transactionVersion) {
+        RecordBatch header = batch.firstBatch();
+        if (header.isControlBatch()) {
+            serialByProducerId.remove(header.producerId());
+            commitWithEarlierOnes(++endOffset);
+            return endOffset;
+        }
         if (batch.sizeInBytes() > config.maxMessageSize()) {
             throw new InvalidRequestException(
                     "The change to the group takes %d bytes, and the limit is %d. Use fewer members, topics or metadata."
@@ -68,7 +108,8 @@ final class GroupLogWriter implements PartitionWriter {
             GroupRecords.addRecord(body, record.key(), record.value());
             nextOffset++;
         }
-        var append = new Append(body.toBuffer(), nextOffset);
+        var append = new Append(
+                body.toBuffer(), nextOffset, header.isTransactional() ? requireNonNull(claims.remove(guard)) : null);
         store.submit(append);
         append.awaitPlace();
         endOffset = nextOffset;
@@ -94,14 +135,40 @@ final class GroupLogWriter implements PartitionWriter {
         onCommit = offset -> {};
     }
 
-    private synchronized void reportCommitted(long offset) {
-        onCommit.accept(offset);
+    private synchronized void commitWithEarlierOnes(long offset) {
+        if (lastUncommitted == null) {
+            onCommit.accept(offset);
+        } else {
+            lastUncommitted.nextOffset = offset;
+        }
+    }
+
+    /** Returns false if it is too late for the entry. */
+    private synchronized boolean place(Append append) {
+        boolean inTime = append.placed.complete(true);
+        if (inTime) {
+            lastUncommitted = append;
+        }
+        return inTime;
+    }
+
+    private synchronized void reportCommitted(Append append) {
+        if (append.equals(lastUncommitted)) {
+            lastUncommitted = null;
+        }
+        onCommit.accept(append.nextOffset);
     }
 
     @Override
     public CompletableFuture<VerificationGuard> maybeStartTransactionVerification(
             TopicPartition shard, String transactionalId, long producerId, short producerEpoch, int apiVersion) {
-        throw new UnsupportedOperationException("Tarry has no transactions.");
+        boolean secondVersion = apiVersion > TxnOffsetCommitRequest.LAST_STABLE_VERSION_BEFORE_TRANSACTION_V2;
+        Claim claim = new Transactor(transactionalId, secondVersion).as(producerId, producerEpoch);
+        // The check that counts comes with the append, but the coordinator logs a refusal there as a fault of its own.
+        admission.precheck(claim);
+        var guard = new VerificationGuard();
+        claims.put(guard, claim);
+        return CompletableFuture.completedFuture(guard);
     }
 
     @Override
@@ -111,14 +178,18 @@ final class GroupLogWriter implements PartitionWriter {
 
     private final class Append implements Command {
         private final ByteBuffer body;
-        private final long nextOffset;
+        private final @Nullable Claim claim;
+
+        /** Guarded by the {@link GroupLogWriter}. */
+        private long nextOffset;
 
         /** Whoever completes this first, the writer or the one who waits, settles whether the entry is written. */
         private final CompletableFuture<Boolean> placed = new CompletableFuture<>();
 
         private boolean written;
 
-        Append(ByteBuffer body, long nextOffset) {
+        Append(ByteBuffer body, long nextOffset, @Nullable Claim claim) {
+            this.claim = claim;
             this.body = body;
             this.nextOffset = nextOffset;
         }
@@ -139,24 +210,52 @@ final class GroupLogWriter implements PartitionWriter {
 
         @Override
         public int maxBytes() {
-            return Frame.entryBytes(body.remaining());
+            return Frame.entryBytes(body.remaining())
+                    + (claim == null ? 0 : GroupRecords.PENDING_PREFIX_BYTES + Admission.maxEntryBytes(claim));
         }
 
         @Override
         public void decide(FrameBuilder frame) {
-            written = placed.complete(true);
-            if (written) {
-                frame.add(EntryKind.GROUP_RECORDS, 0, 0, body);
-                if (topicSettings.policyOf(Map.of()).flushRecords() == 1) {
-                    frame.requireFlush();
-                }
+            long serial = 0;
+            try {
+                serial = claim == null ? 0 : checkTransaction(claim);
+            } catch (ApiException e) {
+                placed.completeExceptionally(e);
             }
+            written = place(this);
+            if (!written) {
+                return;
+            }
+            if (claim == null) {
+                frame.add(EntryKind.GROUP_RECORDS, 0, 0, body);
+            } else {
+                serialByProducerId.put(claim.producer().id(), serial);
+                admission.admitOffsets(frame, claim);
+                frame.add(
+                        EntryKind.PENDING_OFFSETS,
+                        0,
+                        0,
+                        GroupRecords.asPending(claim.producer().id(), serial, body));
+            }
+            if (topicSettings.flushesEveryWrite()) {
+                frame.requireFlush();
+            }
+        }
+
+        /** The coordinator knows a transaction only by its producer, so it must have heard of the end of the one before. */
+        private long checkTransaction(Claim sender) {
+            long current = admission.checkOffsets(sender);
+            if (serialByProducerId.getOrDefault(sender.producer().id(), current) != current) {
+                throw new CoordinatorLoadInProgressException(
+                        "The producer's last transaction is still ending. Try again.");
+            }
+            return current;
         }
 
         @Override
         public void committed() {
             if (written) {
-                reportCommitted(nextOffset);
+                reportCommitted(this);
             }
         }
 

@@ -2,49 +2,65 @@ package io.tarry.coordinator.group;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarry.broker.txn.OffsetsMarker;
 import io.tarry.store.StateMachine;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
 import java.nio.ByteBuffer;
-import java.util.Comparator;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator's committed records: the last value of each key. They stand in for all its entries, which are never
- * read again. The writer thread applies entries; any thread may read.
+ * The coordinator's committed records: the last value of each key, and the offsets of open transactions. They stand in for
+ * all its entries, which are never read again. The writer thread applies entries; any thread may ask for the totals.
  *
  * <pre>
- * GROUP_RECORDS  | baseOffset (8) | { keyLength (4) | key | hasValue (1) | [ valueLength (4) | value ] } ... |
- * key            | recordType (2) | groupIdLength (2) | groupId | the rest of Kafka's key for that type      |
- * snapshot       | endOffset (8)  | { offset (8) | keyLength (4) | key | valueLength (4) | value } ...       |
+ * GROUP_RECORDS    | baseOffset (8) | { keyLength (4) | key | hasValue (1) | [ valueLength (4) | value ] } ... |
+ * PENDING_OFFSETS  | producerId (8) | serial (8) | the same |
+ * key              | recordType (2) | groupIdLength (2) | groupId | the rest of Kafka's key for that type |
+ * snapshot         | endOffset (8)  | records | { producerId (8) | serial (8) | records } ... |
+ * records          | count (4) | { offset (8) | keyLength (4) | key | valueLength (4) | value } ... |
  * </pre>
  *
- * Keys and values are those of Kafka's {@code __consumer_offsets}, and offsets number the records as they would there.
+ * Keys and values are those of Kafka's {@code __consumer_offsets}, and offsets number the records as they would there. The
+ * serial number is the transaction's.
  */
 final class GroupRecords implements StateMachine {
     /** About what a record takes on the heap beyond its bytes, here and in the coordinator. */
     static final long RECORD_OVERHEAD_BYTES = 256;
 
+    static final int PENDING_PREFIX_BYTES = 2 * Long.BYTES;
+
     private static final int GROUP_ID_LENGTH_AT = 2;
     private static final int GROUP_ID_AT = 4;
 
-    record Stored(long offset, Bytes key, Bytes value) {
+    /** A record. Its producer id is -1 unless it waits for a transaction's outcome. */
+    record Stored(long offset, long producerId, Bytes key, Bytes value) {
         long heapBytes() {
             return RECORD_OVERHEAD_BYTES + key.get().length + value.get().length;
         }
     }
 
+    /** All records at one moment, in no order, and the serial number of each producer's transaction that has offsets. */
+    record Image(long endOffset, List<Stored> records, Map<Long, Long> serialByProducerId) {}
+
+    /** The offsets of one transaction. */
+    private record Pending(long serial, Map<Bytes, Stored> byKey) {}
+
     private final Map<Bytes, Stored> byKey = new ConcurrentHashMap<>();
+    private final Map<Long, Pending> pendingByProducerId = new HashMap<>();
     private final Map<String, Integer> countByGroup = new ConcurrentHashMap<>();
     private final AtomicLong heapBytes = new AtomicLong();
-    private volatile long endOffset;
+    private long endOffset;
 
     /** Begins the body of an entry. */
     static Encoder newEntry(long baseOffset, int expectedBytes) {
@@ -59,14 +75,29 @@ final class GroupRecords implements StateMachine {
         }
     }
 
-    long endOffset() {
-        return endOffset;
+    /** Turns the body of an entry into that of one in a transaction. */
+    static ByteBuffer asPending(long producerId, long serial, ByteBuffer body) {
+        return new Encoder(PENDING_PREFIX_BYTES + body.remaining())
+                .putLong(producerId)
+                .putLong(serial)
+                .putRaw(body, body.position(), body.remaining())
+                .toBuffer();
     }
 
-    List<Stored> inLogOrder() {
-        return byKey.values().stream()
-                .sorted(Comparator.comparingLong(Stored::offset))
-                .toList();
+    /** Only the writer thread may call this. */
+    Image image() {
+        var records = new ArrayList<>(byKey.values());
+        var serials = new HashMap<Long, Long>();
+        pendingByProducerId.forEach((producerId, pending) -> {
+            records.addAll(pending.byKey().values());
+            serials.put(producerId, pending.serial());
+        });
+        return new Image(endOffset, records, serials);
+    }
+
+    /** Likewise. It is true even if all of them have since been deleted. */
+    boolean hasPendingOffsetsOf(long producerId) {
+        return pendingByProducerId.containsKey(producerId);
     }
 
     boolean hasKey(byte[] key) {
@@ -92,35 +123,66 @@ final class GroupRecords implements StateMachine {
 
     @Override
     public void apply(Entry entry) {
-        if (entry.kind() != EntryKind.GROUP_RECORDS) {
-            return;
+        switch (entry.kind()) {
+            case GROUP_RECORDS -> applyRecords(entry.body(), RecordBatch.NO_PRODUCER_ID, byKey);
+            case PENDING_OFFSETS -> {
+                Decoder body = entry.body();
+                long producerId = body.getLong();
+                applyRecords(body, producerId, pendingOf(producerId, body.getLong()));
+            }
+            case OFFSETS_MARKER -> decide(OffsetsMarker.of(entry));
+            default -> {}
         }
-        Decoder body = entry.body();
+    }
+
+    private void applyRecords(Decoder body, long producerId, Map<Bytes, Stored> target) {
         long offset = body.getLong();
         for (; body.hasMore(); offset++) {
             Bytes key = copy(body.getBytes());
             if (body.getByte() == 0) {
-                remove(key);
+                uncount(byKey.remove(key));
+                pendingByProducerId
+                        .values()
+                        .forEach(pending -> uncount(pending.byKey().remove(key)));
             } else {
-                put(new Stored(offset, key, copy(body.getBytes())));
+                put(target, new Stored(offset, producerId, key, copy(body.getBytes())));
             }
         }
         endOffset = offset;
     }
 
-    private void put(Stored record) {
-        Stored before = byKey.put(record.key(), record);
+    private Map<Bytes, Stored> pendingOf(long producerId, long serial) {
+        Pending before = pendingByProducerId.get(producerId);
+        var pending = new Pending(serial, before == null ? new HashMap<>() : before.byKey());
+        pendingByProducerId.put(producerId, pending);
+        return pending.byKey();
+    }
+
+    /** As in Kafka, the offset that was written last wins, not the one whose transaction ended last. */
+    private void decide(OffsetsMarker marker) {
+        Pending pending = pendingByProducerId.remove(marker.producerId());
+        for (Stored record :
+                pending == null ? List.<Stored>of() : pending.byKey().values()) {
+            Stored rival = byKey.get(record.key());
+            if (marker.commits() && (rival == null || rival.offset() < record.offset())) {
+                put(byKey, new Stored(record.offset(), RecordBatch.NO_PRODUCER_ID, record.key(), record.value()));
+            }
+            uncount(record);
+        }
+    }
+
+    private void put(Map<Bytes, Stored> target, Stored record) {
+        Stored before = target.put(record.key(), record);
         if (before == null) {
             countByGroup.merge(groupIdOf(record.key()), 1, Integer::sum);
         }
         heapBytes.addAndGet(record.heapBytes() - (before == null ? 0 : before.heapBytes()));
     }
 
-    private void remove(Bytes key) {
-        Stored before = byKey.remove(key);
-        if (before != null) {
-            countByGroup.computeIfPresent(groupIdOf(key), (groupId, count) -> count == 1 ? null : count - 1);
-            heapBytes.addAndGet(-before.heapBytes());
+    private void uncount(@Nullable Stored removed) {
+        if (removed != null) {
+            countByGroup.computeIfPresent(groupIdOf(removed.key()), (groupId, count) -> count == 1 ? null : count - 1);
+            heapBytes.addAndGet(-removed.heapBytes());
         }
     }
 
@@ -136,8 +198,15 @@ final class GroupRecords implements StateMachine {
 
     @Override
     public void save(Encoder snapshot) {
-        snapshot.putLong(endOffset);
-        for (Stored record : byKey.values()) {
+        save(snapshot.putLong(endOffset), byKey.values());
+        pendingByProducerId.forEach((producerId, pending) -> save(
+                snapshot.putLong(producerId).putLong(pending.serial()),
+                pending.byKey().values()));
+    }
+
+    private static void save(Encoder snapshot, Collection<Stored> records) {
+        snapshot.putInt(records.size());
+        for (Stored record : records) {
             snapshot.putLong(record.offset())
                     .putBytes(ByteBuffer.wrap(record.key().get()))
                     .putBytes(ByteBuffer.wrap(record.value().get()));
@@ -147,8 +216,18 @@ final class GroupRecords implements StateMachine {
     @Override
     public void restore(Decoder snapshot) {
         endOffset = snapshot.getLong();
+        restore(snapshot, RecordBatch.NO_PRODUCER_ID, byKey);
         while (snapshot.hasMore()) {
-            put(new Stored(snapshot.getLong(), copy(snapshot.getBytes()), copy(snapshot.getBytes())));
+            long producerId = snapshot.getLong();
+            restore(snapshot, producerId, pendingOf(producerId, snapshot.getLong()));
+        }
+    }
+
+    private void restore(Decoder snapshot, long producerId, Map<Bytes, Stored> target) {
+        for (int left = snapshot.getInt(); left > 0; left--) {
+            put(
+                    target,
+                    new Stored(snapshot.getLong(), producerId, copy(snapshot.getBytes()), copy(snapshot.getBytes())));
         }
     }
 }

@@ -40,9 +40,16 @@ import org.apache.kafka.coordinator.group.GroupConfig;
  * An entry has all of a group's settings, and the snapshot is one such body for each group that has any.
  */
 final class GroupSettings implements Configurable, StateMachine {
-    /** Each overrides the broker's setting of the same name after "group.". Kafka's others are for share and streams groups. */
-    private static final List<String> NAMES =
-            List.of("consumer.assignment.interval.ms", "consumer.heartbeat.interval.ms", "consumer.session.timeout.ms");
+    /** Each overrides the broker's setting of the same name after "group.". */
+    private static final List<String> NAMES = List.of(
+            "consumer.assignment.interval.ms",
+            "consumer.heartbeat.interval.ms",
+            "consumer.session.timeout.ms",
+            "streams.assignment.interval.ms",
+            "streams.heartbeat.interval.ms",
+            "streams.initial.rebalance.delay.ms",
+            "streams.num.standby.replicas",
+            "streams.session.timeout.ms");
 
     private static final int MAX_ENTRY_BYTES = 8 * 1024;
 

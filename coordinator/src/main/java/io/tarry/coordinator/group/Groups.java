@@ -8,6 +8,7 @@ import io.tarry.store.Store;
 public final class Groups implements AutoCloseable {
     private final Coordinator coordinator;
     private final Membership membership;
+    private final StreamsGroups streams;
     private final CommittedOffsets offsets;
     private final GroupAdmin admin;
     private final GroupSettings settings;
@@ -16,11 +17,13 @@ public final class Groups implements AutoCloseable {
         Store store = broker.store();
         var records = new GroupRecords();
         var limits = new GroupLimits(config, records, broker.env().clock());
-        coordinator = new Coordinator(broker, () -> new EmbeddedCoordinator(broker, config, records));
+        coordinator = new Coordinator(broker, () -> new EmbeddedCoordinator(broker, config));
+        streams = new StreamsGroups(coordinator, limits, broker.topicAdmin());
         membership = new Membership(coordinator, limits);
         offsets = new CommittedOffsets(coordinator, limits, broker.topics());
         admin = new GroupAdmin(coordinator);
         settings = new GroupSettings(store, config, coordinator);
+        store.addStateMachine(new OutcomeWatcher(broker, records, coordinator));
         store.addStateMachine(records);
         store.addStateMachine(settings);
         store.addStateMachine(new TopicWatcher(broker.topics(), coordinator));
@@ -33,6 +36,10 @@ public final class Groups implements AutoCloseable {
 
     public Membership membership() {
         return membership;
+    }
+
+    public StreamsGroups streams() {
+        return streams;
     }
 
     public CommittedOffsets offsets() {

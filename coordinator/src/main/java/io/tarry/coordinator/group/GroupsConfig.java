@@ -24,11 +24,16 @@ public final class GroupsConfig {
     private static final int DEFAULT_MAX_MEMBERS = 10_000;
 
     private static final Map<String, Object> FIXED = Map.of(
-            "group.coordinator.threads", 1,
-            "group.coordinator.background.threads", 1,
+            "group.coordinator.threads",
+            1,
+            "group.coordinator.background.threads",
+            1,
             // An assignment made in the background would reach a new member only with its next heartbeat, seconds
             // later.
-            "group.consumer.assignor.offload.enable", false);
+            "group.consumer.assignor.offload.enable",
+            false,
+            "group.streams.assignor.offload.enable",
+            false);
 
     private final Map<String, String> given;
     private final Map<String, Object> values;
@@ -100,18 +105,26 @@ public final class GroupsConfig {
         defineInt(settings, MIN_SESSION, 6000, 1, "The shortest session that a classic member may ask for.");
         defineInt(settings, MAX_SESSION, 1_800_000, 1, "The longest session that a classic member may ask for.");
 
-        defineInt(settings, "group.consumer.max.size", DEFAULT_MAX_MEMBERS, 1, "The most members of a KIP-848 group.");
-        defineOverridable(
-                settings, "session.timeout.ms", 45_000, 45_000, 60_000, "How long a KIP-848 member may be silent.");
-        defineOverridable(
-                settings, "heartbeat.interval.ms", 5000, 5000, 15_000, "How often a KIP-848 member sends a heartbeat.");
-        defineOverridable(
+        defineProtocol(settings, "consumer", "KIP-848");
+        defineProtocol(settings, "streams", "streams");
+        defineInt(
                 settings,
-                "assignment.interval.ms",
-                1000,
+                "group.streams.initial.rebalance.delay.ms",
+                3000,
                 0,
-                15_000,
-                "The least time between two assignments of a KIP-848 group.");
+                "How long a new streams group waits for more members.");
+        defineInt(
+                settings,
+                "group.streams.num.standby.replicas",
+                0,
+                0,
+                "How many standby copies each stateful task has.");
+        defineInt(
+                settings,
+                "group.streams.max.standby.replicas",
+                2,
+                0,
+                "The most that group.streams.num.standby.replicas may be, also for one group.");
         settings.define(
                 "group.consumer.assignors",
                 ConfigDef.Type.LIST,
@@ -128,20 +141,51 @@ public final class GroupsConfig {
                 "Whether a group with members may change from the classic protocol to KIP-848's, and back.");
     }
 
+    /** Defines the settings that the two protocols with heartbeats both have. */
+    private static void defineProtocol(ConfigDef settings, String protocol, String kind) {
+        String prefix = "group." + protocol + ".";
+        defineInt(settings, prefix + "max.size", DEFAULT_MAX_MEMBERS, 1, "The most members of a " + kind + " group.");
+        defineOverridable(
+                settings,
+                prefix,
+                "session.timeout.ms",
+                45_000,
+                45_000,
+                60_000,
+                "How long a " + kind + " member may be silent.");
+        defineOverridable(
+                settings,
+                prefix,
+                "heartbeat.interval.ms",
+                5000,
+                5000,
+                15_000,
+                "How often a " + kind + " member sends a heartbeat.");
+        defineOverridable(
+                settings,
+                prefix,
+                "assignment.interval.ms",
+                1000,
+                0,
+                15_000,
+                "The least time between two assignments of a " + kind + " group.");
+    }
+
     /** Defines a setting that a group may override, and the bounds within which it may. */
-    private static void defineOverridable(ConfigDef settings, String suffix, int value, int min, int max, String doc) {
-        String name = "group.consumer." + suffix;
+    private static void defineOverridable(
+            ConfigDef settings, String prefix, String suffix, int value, int min, int max, String doc) {
+        String name = prefix + suffix;
         int least = Math.min(min, 1);
         defineInt(settings, name, value, least, doc);
         defineInt(
                 settings,
-                "group.consumer.min." + suffix,
+                prefix + "min." + suffix,
                 min,
                 least,
                 "The least that " + name + " may be, also for one group.");
         defineInt(
                 settings,
-                "group.consumer.max." + suffix,
+                prefix + "max." + suffix,
                 max,
                 least,
                 "The most that " + name + " may be, also for one group.");

@@ -1,15 +1,19 @@
 package io.tarry.coordinator.group;
 
+import io.tarry.store.env.Clock;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.errors.InvalidRegularExpression;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a subscription pattern that would compile to too large a program. RE2/J writes out each counted repeat in full,
+ * Refuses a pattern that would compile to too large a program. RE2/J writes out each counted repeat in full,
  * so three nested repeats of a thousand take a billion instructions.
  */
-final class RegexLimit {
+public final class RegexLimit {
+    private static final long MAX_MATCHING_NS = TimeUnit.SECONDS.toNanos(5);
     static final int MAX_EXPANDED_CHARS = 100_000;
 
     private static final Pattern COUNTED_REPEAT = Pattern.compile("\\{(\\d+)(?:,(\\d*))?}");
@@ -18,6 +22,24 @@ final class RegexLimit {
     private static final String ENDS_OF_COMPOUNDS = ")}?*+E";
 
     private RegexLimit() {}
+
+    /** Matches whole names, for one request. Throws an {@link ApiException} for a bad pattern, or once it has taken too long. */
+    public static Predicate<String> matcher(String regex, Clock clock) {
+        check(regex);
+        com.google.re2j.Pattern pattern;
+        try {
+            pattern = com.google.re2j.Pattern.compile(regex);
+        } catch (com.google.re2j.PatternSyntaxException | StackOverflowError e) {
+            throw new InvalidRegularExpression("The pattern is not in RE2 syntax, or is nested too deeply.");
+        }
+        long startNs = clock.monotonicNs();
+        return name -> {
+            if (clock.monotonicNs() - startNs > MAX_MATCHING_NS) {
+                throw new InvalidRegularExpression("The pattern takes too long to match. Use a simpler one.");
+            }
+            return pattern.matches(name);
+        };
+    }
 
     /** Errs on the safe side, by taking all repeats of more than one character as nested. */
     static void check(String regex) {

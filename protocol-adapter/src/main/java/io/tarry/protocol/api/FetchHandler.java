@@ -7,6 +7,7 @@ import io.tarry.broker.fetch.EpochEnd;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
 import io.tarry.broker.fetch.PendingFetch;
+import io.tarry.broker.txn.AbortedRange;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.RecordSlices;
 import io.tarry.protocol.Request;
@@ -37,10 +38,10 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
 
     @Override
     public CompletableFuture<FetchResponseData> handle(Request<FetchRequestData> request) {
-        boolean readCommitted = request.body().isolationLevel() == IsolationLevel.READ_COMMITTED.id();
+        FetchQuery query = toQuery(request.body(), request.version());
         PendingFetch fetch;
         try {
-            fetch = broker.fetches().start(toQuery(request.body(), request.version()), request.eventLoop());
+            fetch = broker.fetches().start(query, request.eventLoop());
         } catch (ApiException sessionError) {
             return completedFuture(new FetchResponseData()
                     .setErrorCode(Errors.forException(sessionError).code()));
@@ -48,7 +49,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         request.onDisconnect(fetch::abandon);
         return fetch.result().thenApply(result -> {
             request.onRelease(result.lease()::close);
-            return toResponse(result, readCommitted);
+            return toResponse(result, query.committedOnly());
         });
     }
 
@@ -74,6 +75,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 body.sessionEpoch(),
                 version >= FIRST_VERSION_WITH_TOPIC_IDS,
                 version >= FIRST_VERSION_WITH_ZSTD,
+                body.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
                 body.maxWaitMs(),
                 body.minBytes(),
                 body.maxBytes(),
@@ -102,11 +104,17 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 .setPartitionIndex(part.key().partition())
                 .setErrorCode(part.error().code())
                 .setHighWatermark(part.endOffset())
-                .setLastStableOffset(part.endOffset())
+                .setLastStableOffset(part.stableOffset())
                 .setLogStartOffset(part.startOffset())
                 .setRecords(new RecordSlices(part.batches(), part.bytes()));
         if (!readCommitted) {
             data.setAbortedTransactions(null);
+        }
+        for (AbortedRange range : part.aborted()) {
+            data.abortedTransactions()
+                    .add(new FetchResponseData.AbortedTransaction()
+                            .setProducerId(range.producerId())
+                            .setFirstOffset(range.firstOffset()));
         }
         EpochEnd divergence = part.divergence();
         if (divergence != null) {

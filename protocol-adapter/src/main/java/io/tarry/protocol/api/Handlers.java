@@ -6,9 +6,11 @@ import io.tarry.protocol.ApiRegistry;
 import io.tarry.protocol.Features;
 import io.tarry.protocol.api.admin.AdminHandlers;
 import io.tarry.protocol.api.group.GroupHandlers;
+import io.tarry.protocol.api.txn.TransactionHandlers;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The list of APIs. What is here is what clients are told about. */
 public final class Handlers {
@@ -20,7 +22,6 @@ public final class Handlers {
         Collections.addAll(
                 handlers,
                 new ProduceHandler(broker),
-                new InitProducerIdHandler(broker),
                 new FetchHandler(broker),
                 new ListOffsetsHandler(broker),
                 new OffsetForLeaderEpochHandler(broker),
@@ -31,7 +32,11 @@ public final class Handlers {
                 new CreatePartitionsHandler(broker),
                 new DeleteTopicsHandler(broker));
         handlers.addAll(GroupHandlers.of(nodeId, groups));
-        var features = new Features(/* epoch= */ 0, List.of(GroupHandlers.FEATURE));
+        handlers.addAll(TransactionHandlers.of(broker));
+        var features = new Features(
+                /* epoch= */ 0,
+                Stream.concat(GroupHandlers.FEATURES.stream(), Stream.of(TransactionHandlers.FEATURE))
+                        .toList());
         return new ApiRegistry(broker.store().clusterId(), nodeId, features, handlers);
     }
 }

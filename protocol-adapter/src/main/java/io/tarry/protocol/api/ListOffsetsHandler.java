@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
@@ -50,6 +51,7 @@ record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsReques
                         .map(each -> new TopicPartition(topic.name(), each.partitionIndex())))
                 .toList();
         Set<String> duplicates = Answers.duplicates(asked, TopicPartition::toString);
+        boolean committedOnly = body.isolationLevel() == IsolationLevel.READ_COMMITTED.id();
         var response = new ListOffsetsResponseData();
         for (ListOffsetsTopic topic : body.topics()) {
             var topicResponse = new ListOffsetsTopicResponse().setName(topic.name());
@@ -62,7 +64,7 @@ record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsReques
                     if (duplicates.contains(new TopicPartition(topic.name(), question.partitionIndex()).toString())) {
                         throw Errors.INVALID_REQUEST.exception();
                     }
-                    OffsetLookup.Found found = find(topic.name(), question, version);
+                    OffsetLookup.Found found = find(topic.name(), question, committedOnly, version);
                     answer.setOffset(found.offset()).setTimestamp(found.timestamp());
                     if (version >= FIRST_VERSION_WITH_EPOCH) {
                         answer.setLeaderEpoch(found.leaderEpoch());
@@ -75,7 +77,7 @@ record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsReques
         return response;
     }
 
-    private OffsetLookup.Found find(String topic, ListOffsetsPartition question, short version) {
+    private OffsetLookup.Found find(String topic, ListOffsetsPartition question, boolean committedOnly, short version) {
         long timestamp = question.timestamp();
         if (timestamp < 0 && version < QUESTION_SINCE.getOrDefault(timestamp, Integer.MAX_VALUE)) {
             throw Errors.UNSUPPORTED_VERSION.exception();
@@ -84,14 +86,14 @@ record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsReques
         OffsetLookup offsets = broker.offsets();
         offsets.checkLeaderEpoch(question.currentLeaderEpoch());
         if (timestamp >= 0) {
-            return offsets.firstAtOrAfter(partition, timestamp);
+            return offsets.firstAtOrAfter(partition, timestamp).ifReadable(partition, committedOnly);
         } else if (timestamp == ListOffsetsRequest.LATEST_TIMESTAMP) {
-            return offsets.latest(partition);
+            return offsets.latest(partition, committedOnly);
         } else if (timestamp == ListOffsetsRequest.EARLIEST_TIMESTAMP
                 || timestamp == ListOffsetsRequest.EARLIEST_LOCAL_TIMESTAMP) {
             return offsets.earliest(partition);
         } else if (timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
-            return offsets.latestByTimestamp(partition);
+            return offsets.latestByTimestamp(partition).ifReadable(partition, committedOnly);
         }
         return OffsetLookup.Found.NOTHING; // The rest ask about tiered storage.
     }

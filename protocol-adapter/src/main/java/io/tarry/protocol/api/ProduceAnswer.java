@@ -4,6 +4,7 @@ import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.RecordsRefusedException;
 import io.tarry.broker.topic.Partition;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.txn.TransactionErrors;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.errors.ApiException;
@@ -13,6 +14,7 @@ import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.ProduceResponseData.BatchIndexAndErrorMessage;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
+import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Collects the outcomes of a Produce request's partitions, which arrive on the writer thread. */
@@ -91,7 +93,7 @@ final class ProduceAnswer {
 
         @Override
         public void failed(ApiException failure) {
-            Errors error = Errors.forException(failure);
+            Errors error = TransactionErrors.known(Errors.forException(failure), ApiKeys.PRODUCE, request.version());
             if (failure instanceof RecordsRefusedException refused) {
                 error = refused.error();
                 for (RecordsRefusedException.Culprit culprit : refused.culprits()) {

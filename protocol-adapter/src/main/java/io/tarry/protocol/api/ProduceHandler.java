@@ -4,6 +4,7 @@ import io.tarry.broker.Broker;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.Effort;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.Transactor;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
 import io.tarry.store.record.Batch;
@@ -26,6 +27,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 /** Checks all of a request's batches before it submits any, so that a heavy request can start again on the worker. */
 record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
     private static final short FIRST_VERSION_WITH_ZSTD = 7;
+    private static final short FIRST_VERSION_THAT_JOINS_TRANSACTIONS = 12;
     private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
 
     @Override
@@ -38,6 +40,10 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
         var answer = new ProduceAnswer(request);
         var appends = new ArrayList<Append>();
         Effort effort = request.onWorker() ? Effort.patient() : Effort.quick();
+        String transactionalId = request.body().transactionalId();
+        Transactor transactor = transactionalId == null
+                ? null
+                : new Transactor(transactionalId, request.version() >= FIRST_VERSION_THAT_JOINS_TRANSACTIONS);
         try {
             for (TopicProduceData topic : request.body().topicData()) {
                 TopicProduceResponse topicResponse = answer.addTopic(topic);
@@ -48,7 +54,8 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
                     try {
                         Partition partition = partitionOf(request, topic, data.index());
                         part.setPartition(partition);
-                        appends.add(broker.appends().prepare(partition, batchOf(request, data), effort, part));
+                        appends.add(
+                                broker.appends().prepare(partition, batchOf(request, data), transactor, effort, part));
                     } catch (ApiException refusal) {
                         part.failed(refusal);
                     }

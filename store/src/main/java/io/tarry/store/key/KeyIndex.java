@@ -7,6 +7,7 @@ import io.tarry.store.env.Disk;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.record.Batch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -80,7 +81,7 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
 
     @Override
     public void add(Entry entry) {
-        if (entry.kind() != EntryKind.BATCH) {
+        if (entry.kind() != EntryKind.BATCH || Batch.isControl(entry.buffer(), entry.bodyAt())) {
             return;
         }
         Offer offer = offers.peek();

@@ -32,7 +32,19 @@ public enum EntryKind {
     /** Withdraws a held record, if it is still pending. */
     CANCEL(13),
     /** Bytes that a repair has dropped. */
-    FILLER(12);
+    FILLER(12),
+    /** The whole state of a transactional id, when it is taken, and when a transaction begins or ends. */
+    TRANSACTION(16),
+    /** A partition that has become part of an open transaction. */
+    TRANSACTION_JOINED(17),
+    /** The held records of a batch, until their transaction ends. */
+    STAGED(18),
+    /** Where an aborted transaction lies in a partition. It starts with the offset of its marker. */
+    ABORTED(19),
+    /** Offsets that were committed in a transaction. */
+    PENDING_OFFSETS(20),
+    /** What becomes of a producer's pending offsets. */
+    OFFSETS_MARKER(21);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 
@@ -48,9 +60,9 @@ public enum EntryKind {
         this.code = (byte) code;
     }
 
-    /** Whether such an entry holds records, and so has a slot in a ConsumeQueue. */
+    /** Whether such an entry is looked up by offset, and so has a slot in a ConsumeQueue. */
     public boolean isQueued() {
-        return this == BATCH || this == TIMER;
+        return this == BATCH || this == TIMER || this == ABORTED;
     }
 
     /** Whether such an entry has bytes of producers' records, rather than the broker's own notes. */

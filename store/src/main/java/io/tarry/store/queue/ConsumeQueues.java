@@ -149,9 +149,13 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         }
     }
 
-    /** Whether a batch or a timer can be found through its queue. */
+    private static int queuedUnder(Entry entry) {
+        return entry.kind() == EntryKind.ABORTED ? QueueId.abortsOf(entry.topic()) : entry.topic();
+    }
+
+    /** Whether an entry of a queued kind can be found through its queue. */
     public boolean lists(Entry entry) {
-        ConsumeQueue queue = find(entry.topic(), entry.partition());
+        ConsumeQueue queue = find(queuedUnder(entry), entry.partition());
         if (queue == null) {
             return false;
         }
@@ -180,10 +184,11 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     @Override
     public void add(Entry entry) throws IOException {
         if (entry.kind().isQueued()) {
-            findOrCreate(entry.topic(), entry.partition()).add(entry);
+            findOrCreate(queuedUnder(entry), entry.partition()).add(entry);
             countSlots(1);
         } else if (entry.kind() == EntryKind.TOPIC_DELETED) {
             byTopic.remove(entry.topic());
+            byTopic.remove(QueueId.abortsOf(entry.topic()));
         }
     }
 

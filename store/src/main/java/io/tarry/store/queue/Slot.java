@@ -37,7 +37,7 @@ record Slot(
     static final int LEADER_EPOCH_AT = 48;
     private static final int PARITY_AT = 52;
 
-    /** The entry must be a batch or a timer. */
+    /** The entry must be of a queued kind. All of those start with their offset. */
     static Slot of(Entry entry) {
         ByteBuffer buffer = entry.buffer();
         int at = entry.bodyAt();

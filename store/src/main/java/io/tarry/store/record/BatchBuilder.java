@@ -25,17 +25,27 @@ public final class BatchBuilder {
     private long producerId = RecordBatch.NO_PRODUCER_ID;
     private short producerEpoch = RecordBatch.NO_PRODUCER_EPOCH;
     private int baseSequence = RecordBatch.NO_SEQUENCE;
+    private boolean transactional;
 
     public BatchBuilder(int expectedContentBytes) {
         out = new Encoder(Batch.HEADER_BYTES + MAX_RECORD_OVERHEAD + expectedContentBytes);
         out.truncate(Batch.HEADER_BYTES);
     }
 
-    /** Takes the producer id, epoch and first sequence number from another batch. */
+    /** Takes the producer id, epoch, transaction and first sequence number from another batch. */
     public void copyProducerFrom(ByteBuffer batch) {
         producerId = Batch.producerId(batch, 0);
         producerEpoch = Batch.producerEpoch(batch, 0);
         baseSequence = Batch.baseSequence(batch, 0);
+        transactional = Batch.isTransactional(batch, 0);
+    }
+
+    /** Joins another batch's transaction, if that has one, but takes no sequence numbers. */
+    public void copyTransactionFrom(ByteBuffer batch) {
+        if (Batch.isTransactional(batch, 0)) {
+            copyProducerFrom(batch);
+            baseSequence = RecordBatch.NO_SEQUENCE;
+        }
     }
 
     /** Adds a record whose content, as {@link RecordCursor} draws it, is a range of the buffer. */
@@ -77,7 +87,7 @@ public final class BatchBuilder {
                 producerId,
                 producerEpoch,
                 baseSequence,
-                /* isTransactional= */ false,
+                transactional,
                 /* isControlBatch= */ false,
                 /* isDeleteHorizonSet= */ false,
                 RecordBatch.NO_PARTITION_LEADER_EPOCH,

@@ -1,6 +1,7 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.TopicNames;
 import io.tarry.protocol.ApiHandler;
@@ -59,12 +60,14 @@ record DescribeProducersHandler(Broker broker) implements ApiHandler<DescribePro
                 });
     }
 
-    private static ProducerState toState(ProducerBatch last) {
+    private static ProducerState toState(ActiveProducer producer) {
+        ProducerBatch last = producer.lastBatch();
         return new ProducerState()
                 .setProducerId(last.producerId())
                 .setProducerEpoch(last.epoch())
                 .setLastSequence(last.lastSequence())
                 .setLastTimestamp(last.timestamp())
+                .setCurrentTxnStartOffset(producer.transactionStartOffset())
                 .setCoordinatorEpoch(-1);
     }
 }

@@ -15,7 +15,7 @@ import org.apache.kafka.common.requests.FindCoordinatorRequest;
 import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.apache.kafka.common.requests.FindCoordinatorResponse;
 
-/** Names this node for every group. A transactional producer gets it too, and learns more from InitProducerId. */
+/** Names this node for every group and every transactional id. */
 record FindCoordinatorHandler(int nodeId) implements ApiHandler<FindCoordinatorRequestData> {
     @Override
     public ApiKeys key() {

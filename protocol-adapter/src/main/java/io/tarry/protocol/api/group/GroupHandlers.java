@@ -7,8 +7,9 @@ import java.util.List;
 
 /** The list of group APIs. */
 public final class GroupHandlers {
-    /** Says that KIP-848's protocol is on. */
-    public static final Features.Feature FEATURE = new Features.Feature("group.version", 1, 1, 1);
+    /** These say that the protocols of KIP-848 and KIP-1071 are on. */
+    public static final List<Features.Feature> FEATURES =
+            List.of(new Features.Feature("group.version", 1, 1, 1), new Features.Feature("streams.version", 1, 1, 1));
 
     private GroupHandlers() {}
 
@@ -20,7 +21,10 @@ public final class GroupHandlers {
                 new HeartbeatHandler(groups.membership()),
                 new LeaveGroupHandler(groups.membership()),
                 new ConsumerGroupHeartbeatHandler(groups.membership()),
+                new StreamsGroupHeartbeatHandler(groups.streams()),
+                new StreamsGroupDescribeHandler(groups.streams()),
                 new OffsetCommitHandler(groups.offsets()),
+                new TxnOffsetCommitHandler(groups.offsets()),
                 new OffsetFetchHandler(groups.offsets()),
                 new OffsetDeleteHandler(groups.offsets()),
                 new ListGroupsHandler(groups.admin()),

@@ -1,0 +1,171 @@
+package io.tarry.broker.txn;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.scheduler.HeldRecords;
+import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.queue.QueueId;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets writes into transactions. A write is checked where it is appended, so one that comes after its transaction's end
+ * cannot slip in. Checks throw an {@link ApiException} and change nothing. Owned by the writer thread, but for
+ * {@link #precheck}.
+ */
+public final class Admission {
+    static final int MAX_PARTITIONS = 100_000;
+    static final int MAX_TIMER_BYTES = 64 << 20;
+
+    /** The most partitions and staged batches of all open transactions together, which bounds their heap. */
+    static final int MAX_CONTENTS = 1_000_000;
+
+    private final TransactionLog log;
+    private final int maxFrameBytes;
+
+    Admission(TransactionLog log, int maxFrameBytes) {
+        this.log = log;
+        this.maxFrameBytes = maxFrameBytes;
+    }
+
+    /** What admitting a write may add to its frame. */
+    public static int maxEntryBytes(Claim claim) {
+        return Transaction.maxEntryBytes(claim.transactionalId())
+                + TransactionLog.JOINED_ENTRY_BYTES
+                + Staged.OVERHEAD_BYTES;
+    }
+
+    /** Checks a batch, some of whose records may be held. Returns whether it is the first in its partition. */
+    public boolean check(Claim claim, Partition partition, @Nullable HeldRecords held) {
+        return check(claim, partition.id(), held);
+    }
+
+    /** Has a checked batch's partition join the transaction, and keeps its held records for the outcome. */
+    public void admit(FrameBuilder frame, Claim claim, Partition partition, @Nullable HeldRecords held) {
+        join(frame, claim, List.of(partition.id()));
+        if (held != null) {
+            log.stage(frame, claim.producer().id(), partition.id(), held);
+        }
+    }
+
+    /** Finds most of what {@link #checkOffsets} would, from the committed state. Any thread may call this. */
+    public void precheck(Claim claim) {
+        if (!holder(log.committed(), claim, InvalidProducerEpochException::new).isOpen() && !claim.secondVersion()) {
+            throw notAdded();
+        }
+    }
+
+    /** Checks a commit of offsets, and returns the serial number of the transaction that they would be in. */
+    public long checkOffsets(Claim claim) {
+        check(claim, Contents.OFFSETS, null);
+        Transaction transaction = requireNonNull(log.appended().find(claim.transactionalId()));
+        return transaction.isOpen() ? transaction.serial() : transaction.serial() + 1;
+    }
+
+    public void admitOffsets(FrameBuilder frame, Claim claim) {
+        join(frame, claim, List.of(Contents.OFFSETS));
+    }
+
+    /** Whether the producer has a transaction open that will decide its offsets. */
+    public boolean decidesOffsetsOf(long producerId) {
+        return log.appended().includes(producerId, Contents.OFFSETS);
+    }
+
+    private boolean check(Claim claim, QueueId partition, @Nullable HeldRecords held) {
+        Transaction transaction = holder(log.appended(), claim, InvalidProducerEpochException::new);
+        boolean joins = !log.appended().includes(claim.producer().id(), partition);
+        if (joins && !claim.secondVersion()) {
+            throw notAdded();
+        }
+        if (joins || held != null) {
+            checkRoom(transaction, joins ? 1 : 0, held == null ? 0 : held.maxEntryBytes());
+        }
+        return joins;
+    }
+
+    /** Adds partitions ahead of their writes, as the original protocol does. */
+    void add(FrameBuilder frame, Claim claim, Set<QueueId> partitions) {
+        Transaction transaction = holder(log.appended(), claim, ProducerFencedException::new);
+        List<QueueId> added = partitions.stream()
+                .filter(partition -> !log.appended().includes(claim.producer().id(), partition))
+                .toList();
+        checkRoom(transaction, added.size(), 0);
+        join(frame, claim, added);
+    }
+
+    private void join(FrameBuilder frame, Claim claim, List<QueueId> partitions) {
+        long producerId = claim.producer().id();
+        if (log.appended().contentsOf(producerId) == null) {
+            log.put(
+                    frame,
+                    requireNonNull(log.appended().find(claim.transactionalId())).begun(frame.appendTimeMs()));
+        }
+        for (QueueId partition : partitions) {
+            if (!log.appended().includes(producerId, partition)) {
+                log.join(frame, producerId, partition);
+            }
+        }
+    }
+
+    /** Whatever a transaction takes in, its outcome must still fit one frame. */
+    private void checkRoom(Transaction transaction, int morePartitions, int moreTimerBytes) {
+        Contents contents = log.appended().contentsOf(transaction.producer().id());
+        long partitions = (long) morePartitions
+                + (contents == null ? 0 : contents.partitions().size());
+        long timerBytes = moreTimerBytes + (contents == null ? 0 : contents.timerBytes());
+        long roomBytes = maxFrameBytes - Outcomes.maxBytes(transaction.id(), partitions);
+        if (partitions > MAX_PARTITIONS || (moreTimerBytes == 0 && timerBytes > roomBytes)) {
+            throw tooManyPartitions();
+        }
+        if (timerBytes > Math.min(roomBytes, MAX_TIMER_BYTES)) {
+            throw new RecordBatchTooLargeException(
+                    "The transaction's delayed records would take %d bytes, and the limit is %d. Abort it, and commit more often."
+                            .formatted(timerBytes, Math.min(roomBytes, MAX_TIMER_BYTES)));
+        }
+        if (log.appended().contentsSize() + morePartitions + Integer.signum(moreTimerBytes) > MAX_CONTENTS) {
+            throw new PolicyViolationException(
+                    "The open transactions together have their limit of %d partitions and delayed batches. Abort, and try again when others have ended."
+                            .formatted(MAX_CONTENTS));
+        }
+    }
+
+    static ApiException tooManyPartitions() {
+        return new PolicyViolationException(
+                "A transaction may have %d partitions, and no more than its markers fit in a segment of the log. Abort it, and write to fewer."
+                        .formatted(MAX_PARTITIONS));
+    }
+
+    /** The state of the id, if the claim's producer holds it. Each API has its own error for one that has been fenced. */
+    static Transaction holder(Ledger ledger, Claim claim, Function<String, ApiException> fenced) {
+        Transaction transaction = ledger.find(claim.transactionalId());
+        long producerId = claim.producer().id();
+        if (transaction == null
+                || producerId < 0
+                || (producerId != transaction.producer().id() && producerId != transaction.retiredProducerId())) {
+            throw new InvalidPidMappingException(
+                    "Producer %d does not hold this transactional id, which may have expired. Start a new producer."
+                            .formatted(producerId));
+        }
+        if (!transaction.producer().equals(claim.producer())) {
+            throw fenced.apply(
+                    "Epoch %d of producer %d is over: its transaction has ended or timed out, or another producer has taken the transactional id."
+                            .formatted(claim.producer().epoch(), producerId));
+        }
+        return transaction;
+    }
+
+    private static ApiException notAdded() {
+        return new TransactionAbortableException(
+                "The producer has no open transaction that includes this partition. Abort, and begin again.");
+    }
+}

@@ -1,0 +1,40 @@
+package io.tarry.broker.txn;
+
+import io.tarry.store.queue.QueueId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** What an open transaction includes. Owned by the writer thread. */
+final class Contents {
+    /** Stands for the offsets of all groups, among the partitions. */
+    static final QueueId OFFSETS = new QueueId(-1, 0);
+
+    private final Set<QueueId> partitions = new LinkedHashSet<>();
+    private final List<Staged> staged = new ArrayList<>(0);
+    private long timerBytes;
+
+    Set<QueueId> partitions() {
+        return partitions;
+    }
+
+    /** In the order of their arrival. */
+    List<Staged> staged() {
+        return staged;
+    }
+
+    void add(Staged records) {
+        staged.add(records);
+        timerBytes += records.timerBytes();
+    }
+
+    /** What the staged records take in the frame that commits them. */
+    long timerBytes() {
+        return timerBytes;
+    }
+
+    int size() {
+        return partitions.size() + staged.size();
+    }
+}

@@ -1,0 +1,51 @@
+package io.tarry.broker.txn;
+
+import io.tarry.store.log.FrameBuilder;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+
+/**
+ * One request for a transactional id. It aborts what the id has open, and shuts out whoever held it.
+ *
+ * @param current who the producer was so far, if it only wants a new epoch, and otherwise {@link ProducerIdentity#NONE}
+ */
+record Initiation(Outcomes outcomes, int maxIds, String id, int timeoutMs, ProducerIdentity current) {
+    ProducerIdentity decide(FrameBuilder frame) {
+        Transaction known = outcomes.log().appended().find(id);
+        Transaction next =
+                known == null ? create(frame) : takeOver(frame, known).initialised(timeoutMs, frame.appendTimeMs());
+        outcomes.log().put(frame, next);
+        frame.requireFlush();
+        return next.producer();
+    }
+
+    private Transaction create(FrameBuilder frame) {
+        if (outcomes.log().appended().all().size() >= maxIds) {
+            throw new PolicyViolationException(
+                    "The broker has its max.transactional.ids of %d. Reuse ids, shorten transactional.id.expiration.ms, or raise that limit."
+                            .formatted(maxIds));
+        }
+        return Transaction.first(id, outcomes.producerIds().take(frame), timeoutMs, frame.appendTimeMs());
+    }
+
+    private Transaction takeOver(FrameBuilder frame, Transaction known) {
+        if (!current.equals(ProducerIdentity.NONE) && !current.equals(known.producer())) {
+            if (current.equals(known.predecessor())) {
+                return known; // It has its new epoch already, and missed the answer.
+            }
+            throw new ProducerFencedException("Another producer has taken the transactional id.");
+        }
+        Transaction closed =
+                known.isOpen() ? outcomes.end(frame, known, /* commit= */ false, /* newEpoch= */ true) : known;
+        ProducerIdentity next = outcomes.successor(frame, closed.producer());
+        // The epochs between transactions are not flushed. After a power cut an old producer may therefore have one
+        // that
+        // the log has yet to reach, and only a new producer id is sure to shut it out.
+        if (current.equals(ProducerIdentity.NONE)
+                && outcomes.log().isInherited(id)
+                && next.id() == known.producer().id()) {
+            next = new ProducerIdentity(outcomes.producerIds().take(frame), next.epoch());
+        }
+        return closed.heldBy(next, current);
+    }
+}

@@ -1,0 +1,125 @@
+package io.tarry.broker.txn;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.queue.QueueId;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All transactional ids, and the contents of their open transactions. The writer thread changes it. Any thread may call
+ * {@link #find}, {@link #all} and {@link #isStaged}.
+ */
+final class Ledger {
+    private final Map<String, Transaction> byId = new ConcurrentHashMap<>();
+    private final Map<Long, Contents> openByProducerId = new HashMap<>();
+    private final Set<Long> stagedPositions = ConcurrentHashMap.newKeySet();
+    private int contentsSize;
+
+    @Nullable
+    Transaction find(String id) {
+        return byId.get(id);
+    }
+
+    Collection<Transaction> all() {
+        return byId.values();
+    }
+
+    boolean isStaged(long position) {
+        return stagedPositions.contains(position);
+    }
+
+    /** Null unless the producer has a transaction open. */
+    @Nullable
+    Contents contentsOf(long producerId) {
+        return openByProducerId.get(producerId);
+    }
+
+    boolean includes(long producerId, QueueId partition) {
+        Contents contents = contentsOf(producerId);
+        return contents != null && contents.partitions().contains(partition);
+    }
+
+    /** How many partitions and staged batches all open transactions have together. */
+    int contentsSize() {
+        return contentsSize;
+    }
+
+    /** Replaces what is known of an id. A transaction is put twice: when it begins, and when it ends. */
+    void put(Transaction transaction) {
+        Transaction before = transaction.state() == Transaction.State.EXPIRED
+                ? byId.remove(transaction.id())
+                : byId.put(transaction.id(), transaction);
+        Contents ended = before == null
+                ? null
+                : openByProducerId.remove(before.producer().id());
+        if (ended != null) {
+            contentsSize -= ended.size();
+            ended.staged().forEach(staged -> stagedPositions.remove(staged.position()));
+        }
+        if (transaction.isOpen()) {
+            openByProducerId.put(transaction.producer().id(), new Contents());
+        }
+    }
+
+    /** Does nothing if no transaction is open, as when a repair has dropped its beginning. */
+    void join(long producerId, QueueId partition) {
+        Contents contents = contentsOf(producerId);
+        if (contents != null && contents.partitions().add(partition)) {
+            contentsSize++;
+        }
+    }
+
+    /** Likewise. */
+    void stage(long producerId, Staged staged) {
+        Contents contents = contentsOf(producerId);
+        if (contents != null) {
+            contents.add(staged);
+            stagedPositions.add(staged.position());
+            contentsSize++;
+        }
+    }
+
+    Ledger copy() {
+        var copy = new Ledger();
+        all().forEach(copy::put);
+        openByProducerId.forEach((producerId, contents) -> {
+            contents.partitions().forEach(partition -> copy.join(producerId, partition));
+            contents.staged().forEach(staged -> copy.stage(producerId, staged));
+        });
+        return copy;
+    }
+
+    void save(Encoder out) {
+        for (Transaction transaction : all()) {
+            transaction.write(out);
+            Contents contents = contentsOf(transaction.producer().id());
+            if (contents != null) {
+                out.putInt(contents.partitions().size());
+                contents.partitions().forEach(each -> out.putInt(each.topic()).putInt(each.partition()));
+                out.putInt(contents.staged().size());
+                contents.staged().forEach(each -> each.write(out));
+            }
+        }
+    }
+
+    void restore(Decoder in) {
+        while (in.hasMore()) {
+            Transaction transaction = Transaction.read(in);
+            put(transaction);
+            if (transaction.isOpen()) {
+                long producerId = transaction.producer().id();
+                for (int left = in.getInt(); left > 0; left--) {
+                    join(producerId, new QueueId(in.getInt(), in.getInt()));
+                }
+                for (int left = in.getInt(); left > 0; left--) {
+                    stage(producerId, Staged.read(in));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package io.tarry.coordinator.group;
+
+import io.tarry.broker.topic.NewTopic;
+import io.tarry.broker.topic.TopicAdmin;
+import io.tarry.broker.topic.TopicNames;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.StreamsInvalidTopologyException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.StreamsGroupDescribeResponseData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.StreamsGroupHeartbeatResponse;
+import org.apache.kafka.coordinator.group.streams.StreamsGroupHeartbeatResult;
+import org.jspecify.annotations.Nullable;
+
+/** Kafka Streams' own group protocol (KIP-1071), in which the broker assigns tasks and creates internal topics. Thread-safe. */
+public final class StreamsGroups {
+    private final Coordinator coordinator;
+    private final GroupLimits limits;
+    private final TopicAdmin topicAdmin;
+
+    StreamsGroups(Coordinator coordinator, GroupLimits limits, TopicAdmin topicAdmin) {
+        this.coordinator = coordinator;
+        this.limits = limits;
+        this.topicAdmin = topicAdmin;
+    }
+
+    /** Completes once the topics that the group lacks are created. Its next heartbeat then gets tasks. */
+    public CompletableFuture<StreamsGroupHeartbeatResponseData> heartbeat(
+            Caller caller, StreamsGroupHeartbeatRequestData request) {
+        limits.check(caller, request);
+        if (request.topology() != null) {
+            checkTopics(request.topology());
+        }
+        return coordinator
+                .ask(groups -> groups.streamsGroupHeartbeat(caller, request))
+                .thenCompose(this::createTopics);
+    }
+
+    public CompletableFuture<List<StreamsGroupDescribeResponseData.DescribedGroup>> describe(
+            Caller caller, List<String> groupIds, boolean withTopologyDescription) {
+        return coordinator.ask(groups ->
+                groups.streamsGroupDescribe(caller, groupIds.stream().distinct().toList(), withTopologyDescription));
+    }
+
+    private static void checkTopics(StreamsGroupHeartbeatRequestData.Topology topology) {
+        for (StreamsGroupHeartbeatRequestData.Subtopology part : topology.subtopologies()) {
+            Stream<String> internal = Stream.concat(
+                            part.repartitionSourceTopics().stream(), part.stateChangelogTopics().stream())
+                    .map(StreamsGroupHeartbeatRequestData.TopicInfo::name);
+            Stream<String> named = Stream.concat(part.sourceTopics().stream(), part.repartitionSinkTopics().stream());
+            try {
+                Stream.concat(named, internal).forEach(TopicNames::check);
+            } catch (ApiException e) {
+                throw new StreamsInvalidTopologyException(
+                        "The topology names a topic that cannot exist. " + e.getMessage());
+            }
+        }
+    }
+
+    private CompletableFuture<StreamsGroupHeartbeatResponseData> createTopics(StreamsGroupHeartbeatResult result) {
+        var refusal = new AtomicReference<String>();
+        CompletableFuture<?>[] creations = result.creatableTopics().values().stream()
+                .map(topic -> create(topic).handle((created, failure) -> {
+                    Throwable cause = failure == null ? null : Errors.maybeUnwrapException(failure);
+                    if (cause != null && !(cause instanceof TopicExistsException)) {
+                        refusal.compareAndSet(
+                                null, "; %s could not be created: %s".formatted(topic.name(), cause.getMessage()));
+                    }
+                    return topic;
+                }))
+                .toArray(CompletableFuture<?>[]::new);
+        return CompletableFuture.allOf(creations).thenApply(done -> explained(result.data(), refusal.get()));
+    }
+
+    private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic) {
+        var settings = new HashMap<String, String>();
+        topic.configs().forEach(setting -> settings.put(setting.name(), setting.value()));
+        var request = new NewTopic(topic.name(), topic.numPartitions(), topic.replicationFactor(), Map.of(), settings);
+        return topicAdmin.create(request, /* validateOnly= */ false);
+    }
+
+    /** The application logs the status, which is how its operator learns why it does not start. */
+    private static StreamsGroupHeartbeatResponseData explained(
+            StreamsGroupHeartbeatResponseData answer, @Nullable String refusal) {
+        if (refusal != null && answer.status() != null) {
+            answer.status().stream()
+                    .filter(status ->
+                            status.statusCode() == StreamsGroupHeartbeatResponse.Status.MISSING_INTERNAL_TOPICS.code())
+                    .forEach(status -> status.setStatusDetail(status.statusDetail() + refusal));
+        }
+        return answer;
+    }
+}

@@ -1,0 +1,31 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.coordinator.group.Caller;
+import io.tarry.coordinator.group.StreamsGroups;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Answers;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.requests.ApiError;
+
+/** Lets a member of a streams group join, stay, leave and learn its tasks. */
+record StreamsGroupHeartbeatHandler(StreamsGroups groups) implements GroupHandler<StreamsGroupHeartbeatRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.STREAMS_GROUP_HEARTBEAT;
+    }
+
+    @Override
+    public CompletableFuture<StreamsGroupHeartbeatResponseData> handle(
+            Request<StreamsGroupHeartbeatRequestData> request, Caller caller) {
+        // Kafka's standard error response for this API leaves out the message.
+        return Answers.attempt(() -> groups.heartbeat(caller, request.body())).exceptionally(failure -> {
+            ApiError error = Answers.errorOf(failure);
+            return new StreamsGroupHeartbeatResponseData()
+                    .setErrorCode(error.error().code())
+                    .setErrorMessage(error.message());
+        });
+    }
+}

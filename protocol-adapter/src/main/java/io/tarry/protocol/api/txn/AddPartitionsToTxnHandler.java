@@ -1,0 +1,99 @@
+package io.tarry.protocol.api.txn;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.broker.txn.Claim;
+import io.tarry.broker.txn.Transactor;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResultCollection;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Adds partitions to a transaction of the original protocol: all of them, or none. */
+record AddPartitionsToTxnHandler(Broker broker) implements ApiHandler<AddPartitionsToTxnRequestData> {
+    /** Later ones go between Kafka's brokers. */
+    private static final short LAST_VERSION = 3;
+
+    /** The answer is a hash table by index, which numbers that a client makes up could make slow to fill. */
+    private static final int MAX_UNKNOWN_ANSWERED = 256;
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.ADD_PARTITIONS_TO_TXN;
+    }
+
+    @Override
+    public short latestVersion() {
+        return LAST_VERSION;
+    }
+
+    @Override
+    public CompletableFuture<AddPartitionsToTxnResponseData> handle(Request<AddPartitionsToTxnRequestData> request) {
+        AddPartitionsToTxnRequestData body = request.body();
+        var partitions = new ArrayList<Partition>();
+        for (AddPartitionsToTxnTopic topic : body.v3AndBelowTopics()) {
+            for (int index : topic.partitions()) {
+                Partition partition = find(topic.name(), index);
+                if (partition == null) {
+                    return CompletableFuture.completedFuture(answer(body, this::errorBesideAnUnknownPartition));
+                }
+                partitions.add(partition);
+            }
+        }
+        Claim claim = new Transactor(body.v3AndBelowTransactionalId(), /* secondVersion= */ false)
+                .as(body.v3AndBelowProducerId(), body.v3AndBelowProducerEpoch());
+        return broker.transactions().addPartitions(claim, partitions).handle((added, failure) -> {
+            short error = TransactionErrors.codeOf(failure, key(), request.version());
+            return answer(body, (topic, index) -> error);
+        });
+    }
+
+    private @Nullable Partition find(String name, int index) {
+        Topic topic = broker.topics().named(name);
+        return topic == null ? null : topic.partition(index);
+    }
+
+    private short errorBesideAnUnknownPartition(String topic, int index) {
+        return (find(topic, index) == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.OPERATION_NOT_ATTEMPTED).code();
+    }
+
+    private AddPartitionsToTxnResponseData answer(
+            AddPartitionsToTxnRequestData body, BiFunction<String, Integer, Short> errorOf) {
+        var response = new AddPartitionsToTxnResponseData();
+        for (AddPartitionsToTxnTopic topic : body.v3AndBelowTopics()) {
+            Map<Boolean, List<Integer>> byExistence = topic.partitions().stream()
+                    .distinct()
+                    .collect(Collectors.partitioningBy(index -> find(topic.name(), index) != null));
+            var results = new AddPartitionsToTxnPartitionResultCollection(
+                    topic.partitions().size());
+            Stream.concat(
+                            requireNonNull(byExistence.get(true)).stream(),
+                            requireNonNull(byExistence.get(false)).stream().limit(MAX_UNKNOWN_ANSWERED))
+                    .forEach(index -> results.add(new AddPartitionsToTxnPartitionResult()
+                            .setPartitionIndex(index)
+                            .setPartitionErrorCode(errorOf.apply(topic.name(), index))));
+            response.resultsByTopicV3AndBelow()
+                    .add(new AddPartitionsToTxnTopicResult()
+                            .setName(topic.name())
+                            .setResultsByPartition(results));
+        }
+        return response;
+    }
+}

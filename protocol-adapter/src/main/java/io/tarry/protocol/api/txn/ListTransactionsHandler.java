@@ -1,0 +1,63 @@
+package io.tarry.protocol.api.txn;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.txn.Transaction;
+import io.tarry.coordinator.group.RegexLimit;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Request;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.apache.kafka.common.message.ListTransactionsRequestData;
+import org.apache.kafka.common.message.ListTransactionsResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** Lists the transactional ids that pass a request's filters, on a reader thread. */
+record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransactionsRequestData> {
+    /** Kafka's states between the steps of an outcome. A filter may name them, and nothing is ever in one. */
+    private static final Set<String> PASSING_STATES = Set.of("PrepareCommit", "PrepareAbort", "PrepareEpochFence");
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.LIST_TRANSACTIONS;
+    }
+
+    @Override
+    public CompletableFuture<ListTransactionsResponseData> handle(Request<ListTransactionsRequestData> request) {
+        return CompletableFuture.supplyAsync(() -> list(request.body()), broker.readers());
+    }
+
+    private ListTransactionsResponseData list(ListTransactionsRequestData body) {
+        Set<String> states = new LinkedHashSet<>(body.stateFilters());
+        Set<Long> producerIds = new HashSet<>(body.producerIdFilters());
+        String pattern = body.transactionalIdPattern();
+        Predicate<String> idMatches = pattern == null || pattern.isEmpty()
+                ? id -> true
+                : RegexLimit.matcher(pattern, broker.env().clock());
+        long nowMs = broker.env().clock().wallMs();
+        return new ListTransactionsResponseData()
+                .setUnknownStateFilters(
+                        states.stream().filter(state -> !isKnown(state)).toList())
+                .setTransactionStates(broker.transactions().all().stream()
+                        .filter(each ->
+                                states.isEmpty() || states.contains(each.state().kafkaName()))
+                        .filter(each -> producerIds.isEmpty()
+                                || producerIds.contains(each.producer().id()))
+                        .filter(each -> body.durationFilter() < 0 || nowMs - each.startMs() > body.durationFilter())
+                        .filter(each -> idMatches.test(each.id()))
+                        .map(each -> new ListTransactionsResponseData.TransactionState()
+                                .setTransactionalId(each.id())
+                                .setProducerId(each.producer().id())
+                                .setTransactionState(each.state().kafkaName()))
+                        .toList());
+    }
+
+    private static boolean isKnown(String state) {
+        return PASSING_STATES.contains(state)
+                || Arrays.stream(Transaction.State.values())
+                        .anyMatch(each -> each.kafkaName().equals(state));
+    }
+}
