@@ -37,7 +37,11 @@ final class ApacheKafka implements Broker {
             log.dirs=%3$s
             offsets.topic.replication.factor=1
             offsets.topic.num.partitions=1
+            transaction.state.log.replication.factor=1
+            transaction.state.log.min.isr=1
+            transaction.state.log.num.partitions=1
             group.initial.rebalance.delay.ms=0
+            group.streams.initial.rebalance.delay.ms=0
             """;
 
     private final Path folder = Build.newFolder("kafka");

@@ -38,7 +38,11 @@ class DifferentialIT {
     @BeforeAll
     static void playEveryScenarioToBothBrokers() throws IOException {
         try (var kafka = new ApacheKafka();
-                Broker tarry = CONTROL ? new ApacheKafka() : new Tarry().start()) {
+                Broker tarry = CONTROL
+                        ? new ApacheKafka()
+                        : new Tarry()
+                                .withSetting("group.streams.initial.rebalance.delay.ms=0")
+                                .start()) {
             Player toKafka = playerFor(kafka);
             Player toTarry = playerFor(tarry);
             advertised =

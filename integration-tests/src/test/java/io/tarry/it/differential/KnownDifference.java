@@ -18,7 +18,10 @@ record KnownDifference(String reason, String step, String path, String tarry) {
     static final List<KnownDifference> ALL = List.of(
             new KnownDifference("Tarry does not serve every API.", "* / ApiVersions: *", "apiKeys[*]", ABSENT),
             new KnownDifference(
-                    "The only feature level is `group.version=1`.", "* / ApiVersions: *", "*Features*", "*"),
+                    "The only feature levels are `group.version=1`, `streams.version=1` and `transaction.version=2`.",
+                    "* / ApiVersions: *",
+                    "*Features*",
+                    "*"),
             new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
             new KnownDifference(
                     "A replication factor above the number of nodes is capped, not refused.",

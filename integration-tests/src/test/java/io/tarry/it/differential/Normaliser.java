@@ -41,6 +41,7 @@ final class Normaliser {
             "topic",
             "topicId",
             "groupId",
+            "transactionalId",
             "key",
             "memberId",
             "index",
@@ -126,15 +127,20 @@ final class Normaliser {
 
     private JsonNode value(String field, JsonNode node) {
         return switch (field) {
-            case "errorCode", "topicConfigErrorCode" ->
+            case "errorCode", "topicConfigErrorCode", "partitionErrorCode" ->
                 new TextNode(Errors.forCode(node.shortValue()).name());
             case "apiKey" -> new TextNode(ApiKeys.forId(node.intValue()).name);
             case "topicId" -> new TextNode(topicNamesById.getOrDefault(node.asText(), "(a topic id)"));
             case "port" -> maskIf(node.intValue() == port, node);
             case "clusterId", "logDir" -> maskIf(!node.asText().isEmpty(), node);
             case "producerId", "finalizedFeaturesEpoch" -> maskIf(node.longValue() >= 0, node);
-            case "sessionId", "partitionSize", "totalBytes", "usableBytes", "logAppendTimeMs", "lastTimestamp" ->
-                maskIf(node.longValue() > 0, node);
+            case "sessionId",
+                    "partitionSize",
+                    "totalBytes",
+                    "usableBytes",
+                    "logAppendTimeMs",
+                    "lastTimestamp",
+                    "transactionStartTimeMs" -> maskIf(node.longValue() > 0, node);
             default -> node.isTextual() ? new TextNode(numberUuids(node.asText())) : node;
         };
     }
@@ -160,12 +166,13 @@ final class Normaliser {
         }
         ObjectNode batches = NODES.objectNode();
         for (RecordBatch batch : records.batches()) {
-            boolean ownClock = batch.timestampType() == TimestampType.LOG_APPEND_TIME;
+            boolean ownClock = batch.isControlBatch() || batch.timestampType() == TimestampType.LOG_APPEND_TIME;
             ArrayNode contents = batches.putObject("[%d to %d]".formatted(batch.baseOffset(), batch.lastOffset()))
                     .put("checksumIsRight", batch.isValid())
                     .put("leaderEpoch", batch.partitionLeaderEpoch())
                     .put("codec", batch.compressionType().name)
                     .put("maxTimestamp", ownClock ? "(append time)" : "" + batch.maxTimestamp())
+                    .put("transactional", batch.isTransactional())
                     .put("hasProducerId", batch.hasProducerId())
                     .put("producerEpoch", batch.producerEpoch())
                     .put("baseSequence", batch.baseSequence())

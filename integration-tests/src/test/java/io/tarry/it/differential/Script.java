@@ -86,6 +86,15 @@ public final class Script implements AutoCloseable {
         return note(label, request, call(request, answerType));
     }
 
+    /** The same in a given version, for an API whose version must go with that of a subject. */
+    public <T extends ApiMessage> T askIn(int version, String label, ApiMessage request, Class<T> answerType) {
+        lastLabel = label;
+        T answer = wire().call(request, version, answerType);
+        var step = new Step(scenario.name(), round, label, ApiKeys.forId(request.apiKey()), version);
+        transcript.add(step, normaliser.normalise(answer, version));
+        return answer;
+    }
+
     /** Repeats a request while a broker may still be catching up, and compares only the last answer. */
     public <T extends ApiMessage> T askUntil(
             String label, ApiMessage request, Class<T> answerType, Predicate<T> settled) {

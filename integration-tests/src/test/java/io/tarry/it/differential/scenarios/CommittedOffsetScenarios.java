@@ -106,11 +106,11 @@ final class CommittedOffsetScenarios {
         script.ask("what is left", committed(script, group, List.of(topic)));
     }
 
-    private static OffsetCommitRequestPartition offset(int partition, long offset) {
+    static OffsetCommitRequestPartition offset(int partition, long offset) {
         return new OffsetCommitRequestPartition().setPartitionIndex(partition).setCommittedOffset(offset);
     }
 
-    private static OffsetCommitRequestData commit(String group, Topic topic, OffsetCommitRequestPartition... offsets) {
+    static OffsetCommitRequestData commit(String group, Topic topic, OffsetCommitRequestPartition... offsets) {
         return new OffsetCommitRequestData()
                 .setGroupId(group)
                 .setTopics(List.of(new OffsetCommitRequestTopic()

@@ -15,7 +15,9 @@ public final class Scenarios {
                     PartitionAdminScenarios.ALL,
                     ClassicGroupScenarios.ALL,
                     ConsumerGroupScenarios.ALL,
-                    CommittedOffsetScenarios.ALL)
+                    StreamsGroupScenarios.ALL,
+                    CommittedOffsetScenarios.ALL,
+                    TransactionScenarios.ALL)
             .flatMap(List::stream)
             .toList();
 
