@@ -32,7 +32,8 @@ class GroupsConfigTest {
                         "group.state.max.bytes",
                         "group.initial.rebalance.delay.ms",
                         "group.max.size",
-                        "group.consumer.max.size");
+                        "group.consumer.max.size",
+                        "group.streams.max.size");
     }
 
     @Test

@@ -22,7 +22,10 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "* / ApiVersions: *",
                     "*Features*",
                     "*"),
+            new KnownDifference(
+                    "`AddPartitionsToTxn` stops at version 3.", "* / ApiVersions: *", "apiKeys[AddPartitionsToTxn].maxVersion", "3"),
             new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
+            new KnownDifference("Topics have the setting `key.index.enable`.", "*", "*.configs[key.index.enable]", "{*}"),
             new KnownDifference(
                     "A replication factor above the number of nodes is capped, not refused.",
                     "* / CreateTopics: more replicas than nodes",
@@ -35,7 +38,7 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "[*,{\"name\":\"log.retention.ms\",*,\"source\":5}]"),
             new KnownDifference(
                     "Every refused batch is answered with its partition's start offset.",
-                    "produce / Produce: *",
+                    "* / Produce: *",
                     "*.logStartOffset",
                     "0"),
             new KnownDifference(

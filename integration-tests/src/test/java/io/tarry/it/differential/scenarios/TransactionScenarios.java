@@ -99,7 +99,10 @@ final class TransactionScenarios {
 
     private static DescribeProducersRequestData producersOf(Topic topic) {
         var request = new DescribeProducersRequestData();
-        request.topics().add(new DescribeProducersRequestData.TopicRequest().setName(topic.name()).setPartitionIndexes(List.of(0)));
+        request.topics()
+                .add(new DescribeProducersRequestData.TopicRequest()
+                        .setName(topic.name())
+                        .setPartitionIndexes(List.of(0)));
         return request;
     }
 
