@@ -127,7 +127,7 @@ class FetchTest {
         assertThat(fetch).isNotDone();
         broker.advance(ofMillis(1));
 
-        assertThat(broker.await(fetch)).isEqualTo(new Fetched(Errors.NONE, 0, 0, List.of()));
+        assertThat(broker.await(fetch)).isEqualTo(new Fetched(Errors.NONE, 0, 0, 0, List.of(), List.of()));
     }
 
     @Test

@@ -2,9 +2,11 @@ package io.tarry.broker.txn;
 
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.write.Decision;
+import io.tarry.broker.write.WriteErrors;
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Priority;
+import io.tarry.store.Refusal;
 import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
@@ -15,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
@@ -28,6 +31,9 @@ import org.slf4j.LoggerFactory;
  */
 record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor readers, Claim claim, boolean commit) {
     private static final Logger LOG = LoggerFactory.getLogger(Ending.class);
+
+    /** A commit up to this size, as of a few cancels, goes through on a full disk too. */
+    private static final int ESSENTIAL_TIMER_BYTES = 256 * 1024;
 
     /** Either who the producer now is, or what must be read before the transaction can commit. */
     private record Turn(ProducerIdentity producer, List<Staged> toLoad) {}
@@ -51,8 +57,13 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
             return CompletableFuture.completedFuture(turn.producer());
         }
         var lease = new Lease();
-        return CompletableFuture.supplyAsync(() -> load(turn.toLoad(), lease), readers)
-                .thenCompose(this::takeTurn)
+        CompletableFuture<Loaded> loading;
+        try {
+            loading = CompletableFuture.supplyAsync(() -> load(turn.toLoad(), lease), readers);
+        } catch (RejectedExecutionException e) {
+            throw WriteErrors.refused(Refusal.STOPPED);
+        }
+        return loading.thenCompose(this::takeTurn)
                 .whenComplete((next, failure) -> lease.close())
                 .thenCompose(this::goOn);
     }
@@ -61,7 +72,7 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
         int timerBytes = loaded.timerBytes();
         return Decision.submit(
                 store,
-                timerBytes == 0 ? Priority.ESSENTIAL : Priority.RELEASE,
+                timerBytes <= ESSENTIAL_TIMER_BYTES ? Priority.ESSENTIAL : Priority.RELEASE,
                 () -> outcomes.maxBytes(claim.transactionalId()) + timerBytes,
                 frame -> decide(frame, loaded));
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.broker.testing.TestBroker;
+import io.tarry.broker.testing.TestProducer;
 import io.tarry.store.key.KeyHashes;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.SimulatedMachine;
@@ -136,6 +137,20 @@ class KeySearchTest {
 
         assertThat(find("t", "key-3846235")).containsExactly("one");
         assertThat(find("t", "key-9526182")).containsExactly("other");
+    }
+
+    @Test
+    void recordOfATransactionIsFoundOnlyOnceItIsCommittedAndAMarkerNever() {
+        broker.createTopic("t");
+        TestProducer producer = TestProducer.init(broker, "p");
+        producer.write("t", 0, message("aborted").withKey("k")).abort();
+        producer.write("t", 0, message("committed").withKey("k"));
+        broker.produce("t", message("plain").withKey("k"));
+        assertThat(find("t", "k")).containsExactly("plain");
+
+        producer.commit();
+        assertThat(find("t", "k")).containsExactly("committed", "plain");
+        assertThat(find("t", "\0\0\0\1")).as("the key of a commit marker").isEmpty();
     }
 
     @Test

@@ -34,6 +34,7 @@ final class Simulation {
 
     private final long seed;
     private final int segmentBytes;
+    private final Transactors transactors;
     private final Outages outages;
     private final NamedTimers namedTimers;
     private final List<Part> parts;
@@ -51,6 +52,7 @@ final class Simulation {
                 .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
         timeline = new Timeline(broker.clock());
+        transactors = new Transactors(this);
         var weather = new Weather(this);
         outages = new Outages(this, weather);
         namedTimers = new NamedTimers(this);
@@ -61,6 +63,7 @@ final class Simulation {
                 new SlowConsumers(this),
                 new KeyFinders(this),
                 namedTimers,
+                transactors,
                 weather,
                 outages);
     }
@@ -107,6 +110,7 @@ final class Simulation {
                 outages.survive(() -> act(actions));
             }
             catchUp();
+            transactors.finish();
             ending.run();
             tell(Part::stopping);
             broker.close();

@@ -54,7 +54,15 @@ class SimulationTest {
         }
 
         assertThat(List.of(
-                        "was cut off", "gave up", "delete consumequeue", "has expired", "compacted away the tombstone"))
+                        "was cut off",
+                        "gave up",
+                        "delete consumequeue",
+                        "has expired",
+                        "compacted away the tombstone",
+                        "p commits",
+                        "p aborts",
+                        "arrive late",
+                        "is refused: InvalidProducerEpoch"))
                 .allMatch(event -> events.indexOf(event) >= 0);
     }
 

@@ -1,16 +1,29 @@
 package io.tarry.broker.testing;
 
 import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.txn.AbortedRange;
 import io.tarry.store.file.Lease;
 import io.tarry.store.record.Batch;
 import io.tarry.store.testing.Received;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.PriorityQueue;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.utils.Utils;
 
 /** One partition's answer to a fetch, copied out of the log. */
-public record Fetched(Errors error, long startOffset, long endOffset, List<ByteBuffer> batches) {
+public record Fetched(
+        Errors error,
+        long startOffset,
+        long stableOffset,
+        long endOffset,
+        List<ByteBuffer> batches,
+        List<AbortedRange> aborted) {
     /** Copies the answer, and lets go of its files. */
     public static Fetched take(FetchResult result) {
         try (Lease lease = result.lease()) {
@@ -23,14 +36,40 @@ public record Fetched(Errors error, long startOffset, long endOffset, List<ByteB
         List<ByteBuffer> copies = part.batches().stream()
                 .map(batch -> ByteBuffer.wrap(Utils.toArray(batch)))
                 .toList();
-        return new Fetched(part.error(), part.startOffset(), part.endOffset(), copies);
+        return new Fetched(
+                part.error(), part.startOffset(), part.stableOffset(), part.endOffset(), copies, part.aborted());
     }
 
-    /** All records of the batches, the first of which may start below the offset that was asked for. */
+    /**
+     * The records of the batches, the first of which may start below the offset that was asked for. As a consumer does,
+     * this skips a listed producer from the first offset of its range until it meets a marker that aborts.
+     */
     public List<Received> records() {
-        return batches.stream()
-                .flatMap(batch -> Received.decode(batch).stream())
-                .toList();
+        var ranges = new PriorityQueue<>(Comparator.comparingLong(AbortedRange::firstOffset));
+        ranges.addAll(aborted);
+        var skipped = new HashSet<Long>();
+        var records = new ArrayList<Received>();
+        for (ByteBuffer batch : batches) {
+            while (!ranges.isEmpty() && ranges.element().firstOffset() <= Batch.lastOffset(batch, 0)) {
+                skipped.add(ranges.remove().producerId());
+            }
+            if (isAbortMarker(batch)) {
+                skipped.remove(Batch.producerId(batch, 0));
+            } else if (!Batch.isControl(batch, 0) && !skipped.contains(Batch.producerId(batch, 0))) {
+                records.addAll(Received.decode(batch));
+            }
+        }
+        return records;
+    }
+
+    private static boolean isAbortMarker(ByteBuffer batch) {
+        return Batch.isControl(batch, 0)
+                && ControlRecordType.parse(MemoryRecords.readableRecords(batch.duplicate())
+                                .records()
+                                .iterator()
+                                .next()
+                                .key())
+                        == ControlRecordType.ABORT;
     }
 
     public List<String> values() {

@@ -320,6 +320,27 @@ public final class TestBroker implements AutoCloseable {
         return records;
     }
 
+    /** What a {@code read_committed} consumer gets. It must be the same in answers of one batch and of all. */
+    public List<String> committedValues(String topic, int partition) {
+        settle();
+        List<String> values = committedValues(topic, partition, Integer.MAX_VALUE);
+        assertThat(committedValues(topic, partition, 1))
+                .as("read batch by batch")
+                .isEqualTo(values);
+        return values;
+    }
+
+    private List<String> committedValues(String topic, int partition, int maxBytes) {
+        var values = new ArrayList<String>();
+        for (long offset = partition(topic, partition).startOffset(); offset >= 0; ) {
+            Fetched fetched = await(pollCommitted(topic, partition, offset, Duration.ZERO, maxBytes));
+            fetched.error().maybeThrow();
+            values.addAll(fetched.values());
+            offset = fetched.nextOffset();
+        }
+        return values;
+    }
+
     /** One fetch that does not wait. */
     public Fetched fetch(String topic, int partition, long offset) {
         return await(poll(topic, partition, offset, Duration.ZERO));
@@ -327,7 +348,15 @@ public final class TestBroker implements AutoCloseable {
 
     /** One fetch that sees the present moment, because no agent moves meanwhile. */
     public Fetched peek(String topic, int partition, long offset) {
-        CompletableFuture<Fetched> answer = poll(topic, partition, offset, Duration.ZERO);
+        return now(poll(topic, partition, offset, Duration.ZERO));
+    }
+
+    /** The same, by a {@code read_committed} consumer. */
+    public Fetched peekCommitted(String topic, int partition, long offset, int maxBytes) {
+        return now(pollCommitted(topic, partition, offset, Duration.ZERO, maxBytes));
+    }
+
+    private Fetched now(CompletableFuture<Fetched> answer) {
         if (!answer.isDone()) {
             runner().runAlone("reader");
         }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.broker.testing.TestBroker;
+import io.tarry.broker.testing.TestProducer;
 import io.tarry.store.StoppedStore;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.testing.Received;
@@ -194,5 +195,18 @@ class RepairTest {
         assertThat(verify()).singleElement().asString().contains(queueFile + " is damaged");
         assertThat(repair()).isEmpty();
         assertExactlyTheAnnouncedOffsetsAreLost(List.of());
+    }
+
+    @Test
+    void transactionWhoseBeginningIsLostIsAbortedAndHoldsUpNobody() throws IOException {
+        broker.createTopic("t");
+        TestProducer.init(broker, "p").write("t", "first of the transaction", "second");
+        broker.produceEach("t", "plain");
+        broker.runFor(Duration.ofSeconds(1));
+        broker.kill();
+        flipBitIn("first of the transaction");
+        repair();
+
+        assertThat(broker.start().committedValues("t", 0)).containsExactly("plain");
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.topic.NewTopic;
+import io.tarry.broker.txn.Transactions;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
@@ -66,6 +67,10 @@ final class Node implements AutoCloseable {
 
     Groups groups() {
         return groups;
+    }
+
+    Transactions transactions() {
+        return broker.transactions();
     }
 
     void restart() {

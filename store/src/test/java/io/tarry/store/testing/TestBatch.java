@@ -47,6 +47,15 @@ public record TestBatch(List<Message> messages, CompressionType codec, long prod
                 .slice();
     }
 
+    /** The same, as a transactional producer sends it. */
+    public ByteBuffer encodeTransactional() {
+        SimpleRecord[] records = messages.stream().map(Message::toRecord).toArray(SimpleRecord[]::new);
+        return MemoryRecords.withTransactionalRecords(
+                        Compression.of(codec).build(), producerId, epoch, sequence, records)
+                .buffer()
+                .slice();
+    }
+
     /** Makes the length and the CRC right again after a test has tampered with an encoded batch. */
     public static ByteBuffer reseal(ByteBuffer batch) {
         int checkedAt = DefaultRecordBatch.CRC_OFFSET + Integer.BYTES;
