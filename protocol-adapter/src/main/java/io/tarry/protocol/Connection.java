@@ -11,6 +11,7 @@ import io.netty.util.NetUtil;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.Inbox;
 import io.tarry.protocol.net.Outbox;
+import io.tarry.protocol.net.ReadBuffers;
 import io.tarry.protocol.net.RequestBudget;
 import io.tarry.protocol.net.Watchdog;
 import java.io.IOException;
@@ -73,6 +74,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     void open() {
+        channel.config().setRecvByteBufAllocator(new ReadBuffers(inbox));
         channel.pipeline().addLast(this);
         channel.closeFuture().addListener(closed -> {
             // At once: epoll drains a socket that hangs up, whatever the budget says, and many can do so in one pass.
@@ -148,6 +150,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
+        inbox.endReads();
         advance();
     }
 

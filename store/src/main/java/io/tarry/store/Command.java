@@ -13,6 +13,11 @@ public interface Command {
      */
     int maxBytes();
 
+    /** Whether deciding it and applying its entries take microseconds, so that an event loop may do it. */
+    default boolean isQuick() {
+        return false;
+    }
+
     /** How full the disk may be. */
     default Priority priority() {
         return Priority.ESSENTIAL;

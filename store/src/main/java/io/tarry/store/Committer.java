@@ -87,6 +87,16 @@ final class Committer {
         return stalled;
     }
 
+    /** Whether every frame has committed. */
+    boolean isIdle() {
+        return uncommitted.isEmpty();
+    }
+
+    /** Whether enough has been written for a checkpoint to be taken now. */
+    boolean owesCheckpoint() {
+        return reader.position() - checkpointedEnd >= checkpointBytes && !checkpointer.isBusy();
+    }
+
     /** Whether an index needs appends to pause. */
     boolean isBehind() {
         return dispatcher.isBehind();
@@ -94,6 +104,12 @@ final class Committer {
 
     /** Commits what can be committed, and returns the nanoseconds until this has to be called again. */
     long advance(long nowNs) throws IOException {
+        boolean committed = tryCommit();
+        return Math.min(checkForStall(nowNs), committed ? checkpointIfDue(nowNs) : RETRY_NS);
+    }
+
+    /** Returns false if a queue has no room. */
+    boolean tryCommit() throws IOException {
         try {
             commitReadyFrames();
         } catch (NoRoomException e) {
@@ -101,14 +117,14 @@ final class Committer {
                 LOG.error("The queues cannot grow: {}. All writes wait until space is freed.", e.getMessage());
             }
             awaitsRoom = true;
-            return Math.min(checkForStall(nowNs), RETRY_NS);
         }
-        return Math.min(checkForStall(nowNs), checkpointIfDue(nowNs));
+        return !awaitsRoom;
     }
 
     void commitReadyFrames() throws IOException {
         Uncommitted oldest;
-        while ((oldest = uncommitted.peek()) != null && (!oldest.awaitsFlush() || oldest.end() <= log.flushedEnd())) {
+        while ((oldest = uncommitted.peek()) != null
+                && oldest.end() <= (oldest.awaitsFlush() ? log.flushedEnd() : log.end())) {
             if (awaitsRoom || reader.position() < oldest.end()) {
                 if (awaitsRoom) {
                     dispatcher.dispatchEntry(reader);

@@ -4,6 +4,7 @@ import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.AppendMode;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.LogAudit;
 import io.tarry.store.log.Placeholders;
@@ -36,7 +37,7 @@ public final class StoppedStore implements AutoCloseable {
         }
         this.disk = disk;
         folder = DataFolder.open(disk, new StoreConfig(root, OptionalInt.empty(), 0, 0));
-        log = new CommitLog(disk, folder.commitLog(), folder.segmentBytes());
+        log = new CommitLog(disk, folder.commitLog(), folder.segmentBytes(), AppendMode.WRITE);
         queues = new ConsumeQueues(disk, folder.consumeQueues(), folder.segmentBytes());
         saved = SavedState.read(disk, folder);
     }

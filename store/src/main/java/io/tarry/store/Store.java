@@ -69,7 +69,7 @@ public final class Store implements AutoCloseable {
         } catch (IOException e) {
             throw cannotOpen(config.folder(), e);
         }
-        log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes());
+        log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes(), config.appendMode());
         queues = new ConsumeQueues(env.disk(), folder.consumeQueues(), folder.segmentBytes());
         census = new Census(log);
         space = new DiskSpace(env.disk(), folder, census::logBytes);
@@ -163,10 +163,11 @@ public final class Store implements AutoCloseable {
         started().writer().enqueue(command);
     }
 
+    /** If they are few and {@linkplain Command#isQuick quick}, they may have committed by the time that this returns. */
     public void submitQueued() {
         Writer writer = started().writer();
         if (writer.hasWaiting()) {
-            writer.wake();
+            writer.lendThread();
         }
     }
 

@@ -12,17 +12,26 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import org.jctools.queues.MpscUnboundedArrayQueue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The one thread that appends. It takes all waiting commands and makes them one frame, so the cost of a checksum, a
+ * The one agent that appends. It takes all waiting commands and makes them one frame, so the cost of a checksum, a
  * wake-up and a flush is shared, and offsets are assigned in log order without a lock.
  */
 final class Writer extends Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(Writer.class);
     /** A frame is closed at this size, so that its checksum and dispatch find it in the processor's cache. */
     private static final int FRAME_TARGET_BYTES = 256 * 1024;
 
     private static final int FRAME_MAX_COMMANDS = 4096;
+    /** Beyond this, handing work to the writer's own thread costs little beside the work, and lets the two overlap. */
+    private static final int BRIEF_BYTES = 32 * 1024;
+
+    private static final long WATCH_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long NOT_WAITING = Long.MIN_VALUE;
 
     /** Bounded by those who submit: each has a limit on its requests or steps in flight. */
@@ -41,6 +50,12 @@ final class Writer extends Agent {
     /** Since when the first command has been waiting for the allocator or an index. */
     private long blockedSinceNs = NOT_WAITING;
 
+    /** Whether the last frame found the disk full, and has yet to be written. */
+    private boolean owesFrame;
+    /** Whether the writer's own thread will wake by itself within a time-out, to see to what a lent one left. */
+    private boolean onWatch;
+
+    private boolean wasLent;
     private volatile boolean stopped;
 
     Writer(
@@ -62,7 +77,7 @@ final class Writer extends Agent {
     void enqueue(Command command) {
         waiting.add(command);
         if (stopped) {
-            refuseWaiting();
+            refuseWaiting(Refusal.STOPPED);
         }
     }
 
@@ -97,18 +112,42 @@ final class Writer extends Agent {
     @Override
     public long work() throws IOException {
         long nowNs = clock.monotonicNs();
+        if (owesFrame && !publishFrame()) {
+            refuseWaiting(Refusal.DISK_FULL);
+            return Math.min(RETRY_NS, committer.advance(nowNs));
+        }
         for (Runnable chore; (chore = chores.poll()) != null; ) {
             chore.run();
         }
-        long sleepNs = decideWaiting(nowNs);
+        long sleepNs = decideWaiting(nowNs, /* briefly= */ false);
         if (appender.openBytes() > 0) {
             finishFrame(nowNs);
         }
-        return Math.min(sleepNs, committer.advance(nowNs));
+        sleepNs = Math.min(owesFrame ? RETRY_NS : sleepNs, committer.advance(nowNs));
+        onWatch = wasLent;
+        wasLent = false;
+        return onWatch ? Math.min(sleepNs, WATCH_NS) : sleepNs;
+    }
+
+    /** Appends a few quick commands, and commits them unless they or earlier ones wait for the disk. */
+    @Override
+    public boolean workBriefly() throws IOException {
+        if (owesFrame) {
+            return true;
+        }
+        wasLent = true;
+        long nowNs = clock.monotonicNs();
+        boolean nothingEarlier = committer.isIdle();
+        boolean leftSome = decideWaiting(nowNs, /* briefly= */ true) != IDLE;
+        if (appender.openBytes() > 0) {
+            finishFrame(nowNs);
+        }
+        boolean stuck = owesFrame || (nothingEarlier && !committer.tryCommit());
+        return leftSome || stuck || !onWatch || committer.owesCheckpoint();
     }
 
     /** Fills at most one frame. */
-    private long decideWaiting(long nowNs) {
+    private long decideWaiting(long nowNs, boolean briefly) {
         boolean indexBehind = committer.isBehind();
         for (int taken = 0; taken < FRAME_MAX_COMMANDS; taken++) {
             Command command = waiting.peek();
@@ -116,7 +155,8 @@ final class Writer extends Agent {
                 return IDLE;
             }
             int bytes = command.maxBytes();
-            if (appender.openBytes() >= FRAME_TARGET_BYTES || appender.mustFinishBefore(bytes)) {
+            boolean tooSlow = briefly && (!command.isQuick() || bytes > BRIEF_BYTES - appender.openBytes());
+            if (tooSlow || appender.openBytes() >= FRAME_TARGET_BYTES || appender.mustFinishBefore(bytes)) {
                 return BUSY;
             }
             if (bytes > log.maxEntryBytes()) {
@@ -155,14 +195,31 @@ final class Writer extends Agent {
 
     private void finishFrame(long nowNs) {
         appender.finishFrame();
-        log.publish(appender.end());
         committer.add(appender.end(), appender.isFlushRequired(), decided, nowNs);
         decided = new ArrayList<>();
+        publishFrame();
+    }
+
+    /** Returns false if the disk has no room. The frame's commands are decided, so it must then be tried again. */
+    private boolean publishFrame() {
+        try {
+            appender.writeFrame();
+        } catch (IOException e) {
+            if (!owesFrame) {
+                LOG.error("The log cannot grow: {}. Writes are refused until it can; reads go on.", e.getMessage());
+            }
+            owesFrame = true;
+            allocator.wake();
+            return false;
+        }
+        owesFrame = false;
+        log.publish(appender.end());
         flusher.appended(appender.end(), appender.isFlushRequired());
         allocator.appended();
         if (appender.segmentBytes() >= allocator.space().maxFileBytes() && admits(Priority.RELEASE)) {
             seal();
         }
+        return true;
     }
 
     /** Writes the empty frame that opens the term, and has it on disk before any client can see the new epoch. */
@@ -171,6 +228,8 @@ final class Writer extends Agent {
         appender.reserve(0);
         appender.requireFlush();
         finishFrame(clock.monotonicNs());
+        appender.writeFrame(); // Throws if that found no room.
+        publishFrame();
         flusher.flush();
         committer.commitReadyFrames();
     }
@@ -179,12 +238,12 @@ final class Writer extends Agent {
     void stop() {
         stopped = true;
         decided.forEach(Command::overdue);
-        refuseWaiting();
+        refuseWaiting(Refusal.STOPPED);
     }
 
-    private synchronized void refuseWaiting() {
+    private synchronized void refuseWaiting(Refusal refusal) {
         for (Command command; (command = waiting.poll()) != null; ) {
-            command.refused(Refusal.STOPPED);
+            command.refused(refusal);
         }
     }
 }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.StoreConfig;
+import io.tarry.store.log.AppendMode;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.SortedMap;
@@ -24,6 +26,7 @@ public final class BrokerConfig {
     private static final String AUTO_CREATE = "auto.create.topics.enable";
     private static final String DELETE_ENABLE = "delete.topic.enable";
     private static final String SEGMENT_BYTES = "log.segment.bytes";
+    private static final String APPEND_MODE = "log.append.mode";
     private static final String FLUSH_INTERVAL = "log.flush.interval.ms";
     private static final String CHECKPOINT_BYTES = "log.checkpoint.interval.bytes";
     private static final String CHECK_INTERVAL = "log.retention.check.interval.ms";
@@ -109,6 +112,14 @@ public final class BrokerConfig {
                         BrokerConfig::checkSegmentBytes,
                         Importance.LOW,
                         "The size of each CommitLog file, in whole MiB. It is fixed when the data folder is created.")
+                .define(
+                        APPEND_MODE,
+                        ConfigDef.Type.STRING,
+                        StoreConfig.DEFAULT_APPEND_MODE.name().toLowerCase(Locale.ROOT),
+                        ConfigDef.CaseInsensitiveValidString.in("mmap", "write"),
+                        Importance.LOW,
+                        "How frames reach the CommitLog: mmap copies them into the mapping, and write gathers each in a buffer and"
+                                + " writes that before the answer. Both keep the same promises.")
                 .define(
                         FLUSH_INTERVAL,
                         ConfigDef.Type.LONG,
@@ -277,7 +288,8 @@ public final class BrokerConfig {
                         ? OptionalInt.of(value(SEGMENT_BYTES, Integer.class))
                         : OptionalInt.empty(),
                 value(FLUSH_INTERVAL, Long.class),
-                value(CHECKPOINT_BYTES, Long.class));
+                value(CHECKPOINT_BYTES, Long.class),
+                AppendMode.valueOf(value(APPEND_MODE, String.class).toUpperCase(Locale.ROOT)));
     }
 
     private <T> T value(String name, Class<T> type) {

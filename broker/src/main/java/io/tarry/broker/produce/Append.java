@@ -88,6 +88,11 @@ public final class Append implements Command {
     }
 
     @Override
+    public boolean isQuick() {
+        return true;
+    }
+
+    @Override
     public Priority priority() {
         return priority;
     }

@@ -50,6 +50,7 @@ final class Simulation {
                 .set("log.cleaner.io.max.bytes.per.second", oneOf(List.of(50_000, 1 << 30)))
                 .set("log.cleaner.dedupe.buffer.size", oneOf(List.of(256, 1 << 20)))
                 .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
+                .set("log.append.mode", oneOf(List.of("mmap", "write")))
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
         timeline = new Timeline(broker.clock());
         transactors = new Transactors(this);

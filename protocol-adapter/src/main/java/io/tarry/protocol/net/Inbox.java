@@ -9,12 +9,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cuts one connection's bytes into frames and holds them until they are released. Owned by the connection's event loop.
  *
- * <p>Whole frames stay in the buffer they were read into. Only a frame that spans reads is copied, into a buffer that
- * is never more than twice the bytes received, whatever length the frame declares.
+ * <p>Whole frames stay in the buffer they were read into. A frame that spans reads gets a buffer of its own, into which the
+ * rest of it is read directly. Whatever length the frame declares, that buffer is never larger than twice the bytes
+ * received, or than a frame that the connection has already sent whole.
  */
 public final class Inbox {
     /** The most that one read may bring. */
     static final int MAX_READ_BYTES = 64 * 1024;
+
+    /** A shorter rest is read along with whatever follows it, which saves a system call. */
+    private static final int MIN_DIRECT_READ_BYTES = 16 * 1024;
+    /** A stock producer's largest request, and a little more. */
+    private static final int MAX_TRUSTED_BYTES = 1280 * 1024;
 
     private static final int LENGTH_BYTES = Integer.BYTES;
     /** An API key, a version, a correlation id and the length of a client id. */
@@ -24,6 +30,10 @@ public final class Inbox {
     private final int maxFrameBytes;
     private final ArrayDeque<Chunk> waiting = new ArrayDeque<>();
     private @Nullable ByteBuf partial;
+    /** The free end of {@link #partial}, while the socket is being read into it. */
+    private @Nullable ByteBuf lent;
+
+    private int largestFrameBytes;
     private long chunkBytes;
     private boolean greeted;
 
@@ -61,19 +71,49 @@ public final class Inbox {
         this.maxFrameBytes = maxFrameBytes;
     }
 
+    /** Returns a buffer for the next read that spares a copy, or null if an ordinary one will do. */
+    public @Nullable ByteBuf readBuffer() {
+        ByteBuf frame = partial;
+        if (frame == null || knownEnd(frame) - frame.writerIndex() < MIN_DIRECT_READ_BYTES) {
+            return null;
+        }
+        if (frame.writableBytes() < MAX_READ_BYTES) {
+            frame.capacity(grownCapacity(frame));
+        }
+        lent = frame.retainedSlice(frame.writerIndex(), frame.writableBytes()).clear();
+        return lent;
+    }
+
+    /** Forgets the buffer that was lent, because the socket had nothing for it. */
+    public void endReads() {
+        lent = null;
+    }
+
     /**
      * Takes over, and will release, a buffer that was just read.
      *
      * @throws BadInputException at a length that no request can have; the frames before it can still be taken
      */
+    @SuppressWarnings("ReferenceEquality")
     public void add(ByteBuf read) throws BadInputException {
         try {
+            if (read == lent && partial != null) {
+                partial.writerIndex(partial.writerIndex() + read.readableBytes());
+                read.clear();
+                finishIfWhole(partial);
+            }
+            lent = null;
             while (partial != null && read.isReadable()) {
                 extend(partial, read);
             }
             addWholeFrames(read);
             if (read.isReadable()) {
-                partial = allocator.directBuffer(read.readableBytes()).writeBytes(read);
+                int declaredEnd =
+                        read.readableBytes() < LENGTH_BYTES ? 0 : LENGTH_BYTES + read.getInt(read.readerIndex());
+                int capacity = declaredEnd <= Math.min(largestFrameBytes, MAX_TRUSTED_BYTES) ? declaredEnd : 0;
+                partial = allocator
+                        .directBuffer(Math.max(capacity, read.readableBytes()))
+                        .writeBytes(read);
             }
         } finally {
             read.release();
@@ -85,17 +125,21 @@ public final class Inbox {
         int end = knownEnd(frame);
         int received = Math.min(end - frame.writerIndex(), read.readableBytes());
         if (received > frame.writableBytes()) {
-            frame.capacity(Math.max(doubledCapacity(frame), frame.writerIndex() + received));
+            frame.capacity(Math.max(grownCapacity(frame), frame.writerIndex() + received));
         }
         frame.writeBytes(read, received);
-        if (frame.writerIndex() < end) {
-            return;
-        }
         if (lengthKnown) {
-            partial = null;
-            enqueue(frame, 0, end);
-        } else {
+            finishIfWhole(frame);
+        } else if (frame.writerIndex() == end) {
             check(frame.getInt(0));
+        }
+    }
+
+    private void finishIfWhole(ByteBuf frame) {
+        if (frame.writerIndex() == knownEnd(frame)) {
+            partial = null;
+            largestFrameBytes = Math.max(largestFrameBytes, frame.writerIndex());
+            enqueue(frame, 0, frame.writerIndex());
         }
     }
 
@@ -142,7 +186,7 @@ public final class Inbox {
         return frame.writerIndex() < LENGTH_BYTES ? LENGTH_BYTES : LENGTH_BYTES + frame.getInt(0);
     }
 
-    private static int doubledCapacity(ByteBuf frame) {
+    private static int grownCapacity(ByteBuf frame) {
         return (int) Math.min(knownEnd(frame), 2L * frame.capacity());
     }
 
@@ -186,7 +230,7 @@ public final class Inbox {
         if (partial == null) {
             return chunkBytes;
         }
-        return chunkBytes + (partial.writableBytes() < MAX_READ_BYTES ? doubledCapacity(partial) : partial.capacity());
+        return chunkBytes + (partial.writableBytes() < MAX_READ_BYTES ? grownCapacity(partial) : partial.capacity());
     }
 
     /** Whether nothing is held but a half-received frame, so that only more reading can ever free memory. */

@@ -1,6 +1,5 @@
 package io.tarry.protocol.net;
 
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -19,8 +18,7 @@ import org.slf4j.LoggerFactory;
 /** A bound port. Clients that connect before {@link #accept} is called wait in the kernel's queue. */
 public final class ListeningSocket implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ListeningSocket.class);
-    private static final int MIN_READ_BYTES = 1024;
-    private static final int FIRST_READ_BYTES = 4096;
+
     private static final long ACCEPT_PAUSE_MS = 1000;
 
     private final ServerSocketChannel channel;
@@ -84,8 +82,6 @@ public final class ListeningSocket implements AutoCloseable {
         accepted.config()
                 .setTcpNoDelay(true)
                 .setKeepAlive(true)
-                .setRecvByteBufAllocator(
-                        new AdaptiveRecvByteBufAllocator(MIN_READ_BYTES, FIRST_READ_BYTES, Inbox.MAX_READ_BYTES))
                 .setWriteBufferWaterMark(new WriteBufferWaterMark(Outbox.BACKLOG_BYTES / 2, Outbox.BACKLOG_BYTES));
         if (sendBufferBytes > 0) {
             accepted.config().setSendBufferSize(sendBufferBytes);

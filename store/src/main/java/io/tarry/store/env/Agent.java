@@ -14,6 +14,7 @@ public abstract class Agent {
     public static final long IDLE = Long.MAX_VALUE;
 
     private volatile Runnable waker = () -> {};
+    private volatile Runnable lender = this::wake;
 
     /** Does a bounded amount of work, and returns how many nanoseconds it can sleep. An exception stops the broker. */
     public abstract long work() throws IOException;
@@ -21,6 +22,27 @@ public abstract class Agent {
     /** Has {@link #work} called again soon. Any thread may call this. */
     public final void wake() {
         waker.run();
+    }
+
+    /**
+     * Has {@link #workBriefly} called on this very thread if the agent's own is asleep, and otherwise wakes that. For a
+     * little work, two switches of thread cost more than the work does. Any thread may call this.
+     */
+    public final void lendThread() {
+        lender.run();
+    }
+
+    /**
+     * Does the part of the work that is quick, on a thread that was lent. It never overlaps with {@link #work}, and each
+     * sees all that the other wrote. Returns whether the agent's own thread has to be woken as well.
+     */
+    public boolean workBriefly() throws IOException {
+        return true;
+    }
+
+    /** For a {@link Runner} that lets threads be lent. */
+    public final void onLend(Runnable lender) {
+        this.lender = lender;
     }
 
     /** For the {@link Runner}. */

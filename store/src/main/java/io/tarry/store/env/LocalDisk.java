@@ -155,7 +155,9 @@ public final class LocalDisk implements Disk {
         }
 
         private static ByteBuffer nextStep(ByteBuffer buffer) {
-            return buffer.slice(buffer.position(), Math.min(buffer.remaining(), STEP_BYTES));
+            return buffer.slice(
+                    buffer.position(),
+                    buffer.isDirect() ? buffer.remaining() : Math.min(buffer.remaining(), STEP_BYTES));
         }
 
         @Override

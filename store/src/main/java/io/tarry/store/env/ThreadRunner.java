@@ -1,9 +1,11 @@
 package io.tarry.store.env;
 
+import java.io.IOException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
 /** Runs each agent on a thread of its own. */
@@ -14,6 +16,7 @@ public final class ThreadRunner implements Runner {
     public Running start(String name, Agent agent, Consumer<Throwable> onFailure) {
         var loop = new AgentLoop(name, agent, onFailure);
         agent.onWake(loop::wake);
+        agent.onLend(loop::lend);
         loop.thread.start();
         return loop;
     }
@@ -72,6 +75,9 @@ public final class ThreadRunner implements Runner {
         private final Agent agent;
         private final Consumer<Throwable> onFailure;
         private final Thread thread;
+        /** Held by whichever thread is doing the agent's work. */
+        private final ReentrantLock turn = new ReentrantLock();
+
         private volatile boolean woken;
         private volatile boolean stopped;
 
@@ -84,7 +90,7 @@ public final class ThreadRunner implements Runner {
         private void run() {
             try {
                 for (woken = false; !stopped; woken = false) {
-                    long sleepNs = agent.work();
+                    long sleepNs = takeTurn();
                     if (sleepNs == Agent.IDLE && !woken) {
                         LockSupport.park();
                     } else if (sleepNs > 0 && !woken) {
@@ -93,6 +99,35 @@ public final class ThreadRunner implements Runner {
                 }
             } catch (Throwable failure) {
                 onFailure.accept(failure);
+            }
+        }
+
+        private long takeTurn() throws IOException {
+            turn.lock();
+            try {
+                return stopped ? Agent.BUSY : agent.work();
+            } catch (Throwable failure) {
+                stopped = true;
+                throw failure;
+            } finally {
+                turn.unlock();
+            }
+        }
+
+        void lend() {
+            boolean needsOwnThread = true;
+            if (!woken && !turn.isHeldByCurrentThread() && turn.tryLock()) {
+                try {
+                    needsOwnThread = !stopped && agent.workBriefly();
+                } catch (Throwable failure) {
+                    stopped = true;
+                    onFailure.accept(failure);
+                } finally {
+                    turn.unlock();
+                }
+            }
+            if (needsOwnThread) {
+                wake();
             }
         }
 
@@ -105,7 +140,12 @@ public final class ThreadRunner implements Runner {
 
         @Override
         public void stop() {
-            stopped = true;
+            turn.lock();
+            try {
+                stopped = true;
+            } finally {
+                turn.unlock();
+            }
             wake();
             uninterruptibly(thread::join);
         }

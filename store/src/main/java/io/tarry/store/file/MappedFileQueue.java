@@ -44,11 +44,14 @@ public final class MappedFileQueue implements AutoCloseable {
     private final Disk disk;
     private final Path folder;
     private final int fileBytes;
+    private final boolean writtenInPlace;
     private final ByteBuffer zeros = ByteBuffer.allocateDirect(FILL_BYTES);
     private volatile Table table = new Table(0, new MappedFile[0]);
     private volatile long allocatedEnd;
 
-    public MappedFileQueue(Disk disk, Path folder, int fileBytes) {
+    /** Files that are not written through their mappings need no blocks in advance, so allocating only creates them. */
+    public MappedFileQueue(Disk disk, Path folder, int fileBytes, boolean writtenInPlace) {
+        this.writtenInPlace = writtenInPlace;
         this.disk = disk;
         this.folder = folder;
         this.fileBytes = fileBytes;
@@ -125,6 +128,10 @@ public final class MappedFileQueue implements AutoCloseable {
                 create(pathOf(end()));
             }
             MappedFile mapped = fileAt(allocatedEnd);
+            if (!writtenInPlace) {
+                allocatedEnd = Math.min(target, mapped.endPosition());
+                continue;
+            }
             try (DiskFile file = disk.open(mapped.path())) {
                 while (allocatedEnd < Math.min(target, mapped.endPosition())) {
                     allocatedEnd += fill(file, mapped, Math.min(target, mapped.endPosition()));

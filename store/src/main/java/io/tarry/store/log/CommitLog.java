@@ -17,19 +17,22 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** The one log of all partitions. One thread appends, through a {@link LogAppender}; any thread may read or flush. */
 public final class CommitLog implements AutoCloseable {
     private final MappedFileQueue segments;
+    private final FrameSink sink;
     private final PackedStretches packed;
     private final Object flushLock = new Object();
     private volatile long end;
     private volatile long flushedEnd;
     private @Nullable SyncFailedException flushFailure;
 
-    public CommitLog(Disk disk, Path folder, int segmentBytes) {
-        segments = new MappedFileQueue(disk, folder, segmentBytes);
+    public CommitLog(Disk disk, Path folder, int segmentBytes, AppendMode mode) {
+        segments = new MappedFileQueue(disk, folder, segmentBytes, /* writtenInPlace= */ mode == AppendMode.MMAP);
+        sink = mode == AppendMode.MMAP ? new MappedSink(segments) : new BufferedSink(disk, segments);
         packed = new PackedStretches(disk, folder, segments);
     }
 
@@ -98,7 +101,7 @@ public final class CommitLog implements AutoCloseable {
         segments.markDirty(durableEnd, mark.position());
         end = mark.position();
         flushedEnd = durableEnd;
-        return new LogAppender(segments, clock, mark);
+        return new LogAppender(segments.fileBytes(), sink, clock, mark);
     }
 
     /** Tells other threads that the log is whole up to here. */
@@ -212,6 +215,7 @@ public final class CommitLog implements AutoCloseable {
 
     @Override
     public void close() {
+        Utils.closeQuietly(sink, "the open segment");
         segments.close();
         packed.close();
     }

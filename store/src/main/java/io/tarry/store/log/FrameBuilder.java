@@ -2,7 +2,7 @@ package io.tarry.store.log;
 
 import java.nio.ByteBuffer;
 
-/** The frame that is being written, as a command sees it. Bodies are copied straight into the mapped segment. */
+/** The frame that is being written, as a command sees it. Bodies are copied at once. */
 public interface FrameBuilder {
     /** The wall-clock time that dispatch will see on these entries. */
     long appendTimeMs();

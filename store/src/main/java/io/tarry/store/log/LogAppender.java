@@ -1,43 +1,46 @@
 package io.tarry.store.log;
 
-import static java.util.Objects.requireNonNull;
-
+import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Clock;
-import io.tarry.store.file.MappedFile;
-import io.tarry.store.file.MappedFileQueue;
 import io.tarry.store.record.Batch;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Writes frames at the end of the log. Owned by the writer thread.
  *
  * <p>For each piece of work: check {@link #positionAfter} against the allocated space, {@link #reserve}, then add the
- * entries. {@link #finishFrame} makes them all one frame.
+ * entries. {@link #finishFrame} makes them all one frame, and {@link #writeFrame} puts that in the log.
  */
 public final class LogAppender implements FrameBuilder {
-    private final MappedFileQueue segments;
-    private final Clock clock;
-    private final long term;
-    private long frameIndex;
+    private static final long NONE = -1;
 
-    /** The end of the last whole frame. */
+    private final int segmentBytes;
+    private final FrameSink sink;
+    private final long term;
+    private final Clock clock;
+    private long frameIndex;
+    /** The end of the last finished frame. */
     private long end;
 
-    /** The segment of the open frame, or null between frames. */
-    private @Nullable MappedFile segment;
-
-    private ByteBuffer buffer = ByteBuffer.allocate(0);
-    private int frameAt;
-    private int writeAt;
-    private int reservedEnd;
-    private long appendTimeMs;
-    private boolean flushRequired;
     private boolean sealed;
 
+    // The open frame, which starts its buffer.
+    private ByteBuffer buffer = ByteBuffer.allocate(0);
+    private long framePosition;
+    private int openBytes;
+    private int reservedBytes;
+    private long appendTimeMs;
+    private boolean flushRequired;
+
+    // What is finished, and not yet written.
+    private long paddingPosition = NONE;
+    private int unwrittenBytes;
+
     /** Starts a new term after the mark. */
-    LogAppender(MappedFileQueue segments, Clock clock, LogMark after) {
-        this.segments = segments;
+    LogAppender(int segmentBytes, FrameSink sink, Clock clock, LogMark after) {
+        this.segmentBytes = segmentBytes;
+        this.sink = sink;
         this.clock = clock;
         this.term = after.term() + 1;
         this.frameIndex = after.frameIndex();
@@ -55,30 +58,32 @@ public final class LogAppender implements FrameBuilder {
 
     /** The size of the open frame so far, or 0 if there is none. */
     public int openBytes() {
-        return segment == null ? 0 : writeAt - frameAt;
+        return openBytes;
     }
 
     /** Whether a frame is open and its segment lacks room for this many more bytes of entries. */
     public boolean mustFinishBefore(int entryBytes) {
-        return segment != null && (long) writeAt + entryBytes + Frame.PADDING_BYTES > buffer.capacity();
+        return openBytes > 0 && (long) openBytes + entryBytes + Frame.PADDING_BYTES > leftInSegment(framePosition);
     }
 
     /** How far the log must be allocated to take this many more bytes of entries. */
     public long positionAfter(int entryBytes) {
-        long entriesStart =
-                segment == null ? startOfFrame(entryBytes) + Frame.HEADER_BYTES : segment.startPosition() + writeAt;
+        long entriesStart = openBytes == 0 ? startOfFrame(entryBytes) + Frame.HEADER_BYTES : framePosition + openBytes;
         return entriesStart + entryBytes + Frame.PADDING_BYTES;
     }
 
     private long startOfFrame(int entryBytes) {
-        long leftInSegment = segments.fileBytes() - end % segments.fileBytes();
-        boolean fits = (long) Frame.HEADER_BYTES + entryBytes + Frame.PADDING_BYTES <= leftInSegment;
-        return fits && !sealed ? end : end + leftInSegment;
+        boolean fits = (long) Frame.HEADER_BYTES + entryBytes + Frame.PADDING_BYTES <= leftInSegment(end);
+        return fits && !sealed ? end : end + leftInSegment(end);
+    }
+
+    private long leftInSegment(long position) {
+        return segmentBytes - position % segmentBytes;
     }
 
     /** How much of the current segment is used, or 0 once it is sealed. */
     public long segmentBytes() {
-        return sealed ? 0 : end % segments.fileBytes();
+        return sealed ? 0 : end % segmentBytes;
     }
 
     /** Has the next frame start a new segment. No frame may be open. */
@@ -88,16 +93,14 @@ public final class LogAppender implements FrameBuilder {
 
     /** Allows this many more bytes of entries, in a new frame if none is open. */
     public void reserve(int entryBytes) {
-        if (segment == null) {
-            long start = startOfFrame(entryBytes);
-            segment = segments.fileAt(start);
-            buffer = segment.buffer();
-            frameAt = segment.indexOf(start);
-            writeAt = frameAt + Frame.HEADER_BYTES;
+        if (openBytes == 0) {
+            framePosition = startOfFrame(entryBytes);
             appendTimeMs = clock.wallMs();
             flushRequired = false;
         }
-        reservedEnd = writeAt + entryBytes;
+        reservedBytes = Math.max(openBytes, Frame.HEADER_BYTES) + entryBytes;
+        buffer = sink.buffer(framePosition, openBytes, reservedBytes);
+        openBytes = Math.max(openBytes, Frame.HEADER_BYTES);
     }
 
     public boolean isFlushRequired() {
@@ -106,29 +109,33 @@ public final class LogAppender implements FrameBuilder {
 
     /** Closes the open frame. One with no entries is left out of the log, unless it has to be flushed. */
     public void finishFrame() {
-        MappedFile written = requireNonNull(segment, "No frame is open");
-        segment = null;
-        int frameBytes = writeAt - frameAt;
+        int frameBytes = openBytes;
+        openBytes = 0;
         if (frameBytes == Frame.HEADER_BYTES && !flushRequired) {
             return;
         }
-        frameIndex++;
-        if (written.startPosition() > end) {
-            padSegment();
-            sealed = false;
-        }
-        buffer.putLong(frameAt + Frame.TERM_AT, term);
-        buffer.putLong(frameAt + Frame.INDEX_AT, frameIndex);
-        buffer.putLong(frameAt + Frame.APPEND_TIME_AT, appendTimeMs);
-        buffer.putInt(frameAt + Frame.CHECKSUM_AT, Frame.checksum(buffer, frameAt, frameBytes));
-        buffer.putInt(frameAt + Frame.LENGTH_AT, frameBytes);
-        end = written.startPosition() + writeAt;
+        buffer.putLong(Frame.TERM_AT, term)
+                .putLong(Frame.INDEX_AT, ++frameIndex)
+                .putLong(Frame.APPEND_TIME_AT, appendTimeMs);
+        buffer.putInt(Frame.CHECKSUM_AT, Frame.checksum(buffer, 0, frameBytes)).putInt(Frame.LENGTH_AT, frameBytes);
+        paddingPosition = framePosition > end ? end : NONE;
+        unwrittenBytes = frameBytes;
+        end = framePosition + frameBytes;
+        sealed = false;
     }
 
-    private void padSegment() {
-        MappedFile full = segments.fileAt(end);
-        int at = full.indexOf(end);
-        full.buffer().putLong(at + Frame.PADDING_INDEX_AT, frameIndex).putInt(at + Frame.LENGTH_AT, Frame.PADDING_MARK);
+    /** Puts the finished frame in the log, if it is not there yet. It must succeed before the next frame is begun. */
+    public void writeFrame() throws IOException {
+        if (paddingPosition != NONE) {
+            sink.writePadding(
+                    paddingPosition,
+                    new Encoder().putInt(Frame.PADDING_MARK).putLong(frameIndex).toBuffer());
+            paddingPosition = NONE;
+        }
+        if (unwrittenBytes > 0) {
+            sink.writeFrame(unwrittenBytes);
+            unwrittenBytes = 0;
+        }
     }
 
     @Override
@@ -138,7 +145,7 @@ public final class LogAppender implements FrameBuilder {
 
     @Override
     public long nextBodyPosition() {
-        return requireNonNull(segment, "No frame is open").startPosition() + writeAt + Frame.ENTRY_HEADER_BYTES;
+        return framePosition + openBytes + Frame.ENTRY_HEADER_BYTES;
     }
 
     @Override
@@ -148,8 +155,7 @@ public final class LogAppender implements FrameBuilder {
 
     @Override
     public void addBatch(int topic, int partition, ByteBuffer batch, long baseOffset) {
-        int bodyAt = copy(EntryKind.BATCH, topic, partition, batch);
-        Batch.place(buffer, bodyAt, baseOffset, Frame.leaderEpoch(term));
+        Batch.place(buffer, copy(EntryKind.BATCH, topic, partition, batch), baseOffset, Frame.leaderEpoch(term));
     }
 
     @Override
@@ -157,19 +163,19 @@ public final class LogAppender implements FrameBuilder {
         flushRequired = true;
     }
 
+    /** Returns where the body is in the buffer. */
     private int copy(EntryKind kind, int topic, int partition, ByteBuffer body) {
-        int bodyBytes = body.remaining();
-        int entryBytes = Frame.entryBytes(bodyBytes);
-        if (entryBytes > reservedEnd - writeAt) {
+        int entryBytes = Frame.entryBytes(body.remaining());
+        if (entryBytes > reservedBytes - openBytes) {
             throw new IllegalStateException("A command wrote more than it reserved, with an entry of kind " + kind);
         }
-        int bodyAt = writeAt + Frame.ENTRY_HEADER_BYTES;
-        buffer.putInt(writeAt + Frame.ENTRY_LENGTH_AT, entryBytes)
-                .put(writeAt + Frame.ENTRY_KIND_AT, kind.code())
-                .putInt(writeAt + Frame.ENTRY_TOPIC_AT, topic)
-                .putInt(writeAt + Frame.ENTRY_PARTITION_AT, partition)
-                .put(bodyAt, body, body.position(), bodyBytes);
-        writeAt += entryBytes;
+        int bodyAt = openBytes + Frame.ENTRY_HEADER_BYTES;
+        buffer.putInt(openBytes + Frame.ENTRY_LENGTH_AT, entryBytes)
+                .put(openBytes + Frame.ENTRY_KIND_AT, kind.code())
+                .putInt(openBytes + Frame.ENTRY_TOPIC_AT, topic)
+                .putInt(openBytes + Frame.ENTRY_PARTITION_AT, partition)
+                .put(bodyAt, body, body.position(), body.remaining());
+        openBytes += entryBytes;
         return bodyAt;
     }
 }

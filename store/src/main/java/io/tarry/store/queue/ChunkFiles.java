@@ -25,7 +25,11 @@ final class ChunkFiles {
     private volatile long end;
 
     ChunkFiles(Disk disk, Path folder, int segmentBytes) {
-        files = new MappedFileQueue(disk, folder, Math.max(segmentBytes / SEGMENT_BYTES_PER_FILE_BYTE, MIN_FILE_BYTES));
+        files = new MappedFileQueue(
+                disk,
+                folder,
+                Math.max(segmentBytes / SEGMENT_BYTES_PER_FILE_BYTE, MIN_FILE_BYTES),
+                /* writtenInPlace= */ true);
     }
 
     /** Returns the position of a new chunk, which lies within one file. */

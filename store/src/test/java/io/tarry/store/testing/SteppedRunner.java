@@ -33,6 +33,7 @@ public final class SteppedRunner implements Runner {
     public Running start(String name, Agent agent, Consumer<Throwable> onFailure) {
         var role = new Role(name, agent, onFailure);
         agent.onWake(() -> role.dueNs = Long.MIN_VALUE);
+        agent.onLend(role::lend);
         roles.add(role);
         return () -> roles.remove(role);
     }
@@ -128,6 +129,18 @@ public final class SteppedRunner implements Runner {
             this.name = name;
             this.agent = agent;
             this.onFailure = onFailure;
+        }
+
+        /** Sometimes the agent's own thread is busy. */
+        void lend() {
+            try {
+                if (!roles.contains(this) || paused.contains(name) || random.nextBoolean() || agent.workBriefly()) {
+                    agent.wake();
+                }
+            } catch (IOException failure) {
+                roles.remove(this);
+                onFailure.accept(failure);
+            }
         }
 
         void takeTurn() {
