@@ -122,7 +122,7 @@ final class ReadAhead {
         readers.execute(() -> {
             try (var lease = new Lease()) {
                 for (Timer timer : timers) {
-                    CommitLog.load(log.read(timer.position(), timer.bytes(), lease));
+                    log.load(timer.position(), timer.bytes(), lease);
                 }
             } catch (DamagedFileException e) {
                 LOG.debug("Could not read ahead.", e); // The release reports it.

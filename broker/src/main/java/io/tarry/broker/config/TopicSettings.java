@@ -28,6 +28,7 @@ public final class TopicSettings {
 
     private final ConfigDef definition = new ConfigDef();
 
+    private final int scheduleQueues;
     private volatile Defaults defaults;
 
     /** What the broker's settings mean for a topic that has none of its own. */
@@ -39,6 +40,7 @@ public final class TopicSettings {
     }
 
     public TopicSettings(BrokerConfig broker) {
+        scheduleQueues = broker.delayRules().freeFormQueue() + 1;
         LogConfig.configKeys().values().forEach(definition::define);
         definition.define(
                 DELAY_ENABLE,
@@ -64,6 +66,11 @@ public final class TopicSettings {
 
     void useDefaults(BrokerLayers layers) {
         defaults = Defaults.of(layers);
+    }
+
+    /** How many partitions the schedule topic needs: one for each delay level, and one more. */
+    public int scheduleQueues() {
+        return scheduleQueues;
     }
 
     public ConfigDef definition() {

@@ -73,14 +73,14 @@ public final class OffsetLookup {
             long bound = queue.maxTimestamp(endSlot - 1);
             // The queue's bound is reached in the first slot that has it, unless that record has been deleted.
             long slot = Math.max(queue.slotOfTime(bound, endSlot), startSlot);
-            Found best = search(queue, slot, bound, partition.startOffset(), /* largest= */ false);
+            Found best = search(partition, queue, slot, bound, /* largest= */ false);
             if (best != null) {
                 return bound == RecordBatch.NO_TIMESTAMP ? Found.NOTHING : best;
             }
             best = Found.NOTHING;
             for (slot = startSlot; slot < endSlot; slot++) {
                 best = Objects.requireNonNullElse(
-                        search(queue, slot, best.timestamp() + 1, partition.startOffset(), /* largest= */ true), best);
+                        search(partition, queue, slot, best.timestamp() + 1, /* largest= */ true), best);
             }
             return best;
         });
@@ -92,7 +92,7 @@ public final class OffsetLookup {
             // The first slot has the record, unless that has been deleted.
             long firstSlot = Math.max(queue.checked(queue.slotOfTime(timestamp, endSlot), endSlot), startSlot);
             for (long slot = firstSlot; slot < endSlot; slot++) {
-                Found found = search(queue, slot, timestamp, partition.startOffset(), /* largest= */ false);
+                Found found = search(partition, queue, slot, timestamp, /* largest= */ false);
                 if (found != null) {
                     return found;
                 }
@@ -101,12 +101,13 @@ public final class OffsetLookup {
         });
     }
 
-    /** Of a batch's records with at least this timestamp and offset: the first, or the first of the largest. */
-    private @Nullable Found search(ConsumeQueue queue, long slot, long minTimestamp, long minOffset, boolean largest)
+    /** Of a batch's records that can be read and have at least this timestamp: the first, or the first of the largest. */
+    private @Nullable Found search(
+            Partition partition, ConsumeQueue queue, long slot, long minTimestamp, boolean largest)
             throws DamagedFileException {
         Decompressor decompressor = decompressors.borrow();
         try (var lease = new Lease()) {
-            ByteBuffer batch = Batches.read(store.log(), queue, slot, lease);
+            ByteBuffer batch = StoredBatches.read(store.log(), partition, queue, slot, lease);
             if (batch == null || Batch.maxTimestamp(batch, 0) < minTimestamp) {
                 return null;
             }
@@ -115,7 +116,7 @@ public final class OffsetLookup {
                     (found == null || largest) && record.next(); ) {
                 long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
                 long timestamp = Batches.timestamp(batch, record);
-                if (offset >= minOffset
+                if (offset >= partition.startOffset()
                         && (found == null ? timestamp >= minTimestamp : timestamp > found.timestamp())) {
                     found = new Found(offset, timestamp, Batch.leaderEpoch(batch, 0));
                 }

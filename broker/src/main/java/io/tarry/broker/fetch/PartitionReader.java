@@ -9,7 +9,6 @@ import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
-import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
 import io.tarry.store.record.Batch;
@@ -17,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,17 +26,21 @@ import org.slf4j.LoggerFactory;
 final class PartitionReader {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
 
+    private static final int MAX_SKIPPED_SLOTS = 64 * 1024;
+
     /** How much to read. Past the bytes, a first batch may still be returned whole, so that the client can go on. */
     record Limits(int bytes, int batches, boolean atLeastOneBatch) {}
 
     private final Store store;
     private final OffsetLookup offsets;
+    private final Prefetcher prefetcher;
     private final Clock clock;
 
     /** Clients retry, so one damaged batch would otherwise flood the log. */
     private volatile String lastDamage = "";
 
-    PartitionReader(Store store, OffsetLookup offsets, Clock clock) {
+    PartitionReader(Store store, OffsetLookup offsets, Executor readers, Clock clock) {
+        this.prefetcher = new Prefetcher(store.log(), readers);
         this.store = store;
         this.offsets = offsets;
         this.clock = clock;
@@ -58,7 +62,9 @@ final class PartitionReader {
             return true;
         }
         ConsumeQueue queue = queueWithData(subscription);
-        return queue != null && !queue.isRecent(subscription.position().offset(), store.log(), clock.wallMs());
+        return queue != null
+                && (requireNonNull(subscription.partition()).topic().isScheduleTopic()
+                        || !queue.isRecent(subscription.position().offset(), store.log(), clock.wallMs()));
     }
 
     /** Whether the client must hear of an error, or that its log has diverged. */
@@ -70,12 +76,12 @@ final class PartitionReader {
     long availableBytes(Subscription subscription) {
         ConsumeQueue queue = queueWithData(subscription);
         if (queue == null) {
-            return 0;
+            return hasData(subscription) ? Batch.HEADER_BYTES : 0;
         }
         long endSlot = queue.slotOfOffset(subscription.readableEnd(), queue.slotCount());
         long slot = queue.slotOfOffset(subscription.position().offset(), endSlot);
         return slot == endSlot
-                ? 0
+                ? Batch.HEADER_BYTES
                 : Math.min(
                         queue.bytesBetween(slot, endSlot),
                         Math.max(subscription.position().maxBytes(), queue.bytes(slot)));
@@ -93,11 +99,13 @@ final class PartitionReader {
         }
         FetchQuery.Key key = subscription.position().key();
         ConsumeQueue queue = queueWithData(subscription);
-        if (queue == null) {
+        if (!hasData(subscription)) {
             return partOf(subscription, List.of(), List.of(), null);
         }
         try {
-            List<ByteBuffer> batches = readUpToDamage(queue, subscription, limits, lease, verify);
+            List<ByteBuffer> batches = queue == null
+                    ? List.of(gapUpTo(subscription.readableEnd(), subscription))
+                    : readUpToDamage(queue, subscription, limits, lease, verify);
             List<AbortedRange> aborted = subscription.isCommittedOnly() && !batches.isEmpty()
                     ? abortedAmong(batches, subscription)
                     : List.of();
@@ -107,7 +115,8 @@ final class PartitionReader {
                     > subscription.position().offset()) {
                 return FetchResult.Part.failed(key, Errors.OFFSET_OUT_OF_RANGE);
             }
-            return partOf(subscription, queueWithData(subscription) == null ? List.of() : batches, aborted, null);
+            boolean deleted = subscription.partition().topic().isDeleted();
+            return partOf(subscription, deleted ? List.of() : batches, aborted, null);
         } catch (DamagedFileException e) {
             report(subscription, e);
             return FetchResult.Part.failed(key, Errors.CORRUPT_MESSAGE);
@@ -182,20 +191,38 @@ final class PartitionReader {
         long offset = subscription.position().offset();
         long slotCount = queue.slotCount();
         long slot = queue.checked(queue.slotOfOffset(offset, slotCount), slotCount);
-        for (long roomBytes = limits.bytes(); slot < slotCount && batches.size() < limits.batches(); slot++) {
+        if (verify) {
+            prefetcher.load(queue, slot, slotCount, limits.bytes());
+        }
+        long roomBytes = limits.bytes();
+        int skipped = 0;
+        for (; slot < slotCount && batches.size() < limits.batches() && skipped < MAX_SKIPPED_SLOTS; slot++) {
             queue.check(slot);
-            boolean mustTake = batches.isEmpty() && limits.atLeastOneBatch();
-            if (queue.lastOffset(slot) >= subscription.readableEnd() || (queue.bytes(slot) > roomBytes && !mustTake)) {
+            if (queue.lastOffset(slot) >= subscription.readableEnd()) {
                 break;
             }
+            if (queue.bytes(slot) > roomBytes && !(batches.isEmpty() && limits.atLeastOneBatch())) {
+                return;
+            }
             ByteBuffer batch = verify
-                    ? Batches.read(store.log(), queue, slot, lease)
+                    ? StoredBatches.read(store.log(), requireNonNull(subscription.partition()), queue, slot, lease)
                     : store.log().read(queue.position(slot), queue.bytes(slot), lease);
-            if (batch != null) {
+            if (batch == null) {
+                skipped++;
+            } else {
                 batches.add(batch);
                 roomBytes -= batch.limit();
             }
         }
+        if (batches.isEmpty() && limits.batches() > 0) {
+            long endOffset = skipped == MAX_SKIPPED_SLOTS ? queue.lastOffset(slot - 1) + 1 : subscription.readableEnd();
+            batches.add(gapUpTo(endOffset, subscription));
+        }
+    }
+
+    /** Cleaning the schedule topic, or a repair, can leave offsets with no batch at all. */
+    private static ByteBuffer gapUpTo(long endOffset, Subscription subscription) {
+        return StoredBatches.gap(subscription.position().offset(), endOffset);
     }
 
     private void report(Subscription subscription, DamagedFileException damage) {
@@ -231,11 +258,14 @@ final class PartitionReader {
 
     private @Nullable ConsumeQueue queueWithData(Subscription subscription) {
         Partition partition = subscription.partition();
-        boolean hasData = subscription.error() == Errors.NONE
-                && subscription.isInRange()
-                && subscription.position().offset() < subscription.readableEnd();
-        return partition != null && hasData
+        return partition != null && hasData(subscription)
                 ? store.queues().find(partition.topic().number(), partition.index())
                 : null;
+    }
+
+    private static boolean hasData(Subscription subscription) {
+        return subscription.error() == Errors.NONE
+                && subscription.isInRange()
+                && subscription.position().offset() < subscription.readableEnd();
     }
 }

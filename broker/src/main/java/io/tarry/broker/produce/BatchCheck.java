@@ -3,6 +3,7 @@ package io.tarry.broker.produce;
 import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.TopicNames;
 import io.tarry.scheduler.header.DelayHeaders;
 import io.tarry.store.key.KeyHashes;
 import io.tarry.store.record.Batch;
@@ -37,6 +38,7 @@ final class BatchCheck {
     }
 
     void header() {
+        TopicNames.checkWritable(partition.topic().name());
         checkFraming();
         if (Batch.baseOffset(batch, 0) != 0) {
             throw new InvalidRecordException(

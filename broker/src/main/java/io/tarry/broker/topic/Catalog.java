@@ -36,6 +36,7 @@ final class Catalog {
     }
 
     TopicDefinition existing(String name) {
+        TopicNames.checkWritable(name);
         TopicDefinition topic = similarTo(name);
         if (topic == null || !topic.name().equals(name)) {
             throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();

@@ -4,6 +4,7 @@ import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.producer.ProducerHistory;
 import io.tarry.broker.producer.Producers;
 import io.tarry.scheduler.Destination;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
@@ -204,6 +205,11 @@ public final class Partition implements Destination {
         stableOffset = producers == null
                 ? offset
                 : Math.min(offset, producers.committedTransactions().firstOffset());
+    }
+
+    void applyTimer(Entry entry) {
+        publishEnd(TimerEntry.of(entry).handle().offset() + 1);
+        notifyWatchers();
     }
 
     void applyAbort(Entry entry) {

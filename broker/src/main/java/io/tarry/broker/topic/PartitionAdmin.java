@@ -28,6 +28,7 @@ public final class PartitionAdmin {
     /** Drops the records below an offset, and completes with the start offset once that is on disk. */
     public CompletableFuture<Long> deleteBefore(Partition partition, long offset) {
         return Decision.submit(store, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
+            TopicNames.checkWritable(partition.topic().name());
             if (!partition.acceptsWrites()) {
                 throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
             }

@@ -1,6 +1,7 @@
 package io.tarry.broker.topic;
 
 import io.tarry.broker.config.TopicPolicy;
+import io.tarry.scheduler.Scheduler;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -58,7 +59,12 @@ public final class Topic {
         return deleted;
     }
 
-    Topics owner() {
+    /** Whether this shows the scheduler's held records. It can only be read. */
+    public boolean isScheduleTopic() {
+        return number() == Scheduler.TOPIC_NUMBER;
+    }
+
+    public Topics owner() {
         return owner;
     }
 

@@ -2,6 +2,7 @@ package io.tarry.broker.topic;
 
 import io.tarry.scheduler.Scheduler;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.internals.Topic;
 
 /** Which names a topic may have. */
@@ -27,6 +28,14 @@ public final class TopicNames {
         checkLegal(name);
         if (isReserved(name)) {
             throw new InvalidRequestException("The name " + name + " is reserved for the broker. Choose another.");
+        }
+    }
+
+    /** Throws if the name is that of the schedule topic. */
+    public static void checkWritable(String name) {
+        if (name.equals(Scheduler.TOPIC_NAME)) {
+            throw new InvalidTopicException(
+                    name + " can only be read. To delay a record, send it to its own topic with the header x-delay.");
         }
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.scheduler.Destination;
+import io.tarry.scheduler.Scheduler;
 import io.tarry.store.StateMachine;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -22,6 +23,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The committed topics. The writer thread applies entries; any thread may look a topic up. */
 public final class Topics implements StateMachine, Destination.Directory {
+    private static final Uuid SCHEDULE_TOPIC_ID = Uuid.fromString("U0NIRURVTEVfVE9QSUNfWA");
+
+    /** Found by its name and its id, but in no list: a consumer's pattern must not match records before they are due. */
+    private final Topic scheduleTopic;
+
     private final TopicSettings settings;
     private final long producerExpiryMs;
     private final Map<String, Topic> byName = new ConcurrentHashMap<>();
@@ -38,14 +44,26 @@ public final class Topics implements StateMachine, Destination.Directory {
     public Topics(TopicSettings settings, long producerExpiryMs) {
         this.settings = settings;
         this.producerExpiryMs = producerExpiryMs;
+        var definition =
+                new TopicDefinition(Scheduler.TOPIC_NUMBER, SCHEDULE_TOPIC_ID, Scheduler.TOPIC_NAME, 0, Map.of());
+        scheduleTopic = new Topic(this, definition, settings.policyOf(Map.of()));
+        scheduleQueue(settings.scheduleQueues() - 1);
+    }
+
+    /** The schedule topic keeps the partitions that a longer table of levels has used. */
+    private Partition scheduleQueue(int index) {
+        if (index >= scheduleTopic.partitionCount()) {
+            scheduleTopic.redefine(scheduleTopic.definition().withPartitionCount(index + 1), scheduleTopic.policy());
+        }
+        return requireNonNull(scheduleTopic.partition(index));
     }
 
     public @Nullable Topic named(String name) {
-        return byName.get(name);
+        return name.equals(Scheduler.TOPIC_NAME) ? scheduleTopic : byName.get(name);
     }
 
     public @Nullable Topic withId(Uuid id) {
-        return byId.get(id);
+        return id.equals(SCHEDULE_TOPIC_ID) ? scheduleTopic : byId.get(id);
     }
 
     /** A live view, in no order. */
@@ -93,7 +111,7 @@ public final class Topics implements StateMachine, Destination.Directory {
     }
 
     boolean acceptsWrites(Topic topic) {
-        return !topic.isDeleted() && !catalog.isBeingDeleted(topic.number());
+        return !topic.isDeleted() && !topic.isScheduleTopic() && !catalog.isBeingDeleted(topic.number());
     }
 
     long producerExpiryMs() {
@@ -110,6 +128,7 @@ public final class Topics implements StateMachine, Destination.Directory {
         logTimeMs = entry.appendTimeMs();
         switch (entry.kind()) {
             case BATCH -> partitionOf(entry).applyBatch(entry);
+            case TIMER -> scheduleQueue(entry.partition()).applyTimer(entry);
             case SEQUENCE -> partitionOf(entry).applySequence(entry);
             case ABORTED -> partitionOf(entry).applyAbort(entry);
             case START_OFFSET -> partitionOf(entry).applyStartOffset(entry);
@@ -165,7 +184,8 @@ public final class Topics implements StateMachine, Destination.Directory {
 
     @Override
     public void save(Encoder snapshot) {
-        snapshot.putInt(nextNumber).putLong(logTimeMs);
+        snapshot.putInt(nextNumber).putLong(logTimeMs).putInt(scheduleTopic.partitionCount());
+        scheduleTopic.partitions().forEach(queue -> queue.save(snapshot, logTimeMs));
         for (Topic topic : byNumber.values()) {
             topic.definition().write(snapshot.putInt(topic.number()));
             topic.partitions().forEach(partition -> partition.save(snapshot, logTimeMs));
@@ -176,6 +196,9 @@ public final class Topics implements StateMachine, Destination.Directory {
     public void restore(Decoder snapshot) {
         nextNumber = snapshot.getInt();
         logTimeMs = snapshot.getLong();
+        for (int queue = 0, queues = snapshot.getInt(); queue < queues; queue++) {
+            scheduleQueue(queue).restore(snapshot);
+        }
         while (snapshot.hasMore()) {
             define(TopicDefinition.read(snapshot.getInt(), snapshot))
                     .partitions()

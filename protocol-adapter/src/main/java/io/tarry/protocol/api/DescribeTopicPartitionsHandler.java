@@ -54,7 +54,7 @@ record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandler<Descr
                                 .code());
                 continue;
             }
-            described.setTopicId(topic.id());
+            described.setTopicId(topic.id()).setIsInternal(topic.isScheduleTopic());
             for (int index = name.equals(cursor.topicName()) ? cursor.partitionIndex() : 0;
                     index < topic.partitionCount();
                     index++, room--) {

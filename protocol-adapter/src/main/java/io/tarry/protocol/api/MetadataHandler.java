@@ -166,6 +166,7 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
         return new MetadataResponseTopic()
                 .setName(topic.name())
                 .setTopicId(topic.id())
+                .setIsInternal(topic.isScheduleTopic())
                 .setPartitions(partitions)
                 .setTopicAuthorizedOperations(
                         request.body().includeTopicAuthorizedOperations() ? Operations.ON_TOPIC : Operations.OMITTED);

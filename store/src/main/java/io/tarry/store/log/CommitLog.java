@@ -149,10 +149,28 @@ public final class CommitLog implements AutoCloseable {
         return entry == null ? null : entry.buffer();
     }
 
-    /** Brings just these bytes of the log into memory. A page fault would read a hundred kilobytes around them too. */
-    public static void load(@Nullable ByteBuffer body) {
-        if (body instanceof MappedByteBuffer mapped) {
-            mapped.load();
+    /**
+     * Brings an entry into memory. In a segment it reads just those pages, where a page fault would read a hundred
+     * kilobytes around them too. In a packed file, what lies around is the same partition's.
+     */
+    public void load(long position, int bytes, Lease lease) throws DamagedFileException {
+        MappedFile segment = segments.find(position);
+        if (segment == null || !lease.hold(segment)) {
+            findPacked(position, lease);
+        } else if (segment.buffer().slice(segment.indexOf(position) - Frame.ENTRY_HEADER_BYTES, Frame.entryBytes(bytes))
+                instanceof MappedByteBuffer pages) {
+            pages.load();
+        }
+    }
+
+    /** False if a position lies in a segment, on a page that is not in memory. */
+    public boolean isInMemory(long position) {
+        MappedFile segment = segments.find(position);
+        try (var lease = new Lease()) {
+            return segment == null
+                    || !lease.hold(segment)
+                    || !(segment.buffer().slice(segment.indexOf(position), 1) instanceof MappedByteBuffer page)
+                    || page.isLoaded();
         }
     }
 
