@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import io.tarry.broker.testing.Damage;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.StoreConfig;
+import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.ManualClock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -115,7 +116,7 @@ final class Simulation {
             ending.run();
             tell(Part::stopping);
             broker.close();
-        } catch (RuntimeException | AssertionError failure) {
+        } catch (RuntimeException | AssertionError | Crash failure) {
             throw new AssertionError(report(failure), failure);
         }
     }
