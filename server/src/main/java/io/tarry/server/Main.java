@@ -51,7 +51,7 @@ public final class Main {
     }
 
     /** These are read once for the whole JVM, so they are set here and never by a server. */
-    private static void tuneLibraries() {
+    static void tuneLibraries() {
         var properties = System.getProperties();
         properties.putIfAbsent("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         properties.putIfAbsent("io.netty.leakDetection.level", "disabled");
