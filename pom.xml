@@ -26,6 +26,7 @@
     <module>coordinator</module>
     <module>protocol-adapter</module>
     <module>server</module>
+    <module>examples</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
   </modules>

@@ -29,6 +29,26 @@
       <artifactId>kafka-clients</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- Only so that the examples are built first. They run as processes of their own. -->
+    <dependency>
+      <groupId>io.tarry</groupId>
+      <artifactId>tarry-examples</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.xerial.snappy</groupId>
       <artifactId>snappy-java</artifactId>

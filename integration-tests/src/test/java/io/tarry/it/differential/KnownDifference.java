@@ -23,9 +23,13 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "*Features*",
                     "*"),
             new KnownDifference(
-                    "`AddPartitionsToTxn` stops at version 3.", "* / ApiVersions: *", "apiKeys[AddPartitionsToTxn].maxVersion", "3"),
+                    "`AddPartitionsToTxn` stops at version 3.",
+                    "* / ApiVersions: *",
+                    "apiKeys[AddPartitionsToTxn].maxVersion",
+                    "3"),
             new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
-            new KnownDifference("Topics have the setting `key.index.enable`.", "*", "*.configs[key.index.enable]", "{*}"),
+            new KnownDifference(
+                    "Topics have the setting `key.index.enable`.", "*", "*.configs[key.index.enable]", "{*}"),
             new KnownDifference(
                     "A replication factor above the number of nodes is capped, not refused.",
                     "* / CreateTopics: more replicas than nodes",

@@ -1,0 +1,58 @@
+package io.tarry.examples;
+
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/** Clients for one run of an example. Its topics and its group have names of their own, so that it can be run again. */
+final class Demo {
+    private final String address;
+    private final String suffix = "-" + UUID.randomUUID().toString().substring(0, 8);
+
+    /** The one argument is the broker's address. */
+    Demo(String[] arguments) {
+        address = arguments.length > 0 ? arguments[0] : "localhost:9092";
+    }
+
+    String createTopic(String name) throws ExecutionException, InterruptedException {
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {
+            admin.createTopics(List.of(new NewTopic(name + suffix, 1, (short) 1)))
+                    .all()
+                    .get();
+        }
+        return name + suffix;
+    }
+
+    Producer<String, String> transactionalProducer(String id) {
+        Map<String, Object> settings = Map.of("bootstrap.servers", address, "transactional.id", id + suffix);
+        var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+        producer.initTransactions();
+        return producer;
+    }
+
+    Consumer<String, String> consumer(String group, String... topics) {
+        Map<String, Object> settings = Map.of(
+                "bootstrap.servers",
+                address,
+                "group.id",
+                group + suffix,
+                "isolation.level",
+                "read_committed",
+                "enable.auto.commit",
+                false,
+                "auto.offset.reset",
+                "earliest");
+        var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
+        consumer.subscribe(List.of(topics));
+        return consumer;
+    }
+}

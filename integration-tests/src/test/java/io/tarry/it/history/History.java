@@ -1,0 +1,40 @@
+package io.tarry.it.history;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * All that the clients did and saw. Every written value is unique.
+ *
+ * @param liveReads what {@code read_committed} consumers got while the faults struck
+ * @param finalReads all that such a consumer gets in the end
+ * @param committedOffsets the relaying group's, in the end
+ */
+record History(
+        List<Attempt> attempts,
+        List<Read> liveReads,
+        List<Read> finalReads,
+        Map<TopicPartition, Long> committedOffsets) {
+    enum Outcome {
+        COMMITTED,
+        /** No commit was asked for. */
+        ABORTED,
+        /** A commit was asked for, and failed or got no answer. */
+        UNKNOWN
+    }
+
+    /**
+     * One transaction.
+     *
+     * @param consumed the records whose offsets it commits. It writes at least one value if there are any.
+     */
+    record Attempt(List<Read> consumed, List<String> written, Outcome outcome) {}
+
+    record Read(TopicPartition partition, long offset, String value) {
+        static Read of(ConsumerRecord<String, String> record) {
+            return new Read(new TopicPartition(record.topic(), record.partition()), record.offset(), record.value());
+        }
+    }
+}

@@ -1,0 +1,211 @@
+package io.tarry.it.history;
+
+import static io.tarry.it.harness.Clients.get;
+import static io.tarry.it.harness.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarry.it.harness.Broker;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Headers;
+import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.Topic;
+import io.tarry.it.history.History.Attempt;
+import io.tarry.it.history.History.Outcome;
+import io.tarry.it.history.History.Read;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Clients on threads of their own. Sources write to one topic, relays consume that as a group and write to another in the
+ * transaction that commits their offsets, and an observer reads both.
+ */
+final class Workload implements AutoCloseable {
+    private static final String COMMITTED_ONLY = "isolation.level=read_committed";
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    private final Broker broker;
+    private final Clients clients;
+    private final Topic input;
+    private final Topic output;
+    private final String group = Clients.uniqueName("relays");
+    private final List<String> transactionalIds = new ArrayList<>();
+    private final List<Future<?>> threads = new ArrayList<>();
+    private final Queue<Attempt> attempts = new ConcurrentLinkedQueue<>();
+    private final Queue<Read> liveReads = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger sourceCommits = new AtomicInteger();
+    private final AtomicInteger relayCommits = new AtomicInteger();
+    private volatile boolean stopping;
+
+    Workload(Broker broker, long seed) {
+        this.broker = broker;
+        clients = new Clients(broker);
+        input = clients.newTopic(4);
+        output = clients.newTopic(4);
+        var seeds = new Random(seed);
+        for (int i = 0; i < 2; i++) {
+            startWriter(input, new Random(seeds.nextLong()), (own, writer) -> source(writer));
+            startWriter(output, new Random(seeds.nextLong()), this::relay);
+        }
+        start("observer", this::observe);
+    }
+
+    /** Returns when the sources and the relays have each committed this many more transactions. */
+    void awaitCommits(int count) {
+        int sourceTarget = sourceCommits.get() + count;
+        int relayTarget = relayCommits.get() + count;
+        await("more commits").until(() -> {
+            threads.stream().filter(Future::isDone).forEach(Clients::get);
+            return sourceCommits.get() >= sourceTarget && relayCommits.get() >= relayTarget;
+        });
+    }
+
+    /** Stops the clients and reads what remains. The broker must be healthy. */
+    History finish() {
+        stopping = true;
+        threads.forEach(Clients::get);
+        get(clients.admin().fenceProducers(transactionalIds).all());
+        var offsets = new HashMap<TopicPartition, Long>();
+        get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+                .forEach((partition, committed) -> offsets.put(partition, committed.offset()));
+        return new History(List.copyOf(attempts), List.copyOf(liveReads), readToTheEnd(), offsets);
+    }
+
+    private void startWriter(Topic topic, Random random, BiConsumer<Clients, Writer> role) {
+        String id = Clients.uniqueName("writer");
+        transactionalIds.add(id);
+        start(id, own -> role.accept(own, new Writer(own, id, topic, random)));
+    }
+
+    private void start(String name, java.util.function.Consumer<Clients> work) {
+        threads.add(CompletableFuture.runAsync(
+                () -> {
+                    try (var own = new Clients(broker)) {
+                        work.accept(own);
+                    }
+                },
+                task -> new Thread(task, name).start()));
+    }
+
+    private void source(Writer writer) {
+        while (!stopping) {
+            note(writer.transact(List.of(), null), sourceCommits);
+        }
+    }
+
+    private void relay(Clients own, Writer writer) {
+        Consumer<String, String> consumer = own.consumer(
+                COMMITTED_ONLY,
+                "group.id=" + group,
+                "max.poll.records=20",
+                "heartbeat.interval.ms=100",
+                "fetch.max.wait.ms=50");
+        consumer.subscribe(List.of(input.name()));
+        boolean ahead = false;
+        while (!stopping) {
+            try {
+                if (ahead) {
+                    writer.connect();
+                    rewind(consumer);
+                    ahead = false;
+                }
+                List<Read> consumed = poll(consumer);
+                ahead = !consumed.isEmpty() && !note(writer.transact(consumed, consumer.groupMetadata()), relayCommits);
+            } catch (KafkaException e) {
+                ahead = true;
+            }
+        }
+    }
+
+    private static void rewind(Consumer<String, String> consumer) {
+        Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(consumer.assignment());
+        for (TopicPartition partition : consumer.assignment()) {
+            consumer.seek(
+                    partition,
+                    committed.get(partition) == null
+                            ? 0
+                            : committed.get(partition).offset());
+        }
+    }
+
+    private void observe(Clients own) {
+        Consumer<String, String> consumer = readerOfBoth(own);
+        while (!stopping) {
+            poll(consumer);
+        }
+    }
+
+    private List<Read> poll(Consumer<String, String> consumer) {
+        var reads = new ArrayList<Read>();
+        consumer.poll(POLL).forEach(record -> reads.add(Read.of(record)));
+        liveReads.addAll(reads);
+        return reads;
+    }
+
+    private boolean note(Attempt attempt, AtomicInteger commits) {
+        attempts.add(attempt);
+        commits.addAndGet(attempt.outcome() == Outcome.COMMITTED ? 1 : 0);
+        return attempt.outcome() == Outcome.COMMITTED;
+    }
+
+    /** Each partition gets a last record that falls due after all others. If a transaction hangs, that never arrives. */
+    private List<Read> readToTheEnd() {
+        Consumer<String, String> consumer = readerOfBoth(clients);
+        Producer<String, String> producer = clients.producer();
+        var unfinished = new HashSet<>(consumer.assignment());
+        for (TopicPartition each : unfinished) {
+            get(producer.send(new ProducerRecord<>(
+                    each.topic(),
+                    each.partition(),
+                    null,
+                    null,
+                    "end",
+                    Headers.parse("x-delay=" + Writer.MAX_DELAY_MS))));
+        }
+        var reads = new ArrayList<Read>();
+        for (long deadlineNs = System.nanoTime() + Patience.LIMIT.toNanos(); !unfinished.isEmpty(); ) {
+            assertThat(deadlineNs - System.nanoTime())
+                    .as("time left to reach the end of %s", unfinished)
+                    .isPositive();
+            for (var record : consumer.poll(POLL)) {
+                Read read = Read.of(record);
+                if (read.value().equals("end")) {
+                    unfinished.remove(read.partition());
+                } else {
+                    reads.add(read);
+                }
+            }
+        }
+        return reads;
+    }
+
+    private Consumer<String, String> readerOfBoth(Clients own) {
+        Consumer<String, String> consumer = own.consumer(COMMITTED_ONLY);
+        consumer.assign(Stream.concat(input.partitions().stream(), output.partitions().stream())
+                .toList());
+        return consumer;
+    }
+
+    @Override
+    public void close() {
+        stopping = true;
+        clients.close();
+    }
+}
