@@ -70,7 +70,7 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
 
     private CompletableFuture<Turn> takeTurn(Loaded loaded) {
         int timerBytes = loaded.timerBytes();
-        return Decision.submit(
+        return Decision.submitQuick(
                 store,
                 timerBytes <= ESSENTIAL_TIMER_BYTES ? Priority.ESSENTIAL : Priority.RELEASE,
                 () -> outcomes.maxBytes(claim.transactionalId()) + timerBytes,

@@ -109,7 +109,7 @@ public final class Transactions {
         }
         int maxBytes = Transaction.maxEntryBytes(claim.transactionalId())
                 + partitions.size() * TransactionLog.JOINED_ENTRY_BYTES;
-        return Decision.submit(store, maxBytes, frame -> {
+        return Decision.submitQuick(store, Priority.ESSENTIAL, () -> maxBytes, frame -> {
             admission.add(frame, claim, partitions);
             return claim;
         });

@@ -10,15 +10,17 @@ import java.util.function.Function;
 import java.util.function.IntSupplier;
 import org.apache.kafka.common.errors.ApiException;
 
-/** A command as a function, for writes that are too rare to need a class of their own. */
+/** A command as a function, for writes that are too simple to need a class of their own. */
 public final class Decision<T> implements Command {
+    private final boolean quick;
     private final Priority priority;
     private final IntSupplier maxBytes;
     private final Function<FrameBuilder, T> decide;
     private final CompletableFuture<T> outcome = new CompletableFuture<>();
     private Runnable answer = () -> {};
 
-    private Decision(Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+    private Decision(boolean quick, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        this.quick = quick;
         this.priority = priority;
         this.maxBytes = maxBytes;
         this.decide = decide;
@@ -36,9 +38,23 @@ public final class Decision<T> implements Command {
     /** The same, for a write whose size is known only on the writer thread. */
     public static <T> CompletableFuture<T> submit(
             Store store, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
-        var decision = new Decision<>(priority, maxBytes, decide);
+        var decision = new Decision<>(/* quick= */ false, priority, maxBytes, decide);
         store.submit(decision);
         return decision.outcome;
+    }
+
+    /** The same, for a write whose work follows its size. If that is small, the calling thread may do it at once. */
+    public static <T> CompletableFuture<T> submitQuick(
+            Store store, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        var decision = new Decision<>(/* quick= */ true, priority, maxBytes, decide);
+        store.enqueue(decision);
+        store.submitQueued();
+        return decision.outcome;
+    }
+
+    @Override
+    public boolean isQuick() {
+        return quick;
     }
 
     @Override

@@ -110,7 +110,8 @@ final class GroupLogWriter implements PartitionWriter {
         }
         var append = new Append(
                 body.toBuffer(), nextOffset, header.isTransactional() ? requireNonNull(claims.remove(guard)) : null);
-        store.submit(append);
+        store.enqueue(append);
+        store.submitQueued();
         append.awaitPlace();
         endOffset = nextOffset;
         return endOffset;
@@ -212,6 +213,11 @@ final class GroupLogWriter implements PartitionWriter {
         public int maxBytes() {
             return Frame.entryBytes(body.remaining())
                     + (claim == null ? 0 : GroupRecords.PENDING_PREFIX_BYTES + Admission.maxEntryBytes(claim));
+        }
+
+        @Override
+        public boolean isQuick() {
+            return true;
         }
 
         @Override

@@ -27,6 +27,8 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "* / ApiVersions: *",
                     "apiKeys[AddPartitionsToTxn].maxVersion",
                     "3"),
+            new KnownDifference(
+                    "Topics have the setting `delay.default.ms`.", "*", "*.configs[delay.default.ms]", "{*}"),
             new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
             new KnownDifference(
                     "Topics have the setting `key.index.enable`.", "*", "*.configs[key.index.enable]", "{*}"),
