@@ -207,9 +207,9 @@ final class Writer extends Agent {
         } catch (IOException e) {
             if (!owesFrame) {
                 LOG.error("The log cannot grow: {}. Writes are refused until it can; reads go on.", e.getMessage());
+                allocator.wake(); // It gives up the reserve.
             }
             owesFrame = true;
-            allocator.wake();
             return false;
         }
         owesFrame = false;

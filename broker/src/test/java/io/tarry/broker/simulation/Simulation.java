@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /** One run. Everything that happens in it follows from the seed. */
 final class Simulation {
     private static final Logger LOG = LoggerFactory.getLogger(Simulation.class);
-    private static final int ACTIONS = 300;
+    private static final int ACTIONS = Integer.getInteger("simulation.actions", 300);
     /** Longer than any retry, and than the scheduler's longest sleep. */
     private static final Duration TIME_TO_CATCH_UP = ofSeconds(6);
 
