@@ -1,5 +1,6 @@
 package io.tarry.broker;
 
+import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.clean.Compactor;
 import io.tarry.broker.clean.TopicCleaning;
 import io.tarry.broker.config.BrokerConfig;
@@ -19,6 +20,7 @@ import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.TimerAdmin;
 import io.tarry.store.Store;
 import io.tarry.store.clean.Cleaner;
+import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
 import io.tarry.store.key.KeyIndex;
@@ -55,6 +57,11 @@ public final class Broker implements AutoCloseable {
      * @throws StoreOpenException if the folder is in use or unreadable
      */
     public Broker(Path folder, BrokerConfig config, Environment env) {
+        this(folder, config, env, env.clock());
+    }
+
+    /** The same, where records arrive and fall due by a clock of their own, so that a test can move that alone. */
+    public Broker(Path folder, BrokerConfig config, Environment env, Clock delayClock) {
         this.config = config;
         this.env = env;
         topicSettings = new TopicSettings(config);
@@ -62,14 +69,14 @@ public final class Broker implements AutoCloseable {
         readers = env.runner().pool("reader", READER_THREADS);
         topics = new Topics(topicSettings, config.producerExpiryMs());
         topicAdmin = new TopicAdmin(store, topics, topicSettings, config);
-        scheduler = new Scheduler(store, env, topics, readers);
+        scheduler = new Scheduler(store, new Environment(delayClock, env.disk(), env.runner()), topics, readers);
         settings = new BrokerSettings(store, config, topicSettings, this::applySettings);
         producerIds = new ProducerIds(store);
         keyIndex = new KeyIndex(store, env.disk(), topics::indexesKeys);
         transactions = new Transactions(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
         appends = new Appends(
-                store, scheduler, transactions.admission(), keyIndex, decompressors, config.delayRules(), env.clock());
+                store, scheduler, transactions.admission(), keyIndex, decompressors, config.delayRules(), delayClock);
         offsets = new OffsetLookup(store, decompressors);
         fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
         var compactor = new Compactor(store, topics, decompressors, env, config.compactionMapBytes());
@@ -155,6 +162,10 @@ public final class Broker implements AutoCloseable {
 
     public KeySearch keySearch() {
         return new KeySearch(store, topics, keyIndex, decompressors, readers);
+    }
+
+    public RecordBrowser browser() {
+        return new RecordBrowser(store, decompressors);
     }
 
     public Fetches fetches() {

@@ -54,10 +54,10 @@ class ArchitectureIT {
     }
 
     @Test
-    void onlyTheProtocolAdapterKnowsNetty() {
+    void onlyTheProtocolAdapterAndTheHttpApiKnowNetty() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.tarry.protocol..")
+                .resideOutsideOfPackages("io.tarry.protocol..", "io.tarry.server.http")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.netty..")

@@ -3,8 +3,11 @@ package io.tarry.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarry.server.cli.CommandFailure;
+import io.tarry.server.cli.DelayedCommand;
 import io.tarry.server.cli.FindCommand;
+import io.tarry.server.cli.SendCommand;
 import io.tarry.server.cli.StoreCommand;
+import io.tarry.server.cli.TailCommand;
 import io.tarry.store.StoreOpenException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -19,7 +22,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "tarry",
         description = "A Kafka-compatible broker that can deliver a message later.",
-        subcommands = {ServeCommand.class, FindCommand.class, StoreCommand.class},
+        subcommands = {
+            ServeCommand.class,
+            SendCommand.class,
+            TailCommand.class,
+            DelayedCommand.class,
+            FindCommand.class,
+            StoreCommand.class
+        },
         mixinStandardHelpOptions = true,
         versionProvider = Version.class,
         scope = ScopeType.INHERIT)

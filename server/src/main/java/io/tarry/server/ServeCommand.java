@@ -56,6 +56,9 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--set", paramLabel = "key=value", description = "One setting. May be repeated.")
     List<String> assignments = new ArrayList<>();
 
+    @Option(names = "--test-clock", description = "For tests: lets POST /api/clock/advance skip time.")
+    boolean testClock;
+
     @Override
     public Integer call() {
         var stop = new CompletableFuture<@Nullable Void>();
@@ -89,6 +92,9 @@ final class ServeCommand implements Callable<Integer> {
         }
         if (httpPort != null) {
             loader.add(HttpConfig.PORT, httpPort, "--http-port");
+        }
+        if (testClock) {
+            loader.add(ServerConfig.TEST_CLOCK, "true", "--test-clock");
         }
         if (port != null) {
             changePort(loader, port);

@@ -3,12 +3,14 @@ package io.tarry.server;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
 /** The settings that belong to the server as a whole. */
-record ServerConfig(Path dataDir) {
+record ServerConfig(Path dataDir, boolean testClock) {
     static final String LOG_DIRS = "log.dirs";
+    static final String TEST_CLOCK = "test.clock.enable";
     /** Kafka's other names for settings. */
     static final Map<String, String> ALIASES = Map.of("log.dir", LOG_DIRS);
 
@@ -20,12 +22,19 @@ record ServerConfig(Path dataDir) {
                         "./data",
                         (name, value) -> toFolder(String.valueOf(value)),
                         ConfigDef.Importance.HIGH,
-                        "The one folder that holds all data. log.dir is accepted too.");
+                        "The one folder that holds all data. log.dir is accepted too.")
+                .define(
+                        TEST_CLOCK,
+                        ConfigDef.Type.BOOLEAN,
+                        false,
+                        ConfigDef.Importance.LOW,
+                        "Whether the HTTP API may put the clock ahead, which delivers records early. For tests only.");
     }
 
     static ServerConfig of(Map<String, String> settings) {
+        Map<String, Object> values = definition().parse(settings);
         return new ServerConfig(
-                toFolder(String.valueOf(definition().parse(settings).get(LOG_DIRS))));
+                toFolder(String.valueOf(values.get(LOG_DIRS))), Objects.equals(values.get(TEST_CLOCK), true));
     }
 
     private static Path toFolder(String text) {

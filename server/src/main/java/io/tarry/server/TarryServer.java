@@ -11,7 +11,10 @@ import io.tarry.protocol.TransportConfig;
 import io.tarry.protocol.api.Handlers;
 import io.tarry.server.http.HttpApi;
 import io.tarry.server.http.HttpConfig;
+import io.tarry.server.http.Services;
+import io.tarry.server.ops.TestClock;
 import io.tarry.store.StoreOpenException;
+import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,17 +30,19 @@ import org.slf4j.LoggerFactory;
 
 /** One running Tarry: its modules, wired together. Several can run in one JVM. */
 public final class TarryServer implements AutoCloseable {
-    private final KafkaServer transport;
-    private final Broker broker;
     private static final Logger LOG = LoggerFactory.getLogger(TarryServer.class);
 
+    private final KafkaServer transport;
+    private final Broker broker;
     private final Groups groups;
+    private final Clock delayClock;
     private @Nullable HttpApi http;
 
-    private TarryServer(KafkaServer transport, Broker broker, Groups groups) {
+    private TarryServer(KafkaServer transport, Broker broker, Groups groups, Clock delayClock) {
         this.transport = transport;
         this.broker = broker;
         this.groups = groups;
+        this.delayClock = delayClock;
     }
 
     /** Every setting that a server takes. */
@@ -82,7 +87,7 @@ public final class TarryServer implements AutoCloseable {
     private void serveHttp(HttpConfig config) throws IOException {
         int port = config.portBeside(listeners().get(0).port());
         try {
-            http = port == HttpConfig.OFF ? null : new HttpApi(broker, port);
+            http = port == HttpConfig.OFF ? null : new HttpApi(new Services(broker, groups, delayClock), config, port);
         } catch (IOException e) {
             if (config.port() != null) {
                 throw e;
@@ -97,19 +102,19 @@ public final class TarryServer implements AutoCloseable {
     }
 
     private static TarryServer serveKafka(Map<String, String> settings) throws StartException {
+        ServerConfig config = ServerConfig.of(settings);
         var groupsConfig = new GroupsConfig(settings);
+        Environment env = Environment.system();
+        Clock delayClock = config.testClock() ? new TestClock(env.clock()) : env.clock();
         KafkaServer transport = bind(new TransportConfig(settings));
         Broker broker = null;
         try {
-            broker = new Broker(
-                    ServerConfig.of(settings).dataDir(),
-                    new BrokerConfig(settings, definitions()),
-                    Environment.system());
+            broker = new Broker(config.dataDir(), new BrokerConfig(settings, definitions()), env, delayClock);
             var groups = new Groups(broker, groupsConfig);
             broker.start();
             transport.serve(Handlers.of(broker, groups), broker.appends()::wakeWriter);
             groups.start();
-            return new TarryServer(transport, broker, groups);
+            return new TarryServer(transport, broker, groups, delayClock);
         } catch (RuntimeException e) {
             transport.close();
             if (broker != null) {

@@ -24,6 +24,24 @@ final class ApiClient {
     @Option(names = "--url", paramLabel = "U", description = "The broker's HTTP API (default: http://localhost:9192).")
     String url = "http://localhost:9192";
 
+    /** What the API said, whether or not it did as asked. */
+    record Answer(int status, JsonNode json) {
+        boolean isOk() {
+            return status == HttpURLConnection.HTTP_OK;
+        }
+
+        JsonNode orThrow() {
+            if (!isOk()) {
+                throw toFailure();
+            }
+            return json;
+        }
+
+        CommandFailure toFailure() {
+            return new CommandFailure(json.path("error").asText("The HTTP API answered with status " + status + "."));
+        }
+    }
+
     static String encode(String text) {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
@@ -35,6 +53,11 @@ final class ApiClient {
 
     JsonNode call(
             String method, String path, Map<String, ? extends @Nullable Object> parameters, @Nullable JsonNode body) {
+        return exchange(method, path, parameters, body).orThrow();
+    }
+
+    Answer exchange(
+            String method, String path, Map<String, ? extends @Nullable Object> parameters, @Nullable JsonNode body) {
         var query = new StringJoiner("&", "?", "").setEmptyValue("");
         parameters.forEach((name, value) -> {
             if (value != null) {
@@ -44,10 +67,13 @@ final class ApiClient {
         try {
             HttpURLConnection connection = open(path + query);
             connection.setRequestMethod(method);
-            if (body != null) {
+            if (method.equals("POST")) {
+                byte[] bytes = body == null ? new byte[0] : Json.encode(body);
                 connection.setDoOutput(true);
+                // Otherwise the JDK silently sends the request again if its answer is lost.
+                connection.setFixedLengthStreamingMode(bytes.length);
                 connection.setRequestProperty("Content-Type", "application/json");
-                connection.getOutputStream().write(body.toString().getBytes(UTF_8));
+                connection.getOutputStream().write(bytes);
             }
             return read(connection);
         } catch (JsonProcessingException e) {
@@ -77,16 +103,11 @@ final class ApiClient {
         return connection;
     }
 
-    private static JsonNode read(HttpURLConnection connection) throws IOException {
+    private static Answer read(HttpURLConnection connection) throws IOException {
         int status = connection.getResponseCode();
         try (InputStream in =
                 status == HttpURLConnection.HTTP_OK ? connection.getInputStream() : connection.getErrorStream()) {
-            JsonNode answer = Json.parse(in == null ? "" : new String(in.readAllBytes(), UTF_8));
-            if (status != HttpURLConnection.HTTP_OK) {
-                throw new CommandFailure(
-                        answer.path("error").asText("The HTTP API answered with status " + status + "."));
-            }
-            return answer;
+            return new Answer(status, Json.parse(in == null ? "" : new String(in.readAllBytes(), UTF_8)));
         }
     }
 }

@@ -2,8 +2,12 @@ package io.tarry.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.scheduler.header.TimeSyntax;
+import io.tarry.server.show.Json;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +15,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** A request that has been matched to its route. Each getter refuses a value that does not parse. */
-record Call(List<String> pathParts, Map<String, List<String>> query, String body) {
+record Call(List<String> pathParts, Map<String, List<String>> query, ByteBuffer body) {
     Optional<String> text(String name) {
         List<String> values = query.getOrDefault(name, List.of());
         if (values.size() > 1) {
@@ -39,6 +43,29 @@ record Call(List<String> pathParts, Map<String, List<String>> query, String body
             throw new IllegalArgumentException();
         }
         return number;
+    }
+
+    boolean flag(String name) {
+        Map<String, Boolean> words = Map.of("true", true, "false", false);
+        return parse(
+                        name,
+                        "true or false",
+                        text -> Optional.ofNullable(words.get(text)).orElseThrow(IllegalArgumentException::new))
+                .orElse(false);
+    }
+
+    Optional<Long> durationMs(String name) {
+        return parse(name, "milliseconds, or a duration such as 30s or 7d", TimeSyntax::delayMs);
+    }
+
+    JsonNode json() {
+        try {
+            return Json.parse(UTF_8.newDecoder().decode(body.duplicate()).toString());
+        } catch (CharacterCodingException e) {
+            throw HttpError.badRequest("The body must be JSON in UTF-8.");
+        } catch (JsonProcessingException e) {
+            throw HttpError.badRequest("The body is not JSON: " + Json.reason(e) + ".");
+        }
     }
 
     Optional<Long> timeMs(String name) {

@@ -16,59 +16,80 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.flow.FlowControlHandler;
 import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.tarry.broker.Broker;
+import io.tarry.store.env.Runner;
 import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Serves the HTTP API on loopback, on one thread of its own, so that it cannot slow Kafka's clients. */
+/** Serves the HTTP API on threads of its own, so that it cannot hold up Kafka's clients. */
 public final class HttpApi implements AutoCloseable {
     static final int MAX_HEAD_BYTES = 64 * 1024;
 
     private static final int MAX_BODY_BYTES = 16 << 20;
     private static final int MAX_CONNECTIONS = 64;
     private static final int MAX_SILENCE_SECONDS = 60;
+    private static final int WORKERS = 8;
 
     private final EventLoopGroup loop =
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("tarry-http", true), NioIoHandler.newFactory());
+    private final Services services;
+    private final HttpConfig config;
+
+    /** Their queue is bounded by the connections, each of which has one request in hand. */
+    private final Runner.Pool workers;
+
     private final int port;
+
+    /** Owned by the loop. Made for the first caller, so that a start does not pay for it. */
+    private @Nullable Router router;
     /** Owned by the loop. */
     private int connections;
 
     /** Throws if the port cannot be had. */
-    public HttpApi(Broker broker, int wantedPort) throws IOException {
+    public HttpApi(Services services, HttpConfig config, int wantedPort) throws IOException {
+        this.services = services;
+        this.config = config;
+        workers = services.broker().env().runner().pool("http-worker", WORKERS);
         ChannelFuture bound;
         try {
+            InetAddress address = InetAddress.getByName(config.host());
+            var family = address instanceof Inet4Address ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6;
             bound = new ServerBootstrap()
                     .group(loop)
                     .channelFactory((io.netty.channel.ChannelFactory<NioServerSocketChannel>)
-                            () -> new NioServerSocketChannel(SelectorProvider.provider(), SocketProtocolFamily.INET))
+                            () -> new NioServerSocketChannel(SelectorProvider.provider(), family))
                     .childOption(ChannelOption.AUTO_READ, false)
                     .childHandler(new ChannelInitializer<>() {
                         @Override
                         protected void initChannel(Channel channel) {
-                            accept(channel, broker);
+                            accept(channel);
                         }
                     })
-                    .bind("127.0.0.1", wantedPort)
+                    .bind(address, wantedPort)
                     .syncUninterruptibly();
         } catch (Exception e) { // Netty throws the checked failure of the bind unchecked.
             close();
             throw new IOException(
-                    "The HTTP API cannot listen on port %d: %s. Choose another with --http-port."
-                            .formatted(wantedPort, e.getMessage()),
+                    "The HTTP API cannot listen on port %d: %s. Choose another with --http-port, or check %s."
+                            .formatted(wantedPort, e.getMessage(), HttpConfig.HOST),
                     e);
         }
         port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failed close has no remedy.
-    private void accept(Channel channel, Broker broker) {
+    private void accept(Channel channel) {
         channel.closeFuture().addListener(closed -> connections--);
         if (++connections > MAX_CONNECTIONS) {
             channel.close();
             return;
+        }
+        if (router == null) {
+            router = Router.of(services, new Gate(config.allowedHosts()), workers);
         }
         channel.pipeline()
                 .addLast(
@@ -78,7 +99,7 @@ public final class HttpApi implements AutoCloseable {
                                 .setMaxHeaderSize(MAX_HEAD_BYTES)),
                         new HttpObjectAggregator(MAX_BODY_BYTES, /* closeOnExpectationFailed= */ true),
                         new FlowControlHandler(),
-                        new HttpConnection(Router.of(broker)));
+                        new HttpConnection(router));
     }
 
     public int port() {
@@ -88,5 +109,6 @@ public final class HttpApi implements AutoCloseable {
     @Override
     public void close() {
         loop.shutdownGracefully(0, 2, TimeUnit.SECONDS).syncUninterruptibly();
+        workers.stop();
     }
 }

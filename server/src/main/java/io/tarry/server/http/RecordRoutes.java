@@ -1,30 +1,59 @@
 package io.tarry.server.http;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.netty.handler.codec.http.HttpMethod;
-import io.tarry.broker.Broker;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.broker.browse.RecordBrowser;
+import io.tarry.broker.browse.RecordPage;
+import io.tarry.broker.find.FoundRecord;
+import io.tarry.broker.find.KeyPage;
 import io.tarry.broker.find.KeyQuery;
+import io.tarry.broker.topic.Partition;
+import io.tarry.server.ops.Futures;
 import io.tarry.server.show.Json;
+import io.tarry.store.file.DamagedFileException;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads topics' records. */
-record RecordRoutes(Broker broker) {
+record RecordRoutes(Services services) {
     private static final int DEFAULT_LIMIT = 100;
     private static final Pattern CURSOR = Pattern.compile("([0-9]{1,18})-([0-9]{1,18})");
 
     List<Route> routes() {
-        return List.of(new Route(
-                HttpMethod.GET,
-                Pattern.compile("/api/topics/([^/]+)/find"),
-                List.of("key", "keyHex", "from", "until", "limit", "cursor"),
-                this::find));
+        return List.of(
+                Route.get("/api/topics/([^/]+)/partitions/([0-9]{1,9})/records", this::browse, "offset", "limit"),
+                Route.get("/api/topics/([^/]+)/find", this::find, "key", "keyHex", "from", "until", "limit", "cursor"));
     }
 
-    private CompletableFuture<JsonNode> find(Call call) {
+    private Reply browse(Call call) {
+        Partition partition = services.topic(call.pathParts().get(0))
+                .partition(Integer.parseInt(call.pathParts().get(1)));
+        if (partition == null) {
+            throw new HttpError(HttpResponseStatus.NOT_FOUND, "The topic has no such partition.");
+        }
+        try {
+            RecordPage page = services.broker()
+                    .browser()
+                    .read(
+                            partition,
+                            call.parse("offset", "a whole number", Long::parseLong)
+                                    .orElse(0L),
+                            call.count("limit", DEFAULT_LIMIT, RecordBrowser.MAX_PAGE_RECORDS));
+            return Reply.of(listOf(page.records()).put("next", page.nextOffset()));
+        } catch (DamagedFileException e) {
+            throw new CompletionException(e);
+        }
+    }
+
+    private static ObjectNode listOf(List<FoundRecord> records) {
+        ObjectNode json = Json.object();
+        json.putArray("records").addAll(records.stream().map(Json::of).toList());
+        return json;
+    }
+
+    private Reply find(Call call) {
         var query = new KeyQuery(
                 call.pathParts().get(0),
                 call.bytes("key").orElseThrow(() -> HttpError.badRequest("Give the key to find, as key or keyHex.")),
@@ -33,13 +62,10 @@ record RecordRoutes(Broker broker) {
                 call.count("limit", DEFAULT_LIMIT, KeyQuery.MAX_LIMIT),
                 call.parse("cursor", "the next of an earlier answer", RecordRoutes::toCursor)
                         .orElse(KeyQuery.Cursor.START));
-        return broker.keySearch().find(query).thenApply(page -> {
-            ObjectNode json = Json.object();
-            json.putArray("records")
-                    .addAll(page.records().stream().map(Json::of).toList());
-            KeyQuery.Cursor next = page.next();
-            return json.put("next", next == null ? null : next.position() + "-" + next.offset());
-        });
+        KeyPage page = Futures.await(services.broker().keySearch().find(query));
+        KeyQuery.Cursor next = page.next();
+        return Reply.of(
+                listOf(page.records()).put("next", next == null ? null : next.position() + "-" + next.offset()));
     }
 
     private static KeyQuery.Cursor toCursor(String text) {

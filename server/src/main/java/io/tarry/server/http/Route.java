@@ -1,9 +1,7 @@
 package io.tarry.server.http;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
@@ -12,10 +10,14 @@ import java.util.regex.Pattern;
  *
  * @param path a pattern, whose groups are the call's path parts
  * @param parameters the names that its query may have
- * @param handler runs on the server's one thread, so it must not block
+ * @param handler runs on a worker, and may block
  */
-record Route(
-        HttpMethod method,
-        Pattern path,
-        List<String> parameters,
-        Function<Call, CompletableFuture<? extends JsonNode>> handler) {}
+record Route(HttpMethod method, Pattern path, List<String> parameters, Function<Call, Reply> handler) {
+    static Route get(String path, Function<Call, Reply> handler, String... parameters) {
+        return new Route(HttpMethod.GET, Pattern.compile(path), List.of(parameters), handler);
+    }
+
+    static Route post(String path, Function<Call, Reply> handler, String... parameters) {
+        return new Route(HttpMethod.POST, Pattern.compile(path), List.of(parameters), handler);
+    }
+}

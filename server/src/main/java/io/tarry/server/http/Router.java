@@ -1,25 +1,20 @@
 package io.tarry.server.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.JsonNode;
-import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.TooLongFrameException;
-import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.netty.handler.codec.http.HttpUtil;
-import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import io.tarry.broker.Broker;
+import io.tarry.server.ops.Sender;
 import io.tarry.server.show.Json;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -27,43 +22,43 @@ import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a request to its route, and makes every outcome an answer in JSON. */
-record Router(List<Route> routes) {
+/** Takes a request to its route, and makes every failure an answer in JSON. */
+record Router(Gate gate, List<Route> routes, Executor workers) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
-    private static final Pattern LOOPBACK = Pattern.compile("(?i)(localhost|127\\.0\\.0\\.1|\\[::1])(:[0-9]+)?");
 
-    static Router of(Broker broker) {
-        return new Router(new RecordRoutes(broker).routes());
+    static Router of(Services services, Gate gate, Executor workers) {
+        List<Route> routes = Stream.of(
+                        new TopicRoutes(services).routes(),
+                        new RecordRoutes(services).routes(),
+                        new SendRoutes(new Sender(services.broker())).routes(),
+                        new DelayedRoutes(services).routes(),
+                        new ClockRoutes(services).routes())
+                .flatMap(List::stream)
+                .toList();
+        return new Router(gate, routes, workers);
     }
 
     /** The request may be released once this returns. */
     CompletableFuture<FullHttpResponse> answer(FullHttpRequest request) {
         try {
-            check(request);
-            return route(request)
-                    .handle((json, failure) -> failure == null ? reply(HttpResponseStatus.OK, json) : refusal(failure));
+            checkSyntax(request);
+            gate.check(request);
+            return route(request).exceptionally(Router::refusal).thenApply(Reply::toResponse);
         } catch (RuntimeException e) {
-            return CompletableFuture.completedFuture(refusal(e));
+            return CompletableFuture.completedFuture(refusal(e).toResponse());
         }
     }
 
-    /** A page from another site can make a browser send requests here, also under a name of its own that means loopback. */
-    private static void check(FullHttpRequest request) {
+    private static void checkSyntax(FullHttpRequest request) {
         if (request.decoderResult().isFailure()) {
             throw HttpError.badRequest(
                     request.decoderResult().cause() instanceof TooLongFrameException
                             ? "The request line and the headers may each take " + HttpApi.MAX_HEAD_BYTES + " bytes."
                             : "This port speaks HTTP. Kafka's clients need the broker's other port.");
         }
-        String host = request.headers().get(HttpHeaderNames.HOST, "");
-        String origin = request.headers().get(HttpHeaderNames.ORIGIN);
-        if (!LOOPBACK.matcher(host).matches() || (origin != null && !origin.equalsIgnoreCase("http://" + host))) {
-            throw new HttpError(
-                    HttpResponseStatus.FORBIDDEN, "Call this API as localhost, and not from another site's page.");
-        }
     }
 
-    private CompletableFuture<? extends JsonNode> route(FullHttpRequest request) {
+    private CompletableFuture<Reply> route(FullHttpRequest request) {
         QueryStringDecoder uri =
                 QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.uri());
         String path = uri.rawPath();
@@ -97,11 +92,11 @@ record Router(List<Route> routes) {
                 .mapToObj(match::group)
                 .map(QueryStringDecoder::decodeComponent)
                 .toList();
-        return route.handler()
-                .apply(new Call(parts, uri.parameters(), request.content().toString(UTF_8)));
+        var call = new Call(parts, uri.parameters(), ByteBuffer.wrap(ByteBufUtil.getBytes(request.content())));
+        return CompletableFuture.supplyAsync(() -> route.handler().apply(call), workers);
     }
 
-    private static FullHttpResponse refusal(Throwable thrown) {
+    private static Reply refusal(Throwable thrown) {
         Throwable failure = Errors.maybeUnwrapException(thrown);
         HttpResponseStatus status = HttpResponseStatus.INTERNAL_SERVER_ERROR;
         if (failure instanceof HttpError error) {
@@ -115,17 +110,6 @@ record Router(List<Route> routes) {
         } else {
             LOG.error("An HTTP request failed.", failure);
         }
-        return reply(status, Json.object().put("error", failure.getMessage()));
-    }
-
-    private static FullHttpResponse reply(HttpResponseStatus status, JsonNode json) {
-        var response = new DefaultFullHttpResponse(
-                HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer((json + "\n").getBytes(UTF_8)));
-        response.headers()
-                .set(HttpHeaderNames.CONTENT_TYPE, "application/json; charset=utf-8")
-                .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
-                .set("x-content-type-options", "nosniff");
-        HttpUtil.setContentLength(response, response.content().readableBytes());
-        return response;
+        return Reply.of(status, Json.object().put("error", failure.getMessage()));
     }
 }

@@ -1,0 +1,94 @@
+package io.tarry.broker.browse;
+
+import io.tarry.broker.find.FoundRecord;
+import io.tarry.broker.topic.Partition;
+import io.tarry.store.Store;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import io.tarry.store.queue.Batches;
+import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.Pin;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads what a {@code read_uncommitted} consumer would. Thread-safe. */
+public record RecordBrowser(Store store, DecompressorPool decompressors) {
+    public static final int MAX_PAGE_RECORDS = 1000;
+
+    private static final int MAX_PAGE_BATCHES = 4096;
+    private static final long MAX_PAGE_BYTES = 4 << 20;
+
+    /** Starts at the offset, or at the partition's start if that is higher. May wait for the disk. */
+    public RecordPage read(Partition partition, long offset, int limit) throws DamagedFileException {
+        long endOffset = partition.endOffset();
+        var page = new PageBuilder(
+                partition.index(), Math.min(Math.max(offset, partition.startOffset()), endOffset), limit);
+        Decompressor decompressor = decompressors.borrow();
+        try (Pin pin = store.queues().pin()) {
+            ConsumeQueue queue = store.queues().find(partition.topic().number(), partition.index());
+            if (queue == null) {
+                return new RecordPage(List.of(), endOffset);
+            }
+            long slotCount = queue.slotCount();
+            long firstSlot = queue.checked(queue.slotOfOffset(page.nextOffset, slotCount), slotCount);
+            for (long slot = firstSlot; slot < slotCount; slot++) {
+                if (slot - firstSlot == MAX_PAGE_BATCHES || page.isFull()) {
+                    return page.build();
+                }
+                try (var lease = new Lease()) {
+                    ByteBuffer batch = Batches.read(store.log(), queue, slot, lease);
+                    if (batch != null && !Batch.isControl(batch, 0) && !page.add(batch, decompressor)) {
+                        return page.build();
+                    }
+                }
+                page.nextOffset = queue.lastOffset(slot) + 1;
+            }
+            return new RecordPage(page.records, Math.max(page.nextOffset, endOffset));
+        } finally {
+            decompressors.giveBack(decompressor);
+        }
+    }
+
+    private static final class PageBuilder {
+        final List<FoundRecord> records = new ArrayList<>();
+        final int partition;
+        final int limit;
+        long nextOffset;
+        long bytes;
+
+        PageBuilder(int partition, long firstOffset, int limit) {
+            this.partition = partition;
+            this.nextOffset = firstOffset;
+            this.limit = limit;
+        }
+
+        boolean isFull() {
+            return records.size() >= limit || bytes >= MAX_PAGE_BYTES;
+        }
+
+        /** Returns false if the page filled up within the batch. */
+        boolean add(ByteBuffer batch, Decompressor decompressor) {
+            for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
+                long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
+                if (offset >= nextOffset) {
+                    if (isFull()) {
+                        return false;
+                    }
+                    records.add(FoundRecord.of(partition, offset, Batches.timestamp(batch, record), record));
+                    bytes += record.recordEnd() - record.recordAt();
+                    nextOffset = offset + 1;
+                }
+            }
+            return true;
+        }
+
+        RecordPage build() {
+            return new RecordPage(records, nextOffset);
+        }
+    }
+}

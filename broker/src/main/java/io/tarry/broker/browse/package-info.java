@@ -1,0 +1,5 @@
+/** Copies a few of a partition's records out of the log, for people to look at. Consumers use the fetch package. */
+@NullMarked
+package io.tarry.broker.browse;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,97 @@
+package io.tarry.it;
+
+import org.junit.jupiter.api.AutoClose;
+import io.tarry.it.harness.Broker;
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Http;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.time.LocalDate;
+import io.tarry.it.harness.Tarry;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import io.tarry.it.harness.Topic;
+import java.time.ZoneOffset;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.tarry.it.harness.Patience.await;
+
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class DelayedCommandsIT {
+    private final Http http = new Http(Broker.freePort());
+
+    @AutoClose
+    private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + http.port()).start();
+
+    @AutoClose
+    private final Clients clients = new Clients(tarry);
+
+    @Test
+    void tailPrintsWhatSendScheduledOnceItIsDue() {
+        try (ChildProcess tail = http.tarry("tail --topic first --count 1")) {
+            await("tail").until(() -> !tail.stderr().isEmpty());
+            assertThat(http.tarry("send --topic first --delay 30d --hex 00ff").awaitSuccess())
+                    .containsExactly("Scheduled for partition 0 of first.");
+            assertThat(http.get("/api/delayed/stats?topic=first")).contains("\"pending\":1,");
+            http.call("POST", "/api/clock/advance?by=30d", "");
+            assertThat(tail.awaitSuccess()).singleElement().asString().contains("offset 0", "value=0x00ff");
+        }
+    }
+
+    @Test
+    void cancelSaysWhetherItWasInTimeAndReleaseTakesAHandle() {
+        Topic topic = clients.createTopic("acts", 1);
+        http.call("POST", "/api/records", """
+                [{"topic":"acts","delay":"900d","value":"second"},{"topic":"acts","delay":"800d","id":{"hex":"00ff"}}]""");
+        List<String> table = http.tarry("delayed list --topic acts").awaitSuccess();
+        assertThat(table.get(1)).contains("0x00ff");
+
+        assertThat(http.tarry("delayed cancel --topic acts --id-hex 00ff --json").awaitSuccess()).containsExactly("{\"cancelled\":true}");
+        assertThat(http.tarry("delayed cancel --topic acts --id-hex 00ff").awaitExit()).isEqualTo(1);
+        String handle = table.get(2).split(" +")[3];
+        assertThat(http.tarry("delayed show --handle " + handle).awaitSuccess()).anyMatch(line -> line.contains("\"second\""));
+        http.tarry("delayed release --handle " + handle).awaitSuccess();
+        assertThat(Clients.values(clients.readAll(topic))).containsExactly("second");
+        assertThat(http.tarry("delayed stats --topic acts").awaitSuccess().get(0)).matches("pending +0");
+    }
+
+    @Test
+    void importAndExportKeepEveryFieldAcrossPages() {
+        clients.createTopic("moved", 3);
+        List<String> lines = IntStream.range(0, 1500)
+                .mapToObj(n -> """
+                        {"topic":"moved","partition":%d,"id":%s,"due":%d,"timestamp":%d,"key":"ü","value":{"hex":"00ff"},\
+                        "headers":[{"name":"a","value":null},{"name":"a","value":""}]}"""
+                        .formatted(n % 3, n == 0 ? "{\"hex\":\"226122\"}" : "\"id" + n + "\"", dueMs(n), n))
+                .toList();
+        http.tarry("delayed import").input("\uFEFF" + String.join("\r\n\r\n", lines)).awaitSuccess();
+
+        assertThat(http.tarry("delayed export --topic moved").awaitSuccess())
+                .map(line -> line.replaceFirst("\"handle\":\"[0-9-]+\",", ""))
+                .isEqualTo(lines);
+        assertThat(http.call("POST", "/api/records", lines.get(0)).body()).contains("\"replaced\":true");
+    }
+
+    private static long dueMs(int n) {
+        return LocalDate.now(ZoneOffset.UTC).plusYears(5).atStartOfDay(ZoneOffset.UTC).toInstant().toEpochMilli() + n;
+    }
+
+    @Test
+    void importNamesEveryBadLineAndStoresNothing() {
+        ChildProcess importing = http.tarry("delayed import --topic bad").input("""
+                {"delay":"900d"}
+                {"due":1798200000}
+                {"delay":"1h"}{"delay":"2h"}
+                {"value":"no time"}
+                {"delay":"1h","vlaue":"x"}
+                {"delay":"1h","partition":7}
+                """);
+
+        assertThat(importing.awaitExit()).isEqualTo(1);
+        assertThat(String.join("\n", importing.stderr()))
+                .doesNotContain("Line 1")
+                .containsSubsequence("Line 2", "seconds", "Line 3", "Line 4", "no time", "Line 5", "vlaue", "Line 6", "Nothing");
+        assertThat(http.get("/api/delayed/stats?topic=bad")).contains("\"pending\":0,");
+    }
+}

@@ -1,0 +1,27 @@
+package io.tarry.it.harness;
+
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.URI;
+
+import java.net.http.HttpResponse;
+
+/** A broker's HTTP API, called directly or through the command line. */
+public record Http(int port) {
+    public HttpResponse<String> call(String method, String path, String body) {
+        var request = HttpRequest.newBuilder(URI.create("http://localhost:" + port + path))
+                .method(method, HttpRequest.BodyPublishers.ofString(body))
+                .build();
+        return Clients.get(HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()
+                .sendAsync(request, HttpResponse.BodyHandlers.ofString()));
+    }
+
+    public String get(String path) {
+        return call("GET", path, "").body();
+    }
+
+    /** Runs {@code tarry} with these arguments, which are split at spaces. */
+    public ChildProcess tarry(String arguments) {
+        return Tarry.run((arguments + " --url localhost:" + port).split(" "));
+    }
+}

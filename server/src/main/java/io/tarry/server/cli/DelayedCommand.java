@@ -1,0 +1,185 @@
+package io.tarry.server.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.server.show.Table;
+import io.tarry.server.show.Terminal;
+import picocli.CommandLine.Command;
+import java.util.Collections;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** {@code tarry delayed}: shows and acts on the pending records of a running broker. */
+@Command(
+        name = "delayed",
+        description = "Shows, cancels, releases and moves pending records.",
+        subcommands = ImportCommand.class)
+@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+public final class DelayedCommand {
+    private static final int MAX_LISTED = 100_000;
+    private static final int CELL_CHARS = 40;
+    private static final String NOT_PENDING =
+            "Too late: no such record is pending. It was delivered, cancelled or never sent.";
+
+    @Spec
+    CommandSpec spec;
+
+    @Command(description = "Lists pending records, soonest first.", sortOptions = false)
+    void list(
+            @Mixin PendingRange range,
+            @Option(
+                            names = "--limit",
+                            paramLabel = "N",
+                            defaultValue = "100",
+                            description = "The most to list (default: 100).")
+                    int limit,
+            @Option(names = "--cursor", paramLabel = "C", description = "Goes on where an earlier listing stopped.")
+                    @Nullable
+                    String cursor,
+            @Mixin Output output,
+            @Mixin ApiClient api) {
+        if (limit < 1 || limit > MAX_LISTED) {
+            throw new ParameterException(
+                    output.spec.commandLine(), "--limit must be from 1 to " + MAX_LISTED + "; export has no limit");
+        }
+        Table table = new Table().row("DUE", "TOPIC", "PARTITION", "HANDLE", "ID", "KEY", "VALUE");
+        var listed = new AtomicInteger();
+        String next = range.walk(api, cursor, limit, record -> {
+            listed.incrementAndGet();
+            if (output.json) {
+                Output.println(output.out(), Terminal.json(record));
+            } else {
+                addRow(table, record);
+            }
+        });
+        if (listed.get() == 0) {
+            output.note("No such record is pending.");
+        } else if (!output.json) {
+            table.print(output.out());
+        }
+        if (next != null) {
+            output.note("There may be more. Go on with --cursor " + Terminal.escape(next));
+        }
+    }
+
+    private static void addRow(Table table, JsonNode record) {
+        table.row(
+                Terminal.time(record.path("due").asLong()),
+                Terminal.escape(record.path("topic").asText()),
+                record.path("partition").asInt(),
+                Terminal.escape(record.path("handle").asText()),
+                cell(record.path("id")),
+                cell(record.path("key")),
+                cell(record.path("value")));
+    }
+
+    private static String cell(JsonNode bytes) {
+        String text = bytes.isNull() ? "-" : Terminal.bytes(bytes);
+        return text.codePointCount(0, text.length()) <= CELL_CHARS
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, CELL_CHARS - 3)) + "...";
+    }
+
+    @Command(description = "Shows one pending record, whole.", sortOptions = false)
+    void show(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
+        JsonNode record = api.get("/api/delayed/record", name.query());
+        if (output.json) {
+            Output.println(output.out(), Terminal.json(record));
+            return;
+        }
+        Table table = new Table()
+                .row("topic", Terminal.escape(record.path("topic").asText()))
+                .row("partition", record.path("partition").asInt())
+                .row("handle", Terminal.escape(record.path("handle").asText()))
+                .row("id", Terminal.bytes(record.path("id")))
+                .row("due", Terminal.time(record.path("due").asLong()))
+                .row("timestamp", Terminal.time(record.path("timestamp").asLong()))
+                .row("key", Terminal.bytes(record.path("key")))
+                .row("value", Terminal.bytes(record.path("value")));
+        for (JsonNode header : record.path("headers")) {
+            table.row("header", Terminal.json(header.path("name")) + "=" + Terminal.bytes(header.path("value")));
+        }
+        table.print(output.out());
+    }
+
+    @Command(description = "Cancels a pending record. Exits with 1 if that was too late.", sortOptions = false)
+    int cancel(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
+        JsonNode answer = api.call("POST", "/api/delayed/cancel", name.query(), null);
+        return report(output, answer, "cancelled", "Cancelled in time. It will not be delivered.");
+    }
+
+    @Command(description = "Delivers a pending record now. Exits with 1 if it was not pending.", sortOptions = false)
+    int release(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
+        return report(output, api.call("POST", "/api/delayed/release", name.query(), null), "released", "Delivered.");
+    }
+
+    private static int report(Output output, JsonNode answer, String field, String success) {
+        boolean inTime = answer.path(field).asBoolean();
+        output.print(answer, inTime ? success : NOT_PENDING);
+        return inTime ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
+
+    @Command(description = "Counts pending records, and says how punctual releases are.", sortOptions = false)
+    void stats(
+            @Option(names = "--topic", paramLabel = "T", description = "Counts only this topic's records.") @Nullable
+                    String topic,
+            @Mixin Output output,
+            @Mixin ApiClient api) {
+        JsonNode stats = api.get("/api/delayed/stats", Collections.singletonMap("topic", topic));
+        if (output.json) {
+            Output.println(output.out(), Terminal.json(stats));
+            return;
+        }
+        new Table()
+                .row("pending", stats.path("pending").asLong())
+                .row(
+                        "next due",
+                        stats.hasNonNull("nextDue")
+                                ? Terminal.time(stats.get("nextDue").asLong())
+                                : "-")
+                .row("release", stats.path("paused").asBoolean() ? "paused" : "running")
+                .row("lateness", lateness(stats.path("lateness")))
+                .row(
+                        "since start",
+                        "%d released, %d cancelled, %d replaced, %d cancels missed"
+                                .formatted(
+                                        stats.path("released").asLong(),
+                                        stats.path("cancelled").asLong(),
+                                        stats.path("replaced").asLong(),
+                                        stats.path("missedCancels").asLong()))
+                .print(output.out());
+        if (!stats.path("topics").isEmpty()) {
+            Table topics = new Table().row().row("TOPIC", "PENDING");
+            stats.path("topics").forEachEntry((name, count) -> topics.row(Terminal.escape(name), count.asLong()));
+            topics.print(output.out());
+        }
+    }
+
+    private static String lateness(JsonNode late) {
+        return late.path("records").asLong() == 0
+                ? "nothing released in the last minute"
+                : "median %d ms, 99%% %d ms, most %d ms"
+                        .formatted(
+                                late.path("medianMs").asLong(),
+                                late.path("p99Ms").asLong(),
+                                late.path("maxMs").asLong());
+    }
+
+    @Command(
+            description = "Prints pending records as lines of JSON, for import. They stay pending.",
+            sortOptions = false)
+    void export(@Mixin PendingRange range, @Mixin ApiClient api) {
+        var count = new AtomicLong();
+        range.walk(api, null, Long.MAX_VALUE, record -> {
+            Output.println(spec.commandLine().getOut(), Terminal.json(record));
+            count.incrementAndGet();
+        });
+        spec.commandLine().getErr().println("Exported " + count + (count.get() == 1 ? " record." : " records."));
+    }
+}

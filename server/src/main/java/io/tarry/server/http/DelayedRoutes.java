@@ -1,0 +1,172 @@
+package io.tarry.server.http;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.scheduler.TimerAdmin;
+import io.tarry.scheduler.TimerPage;
+import io.tarry.scheduler.TimerRef;
+import io.tarry.scheduler.TimerStats;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.entry.TimerHandle;
+import io.tarry.scheduler.header.DelayHeaders;
+import io.tarry.scheduler.header.Ids;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.ops.Timeline;
+import io.tarry.server.show.Json;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Shows pending records, and cancels or releases them. */
+record DelayedRoutes(Services services) {
+    private static final int DEFAULT_LIMIT = 100;
+    private static final Pattern CURSOR = Pattern.compile("([0-9]{1,19})-([0-9]{1,19})");
+
+    List<Route> routes() {
+        String[] naming = {"topic", "id", "idHex", "handle"};
+        return List.of(
+                Route.get("/api/delayed", this::list, "topic", "from", "until", "limit", "cursor"),
+                Route.get("/api/delayed/stats", this::stats, "topic"),
+                Route.get("/api/delayed/timeline", this::timeline, "topic", "span"),
+                Route.get("/api/delayed/record", this::show, naming),
+                Route.post("/api/delayed/cancel", this::cancel, naming),
+                Route.post("/api/delayed/release", this::release, naming));
+    }
+
+    private Reply list(Call call) {
+        Timer after = call.parse("cursor", "the next of an earlier answer", DelayedRoutes::toCursor)
+                .orElse(Timer.point(Math.max(call.timeMs("from").orElse(0L), 0), 0));
+        TimerPage page = Futures.await(timers().list(
+                        topicNumber(call),
+                        after,
+                        call.timeMs("until").orElse(Long.MAX_VALUE),
+                        call.count("limit", DEFAULT_LIMIT, TimerAdmin.MAX_PAGE_RECORDS)));
+        ObjectNode json = stamped();
+        ArrayNode records = json.putArray("records");
+        page.records().forEach(record -> describe(record).ifPresent(records::add));
+        Timer next = page.next();
+        return Reply.of(json.put("next", next == null ? null : next.dueMs() + "-" + next.arrival()));
+    }
+
+    private static Timer toCursor(String text) {
+        Matcher parts = CURSOR.matcher(text);
+        if (!parts.matches()) {
+            throw new IllegalArgumentException();
+        }
+        return Timer.point(Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)));
+    }
+
+    private Reply stats(Call call) {
+        OptionalInt only = topicNumber(call);
+        TimerStats stats = Futures.await(timers().stats());
+        var byName = new TreeMap<String, Long>();
+        stats.pendingByTopic().forEach((topic, count) -> {
+            if (topic == only.orElse(topic)) {
+                services.topicName(topic).ifPresent(name -> byName.put(name, count));
+            }
+        });
+        ObjectNode json = stamped()
+                .put(
+                        "pending",
+                        byName.values().stream().mapToLong(Long::longValue).sum());
+        byName.forEach(json.putObject("topics")::put);
+        OptionalLong nextDueMs = only.isPresent() ? nextDueMs(only) : stats.nextDueMs();
+        json.put("nextDue", nextDueMs.isPresent() ? nextDueMs.getAsLong() : null)
+                .put("paused", stats.paused())
+                .put("released", stats.released())
+                .put("cancelled", stats.cancelled())
+                .put("replaced", stats.replaced())
+                .put("missedCancels", stats.missedCancels());
+        json.putObject("lateness")
+                .put("records", stats.lateness().records())
+                .put("medianMs", stats.lateness().medianMs())
+                .put("p99Ms", stats.lateness().p99Ms())
+                .put("maxMs", stats.lateness().maxMs());
+        return Reply.of(json);
+    }
+
+    /** All topics share one index, so this passes over the other topics' sooner records. */
+    private OptionalLong nextDueMs(OptionalInt topic) {
+        for (Timer after = Timer.point(0, 0); after != null; ) {
+            TimerPage page = Futures.await(timers().list(topic, after, Long.MAX_VALUE, 1));
+            if (!page.records().isEmpty()) {
+                return OptionalLong.of(page.records().get(0).dueMs());
+            }
+            after = page.next();
+        }
+        return OptionalLong.empty();
+    }
+
+    private Reply timeline(Call call) {
+        long nowMs = services.delayClock().wallMs();
+        Timeline timeline = Timeline.of(timers(), topicNumber(call), nowMs, call.durationMs("span"));
+        ObjectNode json = Json.object().put("now", nowMs).put("bucketMs", timeline.bucketMs());
+        timeline.counts().forEach(json.putArray("counts")::add);
+        return Reply.of(json.put("later", timeline.later()).put("exact", timeline.exact()));
+    }
+
+    private Reply show(Call call) {
+        return Reply.of(Futures.await(timers().find(named(call)))
+                .flatMap(this::describe)
+                .orElseThrow(() -> new HttpError(
+                        HttpResponseStatus.NOT_FOUND,
+                        "No such record is pending. It was delivered, cancelled or never sent.")));
+    }
+
+    private Reply cancel(Call call) {
+        return Reply.of(Json.object().put("cancelled", Futures.await(timers().cancel(named(call)))));
+    }
+
+    private Reply release(Call call) {
+        return Reply.of(Json.object().put("released", Futures.await(timers().release(named(call)))));
+    }
+
+    private TimerRef named(Call call) {
+        OptionalInt topic = topicNumber(call);
+        Optional<ByteBuffer> id =
+                call.bytes("id").map(bytes -> call.text("id").isPresent() ? Ids.normalise(bytes) : bytes);
+        Optional<TimerHandle> handle = call.parse("handle", "one from a listing, such as 18-4711", TimerHandle::parse);
+        if (id.isPresent() == handle.isPresent() || (id.isPresent() && topic.isEmpty())) {
+            throw HttpError.badRequest("Name the record either by its topic and id, or by its handle.");
+        }
+        if (id.isPresent()) {
+            if (!id.get().hasRemaining() || id.get().remaining() > DelayHeaders.MAX_ID_BYTES) {
+                throw HttpError.badRequest("An id has 1 to " + DelayHeaders.MAX_ID_BYTES + " bytes.");
+            }
+            return new TimerRef.ById(topic.getAsInt(), id.get());
+        }
+        var ref = new TimerRef.ByHandle(handle.get());
+        if (topic.isPresent()
+                && Futures.await(timers().find(ref))
+                        .filter(record -> record.topic() != topic.getAsInt())
+                        .isPresent()) {
+            throw HttpError.badRequest("That handle belongs to another topic. Check it, or leave the topic out.");
+        }
+        return ref;
+    }
+
+    private OptionalInt topicNumber(Call call) {
+        return call.text("topic").stream()
+                .mapToInt(name -> services.topic(name).number())
+                .findFirst();
+    }
+
+    private Optional<ObjectNode> describe(TimerEntry record) {
+        return services.topicName(record.topic()).map(topic -> Json.of(topic, record));
+    }
+
+    private ObjectNode stamped() {
+        return Json.object().put("now", services.delayClock().wallMs());
+    }
+
+    private TimerAdmin timers() {
+        return services.broker().timers();
+    }
+}

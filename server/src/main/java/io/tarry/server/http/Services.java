@@ -1,0 +1,36 @@
+package io.tarry.server.http;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Topic;
+import io.tarry.coordinator.group.Groups;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.store.env.Clock;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The parts of a server that the API shows and acts on. */
+public record Services(Broker broker, Groups groups, Clock delayClock) {
+    /** The schedule topic is left out: its records are shown as pending ones. */
+    Stream<Topic> topics() {
+        return broker.topics().all().stream().filter(Services::isOrdinary);
+    }
+
+    Topic topic(String name) {
+        Topic topic = broker.topics().named(name);
+        if (topic == null || !isOrdinary(topic)) {
+            throw new HttpError(HttpResponseStatus.NOT_FOUND, "There is no topic of that name.");
+        }
+        return topic;
+    }
+
+    /** Empty if the topic has just been deleted. */
+    Optional<String> topicName(int number) {
+        return Optional.ofNullable(broker.topics().find(number, 0))
+                .map(partition -> partition.topic().name());
+    }
+
+    private static boolean isOrdinary(Topic topic) {
+        return topic.number() != Scheduler.TOPIC_NUMBER;
+    }
+}

@@ -1,0 +1,166 @@
+package io.tarry.server.ops;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.broker.Broker;
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.Effort;
+import io.tarry.broker.produce.RecordsRefusedException;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.TimerRef;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.ApiException;
+import org.jspecify.annotations.Nullable;
+
+/** Produces records that are given as JSON. If one fails its check, none is stored. Thread-safe. */
+public record Sender(Broker broker) {
+    public static final int MAX_RECORDS = 1000;
+
+    /** What is wrong with the record at an index. */
+    public record Problem(int index, String message) {}
+
+    /**
+     * Where a record went.
+     *
+     * @param offset negative if it is held
+     * @param replaced whether a record with its id was pending just before
+     */
+    public record Receipt(String topic, int partition, long offset, boolean replaced) {}
+
+    /** If the records were submitted, all but those with a problem are stored, and have a receipt. */
+    public record Outcome(boolean submitted, List<Receipt> receipts, List<Problem> problems) {}
+
+    /** Creates missing topics, as a producer would, even in a dry run. */
+    public Outcome send(List<JsonNode> records, boolean dryRun) {
+        var sends = new ArrayList<Send>();
+        var problems = new ArrayList<Problem>();
+        boolean submitted = false;
+        try {
+            for (int index = 0; index < records.size(); index++) {
+                try {
+                    sends.add(new Send(
+                            broker,
+                            Outgoing.of(records.get(index), broker.env().clock().wallMs())));
+                } catch (RecordsRefusedException e) {
+                    problems.add(new Problem(index, e.culprits().get(0).message()));
+                } catch (ApiException | IllegalArgumentException e) {
+                    problems.add(new Problem(index, String.valueOf(e.getMessage())));
+                }
+            }
+            if (dryRun || !problems.isEmpty()) {
+                return new Outcome(false, List.of(), problems);
+            }
+            BitSet replacing = findReplacements(sends);
+            submitted = true;
+            sends.forEach(send -> broker.appends().submit(send.append));
+            broker.appends().wakeWriter();
+            return collect(sends, replacing);
+        } finally {
+            if (!submitted) {
+                sends.forEach(send -> send.append.discard());
+            }
+        }
+    }
+
+    private BitSet findReplacements(List<Send> sends) {
+        var seen = new HashSet<TimerRef>();
+        var answers = new ArrayList<CompletableFuture<Boolean>>();
+        for (Send send : sends) {
+            TimerRef id = send.id;
+            answers.add(
+                    id != null && seen.add(id)
+                            ? broker.timers().find(id).thenApply(Optional::isPresent)
+                            : CompletableFuture.completedFuture(id != null));
+        }
+        var replacing = new BitSet();
+        for (int index = 0; index < answers.size(); index++) {
+            replacing.set(index, Futures.await(answers.get(index)));
+        }
+        return replacing;
+    }
+
+    private static Outcome collect(List<Send> sends, BitSet replacing) {
+        Futures.await(
+                CompletableFuture.allOf(sends.stream().map(send -> send.settled).toArray(CompletableFuture<?>[]::new)));
+        var receipts = new ArrayList<Receipt>();
+        var problems = new ArrayList<Problem>();
+        for (int index = 0; index < sends.size(); index++) {
+            Send send = sends.get(index);
+            if (send.error == null) {
+                receipts.add(new Receipt(
+                        send.partition.topic().name(), send.partition.index(), send.offset, replacing.get(index)));
+            } else {
+                problems.add(new Problem(index, String.valueOf(send.error.getMessage())));
+            }
+        }
+        return new Outcome(true, receipts, problems);
+    }
+
+    /** One record, from its check to its outcome, which {@link #settled} publishes. */
+    private static final class Send implements Append.Listener {
+        final CompletableFuture<Send> settled = new CompletableFuture<>();
+        final Partition partition;
+        final @Nullable TimerRef id;
+        final Append append;
+        long offset;
+
+        @Nullable
+        ApiException error;
+
+        Send(Broker broker, Outgoing record) {
+            partition = partitionFor(broker, record);
+            if (record.timed() && !partition.topic().policy().delayEnabled()) {
+                throw new IllegalArgumentException(
+                        "The topic has delay.enable=false, so the record would not wait. Set that to true.");
+            }
+            id = record.id() == null
+                    ? null
+                    : new TimerRef.ById(partition.topic().number(), record.id());
+            append = broker.appends()
+                    .prepare(partition, record.toBatch(), /* transactor= */ null, Effort.patient(), this);
+        }
+
+        private static Partition partitionFor(Broker broker, Outgoing record) {
+            BrokerConfig config = broker.config();
+            if (record.topic().equals(Scheduler.TOPIC_NAME)) {
+                throw new IllegalArgumentException("Only the broker writes to that topic. Name the record's real one.");
+            }
+            if (broker.topics().named(record.topic()) == null
+                    && config.autoCreatesTopics()
+                    && record.partition().orElse(0) < config.defaultPartitions()) {
+                Futures.await(broker.topicAdmin().createOnDemand(record.topic()));
+            }
+            Topic topic = broker.topics().named(record.topic());
+            if (topic == null) {
+                throw new IllegalArgumentException(
+                        "There is no topic " + record.topic() + ". Create it, with enough partitions.");
+            }
+            Partition partition = topic.partition(record.partitionAmong(topic.partitionCount()));
+            if (partition == null) {
+                throw new IllegalArgumentException(
+                        "Topic %s has partitions 0 to %d. Add partitions, or choose one of those."
+                                .formatted(topic.name(), topic.partitionCount() - 1));
+            }
+            return partition;
+        }
+
+        @Override
+        public void stored(long baseOffset, long logAppendTimeMs) {
+            offset = baseOffset;
+            settled.complete(this);
+        }
+
+        @Override
+        public void failed(ApiException cause) {
+            error = cause;
+            settled.complete(this);
+        }
+    }
+}
