@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.server.cli.JsonLines.Line;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Terminal;
-import picocli.CommandLine.Command;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -19,6 +18,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -91,7 +91,7 @@ final class ImportCommand implements Callable<Integer> {
             return ExitCode.OK;
         }
         try (var lines = new JsonLines(source, firstLine)) {
-            for (List<Line> chunk; !(chunk = lines.nextChunk()).isEmpty(); ) {
+            for (List<Line> chunk = lines.nextChunk(); !chunk.isEmpty(); chunk = lines.nextChunk()) {
                 store(chunk);
             }
         }
@@ -114,7 +114,7 @@ final class ImportCommand implements Callable<Integer> {
         var problems = new TreeMap<Long, String>();
         long count = 0;
         try (var lines = new JsonLines(source, firstLine)) {
-            for (List<Line> chunk; problems.size() < MAX_NAMED_LINES && !(chunk = lines.nextChunk()).isEmpty(); ) {
+            for (List<Line> chunk = lines.nextChunk(); !chunk.isEmpty() && problems.size() < MAX_NAMED_LINES; chunk = lines.nextChunk()) {
                 var wellFormed = new ArrayList<Line>();
                 for (Line line : chunk) {
                     problemOf(line)
