@@ -27,6 +27,7 @@
     <module>protocol-adapter</module>
     <module>server</module>
     <module>examples</module>
+    <module>embedded</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
   </modules>

@@ -1,28 +1,30 @@
 package io.tarry.it;
 
-import org.junit.jupiter.api.AutoClose;
+import static io.tarry.it.harness.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.time.LocalDate;
 import io.tarry.it.harness.Tarry;
+import io.tarry.it.harness.Topic;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import io.tarry.it.harness.Topic;
-import java.time.ZoneOffset;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.tarry.it.harness.Patience.await;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class DelayedCommandsIT {
     private final Http http = new Http(Broker.freePort());
 
     @AutoClose
-    private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + http.port()).start();
+    private final Tarry tarry = new Tarry()
+            .withOptions("--test-clock", "--http-port", "" + http.port())
+            .start();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -47,13 +49,18 @@ class DelayedCommandsIT {
         List<String> table = http.tarry("delayed list --topic acts").awaitSuccess();
         assertThat(table.get(1)).contains("0x00ff");
 
-        assertThat(http.tarry("delayed cancel --topic acts --id-hex 00ff --json").awaitSuccess()).containsExactly("{\"cancelled\":true}");
-        assertThat(http.tarry("delayed cancel --topic acts --id-hex 00ff").awaitExit()).isEqualTo(1);
-        String handle = table.get(2).split(" +")[3];
-        assertThat(http.tarry("delayed show --handle " + handle).awaitSuccess()).anyMatch(line -> line.contains("\"second\""));
+        assertThat(http.tarry("delayed cancel --topic acts --id-hex 00ff --json")
+                        .awaitSuccess())
+                .containsExactly("{\"cancelled\":true}");
+        assertThat(http.tarry("delayed cancel --topic acts --id-hex 00ff").awaitExit())
+                .isEqualTo(1);
+        String handle = table.get(2).split(" +", -1)[3];
+        assertThat(http.tarry("delayed show --handle " + handle).awaitSuccess())
+                .anyMatch(line -> line.contains("\"second\""));
         http.tarry("delayed release --handle " + handle).awaitSuccess();
         assertThat(Clients.values(clients.readAll(topic))).containsExactly("second");
-        assertThat(http.tarry("delayed stats --topic acts").awaitSuccess().get(0)).matches("pending +0");
+        assertThat(http.tarry("delayed stats --topic acts").awaitSuccess().get(0))
+                .matches("pending +0");
     }
 
     @Test
@@ -62,10 +69,11 @@ class DelayedCommandsIT {
         List<String> lines = IntStream.range(0, 1500)
                 .mapToObj(n -> """
                         {"topic":"moved","partition":%d,"id":%s,"due":%d,"timestamp":%d,"key":"ü","value":{"hex":"00ff"},\
-                        "headers":[{"name":"a","value":null},{"name":"a","value":""}]}"""
-                        .formatted(n % 3, n == 0 ? "{\"hex\":\"226122\"}" : "\"id" + n + "\"", dueMs(n), n))
+                        "headers":[{"name":"a","value":null},{"name":"a","value":""}]}""".formatted(n % 3, n == 0 ? "{\"hex\":\"226122\"}" : "\"id" + n + "\"", dueMs(n), n))
                 .toList();
-        http.tarry("delayed import").input("\uFEFF" + String.join("\r\n\r\n", lines)).awaitSuccess();
+        http.tarry("delayed import")
+                .input("\uFEFF" + String.join("\r\n\r\n", lines))
+                .awaitSuccess();
 
         assertThat(http.tarry("delayed export --topic moved").awaitSuccess())
                 .map(line -> line.replaceFirst("\"handle\":\"[0-9-]+\",", ""))
@@ -74,7 +82,12 @@ class DelayedCommandsIT {
     }
 
     private static long dueMs(int n) {
-        return LocalDate.now(ZoneOffset.UTC).plusYears(5).atStartOfDay(ZoneOffset.UTC).toInstant().toEpochMilli() + n;
+        return LocalDate.now(ZoneOffset.UTC)
+                        .plusYears(5)
+                        .atStartOfDay(ZoneOffset.UTC)
+                        .toInstant()
+                        .toEpochMilli()
+                + n;
     }
 
     @Test
@@ -91,7 +104,8 @@ class DelayedCommandsIT {
         assertThat(importing.awaitExit()).isEqualTo(1);
         assertThat(String.join("\n", importing.stderr()))
                 .doesNotContain("Line 1")
-                .containsSubsequence("Line 2", "seconds", "Line 3", "Line 4", "no time", "Line 5", "vlaue", "Line 6", "Nothing");
+                .containsSubsequence(
+                        "Line 2", "seconds", "Line 3", "Line 4", "no time", "Line 5", "vlaue", "Line 6", "Nothing");
         assertThat(http.get("/api/delayed/stats?topic=bad")).contains("\"pending\":0,");
     }
 }

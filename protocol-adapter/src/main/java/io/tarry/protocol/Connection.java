@@ -138,6 +138,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             return;
         }
         watchdog.moved(read.readableBytes());
+        server.traffic().received.add(read.readableBytes());
         try {
             inbox.add(read);
         } catch (BadInputException e) {
@@ -210,7 +211,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
             outbox.whenSent(channel::close);
         }
         boolean wasBackedUp = outbox.isBackedUp();
-        watchdog.moved(outbox.flush());
+        long sentBytes = outbox.flush();
+        watchdog.moved(sentBytes);
+        server.traffic().sent.add(sentBytes);
         if (wasBackedUp && !outbox.isBackedUp()) {
             wake();
         }

@@ -125,6 +125,7 @@ final class Dispatcher {
             Exchange first = inFlight.element();
             if (first.isDone()) {
                 answer(first);
+                first.countIn(server.traffic());
             } else if (abandoned) {
                 // Its frame is never returned to the pool: the handler may still be reading it.
                 holdingFrames.remove(first);

@@ -31,6 +31,7 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     private final Frame frame;
     private final Client client;
     private final ClientFaultLog faults;
+    private final long startNs = System.nanoTime();
 
     // Written while starting.
     private @Nullable DecodedRequest request;
@@ -216,6 +217,10 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
 
     private DecodedRequest request() {
         return requireNonNull(request);
+    }
+
+    void countIn(Traffic traffic) {
+        traffic.requests(api.key()).record(System.nanoTime() - startNs);
     }
 
     Frame frame() {

@@ -23,6 +23,7 @@ public final class KafkaServer implements AutoCloseable {
     private final ServerThreads threads;
     private final BoundListeners listeners;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
+    private final Traffic traffic = new Traffic();
     private boolean serving;
     private boolean closed;
 
@@ -42,6 +43,10 @@ public final class KafkaServer implements AutoCloseable {
             server.close();
             throw e;
         }
+    }
+
+    public Traffic traffic() {
+        return traffic;
     }
 
     /** The listeners with their real ports, in the order of the setting. */
@@ -66,7 +71,8 @@ public final class KafkaServer implements AutoCloseable {
                 afterReads,
                 new RequestBudget(config.maxQueuedBytes()),
                 threads.worker(),
-                new ClientFaultLog(System::nanoTime));
+                new ClientFaultLog(System::nanoTime),
+                traffic);
         listeners.accept((channel, advertised) -> open(channel, advertised, shared));
     }
 

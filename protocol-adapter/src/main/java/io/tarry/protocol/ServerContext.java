@@ -10,4 +10,5 @@ record ServerContext(
         Runnable afterReads,
         RequestBudget budget,
         Executor worker,
-        ClientFaultLog faults) {}
+        ClientFaultLog faults,
+        Traffic traffic) {}

@@ -18,6 +18,8 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -87,7 +89,9 @@ public final class TarryServer implements AutoCloseable {
     private void serveHttp(HttpConfig config) throws IOException {
         int port = config.portBeside(listeners().get(0).port());
         try {
-            http = port == HttpConfig.OFF ? null : new HttpApi(new Services(broker, groups, delayClock), config, port);
+            http = port == HttpConfig.OFF
+                    ? null
+                    : new HttpApi(new Services(broker, groups, transport.traffic(), delayClock), config, port);
         } catch (IOException e) {
             if (config.port() != null) {
                 throw e;
@@ -133,6 +137,15 @@ public final class TarryServer implements AutoCloseable {
         } catch (ListenException e) {
             throw new StartException(e);
         }
+    }
+
+    /** Moves the test clock, and returns its time once what fell due can be read. */
+    Instant advance(Duration step) {
+        if (!(delayClock instanceof TestClock clock)) {
+            throw new IllegalStateException("This broker keeps real time. Set " + ServerConfig.TEST_CLOCK + "=true.");
+        }
+        clock.advance(step, broker.timers());
+        return Instant.ofEpochMilli(clock.wallMs());
     }
 
     /** The listeners with their real ports. */

@@ -14,6 +14,7 @@ final class Flusher extends Agent {
     private final CommitLog log;
     private final AbortMarker marker;
     private final Clock clock;
+    private final Stopwatch stopwatch;
     private final long intervalNs;
     private final Runnable onFlushed;
 
@@ -24,7 +25,8 @@ final class Flusher extends Agent {
 
     private long dirtySinceNs;
 
-    Flusher(CommitLog log, AbortMarker marker, Clock clock, long intervalMs, Runnable onFlushed) {
+    Flusher(CommitLog log, AbortMarker marker, Clock clock, long intervalMs, Timings timings, Runnable onFlushed) {
+        this.stopwatch = new Stopwatch("A flush", clock, timings);
         this.log = log;
         this.marker = marker;
         this.clock = clock;
@@ -64,7 +66,9 @@ final class Flusher extends Agent {
 
     /** Flushes on the calling thread. */
     void flush() throws IOException {
+        long startNs = clock.monotonicNs();
         log.flush();
+        stopwatch.stop(startNs);
         onFlushed.run();
         marker.note(log.flushedEnd());
     }

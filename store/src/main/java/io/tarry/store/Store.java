@@ -43,6 +43,8 @@ public final class Store implements AutoCloseable {
     private final List<StateMachine> machines = new ArrayList<>();
     private final Deque<Runner.Running> agents = new ArrayDeque<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private final Timings appendTimings = new Timings();
+    private final Timings flushTimings = new Timings();
     private volatile @Nullable Term term;
     private boolean closed;
 
@@ -97,7 +99,8 @@ public final class Store implements AutoCloseable {
             LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
             var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
             var dispatcher = new Dispatcher(indexes, machines);
-            var flusher = new Flusher(log, marker, env.clock(), config.flushIntervalMs(), this::wakeWriter);
+            var flusher =
+                    new Flusher(log, marker, env.clock(), config.flushIntervalMs(), flushTimings, this::wakeWriter);
             var allocator = new Allocator(space, log, queues, this::wakeWriter);
             var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
             var committer = new Committer(
@@ -107,7 +110,7 @@ public final class Store implements AutoCloseable {
                     checkpointer,
                     config.checkpointBytes(),
                     env.clock().monotonicNs());
-            var writer = new Writer(log, appender, committer, flusher, allocator, env.clock());
+            var writer = new Writer(log, appender, committer, flusher, allocator, env.clock(), appendTimings);
             term = new Term(appender.term(), writer, committer, dispatcher, checkpointer, allocator, marker);
             space.refresh();
             writer.openTerm();
@@ -226,6 +229,14 @@ public final class Store implements AutoCloseable {
 
     public ConsumeQueues queues() {
         return queues;
+    }
+
+    public Timings appendTimings() {
+        return appendTimings;
+    }
+
+    public Timings flushTimings() {
+        return flushTimings;
     }
 
     public Path folder() {

@@ -44,6 +44,7 @@ final class Writer extends Agent {
     private final Flusher flusher;
     private final Allocator allocator;
     private final Clock clock;
+    private final Stopwatch stopwatch;
 
     private List<Command> decided = new ArrayList<>();
 
@@ -64,7 +65,9 @@ final class Writer extends Agent {
             Committer committer,
             Flusher flusher,
             Allocator allocator,
-            Clock clock) {
+            Clock clock,
+            Timings timings) {
+        this.stopwatch = new Stopwatch("An append", clock, timings);
         this.log = log;
         this.appender = appender;
         this.committer = committer;
@@ -120,10 +123,14 @@ final class Writer extends Agent {
             chore.run();
         }
         long sleepNs = decideWaiting(nowNs, /* briefly= */ false);
-        if (appender.openBytes() > 0) {
+        boolean appending = appender.openBytes() > 0;
+        if (appending) {
             finishFrame(nowNs);
         }
         sleepNs = Math.min(owesFrame ? RETRY_NS : sleepNs, committer.advance(nowNs));
+        if (appending) {
+            stopwatch.stop(nowNs);
+        }
         onWatch = wasLent;
         wasLent = false;
         return onWatch ? Math.min(sleepNs, WATCH_NS) : sleepNs;
@@ -139,10 +146,14 @@ final class Writer extends Agent {
         long nowNs = clock.monotonicNs();
         boolean nothingEarlier = committer.isIdle();
         boolean leftSome = decideWaiting(nowNs, /* briefly= */ true) != IDLE;
-        if (appender.openBytes() > 0) {
+        boolean appending = appender.openBytes() > 0;
+        if (appending) {
             finishFrame(nowNs);
         }
         boolean stuck = owesFrame || (nothingEarlier && !committer.tryCommit());
+        if (appending) {
+            stopwatch.stop(nowNs);
+        }
         return leftSome || stuck || !onWatch || committer.owesCheckpoint();
     }
 

@@ -1,26 +1,26 @@
 package io.tarry.it.clients;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
-import java.nio.file.Files;
 import io.tarry.it.harness.Http;
-import java.io.IOException;
 import io.tarry.it.harness.Kcat;
-import org.junit.jupiter.params.ParameterizedTest;
+import io.tarry.it.harness.Tarry;
+import io.tarry.it.harness.Topic;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
-import io.tarry.it.harness.Tarry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import io.tarry.it.harness.Topic;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
 
 /** Runs the recipes as docs/delay.md prints them, with only the broker's address and the topic changed. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -30,7 +30,9 @@ class DelayGuideIT {
     private final Http http = new Http(Broker.freePort());
 
     @AutoClose
-    private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + http.port()).start();
+    private final Tarry tarry = new Tarry()
+            .withOptions("--test-clock", "--http-port", "" + http.port())
+            .start();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -66,17 +68,32 @@ class DelayGuideIT {
     @Tag("installed-clients")
     void go() throws IOException {
         String libraries = "GOPATH=" + INSTALLS.resolve("debian/usr/share/gocode");
-        run("Go", "recipe.go", "env", libraries, "GO111MODULE=off", "CGO_ENABLED=0", INSTALLS.resolve("conda/bin/go"), "run");
+        run(
+                "Go",
+                "recipe.go",
+                "env",
+                libraries,
+                "GO111MODULE=off",
+                "CGO_ENABLED=0",
+                INSTALLS.resolve("conda/bin/go"),
+                "run");
     }
 
     private void run(String heading, String fileName, Object... command) throws IOException {
         Topic topic = clients.newTopic(1);
         String guide = Files.readString(Build.LAUNCHER.resolveSibling("docs/delay.md"));
-        String code = Pattern.compile("(?s)### " + heading + "\n.*?```\\w+\n(.*?)```").matcher(guide).results().findFirst().orElseThrow().group(1);
+        String code = Pattern.compile("(?s)### " + heading + "\n.*?```\\w+\n(.*?)```")
+                .matcher(guide)
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
         Path file = Files.writeString(
                 Build.newFolder("recipe").resolve(fileName),
                 code.replace("localhost:9092", tarry.address()).replace("timeouts", topic.name()));
-        try (ChildProcess recipe = ChildProcess.start(Stream.concat(Stream.of(command), Stream.of(file)).map(Object::toString).toList())) {
+        try (ChildProcess recipe = ChildProcess.start(Stream.concat(Stream.of(command), Stream.of(file))
+                .map(Object::toString)
+                .toList())) {
             recipe.awaitSuccess();
         }
 

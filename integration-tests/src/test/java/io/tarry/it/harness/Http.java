@@ -1,9 +1,8 @@
 package io.tarry.it.harness;
 
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
-import java.net.URI;
-
 import java.net.http.HttpResponse;
 
 /** A broker's HTTP API, called directly or through the command line. */
@@ -12,7 +11,9 @@ public record Http(int port) {
         var request = HttpRequest.newBuilder(URI.create("http://localhost:" + port + path))
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .build();
-        return Clients.get(HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()
+        return Clients.get(HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .build()
                 .sendAsync(request, HttpResponse.BodyHandlers.ofString()));
     }
 

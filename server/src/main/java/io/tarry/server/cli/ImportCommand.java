@@ -114,7 +114,9 @@ final class ImportCommand implements Callable<Integer> {
         var problems = new TreeMap<Long, String>();
         long count = 0;
         try (var lines = new JsonLines(source, firstLine)) {
-            for (List<Line> chunk = lines.nextChunk(); !chunk.isEmpty() && problems.size() < MAX_NAMED_LINES; chunk = lines.nextChunk()) {
+            for (List<Line> chunk = lines.nextChunk();
+                    !chunk.isEmpty() && problems.size() < MAX_NAMED_LINES;
+                    chunk = lines.nextChunk()) {
                 var wellFormed = new ArrayList<Line>();
                 for (Line line : chunk) {
                     problemOf(line)

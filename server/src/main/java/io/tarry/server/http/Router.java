@@ -32,7 +32,9 @@ record Router(Gate gate, List<Route> routes, Executor workers) {
                         new RecordRoutes(services).routes(),
                         new SendRoutes(new Sender(services.broker())).routes(),
                         new DelayedRoutes(services).routes(),
-                        new ClockRoutes(services).routes())
+                        new ClockRoutes(services).routes(),
+                        new StatusRoutes(services).routes(),
+                        ConsoleRoutes.routes())
                 .flatMap(List::stream)
                 .toList();
         return new Router(gate, routes, workers);

@@ -4,13 +4,19 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Topic;
 import io.tarry.coordinator.group.Groups;
+import io.tarry.protocol.Traffic;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.server.ops.GroupLag;
 import io.tarry.store.env.Clock;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The parts of a server that the API shows and acts on. */
-public record Services(Broker broker, Groups groups, Clock delayClock) {
+public record Services(Broker broker, Groups groups, Traffic traffic, Clock delayClock) {
+    List<GroupLag> groupLags() {
+        return GroupLag.ofAll(groups, broker.topics());
+    }
     /** The schedule topic is left out: its records are shown as pending ones. */
     Stream<Topic> topics() {
         return broker.topics().all().stream().filter(Services::isOrdinary);

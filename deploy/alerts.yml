@@ -1,0 +1,27 @@
+groups:
+  - name: tarry
+    rules:
+      - alert: TarryDiskFull
+        expr: tarry_disk_full == 1
+        annotations:
+          summary: Producers are refused. Delete records or topics, shorten a retention, or grow the disk.
+      - alert: TarryDiskFilling
+        expr: predict_linear(tarry_disk_free_bytes[1h], 4 * 3600) < 0
+        for: 15m
+        annotations:
+          summary: At this rate the disk is full within four hours.
+      - alert: TarryDeliveriesLate
+        expr: tarry_delayed_overdue_seconds > 30
+        for: 2m
+        annotations:
+          summary: Due records are waiting. Look for a pause or a full disk.
+      - alert: TarrySlowFlushes
+        expr: histogram_quantile(0.99, rate(tarry_flush_seconds_bucket[5m])) > 1
+        for: 10m
+        annotations:
+          summary: Flushes take over a second.
+      - alert: TarryRefusingBatches
+        expr: rate(tarry_refused_batches_total[5m]) > 0
+        for: 10m
+        annotations:
+          summary: A producer keeps sending invalid records. The broker's log says why.

@@ -1,0 +1,78 @@
+package io.tarry.server.http;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.topic.Partition;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.ops.GroupLag;
+import io.tarry.server.show.Json;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Says how the broker is doing: to probes, to Prometheus and to the console. */
+final class StatusRoutes {
+    private static final Duration READY_PATIENCE = Duration.ofSeconds(5);
+    private static final int MAX_GROUPS = 1000;
+
+    private final Services services;
+    private @Nullable Metrics metrics;
+
+    StatusRoutes(Services services) {
+        this.services = services;
+    }
+
+    List<Route> routes() {
+        return List.of(
+                Route.get("/health", call -> Reply.of(Json.object().put("status", "up"))),
+                Route.get("/ready", call -> ready()),
+                Route.get("/metrics", call -> metrics().scrape()),
+                Route.get("/api/overview", call -> overview()),
+                Route.get("/api/groups", call -> groups()));
+    }
+
+    /** A full disk leaves the broker ready, because consumers and administrators must still reach it. */
+    private Reply ready() {
+        Futures.await(
+                CompletableFuture.allOf(
+                        services.broker().store().onWriter(() -> {}),
+                        services.broker().timers().stats()),
+                READY_PATIENCE);
+        return Reply.of(Json.object().put("status", "ready"));
+    }
+
+    private synchronized Metrics metrics() {
+        if (metrics == null) {
+            metrics = new Metrics(services);
+        }
+        return metrics;
+    }
+
+    private Reply overview() {
+        return Reply.of(Json.object()
+                .put("topics", services.topics().count())
+                .put(
+                        "offsets",
+                        services.topics()
+                                .flatMap(topic -> topic.partitions().stream())
+                                .mapToLong(Partition::endOffset)
+                                .sum())
+                .put("receivedBytes", services.traffic().receivedBytes())
+                .put("sentBytes", services.traffic().sentBytes())
+                .put("diskFreeBytes", services.broker().store().space().freeBytes()));
+    }
+
+    private Reply groups() {
+        List<GroupLag> all = services.groupLags();
+        ObjectNode json = Json.object().put("total", all.size());
+        ArrayNode groups = json.putArray("groups");
+        all.stream()
+                .limit(MAX_GROUPS)
+                .forEach(group -> groups.addObject()
+                        .put("name", group.group())
+                        .put("state", group.state())
+                        .put("lag", group.lag()));
+        return Reply.of(json);
+    }
+}
