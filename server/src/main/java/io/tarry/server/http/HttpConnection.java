@@ -19,19 +19,15 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     }
 
     @Override
-    public void channelActive(ChannelHandlerContext context) {
-        context.read();
-    }
-
-    @Override
     protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+        context.channel().config().setAutoRead(false);
         boolean keepAlive =
                 HttpUtil.isKeepAlive(request) && request.decoderResult().isSuccess();
         router.answer(request).thenAccept(response -> {
             HttpUtil.setKeepAlive(response, keepAlive);
             context.writeAndFlush(response).addListener(sent -> {
                 if (keepAlive && sent.isSuccess()) {
-                    context.read();
+                    context.channel().config().setAutoRead(true);
                 } else {
                     context.close();
                 }
