@@ -7,6 +7,7 @@ import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
+import io.tarry.store.env.Clock;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 import java.nio.ByteBuffer;
@@ -36,11 +37,13 @@ final class ReleaseStep implements Command {
     static final class Chain {
         private final Withdrawals withdrawals;
         private final BooleanSupplier isPaused;
+        private final Clock clock;
         private Outcome outcome = Outcome.APPENDED;
 
-        Chain(Withdrawals withdrawals, BooleanSupplier isPaused) {
+        Chain(Withdrawals withdrawals, BooleanSupplier isPaused, Clock clock) {
             this.withdrawals = withdrawals;
             this.isPaused = isPaused;
+            this.clock = clock;
         }
     }
 
@@ -96,7 +99,7 @@ final class ReleaseStep implements Command {
 
     @Override
     public void decide(FrameBuilder frame) {
-        appendTimeMs = frame.appendTimeMs();
+        appendTimeMs = chain.clock.wallMs();
         if (appendTimeMs < cursor.dueMs() || chain.isPaused.getAsBoolean()) { // The clock may have stepped back.
             chain.outcome = Outcome.HELD_BACK;
         } else if (chain.outcome == Outcome.APPENDED

@@ -76,7 +76,7 @@ final class Releaser extends Agent {
         this.tally = tally;
         this.readAhead = readAhead;
         this.inbox = new Mailbox(FULL_INBOX_WEIGHT, store::wakeWriter);
-        this.chain = new ReleaseStep.Chain(withdrawals, this::isPaused);
+        this.chain = new ReleaseStep.Chain(withdrawals, this::isPaused, clock);
         this.retryAtNs = clock.monotonicNs();
     }
 
@@ -198,7 +198,7 @@ final class Releaser extends Agent {
             return backOffNs;
         }
         if (inFlight.isEmpty()) {
-            chain = new ReleaseStep.Chain(withdrawals, this::isPaused);
+            chain = new ReleaseStep.Chain(withdrawals, this::isPaused, clock);
             chainIsBroken = false;
         }
         List<Timer> due = takeDue(nowMs);
