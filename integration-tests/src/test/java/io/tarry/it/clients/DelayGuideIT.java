@@ -75,6 +75,7 @@ class DelayGuideIT {
                 libraries,
                 "GO111MODULE=off",
                 "CGO_ENABLED=0",
+                "GOCACHE=" + INSTALLS.resolve("go-cache"),
                 INSTALLS.resolve("conda/bin/go"),
                 "run");
     }
