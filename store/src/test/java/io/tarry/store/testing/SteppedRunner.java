@@ -124,6 +124,7 @@ public final class SteppedRunner implements Runner {
         private final Agent agent;
         private final Consumer<Throwable> onFailure;
         private long dueNs = Long.MIN_VALUE;
+        private Crash death;
 
         Role(String name, Agent agent, Consumer<Throwable> onFailure) {
             this.name = name;
@@ -134,9 +135,16 @@ public final class SteppedRunner implements Runner {
         /** Sometimes the agent's own thread is busy. */
         void lend() {
             try {
-                if (!roles.contains(this) || paused.contains(name) || random.nextBoolean() || agent.workBriefly()) {
+                if (death != null
+                        || !roles.contains(this)
+                        || paused.contains(name)
+                        || random.nextBoolean()
+                        || agent.workBriefly()) {
                     agent.wake();
                 }
+            } catch (Crash crash) {
+                death = crash; // The lender may be inside a future, which would swallow it.
+                agent.wake();
             } catch (IOException failure) {
                 roles.remove(this);
                 onFailure.accept(failure);
@@ -144,6 +152,9 @@ public final class SteppedRunner implements Runner {
         }
 
         void takeTurn() {
+            if (death != null) {
+                throw death;
+            }
             dueNs = Agent.IDLE;
             try {
                 long sleepNs = agent.work();
