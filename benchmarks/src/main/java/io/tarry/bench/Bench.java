@@ -12,13 +12,13 @@ import picocli.CommandLine.Option;
 /** What all benchmarks share: the options of a run, and the way to put a load on each broker in turn. */
 public final class Bench {
     @Option(names = "--runs", description = "Measured runs of each load (default: ${DEFAULT-VALUE}).")
-    int runs = 5;
+    int runs = 3;
 
     @Option(names = "--seconds", description = "The length of a run (default: ${DEFAULT-VALUE}).")
     double seconds = 2;
 
     @Option(names = "--warm-up", description = "Seconds of load before the first run (default: ${DEFAULT-VALUE}).")
-    double warmUpSeconds = 15;
+    double warmUpSeconds = 10;
 
     @Option(
             names = "--widen",

@@ -111,6 +111,11 @@ final class Simulation {
             for (int i = 0; i < ACTIONS; i++) {
                 outages.survive(() -> act(actions));
             }
+            outages.survive(
+                    () -> { // The last action may have been the process's last.
+                        tell(Part::heal);
+                        broker.runner().settle();
+                    });
             catchUp();
             transactors.finish();
             ending.run();

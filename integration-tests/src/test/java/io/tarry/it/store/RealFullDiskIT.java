@@ -81,6 +81,7 @@ class RealFullDiskIT {
 
         assertThat(rounds * 3L * VALUE.length()).as("bytes accepted").isGreaterThan(24L << 20);
         assertThat(produce(bulk)).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
+        await("the log's line").until(() -> !tarry.process().stderr().isEmpty());
         assertThat(tarry.process().stderr()).singleElement().asString().contains("Producers are refused");
         commitOffset(1);
         assertThat(Clients.take(clients.reader(timers), 8)).hasSize(8);
