@@ -14,7 +14,7 @@ import java.util.OptionalInt;
  */
 public record StoreConfig(
         Path folder, OptionalInt segmentBytes, long flushIntervalMs, long checkpointBytes, AppendMode appendMode) {
-    public static final AppendMode DEFAULT_APPEND_MODE = AppendMode.MMAP;
+    public static final AppendMode DEFAULT_APPEND_MODE = AppendMode.WRITE;
     public static final int DEFAULT_SEGMENT_BYTES = 1 << 30;
     public static final long DEFAULT_FLUSH_INTERVAL_MS = 500;
     public static final long DEFAULT_CHECKPOINT_BYTES = 256L << 20;
