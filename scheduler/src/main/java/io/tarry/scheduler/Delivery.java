@@ -1,5 +1,7 @@
 package io.tarry.scheduler;
 
+import org.jspecify.annotations.Nullable;
+
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayedContent;
 import io.tarry.scheduler.index.Timer;
@@ -30,6 +32,9 @@ final class Delivery {
     private final long nowMs;
     private final Map<Destination, OpenBatch> open = new LinkedHashMap<>();
     private final List<FinishedBatch> finished = new ArrayList<>();
+    /** The batch that took the last record. Records that were sent together are mostly due together. */
+    private @Nullable OpenBatch last;
+
     private final Set<Long> idKeys = new HashSet<>();
 
     /** Reads the records, which may wait for the disk. */
@@ -59,7 +64,7 @@ final class Delivery {
         }
         content.truncate(0);
         DelayedContent.writeDelivered(held.record(), held.dueMs(), held.timestamp(), id, content);
-        OpenBatch batch = open.get(destination);
+        OpenBatch batch = last != null && last.destination().equals(destination) ? last : open.get(destination);
         if (batch == null || batch.codec() != held.codec() || !hasRoom(batch, content.size())) {
             if (batch != null) {
                 finish(batch);
@@ -68,6 +73,7 @@ final class Delivery {
             batch = new OpenBatch(destination, held.codec(), new BatchBuilder(content.size()));
             open.put(destination, batch);
         }
+        last = batch;
         batch.records().add(nowMs, content.backing(), 0, content.size());
     }
 

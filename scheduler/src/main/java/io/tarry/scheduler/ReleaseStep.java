@@ -1,5 +1,7 @@
 package io.tarry.scheduler;
 
+import java.util.HashMap;
+
 import io.tarry.scheduler.entry.Cursor;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Command;
@@ -63,9 +65,15 @@ final class ReleaseStep implements Command {
         this.chain = chain;
         this.onEnd = onEnd;
         Encoder entry = cursor.write(new Encoder());
-        timers.stream()
-                .collect(Collectors.groupingBy(Timer::topic, Collectors.counting()))
-                .forEach((topic, count) -> entry.putInt(topic).putInt(count.intValue()));
+        var countByTopic = new HashMap<Integer, Integer>();
+        for (int from = 0, end = 0; from < timers.size(); from = end) {
+            int topic = timers.get(from).topic();
+            while (end < timers.size() && timers.get(end).topic() == topic) {
+                end++;
+            }
+            countByTopic.merge(topic, end - from, Integer::sum);
+        }
+        countByTopic.forEach((topic, count) -> entry.putInt(topic).putInt(count));
         this.cursorEntry = entry.toBuffer();
         this.maxBytes = delivery.entryBytes() + Frame.entryBytes(cursorEntry.limit());
     }

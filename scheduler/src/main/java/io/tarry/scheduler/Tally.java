@@ -43,7 +43,13 @@ final class Tally {
     void noteRelease(List<Timer> timers, long releasedAtMs, long nowNs) {
         turnWindow(nowNs);
         released += timers.size();
-        timers.forEach(timer -> lateMs.recordValue(releasedAtMs - timer.dueMs()));
+        for (int from = 0, end = 0; from < timers.size(); from = end) {
+            long dueMs = timers.get(from).dueMs();
+            while (end < timers.size() && timers.get(end).dueMs() == dueMs) {
+                end++;
+            }
+            lateMs.recordValueWithCount(releasedAtMs - dueMs, end - from);
+        }
     }
 
     /** Of the releases in the last one to two minutes. */

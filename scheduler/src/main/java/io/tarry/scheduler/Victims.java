@@ -21,6 +21,9 @@ final class Victims implements AutoCloseable {
     /** From an arrival, in each of its two roles, to the position of the withdrawn timer. Guarded by this. */
     private final HashIndex index;
 
+    /** True until the first timer is withdrawn or loaded, which spares a broker without cancels the lock. */
+    private volatile boolean empty = true;
+
     private long found;
     private final HashIndex.Visitor takeFirst = position -> {
         found = position;
@@ -33,13 +36,14 @@ final class Victims implements AutoCloseable {
     }
 
     synchronized void add(Timer victim, long byArrival) {
+        empty = false;
         index.add(2 * victim.arrival() * SPREAD, victim.position());
         index.add((2 * byArrival + 1) * SPREAD, victim.position());
     }
 
     /** The answer may turn to false once the timer's entry has been cleaned away. */
     boolean isWithdrawn(Timer timer) throws IOException {
-        return find(2 * timer.arrival()) != NONE;
+        return !empty && find(2 * timer.arrival()) != NONE;
     }
 
     /** The position of the timer that an entry withdrew, or {@link #NONE}. */
@@ -67,6 +71,7 @@ final class Victims implements AutoCloseable {
 
     synchronized void load(Decoder manifest) throws IOException {
         index.load(manifest);
+        empty = index.isEmpty();
     }
 
     synchronized void clear() throws IOException {

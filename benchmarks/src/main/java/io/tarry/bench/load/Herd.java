@@ -59,9 +59,11 @@ public final class Herd implements Benchmark {
                             var pump = new Pump(server, 2);
                             var reader = new Reader(server, topic)) {
                         probe.run(bench.warmUpTime(), 0);
-                        schedule(pump, topic);
-                        Timers.awaitRecords(reader, pump.records());
-                        bench.repeat(() -> {
+                        for (int warmUp = 0; warmUp < 2; warmUp++) {
+                    schedule(pump, topic);
+                    Timers.awaitRecords(reader, pump.records());
+                }
+                bench.repeat(() -> {
                             long dueMs = schedule(pump, topic);
                             Timers.sleepUntil(dueMs);
                             CompletableFuture<Probe.Result> others =

@@ -43,7 +43,9 @@ public final class DelayedContent {
         if (id != null) {
             writeHeader(ID, id, out);
         }
-        more.forEach((name, value) -> writeHeader(name.getBytes(US_ASCII), UTF_8.encode(value), out));
+        if (!more.isEmpty()) {
+            more.forEach((name, value) -> writeHeader(name.getBytes(US_ASCII), UTF_8.encode(value), out));
+        }
     }
 
     private static void writeWithPlainHeaders(RecordCursor record, int headersToFollow, Encoder out) {
@@ -61,7 +63,21 @@ public final class DelayedContent {
     }
 
     private static void writeHeader(byte[] name, long value, Encoder out) {
-        writeHeader(name, ByteBuffer.wrap(Long.toString(value).getBytes(US_ASCII)), out);
+        if (value < 0) {
+            writeHeader(name, US_ASCII.encode(Long.toString(value)), out);
+            return;
+        }
+        // Twice for each released record, so the digits go straight to their place.
+        int digits = 1;
+        for (long rest = value / 10; rest > 0; rest /= 10) {
+            digits++;
+        }
+        out.putVarlong(name.length).putRaw(name).putVarlong(digits).skip(digits);
+        byte[] text = out.backing().array();
+        long rest = value;
+        for (int at = out.size() - 1; at >= out.size() - digits; at--, rest /= 10) {
+            text[at] = (byte) ('0' + rest % 10);
+        }
     }
 
     private static void writeHeader(byte[] name, ByteBuffer value, Encoder out) {

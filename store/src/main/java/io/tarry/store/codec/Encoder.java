@@ -9,6 +9,8 @@ import org.apache.kafka.common.utils.internals.ByteUtils;
 /** A heap buffer that grows as it is written. {@link Decoder} reads what it writes. */
 public final class Encoder {
     private static final int MAX_VARLONG_BYTES = 10;
+    /** Above this the buffer grows by half, which wastes less. */
+    private static final int DOUBLING_BYTES = 1 << 20;
 
     private ByteBuffer buffer;
 
@@ -32,6 +34,12 @@ public final class Encoder {
     /** The bytes so far, for absolute reads and writes until the next write to this encoder. */
     public ByteBuffer backing() {
         return buffer;
+    }
+
+    /** Leaves room for bytes that are then set in the {@link #backing} buffer. */
+    public Encoder skip(int bytes) {
+        room(bytes).position(size() + bytes);
+        return this;
     }
 
     /** Forgets everything after the first bytes. */
@@ -97,7 +105,7 @@ public final class Encoder {
     private ByteBuffer room(int bytes) {
         if (buffer.remaining() < bytes) {
             int needed = Math.addExact(size(), bytes);
-            buffer = ByteBuffer.allocate(Math.max(needed, size() + size() / 2)).put(buffer.flip());
+            buffer = ByteBuffer.allocate(Math.max(needed, size() < DOUBLING_BYTES ? 2 * size() : size() + size() / 2)).put(buffer.flip());
         }
         return buffer;
     }

@@ -86,6 +86,10 @@ public final class HashIndex implements AutoCloseable {
         return shortHash == Cell.shorten(hash);
     }
 
+    public boolean isEmpty() {
+        return runs.isEmpty() && tables.isEmpty();
+    }
+
     public void add(long hash, long value) {
         if (!tables.isEmpty() && tables.get(tables.size() - 1).isFull()) {
             spill();
