@@ -1,7 +1,5 @@
 package io.tarry.scheduler;
 
-import org.jspecify.annotations.Nullable;
-
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayedContent;
 import io.tarry.scheduler.index.Timer;
@@ -21,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.internal.CompressionType;
+import org.jspecify.annotations.Nullable;
 
 /** Held records on their way to their partitions: packed into batches that keep each partition's order and size limit. */
 final class Delivery {

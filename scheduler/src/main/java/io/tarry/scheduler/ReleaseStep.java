@@ -1,7 +1,5 @@
 package io.tarry.scheduler;
 
-import java.util.HashMap;
-
 import io.tarry.scheduler.entry.Cursor;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Command;
@@ -13,10 +11,10 @@ import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /** Appends due records to their partitions, with the cursor that says so, in one frame. */
 final class ReleaseStep implements Command {

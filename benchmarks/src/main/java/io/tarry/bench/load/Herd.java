@@ -60,10 +60,10 @@ public final class Herd implements Benchmark {
                             var reader = new Reader(server, topic)) {
                         probe.run(bench.warmUpTime(), 0);
                         for (int warmUp = 0; warmUp < 2; warmUp++) {
-                    schedule(pump, topic);
-                    Timers.awaitRecords(reader, pump.records());
-                }
-                bench.repeat(() -> {
+                            schedule(pump, topic);
+                            Timers.awaitRecords(reader, pump.records());
+                        }
+                        bench.repeat(() -> {
                             long dueMs = schedule(pump, topic);
                             Timers.sleepUntil(dueMs);
                             CompletableFuture<Probe.Result> others =

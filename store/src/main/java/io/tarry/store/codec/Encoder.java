@@ -105,7 +105,8 @@ public final class Encoder {
     private ByteBuffer room(int bytes) {
         if (buffer.remaining() < bytes) {
             int needed = Math.addExact(size(), bytes);
-            buffer = ByteBuffer.allocate(Math.max(needed, size() < DOUBLING_BYTES ? 2 * size() : size() + size() / 2)).put(buffer.flip());
+            buffer = ByteBuffer.allocate(Math.max(needed, size() < DOUBLING_BYTES ? 2 * size() : size() + size() / 2))
+                    .put(buffer.flip());
         }
         return buffer;
     }
