@@ -178,9 +178,7 @@ final class Writer extends Agent {
                 waiting.remove().refused(Refusal.DISK_FULL);
             } else if (!indexBehind && allocator.hasAllocated(appender.positionAfter(bytes))) {
                 blockedSinceNs = NOT_WAITING;
-                appender.reserve(bytes);
-                decided.add(waiting.remove());
-                command.decide(appender);
+                decide(waiting.remove(), bytes);
             } else if (allocator.isFull()) {
                 waiting.remove().refused(Refusal.DISK_FULL);
             } else if (patienceNs(nowNs) > 0) {
@@ -190,6 +188,19 @@ final class Writer extends Agent {
             }
         }
         return BUSY;
+    }
+
+    private void decide(Command command, int bytes) {
+        try {
+            appender.reserve(bytes);
+        } catch (IOException e) {
+            LOG.debug("Found no room for a large frame.", e); // The allocator reports the full disk.
+            allocator.wake();
+            command.refused(Refusal.DISK_FULL);
+            return;
+        }
+        decided.add(command);
+        command.decide(appender);
     }
 
     /** When nothing more can be allocated, what is left is for essential writes. */

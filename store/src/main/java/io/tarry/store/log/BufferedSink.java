@@ -1,7 +1,5 @@
 package io.tarry.store.log;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
 import io.tarry.store.file.MappedFile;
@@ -13,14 +11,19 @@ import org.jspecify.annotations.Nullable;
 
 /** See {@link AppendMode#WRITE}. */
 final class BufferedSink implements FrameSink {
-    /** Has room for a full frame and a largest batch of the default size. A larger frame gets a buffer of its own. */
+    /** Has room for a full frame and a largest batch of the default size. A larger frame is built in the mapping. */
     private static final int USUAL_BYTES = 3 << 19;
+
+    private static final int ZERO_BYTES = 256 * 1024;
 
     private final Disk disk;
     private final MappedFileQueue segments;
     private @Nullable ByteBuffer usual;
     private ByteBuffer buffer = ByteBuffer.allocate(0);
     private long framePosition;
+    /** How much of the mapping has disk blocks for a frame that is built there, or 0 for an ordinary frame. */
+    private int backedBytes;
+
     private @Nullable DiskFile openFile;
     private @Nullable MappedFile openSegment;
 
@@ -30,26 +33,42 @@ final class BufferedSink implements FrameSink {
     }
 
     @Override
-    public ByteBuffer buffer(long position, int writtenBytes, int frameBytes) {
+    public ByteBuffer buffer(long position, int writtenBytes, int frameBytes) throws IOException {
         if (usual == null) {
             usual = ByteBuffer.allocateDirect(Math.min(USUAL_BYTES, segments.fileBytes()));
         }
         if (writtenBytes == 0) {
             framePosition = position;
             buffer = usual;
+            backedBytes = 0;
         }
-        if (frameBytes + Frame.PADDING_BYTES > buffer.capacity()) {
-            buffer = ByteBuffer.allocate(frameBytes + Frame.PADDING_BYTES).put(0, buffer, 0, writtenBytes);
+        if (backedBytes > 0 || frameBytes + Frame.PADDING_BYTES > buffer.capacity()) {
+            buildInPlace(writtenBytes, frameBytes + Frame.PADDING_BYTES);
         }
         return buffer;
+    }
+
+    /** A transaction's outcome can be larger than the heap. Writing zeros first finds a full disk by an exception. */
+    private void buildInPlace(int writtenBytes, int neededBytes) throws IOException {
+        for (int at = backedBytes; at < neededBytes; at += ZERO_BYTES) {
+            write(framePosition + at, ByteBuffer.allocate(Math.min(ZERO_BYTES, neededBytes - at)));
+        }
+        if (backedBytes == 0) {
+            MappedFile segment = segments.fileAt(framePosition);
+            buffer = segment.buffer()
+                    .slice(segment.indexOf(framePosition), (int) (segment.endPosition() - framePosition))
+                    .put(0, buffer, 0, writtenBytes);
+        }
+        backedBytes = Math.max(backedBytes, neededBytes);
     }
 
     /** Zeros follow the frame, so that a padding mark there needs no new block, and a reader meets no hole. */
     @Override
     public void writeFrame(int frameBytes) throws IOException {
-        buffer.putInt(frameBytes, 0).putLong(frameBytes + Integer.BYTES, 0);
-        write(framePosition, buffer.slice(0, frameBytes + Frame.PADDING_BYTES));
-        buffer = requireNonNull(usual);
+        if (backedBytes == 0) {
+            buffer.putInt(frameBytes, 0).putLong(frameBytes + Integer.BYTES, 0);
+            write(framePosition, buffer.slice(0, frameBytes + Frame.PADDING_BYTES));
+        }
     }
 
     @Override

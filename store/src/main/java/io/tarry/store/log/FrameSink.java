@@ -10,8 +10,9 @@ interface FrameSink extends Closeable {
      * Returns a buffer for the log from a frame's position on, with room for the frame and for a padding mark after it.
      *
      * @param writtenBytes how much of the frame is in the buffer that was returned last, and must stay
+     * @throws IOException if the disk has no room, in which case the last buffer is as it was
      */
-    ByteBuffer buffer(long framePosition, int writtenBytes, int frameBytes);
+    ByteBuffer buffer(long framePosition, int writtenBytes, int frameBytes) throws IOException;
 
     /** Puts the first bytes of the last buffer in the log. After a failure it can be tried again. */
     void writeFrame(int frameBytes) throws IOException;

@@ -91,8 +91,8 @@ public final class LogAppender implements FrameBuilder {
         sealed = true;
     }
 
-    /** Allows this many more bytes of entries, in a new frame if none is open. */
-    public void reserve(int entryBytes) {
+    /** Allows this many more bytes of entries, in a new frame if none is open. Throws if the disk has no room. */
+    public void reserve(int entryBytes) throws IOException {
         if (openBytes == 0) {
             framePosition = startOfFrame(entryBytes);
             appendTimeMs = clock.wallMs();
