@@ -1,6 +1,7 @@
 package io.tarry.bench;
 
 import io.tarry.bench.server.Contender;
+import io.tarry.bench.server.PageCache;
 import io.tarry.bench.server.Server;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,7 +19,7 @@ public final class Bench {
     double seconds = 2;
 
     @Option(names = "--warm-up", description = "Seconds of load before the first run (default: ${DEFAULT-VALUE}).")
-    double warmUpSeconds = 10;
+    double warmUpSeconds = 15;
 
     @Option(
             names = "--widen",
@@ -33,6 +34,11 @@ public final class Bench {
 
     @Option(names = "--data-dir", description = "Where the brokers keep their data (default: under benchmarks/target).")
     Path folder = Server.ROOT.resolve("benchmarks/target/data");
+
+    @Option(
+            names = "--empty-cache",
+            description = "Leaves the page cache as it is, where a trial usually fills it first.")
+    boolean emptyCache;
 
     /** Something that is done to a running broker. */
     public interface Trial {
@@ -49,10 +55,18 @@ public final class Bench {
         for (Contender contender : wanted) {
             if (contenders.contains(contender)) {
                 try (Server server = server(contender)) {
+                    fillCache();
                     server.start();
                     trial.run(server);
                 }
+                fillCache(); // What the trial has freed is quick to take back now, and slow once the host has it.
             }
+        }
+    }
+
+    private void fillCache() throws IOException {
+        if (!emptyCache) {
+            PageCache.fill(folder);
         }
     }
 

@@ -152,7 +152,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         inbox.endReads();
-        advance();
+        wake(); // After the loop's other sockets are read, so that their appends share a frame.
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.tarry.server.cli.TailCommand;
 import io.tarry.store.StoreOpenException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.Arrays;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -22,31 +23,42 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "tarry",
         description = "A Kafka-compatible broker that can deliver a message later.",
-        subcommands = {
-            ServeCommand.class,
-            SendCommand.class,
-            TailCommand.class,
-            DelayedCommand.class,
-            FindCommand.class,
-            StoreCommand.class
-        },
         mixinStandardHelpOptions = true,
         versionProvider = Version.class,
         scope = ScopeType.INHERIT)
 public final class Main {
+    private static final String SERVE = "serve";
+
     private Main() {}
 
     public static void main(String[] arguments) {
         tuneLibraries();
-        if (arguments.length > 0 && arguments[0].equals("serve")) {
+        boolean serves = arguments.length > 0 && arguments[0].equals(SERVE);
+        if (serves) {
             Preloader.start();
         }
-        System.exit(commandLine().execute(arguments));
+        System.exit((serves ? serveOnly() : commandLine()).execute(arguments));
     }
 
     static CommandLine commandLine() {
-        return new CommandLine(new Main())
-                .setExpandAtFiles(false)
+        return with(
+                ServeCommand.class,
+                SendCommand.class,
+                TailCommand.class,
+                DelayedCommand.class,
+                FindCommand.class,
+                StoreCommand.class);
+    }
+
+    /** Reading the other commands' annotations would be a third of a start. */
+    static CommandLine serveOnly() {
+        return with(ServeCommand.class);
+    }
+
+    private static CommandLine with(Class<?>... subcommands) {
+        var root = new CommandLine(new Main());
+        Arrays.stream(subcommands).forEach(root::addSubcommand);
+        return root.setExpandAtFiles(false)
                 .setOut(new PrintWriter(System.out, /* autoFlush= */ true, UTF_8))
                 .setParameterExceptionHandler((e, ignored) -> reportUsageError(e))
                 .setExecutionExceptionHandler((e, command, ignored) -> reportFailure(e, command));

@@ -1,24 +1,34 @@
 package io.tarry.server;
 
+import io.netty.channel.epoll.Epoll;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.types.Type;
+import org.slf4j.ILoggerFactory;
+import org.slf4j.LoggerFactory;
 
-/** Loads the thousand classes behind Kafka's tables of APIs and errors on another core, while the server starts. */
+/** Loads Kafka's tables of APIs and errors, and Netty's native library, on another core while the server starts. */
 final class Preloader implements Runnable {
+    private final CompletableFuture<ILoggerFactory> logging = new CompletableFuture<>();
+
     private Preloader() {}
 
     static void start() {
         // Type initialises its own subclasses, so two threads that both reach it first can deadlock.
         var unusedType = Type.BOOLEAN;
-        var thread = new Thread(new Preloader(), "tarry-preloader");
+        var preloader = new Preloader();
+        var thread = new Thread(preloader, "tarry-preloader");
         thread.setDaemon(true);
         thread.start();
+        preloader.logging.complete(LoggerFactory.getILoggerFactory());
     }
 
     @Override
     public void run() {
         var unusedKey = ApiKeys.API_VERSIONS;
         var unusedError = Errors.NONE;
+        logging.join(); // A logger that is asked for while logging is being set up is only a stand-in.
+        var unusedEpoll = Epoll.isAvailable();
     }
 }

@@ -29,7 +29,7 @@ public final class Rehearsal {
         Main.tuneLibraries();
         Preloader.start();
         Path folder = Files.createTempDirectory("tarry-rehearsal");
-        ServeCommand serve = Main.commandLine()
+        ServeCommand serve = Main.serveOnly()
                 .parseArgs("serve", "--port=0", "--http-port=0", "--data-dir=" + folder)
                 .subcommand()
                 .commandSpec()

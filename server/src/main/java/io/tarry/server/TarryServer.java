@@ -68,6 +68,7 @@ public final class TarryServer implements AutoCloseable {
         TarryServer server = serveKafka(settings);
         try {
             server.serveHttp(httpConfig);
+            server.groups.start();
             return server;
         } catch (IOException e) {
             server.close();
@@ -117,7 +118,7 @@ public final class TarryServer implements AutoCloseable {
             var groups = new Groups(broker, groupsConfig);
             broker.start();
             transport.serve(Handlers.of(broker, groups), broker.appends()::wakeWriter);
-            groups.start();
+
             return new TarryServer(transport, broker, groups, delayClock);
         } catch (RuntimeException e) {
             transport.close();

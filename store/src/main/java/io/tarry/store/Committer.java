@@ -3,9 +3,11 @@ package io.tarry.store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.file.NoRoomException;
 import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.LogAppender;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -33,6 +35,7 @@ final class Committer {
     private record Uncommitted(long end, boolean awaitsFlush, List<Command> commands, long appendedNs) {}
 
     private final CommitLog log;
+    private final LogAppender appender;
     private final LogReader reader;
     private final Dispatcher dispatcher;
     private final Checkpointer checkpointer;
@@ -51,12 +54,14 @@ final class Committer {
 
     Committer(
             CommitLog log,
+            LogAppender appender,
             Recovery.Result recovered,
             Dispatcher dispatcher,
             Checkpointer checkpointer,
             long checkpointBytes,
             long nowNs) {
         this.log = log;
+        this.appender = appender;
         this.reader = log.readFrom(recovered.end());
         this.dispatcher = dispatcher;
         this.checkpointer = checkpointer;
@@ -117,6 +122,7 @@ final class Committer {
                 LOG.error("The queues cannot grow: {}. All writes wait until space is freed.", e.getMessage());
             }
             awaitsRoom = true;
+            reader.leaveCopy();
         }
         return !awaitsRoom;
     }
@@ -129,7 +135,7 @@ final class Committer {
                 if (awaitsRoom) {
                     dispatcher.dispatchEntry(reader);
                 } else {
-                    reader.nextFrame();
+                    enterFrame(oldest.end());
                 }
                 dispatcher.dispatch(reader);
                 awaitsRoom = false;
@@ -139,6 +145,15 @@ final class Committer {
             oldest.commands().forEach(Command::committed);
         }
         stalled &= !uncommitted.isEmpty();
+    }
+
+    private void enterFrame(long endPosition) {
+        ByteBuffer copy = appender.frameEndingAt(endPosition);
+        if (copy == null) {
+            reader.nextFrame();
+        } else {
+            reader.nextFrame(copy, endPosition);
+        }
     }
 
     private long checkForStall(long nowNs) {

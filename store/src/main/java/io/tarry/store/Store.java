@@ -105,6 +105,7 @@ public final class Store implements AutoCloseable {
             var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
             var committer = new Committer(
                     log,
+                    appender,
                     recovered,
                     dispatcher,
                     checkpointer,

@@ -24,9 +24,9 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 public record ProduceLoad(String name, Shape shape, Map<String, String> topicSettings, Batches batches, boolean delays)
         implements Benchmark {
     /** Keeps the data of a load well within the page cache, for the broker that is quicker too. */
-    private static final long MAX_RUN_BYTES = 1L << 30;
+    private static final long MAX_RUN_BYTES_PER_MS = 512 << 10;
 
-    private static final long MAX_WARM_UP_BYTES = 4L << 30;
+    private static final long MAX_WARM_UP_BYTES = 6L << 30;
     private static final int WARM_UP_RUNS = 10;
     private static final int BATCH_RECORDS = 16;
     private static final int VALUE_BYTES = 1000;
@@ -103,7 +103,10 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
                 warmUp(pump, requests, bench.warmUpTime());
                 bench.repeat(() -> {
                     var meter = new Meter(server);
-                    long records = pump.sendFor(requests, bench.runTime(), MAX_RUN_BYTES);
+                    long records = pump.sendFor(
+                            requests,
+                            bench.runTime(),
+                            MAX_RUN_BYTES_PER_MS * bench.runTime().toMillis());
                     perSecond.add(server.contender(), records / meter.seconds());
                     perCpu.add(server.contender(), records / meter.cpuSecondsAtRest());
                 });

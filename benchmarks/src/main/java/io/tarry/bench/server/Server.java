@@ -140,11 +140,7 @@ public final class Server implements AutoCloseable {
     }
 
     public double anonymousMegabytes() throws IOException {
-        String line = Files.readAllLines(proc("status")).stream()
-                .filter(each -> each.startsWith("RssAnon:"))
-                .findAny()
-                .orElseThrow();
-        return Long.parseLong(line.replaceAll("\\D", "")) * 1024 / 1e6;
+        return ProcFile.bytes(proc("status"), "RssAnon") / 1e6;
     }
 
     public long descriptorsAndMappings() throws IOException {

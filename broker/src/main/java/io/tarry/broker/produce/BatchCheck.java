@@ -82,9 +82,7 @@ final class BatchCheck {
         var record = new RecordCursor(records);
         long baseTimestamp = Batch.baseTimestamp(batch, 0);
         boolean compressed = codec() != CompressionType.NONE;
-        keys = compressed && policy.keysIndexed()
-                ? new KeyHashes(partition.topic().number())
-                : null;
+        keys = policy.keysIndexed() ? new KeyHashes(partition.topic().number()) : null;
         int index = 0;
         for (; record.next(); index++) {
             long timestamp = baseTimestamp + record.timestampDelta();

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param batch the records to append now, if any
  * @param held the records to hold and the ids to cancel, if any
  * @param sender the whole sequence range of the batch as it was sent, if its producer is idempotent
- * @param keys the hashes of the batch's keys, if working them out again would mean inflating it
+ * @param keys the hashes of the batch's keys, if they were worked out as it was checked
  * @param release gives back the memory that this was granted
  */
 record Payload(

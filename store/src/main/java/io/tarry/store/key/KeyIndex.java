@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The writer's side of the key index. It only notes where batches are, and hands them to the {@link Indexer} in bulk, so
- * an append pays for neither hashing nor a wake-up.
+ * an append pays for neither the index nor a wake-up.
  */
 public final class KeyIndex implements LogIndex, AutoCloseable {
     static final String NAME = "keys";
@@ -55,7 +55,7 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
         store.run("indexer", indexer);
     }
 
-    /** Saves inflating the frame's next batch again. Called on the writer thread, just before that is added. */
+    /** Saves reading the frame's next batch again. Called on the writer thread, just before that is added. */
     public void offer(FrameBuilder frame, KeyHashes hashes) {
         offers.add(new Offer(frame.nextBodyPosition(), hashes));
     }

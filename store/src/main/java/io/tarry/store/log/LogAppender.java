@@ -5,6 +5,7 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.record.Batch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes frames at the end of the log. Owned by the writer thread.
@@ -24,6 +25,7 @@ public final class LogAppender implements FrameBuilder {
     private long end;
 
     private boolean sealed;
+    private boolean holdsLastFrame;
 
     // The open frame, which starts its buffer.
     private ByteBuffer buffer = ByteBuffer.allocate(0);
@@ -97,10 +99,16 @@ public final class LogAppender implements FrameBuilder {
             framePosition = startOfFrame(entryBytes);
             appendTimeMs = clock.wallMs();
             flushRequired = false;
+            holdsLastFrame = false;
         }
         reservedBytes = Math.max(openBytes, Frame.HEADER_BYTES) + entryBytes;
         buffer = sink.buffer(framePosition, openBytes, reservedBytes);
         openBytes = Math.max(openBytes, Frame.HEADER_BYTES);
+    }
+
+    /** The frame that ends at a position, at the start of a buffer, if no other has been begun since. */
+    public @Nullable ByteBuffer frameEndingAt(long position) {
+        return position == end && holdsLastFrame ? buffer : null;
     }
 
     public boolean isFlushRequired() {
@@ -121,6 +129,7 @@ public final class LogAppender implements FrameBuilder {
         paddingPosition = framePosition > end ? end : NONE;
         unwrittenBytes = frameBytes;
         end = framePosition + frameBytes;
+        holdsLastFrame = true;
         sealed = false;
     }
 

@@ -8,7 +8,9 @@ import java.nio.ByteBuffer;
 public final class LogReader implements Entry {
     private final MappedFileQueue segments;
     private ByteBuffer buffer = ByteBuffer.allocate(0);
-    private long segmentStart;
+    /** Where in the log the buffer starts. */
+    private long bufferStart;
+
     private long nextPosition;
     private long frameIndex;
     private long term;
@@ -46,6 +48,26 @@ public final class LogReader implements Entry {
     public void nextFrame() {
         long position = afterPadding();
         enter(segments.fileAt(position), position);
+    }
+
+    /**
+     * Moves to the next frame by way of a copy of it, which spares the page faults of the mapping. Call {@link #leaveCopy}
+     * if the copy may change before the frame's last entry is read.
+     */
+    public void nextFrame(ByteBuffer copy, long endPosition) {
+        bufferStart = endPosition - copy.getInt(Frame.LENGTH_AT);
+        enterAt(copy, 0);
+    }
+
+    /** Goes on with the current entry in the mapping. */
+    public void leaveCopy() {
+        MappedFile segment = segments.fileAt(bufferStart);
+        int shift = segment.indexOf(bufferStart);
+        buffer = segment.buffer();
+        bufferStart = segment.startPosition();
+        frameEnd += shift;
+        entryAt += shift;
+        entryEnd += shift;
     }
 
     /** Moves to the next frame if it is whole and follows on from the current one. */
@@ -91,14 +113,17 @@ public final class LogReader implements Entry {
     }
 
     private void enter(MappedFile segment, long position) {
-        buffer = segment.buffer();
-        segmentStart = segment.startPosition();
-        int at = segment.indexOf(position);
+        bufferStart = segment.startPosition();
+        enterAt(segment.buffer(), segment.indexOf(position));
+    }
+
+    private void enterAt(ByteBuffer bytes, int at) {
+        buffer = bytes;
         frameEnd = at + buffer.getInt(at + Frame.LENGTH_AT);
         term = buffer.getLong(at + Frame.TERM_AT);
         frameIndex = buffer.getLong(at + Frame.INDEX_AT);
         appendTimeMs = buffer.getLong(at + Frame.APPEND_TIME_AT);
-        nextPosition = segmentStart + frameEnd;
+        nextPosition = bufferStart + frameEnd;
         entryEnd = at + Frame.HEADER_BYTES;
         ordinal = -1;
     }
@@ -152,7 +177,7 @@ public final class LogReader implements Entry {
 
     @Override
     public long bodyPosition() {
-        return segmentStart + bodyAt();
+        return bufferStart + bodyAt();
     }
 
     @Override
