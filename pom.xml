@@ -25,6 +25,7 @@
     <module>broker</module>
     <module>coordinator</module>
     <module>protocol-adapter</module>
+    <module>replication</module>
     <module>server</module>
     <module>examples</module>
     <module>embedded</module>
@@ -78,6 +79,11 @@
       <dependency>
         <groupId>io.tarry</groupId>
         <artifactId>tarry-protocol-adapter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tarry</groupId>
+        <artifactId>tarry-replication</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -25,3 +25,13 @@ groups:
         for: 10m
         annotations:
           summary: A producer keeps sending invalid records. The broker's log says why.
+      - alert: TarryHasNoLeader
+        expr: tarry_cluster_has_leader == 0
+        for: 30s
+        annotations:
+          summary: The node sees no leader, so it takes no writes. Start a majority of the nodes.
+      - alert: TarryMemberOutOfSync
+        expr: tarry_cluster_members_in_sync < tarry_cluster_members
+        for: 10m
+        annotations:
+          summary: A member is down or far behind, so one more failure may stop the cluster.

@@ -23,6 +23,10 @@
       <artifactId>tarry-protocol-adapter</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.tarry</groupId>
+      <artifactId>tarry-replication</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-http</artifactId>
     </dependency>

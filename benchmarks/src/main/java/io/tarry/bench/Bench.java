@@ -3,10 +3,12 @@ package io.tarry.bench;
 import io.tarry.bench.server.Contender;
 import io.tarry.bench.server.PageCache;
 import io.tarry.bench.server.Server;
+import io.tarry.bench.server.Trio;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Option;
 
@@ -72,6 +74,24 @@ public final class Bench {
 
     public void both(Trial trial) throws Exception {
         each(trial, Contender.KAFKA, Contender.TARRY);
+    }
+
+    /** Something that is done to a running cluster. */
+    public interface ClusterTrial {
+        void run(Trio trio) throws Exception;
+    }
+
+    public void bothOnThreeNodes(ClusterTrial trial) throws Exception {
+        for (Contender contender : List.of(Contender.KAFKA, Contender.TARRY)) {
+            if (contenders.contains(contender)) {
+                try (var trio = new Trio(contender, folder)) {
+                    fillCache();
+                    trio.start();
+                    trial.run(trio);
+                }
+                fillCache();
+            }
+        }
     }
 
     public Server server(Contender contender) throws IOException, InterruptedException {

@@ -3,6 +3,7 @@ package io.tarry.bench;
 import io.tarry.bench.load.CatchUpRead;
 import io.tarry.bench.load.ColdRead;
 import io.tarry.bench.load.ColdTimers;
+import io.tarry.bench.load.Failover;
 import io.tarry.bench.load.Herd;
 import io.tarry.bench.load.Latency;
 import io.tarry.bench.load.ManyPartitions;
@@ -51,7 +52,10 @@ public final class Main implements Callable<Integer> {
             Map.entry("herd", new Herd()),
             Map.entry("start", new StartAndIdle()));
 
-    private static final Map<String, Benchmark> SCALE = table(
+    private static final Map<String, Benchmark> ON_REQUEST = table(
+            Map.entry("cluster-bulk", ProduceLoad.bulk(CompressionType.NONE).onThreeNodes()),
+            Map.entry("cluster-wide", ProduceLoad.wide().onThreeNodes()),
+            Map.entry("failover", new Failover()),
             Map.entry("partitions", new ManyPartitions()),
             Map.entry("restart", new RestartTime()),
             Map.entry("timers", new ManyTimers()),
@@ -61,7 +65,8 @@ public final class Main implements Callable<Integer> {
             paramLabel = "NAME",
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
-                            + " latency, transactions, herd, start. Tarry alone, at scale: partitions, restart, timers, cold-timers.")
+                            + " latency, transactions, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
+                            + " Tarry alone, at scale: partitions, restart, timers, cold-timers.")
     List<String> names = new ArrayList<>();
 
     @Mixin
@@ -90,7 +95,7 @@ public final class Main implements Callable<Integer> {
     public Integer call() throws Exception {
         var chosen = new ArrayList<Benchmark>();
         for (String name : names.isEmpty() ? SIDE_BY_SIDE.keySet() : names) {
-            Benchmark benchmark = SIDE_BY_SIDE.getOrDefault(name, SCALE.get(name));
+            Benchmark benchmark = SIDE_BY_SIDE.getOrDefault(name, ON_REQUEST.get(name));
             if (benchmark == null) {
                 System.err.println("There is no benchmark '" + name + "'. See --help.");
                 return CommandLine.ExitCode.USAGE;

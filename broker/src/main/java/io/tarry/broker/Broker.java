@@ -3,6 +3,8 @@ package io.tarry.broker;
 import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.clean.Compactor;
 import io.tarry.broker.clean.TopicCleaning;
+import io.tarry.broker.cluster.Alone;
+import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.BrokerSettings;
 import io.tarry.broker.config.Configurable;
@@ -28,6 +30,7 @@ import io.tarry.store.record.DecompressorPool;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 
 /** One data folder, served. Thread-safe; several can run in one JVM. */
 public final class Broker implements AutoCloseable {
@@ -36,6 +39,7 @@ public final class Broker implements AutoCloseable {
     private final BrokerConfig config;
     private final Environment env;
     private final Store store;
+    private final Cluster cluster;
     private final DecompressorPool decompressors = new DecompressorPool();
     private final Runner.Pool readers;
     private final TopicSettings topicSettings;
@@ -62,15 +66,22 @@ public final class Broker implements AutoCloseable {
 
     /** The same, where records arrive and fall due by a clock of their own, so that a test can move that alone. */
     public Broker(Path folder, BrokerConfig config, Environment env, Clock delayClock) {
+        this(folder, config, env, delayClock, store -> new Alone(store, config.nodeId()));
+    }
+
+    /** The same, among the nodes that {@code clusterOf} gives for a store that has not started. */
+    public Broker(
+            Path folder, BrokerConfig config, Environment env, Clock delayClock, Function<Store, Cluster> clusterOf) {
         this.config = config;
         this.env = env;
         topicSettings = new TopicSettings(config);
         store = new Store(config.storeConfig(folder), env);
+        cluster = clusterOf.apply(store);
         readers = env.runner().pool("reader", READER_THREADS);
         topics = new Topics(topicSettings, config.producerExpiryMs());
-        topicAdmin = new TopicAdmin(store, topics, topicSettings, config);
+        topicAdmin = new TopicAdmin(store, cluster, topics, topicSettings, config);
         scheduler = new Scheduler(store, new Environment(delayClock, env.disk(), env.runner()), topics, readers);
-        settings = new BrokerSettings(store, config, topicSettings, this::applySettings);
+        settings = new BrokerSettings(store, cluster, config, topicSettings, this::applySettings);
         producerIds = new ProducerIds(store);
         keyIndex = new KeyIndex(store, env.disk(), topics::indexesKeys);
         transactions = new Transactions(
@@ -97,7 +108,7 @@ public final class Broker implements AutoCloseable {
      * @throws StoreOpenException if the data is damaged
      */
     public void start() {
-        store.start();
+        cluster.start();
         scheduler.setPaused(settings.isReleasePaused());
         scheduler.start();
         transactions.start();
@@ -120,6 +131,10 @@ public final class Broker implements AutoCloseable {
 
     public Store store() {
         return store;
+    }
+
+    public Cluster cluster() {
+        return cluster;
     }
 
     /** Threads for reads that may wait for the disk. */

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureIT {
     /** From the bottom up. Each may use those before it. */
     private static final List<String> MODULES = Stream.of(
-                    "store", "scheduler", "broker", "coordinator", "protocol", "server")
+                    "store", "scheduler", "broker", "coordinator", "protocol", "replication", "server")
             .map(module -> "io.tarry." + module + "..")
             .toList();
 
@@ -54,10 +54,33 @@ class ArchitectureIT {
     }
 
     @Test
-    void onlyTheProtocolAdapterAndTheHttpApiKnowNetty() {
+    void replicationUsesOnlyTheStore() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.tarry.protocol..", "io.tarry.server.http")
+                .resideInAPackage("io.tarry.replication..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.tarry.scheduler..", "io.tarry.broker..", "io.tarry.coordinator..", "io.tarry.protocol..")
+                .check(TARRY);
+    }
+
+    @Test
+    void onePackageKnowsTheRaftEngine() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.tarry.replication.raft")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("com.alipay..")
+                .check(TARRY);
+    }
+
+    @Test
+    void onlyThoseThatOwnSocketsKnowNetty() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.tarry.protocol..", "io.tarry.replication..", "io.tarry.server.http")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.netty..")

@@ -83,10 +83,16 @@ record DecodedRequest(
     /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
     @Nullable
     ApiMessage errorResponse(Throwable cause) {
+        return errorResponse(body, version, cause);
+    }
+
+    static @Nullable ApiMessage errorResponse(ApiMessage body, short version, Throwable cause) {
         // Kafka's only general way to a request object is from bytes. A Produce is too large to write out again.
         AbstractRequest request = body instanceof ProduceRequestData produce
                 ? new ProduceRequest(produce, version)
-                : AbstractRequest.parseRequest(key, version, MessageUtil.toByteBufferAccessor(body, version)).request;
+                : AbstractRequest.parseRequest(
+                                ApiKeys.forId(body.apiKey()), version, MessageUtil.toByteBufferAccessor(body, version))
+                        .request;
         AbstractResponse response = request.getErrorResponse(cause);
         return response == null ? null : response.data();
     }

@@ -285,6 +285,11 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     }
 
     @Override
+    public String listenerName() {
+        return client.advertised.name();
+    }
+
+    @Override
     public String advertisedHost() {
         return client.advertised.host();
     }

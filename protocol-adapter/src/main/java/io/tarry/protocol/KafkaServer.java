@@ -1,15 +1,21 @@
 package io.tarry.protocol;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.socket.SocketChannel;
 import io.tarry.protocol.net.RequestBudget;
 import io.tarry.protocol.net.ServerThreads;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves Kafka's protocol on the configured listeners. Thread-safe.
@@ -24,7 +30,7 @@ public final class KafkaServer implements AutoCloseable {
     private final BoundListeners listeners;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Traffic traffic = new Traffic();
-    private boolean serving;
+    private volatile @Nullable ApiRegistry serving;
     private boolean closed;
 
     private KafkaServer(TransportConfig config) {
@@ -54,6 +60,19 @@ public final class KafkaServer implements AutoCloseable {
         return listeners.listeners();
     }
 
+    /** What each listener's clients are told, as {@code host:port} by its name. {@code ownHost} stands in for a wildcard. */
+    public synchronized Map<String, String> advertised(String ownHost) {
+        return listeners.listeners().stream()
+                .map(config::advertisedFor)
+                .map(each -> each.isWildcard() ? new Listener(each.name(), ownHost, each.port()) : each)
+                .collect(Collectors.toMap(Listener::name, Listener::address));
+    }
+
+    /** Answers a {@link ForwardedRequest}, taking its time on the calling thread. */
+    public CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
+        return ForwardedRequest.answer(request, requireNonNull(serving), threads.nextLoop());
+    }
+
     /**
      * Starts answering.
      *
@@ -61,10 +80,10 @@ public final class KafkaServer implements AutoCloseable {
      *     leave waking its consumer to this. Several loops may call it at once, and it must not block.
      */
     public synchronized void serve(ApiRegistry apis, Runnable afterReads) {
-        if (serving || closed) {
+        if (serving != null || closed) {
             throw new IllegalStateException("A server can be started only once.");
         }
-        serving = true;
+        serving = apis;
         var shared = new ServerContext(
                 config,
                 apis,

@@ -23,6 +23,9 @@ public interface Request<Q extends ApiMessage> {
 
     InetSocketAddress remoteAddress();
 
+    /** The name of the listener that the client came in by. */
+    String listenerName();
+
     /** The host by which clients of this connection's listener reach the server. */
     String advertisedHost();
 

@@ -186,6 +186,7 @@ final class Releaser extends Agent {
         Timer first = ledger.due().peek();
         if (first == null
                 || paused
+                || !store.isLeading()
                 || inFlight.size() == MAX_STEPS_IN_FLIGHT
                 || (chainIsBroken && !inFlight.isEmpty())) {
             return IDLE;

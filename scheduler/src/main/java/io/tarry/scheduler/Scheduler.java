@@ -46,6 +46,7 @@ public final class Scheduler implements AutoCloseable {
     public void start() {
         releaser.post(() -> tally.start(clock.monotonicNs()));
         store.run("scheduler", releaser);
+        store.whenLeading(releaser::wake);
     }
 
     /** Appends held records and cancels, as part of a command that reserved {@link HeldRecords#maxEntryBytes}. */

@@ -2,6 +2,7 @@ package io.tarry.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarry.server.cli.ClusterCommand;
 import io.tarry.server.cli.CommandFailure;
 import io.tarry.server.cli.DelayedCommand;
 import io.tarry.server.cli.FindCommand;
@@ -47,7 +48,8 @@ public final class Main {
                 TailCommand.class,
                 DelayedCommand.class,
                 FindCommand.class,
-                StoreCommand.class);
+                StoreCommand.class,
+                ClusterCommand.class);
     }
 
     /** Reading the other commands' annotations would be a third of a start. */

@@ -1,6 +1,6 @@
 package io.tarry.server;
 
-import io.netty.channel.epoll.Epoll;
+import io.tarry.protocol.net.ServerThreads;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
@@ -29,6 +29,6 @@ final class Preloader implements Runnable {
         var unusedKey = ApiKeys.API_VERSIONS;
         var unusedError = Errors.NONE;
         logging.join(); // A logger that is asked for while logging is being set up is only a stand-in.
-        var unusedEpoll = Epoll.isAvailable();
+        var unusedEpoll = ServerThreads.hasEpoll();
     }
 }

@@ -64,10 +64,8 @@ final class ServeCommand implements Callable<Integer> {
         var stop = new CompletableFuture<@Nullable Void>();
         StopSignals.onStop(() -> stop.complete(null));
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> stop.completeExceptionally(failure));
-        try (TarryServer server = start(loadSettings(System.getenv()))) {
-            System.out.println(readyLine(server));
-            server.onFatalFailure(stop::completeExceptionally);
-            stop.join();
+        try {
+            serve(loadSettings(System.getenv()), stop);
             return ExitCode.OK;
         } catch (SettingsException e) {
             return refuse(e, ExitCode.USAGE);
@@ -120,9 +118,9 @@ final class ServeCommand implements Callable<Integer> {
         loader.add(TransportConfig.LISTENERS, listeners.get(0).withPort(port).toString(), "--port");
     }
 
-    private static TarryServer start(Settings settings) throws SettingsException, StartException {
+    private static void serve(Settings settings, CompletableFuture<?> stop) throws SettingsException, StartException {
         try {
-            return TarryServer.start(settings.values());
+            new Serving(settings.values(), stop, server -> System.out.println(readyLine(server))).run();
         } catch (ConfigException e) {
             throw settings.explain(e);
         }

@@ -1,14 +1,24 @@
 package io.tarry.server;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.broker.Broker;
+import io.tarry.broker.cluster.Alone;
+import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.coordinator.group.Groups;
 import io.tarry.coordinator.group.GroupsConfig;
 import io.tarry.protocol.KafkaServer;
 import io.tarry.protocol.ListenException;
 import io.tarry.protocol.Listener;
+import io.tarry.protocol.Traffic;
 import io.tarry.protocol.TransportConfig;
 import io.tarry.protocol.api.Handlers;
+import io.tarry.replication.ClusterConfig;
+import io.tarry.replication.ClusterNode;
+import io.tarry.replication.Ending;
+import io.tarry.replication.Enrolment;
+import io.tarry.replication.net.Member;
 import io.tarry.server.http.HttpApi;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.http.Services;
@@ -22,7 +32,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -34,17 +47,33 @@ import org.slf4j.LoggerFactory;
 public final class TarryServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TarryServer.class);
 
-    private final KafkaServer transport;
+    private final TransportConfig transportConfig;
+    private final HttpConfig httpConfig;
+    private final Optional<ClusterConfig> clusterConfig;
+    private final Clock delayClock;
     private final Broker broker;
     private final Groups groups;
-    private final Clock delayClock;
+    private @Nullable KafkaServer transport;
     private @Nullable HttpApi http;
 
-    private TarryServer(KafkaServer transport, Broker broker, Groups groups, Clock delayClock) {
-        this.transport = transport;
-        this.broker = broker;
-        this.groups = groups;
-        this.delayClock = delayClock;
+    private TarryServer(Map<String, String> settings) {
+        ServerConfig config = ServerConfig.of(settings);
+        var brokerConfig = new BrokerConfig(settings, definitions());
+        var groupsConfig = new GroupsConfig(settings);
+        Environment env = Environment.system();
+        transportConfig = new TransportConfig(settings);
+        httpConfig = HttpConfig.of(settings);
+        clusterConfig = ClusterConfig.of(settings, brokerConfig.nodeId());
+        delayClock = config.testClock() ? new TestClock(env.clock()) : env.clock();
+        broker = new Broker(
+                config.dataDir(),
+                brokerConfig,
+                env,
+                delayClock,
+                store -> clusterConfig
+                        .<Cluster>map(cluster -> new Replicated(new ClusterNode(cluster, store, env)))
+                        .orElseGet(() -> new Alone(store, brokerConfig.nodeId())));
+        groups = new Groups(broker, groupsConfig);
     }
 
     /** Every setting that a server takes. */
@@ -54,26 +83,100 @@ public final class TarryServer implements AutoCloseable {
                 TransportConfig.definition(),
                 BrokerConfig.definition(),
                 GroupsConfig.definition(),
+                ClusterConfig.definition(),
                 HttpConfig.definition());
     }
 
     /**
-     * Starts a server, and returns when it is answering.
+     * Starts a node on its own, and returns when it is answering.
      *
      * @param settings the values that differ from the defaults
      * @throws ConfigException if a setting is wrong
      */
     public static TarryServer start(Map<String, String> settings) throws StartException {
-        HttpConfig httpConfig = HttpConfig.of(settings);
-        TarryServer server = serveKafka(settings);
+        String voters = settings.getOrDefault(ClusterConfig.VOTERS, "");
+        if (!voters.isBlank()) {
+            throw new ConfigException(ClusterConfig.VOTERS, voters, "Only 'tarry serve' runs a cluster's node.");
+        }
+        TarryServer server = open(settings);
         try {
-            server.serveHttp(httpConfig);
-            server.groups.start();
+            server.serve();
             return server;
-        } catch (IOException e) {
+        } catch (StartException | RuntimeException e) {
             server.close();
+            throw e;
+        }
+    }
+
+    /** For a cluster's member, waits until its folder has the cluster's log. Returns false if told to stop. */
+    static boolean prepareFolder(Map<String, String> settings, Optional<Member> source, BooleanSupplier isStopping)
+            throws StartException {
+        if (settings.getOrDefault(ClusterConfig.VOTERS, "").isBlank()) {
+            return !isStopping.getAsBoolean();
+        }
+        ClusterConfig cluster =
+                ClusterConfig.of(settings, new BrokerConfig(settings).nodeId()).orElseThrow();
+        try {
+            return new Enrolment(cluster, ServerConfig.of(settings).dataDir(), Environment.system(), isStopping)
+                            .run(source)
+                    && !isStopping.getAsBoolean();
+        } catch (IOException | StoreOpenException e) {
             throw new StartException(e);
         }
+    }
+
+    /** Recovers the data, and takes part in the cluster if there is one. Call {@link #serve} once it {@link #mayServe}. */
+    static TarryServer open(Map<String, String> settings) throws StartException {
+        TarryServer server = null;
+        try {
+            server = new TarryServer(settings);
+            // A taken port should fail before anything slow. But while a member catches up, its clients must be turned
+            // away.
+            if (server.clusterConfig.isEmpty()) {
+                server.bind();
+            }
+            server.broker.start();
+            return server;
+        } catch (StartException | RuntimeException e) {
+            if (server != null) {
+                server.close();
+            }
+            if (e instanceof StoreOpenException) {
+                throw new StartException(e);
+            }
+            throw e;
+        }
+    }
+
+    CompletableFuture<?> mayServe() {
+        return replicated().map(Replicated::caughtUp).orElse(CompletableFuture.completedFuture(null));
+    }
+
+    /** Completes if this server has to be closed because of what has happened in its cluster. */
+    CompletableFuture<Ending> ending() {
+        return replicated().map(cluster -> cluster.node().ending()).orElseGet(CompletableFuture::new);
+    }
+
+    private Optional<Replicated> replicated() {
+        return broker.cluster() instanceof Replicated cluster ? Optional.of(cluster) : Optional.empty();
+    }
+
+    /** Starts to answer clients. */
+    void serve() throws StartException {
+        KafkaServer kafka = transport == null ? bind() : transport;
+        kafka.serve(Handlers.of(broker, groups), broker.appends()::wakeWriter);
+        replicated()
+                .ifPresent(cluster -> cluster.node()
+                        .serve(
+                                kafka.advertised(
+                                        clusterConfig.orElseThrow().self().host()),
+                                kafka::answerForwarded));
+        try {
+            serveHttp(httpConfig, kafka.traffic());
+        } catch (IOException e) {
+            throw new StartException(e);
+        }
+        groups.start();
     }
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
@@ -87,12 +190,12 @@ public final class TarryServer implements AutoCloseable {
     }
 
     /** A port that nobody asked for is no reason to keep Kafka's clients from their broker. */
-    private void serveHttp(HttpConfig config) throws IOException {
+    private void serveHttp(HttpConfig config, Traffic traffic) throws IOException {
         int port = config.portBeside(listeners().get(0).port());
         try {
             http = port == HttpConfig.OFF
                     ? null
-                    : new HttpApi(new Services(broker, groups, transport.traffic(), delayClock), config, port);
+                    : new HttpApi(new Services(broker, groups, traffic, delayClock), config, port);
         } catch (IOException e) {
             if (config.port() != null) {
                 throw e;
@@ -106,35 +209,10 @@ public final class TarryServer implements AutoCloseable {
         return http == null ? OptionalInt.empty() : OptionalInt.of(http.port());
     }
 
-    private static TarryServer serveKafka(Map<String, String> settings) throws StartException {
-        ServerConfig config = ServerConfig.of(settings);
-        var groupsConfig = new GroupsConfig(settings);
-        Environment env = Environment.system();
-        Clock delayClock = config.testClock() ? new TestClock(env.clock()) : env.clock();
-        KafkaServer transport = bind(new TransportConfig(settings));
-        Broker broker = null;
+    private KafkaServer bind() throws StartException {
         try {
-            broker = new Broker(config.dataDir(), new BrokerConfig(settings, definitions()), env, delayClock);
-            var groups = new Groups(broker, groupsConfig);
-            broker.start();
-            transport.serve(Handlers.of(broker, groups), broker.appends()::wakeWriter);
-
-            return new TarryServer(transport, broker, groups, delayClock);
-        } catch (RuntimeException e) {
-            transport.close();
-            if (broker != null) {
-                broker.close();
-            }
-            if (e instanceof StoreOpenException) {
-                throw new StartException(e);
-            }
-            throw e;
-        }
-    }
-
-    private static KafkaServer bind(TransportConfig config) throws StartException {
-        try {
-            return KafkaServer.bind(config);
+            transport = KafkaServer.bind(transportConfig);
+            return transport;
         } catch (ListenException e) {
             throw new StartException(e);
         }
@@ -151,7 +229,7 @@ public final class TarryServer implements AutoCloseable {
 
     /** The listeners with their real ports. */
     public List<Listener> listeners() {
-        return transport.listeners();
+        return requireNonNull(transport, "The server does not listen yet").listeners();
     }
 
     /** Tells {@code action}, on any thread, if the server cannot go on. It must still be closed, from another thread. */
@@ -162,11 +240,15 @@ public final class TarryServer implements AutoCloseable {
 
     @Override
     public void close() {
+        replicated().ifPresent(cluster -> cluster.node().handOver());
         if (http != null) {
             http.close();
         }
-        transport.close();
+        if (transport != null) {
+            transport.close();
+        }
         groups.close();
+        replicated().ifPresent(cluster -> cluster.node().close());
         broker.close();
     }
 }

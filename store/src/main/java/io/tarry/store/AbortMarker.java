@@ -32,6 +32,12 @@ final class AbortMarker implements Closeable {
         }
     }
 
+    /** The log is about to be cut here, so no higher value may survive. */
+    void lowerTo(long position) throws IOException {
+        note(position);
+        file.sync();
+    }
+
     void note(long flushedEnd) throws IOException {
         file.write(Checksum.seal(new Encoder().putLong(flushedEnd)), 0);
     }

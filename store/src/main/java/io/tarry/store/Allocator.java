@@ -67,6 +67,12 @@ final class Allocator extends Agent {
         wake();
     }
 
+    /** Called when the log has been cut. */
+    void rewound() {
+        firstPosition = log.end();
+        awaitedEnd = 0;
+    }
+
     /** Whether not even essential writes can get more room. */
     boolean isFull() {
         return full;

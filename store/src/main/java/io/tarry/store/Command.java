@@ -26,6 +26,9 @@ public interface Command {
     /** Adds its entries, perhaps none. They commit together or not at all. */
     void decide(FrameBuilder frame);
 
+    /** In a cluster: its entries are in the leader's log, and a failover may yet undo them. */
+    default void appended() {}
+
     /** Its entries and all earlier ones are applied, and as durable as they asked to be. */
     void committed();
 

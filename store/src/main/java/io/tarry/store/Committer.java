@@ -13,13 +13,14 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows frames from append to commit. Frames commit in log order, each as soon as it is as durable as it asked to be;
- * committing dispatches the entries and answers the commands. Owned by the writer thread.
+ * Follows frames from append to commit. Frames commit in log order, each as soon as it is as durable as it asked to be, or
+ * in a cluster as soon as a majority has it. Committing dispatches the entries and answers the commands. Owned by the writer thread.
  */
 final class Committer {
     /** How long a write may wait for the disk before its sender is told. */
@@ -32,7 +33,10 @@ final class Committer {
     private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
 
     /** Commands that were decided together. If none of them wrote anything, {@code end} is that of the frame before. */
-    private record Uncommitted(long end, boolean awaitsFlush, List<Command> commands, long appendedNs) {}
+    private record Uncommitted(LogMark end, boolean awaitsFlush, List<Command> commands, long appendedNs) {}
+
+    /** How much a follower that is catching up dispatches between two looks at its other work. */
+    private static final long STEP_BYTES = 4 << 20;
 
     private final CommitLog log;
     private final LogAppender appender;
@@ -50,7 +54,10 @@ final class Committer {
     /** Completes with the next checkpoint, if someone has asked for one. */
     private @Nullable CompletableFuture<LogMark> requested;
 
-    private volatile long committedEnd;
+    private volatile LogMark committed;
+
+    /** In a cluster, the last frame that a majority is known to have. Null for a node on its own. */
+    private final @Nullable LongSupplier agreedIndex;
 
     Committer(
             CommitLog log,
@@ -59,10 +66,13 @@ final class Committer {
             Dispatcher dispatcher,
             Checkpointer checkpointer,
             long checkpointBytes,
+            @Nullable LongSupplier agreedIndex,
             long nowNs) {
+        this.agreedIndex = agreedIndex;
+        this.committed = recovered.dispatchedEnd();
         this.log = log;
         this.appender = appender;
-        this.reader = log.readFrom(recovered.end());
+        this.reader = log.readFrom(recovered.dispatchedEnd());
         this.dispatcher = dispatcher;
         this.checkpointer = checkpointer;
         this.checkpointBytes = checkpointBytes;
@@ -71,8 +81,8 @@ final class Committer {
     }
 
     /** Any thread may call this. */
-    long committedEnd() {
-        return committedEnd;
+    LogMark committed() {
+        return committed;
     }
 
     /** Completes when a checkpoint that was captured after this call is durable. */
@@ -83,7 +93,7 @@ final class Committer {
         return requested;
     }
 
-    void add(long end, boolean awaitsFlush, List<Command> commands, long nowNs) {
+    void add(LogMark end, boolean awaitsFlush, List<Command> commands, long nowNs) {
         uncommitted.add(new Uncommitted(end, awaitsFlush, commands, nowNs));
     }
 
@@ -95,6 +105,15 @@ final class Committer {
     /** Whether every frame has committed. */
     boolean isIdle() {
         return uncommitted.isEmpty();
+    }
+
+    int framesInFlight() {
+        return uncommitted.size();
+    }
+
+    /** Whether dispatch stands between two frames, so that the state is that of {@link #committed}. */
+    boolean isBetweenFrames() {
+        return !awaitsRoom;
     }
 
     /** Whether enough has been written for a checkpoint to be taken now. */
@@ -109,8 +128,9 @@ final class Committer {
 
     /** Commits what can be committed, and returns the nanoseconds until this has to be called again. */
     long advance(long nowNs) throws IOException {
-        boolean committed = tryCommit();
-        return Math.min(checkForStall(nowNs), committed ? checkpointIfDue(nowNs) : RETRY_NS);
+        boolean hadRoom = tryCommit();
+        long sleepNs = Math.min(checkForStall(nowNs), hadRoom ? checkpointIfDue(nowNs) : RETRY_NS);
+        return hadRoom && canFollow(agreedIndex == null ? 0 : agreedIndex.getAsLong()) ? Agent.BUSY : sleepNs;
     }
 
     /** Returns false if a queue has no room. */
@@ -128,31 +148,49 @@ final class Committer {
     }
 
     void commitReadyFrames() throws IOException {
-        Uncommitted oldest;
-        while ((oldest = uncommitted.peek()) != null
-                && oldest.end() <= (oldest.awaitsFlush() ? log.flushedEnd() : log.end())) {
-            if (awaitsRoom || reader.position() < oldest.end()) {
-                if (awaitsRoom) {
-                    dispatcher.dispatchEntry(reader);
-                } else {
-                    enterFrame(oldest.end());
-                }
-                dispatcher.dispatch(reader);
-                awaitsRoom = false;
-                committedEnd = reader.position();
+        long agreed = agreedIndex == null ? 0 : agreedIndex.getAsLong();
+        for (Uncommitted oldest; (oldest = uncommitted.peek()) != null && isReady(oldest, agreed); ) {
+            while (awaitsRoom || reader.frameIndex() < oldest.end().frameIndex()) {
+                dispatchFrame();
             }
             uncommitted.remove();
             oldest.commands().forEach(Command::committed);
         }
         stalled &= !uncommitted.isEmpty();
+        for (long stepEnd = reader.position() + STEP_BYTES;
+                awaitsRoom || (canFollow(agreed) && reader.position() < stepEnd); ) {
+            dispatchFrame();
+        }
     }
 
-    private void enterFrame(long endPosition) {
-        ByteBuffer copy = appender.frameEndingAt(endPosition);
+    private boolean isReady(Uncommitted frame, long agreed) {
+        return agreedIndex == null
+                ? frame.end().position() <= (frame.awaitsFlush() ? log.flushedEnd() : log.end())
+                : frame.end().frameIndex() <= agreed;
+    }
+
+    /** Whether a frame that was not decided here has committed, and the indexes have room for it. */
+    private boolean canFollow(long agreed) {
+        return reader.frameIndex() < agreed && !dispatcher.isBehind();
+    }
+
+    private void dispatchFrame() throws IOException {
+        if (awaitsRoom) {
+            dispatcher.dispatchEntry(reader);
+        } else {
+            enterFrame();
+        }
+        dispatcher.dispatch(reader);
+        awaitsRoom = false;
+        committed = reader.mark();
+    }
+
+    private void enterFrame() {
+        ByteBuffer copy = appender.copyOf(reader.frameIndex() + 1);
         if (copy == null) {
             reader.nextFrame();
         } else {
-            reader.nextFrame(copy, endPosition);
+            reader.nextFrame(copy, appender.end());
         }
     }
 

@@ -17,13 +17,23 @@ import org.apache.kafka.common.Uuid;
 final class DataFolder implements Closeable {
     static final int FORMAT_VERSION = 1;
 
-    private static final String IDENTITY_FILE = "config/store.properties";
+    static final String IDENTITY_FILE = "config/store.properties";
+    static final String COMMIT_LOG = "commitlog";
+    static final String CHECKPOINT = "checkpoint";
+    static final String ABORT_MARKER = "abort";
+    static final String INDEXES = "index";
+    static final List<String> SNAPSHOTS = List.of("config/snapshot.a", "config/snapshot.b");
+
+    /** Exists in the folder of a cluster's member, and holds its vote. */
+    static final String VOTE_FILE = "config/vote";
+
     private static final String VERSION_KEY = "format.version";
     private static final String CLUSTER_KEY = "cluster.id";
     private static final String SEGMENT_KEY = "segment.bytes";
 
     private final Path root;
     private final Closeable lock;
+    private final boolean clustered;
     private final String clusterId;
     private final int segmentBytes;
 
@@ -34,12 +44,7 @@ final class DataFolder implements Closeable {
     /** Locks the folder, and creates it if need be. */
     static DataFolder open(Disk disk, StoreConfig config) throws IOException {
         Path root = config.folder().toAbsolutePath().normalize();
-        disk.createFolder(root);
-        Closeable lock = disk.tryLock(root.resolve("lock"));
-        if (lock == null) {
-            throw new StoreOpenException("The data folder " + root
-                    + " is in use by another Tarry. Stop that one, or choose another folder with --data-dir.");
-        }
+        Closeable lock = lock(disk, root);
         try {
             return new DataFolder(disk, root, lock, config.segmentBytes());
         } catch (IOException | RuntimeException e) {
@@ -48,9 +53,20 @@ final class DataFolder implements Closeable {
         }
     }
 
+    static Closeable lock(Disk disk, Path root) throws IOException {
+        disk.createFolder(root);
+        Closeable lock = disk.tryLock(root.resolve("lock"));
+        if (lock == null) {
+            throw new StoreOpenException("The data folder " + root
+                    + " is in use by another Tarry. Stop that one, or choose another folder with --data-dir.");
+        }
+        return lock;
+    }
+
     private DataFolder(Disk disk, Path root, Closeable lock, OptionalInt wantedSegmentBytes) throws IOException {
         this.root = root;
         this.lock = lock;
+        this.clustered = disk.exists(root.resolve(VOTE_FILE));
         Path file = root.resolve(IDENTITY_FILE);
         if (!disk.exists(file)) {
             create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
@@ -58,8 +74,7 @@ final class DataFolder implements Closeable {
         // A killed process may have left new names unsynced, and this one is about to build on them.
         disk.syncFolder(root);
         disk.syncFolder(root.resolve("config"));
-        var identity = new Properties();
-        identity.load(new StringReader(UTF_8.decode(disk.readAll(file)).toString()));
+        Properties identity = read(disk, file);
         int version = Integer.parseInt(field(identity, VERSION_KEY, "[0-9]{1,9}", file));
         if (version != FORMAT_VERSION) {
             throw new StoreOpenException(
@@ -75,14 +90,19 @@ final class DataFolder implements Closeable {
         }
     }
 
-    private static void create(Disk disk, Path root, Path file, int segmentBytes) throws IOException {
-        if (disk.exists(root.resolve("commitlog"))) {
-            throw new DamagedFileException(file, "is missing");
+    /** Throws if a folder with no identity holds data all the same. */
+    static void checkUnused(Disk disk, Path root) throws IOException {
+        if (disk.exists(root.resolve(COMMIT_LOG))) {
+            throw new DamagedFileException(root.resolve(IDENTITY_FILE), "is missing");
         }
         if (disk.exists(root.resolve("meta.properties"))) {
             throw new StoreOpenException(root
                     + " holds Apache Kafka's files, which Tarry cannot read. Choose an empty folder with --data-dir.");
         }
+    }
+
+    private static void create(Disk disk, Path root, Path file, int segmentBytes) throws IOException {
+        checkUnused(disk, root);
         disk.createFolder(root.resolve("config"));
         String identity = String.join(
                 "\n",
@@ -91,6 +111,17 @@ final class DataFolder implements Closeable {
                 SEGMENT_KEY + "=" + segmentBytes,
                 "");
         disk.replace(file, UTF_8.encode(identity));
+    }
+
+    static String clusterIdOf(Disk disk, Path root) throws IOException {
+        Path file = root.resolve(IDENTITY_FILE);
+        return field(read(disk, file), CLUSTER_KEY, "\\S+", file);
+    }
+
+    private static Properties read(Disk disk, Path file) throws IOException {
+        var identity = new Properties();
+        identity.load(new StringReader(UTF_8.decode(disk.readAll(file)).toString()));
+        return identity;
     }
 
     private static String field(Properties identity, String key, String form, Path file) throws IOException {
@@ -105,6 +136,10 @@ final class DataFolder implements Closeable {
         return root;
     }
 
+    boolean isClustered() {
+        return clustered;
+    }
+
     String clusterId() {
         return clusterId;
     }
@@ -114,7 +149,7 @@ final class DataFolder implements Closeable {
     }
 
     Path commitLog() {
-        return root.resolve("commitlog");
+        return root.resolve(COMMIT_LOG);
     }
 
     Path consumeQueues() {
@@ -122,16 +157,16 @@ final class DataFolder implements Closeable {
     }
 
     Path index(String name) {
-        return root.resolve("index").resolve(name);
+        return root.resolve(INDEXES).resolve(name);
     }
 
     /** The two copies of the state snapshot. */
     List<Path> snapshots() {
-        return List.of(root.resolve("config/snapshot.a"), root.resolve("config/snapshot.b"));
+        return SNAPSHOTS.stream().map(root::resolve).toList();
     }
 
     Path checkpoint() {
-        return root.resolve("checkpoint");
+        return root.resolve(CHECKPOINT);
     }
 
     Path reserve() {
@@ -139,7 +174,7 @@ final class DataFolder implements Closeable {
     }
 
     Path abortMarker() {
-        return root.resolve("abort");
+        return root.resolve(ABORT_MARKER);
     }
 
     @Override

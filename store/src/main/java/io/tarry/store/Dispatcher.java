@@ -6,6 +6,7 @@ import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -64,16 +65,26 @@ final class Dispatcher {
 
     /** Fixes all state and all indexes as of the mark, up to which they have been dispatched. */
     Checkpointer.Capture capture(LogMark mark) {
+        Sections snapshot = snapshot(mark);
+        var images = new LinkedHashMap<String, CompletableFuture<LogIndex.Image>>();
+        for (LogIndex index : indexes) {
+            images.put(index.name(), index.capture());
+        }
+        return new Checkpointer.Capture(snapshot, images, new CompletableFuture<>());
+    }
+
+    /** The same for the state alone. */
+    Sections snapshot(LogMark mark) {
         var states = new HashMap<String, ByteBuffer>();
         for (StateMachine machine : machines) {
             var out = new Encoder();
             machine.save(out);
             states.put(machine.name(), out.toBuffer());
         }
-        var images = new LinkedHashMap<String, CompletableFuture<LogIndex.Image>>();
-        for (LogIndex index : indexes) {
-            images.put(index.name(), index.capture());
-        }
-        return new Checkpointer.Capture(new Sections(mark, states), images, new CompletableFuture<>());
+        return new Sections(mark, states);
+    }
+
+    void lead() {
+        Arrays.stream(machines).forEach(StateMachine::lead);
     }
 }

@@ -29,6 +29,11 @@ final class EmptyFrame implements Command {
 
     @Override
     public void refused(Refusal refusal) {
-        outcome.completeExceptionally(new IOException("a new segment could not be started (" + refusal + ")"));
+        outcome.completeExceptionally(new IOException("the log refused a frame (" + refusal + ")"));
+    }
+
+    @Override
+    public void overdue() {
+        outcome.completeExceptionally(new IOException("a frame was not confirmed in time"));
     }
 }

@@ -65,11 +65,17 @@ final class Flusher extends Agent {
     }
 
     /** Flushes on the calling thread. */
-    void flush() throws IOException {
+    synchronized void flush() throws IOException {
         long startNs = clock.monotonicNs();
         log.flush();
         stopwatch.stop(startNs);
         onFlushed.run();
         marker.note(log.flushedEnd());
+    }
+
+    /** Drops the frames after a position. */
+    synchronized void cutAfter(long position) throws IOException {
+        marker.lowerTo(Math.min(position, log.flushedEnd()));
+        log.cutAfter(position);
     }
 }

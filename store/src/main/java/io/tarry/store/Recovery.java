@@ -31,10 +31,11 @@ final class Recovery {
      * What recovery found.
      *
      * @param end the end of the last whole frame
+     * @param dispatchedEnd the same, but in a cluster the end of the last frame that is known to have committed
      * @param durableEnd how much of the log is known to be on disk
      * @param replayedFrom the oldest point that anything had to be replayed from
      */
-    record Result(LogMark end, long durableEnd, long replayedFrom) {}
+    record Result(LogMark end, LogMark dispatchedEnd, long durableEnd, long replayedFrom) {}
 
     private final Disk disk;
     private final DataFolder folder;
@@ -84,7 +85,14 @@ final class Recovery {
                             .toList(),
                     snapshot.mark().position() <= stage.position() ? machines : List.of());
             LogMark next = stages.higher(stage);
-            reader = replay(reader, dispatcher, next == null ? Long.MAX_VALUE : next.position());
+            if (next != null || !folder.isClustered()) {
+                reader = replay(reader, dispatcher, next == null ? Long.MAX_VALUE : next.position());
+            }
+        }
+        LogMark dispatchedEnd = reader.mark();
+        // In a cluster only the leader knows which of the frames after the snapshot have committed.
+        while (reader.nextValidFrame()) {
+            LOG.trace("Frame {} waits to be committed.", reader.frameIndex());
         }
         if (reader.position() < durableEnd) {
             throw log.damageAt(reader.afterPadding());
@@ -92,9 +100,10 @@ final class Recovery {
         if (disk.exists(folder.abortMarker())) {
             LOG.info(
                     "Recovered from an unclean stop by replaying {} bytes of the log.",
-                    reader.position() - stages.first().position());
+                    dispatchedEnd.position() - stages.first().position());
         }
-        return new Result(reader.mark(), durableEnd, stages.first().position());
+        return new Result(
+                reader.mark(), dispatchedEnd, durableEnd, stages.first().position());
     }
 
     /** Returns a reader that stands at the position, or at the last whole frame before it. */

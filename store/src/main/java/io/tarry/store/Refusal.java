@@ -6,6 +6,7 @@ public enum Refusal {
             "The write is larger than a segment of the log. Send less at once, or use a data folder with a larger log.segment.bytes."),
     DISK_FULL("The broker's disk is full. Writes resume when space is freed."),
     STALLED("The broker's disk is not responding. Writes resume when it does."),
+    NOT_LEADER("This node does not lead its cluster. Ask the one that does, which 'tarry cluster status' names."),
     STOPPED("The broker is stopping. Retry when it is back.");
 
     private final String message;

@@ -94,6 +94,11 @@ public final class StoppedStore implements AutoCloseable {
         return saved.checkpoint().mark().position();
     }
 
+    /** Whether it is the folder of a cluster's member. */
+    public boolean isClustered() {
+        return folder.isClustered();
+    }
+
     public ConsumeQueues queues() {
         return queues;
     }

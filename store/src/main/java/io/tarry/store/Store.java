@@ -21,6 +21,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,13 +46,15 @@ public final class Store implements AutoCloseable {
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private final Timings appendTimings = new Timings();
     private final Timings flushTimings = new Timings();
+    private final CompletableFuture<Store> leading = new CompletableFuture<>();
     private volatile @Nullable Term term;
     private boolean closed;
 
     /** What exists from {@link #start} on. */
     private record Term(
-            long number,
+            Leadership leadership,
             Writer writer,
+            Flusher flusher,
             Committer committer,
             Dispatcher dispatcher,
             Checkpointer checkpointer,
@@ -93,40 +96,127 @@ public final class Store implements AutoCloseable {
      * @throws StoreOpenException if flushed data is damaged
      */
     public void start() {
+        if (folder.isClustered()) {
+            throw new StoreOpenException(
+                    folder.root()
+                            + " belongs to a cluster. Start it with controller.quorum.voters. To be left with one node, remove the others with 'tarry cluster remove'.");
+        }
         try {
-            space.refresh(); // Gives up the reserve, if recovery needs it.
-            Recovery.Result recovered = new Recovery(env.disk(), folder, log).run(indexes, machines);
-            LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
-            var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
-            var dispatcher = new Dispatcher(indexes, machines);
-            var flusher =
-                    new Flusher(log, marker, env.clock(), config.flushIntervalMs(), flushTimings, this::wakeWriter);
-            var allocator = new Allocator(space, log, queues, this::wakeWriter);
-            var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
-            var committer = new Committer(
-                    log,
-                    appender,
-                    recovered,
-                    dispatcher,
-                    checkpointer,
-                    config.checkpointBytes(),
-                    env.clock().monotonicNs());
-            var writer = new Writer(log, appender, committer, flusher, allocator, env.clock(), appendTimings);
-            term = new Term(appender.term(), writer, committer, dispatcher, checkpointer, allocator, marker);
-            space.refresh();
-            writer.openTerm();
-            machines.forEach(StateMachine::lead);
-            run("allocator", allocator);
-            run("flusher", flusher);
-            run("checkpointer", checkpointer);
-            run("writer", writer);
+            Term first = recover(null);
+            first.writer().openTerm();
+            first.leadership().begin();
+            runAgents(first);
         } catch (IOException e) {
-            failure.complete(e);
-            throw cannotOpen(folder.root(), e);
+            throw failedToOpen(e);
         }
     }
 
-    private static StoreOpenException cannotOpen(Path root, IOException cause) {
+    /**
+     * Recovers as a member of a cluster, which follows until it is told to lead.
+     *
+     * @throws StoreOpenException if flushed data is damaged
+     */
+    public Replica startAsReplica(Quorum quorum) {
+        try {
+            var shared = new SharedLog(quorum);
+            Term first = recover(shared);
+            var replica = new Replica(
+                    this, shared, first.leadership(), first.committer(), first.flusher(), first.allocator());
+            runAgents(first);
+            return replica;
+        } catch (IOException e) {
+            throw failedToOpen(e);
+        }
+    }
+
+    private Term recover(@Nullable SharedLog shared) throws IOException {
+        space.refresh(); // Gives up the reserve, if recovery needs it.
+        Recovery.Result recovered = new Recovery(env.disk(), folder, log).run(indexes, machines);
+        LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
+        var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
+        var dispatcher = new Dispatcher(indexes, machines);
+        var flusher = new Flusher(
+                log,
+                marker,
+                env.clock(),
+                config.flushIntervalMs(),
+                flushTimings,
+                shared == null ? this::wakeWriter : () -> {});
+        var allocator = new Allocator(space, log, queues, this::wakeWriter);
+        var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
+        var committer = new Committer(
+                log,
+                appender,
+                recovered,
+                dispatcher,
+                checkpointer,
+                config.checkpointBytes(),
+                shared == null ? null : shared::agreedIndex,
+                env.clock().monotonicNs());
+        if (shared != null) {
+            shared.endsAt(recovered.end());
+        }
+        var leadership = new Leadership(shared, appender, committer, dispatcher, () -> leading.complete(this));
+        var writer = new Writer(log, appender, committer, flusher, allocator, leadership, env.clock(), appendTimings);
+        var first = new Term(leadership, writer, flusher, committer, dispatcher, checkpointer, allocator, marker);
+        term = first;
+        space.refresh();
+        return first;
+    }
+
+    private void runAgents(Term first) {
+        run("allocator", first.allocator());
+        run("flusher", first.flusher());
+        run("checkpointer", first.checkpointer());
+        run("writer", first.writer());
+    }
+
+    private StoreOpenException failedToOpen(IOException cause) {
+        failure.complete(cause);
+        return cannotOpen(folder.root(), cause);
+    }
+
+    /** Whether commands are decided here. Any thread may call this. */
+    public boolean isLeading() {
+        Term current = term;
+        return current != null && current.leadership().isLeading();
+    }
+
+    /** Runs an action that does not block, once the store has begun to lead. It does that once at most. */
+    public void whenLeading(Runnable action) {
+        var unused = leading.thenRun(action);
+    }
+
+    /** The log stays as it was written from this position on, for the members of a cluster that have yet to get it. */
+    public long keptFrom() {
+        return space.admits(Priority.PRODUCE) ? started().leadership().keptFrom() : Long.MAX_VALUE;
+    }
+
+    /** Fixes the committed log and its state, for another node to copy. */
+    public CompletableFuture<LogImage> image() {
+        var image = new AtomicReference<LogImage>();
+        return onWriter(() -> {
+                    Term current = started();
+                    if (!current.committer().isBetweenFrames()) {
+                        throw new IOException("The disk is full.");
+                    }
+                    image.set(new LogImage(
+                            env.disk(),
+                            folder,
+                            log,
+                            current.dispatcher().snapshot(current.committer().committed())));
+                })
+                .thenApply(done -> requireNonNull(image.get()));
+    }
+
+    /** Completes when a frame that is appended after this call has committed. */
+    public CompletableFuture<?> commitEmptyFrame() {
+        var frame = new EmptyFrame();
+        submit(frame);
+        return frame.outcome();
+    }
+
+    static StoreOpenException cannotOpen(Path root, IOException cause) {
         String message = cause instanceof DamagedFileException
                 ? cause.getMessage() + ". Starting would lose data that was on disk. " + repairAdvice(root)
                 : "Cannot use the data folder %s (%s). Check that it is a writable folder on a disk with room, or choose another with --data-dir."
@@ -213,7 +303,7 @@ public final class Store implements AutoCloseable {
 
     /** The end of the last committed frame. */
     public long committedEnd() {
-        return started().committer().committedEnd();
+        return started().committer().committed().position();
     }
 
     public Census census() {
@@ -253,9 +343,9 @@ public final class Store implements AutoCloseable {
         return folder.clusterId();
     }
 
-    /** The epoch of every partition. It rises at each start, so that consumers notice a log that lost its tail. */
+    /** The epoch of every partition. It rises at each start or election, so that consumers notice a log that lost its tail. */
     public int leaderEpoch() {
-        return Frame.leaderEpoch(started().number());
+        return Frame.leaderEpoch(started().committer().committed().term());
     }
 
     private Term started() {

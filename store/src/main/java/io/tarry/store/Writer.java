@@ -45,6 +45,7 @@ final class Writer extends Agent {
     private final Allocator allocator;
     private final Clock clock;
     private final Stopwatch stopwatch;
+    private final Leadership leadership;
 
     private List<Command> decided = new ArrayList<>();
 
@@ -57,6 +58,10 @@ final class Writer extends Agent {
     private boolean onWatch;
 
     private boolean wasLent;
+
+    /** The commands of the frame that is finished, and has yet to be published. */
+    private List<Command> finished = List.of();
+
     private volatile boolean stopped;
 
     Writer(
@@ -65,8 +70,10 @@ final class Writer extends Agent {
             Committer committer,
             Flusher flusher,
             Allocator allocator,
+            Leadership leadership,
             Clock clock,
             Timings timings) {
+        this.leadership = leadership;
         this.stopwatch = new Stopwatch("An append", clock, timings);
         this.log = log;
         this.appender = appender;
@@ -122,6 +129,7 @@ final class Writer extends Agent {
         for (Runnable chore; (chore = chores.poll()) != null; ) {
             chore.run();
         }
+        boolean wasFull = leadership.isFull();
         long sleepNs = decideWaiting(nowNs, /* briefly= */ false);
         boolean appending = appender.openBytes() > 0;
         if (appending) {
@@ -130,6 +138,9 @@ final class Writer extends Agent {
         sleepNs = Math.min(owesFrame ? RETRY_NS : sleepNs, committer.advance(nowNs));
         if (appending) {
             stopwatch.stop(nowNs);
+        }
+        if (leadership.advance() || (wasFull && !leadership.isFull())) {
+            sleepNs = BUSY;
         }
         onWatch = wasLent;
         wasLent = false;
@@ -159,11 +170,15 @@ final class Writer extends Agent {
 
     /** Fills at most one frame. */
     private long decideWaiting(long nowNs, boolean briefly) {
-        boolean indexBehind = committer.isBehind();
+        boolean mustWait = committer.isBehind() || leadership.isFull();
         for (int taken = 0; taken < FRAME_MAX_COMMANDS; taken++) {
             Command command = waiting.peek();
             if (command == null) {
                 return IDLE;
+            }
+            if (!leadership.isLeading() && appender.openBytes() == 0) {
+                waiting.remove().refused(Refusal.NOT_LEADER);
+                continue;
             }
             int bytes = command.maxBytes();
             boolean tooSlow = briefly && (!command.isQuick() || bytes > BRIEF_BYTES - appender.openBytes());
@@ -176,7 +191,7 @@ final class Writer extends Agent {
                 waiting.remove().refused(Refusal.STALLED);
             } else if (!admits(command.priority())) {
                 waiting.remove().refused(Refusal.DISK_FULL);
-            } else if (!indexBehind && allocator.hasAllocated(appender.positionAfter(bytes))) {
+            } else if (!mustWait && allocator.hasAllocated(appender.positionAfter(bytes))) {
                 blockedSinceNs = NOT_WAITING;
                 decide(waiting.remove(), bytes);
             } else if (allocator.isFull()) {
@@ -217,7 +232,8 @@ final class Writer extends Agent {
 
     private void finishFrame(long nowNs) {
         appender.finishFrame();
-        committer.add(appender.end(), appender.isFlushRequired(), decided, nowNs);
+        committer.add(appender.mark(), appender.isFlushRequired(), decided, nowNs);
+        finished = decided;
         decided = new ArrayList<>();
         publishFrame();
     }
@@ -236,7 +252,9 @@ final class Writer extends Agent {
         }
         owesFrame = false;
         log.publish(appender.end());
-        flusher.appended(appender.end(), appender.isFlushRequired());
+        flusher.appended(appender.end(), appender.isFlushRequired() && !leadership.isShared());
+        leadership.appended(appender.mark(), appender.isFlushRequired() ? List.of() : finished);
+        finished = List.of();
         allocator.appended();
         if (appender.segmentBytes() >= allocator.space().maxFileBytes() && admits(Priority.RELEASE)) {
             seal();

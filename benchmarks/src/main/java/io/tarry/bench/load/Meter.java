@@ -1,16 +1,21 @@
 package io.tarry.bench.load;
 
 import io.tarry.bench.server.Server;
+import java.util.function.DoubleSupplier;
 
 /** Measures the time and the broker's CPU time from its creation on. */
 final class Meter {
-    private final Server server;
+    private final DoubleSupplier brokerCpuSeconds;
     private final double startCpuSeconds;
     private final long startNs = System.nanoTime();
 
     Meter(Server server) {
-        this.server = server;
-        this.startCpuSeconds = server.cpuSeconds();
+        this(server::cpuSeconds);
+    }
+
+    Meter(DoubleSupplier brokerCpuSeconds) {
+        this.brokerCpuSeconds = brokerCpuSeconds;
+        this.startCpuSeconds = brokerCpuSeconds.getAsDouble();
     }
 
     double seconds() {
@@ -18,7 +23,7 @@ final class Meter {
     }
 
     double cpuSeconds() {
-        return server.cpuSeconds() - startCpuSeconds;
+        return brokerCpuSeconds.getAsDouble() - startCpuSeconds;
     }
 
     /** The same once work that was put off, such as flushing and indexing, has had time to be done. */

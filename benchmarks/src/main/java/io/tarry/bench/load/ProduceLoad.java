@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleSupplier;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
@@ -98,26 +99,45 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
         Figure perSecond = Figure.rate(name + ", per second", "records");
         Bench.Trial trial = server -> {
             Topic topic = new Clients(server).createTopic("load", shape.partitions() * bench.widen(), topicSettings);
-            List<Requests.Encoded> requests = requests(topic, server.contender());
-            try (var pump = new Pump(server, shape.connections())) {
-                warmUp(pump, requests, bench.warmUpTime());
-                bench.repeat(() -> {
-                    var meter = new Meter(server);
-                    long records = pump.sendFor(
-                            requests,
-                            bench.runTime(),
-                            MAX_RUN_BYTES_PER_MS * bench.runTime().toMillis());
-                    perSecond.add(server.contender(), records / meter.seconds());
-                    perCpu.add(server.contender(), records / meter.cpuSecondsAtRest());
-                });
-                readBack(server, topic, pump.records());
-            }
+            measure(bench, server, topic, server::cpuSeconds, perCpu, perSecond);
         };
         bench.both(trial);
         if (topicSettings.isEmpty() && !delays) {
             bench.each(trial, Contender.FLOOR);
         }
         return List.of(perCpu, perSecond);
+    }
+
+    /** The same load on three nodes, of which one leads every partition. The CPU time is that of all three. */
+    public Benchmark onThreeNodes() {
+        return bench -> {
+            Figure perCpu = Figure.rate(name + " on three nodes, per CPU-second", "records");
+            Figure perSecond = Figure.rate(name + " on three nodes, per second", "records");
+            bench.bothOnThreeNodes(trio -> {
+                Topic topic = trio.createTopic("load", shape.partitions() * bench.widen());
+                measure(bench, trio.leaderOf(topic), topic, trio::cpuSeconds, perCpu, perSecond);
+            });
+            return List.of(perCpu, perSecond);
+        };
+    }
+
+    private void measure(
+            Bench bench, Server server, Topic topic, DoubleSupplier cpuSeconds, Figure perCpu, Figure perSecond)
+            throws Exception {
+        List<Requests.Encoded> requests = requests(topic, server.contender());
+        try (var pump = new Pump(server, shape.connections())) {
+            warmUp(pump, requests, bench.warmUpTime());
+            bench.repeat(() -> {
+                var meter = new Meter(cpuSeconds);
+                long records = pump.sendFor(
+                        requests,
+                        bench.runTime(),
+                        MAX_RUN_BYTES_PER_MS * bench.runTime().toMillis());
+                perSecond.add(server.contender(), records / meter.seconds());
+                perCpu.add(server.contender(), records / meter.cpuSecondsAtRest());
+            });
+            readBack(server, topic, pump.records());
+        }
     }
 
     /** Several rounds if the batches differ, so that keys do not repeat at once. */

@@ -13,6 +13,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.MetadataRequestData;
@@ -36,40 +39,66 @@ public final class Server implements AutoCloseable {
             "-XX:MaxInlineLevel=15",
             "-Djava.awt.headless=true");
 
-    /** Kafka's defaults, as far as one node allows. */
+    /** Kafka's defaults, as far as the number of nodes allows. */
     private static final String KAFKA_SETTINGS = """
             process.roles=broker,controller
-            node.id=1
+            node.id=%4$d
             listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
             controller.listener.names=CONTROLLER
-            controller.quorum.voters=1@127.0.0.1:%2$d
+            controller.quorum.voters=%5$s
             log.dirs=%3$s
-            offsets.topic.replication.factor=1
-            transaction.state.log.replication.factor=1
-            transaction.state.log.min.isr=1
+            offsets.topic.replication.factor=%6$d
+            transaction.state.log.replication.factor=%6$d
+            transaction.state.log.min.isr=%7$d
+            min.insync.replicas=%7$d
             """;
 
     private static final Duration PATIENCE = Duration.ofMinutes(5);
 
     private final Contender contender;
+    private final Seat seat;
     private final Path folder;
     private final int port = freePort();
     private final Thread killer = new Thread(this::kill);
     private String tarryOptions = "";
     private volatile @Nullable Process process;
 
-    /** Makes an empty data folder within the parent. */
+    /** A node's place in its cluster. Node 1 has the first of the ports on which they reach each other. */
+    record Seat(int nodeId, List<Integer> peerPorts, Uuid clusterId) {
+        String voters() {
+            return IntStream.range(0, peerPorts.size())
+                    .mapToObj(i -> (i + 1) + "@127.0.0.1:" + peerPorts.get(i))
+                    .collect(Collectors.joining(","));
+        }
+    }
+
+    /** Makes an empty data folder within the parent, for a node on its own. */
     public Server(Contender contender, Path parent) throws IOException, InterruptedException {
+        this(contender, parent, new Seat(1, List.of(freePort()), Uuid.randomUuid()));
+    }
+
+    Server(Contender contender, Path parent, Seat seat) throws IOException, InterruptedException {
+        this.seat = seat;
+        int nodes = seat.peerPorts().size();
         this.contender = contender;
         this.folder = Files.createTempDirectory(
                 Files.createDirectories(parent), contender.name().toLowerCase(Locale.ROOT));
         Runtime.getRuntime().addShutdownHook(killer);
         if (contender == Contender.KAFKA) {
-            Files.writeString(settings(), KAFKA_SETTINGS.formatted(port, freePort(), data()));
+            Files.writeString(
+                    settings(),
+                    KAFKA_SETTINGS.formatted(
+                            port,
+                            seat.peerPorts().get(seat.nodeId() - 1),
+                            data(),
+                            seat.nodeId(),
+                            seat.voters(),
+                            nodes,
+                            nodes / 2 + 1));
             run(java(List.of(
                     "kafka.tools.StorageTool",
                     "format",
-                    "--cluster-id=" + Uuid.randomUuid(),
+                    "--cluster-id=" + seat.clusterId(),
                     "--config=" + settings())));
         }
         run(List.of("sync")); // So that the last trial's pages are not written during this one.
@@ -91,18 +120,32 @@ public final class Server implements AutoCloseable {
 
     /** Returns the seconds from the launch to the first metadata answer that lists the broker. */
     public double start() throws IOException, InterruptedException {
+        long startNs = System.nanoTime();
+        launch();
+        awaitAnswer();
+        return (System.nanoTime() - startNs) / 1e9;
+    }
+
+    void launch() throws IOException {
         ProcessBuilder builder = builder(command());
         builder.environment().merge("TARRY_OPTS", tarryOptions, (given, ours) -> given + " " + ours);
+        if (seat.peerPorts().size() > 1) {
+            builder.environment()
+                    .putAll(Map.of(
+                            "TARRY_NODE_ID", "" + seat.nodeId(), "TARRY_CONTROLLER_QUORUM_VOTERS", seat.voters()));
+        }
+        process = builder.start();
+    }
+
+    void awaitAnswer() throws IOException, InterruptedException {
+        Process started = requireNonNull(process);
         long startNs = System.nanoTime();
-        Process started = builder.start();
-        process = started;
         while (!answers()) {
             if (!started.isAlive() || System.nanoTime() - startNs > PATIENCE.toNanos()) {
                 throw new IOException(contender + " did not start:\n" + Files.readString(folder.resolve("output")));
             }
             Thread.sleep(5);
         }
-        return (System.nanoTime() - startNs) / 1e9;
     }
 
     private List<String> command() {
@@ -224,7 +267,7 @@ public final class Server implements AutoCloseable {
         return command;
     }
 
-    private static int freePort() throws IOException {
+    static int freePort() throws IOException {
         try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }

@@ -80,7 +80,7 @@ public final class Compactor {
             return Job.of(() -> marks = new CompactionMarks(env.disk(), store.indexFolder("compaction")));
         }
         List<Backlog> backlogs = backlogs(marks, rewriter.sealedEnd());
-        if (maySeal && backlogs.stream().anyMatch(Backlog::needsSeal)) {
+        if (maySeal && rewriter.canSeal() && backlogs.stream().anyMatch(Backlog::needsSeal)) {
             maySeal = false;
             return rewriter.seal();
         }

@@ -47,6 +47,7 @@ public record TopicCleaning(
                     TRANSACTION_JOINED,
                     PENDING_OFFSETS,
                     OFFSETS_MARKER,
+                    MEMBERS,
                     FILLER -> false;
         };
     }
@@ -68,7 +69,8 @@ public record TopicCleaning(
         compactor.lookAgain();
         keys.sweep();
         scheduler.sweep();
-        return new Retention(store, topics, clock.wallMs());
+        // A follower finds the new start offsets in the log.
+        return store.isLeading() ? new Retention(store, topics, clock.wallMs()) : Job.of(() -> {});
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.tarry.broker.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.write.Decision;
 import io.tarry.store.StateMachine;
 import io.tarry.store.Store;
@@ -31,6 +32,7 @@ public final class BrokerSettings implements Configurable, StateMachine {
     private static final String ALL_NODES = "";
 
     private final Store store;
+    private final Cluster cluster;
     private final BrokerConfig config;
     private final TopicSettings topicSettings;
     private final Runnable onChange;
@@ -42,8 +44,10 @@ public final class BrokerSettings implements Configurable, StateMachine {
     private Map<String, Map<String, String>> appended = new HashMap<>();
 
     /** {@code onChange} runs on the writer thread, once the topic settings have their new defaults. */
-    public BrokerSettings(Store store, BrokerConfig config, TopicSettings topicSettings, Runnable onChange) {
+    public BrokerSettings(
+            Store store, Cluster cluster, BrokerConfig config, TopicSettings topicSettings, Runnable onChange) {
         this.store = store;
+        this.cluster = cluster;
         this.config = config;
         this.topicSettings = topicSettings;
         this.onChange = onChange;
@@ -87,7 +91,10 @@ public final class BrokerSettings implements Configurable, StateMachine {
 
     @Override
     public CompletableFuture<?> alter(String node, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
-        checkNode(node);
+        // The leader makes the change for any node.
+        if (cluster.members().stream().noneMatch(member -> node.equals(Integer.toString(member.id())))) {
+            checkNode(node);
+        }
         int maxBytes = Math.min(
                 Frame.entryBytes(TopicSettings.MAX_BYTES + 64), store.log().maxEntryBytes());
         return Decision.submit(store, maxBytes, frame -> {

@@ -11,6 +11,7 @@ import org.apache.kafka.common.Uuid;
  * @param usesTopicIds whether topics are named by id
  * @param readsZstd whether the client is new enough for that codec
  * @param committedOnly whether it reads only below the last stable offset, and skips aborted records
+ * @param takesFollower whether a node that does not lead may answer it
  */
 public record FetchQuery(
         int sessionId,
@@ -18,6 +19,7 @@ public record FetchQuery(
         boolean usesTopicIds,
         boolean readsZstd,
         boolean committedOnly,
+        boolean takesFollower,
         int maxWaitMs,
         int minBytes,
         int maxBytes,

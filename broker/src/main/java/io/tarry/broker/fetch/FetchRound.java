@@ -40,7 +40,7 @@ final class FetchRound {
         cold = false;
         for (Subscription subscription : session.active()) {
             boolean wasKnown = subscription.partition() != null;
-            subscription.look(topics, reader.leaderEpoch(), query);
+            subscription.look(topics, reader.leaderEpoch(), reader.isLeading(), query);
             lostPartition |= wasKnown && subscription.partition() == null;
             cold = cold || reader.mayWaitForDisk(subscription);
         }

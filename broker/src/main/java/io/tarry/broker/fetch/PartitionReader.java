@@ -50,6 +50,10 @@ final class PartitionReader {
         return store.leaderEpoch();
     }
 
+    boolean isLeading() {
+        return store.isLeading();
+    }
+
     /** Needed for all that touches a file. */
     Pin pinQueues() {
         return store.queues().pin();

@@ -37,13 +37,19 @@ final class Subscription implements Partition.Watcher {
     }
 
     /** Notes the partition's present state. Touches no file. */
-    void look(Topics topics, int leaderEpoch, FetchQuery query) {
+    void look(Topics topics, int leaderEpoch, boolean leading, FetchQuery query) {
         committedOnly = query.committedOnly();
         try {
             Partition found = resolve(topics);
             startOffset = found.startOffset();
             stableOffset = found.stableOffset();
             endOffset = found.endOffset();
+            if (!leading && !query.takesFollower()) {
+                throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
+            }
+            if (!leading && position.offset() > endOffset) { // Out of range would have the client start again.
+                throw Errors.OFFSET_NOT_AVAILABLE.exception();
+            }
             OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), leaderEpoch);
             error = query.readsZstd() || !found.topic().policy().compressesWith(CompressionType.ZSTD)
                     ? Errors.NONE

@@ -51,6 +51,7 @@ public final class Append implements Command {
     /** Null once it has heard. */
     private @Nullable Listener listener;
 
+    private boolean leaderSuffices;
     private long baseOffset;
     private long logAppendTimeMs;
     private @Nullable ApiException error;
@@ -72,6 +73,11 @@ public final class Append implements Command {
         this.listener = listener;
         this.maxBytes = payload.maxEntryBytes() + (claim == null ? 0 : Admission.maxEntryBytes(claim));
         this.priority = payload.priority();
+    }
+
+    /** In a cluster, has the listener told as soon as the leader has the batch, unless that holds or cancels anything. */
+    public void answerWithoutMajority() {
+        leaderSuffices = requireNonNull(payload).held() == null;
     }
 
     /** Gives up an append that was not submitted. */
@@ -158,6 +164,14 @@ public final class Append implements Command {
             }
         } else if (admission.check(claim, partition, held) && claim.secondVersion()) {
             producers.checkStartsEpoch(sender, nowMs);
+        }
+    }
+
+    @Override
+    public void appended() {
+        if (leaderSuffices && error == null && listener != null) {
+            listener.stored(baseOffset, logAppendTimeMs);
+            listener = null;
         }
     }
 

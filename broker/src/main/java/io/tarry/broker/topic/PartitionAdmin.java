@@ -1,5 +1,7 @@
 package io.tarry.broker.topic;
 
+import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.config.CleanupPolicy;
 import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.OpenTransactions;
@@ -7,6 +9,7 @@ import io.tarry.broker.producer.ProducerHistory;
 import io.tarry.broker.write.Decision;
 import io.tarry.store.Store;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
 import org.apache.kafka.common.errors.PolicyViolationException;
@@ -18,11 +21,11 @@ public final class PartitionAdmin {
     public static final long END = -1;
 
     private final Store store;
-    private final int nodeId;
+    private final Cluster cluster;
 
-    public PartitionAdmin(Store store, int nodeId) {
+    public PartitionAdmin(Store store, Cluster cluster) {
         this.store = store;
-        this.nodeId = nodeId;
+        this.cluster = cluster;
     }
 
     /** Drops the records below an offset, and completes with the start offset once that is on disk. */
@@ -55,11 +58,16 @@ public final class PartitionAdmin {
         });
     }
 
-    /** Throws unless a partition can be on these nodes. */
+    /** Throws unless a partition can be on these nodes. Every member has every partition, so any of them will do. */
     public void checkReplicas(List<Integer> nodes) {
-        if (!nodes.equals(List.of(nodeId))) {
+        List<Integer> members =
+                cluster.members().stream().map(ClusterMember::id).toList();
+        if (nodes.isEmpty()
+                || nodes.size() > members.size()
+                || !members.containsAll(nodes)
+                || Set.copyOf(nodes).size() < nodes.size()) {
             throw new InvalidReplicaAssignmentException(
-                    "Each partition must be assigned to node " + nodeId + " alone, which is the only one.");
+                    "Each partition must be assigned to some of the nodes " + members + ", each named once.");
         }
     }
 }

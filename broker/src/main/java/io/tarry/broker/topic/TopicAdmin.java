@@ -2,6 +2,7 @@ package io.tarry.broker.topic;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.write.Decision;
@@ -36,14 +37,14 @@ public final class TopicAdmin {
     private final int maxEntryBytes;
     private final PartitionAdmin partitions;
 
-    public TopicAdmin(Store store, Topics topics, TopicSettings settings, BrokerConfig config) {
+    public TopicAdmin(Store store, Cluster cluster, Topics topics, TopicSettings settings, BrokerConfig config) {
         this.store = store;
         this.topics = topics;
         this.settings = settings;
         this.config = config;
         this.maxEntryBytes = Math.min(
                 Frame.entryBytes(TopicDefinition.MAX_BYTES), store.log().maxEntryBytes());
-        this.partitions = new PartitionAdmin(store, config.nodeId());
+        this.partitions = new PartitionAdmin(store, cluster);
     }
 
     public CompletableFuture<TopicDefinition> create(NewTopic request, boolean validateOnly) {

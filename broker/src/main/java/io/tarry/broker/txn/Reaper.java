@@ -60,7 +60,7 @@ final class Reaper extends Agent {
 
     @Override
     public long work() {
-        long alarm = alarmNs;
+        long alarm = store.isLeading() ? alarmNs : IDLE;
         if (alarm > nowNs()) {
             return alarm == IDLE ? IDLE : Math.max(alarm - nowNs(), BUSY);
         }

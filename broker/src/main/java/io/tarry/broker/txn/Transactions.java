@@ -67,6 +67,7 @@ public final class Transactions {
     /** Begins to enforce time-outs. The store must have started. */
     public void start() {
         store.run("transactions", reaper);
+        store.whenLeading(reaper::wake);
     }
 
     public Admission admission() {

@@ -15,11 +15,12 @@ public final class WriteErrors {
         return switch (refusal) {
             case TOO_LARGE -> new RecordBatchTooLargeException(refusal.message());
             case DISK_FULL, STALLED -> new KafkaStorageException(refusal.message());
-            case STOPPED -> new NotLeaderOrFollowerException(refusal.message());
+            case STOPPED, NOT_LEADER -> new NotLeaderOrFollowerException(refusal.message());
         };
     }
 
     public static ApiException overdue() {
-        return new TimeoutException("The broker's disk has not confirmed the write in time. It may still take effect.");
+        return new TimeoutException(
+                "The broker's disk, or a majority of its cluster, has not confirmed the write in time. It may still take effect.");
     }
 }

@@ -390,6 +390,7 @@ public final class TestBroker implements AutoCloseable {
                 /* usesTopicIds= */ false,
                 /* readsZstd= */ true,
                 committedOnly,
+                /* takesFollower= */ false,
                 Math.toIntExact(maxWait.toMillis()),
                 /* minBytes= */ 1,
                 Integer.MAX_VALUE,

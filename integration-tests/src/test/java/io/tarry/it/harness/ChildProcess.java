@@ -101,6 +101,11 @@ public final class ChildProcess implements AutoCloseable {
         return stdout();
     }
 
+    /** Sends a signal such as STOP or CONT. */
+    public void signal(String name) {
+        start(List.of("sh", "-c", "kill -" + name + " " + pid())).awaitSuccess();
+    }
+
     /** Sends SIGTERM and returns the exit status. */
     public int terminate() {
         process.destroy();

@@ -83,6 +83,11 @@ public final class Tarry implements Broker {
     /** Runs {@code tarry serve} and waits for its ready line. */
     public Tarry start() {
         launch();
+        return awaitReady();
+    }
+
+    /** Waits for the ready line of a process that was launched. */
+    public Tarry awaitReady() {
         await("the ready line")
                 .until(() -> !process.isAlive() || !process.stdout().isEmpty());
         Matcher ready = READY.matcher(String.join("\n", process.stdout()));

@@ -49,6 +49,7 @@ class HistoryIT {
                 "%d kills, transactions %s, %d records%n",
                 KILLS, outcomes, history.finalReads().size());
         assertThat(Checker.check(history)).isEmpty();
+        assertThat(workload.earlyReads()).isEmpty();
         assertThat(outcomes).containsKeys(Outcome.COMMITTED, Outcome.ABORTED);
     }
 

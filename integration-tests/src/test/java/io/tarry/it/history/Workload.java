@@ -27,6 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -52,6 +53,8 @@ final class Workload implements AutoCloseable {
     private final Queue<Read> liveReads = new ConcurrentLinkedQueue<>();
     private final AtomicInteger sourceCommits = new AtomicInteger();
     private final AtomicInteger relayCommits = new AtomicInteger();
+    private final Queue<Read> earlyReads = new ConcurrentLinkedQueue<>();
+    private volatile long clockLeadMs;
     private volatile boolean stopping;
 
     Workload(Broker broker, long seed) {
@@ -75,6 +78,16 @@ final class Workload implements AutoCloseable {
             threads.stream().filter(Future::isDone).forEach(Clients::get);
             return sourceCommits.get() >= sourceTarget && relayCommits.get() >= relayTarget;
         });
+    }
+
+    /** Some broker's clock is about to be this far ahead of the real one. */
+    void allowClockLead(long leadMs) {
+        clockLeadMs = Math.max(clockLeadMs, leadMs);
+    }
+
+    /** The delayed records that were released before their time, by the leader's clock or by every clock. */
+    List<Read> earlyReads() {
+        return List.copyOf(earlyReads);
     }
 
     /** Stops the clients and reads what remains. The broker must be healthy. */
@@ -154,7 +167,14 @@ final class Workload implements AutoCloseable {
 
     private List<Read> poll(Consumer<String, String> consumer) {
         var reads = new ArrayList<Read>();
-        consumer.poll(POLL).forEach(record -> reads.add(Read.of(record)));
+        for (ConsumerRecord<String, String> record : consumer.poll(POLL)) {
+            reads.add(Read.of(record));
+            if (record.headers().lastHeader("x-delayed-until") != null
+                    && Clients.longHeader(record, "x-delayed-until")
+                            > Math.min(record.timestamp(), System.currentTimeMillis() + clockLeadMs)) {
+                earlyReads.add(Read.of(record));
+            }
+        }
         liveReads.addAll(reads);
         return reads;
     }
@@ -177,7 +197,7 @@ final class Workload implements AutoCloseable {
                     null,
                     null,
                     "end",
-                    Headers.parse("x-delay=" + Writer.MAX_DELAY_MS))));
+                    Headers.parse("x-delay=" + (Writer.MAX_DELAY_MS + clockLeadMs)))));
         }
         var reads = new ArrayList<Read>();
         for (long deadlineNs = System.nanoTime() + Patience.LIMIT.toNanos(); !unfinished.isEmpty(); ) {

@@ -13,7 +13,7 @@ import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClust
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Describes the cluster, which is this one node. */
+/** Describes the nodes that serve the client's listener. */
 record DescribeClusterHandler(Broker broker) implements ApiHandler<DescribeClusterRequestData> {
     @Override
     public ApiKeys key() {
@@ -31,19 +31,21 @@ record DescribeClusterHandler(Broker broker) implements ApiHandler<DescribeClust
                     .setErrorMessage(
                             "This is a broker's endpoint, and Tarry has no other kind. Use bootstrap.servers."));
         }
-        int nodeId = broker.config().nodeId();
+        ClusterView cluster = ClusterView.of(broker.cluster(), request);
         var response = new DescribeClusterResponseData()
                 .setClusterId(broker.store().clusterId())
-                .setControllerId(nodeId)
+                .setControllerId(cluster.leader().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()
                                 ? Operations.ON_CLUSTER
                                 : Operations.OMITTED);
-        response.brokers()
-                .add(new DescribeClusterBroker()
-                        .setBrokerId(nodeId)
-                        .setHost(request.advertisedHost())
-                        .setPort(request.advertisedPort()));
+        cluster.brokers()
+                .forEach(node -> response.brokers()
+                        .add(new DescribeClusterBroker()
+                                .setBrokerId(node.id())
+                                .setHost(node.host())
+                                .setPort(node.port())
+                                .setRack(node.rack())));
         return completedFuture(response);
     }
 }

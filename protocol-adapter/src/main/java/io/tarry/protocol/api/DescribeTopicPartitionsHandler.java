@@ -38,6 +38,7 @@ record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandler<Descr
         DescribeTopicPartitionsRequestData.Cursor cursor =
                 body.cursor() == null ? new DescribeTopicPartitionsRequestData.Cursor() : body.cursor();
         var response = new DescribeTopicPartitionsResponseData();
+        ClusterView cluster = ClusterView.of(broker.cluster(), request);
         int room = Math.max(1, Math.min(body.responsePartitionLimit(), MAX_PAGE_PARTITIONS));
         for (String name : namesOf(body).tailSet(cursor.topicName())) {
             if (room == 0) {
@@ -61,7 +62,7 @@ record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandler<Descr
                 if (room == 0) {
                     return completedFuture(withCursor(response, name, index));
                 }
-                described.partitions().add(describe(index));
+                described.partitions().add(describe(cluster, index));
             }
         }
         return completedFuture(response);
@@ -80,14 +81,14 @@ record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandler<Descr
         return names;
     }
 
-    private DescribeTopicPartitionsResponsePartition describe(int index) {
-        int nodeId = broker.config().nodeId();
+    private static DescribeTopicPartitionsResponsePartition describe(ClusterView cluster, int index) {
         return new DescribeTopicPartitionsResponsePartition()
                 .setPartitionIndex(index)
-                .setLeaderId(nodeId)
-                .setLeaderEpoch(broker.store().leaderEpoch())
-                .setReplicaNodes(List.of(nodeId))
-                .setIsrNodes(List.of(nodeId))
+                .setLeaderId(cluster.leader().id())
+                .setLeaderEpoch(cluster.leaderEpoch())
+                .setReplicaNodes(cluster.replicas())
+                .setIsrNodes(cluster.inSync())
+                .setOfflineReplicas(cluster.offline())
                 .setEligibleLeaderReplicas(List.of())
                 .setLastKnownElr(List.of());
     }

@@ -3,6 +3,7 @@ package io.tarry.protocol.api;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.fetch.EpochEnd;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
@@ -12,6 +13,7 @@ import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.RecordSlices;
 import io.tarry.protocol.Request;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.errors.ApiException;
@@ -30,6 +32,7 @@ import org.apache.kafka.common.protocol.Errors;
 record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
     private static final short FIRST_VERSION_WITH_ZSTD = 10;
     private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
+    private static final int NO_NODE = -1;
 
     @Override
     public ApiKeys key() {
@@ -38,7 +41,11 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
 
     @Override
     public CompletableFuture<FetchResponseData> handle(Request<FetchRequestData> request) {
-        FetchQuery query = toQuery(request.body(), request.version());
+        String rack = request.body().rackId();
+        // A follower that has lost its leader would serve nothing new, and keep the client from looking elsewhere.
+        boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
+        int preferredNode = takesFollower && broker.store().isLeading() ? followerIn(rack, request) : NO_NODE;
+        FetchQuery query = toQuery(request.body(), request.version(), takesFollower);
         PendingFetch fetch;
         try {
             fetch = broker.fetches().start(query, request.eventLoop());
@@ -49,11 +56,23 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         request.onDisconnect(fetch::abandon);
         return fetch.result().thenApply(result -> {
             request.onRelease(result.lease()::close);
-            return toResponse(result, query.committedOnly());
+            return toResponse(result, query.committedOnly(), preferredNode);
         });
     }
 
-    private static FetchQuery toQuery(FetchRequestData body, short version) {
+    /** The node that a client in a rack should read from, unless that is the leader. */
+    private int followerIn(String rack, Request<?> request) {
+        List<ClusterMember> near = broker.cluster().members().stream()
+                .filter(member -> member.rack().equals(rack)
+                        && member.isInSync()
+                        && member.endpoints().containsKey(request.listenerName()))
+                .toList();
+        return near.isEmpty() || near.stream().anyMatch(ClusterMember::leads)
+                ? NO_NODE
+                : near.get(0).id();
+    }
+
+    private static FetchQuery toQuery(FetchRequestData body, short version, boolean takesFollower) {
         var positions = new ArrayList<FetchQuery.Position>();
         for (FetchTopic topic : body.topics()) {
             for (FetchPartition partition : topic.partitions()) {
@@ -76,6 +95,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 version >= FIRST_VERSION_WITH_TOPIC_IDS,
                 version >= FIRST_VERSION_WITH_ZSTD,
                 body.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
+                takesFollower,
                 body.maxWaitMs(),
                 body.minBytes(),
                 body.maxBytes(),
@@ -83,7 +103,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 forgotten);
     }
 
-    private static FetchResponseData toResponse(FetchResult result, boolean readCommitted) {
+    private static FetchResponseData toResponse(FetchResult result, boolean readCommitted, int preferredNode) {
         var response = new FetchResponseData().setSessionId(result.sessionId());
         FetchableTopicResponse topic = null;
         for (FetchResult.Part part : result.parts()) {
@@ -94,7 +114,9 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 topic = new FetchableTopicResponse().setTopic(key.topicName()).setTopicId(key.topicId());
                 response.responses().add(topic);
             }
-            topic.partitions().add(toPartitionData(part, readCommitted));
+            topic.partitions()
+                    .add(toPartitionData(part, readCommitted)
+                            .setPreferredReadReplica(part.error() == Errors.NONE ? preferredNode : NO_NODE));
         }
         return response;
     }

@@ -31,8 +31,11 @@ public final class Handlers {
                 new CreateTopicsHandler(broker),
                 new CreatePartitionsHandler(broker),
                 new DeleteTopicsHandler(broker));
-        handlers.addAll(GroupHandlers.of(nodeId, groups));
+        handlers.addAll(GroupHandlers.of(broker.cluster(), groups));
         handlers.addAll(TransactionHandlers.of(broker));
+        if (broker.cluster().isReplicated()) {
+            handlers.replaceAll(handler -> new Routed<>(handler, broker));
+        }
         var features = new Features(
                 /* epoch= */ 0,
                 Stream.concat(GroupHandlers.FEATURES.stream(), Stream.of(TransactionHandlers.FEATURE))

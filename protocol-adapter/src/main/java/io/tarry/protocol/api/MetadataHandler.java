@@ -23,7 +23,7 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopi
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Describes the broker and its topics. A topic that this creates is in the same answer, so the client need not ask again. */
+/** Describes the nodes and its topics. A topic that this creates is in the same answer, so the client need not ask again. */
 record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData> {
     private static final short FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
 
@@ -109,7 +109,7 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
                         (created, failure) -> {
                             Topic topic = broker.topics().named(name);
                             if (topic != null) {
-                                return describe(request, topic);
+                                return describe(request, ClusterView.of(broker.cluster(), request), topic);
                             }
                             Errors error = Answers.errorOf(failure).error();
                             boolean lasting =
@@ -132,36 +132,39 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
                 && found.stream().mapToLong(Topic::partitionCount).sum() > QUICK_PARTITIONS) {
             return request.retryOnWorker();
         }
-        int nodeId = broker.config().nodeId();
+        ClusterView cluster = ClusterView.of(broker.cluster(), request);
         var response = new MetadataResponseData()
                 .setClusterId(broker.store().clusterId())
-                .setControllerId(nodeId)
+                .setControllerId(cluster.leader().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()
                                 ? Operations.ON_CLUSTER
                                 : Operations.OMITTED);
-        response.brokers()
-                .add(new MetadataResponseBroker()
-                        .setNodeId(nodeId)
-                        .setHost(request.advertisedHost())
-                        .setPort(request.advertisedPort()));
-        found.forEach(topic -> response.topics().add(describe(request, topic)));
+        cluster.brokers()
+                .forEach(node -> response.brokers()
+                        .add(new MetadataResponseBroker()
+                                .setNodeId(node.id())
+                                .setHost(node.host())
+                                .setPort(node.port())
+                                .setRack(node.rack())));
+        found.forEach(topic -> response.topics().add(describe(request, cluster, topic)));
         return others.get().thenApply(topics -> {
             response.topics().addAll(topics);
             return response;
         });
     }
 
-    private MetadataResponseTopic describe(Request<MetadataRequestData> request, Topic topic) {
-        int nodeId = broker.config().nodeId();
-        List<Integer> replicas = List.of(nodeId);
+    private static MetadataResponseTopic describe(
+            Request<MetadataRequestData> request, ClusterView cluster, Topic topic) {
         List<MetadataResponsePartition> partitions = topic.partitions().stream()
                 .map(partition -> new MetadataResponsePartition()
                         .setPartitionIndex(partition.index())
-                        .setLeaderId(nodeId)
-                        .setLeaderEpoch(broker.store().leaderEpoch())
-                        .setReplicaNodes(replicas)
-                        .setIsrNodes(replicas))
+                        .setErrorCode(cluster.partitionError().code())
+                        .setLeaderId(cluster.leader().id())
+                        .setLeaderEpoch(cluster.leaderEpoch())
+                        .setReplicaNodes(cluster.replicas())
+                        .setIsrNodes(cluster.inSync())
+                        .setOfflineReplicas(cluster.offline()))
                 .toList();
         return new MetadataResponseTopic()
                 .setName(topic.name())

@@ -68,6 +68,9 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
             }
             throw e;
         }
+        if (request.body().acks() >= 0) {
+            appends.forEach(Append::answerWithoutMajority);
+        }
         appends.forEach(broker.appends()::submit);
         return answer.whenComplete();
     }

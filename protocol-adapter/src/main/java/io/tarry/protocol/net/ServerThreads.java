@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class ServerThreads implements AutoCloseable {
     private static final long STOP_TIMEOUT_MS = 10_000;
 
-    private final boolean epoll = Epoll.isAvailable();
+    private final boolean epoll = hasEpoll();
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final List<EventLoop> loops = new ArrayList<>();
     private final ExecutorService worker = Executors.newSingleThreadExecutor(named("tarry-request-worker"));
@@ -42,6 +42,11 @@ public final class ServerThreads implements AutoCloseable {
         for (int i = 0; i < loopCount; i++) {
             loops.add(new SingleThreadIoEventLoop(null, named("tarry-network-" + i), io));
         }
+    }
+
+    /** The first call unpacks and loads the native library. */
+    public static boolean hasEpoll() {
+        return Epoll.isAvailable();
     }
 
     private ThreadFactory named(String name) {

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -111,8 +110,7 @@ public final class DueIndex implements AutoCloseable {
                         .sum();
         long stride = total / count + 1;
         var kept = new ArrayList<Timer>();
-        Timer[] loose = heap.toArray(Timer[]::new);
-        Arrays.sort(loose);
+        Timer[] loose = Timer.sorted(heap);
         long next = 0;
         for (; next < loose.length; next += stride) {
             keepIf(filter, loose[(int) next], kept);
@@ -199,8 +197,7 @@ public final class DueIndex implements AutoCloseable {
     }
 
     private void spill() throws IOException {
-        Timer[] sorted = heap.toArray(Timer[]::new);
-        Arrays.sort(sorted);
+        Timer[] sorted = Timer.sorted(heap);
         long id = nextRunId++;
         try (var writer = new RunWriter(disk, folder, id)) {
             for (Timer timer : sorted) {

@@ -2,6 +2,8 @@ package io.tarry.scheduler.index;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import java.util.Arrays;
+import java.util.Collection;
 
 /**
  * Points at a held record. Timers sort by due time, then by arrival.
@@ -25,6 +27,19 @@ public record Timer(long dueMs, long arrival, long position, int bytes, int topi
     /** The lowest point above this. */
     Timer successor() {
         return arrival == Long.MAX_VALUE ? point(dueMs + 1, 0) : point(dueMs, arrival + 1);
+    }
+
+    /** Sorting numbers is several times quicker than comparing objects, and leaves those next to nothing to do. */
+    static Timer[] sorted(Collection<Timer> timers) {
+        Timer[] given = timers.toArray(Timer[]::new);
+        int indexBits = Integer.SIZE - Integer.numberOfLeadingZeros(given.length);
+        var keys = new long[given.length];
+        Arrays.setAll(keys, index -> given[index].dueMs << indexBits | index);
+        Arrays.sort(keys);
+        var sorted = new Timer[given.length];
+        Arrays.setAll(sorted, place -> given[(int) (keys[place] & ((1L << indexBits) - 1))]);
+        Arrays.sort(sorted);
+        return sorted;
     }
 
     static Timer read(Decoder in) {

@@ -84,6 +84,11 @@ public final class StoreCommand {
                     boolean drop)
             throws IOException {
         try (StoppedStore store = folder.open()) {
+            if (store.isClustered()) {
+                throw new CommandFailure(
+                        folder.path
+                                + " belongs to a cluster, whose logs must stay alike. Move it away and start the node: it copies the leader's.");
+            }
             store.loadLogWithPlaceholders(out()::println);
             var inspection = new Inspection(store, new Report(out(), err()));
             inspection.run();

@@ -20,7 +20,11 @@ record ClockRoutes(Services services) {
         }
         long stepMs = call.durationMs("by").orElseThrow(() -> HttpError.badRequest("Say how far, as in by=30d."));
         try {
-            clock.advance(Duration.ofMillis(stepMs), services.broker().timers());
+            if (services.broker().store().isLeading()) {
+                clock.advance(Duration.ofMillis(stepMs), services.broker().timers());
+            } else {
+                clock.jump(Duration.ofMillis(stepMs));
+            }
         } catch (IllegalArgumentException e) {
             throw HttpError.badRequest(String.valueOf(e.getMessage()));
         }

@@ -14,6 +14,7 @@ import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPoin
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.protocol.Traffic;
 import io.tarry.scheduler.TimerStats;
 import io.tarry.server.ops.Futures;
@@ -25,6 +26,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,7 +47,7 @@ final class Metrics {
 
     Reply scrape() {
         MetricSnapshots.Builder all = MetricSnapshots.builder();
-        Stream.of(traffic(), store(), delays(), groups(), jvm.scrape().stream())
+        Stream.of(traffic(), store(), delays(), groups(), cluster(), jvm.scrape().stream())
                 .flatMap(part -> part)
                 .forEach(all::metricSnapshot);
         var out = new ByteArrayOutputStream();
@@ -118,7 +120,37 @@ final class Metrics {
                 counter("delayed_missed_cancels", "Cancels that found nothing pending.", stats.missedCancels()));
     }
 
+    private Stream<MetricSnapshot> cluster() {
+        List<ClusterMember> members = services.broker().cluster().members();
+        Map<String, Long> lags = members.stream()
+                .filter(member -> member.lagBytes() >= 0)
+                .collect(Collectors.toMap(member -> Integer.toString(member.id()), ClusterMember::lagBytes));
+        return Stream.of(
+                gauge(
+                        "cluster_is_leader",
+                        "1 on the node that leads.",
+                        services.broker().store().isLeading() ? 1 : 0),
+                gauge(
+                        "cluster_has_leader",
+                        "1 while this node sees a leader.",
+                        members.stream().filter(ClusterMember::leads).count()),
+                gauge(
+                        "cluster_leader_epoch",
+                        "Rises at each election.",
+                        services.broker().store().leaderEpoch()),
+                gauge("cluster_members", "The nodes of the cluster.", members.size()),
+                gauge(
+                        "cluster_members_in_sync",
+                        "Those that are running and have caught up.",
+                        members.stream().filter(ClusterMember::isInSync).count()),
+                largest("cluster_lag_bytes", "How far a running node's committed log is behind.", "node", lags));
+    }
+
+    /** Only the leader knows them. */
     private Stream<MetricSnapshot> groups() {
+        if (!services.broker().store().isLeading()) {
+            return Stream.empty();
+        }
         Map<String, Long> lags =
                 services.groupLags().stream().collect(Collectors.toMap(GroupLag::group, GroupLag::lag));
         return Stream.of(largest("group_lag", "Offsets that a group has yet to commit.", "group", lags));

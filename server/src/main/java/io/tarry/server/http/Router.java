@@ -33,6 +33,7 @@ record Router(Gate gate, List<Route> routes, Executor workers) {
                         new SendRoutes(new Sender(services.broker())).routes(),
                         new DelayedRoutes(services).routes(),
                         new ClockRoutes(services).routes(),
+                        new ClusterRoutes(services.broker()).routes(),
                         new StatusRoutes(services).routes(),
                         ConsoleRoutes.routes())
                 .flatMap(List::stream)

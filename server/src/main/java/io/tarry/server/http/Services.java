@@ -7,14 +7,19 @@ import io.tarry.coordinator.group.Groups;
 import io.tarry.protocol.Traffic;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.server.ops.GroupLag;
+import io.tarry.store.Refusal;
 import io.tarry.store.env.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.kafka.common.protocol.Errors;
 
 /** The parts of a server that the API shows and acts on. */
 public record Services(Broker broker, Groups groups, Traffic traffic, Clock delayClock) {
     List<GroupLag> groupLags() {
+        if (!broker.store().isLeading()) {
+            throw Errors.NOT_LEADER_OR_FOLLOWER.exception(Refusal.NOT_LEADER.message());
+        }
         return GroupLag.ofAll(groups, broker.topics());
     }
     /** The schedule topic is left out: its records are shown as pending ones. */

@@ -9,6 +9,7 @@ import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Says how the broker is doing: to probes, to Prometheus and to the console. */
@@ -39,6 +40,10 @@ final class StatusRoutes {
                         services.broker().store().onWriter(() -> {}),
                         services.broker().timers().stats()),
                 READY_PATIENCE);
+        if (services.broker().cluster().leader().isEmpty()) {
+            throw Errors.LEADER_NOT_AVAILABLE.exception(
+                    "This node sees no leader. Start a majority of the nodes, and check that they reach each other.");
+        }
         return Reply.of(Json.object().put("status", "ready"));
     }
 

@@ -53,7 +53,8 @@ public final class TestClock implements Clock {
         }
     }
 
-    private synchronized void jump(Duration step) {
+    /** The same without the wait, for a node that releases nothing. */
+    public synchronized void jump(Duration step) {
         if (step.isNegative() || step.compareTo(MAX_LEAD.minusMillis(leadMs)) > 0) {
             throw new IllegalArgumentException(
                     "The clock moves only forward, by " + MAX_LEAD.toDays() + " days in all.");

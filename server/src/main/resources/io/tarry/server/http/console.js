@@ -143,6 +143,17 @@ function groups() {
   }))];
 }
 
+function nodes() {
+  return [card("Nodes", live(async () => {
+    const cluster = await api("cluster");
+    const rows = cluster.nodes.map((node) => [
+      `${node.id}${node.id === cluster.node ? " (this one)" : ""}`, node.role, `${node.leaderEpoch ?? "–"}`,
+      node.lagBytes == null ? "–" : size(node.lagBytes), node.rack ?? "–", Object.values(node.endpoints).join(", ") || "–",
+    ]);
+    return [table(["Node", "Role", "Epoch", "Lag", "Rack", "Clients"], rows, "This node has yet to hear who the members are.")];
+  }))];
+}
+
 function send() {
   return [card("Send a test record", form({ topic: "test", delay: "30s", id: "", key: "", value: "hello" }, "Send", async (fields) => {
     const body = JSON.stringify(fields, (name, value) => (value === "" ? undefined : value));
@@ -153,7 +164,7 @@ function send() {
 
 function navigate() {
   const [name, argument] = (location.hash.slice(1) || "overview").split("/");
-  const view = new Map(Object.entries({ topics, groups, send })).get(name) ?? overview;
+  const view = new Map(Object.entries({ topics, groups, nodes, send })).get(name) ?? overview;
   document.querySelectorAll("nav a").forEach((link) => link.setAttribute("aria-current", link.hash === `#${name}`));
   say("");
   document.querySelector("main").replaceChildren(...view(argument));

@@ -105,6 +105,9 @@ final class Reclaimer {
 
     @Nullable
     Job nextJob() {
+        if (!rewriter.canSeal()) {
+            chosen.removeIf(this::isOpen);
+        }
         Stretch next = chosen.peek();
         if (next != null) {
             return isOpen(next) ? rewriter.seal() : rewrite(List.of(chosen.remove()));

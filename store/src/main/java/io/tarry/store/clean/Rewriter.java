@@ -13,16 +13,26 @@ import java.util.List;
 public final class Rewriter {
     private final Store store;
     private final CleaningPolicy policy;
+    private long sealedEnd;
 
     Rewriter(Store store, CleaningPolicy policy) {
         this.store = store;
         this.policy = policy;
     }
 
-    /** Everything below this position is committed and in sealed segments, and so can be rewritten. */
+    /** Everything below this position is committed, in sealed segments and not owed to another node, and so can be rewritten. */
     public long sealedEnd() {
-        long committedEnd = store.committedEnd();
-        return committedEnd - committedEnd % store.log().segments().fileBytes();
+        sealedEnd = Math.max(sealedEnd, startOfSegment(Math.min(store.committedEnd(), store.keptFrom())));
+        return sealedEnd;
+    }
+
+    /** Whether {@link #seal} would move the {@link #sealedEnd}. */
+    public boolean canSeal() {
+        return store.isLeading() && sealedEnd() == startOfSegment(store.committedEnd());
+    }
+
+    private long startOfSegment(long position) {
+        return position - position % store.log().segments().fileBytes();
     }
 
     /** Ends the current segment early. */

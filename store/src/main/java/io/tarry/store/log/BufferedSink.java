@@ -76,7 +76,7 @@ final class BufferedSink implements FrameSink {
         write(position, mark);
     }
 
-    private void write(long position, ByteBuffer bytes) throws IOException {
+    void write(long position, ByteBuffer bytes) throws IOException {
         MappedFile segment = segments.fileAt(position);
         if (openFile == null || !segment.equals(openSegment)) {
             close();

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The one log of all partitions. One thread appends, through a {@link LogAppender}; any thread may read or flush. */
 public final class CommitLog implements AutoCloseable {
+    private final Disk disk;
     private final MappedFileQueue segments;
     private final FrameSink sink;
     private final PackedStretches packed;
@@ -31,6 +32,7 @@ public final class CommitLog implements AutoCloseable {
     private @Nullable SyncFailedException flushFailure;
 
     public CommitLog(Disk disk, Path folder, int segmentBytes, AppendMode mode) {
+        this.disk = disk;
         segments = new MappedFileQueue(disk, folder, segmentBytes, /* writtenInPlace= */ mode == AppendMode.MMAP);
         sink = mode == AppendMode.MMAP ? new MappedSink(segments) : new BufferedSink(disk, segments);
         packed = new PackedStretches(disk, folder, segments);
@@ -102,6 +104,20 @@ public final class CommitLog implements AutoCloseable {
         end = mark.position();
         flushedEnd = durableEnd;
         return new LogAppender(segments.fileBytes(), sink, clock, mark);
+    }
+
+    /** For frames that were built elsewhere. The caller closes it. */
+    public FrameCopier copier() {
+        return new FrameCopier(segments, new BufferedSink(disk, segments));
+    }
+
+    /** Durably drops the frames after a position, which nobody may be reading. */
+    public void cutAfter(long position) throws IOException {
+        synchronized (flushLock) {
+            end = position;
+            flushedEnd = Math.min(flushedEnd, position);
+            segments.truncate(position);
+        }
     }
 
     /** Tells other threads that the log is whole up to here. */

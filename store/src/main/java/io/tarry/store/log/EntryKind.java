@@ -31,6 +31,8 @@ public enum EntryKind {
     GROUP_SETTINGS(11),
     /** Withdraws a held record, if it is still pending. */
     CANCEL(13),
+    /** The members of a cluster. It opens every term there, and is alone in its frame. */
+    MEMBERS(14),
     /** Bytes that a repair has dropped. */
     FILLER(12),
     /** The whole state of a transactional id, when it is taken, and when a transaction begins or ends. */

@@ -52,6 +52,25 @@ public final class Frame {
         return Math.toIntExact(term - 1);
     }
 
+    /** Completes the frame at the start of a buffer. */
+    static void seal(ByteBuffer frame, int frameBytes, long term, long index, long appendTimeMs) {
+        frame.putLong(TERM_AT, term).putLong(INDEX_AT, index).putLong(APPEND_TIME_AT, appendTimeMs);
+        frame.putInt(CHECKSUM_AT, checksum(frame, 0, frameBytes)).putInt(LENGTH_AT, frameBytes);
+    }
+
+    static void putEntryHeader(ByteBuffer frame, int at, int entryBytes, EntryKind kind, int topic, int partition) {
+        frame.putInt(at + ENTRY_LENGTH_AT, entryBytes)
+                .put(at + ENTRY_KIND_AT, kind.code())
+                .putInt(at + ENTRY_TOPIC_AT, topic)
+                .putInt(at + ENTRY_PARTITION_AT, partition);
+    }
+
+    static ByteBuffer padding(long nextIndex) {
+        return ByteBuffer.allocate(PADDING_BYTES)
+                .putInt(LENGTH_AT, PADDING_MARK)
+                .putLong(PADDING_INDEX_AT, nextIndex);
+    }
+
     static int checksum(ByteBuffer segment, int frameAt, int frameBytes) {
         return Checksum.of(segment, frameAt + TERM_AT, frameBytes - TERM_AT);
     }

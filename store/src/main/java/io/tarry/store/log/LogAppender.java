@@ -1,6 +1,5 @@
 package io.tarry.store.log;
 
-import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Clock;
 import io.tarry.store.record.Batch;
 import java.io.IOException;
@@ -18,8 +17,8 @@ public final class LogAppender implements FrameBuilder {
 
     private final int segmentBytes;
     private final FrameSink sink;
-    private final long term;
     private final Clock clock;
+    private long term;
     private long frameIndex;
     /** The end of the last finished frame. */
     private long end;
@@ -49,11 +48,20 @@ public final class LogAppender implements FrameBuilder {
         this.end = after.position();
     }
 
-    public long term() {
-        return term;
+    /** Goes on, in its term, after a frame that came into the log by another way. No frame may be open. */
+    public void continueAfter(LogMark mark) {
+        term = mark.term();
+        frameIndex = mark.frameIndex();
+        end = mark.position();
+        holdsLastFrame = false;
     }
 
     /** The end of the last finished frame. */
+    public LogMark mark() {
+        return new LogMark(end, frameIndex, term);
+    }
+
+    /** The position of {@link #mark}. */
     public long end() {
         return end;
     }
@@ -106,9 +114,9 @@ public final class LogAppender implements FrameBuilder {
         openBytes = Math.max(openBytes, Frame.HEADER_BYTES);
     }
 
-    /** The frame that ends at a position, at the start of a buffer, if no other has been begun since. */
-    public @Nullable ByteBuffer frameEndingAt(long position) {
-        return position == end && holdsLastFrame ? buffer : null;
+    /** A frame at the start of a buffer, if it is the last, and no other has been begun since. */
+    public @Nullable ByteBuffer copyOf(long index) {
+        return index == frameIndex && holdsLastFrame ? buffer : null;
     }
 
     public boolean isFlushRequired() {
@@ -122,10 +130,7 @@ public final class LogAppender implements FrameBuilder {
         if (frameBytes == Frame.HEADER_BYTES && !flushRequired) {
             return;
         }
-        buffer.putLong(Frame.TERM_AT, term)
-                .putLong(Frame.INDEX_AT, ++frameIndex)
-                .putLong(Frame.APPEND_TIME_AT, appendTimeMs);
-        buffer.putInt(Frame.CHECKSUM_AT, Frame.checksum(buffer, 0, frameBytes)).putInt(Frame.LENGTH_AT, frameBytes);
+        Frame.seal(buffer, frameBytes, term, ++frameIndex, appendTimeMs);
         paddingPosition = framePosition > end ? end : NONE;
         unwrittenBytes = frameBytes;
         end = framePosition + frameBytes;
@@ -136,9 +141,7 @@ public final class LogAppender implements FrameBuilder {
     /** Puts the finished frame in the log, if it is not there yet. It must succeed before the next frame is begun. */
     public void writeFrame() throws IOException {
         if (paddingPosition != NONE) {
-            sink.writePadding(
-                    paddingPosition,
-                    new Encoder().putInt(Frame.PADDING_MARK).putLong(frameIndex).toBuffer());
+            sink.writePadding(paddingPosition, Frame.padding(frameIndex));
             paddingPosition = NONE;
         }
         if (unwrittenBytes > 0) {
@@ -179,11 +182,8 @@ public final class LogAppender implements FrameBuilder {
             throw new IllegalStateException("A command wrote more than it reserved, with an entry of kind " + kind);
         }
         int bodyAt = openBytes + Frame.ENTRY_HEADER_BYTES;
-        buffer.putInt(openBytes + Frame.ENTRY_LENGTH_AT, entryBytes)
-                .put(openBytes + Frame.ENTRY_KIND_AT, kind.code())
-                .putInt(openBytes + Frame.ENTRY_TOPIC_AT, topic)
-                .putInt(openBytes + Frame.ENTRY_PARTITION_AT, partition)
-                .put(bodyAt, body, body.position(), body.remaining());
+        Frame.putEntryHeader(buffer, openBytes, entryBytes, kind, topic, partition);
+        buffer.put(bodyAt, body, body.position(), body.remaining());
         openBytes += entryBytes;
         return bodyAt;
     }

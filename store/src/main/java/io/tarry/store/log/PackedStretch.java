@@ -2,6 +2,7 @@ package io.tarry.store.log;
 
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappedFile;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,11 @@ public record PackedStretch(
 
     List<PackedFile> parts() {
         return keyed == null ? List.of(plain) : List.of(plain, keyed);
+    }
+
+    @Override
+    public List<MappedFile> files() {
+        return parts().stream().map(PackedFile::file).toList();
     }
 
     public long bytes() {

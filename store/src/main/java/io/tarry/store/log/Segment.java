@@ -5,6 +5,7 @@ import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A segment as it was written. */
@@ -22,6 +23,26 @@ public record Segment(MappedFileQueue segments, MappedFile file) implements Stre
     @Override
     public Path path() {
         return file.path();
+    }
+
+    @Override
+    public List<MappedFile> files() {
+        return List.of(file);
+    }
+
+    /** The start of the file, up to a frame's end or to the end of its padding mark. The caller holds the file. */
+    public ByteBuffer framesBefore(long position) {
+        ByteBuffer bytes = file.buffer();
+        if (position < endPosition()) {
+            return bytes.slice(0, file.indexOf(position));
+        }
+        int at = 0;
+        for (int length; (length = bytes.getInt(at + Frame.LENGTH_AT)) != Frame.PADDING_MARK; at += length) {
+            if (length < Frame.HEADER_BYTES || length > bytes.capacity() - Frame.PADDING_BYTES - at) {
+                return bytes; // Whoever reads the copy reports the damage.
+            }
+        }
+        return bytes.slice(0, at + Frame.PADDING_BYTES);
     }
 
     @Override

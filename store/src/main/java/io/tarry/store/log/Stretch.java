@@ -1,7 +1,9 @@
 package io.tarry.store.log;
 
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.MappedFile;
 import java.nio.file.Path;
+import java.util.List;
 
 /** The log between two segment boundaries: one segment as it was written, or what cleaning has kept of some. */
 public sealed interface Stretch permits Segment, PackedStretch {
@@ -11,6 +13,8 @@ public sealed interface Stretch permits Segment, PackedStretch {
 
     /** The file to name to an operator. */
     Path path();
+
+    List<MappedFile> files();
 
     /** Reads the entries. A segment must be sealed. */
     EntryScan scan();

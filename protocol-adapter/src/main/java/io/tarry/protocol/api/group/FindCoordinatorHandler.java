@@ -2,8 +2,10 @@ package io.tarry.protocol.api.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tarry.broker.cluster.Cluster;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.ClusterView;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.InvalidRequestException;
@@ -15,8 +17,8 @@ import org.apache.kafka.common.requests.FindCoordinatorRequest;
 import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.apache.kafka.common.requests.FindCoordinatorResponse;
 
-/** Names this node for every group and every transactional id. */
-record FindCoordinatorHandler(int nodeId) implements ApiHandler<FindCoordinatorRequestData> {
+/** Names the leader for every group and every transactional id. */
+record FindCoordinatorHandler(Cluster cluster) implements ApiHandler<FindCoordinatorRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.FIND_COORDINATOR;
@@ -27,15 +29,17 @@ record FindCoordinatorHandler(int nodeId) implements ApiHandler<FindCoordinatorR
         if (CoordinatorType.forId(request.body().keyType()) == CoordinatorType.SHARE) {
             throw new InvalidRequestException("This version of Tarry has no share groups.");
         }
-        var node = new Node(nodeId, request.advertisedHost(), request.advertisedPort());
+        Node node = ClusterView.of(cluster, request).leader();
+        Errors error = node.isEmpty() ? Errors.COORDINATOR_NOT_AVAILABLE : Errors.NONE;
         if (request.version() < FindCoordinatorRequest.MIN_BATCHED_VERSION) {
-            return completedFuture(FindCoordinatorResponse.prepareOldResponse(Errors.NONE, node)
-                    .data());
+            return completedFuture(
+                    FindCoordinatorResponse.prepareOldResponse(error, node).data());
         }
         return completedFuture(new FindCoordinatorResponseData()
                 .setCoordinators(request.body().coordinatorKeys().stream()
                         .map(key -> new FindCoordinatorResponseData.Coordinator()
                                 .setKey(key)
+                                .setErrorCode(error.code())
                                 .setNodeId(node.id())
                                 .setHost(node.host())
                                 .setPort(node.port()))

@@ -1,5 +1,6 @@
 package io.tarry.protocol.api.group;
 
+import io.tarry.broker.cluster.Cluster;
 import io.tarry.coordinator.group.Groups;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Features;
@@ -13,9 +14,9 @@ public final class GroupHandlers {
 
     private GroupHandlers() {}
 
-    public static List<ApiHandler<?>> of(int nodeId, Groups groups) {
+    public static List<ApiHandler<?>> of(Cluster cluster, Groups groups) {
         return List.of(
-                new FindCoordinatorHandler(nodeId),
+                new FindCoordinatorHandler(cluster),
                 new JoinGroupHandler(groups.membership()),
                 new SyncGroupHandler(groups.membership()),
                 new HeartbeatHandler(groups.membership()),

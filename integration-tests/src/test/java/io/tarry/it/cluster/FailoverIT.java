@@ -1,0 +1,213 @@
+package io.tarry.it.cluster;
+
+import static io.tarry.it.harness.Clients.get;
+import static io.tarry.it.harness.Clients.record;
+import static io.tarry.it.harness.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Tarry.Stop;
+import io.tarry.it.harness.TestCluster;
+import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.Topic;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.RetriableException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** One cluster, which each test leaves whole. */
+class FailoverIT {
+    @AutoClose
+    private static final TestCluster CLUSTER = startWithRacks();
+
+    @AutoClose
+    private final Clients clients = new Clients(CLUSTER);
+
+    private final Topic topic = clients.newTopic(1);
+
+    private static TestCluster startWithRacks() {
+        var cluster = new TestCluster();
+        IntStream.rangeClosed(1, 3).forEach(id -> cluster.seat(id).tarry().withSetting("broker.rack=rack-" + id));
+        return cluster.start();
+    }
+
+    @AfterEach
+    void mend() {
+        CLUSTER.network().heal();
+        CLUSTER.nodes().stream()
+                .filter(seat -> !seat.tarry().process().isAlive())
+                .forEach(seat -> seat.tarry().launch());
+        CLUSTER.awaitInSync();
+    }
+
+    @Test
+    void recordsOffsetsTimersAndCancelsOutliveTheLeader() {
+        Producer<String, String> producer = clients.producer();
+        get(producer.send(record(topic, "plain")));
+        get(producer.send(record(topic, "cancelled", "x-delay=1h", "x-delay-id=a")));
+        get(producer.send(record(topic, "replaced", "x-delay=1h", "x-delay-id=b")));
+        get(producer.send(record(topic, null, "x-delay-cancel=a")));
+        String group = Clients.uniqueName("group");
+        Map<TopicPartition, OffsetAndMetadata> offsets =
+                Map.of(topic.partitions().get(0), new OffsetAndMetadata(1));
+        get(clients.admin().alterConsumerGroupOffsets(group, offsets).all());
+        Consumer<String, String> reader = clients.reader(topic);
+        int firstEpoch = Clients.take(reader, 1).get(0).leaderEpoch().orElseThrow();
+
+        CLUSTER.leader().tarry().process().close();
+
+        Seat next = CLUSTER.leader();
+        assertThat(next.http().get("/api/delayed?topic=" + topic.name()))
+                .contains("replaced")
+                .doesNotContain("cancelled\"}");
+        get(producer.send(record(topic, "replacement", "x-delay=50ms", "x-delay-id=b")));
+        ConsumerRecord<String, String> released = Clients.take(reader, 1).get(0);
+        assertThat(released.value()).isEqualTo("replacement");
+        assertThat(released.leaderEpoch().orElseThrow()).isGreaterThan(firstEpoch);
+        assertThat(next.http().get("/metrics")).contains("tarry_delayed_pending 0.0", "tarry_cluster_is_leader 1.0");
+        assertThat(get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()))
+                .isEqualTo(offsets);
+    }
+
+    @Test
+    void leaderThatIsCutOffAcknowledgesOnlyWhatNeedsNoMajorityAndThenDropsIt() {
+        Seat leader = CLUSTER.leader();
+        String[] impatient = {"enable.idempotence=false", "retries=0", "linger.ms=0"};
+        Producer<String, String> toAll = clients.producer(impatient);
+        Producer<String, String> toOne = clients.producer(
+                Stream.concat(Stream.of(impatient), Stream.of("acks=1")).toArray(String[]::new));
+        get(toAll.send(record(topic, "before")));
+        get(toOne.send(record(topic, "before too")));
+        await("both to commit").until(() -> clients.recordCount(topic) == 2);
+
+        CLUSTER.allBut(leader).forEach(other -> CLUSTER.network().cut(leader.id(), other.id()));
+        Future<RecordMetadata> needsMajority = toAll.send(record(topic, "needs a majority"));
+        Future<RecordMetadata> holds = toOne.send(record(topic, "held", "x-delay=1ms"));
+
+        assertThatThrownBy(() -> get(needsMajority)).isInstanceOf(RetriableException.class);
+        assertThatThrownBy(() -> get(holds)).isInstanceOf(RetriableException.class);
+        CLUSTER.leaderAmong(CLUSTER.allBut(leader));
+        get(clients.producer().send(record(topic, "after")));
+        mend();
+        assertThat(Clients.values(clients.readAll(topic))).containsExactly("before", "before too", "after");
+    }
+
+    @Test
+    void withoutAMajorityNothingIsAcknowledgedAndTheNodeSaysSo() {
+        Seat last = CLUSTER.leader();
+        Producer<String, String> producer =
+                clients.producer("request.timeout.ms=1000", "delivery.timeout.ms=3000", "max.block.ms=3000");
+        get(producer.send(record(topic, "before")));
+        CLUSTER.allBut(last).forEach(seat -> seat.tarry().process().close());
+
+        assertThatThrownBy(() -> get(producer.send(record(topic, "alone"))))
+                .isInstanceOf(org.apache.kafka.common.errors.TimeoutException.class);
+        await("its status").until(() -> TestCluster.status(last).path("leader").isNull());
+        assertThat(last.http().call("GET", "/ready", "").statusCode()).isEqualTo(503);
+        ChildProcess status = last.http().tarry("cluster status");
+        assertThat(status.awaitExit()).isEqualTo(1);
+        assertThat(status.stdout())
+                .filteredOn(line -> line.contains("unreachable"))
+                .hasSize(2);
+    }
+
+    @Test
+    void rollingRestartFailsNoSendAndRepeatsNone() {
+        // Without idempotence, a write that was stored and not answered would be there twice.
+        Producer<String, String> producer =
+                clients.producer("enable.idempotence=false", "max.in.flight.requests.per.connection=1", "linger.ms=0");
+        var restarted = new AtomicBoolean();
+        CompletableFuture<Integer> sent = CompletableFuture.supplyAsync(
+                () -> {
+                    int count = 0;
+                    while (!restarted.get()) {
+                        get(producer.send(record(topic, "record " + count++)));
+                    }
+                    return count;
+                },
+                task -> new Thread(task).start());
+
+        for (int restart = 0; restart < 2; restart++) {
+            Seat leader = CLUSTER.leader();
+            leader.tarry().restartAfter(Stop.SIGTERM);
+            CLUSTER.awaitInSync();
+            assertThat(CLUSTER.leader()).isNotEqualTo(leader);
+        }
+        restarted.set(true);
+
+        int count = get(sent);
+        assertThat(Clients.values(clients.readAll(topic))).isEqualTo(Clients.numbered("record ", count));
+    }
+
+    @Test
+    void consumerThatNamesItsRackReadsFromTheFollowerThere() {
+        Seat follower = CLUSTER.follower();
+        Consumer<String, String> reader = clients.reader(topic, "client.rack=rack-" + follower.id());
+        Producer<String, String> producer = clients.producer("linger.ms=0");
+        String large = "x".repeat(100_000);
+        long sentBefore = sentBytes(follower);
+
+        await("the follower to serve records").until(() -> {
+            get(producer.send(record(topic, large)));
+            assertThat(Clients.values(Clients.take(reader, 1))).containsExactly(large);
+            return sentBytes(follower) - sentBefore > 3L * large.length();
+        });
+    }
+
+    private static long sentBytes(Seat seat) {
+        return Long.parseLong(seat.http().get("/api/overview").replaceFirst("(?s).*\"sentBytes\":(\\d+).*", "$1"));
+    }
+
+    @Test
+    void followerPassesOnWhatClientsAskOfAnyNodeAndRefusesTheRest() {
+        Seat follower = CLUSTER.follower();
+        var resource = new ConfigResource(ConfigResource.Type.BROKER, "" + follower.id());
+        var change = new AlterConfigOp(new ConfigEntry("log.retention.bytes", "123456789"), AlterConfigOp.OpType.SET);
+
+        get(clients.admin()
+                .incrementalAlterConfigs(Map.of(resource, List.of(change)))
+                .all());
+
+        await("the follower to have its setting")
+                .until(() -> get(clients.admin()
+                                .describeConfigs(List.of(resource))
+                                .all())
+                        .get(resource)
+                        .get("log.retention.bytes")
+                        .value()
+                        .equals("123456789"));
+        TopicPartitionInfo partition = get(clients.admin()
+                        .describeTopics(List.of(topic.name()))
+                        .allTopicNames())
+                .get(topic.name())
+                .partitions()
+                .get(0);
+        assertThat(partition.leader().id()).isEqualTo(CLUSTER.leader().id());
+        assertThat(partition.isr()).extracting(Node::rack).containsExactlyInAnyOrder("rack-1", "rack-2", "rack-3");
+        HttpResponse<String> refusal =
+                follower.http().call("POST", "/api/records", "{\"topic\":\"" + topic.name() + "\",\"value\":\"v\"}");
+        assertThat(refusal.statusCode()).isEqualTo(503);
+        assertThat(refusal.body()).contains("tarry cluster status");
+    }
+}

@@ -1,0 +1,190 @@
+package io.tarry.it.harness;
+
+import static io.tarry.it.harness.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Nodes of the built product, each a process, that reach each other through a {@link Switchboard}. */
+public final class TestCluster implements Broker {
+    /** Below the ports that the system hands out, so that no connection takes one while its node is down. */
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 20) * 500);
+
+    private final Switchboard network = new Switchboard();
+    private final Map<Integer, Seat> seats = new TreeMap<>();
+    private final List<String> settings;
+
+    /** One node, whether or not it is running. */
+    public record Seat(int id, Tarry tarry, Http http, String voter) {}
+
+    public TestCluster(String... settings) {
+        this.settings = List.of(settings);
+    }
+
+    /** Starts nodes 1 to 3, and waits until they are in sync. */
+    public TestCluster start() {
+        IntStream.rangeClosed(1, 3).filter(id -> !seats.containsKey(id)).forEach(this::seat);
+        seats.values().forEach(this::launchAsMember);
+        seats.values().forEach(seat -> seat.tarry().awaitReady());
+        awaitInSync();
+        return this;
+    }
+
+    /** Makes a node, which runs on its own if it is started before it is {@linkplain #launchAsMember launched as a member}. */
+    public Seat seat(int id) {
+        int clusterPort = reservePort();
+        int httpPort = reservePort();
+        Tarry tarry = new Tarry()
+                .withPort(reservePort())
+                .withVariable("TARRY_HTTP_PORT", "" + httpPort)
+                .withSetting("node.id=" + id)
+                .withSetting("cluster.listen.address=127.0.0.1:" + clusterPort);
+        settings.forEach(tarry::withSetting);
+        seats.put(id, new Seat(id, tarry, new Http(httpPort), id + "@127.0.0.1:" + network.connect(id, clusterPort)));
+        return node(id);
+    }
+
+    public void launchAsMember(Seat seat) {
+        String voters = seats.values().stream().map(Seat::voter).collect(Collectors.joining(","));
+        seat.tarry().withVariable("TARRY_CONTROLLER_QUORUM_VOTERS", voters).launch();
+    }
+
+    /** Forgets a node that has been removed. */
+    public void drop(Seat seat) {
+        seats.remove(seat.id()).tarry().close();
+    }
+
+    /** The first of some free ports in a row, which stay free until they are used. */
+    public static int reservePorts(int count) {
+        while (true) {
+            int first = NEXT_PORT.getAndAdd(count);
+            if (IntStream.range(first, first + count).allMatch(TestCluster::isFree)) {
+                return first;
+            }
+        }
+    }
+
+    private static int reservePort() {
+        return reservePorts(1);
+    }
+
+    private static boolean isFree(int port) {
+        try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return true;
+        } catch (IOException taken) {
+            return false;
+        }
+    }
+
+    public Seat node(int id) {
+        return seats.get(id);
+    }
+
+    public List<Seat> nodes() {
+        return List.copyOf(seats.values());
+    }
+
+    public List<Seat> allBut(Seat seat) {
+        return nodes().stream().filter(each -> each.id() != seat.id()).toList();
+    }
+
+    public Switchboard network() {
+        return network;
+    }
+
+    public Seat leader() {
+        return leaderAmong(nodes().stream()
+                .filter(seat -> seat.tarry().process().isAlive())
+                .toList());
+    }
+
+    /** Waits until one of these says that it leads. */
+    public Seat leaderAmong(List<Seat> candidates) {
+        return await("a leader")
+                .pollInterval(Duration.ofMillis(50))
+                .until(
+                        () -> candidates.stream()
+                                .filter(seat -> status(seat).path("leader").asInt(-1) == seat.id())
+                                .findAny(),
+                        Optional::isPresent)
+                .orElseThrow();
+    }
+
+    public Seat follower() {
+        return allBut(leader()).get(0);
+    }
+
+    /** Waits until every node sees all of them as members that serve clients, under one leader and in its epoch. */
+    public void awaitInSync() {
+        await("all nodes to be in sync")
+                .pollInterval(Duration.ofMillis(50))
+                .until(() -> nodes().stream().allMatch(seat -> {
+                    assertThat(seat.tarry().process().isAlive())
+                            .as("node %d is running", seat.id())
+                            .isTrue();
+                    JsonNode status = status(seat);
+                    List<JsonNode> members = status.path("nodes").valueStream().toList();
+                    return status.path("leader").isInt()
+                            && members.size() == seats.size()
+                            && members.stream()
+                                    .allMatch(each -> !each.path("endpoints").isEmpty()
+                                            && each.path("leaderEpoch")
+                                                    .equals(members.get(0).path("leaderEpoch")));
+                }));
+    }
+
+    /** Missing if the node does not answer. */
+    public static JsonNode status(Seat seat) {
+        try {
+            var connection = URI.create("http://localhost:" + seat.http().port() + "/api/cluster")
+                    .toURL()
+                    .openConnection();
+            connection.setReadTimeout(2000);
+            try (InputStream in = connection.getInputStream()) {
+                return JSON.readTree(in);
+            }
+        } catch (IOException down) {
+            return JSON.missingNode();
+        }
+    }
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    /** Kills a node and gives it an empty disk. */
+    public static void wipe(Seat seat) {
+        seat.tarry().process().close();
+        Build.delete(seat.tarry().dataFolder());
+        seat.tarry().launch();
+    }
+
+    @Override
+    public int port() {
+        return leader().tarry().port();
+    }
+
+    @Override
+    public String address() {
+        return nodes().stream().map(seat -> seat.tarry().address()).collect(Collectors.joining(","));
+    }
+
+    @Override
+    public void close() {
+        seats.values().forEach(seat -> seat.tarry().close());
+        network.close();
+    }
+}

@@ -1,0 +1,180 @@
+package io.tarry.replication;
+
+import io.tarry.replication.net.Member;
+import io.tarry.replication.net.Tls;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that make a node a member of a cluster. Immutable. */
+public final class ClusterConfig {
+    public static final String VOTERS = "controller.quorum.voters";
+    public static final int MAX_MEMBERS = 9;
+
+    private static final String ELECTION_TIMEOUT_MS = "controller.quorum.election.timeout.ms";
+    private static final String LISTEN_ADDRESS = "cluster.listen.address";
+    private static final String HOLD_MS = "cluster.cleaning.hold.ms";
+    private static final String RACK = "broker.rack";
+    private static final String KEYSTORE = "cluster.ssl.keystore.location";
+    private static final String TRUSTSTORE = "cluster.ssl.truststore.location";
+
+    private final AbstractConfig values;
+    private final List<Member> voters;
+    private final Member self;
+    private final Member listensAs;
+    private final @Nullable Tls tls;
+
+    public static ConfigDef definition() {
+        return new ConfigDef()
+                .define(VOTERS, ConfigDef.Type.STRING, "", ConfigDef.Importance.HIGH, """
+                        Makes the node a member of a cluster: comma-separated id@host:port of itself and of the others, with \
+                        the ports on which they reach each other. Once the cluster exists, its log says who the members are.""")
+                .define(
+                        ELECTION_TIMEOUT_MS,
+                        ConfigDef.Type.INT,
+                        1000,
+                        ConfigDef.Range.between(100, 60_000),
+                        ConfigDef.Importance.MEDIUM,
+                        "How long a leader may be silent before the others elect a new one.")
+                .define(
+                        LISTEN_ADDRESS,
+                        ConfigDef.Type.STRING,
+                        "",
+                        ConfigDef.Importance.LOW,
+                        "The host:port to listen on for the other nodes, where that is not this node's entry in controller.quorum.voters.")
+                .define(
+                        HOLD_MS,
+                        ConfigDef.Type.LONG,
+                        900_000L,
+                        ConfigDef.Range.between(0, TimeUnit.DAYS.toMillis(365)),
+                        ConfigDef.Importance.LOW,
+                        """
+                        How long cleaning leaves the log alone for a member that is away, unless the disk is full. One that \
+                        stays away longer may have to copy the whole log.""")
+                .define(
+                        RACK,
+                        ConfigDef.Type.STRING,
+                        "",
+                        ConfigDef.Importance.LOW,
+                        "In a cluster, consumers with this client.rack fetch from this node.")
+                .define(
+                        KEYSTORE,
+                        ConfigDef.Type.STRING,
+                        "",
+                        ConfigDef.Importance.MEDIUM,
+                        "A PEM file with this node's private key and certificate chain. The nodes then use mutual TLS with each other.")
+                .define(
+                        TRUSTSTORE,
+                        ConfigDef.Type.STRING,
+                        "",
+                        ConfigDef.Importance.MEDIUM,
+                        "A PEM file with the authority that signs the nodes' certificates, and no client's.");
+    }
+
+    /** Returns nothing for a node on its own, and throws {@link ConfigException} if a setting is wrong. */
+    public static Optional<ClusterConfig> of(Map<String, String> settings, int nodeId) {
+        var values = new AbstractConfig(definition(), settings, Map.of(), /* doLog= */ false);
+        return values.getString(VOTERS).isEmpty() ? Optional.empty() : Optional.of(new ClusterConfig(values, nodeId));
+    }
+
+    private ClusterConfig(AbstractConfig values, int nodeId) {
+        this.values = values;
+        voters = parseVoters(values.getString(VOTERS));
+        self = voters.stream()
+                .filter(voter -> voter.id() == nodeId)
+                .findAny()
+                .orElseThrow(() -> wrong(VOTERS, "It does not list this node, whose node.id is " + nodeId + "."));
+        listensAs = parseListenAddress(values.getString(LISTEN_ADDRESS));
+        tls = loadTls(values.getString(KEYSTORE), values.getString(TRUSTSTORE));
+    }
+
+    private List<Member> parseVoters(String text) {
+        List<Member> all;
+        try {
+            all = Arrays.stream(text.split(","))
+                    .filter(each -> !each.isBlank())
+                    .map(Member::parse)
+                    .sorted()
+                    .toList();
+        } catch (IllegalArgumentException e) {
+            throw wrong(VOTERS, String.valueOf(e.getMessage()));
+        }
+        if (all.stream().map(Member::id).distinct().count() < all.size()
+                || all.stream().map(Member::address).distinct().count() < all.size()) {
+            throw wrong(VOTERS, "Give each node an id and an address of its own.");
+        }
+        if (all.size() > MAX_MEMBERS) {
+            throw wrong(VOTERS, "A cluster has at most " + MAX_MEMBERS + " nodes.");
+        }
+        return all;
+    }
+
+    private Member parseListenAddress(String text) {
+        try {
+            return text.isEmpty() ? self : Member.parse(self.id() + "@" + text);
+        } catch (IllegalArgumentException e) {
+            throw wrong(LISTEN_ADDRESS, "Write it as host:port, such as 0.0.0.0:9292.");
+        }
+    }
+
+    private @Nullable Tls loadTls(String keystore, String truststore) {
+        if (keystore.isEmpty() != truststore.isEmpty()) {
+            throw wrong(
+                    keystore.isEmpty() ? TRUSTSTORE : KEYSTORE, "Give both " + KEYSTORE + " and " + TRUSTSTORE + ".");
+        }
+        try {
+            return keystore.isEmpty() ? null : Tls.load(Path.of(keystore), Path.of(truststore));
+        } catch (SSLException | IllegalArgumentException e) {
+            throw wrong(KEYSTORE, e.getMessage() + ". Both files must be PEM, and the key unencrypted PKCS#8.");
+        }
+    }
+
+    private ConfigException wrong(String name, String remedy) {
+        return new ConfigException(name, values.getString(name), remedy);
+    }
+
+    public Member self() {
+        return self;
+    }
+
+    /** Whether strangers could reach the cluster port, and would be believed. */
+    boolean isOpenToAll() {
+        InetAddress address = new InetSocketAddress(listensAs.host(), listensAs.port()).getAddress();
+        return tls == null && address != null && !address.isLoopbackAddress();
+    }
+
+    List<Member> voters() {
+        return voters;
+    }
+
+    Member listensAs() {
+        return listensAs;
+    }
+
+    @Nullable
+    Tls tls() {
+        return tls;
+    }
+
+    int electionTimeoutMs() {
+        return values.getInt(ELECTION_TIMEOUT_MS);
+    }
+
+    long holdMs() {
+        return values.getLong(HOLD_MS);
+    }
+
+    String rack() {
+        return values.getString(RACK);
+    }
+}

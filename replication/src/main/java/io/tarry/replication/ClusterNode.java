@@ -1,0 +1,278 @@
+package io.tarry.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.tarry.replication.net.Card;
+import io.tarry.replication.net.Identity;
+import io.tarry.replication.net.Kind;
+import io.tarry.replication.net.Member;
+import io.tarry.replication.net.Network;
+import io.tarry.replication.net.Peer;
+import io.tarry.replication.net.Peers;
+import io.tarry.replication.net.Session;
+import io.tarry.replication.raft.Engine;
+import io.tarry.replication.raft.Lineups;
+import io.tarry.replication.raft.Vote;
+import io.tarry.store.MemberFolder;
+import io.tarry.store.Quorum;
+import io.tarry.store.Replica;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.Runner;
+import io.tarry.store.log.LogMark;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a store as a member of a cluster, until its {@link #ending}. Create it before the store starts, and close it before
+ * the store. Thread-safe.
+ */
+public final class ClusterNode implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
+    private static final long CHANGE_TIMEOUT_MS = 50_000;
+    private static final long STEP_NS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final int FORWARD_THREADS = 2;
+
+    private final ClusterConfig config;
+    private final Store store;
+    private final Environment env;
+    private final Lineups lineups = new Lineups();
+    private final Holds holds;
+    private final Network network;
+    private final Peers peers;
+    private final Runner.Pool imageThread;
+    private final Runner.Pool changeThread;
+    private final Runner.Pool forwardThreads;
+    private final CompletableFuture<Ending> ending = new CompletableFuture<>();
+
+    private volatile @Nullable Running running;
+    private volatile Map<String, String> endpoints = Map.of();
+    private volatile Function<ByteBuffer, CompletableFuture<ByteBuffer>> forwarded =
+            request -> CompletableFuture.failedFuture(new IOException("it does not serve clients yet"));
+    private Runner.Running standingThread = () -> {};
+
+    private record Running(Replica replica, Engine engine, MemberChanges changes) {}
+
+    public ClusterNode(ClusterConfig config, Store store, Environment env) {
+        this.config = config;
+        this.store = store;
+        this.env = env;
+        holds = new Holds(env.clock(), config.holdMs());
+        network = new Network(new Identity(config.self().id(), store.clusterId()), config.tls(), env.runner());
+        peers = new Peers(network, env.clock(), config.electionTimeoutMs());
+        imageThread = env.runner().pool("cluster-copy", 1);
+        changeThread = env.runner().pool("cluster-members", 1);
+        forwardThreads = env.runner().pool("cluster-forward", FORWARD_THREADS);
+        store.addStateMachine(lineups);
+    }
+
+    /**
+     * Starts the store, and takes part in the cluster. Completes when the node may serve clients: it has caught up with a
+     * leader, or found that there is none.
+     */
+    public synchronized CompletableFuture<?> start() throws IOException {
+        if (config.isOpenToAll()) {
+            LOG.warn(
+                    "Anyone who reaches {} can read and change all data. Set cluster.ssl.keystore.location, or fence the port.",
+                    config.listensAs().address());
+        }
+        Replica replica = store.startAsReplica(new Quorum() {
+            @Override
+            public void propose(LogMark frame) {
+                running().engine().propose(frame);
+            }
+
+            @Override
+            public long keptFrom() {
+                return holds.keptFrom();
+            }
+        });
+        var engine = new Engine(
+                config.self(),
+                store,
+                replica,
+                lineups,
+                peers,
+                env.runner(),
+                () -> ending.complete(Ending.of(Ending.Reason.DEPOSED)));
+        var changes = new MemberChanges(store, engine, lineups, peers, env.clock(), changeThread);
+        running = new Running(replica, engine, changes);
+        Vote vote = engine.load(env.disk());
+        lineups.concerned().stream()
+                .filter(member -> member.id() != config.self().id())
+                .forEach(member -> holds.note(member.id(), 0));
+
+        engine.start(vote, config.electionTimeoutMs());
+        network.listen(config.listensAs().host(), config.listensAs().port(), Calls::new);
+        var standing = new Standing(config, this::card, lineups, peers, changes, holds, vote, env.clock(), ending);
+        standingThread = env.runner().start("cluster", standing, store::fail);
+        return standing.caughtUp();
+    }
+
+    private Running running() {
+        return requireNonNull(running, "The node has not started");
+    }
+
+    /** Completes, on any thread, when the node and its store have to be closed. */
+    public CompletableFuture<Ending> ending() {
+        return ending;
+    }
+
+    /**
+     * Tells the others that this node serves clients.
+     *
+     * @param byListener where clients reach it, as {@code host:port} by the name of the listener
+     * @param handler answers what others {@link #forward}, on a thread where it may take its time
+     */
+    public void serve(Map<String, String> byListener, Function<ByteBuffer, CompletableFuture<ByteBuffer>> handler) {
+        forwarded = handler;
+        endpoints = Map.copyOf(byListener);
+    }
+
+    /** Has the leader, which is another node, answer a request. The future fails if there is none. */
+    public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
+        return callLeader(Kind.FORWARD, request, timeoutMs);
+    }
+
+    /** The members, in order of id. */
+    public List<NodeStatus> status() {
+        var cards = new HashMap<Member, Card>();
+        peers.cards().forEach((peer, card) -> cards.put(peer.member(), card));
+        cards.put(config.self(), card());
+        return NodeStatus.of(lineups.committed(), cards);
+    }
+
+    /** Completes when the node is no longer a member. */
+    public CompletableFuture<?> remove(int nodeId) {
+        return store.isLeading()
+                ? running().changes().remove(nodeId, config.self())
+                : callLeader(Kind.REMOVE_MEMBER, new Encoder().putInt(nodeId).toBuffer(), CHANGE_TIMEOUT_MS);
+    }
+
+    private CompletableFuture<ByteBuffer> callLeader(Kind kind, ByteBuffer body, long timeoutMs) {
+        return peers.leader()
+                .map(leader -> leader.getKey().control().call(kind, body, timeoutMs))
+                .orElseGet(() -> CompletableFuture.failedFuture(
+                        new IOException("The cluster has no leader. Start a majority of its nodes.")));
+    }
+
+    private Card card() {
+        return new Card(
+                MemberFolder.Content.MEMBER,
+                store.isLeading(),
+                running().replica().committed(),
+                lineups.committed(),
+                config.rack(),
+                endpoints);
+    }
+
+    /** If this node leads: finishes the writes in hand, and returns when another leads, or none would. */
+    public void handOver() {
+        endpoints = Map.of();
+        if (!store.isLeading()) {
+            return;
+        }
+        Replica replica = running().replica();
+        CompletableFuture<?> resigned = replica.resign();
+        await(() -> resigned.isDone() && replica.committed().equals(replica.end()));
+        if (running().engine().transferLeadership()) {
+            await(() -> peers.leader().isPresent());
+        }
+    }
+
+    private void await(BooleanSupplier condition) {
+        long deadlineNs = env.clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(2L * config.electionTimeoutMs());
+        while (!condition.getAsBoolean() && deadlineNs - env.clock().monotonicNs() > 0) {
+            LockSupport.parkNanos(STEP_NS);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        standingThread.stop();
+        Running last = running;
+        if (last != null) {
+            last.engine().close();
+        }
+        network.close();
+        List.of(changeThread, imageThread, forwardThreads).forEach(Runner.Pool::stop);
+        if (last != null) {
+            Utils.closeQuietly(last.replica(), "the open segment");
+        }
+    }
+
+    /** Answers another node on one connection. */
+    private final class Calls implements Session {
+        private final Identity caller;
+        private final Session engine = running().engine().newSession();
+        private final ImageSource images;
+
+        Calls(Identity caller) {
+            this.caller = caller;
+            this.images = new ImageSource(store, imageThread, position -> holds.note(caller.nodeId(), position));
+        }
+
+        @Override
+        public CompletableFuture<ByteBuffer> answer(Kind kind, ByteBuffer body) throws IOException {
+            return switch (kind) {
+                case CARD -> CompletableFuture.completedFuture(card().encode());
+                case OPEN_IMAGE -> images.open(new Decoder(body));
+                case READ_IMAGE -> images.read(new Decoder(body));
+                default -> answerMember(kind, body);
+            };
+        }
+
+        private CompletableFuture<ByteBuffer> answerMember(Kind kind, ByteBuffer body) throws IOException {
+            if (caller.clusterId().isEmpty()) {
+                throw new IOException("only a node with the cluster's log may ask for " + kind);
+            }
+            return switch (kind) {
+                case BEHIND -> behind(new Decoder(body).getLong());
+                case ADD_MEMBER -> running().changes().add(Member.parse(new Decoder(body).getString()));
+                case REMOVE_MEMBER -> running().changes().remove(new Decoder(body).getInt(), config.self());
+                case FORWARD -> CompletableFuture.completedFuture(body).thenComposeAsync(forwarded, forwardThreads);
+                default -> engine.answer(kind, body);
+            };
+        }
+
+        private CompletableFuture<ByteBuffer> behind(long missingIndex) {
+            Optional<Member> source = peers.all().stream()
+                    .map(Peer::member)
+                    .filter(member -> member.id() == caller.nodeId())
+                    .findAny();
+            if (running().replica().committed().frameIndex() < missingIndex
+                    && source.isPresent()
+                    && ending.complete(new Ending(Ending.Reason.BEHIND, source))) {
+                LOG.info("Node {} has cleaned away frames that this node lacks.", caller.nodeId());
+            }
+            return CompletableFuture.completedFuture(ByteBuffer.allocate(0));
+        }
+
+        @Override
+        public void frame(ByteBuf body) throws IOException {
+            engine.frame(body);
+        }
+
+        @Override
+        public void closed() {
+            engine.closed();
+            images.close();
+        }
+    }
+}

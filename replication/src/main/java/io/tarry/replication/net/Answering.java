@@ -1,0 +1,109 @@
+package io.tarry.replication.net;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.tarry.store.codec.Decoder;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Answers the calls that come on one connection. Owned by its event loop. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
+final class Answering extends SimpleChannelInboundHandler<Envelope> {
+    private static final Logger LOG = LoggerFactory.getLogger(Answering.class);
+    private static final long GREETING_SECONDS = 10;
+
+    private final Identity self;
+    private final Envelope.Reader reader;
+    private final Function<Identity, Session> sessions;
+    private @Nullable Session session;
+
+    Answering(Identity self, Envelope.Reader reader, Function<Identity, Session> sessions) {
+        this.self = self;
+        this.reader = reader;
+        this.sessions = sessions;
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        context.executor()
+                .schedule(
+                        () -> {
+                            if (session == null) {
+                                context.close();
+                            }
+                        },
+                        GREETING_SECONDS,
+                        TimeUnit.SECONDS);
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, Envelope message) throws IOException {
+        if (session != null && message.kind() == Kind.FRAME) {
+            session.frame(message.body());
+            return;
+        }
+        CompletableFuture<ByteBuffer> answer;
+        try {
+            answer = answer(message.kind(), message.take());
+        } catch (IOException | RuntimeException e) {
+            answer = CompletableFuture.failedFuture(e);
+        }
+        answer.whenCompleteAsync(
+                (body, failure) -> send(context.channel(), message.callId(), body, failure), context.executor());
+    }
+
+    private CompletableFuture<ByteBuffer> answer(Kind kind, ByteBuffer body) throws IOException {
+        if (session != null) {
+            return session.answer(kind, body);
+        }
+        if (kind != Kind.HELLO) {
+            throw new IOException("a connection must begin with a greeting");
+        }
+        session = sessions.apply(self.greet(new Decoder(body)));
+        reader.trust();
+        return CompletableFuture.completedFuture(ByteBuffer.allocate(0));
+    }
+
+    private void send(Channel channel, long callId, @Nullable ByteBuffer body, @Nullable Throwable failure) {
+        if (body != null) {
+            Envelope.write(channel, Kind.ANSWER, callId, body);
+        } else {
+            Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+            LOG.debug("Refused a call from {}.", channel.remoteAddress(), cause);
+            Envelope.write(
+                    channel,
+                    Kind.REFUSAL,
+                    callId,
+                    UTF_8.encode(String.valueOf(requireNonNull(cause).getMessage())));
+        }
+        channel.flush();
+        if (session == null) {
+            channel.close();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        if (session != null) {
+            session.closed();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        LOG.debug(
+                "Closing the connection from {}.", context.channel().remoteAddress(), cause); // The caller reports it.
+        context.close();
+    }
+}

@@ -1,0 +1,288 @@
+package io.tarry.replication.raft;
+
+import com.alipay.sofa.jraft.JRaftServiceFactory;
+import com.alipay.sofa.jraft.NodeManager;
+import com.alipay.sofa.jraft.Status;
+import com.alipay.sofa.jraft.conf.Configuration;
+import com.alipay.sofa.jraft.core.NodeImpl;
+import com.alipay.sofa.jraft.core.StateMachineAdapter;
+import com.alipay.sofa.jraft.entity.LeaderChangeContext;
+import com.alipay.sofa.jraft.entity.LogId;
+import com.alipay.sofa.jraft.entity.PeerId;
+import com.alipay.sofa.jraft.entity.Task;
+import com.alipay.sofa.jraft.entity.codec.DefaultLogEntryCodecFactory;
+import com.alipay.sofa.jraft.entity.codec.LogEntryCodecFactory;
+import com.alipay.sofa.jraft.error.RaftError;
+import com.alipay.sofa.jraft.error.RaftException;
+import com.alipay.sofa.jraft.option.NodeOptions;
+import com.alipay.sofa.jraft.option.RaftOptions;
+import com.alipay.sofa.jraft.storage.LogStorage;
+import com.alipay.sofa.jraft.storage.RaftMetaStorage;
+import com.alipay.sofa.jraft.storage.SnapshotStorage;
+import com.alipay.sofa.jraft.storage.snapshot.SnapshotReader;
+import io.tarry.replication.net.Member;
+import io.tarry.replication.net.Peers;
+import io.tarry.replication.net.Session;
+import io.tarry.store.Replica;
+import io.tarry.store.Store;
+import io.tarry.store.env.Disk;
+import io.tarry.store.env.Runner;
+import io.tarry.store.log.LogMark;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One SOFAJRaft node over a replica. Thread-safe. */
+public final class Engine implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+    private static final String GROUP = "tarry";
+
+    /** Together they bound what is on its way to one follower. */
+    private static final int FRAMES_PER_REQUEST = 32;
+
+    private static final int REQUESTS_IN_FLIGHT = 8;
+
+    private static final int QUEUE_ENTRIES = 4096;
+    private static final long DISK_PATIENCE_MS = 15_000;
+
+    private final Store store;
+    private final Replica replica;
+    private final Lineups lineups;
+    private final Peers peers;
+    private final Runnable onDeposed;
+    private final Runner.Pool elections;
+    private final RaftLog log;
+    private final Outbound outbound;
+    private final NodeImpl node;
+    private final Member self;
+
+    /** {@code onDeposed} hears, on any thread, that the node has led and no longer does. */
+    public Engine(
+            Member self,
+            Store store,
+            Replica replica,
+            Lineups lineups,
+            Peers peers,
+            Runner runner,
+            Runnable onDeposed) {
+        this.self = self;
+        this.store = store;
+        this.replica = replica;
+        this.lineups = lineups;
+        this.peers = peers;
+        this.onDeposed = onDeposed;
+        this.elections = runner.pool("cluster-elections", 1);
+        this.log = new RaftLog(replica, lineups, store::fail);
+        this.outbound = new Outbound(peers, replica, lineups, elections);
+        this.node = new NodeImpl(GROUP, Lineup.peerOf(self));
+    }
+
+    /** Reads what the engine starts from. With no lineup in its log, this node is a new cluster's founder. */
+    public Vote load(Disk disk) throws IOException {
+        replica.forEachUncommitted(lineups::add);
+        var before = new Vote(disk, store.folder(), 0);
+        boolean founds = lineups.isEmpty() || before.stage() == Vote.Stage.SURVIVOR;
+        if (founds) {
+            log.found(self, before.getTerm());
+        }
+        replica.flush(); // After a kill, some of what it is about to vouch for may be in memory only.
+        var vote = new Vote(disk, store.folder(), replica.end().term());
+        if (founds) {
+            vote.reach(Vote.Stage.JOINING);
+        }
+        return vote;
+    }
+
+    public void start(Vote vote, int electionTimeoutMs) throws IOException {
+        var options = new RpcFactory.Options(outbound);
+        options.setServiceFactory(
+                new Storages(log, new StartingPoint(replica.committed().frameIndex(), lineups), vote));
+        options.setFsm(new Events());
+        options.setSnapshotUri("unused");
+        options.setSnapshotIntervalSecs(0);
+        options.setElectionTimeoutMs(electionTimeoutMs);
+        options.setTimerPoolSize(1);
+        options.setRpcProcessorThreadPoolSize(3);
+        RaftOptions raft = options.getRaftOptions();
+        raft.setMaxElectionDelayMs(electionTimeoutMs / 2);
+        raft.setMaxEntriesSize(FRAMES_PER_REQUEST);
+        raft.setMaxReplicatorInflightMsgs(REQUESTS_IN_FLIGHT);
+        raft.setDisruptorBufferSize(QUEUE_ENTRIES);
+        NodeManager.getInstance().addAddress(node.getServerId().getEndpoint());
+        if (!node.init(options)) {
+            throw new IOException("The Raft engine did not start, for the reason logged above.");
+        }
+    }
+
+    /** Answers {@link Kind#APPEND}, {@link Kind#VOTE} and {@link Kind#ELECT_NOW}. */
+    public Session newSession() {
+        return new Inbound(node, log, store.space(), elections);
+    }
+
+    /** The engine numbers entries as they come, so one that it refuses would leave it behind the log for good. */
+    public void propose(LogMark frame) {
+        try {
+            node.apply(new Task(ByteBuffer.allocate(0), this::deposeUnlessOk, frame.term()));
+        } catch (IllegalStateException stopping) {
+            depose();
+        }
+    }
+
+    private void deposeUnlessOk(Status status) {
+        if (!status.isOk()) {
+            depose();
+        }
+    }
+
+    private void depose() {
+        var unused = replica.resign();
+        replica.giveUpWaiting();
+        onDeposed.run();
+    }
+
+    /** Returns when the change has committed. Appends wait meanwhile, since the engine adds two frames of its own. */
+    public void changeMembers(List<Member> members) throws IOException, InterruptedException {
+        await(replica.pause());
+        var outcome = new CompletableFuture<Status>();
+        if (log.awaitStored(replica.end().frameIndex(), DISK_PATIENCE_MS)) {
+            node.changePeers(new Configuration(Lineup.peersOf(members)), outcome::complete);
+        } else {
+            outcome.complete(new Status(RaftError.EIO, "the leader's disk is too slow"));
+        }
+        Status status = outcome.join(); // It ends when the change does, or the term.
+        if (node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_PATIENCE_MS)) {
+            replica.resume();
+            await(store.commitEmptyFrame());
+        } else {
+            depose();
+        }
+        if (!status.isOk()) {
+            throw new IOException("The members did not change: " + status.getErrorMsg());
+        }
+    }
+
+    private static void await(CompletableFuture<?> step) throws IOException, InterruptedException {
+        try {
+            step.get(DISK_PATIENCE_MS, TimeUnit.MILLISECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            throw new IOException(
+                    "The leader did not finish the change. Look at 'tarry cluster status', and try again.", e);
+        }
+    }
+
+    /** Asks the follower that is furthest ahead to stand at once. Returns false if there is none. */
+    public boolean transferLeadership() {
+        return node.transferLeadershipTo(PeerId.ANY_PEER).isOk();
+    }
+
+    @Override
+    public void close() {
+        if (node.getOptions() != null) {
+            node.shutdown();
+            try {
+                node.join();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        elections.stop();
+    }
+
+    private record Storages(RaftLog log, StartingPoint start, Vote vote) implements JRaftServiceFactory {
+        @Override
+        public LogStorage createLogStorage(String uri, RaftOptions options) {
+            return log;
+        }
+
+        @Override
+        public SnapshotStorage createSnapshotStorage(NodeOptions options) {
+            return start;
+        }
+
+        @Override
+        public RaftMetaStorage createRaftMetaStorage(String uri, RaftOptions options) {
+            return vote;
+        }
+
+        @Override
+        public LogEntryCodecFactory createLogEntryCodecFactory() {
+            return DefaultLogEntryCodecFactory.getInstance();
+        }
+    }
+
+    /** What the engine tells, on its one thread for that. */
+    private final class Events extends StateMachineAdapter {
+        @Override
+        public void onApply(com.alipay.sofa.jraft.Iterator entries) {
+            var last = new LogId();
+            for (; entries.hasNext(); entries.next()) {
+                last = new LogId(entries.getIndex(), entries.getTerm());
+            }
+            log.agreeOn(last);
+            if (log.hasLed() && last.getIndex() == replica.end().frameIndex()) {
+                // Consumers may be waiting at a follower that has a rack.
+                peers.cards().forEach((peer, card) -> {
+                    if (!card.rack().isEmpty()) {
+                        outbound.sendHeartbeat(peer.member());
+                    }
+                });
+            }
+        }
+
+        @Override
+        public void onLeaderStart(long term) {
+            try {
+                if (!log.hasLed() && log.awaitStored(node.getLastLogIndex(), DISK_PATIENCE_MS) && log.takeOver(term)) {
+                    LOG.info("This node leads the cluster, in term {}.", term);
+                    // The engine tells followers only of the commit of an ordinary frame.
+                    store.whenLeading(() -> {
+                        var unused = store.commitEmptyFrame();
+                    });
+                    return;
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            } catch (IllegalStateException stopping) {
+                LOG.debug("Elected while stopping.", stopping);
+            }
+            depose();
+        }
+
+        @Override
+        public void onLeaderStop(Status status) {
+            if (log.hasLed()) {
+                LOG.info("This node no longer leads. {}", status.getErrorMsg());
+                depose();
+            }
+        }
+
+        @Override
+        public void onStartFollowing(LeaderChangeContext context) {
+            outbound.forgetPositions();
+            LOG.info(
+                    "Node {} leads the cluster, in term {}.",
+                    context.getLeaderId().getIdx(),
+                    context.getTerm());
+        }
+
+        @Override
+        public boolean onSnapshotLoad(SnapshotReader reader) {
+            return true; // The store has.
+        }
+
+        @Override
+        public void onError(RaftException error) {
+            if (log.hasLed()) {
+                depose();
+            } else {
+                store.fail(error);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.tarry.server.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.replication.Enrolment;
+import io.tarry.server.LocalCluster;
+import io.tarry.server.show.Json;
+import io.tarry.server.show.Table;
+import io.tarry.server.show.Terminal;
+import io.tarry.store.env.LocalDisk;
+import java.io.IOException;
+import java.util.Map;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code tarry cluster}: shows and changes a cluster through any of its nodes. */
+@Command(name = "cluster", description = "Runs, shows and changes a cluster.", subcommands = LocalCluster.class)
+public final class ClusterCommand {
+    @Command(description = "Shows each node's role and lag. Exits with 1 if there is no leader.")
+    int status(@Mixin ApiClient api, @Mixin Output output) {
+        JsonNode cluster = api.get("/api/cluster", Map.of());
+        if (output.json) {
+            output.print(cluster, "");
+        } else {
+            var table = new Table().row("NODE", "ROLE", "EPOCH", "LAG", "RACK", "CLIENTS", "PEERS");
+            for (JsonNode node : cluster.path("nodes")) {
+                boolean running = !node.path("lagBytes").isNull();
+                table.row(
+                        node.path("id"),
+                        node.path("role").asText(),
+                        running ? node.path("leaderEpoch") : "-",
+                        running ? node.path("lagBytes") + " B" : "-",
+                        cell(node.path("rack").asText("")),
+                        cell(node.path("endpoints")
+                                .valueStream()
+                                .map(JsonNode::asText)
+                                .collect(Collectors.joining(","))),
+                        cell(node.path("address").asText("")));
+            }
+            table.print(output.out());
+        }
+        if (cluster.path("leader").isNull()) {
+            throw new CommandFailure(
+                    "This node sees no leader. Start a majority of the nodes, and check that they reach each other.");
+        }
+        return ExitCode.OK;
+    }
+
+    private static String cell(String text) {
+        return text.isEmpty() ? "-" : Terminal.escape(text);
+    }
+
+    @Command(description = "Removes a node for good. To add one, start it on an empty folder.")
+    int remove(
+            @Mixin ApiClient api,
+            @Mixin Output output,
+            @Parameters(paramLabel = "NODE", description = "Its node.id.") int nodeId) {
+        output.print(
+                api.call("POST", "/api/cluster/remove", Map.of("node", nodeId), null),
+                "Node " + nodeId + " is no longer a member.");
+        return ExitCode.OK;
+    }
+
+    @Command(
+            description = {
+                "Makes a stopped node's folder the start of the cluster, after a majority of the disks is lost.",
+                "What only the others had is gone. None of their folders may ever run again."
+            })
+    int recover(@Mixin StoreCommand.Folder folder, @Mixin Output output) throws IOException {
+        Enrolment.markSurvivor(new LocalDisk(), folder.path);
+        output.print(
+                Json.object().put("recovered", folder.path.toString()),
+                "Start this node, and the others on empty folders. They copy its log.");
+        return ExitCode.OK;
+    }
+}

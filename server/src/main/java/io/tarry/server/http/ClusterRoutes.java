@@ -1,0 +1,56 @@
+package io.tarry.server.http;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.Broker;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.show.Json;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+
+/** Shows the nodes, and removes one. */
+record ClusterRoutes(Broker broker) {
+    private static final Duration CHANGE_PATIENCE = Duration.ofSeconds(55);
+
+    List<Route> routes() {
+        return List.of(
+                Route.get("/api/cluster", call -> status()), Route.post("/api/cluster/remove", this::remove, "node"));
+    }
+
+    private Reply status() {
+        List<ClusterMember> members = broker.cluster().members();
+        ObjectNode json = Json.object()
+                .put("clusterId", broker.store().clusterId())
+                .put("node", broker.config().nodeId())
+                .put(
+                        "leader",
+                        members.stream()
+                                .filter(ClusterMember::leads)
+                                .map(ClusterMember::id)
+                                .findAny()
+                                .orElse(null));
+        ArrayNode nodes = json.putArray("nodes");
+        for (ClusterMember member : members) {
+            boolean running = member.lagBytes() >= 0;
+            ObjectNode endpoints = nodes.addObject()
+                    .put("id", member.id())
+                    .put("role", member.role().name().toLowerCase(Locale.ROOT))
+                    .put("leaderEpoch", running ? member.leaderEpoch() : null)
+                    .put("lagBytes", running ? member.lagBytes() : null)
+                    .put("rack", member.rack().isEmpty() ? null : member.rack())
+                    .put("address", member.address().isEmpty() ? null : member.address())
+                    .putObject("endpoints");
+            member.endpoints().forEach(endpoints::put);
+        }
+        return Reply.of(json);
+    }
+
+    private Reply remove(Call call) {
+        int nodeId = call.parse("node", "a node's id", Integer::parseInt)
+                .orElseThrow(() -> HttpError.badRequest("Name the node to remove, with the parameter node."));
+        Futures.await(broker.cluster().remove(nodeId), CHANGE_PATIENCE);
+        return Reply.of(Json.object().put("removed", nodeId));
+    }
+}
