@@ -10,7 +10,6 @@ import ch.qos.logback.core.Appender;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
-import java.util.stream.Stream;
 
 /**
  * Sends the log to standard error: Tarry's from INFO or {@code -Dtarry.log.level}, and its libraries' from WARN.
@@ -34,12 +33,10 @@ public final class Logging extends ContextAwareBase implements Configurator {
         Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(Level.WARN);
         root.addAppender(appender);
-        // The Raft engine warns of each request that goes astray. Tarry says what matters of that once.
-        context.getLogger("com.alipay").setLevel(Level.ERROR);
-        Stream.of("rpc", "core.Replicator", "core.ReplicatorGroupImpl")
-                .forEach(part ->
-                        context.getLogger("com.alipay.sofa.jraft." + part).setLevel(Level.OFF));
-        context.getLogger("io.tarry").setLevel(Level.toLevel(System.getProperty("tarry.log.level"), Level.INFO));
+        Level level = Level.toLevel(System.getProperty("tarry.log.level"), Level.INFO);
+        context.getLogger("io.tarry").setLevel(level);
+        // The Raft engine reports each request that goes astray as an error. Tarry says what matters of that once.
+        context.getLogger("com.alipay").setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 

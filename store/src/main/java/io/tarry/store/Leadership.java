@@ -52,6 +52,11 @@ final class Leadership {
         return leading && !resigned;
     }
 
+    /** Any thread may call this. */
+    boolean hasResigned() {
+        return resigned;
+    }
+
     boolean isShared() {
         return shared != null;
     }

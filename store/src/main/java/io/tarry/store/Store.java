@@ -182,6 +182,11 @@ public final class Store implements AutoCloseable {
         return current != null && current.leadership().isLeading();
     }
 
+    /** Whether it has led and no longer does, and so is about to be closed. */
+    public boolean hasResigned() {
+        return started().leadership().hasResigned();
+    }
+
     /** Runs an action that does not block, once the store has begun to lead. It does that once at most. */
     public void whenLeading(Runnable action) {
         var unused = leading.thenRun(action);

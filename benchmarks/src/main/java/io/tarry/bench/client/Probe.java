@@ -25,7 +25,7 @@ public final class Probe implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     /** Latencies in milliseconds. */
-    public record Result(double p50, double p99) {}
+    public record Result(long records, double p50, double p99) {}
 
     private final Topic topic;
     private final Producer<byte[], byte[]> producer;
@@ -56,7 +56,7 @@ public final class Probe implements AutoCloseable {
                                     / 1000));
         }
         sending.join();
-        return new Result(micros.getValueAtPercentile(50) / 1e3, micros.getValueAtPercentile(99) / 1e3);
+        return new Result(count, micros.getValueAtPercentile(50) / 1e3, micros.getValueAtPercentile(99) / 1e3);
     }
 
     /** How long ago a delayed record was due. */

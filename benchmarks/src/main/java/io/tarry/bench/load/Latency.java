@@ -16,6 +16,7 @@ public final class Latency implements Benchmark {
     public List<Figure> run(Bench bench) throws Exception {
         Figure p50 = Figure.cost("Produce to consume, p50", "ms");
         Figure p99 = Figure.cost("Produce to consume, p99", "ms");
+        Figure cpu = Figure.cost("Broker CPU for each of those records", "ms");
         Figure late = Figure.cost("Lateness of delayed records, p99, beside Kafka's plain p99", "ms");
         // The clients share this JVM, so the broker that came first would otherwise pay for compiling them.
         bench.each(
@@ -29,7 +30,9 @@ public final class Latency implements Benchmark {
             try (var probe = new Probe(new Clients(server))) {
                 probe.run(bench.warmUpTime().multipliedBy(2), 0);
                 bench.repeat(() -> {
+                    var meter = new Meter(server);
                     Probe.Result result = probe.run(bench.runTime(), 0);
+                    cpu.add(server.contender(), 1e3 * meter.cpuSeconds() / result.records());
                     p50.add(server.contender(), result.p50());
                     p99.add(server.contender(), result.p99());
                 });
@@ -42,6 +45,6 @@ public final class Latency implements Benchmark {
             }
         });
         late.compareWithKafkaIn(p99);
-        return List.of(p50, p99, late);
+        return List.of(p50, p99, cpu, late);
     }
 }

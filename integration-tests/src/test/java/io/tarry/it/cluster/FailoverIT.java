@@ -91,7 +91,7 @@ class FailoverIT {
     }
 
     @Test
-    void leaderThatIsCutOffAcknowledgesOnlyWhatNeedsNoMajorityAndThenDropsIt() {
+    void leaderThatIsCutOffAcknowledgesNothingThatNeedsAMajorityAndThenDropsIt() {
         Seat leader = CLUSTER.leader();
         String[] impatient = {"enable.idempotence=false", "retries=0", "linger.ms=0"};
         Producer<String, String> toAll = clients.producer(impatient);

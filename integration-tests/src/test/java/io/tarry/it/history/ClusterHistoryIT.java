@@ -9,8 +9,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /**
  * The history checker against three processes. Each round has every fault once, in a drawn order. {@code
@@ -53,6 +55,9 @@ class ClusterHistoryIT {
     private final Workload workload = new Workload(cluster, SEED);
 
     @Test
+    @Timeout(
+            value = 1,
+            unit = TimeUnit.DAYS) // Each wait has its own deadline, and a long run takes longer than any other test.
     void nothingIsLostRepeatedOrEarlyWhateverBefallsTheNodes() {
         var faults = new ArrayList<Fault>();
         while (faults.size() < FAULTS) {

@@ -116,7 +116,8 @@ public final class Engine implements AutoCloseable {
         raft.setDisruptorBufferSize(QUEUE_ENTRIES);
         NodeManager.getInstance().addAddress(node.getServerId().getEndpoint());
         if (!node.init(options)) {
-            throw new IOException("The Raft engine did not start, for the reason logged above.");
+            throw new IOException(
+                    "The Raft engine did not start. To see why, add -Dtarry.log.level=DEBUG to TARRY_OPTS.");
         }
     }
 

@@ -106,7 +106,7 @@ public final class Cleaner extends Agent implements Closeable {
 
     private void report(IOException failure) {
         String message = String.valueOf(failure.getMessage());
-        if (!message.equals(lastFailure)) {
+        if (!message.equals(lastFailure) && !store.hasResigned()) {
             lastFailure = message;
             LOG.error(
                     "Cleaning failed: {}. {}",

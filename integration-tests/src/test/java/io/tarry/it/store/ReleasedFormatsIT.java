@@ -1,0 +1,73 @@
+package io.tarry.it.store;
+
+import static io.tarry.it.harness.Clients.get;
+import static io.tarry.it.harness.Clients.take;
+import static io.tarry.it.harness.Clients.values;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Tarry;
+import io.tarry.it.harness.TestCluster;
+import io.tarry.it.harness.Topic;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.Uuid;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Opens a data folder that each released format's own build wrote and was killed over. Each has packed files and a tail to
+ * replay, with the content that the assertions name. Never change one: add another for a new format.
+ */
+class ReleasedFormatsIT {
+    private final int httpPort = TestCluster.reservePorts(1);
+
+    @AutoClose
+    private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + httpPort);
+
+    @ParameterizedTest
+    @ValueSource(ints = 1)
+    void folderOpensWhole(int version) throws URISyntaxException {
+        Path archive = Path.of(
+                getClass().getResource("/formats/format-" + version + ".tar.gz").toURI());
+        ChildProcess.start(List.of(
+                        "tar",
+                        "-xzf",
+                        archive.toString(),
+                        "-C",
+                        tarry.dataFolder().toString()))
+                .awaitSuccess();
+
+        try (var clients = new Clients(tarry.start())) {
+            assertThat(get(clients.admin().listTopics().names()))
+                    .containsExactlyInAnyOrder("plain", "later", "ledger", "compacted");
+            assertThat(values(take(clients.reader(topic("plain")), 15)))
+                    .isEqualTo(Clients.numbered("record ", 20).subList(5, 20));
+            assertThat(values(take(clients.reader(topic("compacted")), 1))).containsExactly("version 19");
+            assertThat(get(clients.admin().listConsumerGroupOffsets("readers").partitionsToOffsetAndMetadata())
+                            .values())
+                    .extracting(OffsetAndMetadata::offset)
+                    .containsExactly(7L);
+
+            clients.producer("transactional.id=writer").initTransactions();
+            get(clients.producer().send(Clients.record(topic("ledger"), "new")));
+            assertThat(values(take(clients.reader(topic("ledger"), "isolation.level=read_committed"), 2)))
+                    .containsExactly("committed", "new");
+
+            var http = new Http(httpPort);
+            assertThat(http.get("/api/topics/plain/find?key=key%2012")).contains("record 12");
+            http.call("POST", "/api/clock/advance?by=3003d", "");
+            assertThat(values(clients.readAll(topic("later"))))
+                    .containsExactly("released", "pending", "replacement", "from a transaction");
+        }
+    }
+
+    private static Topic topic(String name) {
+        return new Topic(name, Uuid.ZERO_UUID, 1);
+    }
+}
