@@ -62,7 +62,7 @@ class ReleasedFormatsIT {
             var http = new Http(httpPort);
             assertThat(http.get("/api/topics/plain/find?key=key%2012")).contains("record 12");
             http.call("POST", "/api/clock/advance?by=3003d", "");
-            assertThat(values(clients.readAll(topic("later"))))
+            assertThat(values(take(clients.reader(topic("later")), 4)))
                     .containsExactly("released", "pending", "replacement", "from a transaction");
         }
     }
