@@ -29,6 +29,7 @@
     <module>server</module>
     <module>examples</module>
     <module>embedded</module>
+    <module>testcontainers</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
   </modules>

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -60,17 +62,44 @@ class EmbeddedTarryIT {
     }
 
     @Test
-    void closingLeavesNoThreadOrMapping() throws IOException {
-        EmbeddedTarry.start().close();
-
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> Thread.getAllStackTraces().keySet().stream()
-                        .noneMatch(thread -> thread.getContextClassLoader() == ServerJars.LOADER
-                                && thread.getName().startsWith("tarry")));
-        Path mappings = Path.of("/proc/self/maps");
-        if (Files.exists(mappings)) {
-            assertThat(Files.readString(mappings)).doesNotContain("tarry-data-");
+    void closingLeavesNoThreadFileOrMapping() throws Exception {
+        Path self = Path.of("/proc/self");
+        assumeTrue(Files.exists(self), "only Linux lists a process's files and mappings");
+        String folder;
+        try (var tarry = EmbeddedTarry.start(Map.of("http.port", "0"))) {
+            aMonthPassesAtOnceAndAnOpenTransactionOutlivesIt(tarry);
+            assertThat(brokersThreads()).isNotEmpty();
+            String log = openFiles(self).stream()
+                    .filter(file -> file.contains("tarry-data-"))
+                    .findFirst()
+                    .orElseThrow();
+            folder = log.replaceFirst("(tarry-data-\\d+).*", "$1");
+            assertThat(self.resolve("maps")).content().contains(folder);
         }
+        assertThat(Path.of(folder)).doesNotExist();
+        assertThat(self.resolve("maps")).content().doesNotContain(folder);
+        assertThat(openFiles(self)).noneMatch(file -> file.startsWith(folder));
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(brokersThreads()).isEmpty());
+    }
+
+    /** The JDK has a few daemons of its own, which take the loader of whoever needs them first. */
+    private static List<String> brokersThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getContextClassLoader() == ServerJars.LOADER)
+                .map(Thread::getName)
+                .filter(name -> !name.equals("CompletableFutureDelayScheduler"))
+                .toList();
+    }
+
+    private static List<String> openFiles(Path process) throws IOException {
+        var files = new ArrayList<String>();
+        try (var descriptors = Files.newDirectoryStream(process.resolve("fd"))) {
+            for (Path descriptor : descriptors) {
+                files.add(descriptor.toFile().getCanonicalPath());
+            }
+        }
+        return files;
     }
 
     @Test

@@ -20,9 +20,7 @@ public final class Kcat implements AutoCloseable {
 
     /** Runs kcat with these arguments, which are split at spaces. */
     public ChildProcess start(String arguments) {
-        if (!Boolean.getBoolean("tarry.requireKcat")) {
-            assumeTrue(isInstalled(), "kcat is not on the PATH");
-        }
+        requireInstalled();
         ChildProcess kcat = ChildProcess.start(List.of(("kcat -b " + broker.address() + " " + arguments).split(" +")));
         started.add(kcat);
         return kcat;
@@ -44,6 +42,12 @@ public final class Kcat implements AutoCloseable {
     @Override
     public void close() {
         started.forEach(ChildProcess::close);
+    }
+
+    public static void requireInstalled() {
+        if (!Boolean.getBoolean("tarry.requireKcat")) {
+            assumeTrue(isInstalled(), "kcat is not on the PATH");
+        }
     }
 
     private static boolean isInstalled() {

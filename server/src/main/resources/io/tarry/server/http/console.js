@@ -32,7 +32,7 @@ const duration = (ms) => scaled(ms, [[1, "ms"], [1e3, "s"], [6e4, "min"], [36e5,
 
 const card = (title, ...content) => el("section", {}, el("h2", {}, title), ...content);
 const tile = (name, value) => el("section", {}, el("small", {}, name), el("b", {}, value));
-const button = (text, action) => el("button", { onclick: () => attempt(action) }, text);
+const button = (text, action) => el("button", { onclick: (event) => attempt(() => action(event.target)) }, text);
 
 function table(heads, rows, whenEmpty) {
   if (rows.length === 0) return el("p", { className: "empty" }, whenEmpty);
@@ -74,8 +74,9 @@ function timeline({ counts, bucketMs, exact }) {
 }
 
 function pending({ records, now }) {
-  const act = (verb, handle, done) => async () => {
+  const act = (verb, handle, done) => async (clicked) => {
     const answer = await api(`delayed/${verb}`, { handle }, { method: "POST" });
+    clicked.parentElement.style.visibility = "hidden";
     say(answer.cancelled || answer.released ? done : "Too late: that record is no longer pending.");
   };
   const rows = records.map(({ due, topic, id, key, value, handle }) => [

@@ -1,0 +1,72 @@
+package io.tarry.it;
+
+import static io.tarry.it.harness.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarry.it.harness.Broker;
+import io.tarry.it.harness.Build;
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Kcat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/** Runs the README's commands as they are written, but for the port. Maven's are the build that runs this test. */
+class ReadmeIT {
+    private static final Path CHECKOUT = Build.LAUNCHER.getParent();
+
+    @Test
+    void quickStartPrintsNowAndThenLater() throws IOException {
+        int port = Broker.freePort();
+        Kcat.requireInstalled();
+        Map<String, String> environment = Map.of(
+                "CHECKOUT",
+                CHECKOUT.toString(),
+                "TARRY_LISTENERS",
+                "PLAINTEXT://localhost:" + port,
+                "TARRY_HTTP_PORT",
+                "0",
+                "TARRY_LOG_DIRS",
+                Build.newFolder("data").toString());
+        var terminals = new ArrayList<ChildProcess>();
+        try {
+            for (String block : blocks().subList(0, 2)) {
+                String script = "cd \"$CHECKOUT\"\n" + block.replace("9092", "" + port);
+                ChildProcess terminal = ChildProcess.start(List.of("bash", "-ec", script), environment);
+                terminals.add(terminal);
+                await("the ready line, or the delayed record")
+                        .until(() -> !terminal.isAlive()
+                                || terminal.stdout().stream()
+                                        .anyMatch(line -> line.matches("later|.* is ready on .*")));
+            }
+            assertThat(terminals.get(1).stdout()).containsExactly("now", "later");
+        } finally {
+            terminals.forEach(ReadmeIT::close);
+        }
+    }
+
+    private static void close(ChildProcess terminal) {
+        ProcessHandle.of(terminal.pid()).stream()
+                .flatMap(ProcessHandle::descendants)
+                .forEach(ProcessHandle::destroyForcibly);
+        terminal.close();
+    }
+
+    @Test
+    void everyOtherCommandIsThisBuild() throws IOException {
+        assertThat(blocks().stream().skip(2)).containsExactly("mvn verify\n");
+    }
+
+    private static List<String> blocks() throws IOException {
+        return Pattern.compile("(?s)```sh\n(.*?)```")
+                .matcher(Files.readString(CHECKOUT.resolve("README.md")))
+                .results()
+                .map(block -> block.group(1))
+                .toList();
+    }
+}
