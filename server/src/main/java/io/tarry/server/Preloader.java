@@ -8,7 +8,7 @@ import org.apache.kafka.common.protocol.types.Type;
 import org.slf4j.ILoggerFactory;
 import org.slf4j.LoggerFactory;
 
-/** Loads Kafka's tables of APIs and errors, and Netty's native library, on another core while the server starts. */
+/** Loads Kafka's tables of APIs, errors and settings, and Netty's native library, while the command line is read. */
 final class Preloader implements Runnable {
     private final CompletableFuture<ILoggerFactory> logging = new CompletableFuture<>();
 
@@ -29,6 +29,7 @@ final class Preloader implements Runnable {
         var unusedKey = ApiKeys.API_VERSIONS;
         var unusedError = Errors.NONE;
         logging.join(); // A logger that is asked for while logging is being set up is only a stand-in.
+        var unusedSettings = TarryServer.definitions();
         var unusedEpoll = ServerThreads.hasEpoll();
     }
 }

@@ -1,22 +1,15 @@
 package io.tarry.store;
 
+import static io.tarry.store.testing.Notes.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Environment;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.testing.Notes;
 import io.tarry.store.testing.SimulatedMachine;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -43,11 +36,11 @@ class StoreTest {
                     .toList()
                     .forEach(CompletableFuture::join);
         }
-        assertThat(running.texts).hasSize(5_000).doesNotHaveDuplicates();
+        assertThat(running.texts()).hasSize(5_000).doesNotHaveDuplicates();
 
         var restarted = new Notes();
         start(restarted).close();
-        assertThat(restarted.texts).isEqualTo(running.texts);
+        assertThat(restarted.texts()).isEqualTo(running.texts());
     }
 
     @Test
@@ -57,7 +50,7 @@ class StoreTest {
             assertThatThrownBy(write(store, "x".repeat(SEGMENT_BYTES))::join).hasMessageContaining("log.segment.bytes");
             write(store, "small").join();
         }
-        assertThat(notes.texts).containsExactly("small");
+        assertThat(notes.texts()).containsExactly("small");
     }
 
     @Test
@@ -121,59 +114,5 @@ class StoreTest {
         store.addStateMachine(notes);
         store.start();
         return store;
-    }
-
-    private static CompletableFuture<Void> write(Store store, String text) {
-        var outcome = new CompletableFuture<Void>();
-        ByteBuffer body = new Encoder().putString(text).toBuffer();
-        store.submit(new Command() {
-            @Override
-            public int maxBytes() {
-                return Frame.entryBytes(body.remaining());
-            }
-
-            @Override
-            public void decide(FrameBuilder frame) {
-                frame.add(EntryKind.BROKER_SETTINGS, 0, 0, body);
-            }
-
-            @Override
-            public void committed() {
-                outcome.complete(null);
-            }
-
-            @Override
-            public void refused(Refusal refusal) {
-                outcome.completeExceptionally(new IllegalStateException(refusal.message()));
-            }
-        });
-        return outcome;
-    }
-
-    /** The text of every entry, in order. */
-    private static final class Notes implements StateMachine {
-        final List<String> texts = new ArrayList<>();
-
-        @Override
-        public String name() {
-            return "notes";
-        }
-
-        @Override
-        public void apply(Entry entry) {
-            texts.add(entry.body().getString());
-        }
-
-        @Override
-        public void save(Encoder snapshot) {
-            texts.forEach(snapshot::putString);
-        }
-
-        @Override
-        public void restore(Decoder snapshot) {
-            while (snapshot.hasMore()) {
-                texts.add(snapshot.getString());
-            }
-        }
     }
 }

@@ -1,7 +1,5 @@
 package io.tarry.replication.net;
 
-import java.util.Arrays;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -11,6 +9,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -32,13 +31,17 @@ record Envelope(Kind kind, long callId, ByteBuf body) {
     /** Queues a message whose body is these parts, which must stay valid until they are sent. */
     static ChannelFuture write(Channel channel, Kind kind, long callId, ByteBuffer... parts) {
         int bodyBytes = Arrays.stream(parts).mapToInt(ByteBuffer::remaining).sum();
-ByteBuf next = channel.alloc().directBuffer(HEADER_BYTES).writeInt(bodyBytes).writeByte(KINDS.indexOf(kind)).writeLong(callId);
-// One by one, since Netty would copy a mapped frame that shares a buffer with bytes on the heap.
-for (ByteBuffer part : parts) {
-var unused = channel.write(next, channel.voidPromise());
-next = Unpooled.wrappedBuffer(part);
-}
-return channel.write(next);
+        ByteBuf next = channel.alloc()
+                .directBuffer(HEADER_BYTES)
+                .writeInt(bodyBytes)
+                .writeByte(KINDS.indexOf(kind))
+                .writeLong(callId);
+        // One by one, since Netty would copy a mapped frame that shares a buffer with bytes on the heap.
+        for (ByteBuffer part : parts) {
+            var unused = channel.write(next, channel.voidPromise());
+            next = Unpooled.wrappedBuffer(part);
+        }
+        return channel.write(next);
     }
 
     /** Returns the body on the heap, and releases it. */

@@ -82,7 +82,7 @@ final class RaftLog implements LogStorage {
     /** Two logs that have one index in one term are alike up to there. Any other frame here may yet be cut. */
     private void commitWhatMatches() {
         long index = Math.min(agreed.getIndex(), replica.end().frameIndex());
-        if (lineups.termAt(index) == agreed.getTerm()) {
+        if (index > 0 && lineups.termAt(index) == agreed.getTerm()) {
             replica.commitThrough(index);
         }
     }

@@ -1,0 +1,110 @@
+package io.tarry.store.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import io.tarry.store.MemberFolder;
+import io.tarry.store.Quorum;
+import io.tarry.store.Replica;
+import io.tarry.store.StateMachine;
+import io.tarry.store.Store;
+import io.tarry.store.StoreConfig;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Environment;
+import io.tarry.store.file.Lease;
+import io.tarry.store.log.AppendMode;
+import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.FrameCursor;
+import io.tarry.store.log.LogMark;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.OptionalInt;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+
+/** A member's store on real files and threads, whose cluster is the test. */
+public final class TestReplica implements Quorum, AutoCloseable {
+    public static final int SEGMENT_BYTES = 64 * 1024;
+
+    public final Notes notes = new Notes();
+    public final Store store;
+    public final Replica replica;
+
+    public TestReplica(Path folder, AppendMode mode, StateMachine... machines) throws IOException {
+        Files.createDirectories(MemberFolder.voteFile(folder).getParent());
+        Files.writeString(MemberFolder.voteFile(folder), "");
+        store = new Store(
+                new StoreConfig(folder, OptionalInt.of(SEGMENT_BYTES), 500, 1 << 20, mode), Environment.system());
+        store.addStateMachine(notes);
+        Arrays.stream(machines).forEach(store::addStateMachine);
+        replica = store.startAsReplica(this);
+    }
+
+    /** Opens a term with a note, and leads it. */
+    public TestReplica lead(long term) throws IOException {
+        replica.append(
+                term,
+                EntryKind.BROKER_SETTINGS,
+                new Encoder().putString("term " + term).toBuffer());
+        replica.lead(term, replica.end().frameIndex());
+        awaitThat(store::isLeading);
+        return this;
+    }
+
+    /** Appends a note as a frame of its own. It has not committed. */
+    public CompletableFuture<Void> append(String text) {
+        long before = replica.end().frameIndex();
+        CompletableFuture<Void> outcome = Notes.write(store, text);
+        awaitThat(() -> replica.end().frameIndex() > before);
+        return outcome;
+    }
+
+    /** Takes the frames that it lacks. */
+    public void copyFrom(TestReplica leader) throws IOException {
+        FrameCursor cursor = leader.replica.cursor();
+        try (var lease = new Lease()) {
+            while (replica.end().frameIndex() < leader.replica.end().frameIndex()) {
+                replica.append(cursor.frame(replica.end().frameIndex() + 1, lease));
+            }
+        }
+        replica.flush();
+    }
+
+    public void commitThrough(long index) {
+        replica.commitThrough(index);
+        awaitThat(() -> replica.committed().frameIndex() == index);
+    }
+
+    public void commitAll() {
+        commitThrough(replica.end().frameIndex());
+    }
+
+    /** Returns once the writer has done all that it can. */
+    public void settle() {
+        store.onWriter(() -> {}).join();
+        store.onWriter(() -> {}).thenCompose(done -> store.onWriter(() -> {})).join();
+    }
+
+    private static void awaitThat(Callable<Boolean> condition) {
+        await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(1))
+                .atMost(Duration.ofSeconds(30))
+                .until(condition);
+    }
+
+    @Override
+    public void propose(LogMark frame) {}
+
+    @Override
+    public long keptFrom() {
+        return Long.MAX_VALUE;
+    }
+
+    @Override
+    public void close() throws IOException {
+        replica.close();
+        store.close();
+    }
+}
