@@ -20,6 +20,7 @@ import io.tarry.store.Replica;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
 import io.tarry.store.log.LogMark;
@@ -92,17 +93,7 @@ public final class ClusterNode implements AutoCloseable {
                     "Anyone who reaches {} can read and change all data. Set cluster.ssl.keystore.location, or fence the port.",
                     config.listensAs().address());
         }
-        Replica replica = store.startAsReplica(new Quorum() {
-            @Override
-            public void propose(LogMark frame) {
-                running().engine().propose(frame);
-            }
-
-            @Override
-            public long keptFrom() {
-                return holds.keptFrom();
-            }
-        });
+        Replica replica = recover();
         var engine = new Engine(
                 config.self(),
                 store,
@@ -123,6 +114,36 @@ public final class ClusterNode implements AutoCloseable {
         var standing = new Standing(config, this::card, lineups, peers, changes, holds, vote, env.clock(), ending);
         standingThread = env.runner().start("cluster", standing, store::fail);
         return standing.caughtUp();
+    }
+
+    /** Rebuilding the indexes of a copied log can take hours. The others must not clean away what is written meanwhile. */
+    private Replica recover() {
+        Runner.Running inTouch = env.runner()
+                .start(
+                        "cluster",
+                        new Agent() {
+                            @Override
+                            public long work() {
+                                peers.poll(config.voters());
+                                return Peers.POLL_NS;
+                            }
+                        },
+                        store::fail);
+        try {
+            return store.startAsReplica(new Quorum() {
+                @Override
+                public void propose(LogMark frame) {
+                    running().engine().propose(frame);
+                }
+
+                @Override
+                public long keptFrom() {
+                    return holds.keptFrom();
+                }
+            });
+        } finally {
+            inTouch.stop();
+        }
     }
 
     private Running running() {
@@ -231,7 +252,12 @@ public final class ClusterNode implements AutoCloseable {
         @Override
         public CompletableFuture<ByteBuffer> answer(Kind kind, ByteBuffer body) throws IOException {
             return switch (kind) {
-                case CARD -> CompletableFuture.completedFuture(card().encode());
+                case CARD -> {
+                    if (!caller.clusterId().isEmpty()) {
+                        holds.renew(caller.nodeId());
+                    }
+                    yield CompletableFuture.completedFuture(card().encode());
+                }
                 case OPEN_IMAGE -> images.open(new Decoder(body));
                 case READ_IMAGE -> images.read(new Decoder(body));
                 default -> answerMember(kind, body);

@@ -17,11 +17,16 @@ final class Holds {
     Holds(Clock clock, long holdMs) {
         this.clock = clock;
         // A node that is in touch counts whatever the setting.
-        this.holdNs = Math.max(TimeUnit.MILLISECONDS.toNanos(holdMs), 10 * Peers.POLL_NS);
+        this.holdNs = Math.max(TimeUnit.MILLISECONDS.toNanos(holdMs), 30 * Peers.POLL_NS);
     }
 
     void note(int nodeId, long position) {
         byNode.put(nodeId, new Hold(position, clock.monotonicNs()));
+    }
+
+    /** The node is running, and so still needs what it last did. */
+    void renew(int nodeId) {
+        byNode.computeIfPresent(nodeId, (id, hold) -> new Hold(hold.position(), clock.monotonicNs()));
     }
 
     void forget(int nodeId) {
