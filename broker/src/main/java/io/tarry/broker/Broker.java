@@ -1,5 +1,6 @@
 package io.tarry.broker;
 
+import io.tarry.broker.access.Access;
 import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.clean.Compactor;
 import io.tarry.broker.clean.TopicCleaning;
@@ -54,6 +55,7 @@ public final class Broker implements AutoCloseable {
     private final OffsetLookup offsets;
     private final KeyIndex keyIndex;
     private final Cleaner cleaner;
+    private final Access access;
 
     /**
      * Locks the data folder. Other modules may then add their state to the {@link #store}, before {@link #start}.
@@ -100,6 +102,7 @@ public final class Broker implements AutoCloseable {
         store.addStateMachine(settings);
         store.addStateMachine(topics);
         store.addStateMachine(producerIds);
+        access = new Access(store, config.access(), env.clock());
     }
 
     /**
@@ -157,6 +160,10 @@ public final class Broker implements AutoCloseable {
     /** The kinds of resource that have settings here: the broker itself, and topics. */
     public List<Configurable> configurables() {
         return List.of(settings, new TopicResources(topics, topicAdmin, topicSettings));
+    }
+
+    public Access access() {
+        return access;
     }
 
     public ProducerIds producerIds() {

@@ -92,6 +92,7 @@ class ArchitectureIT {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("io.tarry.coordinator.group")
+.and().doNotHaveFullyQualifiedName("io.tarry.broker.access.Judge")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

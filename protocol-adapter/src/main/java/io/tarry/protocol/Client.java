@@ -1,22 +1,50 @@
 package io.tarry.protocol;
 
+import io.tarry.protocol.login.Session;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The other end of a connection, as its requests see it. Thread-safe. */
 final class Client {
     final InetSocketAddress address;
     final Listener advertised;
+    final Session session;
     final ScheduledExecutorService eventLoop;
     /** Has the event loop look at the connection soon. */
     final Runnable wake;
 
     volatile String softwareName = "";
 
-    Client(InetSocketAddress address, Listener advertised, ScheduledExecutorService eventLoop, Runnable wake) {
+    private final AtomicInteger pauses = new AtomicInteger();
+
+    Client(
+            InetSocketAddress address,
+            Listener advertised,
+            Session session,
+            ScheduledExecutorService eventLoop,
+            Runnable wake) {
+        this.session = session;
         this.address = address;
         this.advertised = advertised;
         this.eventLoop = eventLoop;
         this.wake = wake;
+    }
+
+    void pause(int ms) {
+        pauses.incrementAndGet();
+        var unused = eventLoop.schedule(
+                () -> {
+                    pauses.decrementAndGet();
+                    wake.run();
+                },
+                ms,
+                TimeUnit.MILLISECONDS);
+    }
+
+    /** Whether it is waiting off a quota. */
+    boolean isPaused() {
+        return pauses.get() > 0;
     }
 }

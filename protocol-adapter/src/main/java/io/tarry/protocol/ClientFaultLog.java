@@ -70,7 +70,7 @@ final class ClientFaultLog {
         return last == null || last.repeats == 0 ? "" : " (" + last.repeats + " more like this were not logged.)";
     }
 
-    private static String printable(String text) {
+    static String printable(String text) {
         return text.substring(0, Math.min(text.length(), MAX_CLIENT_ID_CHARS))
                 .replaceAll("[\\p{C}\\p{Zl}\\p{Zp}\"]", "?");
     }

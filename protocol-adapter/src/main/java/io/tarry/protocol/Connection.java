@@ -7,7 +7,9 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.util.NetUtil;
+import io.tarry.protocol.login.Session;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.Inbox;
 import io.tarry.protocol.net.Outbox;
@@ -20,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +38,9 @@ import org.slf4j.LoggerFactory;
 final class Connection extends ChannelInboundHandlerAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
+    /** What one read of the socket can still bring, through TLS, once reading has been turned off. */
+    private static final int MAX_UNPAID_BYTES = 96 * 1024;
+
     private final SocketChannel channel;
     private final EventLoop loop;
     private final ServerContext server;
@@ -48,16 +54,24 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final AtomicBoolean awake = new AtomicBoolean();
     private final Runnable onWake = this::onWake;
     private @Nullable Future<?> watchdogTimer;
+    private @Nullable Future<?> loginTimer;
     private boolean owesAfterReads;
+    private boolean affordable = true;
+    private long unpaidBytes;
     private boolean closing;
 
-    Connection(SocketChannel channel, EventLoop loop, Listener advertised, ServerContext server) {
+    Connection(SocketChannel channel, EventLoop loop, Listener advertised, Session session, ServerContext server) {
         this.channel = channel;
         this.loop = loop;
         this.server = server;
         client = new Client(
-                Objects.requireNonNull(channel.remoteAddress()), reachable(advertised, channel), loop, this::wake);
+                Objects.requireNonNull(channel.remoteAddress()),
+                reachable(advertised, channel),
+                session,
+                loop,
+                this::wake);
         inbox = new Inbox(channel.alloc(), server.config().maxRequestBytes());
+        inbox.limitForLogin(session.maxLoginBytes());
         outbox = new Outbox(channel);
         dispatcher = new Dispatcher(server, client, inbox, outbox);
         account = server.budget().open(client.wake);
@@ -74,7 +88,10 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     void open() {
-        channel.config().setRecvByteBufAllocator(new ReadBuffers(inbox));
+        // Behind TLS, the socket's bytes are not yet those of a frame.
+        if (channel.pipeline().first() == null) {
+            channel.config().setRecvByteBufAllocator(new ReadBuffers(inbox));
+        }
         channel.pipeline().addLast(this);
         channel.closeFuture().addListener(closed -> {
             // At once: epoll drains a socket that hangs up, whatever the budget says, and many can do so in one pass.
@@ -128,6 +145,21 @@ final class Connection extends ChannelInboundHandlerAdapter {
     public void channelActive(ChannelHandlerContext context) {
         long periodMs = watchdog.periodMs();
         watchdogTimer = loop.scheduleWithFixedDelay(this::checkHealth, periodMs, periodMs, MILLISECONDS);
+        if (!client.session.isEstablished()) {
+            loginTimer = loop.schedule(this::closeUnlessLoggedIn, client.session.maxLoginMs(), MILLISECONDS);
+        }
+    }
+
+    private void closeUnlessLoggedIn() {
+        if (!client.session.isEstablished() && channel.isOpen()) {
+            server.faults()
+                    .closing(
+                            client.address,
+                            new BadInputException(
+                                    "it did not log in within %d ms. If its network is that slow, raise connections.max.unauthenticated.ms.",
+                                    client.session.maxLoginMs()));
+            channel.close();
+        }
     }
 
     @Override
@@ -139,7 +171,13 @@ final class Connection extends ChannelInboundHandlerAdapter {
         }
         watchdog.moved(read.readableBytes());
         server.traffic().received.add(read.readableBytes());
+        if (loginTimer != null && client.session.isEstablished()) {
+            loginTimer.cancel(false);
+            loginTimer = null;
+            inbox.limitForLogin(0);
+        }
         try {
+            checkPaidFor(read);
             inbox.add(read);
         } catch (BadInputException e) {
             server.faults().closing(client.address, e);
@@ -147,6 +185,17 @@ final class Connection extends ChannelInboundHandlerAdapter {
         }
         dispatch();
         regulateReading();
+    }
+
+    /** Epoll drains a socket that hangs up, whatever the budget says. Releases the buffer if it throws. */
+    private void checkPaidFor(ByteBuf read) throws BadInputException {
+        unpaidBytes = affordable ? 0 : unpaidBytes + read.readableBytes();
+        if (unpaidBytes > MAX_UNPAID_BYTES) {
+            read.release();
+            throw new BadInputException(
+                    "it hung up on requests for which there was no memory, so they are dropped. To keep more, raise %s.",
+                    TransportConfig.MAX_QUEUED_BYTES);
+        }
     }
 
     @Override
@@ -168,7 +217,16 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     private void closeAfter(Throwable cause) {
-        if (cause instanceof IOException) {
+        if (cause.getCause() instanceof SSLException refusal) {
+            // Netty's words for a plaintext client have all that it sent, which may be a password.
+            String reason = refusal instanceof NotSslRecordException ? "it does not speak TLS" : refusal.getMessage();
+            server.faults()
+                    .closing(
+                            client.address,
+                            new BadInputException(
+                                    "TLS failed (%s). Check its security.protocol, its trust store and its certificate.",
+                                    ClientFaultLog.printable(String.valueOf(reason))));
+        } else if (cause instanceof IOException) {
             LOG.debug("Lost the connection from {}.", client.address, cause);
         } else {
             LOG.error("Closing the connection from {} after an unexpected failure.", client.address, cause);
@@ -222,7 +280,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     /** Reading goes on a little past a request that has to wait, which is how a disconnect is noticed meanwhile. */
     private void regulateReading() {
         long neededBytes = inbox.neededBytes();
-        boolean affordable = account.resize(neededBytes, inbox.holdsOnlyPartialFrame());
+        affordable = account.resize(neededBytes, inbox.holdsOnlyPartialFrame());
         boolean backlogged = inbox.hasFrame() && neededBytes >= RequestBudget.ALLOWANCE_BYTES;
         boolean read = affordable && !backlogged && !dispatcher.hasInputEnded();
         if (read != channel.config().isAutoRead() && channel.isOpen()) {
@@ -231,6 +289,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     private void checkHealth() {
+        if (client.isPaused()) {
+            return;
+        }
         Watchdog.Verdict verdict = watchdog.check(account.isCharged());
         if (verdict == Watchdog.Verdict.STALLED && channel.isOpen()) {
             var fault = new BadInputException(
@@ -249,6 +310,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
             outbox.flush();
             if (watchdogTimer != null) {
                 watchdogTimer.cancel(false);
+            }
+            if (loginTimer != null) {
+                loginTimer.cancel(false);
             }
             account.close();
             finished.complete(null);

@@ -4,8 +4,13 @@ import io.tarry.protocol.ApiRegistry.Api;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.Inbox;
 import io.tarry.protocol.net.Outbox;
+import io.tarry.store.codec.Encoder;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +32,9 @@ final class Dispatcher {
     private final ArrayDeque<Exchange> holdingFrames = new ArrayDeque<>();
     /** Joins {@link #inFlight} when the worker hands it back. Nothing later starts until then. */
     private @Nullable Exchange onWorker;
+
+    /** The step of a login that a bare token has begun. Nothing later starts until it is answered. */
+    private @Nullable CompletableFuture<SaslAuthenticateResponseData> bareStep;
 
     private long inFlightFields;
     private boolean inputEnded;
@@ -63,16 +71,27 @@ final class Dispatcher {
             admit(returned);
             return true;
         }
-        if (!inbox.hasFrame() || outbox.isBackedUp()) {
+        if (bareStep != null) {
+            return answerBareToken(bareStep);
+        }
+        if (!inbox.hasFrame() || outbox.isBackedUp() || (client.isPaused() && !inputEnded)) {
             return false;
+        }
+        if (client.session.expectsBareToken()) {
+            return startBareToken();
         }
         short apiId = inbox.peekShort();
         Api api = server.apis().find(apiId);
         if (!mayStart(api == null ? Pipelining.ALONE : api.pipelining())) {
             return false;
         }
-        if (api == null) {
-            server.faults().closing(client.address, unknownApi(apiId));
+        try {
+            if (api == null) {
+                throw unknownApi(apiId);
+            }
+            client.session.admit(api.key());
+        } catch (BadInputException e) {
+            server.faults().closing(client.address, e);
             refuseLaterRequests();
             return false;
         }
@@ -84,6 +103,40 @@ final class Dispatcher {
             server.worker().execute(exchange::startOnWorker);
         }
         return true;
+    }
+
+    private boolean startBareToken() {
+        if (!inFlight.isEmpty()) {
+            return false;
+        }
+        Inbox.Frame frame = inbox.take();
+        bareStep = client.session.authenticate(Utils.toArray(frame.bytes()), client.eventLoop);
+        inbox.release(frame);
+        var unused = bareStep.thenRun(client.wake);
+        return true;
+    }
+
+    /** Such an answer has no place for an error, so a refusal only closes the connection. */
+    private boolean answerBareToken(CompletableFuture<SaslAuthenticateResponseData> step) {
+        if (!step.isDone()) {
+            return false;
+        }
+        bareStep = null;
+        if (!endIfLoginFailed() && !muted) {
+            outbox.add(new Encoder()
+                    .putBytes(ByteBuffer.wrap(step.join().authBytes()))
+                    .toBuffer());
+        }
+        return true;
+    }
+
+    private boolean endIfLoginFailed() {
+        BadInputException failure = client.session.failure();
+        if (failure != null) {
+            server.faults().closing(client.address, failure);
+            refuseLaterRequests();
+        }
+        return failure != null;
     }
 
     private static BadInputException unknownApi(short id) {
@@ -149,6 +202,7 @@ final class Dispatcher {
             mute();
             refuseLaterRequests();
         }
+        endIfLoginFailed();
         if (exchange.hasReleaseAction()) {
             outbox.whenSent(exchange::release);
         }

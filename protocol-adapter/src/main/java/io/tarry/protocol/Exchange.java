@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.protocol.ApiRegistry.Api;
 import io.tarry.protocol.BudgetedReader.OverBudgetException;
+import io.tarry.protocol.login.Session;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.Inbox.Frame;
 import java.net.InetSocketAddress;
@@ -18,6 +19,7 @@ import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,7 +119,7 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     @Override
     public void accept(@Nullable ApiMessage result, @Nullable Throwable failure) {
         try {
-            response = failure == null ? result : errorResponse(failure);
+            response = failure == null ? result : answerTo(failure);
         } finally {
             done = true;
             if (completesLater) {
@@ -127,7 +129,7 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     }
 
     /** Null if the request has no way to carry an error, in which case closing the connection is the signal. */
-    private @Nullable ApiMessage errorResponse(Throwable failure) {
+    private @Nullable ApiMessage answerTo(Throwable failure) {
         skipsResponse = false;
         Throwable cause = Errors.maybeUnwrapException(failure);
         if (cause instanceof CancellationException) {
@@ -277,6 +279,20 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     @Override
     public String clientSoftwareName() {
         return client.softwareName;
+    }
+
+    Session session() {
+        return client.session;
+    }
+
+    @Override
+    public KafkaPrincipal principal() {
+        return client.session.principal();
+    }
+
+    @Override
+    public void pauseConnection(int ms) {
+        client.pause(ms);
     }
 
     @Override

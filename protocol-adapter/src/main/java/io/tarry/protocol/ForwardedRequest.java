@@ -16,6 +16,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -23,7 +24,7 @@ import org.apache.kafka.common.utils.Utils;
  * answers with slices of the log.
  *
  * <pre>
- * | apiKey (2) | version (2) | clientId | software | listener | address | port (4) | body |
+ * | apiKey (2) | version (2) | clientId | software | listener | user | address | port (4) | body |
  * </pre>
  *
  * All without a size have a length of four bytes before them.
@@ -34,6 +35,7 @@ public record ForwardedRequest<Q extends ApiMessage>(
         String clientId,
         String clientSoftwareName,
         String listenerName,
+        KafkaPrincipal principal,
         InetSocketAddress remoteAddress,
         ScheduledExecutorService eventLoop)
         implements Request<Q> {
@@ -45,6 +47,7 @@ public record ForwardedRequest<Q extends ApiMessage>(
                 request.clientId(),
                 request.clientSoftwareName(),
                 request.listenerName(),
+                request.principal(),
                 request.remoteAddress(),
                 request.eventLoop());
     }
@@ -56,6 +59,7 @@ public record ForwardedRequest<Q extends ApiMessage>(
                 .putString(clientId)
                 .putString(clientSoftwareName)
                 .putString(listenerName)
+                .putString(principal.getName())
                 .putBytes(ByteBuffer.wrap(remoteAddress.getAddress().getAddress()))
                 .putInt(remoteAddress.getPort())
                 .putBytes(MessageUtil.toByteBufferAccessor(body, version).buffer())
@@ -77,7 +81,14 @@ public record ForwardedRequest<Q extends ApiMessage>(
         short version = in.getShort();
         ApiMessage body = api.key().messageType.newRequest();
         var request = new ForwardedRequest<>(
-                body, version, in.getString(), in.getString(), in.getString(), addressOf(in), loop);
+                body,
+                version,
+                in.getString(),
+                in.getString(),
+                in.getString(),
+                new KafkaPrincipal(KafkaPrincipal.USER_TYPE, in.getString()),
+                addressOf(in),
+                loop);
         body.read(new ByteBufferAccessor(in.getBytes()), version);
         @SuppressWarnings("unchecked") // The body is of the request class of the handler's own key.
         var handler = (ApiHandler<ApiMessage>) api.handler();
@@ -124,6 +135,11 @@ public record ForwardedRequest<Q extends ApiMessage>(
 
     @Override
     public void closeConnection() {
+        throw new UnsupportedOperationException("A forwarded request has no connection");
+    }
+
+    @Override
+    public void pauseConnection(int ms) {
         throw new UnsupportedOperationException("A forwarded request has no connection");
     }
 

@@ -2,9 +2,14 @@ package io.tarry.protocol;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.Channel;
 import io.netty.channel.socket.SocketChannel;
+import io.tarry.protocol.login.Session;
+import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.ConnectionLimits;
 import io.tarry.protocol.net.RequestBudget;
 import io.tarry.protocol.net.ServerThreads;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -30,11 +36,13 @@ public final class KafkaServer implements AutoCloseable {
     private final BoundListeners listeners;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Traffic traffic = new Traffic();
+    private final ConnectionLimits limits;
     private volatile @Nullable ApiRegistry serving;
     private boolean closed;
 
     private KafkaServer(TransportConfig config) {
         this.config = config;
+        limits = new ConnectionLimits(config.maxConnections(), config.maxConnectionsPerAddress());
         threads = new ServerThreads(config.networkThreads());
         listeners = new BoundListeners(config, threads);
     }
@@ -76,10 +84,12 @@ public final class KafkaServer implements AutoCloseable {
     /**
      * Starts answering.
      *
+     * @param sessions prepares a channel of the listener with this name, and gives its session
      * @param afterReads called on an event loop after each burst of handler calls, so that handlers can queue work and
      *     leave waking its consumer to this. Several loops may call it at once, and it must not block.
      */
-    public synchronized void serve(ApiRegistry apis, Runnable afterReads) {
+    public synchronized void serve(
+            ApiRegistry apis, BiFunction<String, Channel, Session> sessions, Runnable afterReads) {
         if (serving != null || closed) {
             throw new IllegalStateException("A server can be started only once.");
         }
@@ -92,14 +102,36 @@ public final class KafkaServer implements AutoCloseable {
                 threads.worker(),
                 new ClientFaultLog(System::nanoTime),
                 traffic);
-        listeners.accept((channel, advertised) -> open(channel, advertised, shared));
+        listeners.accept((channel, advertised) -> open(channel, advertised, sessions, shared));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A connection never finishes exceptionally.
-    private void open(SocketChannel channel, Listener advertised, ServerContext shared) {
-        var connection = new Connection(channel, threads.nextLoop(), advertised, shared);
+    private void open(
+            SocketChannel channel,
+            Listener advertised,
+            BiFunction<String, Channel, Session> sessions,
+            ServerContext shared) {
+        InetSocketAddress address = requireNonNull(channel.remoteAddress());
+        try {
+            limits.enter(address.getAddress());
+        } catch (BadInputException tooMany) {
+            shared.faults().closing(address, tooMany);
+            channel.unsafe().closeForcibly();
+            return;
+        }
+        Connection connection;
+        try {
+            connection = new Connection(
+                    channel, threads.nextLoop(), advertised, sessions.apply(advertised.name(), channel), shared);
+        } catch (RuntimeException e) {
+            limits.leave(address.getAddress());
+            throw e;
+        }
         connections.add(connection);
-        connection.finished().thenRun(() -> connections.remove(connection));
+        connection.finished().thenRun(() -> {
+            connections.remove(connection);
+            limits.leave(address.getAddress());
+        });
         connection.open();
     }
 

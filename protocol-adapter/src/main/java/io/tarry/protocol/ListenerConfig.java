@@ -5,26 +5,32 @@ import static io.tarry.protocol.TransportConfig.LISTENERS;
 import static io.tarry.protocol.TransportConfig.LISTENER_PROTOCOLS;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
 
 /** The three settings that describe listeners, checked against each other. Immutable. */
 final class ListenerConfig {
-    private static final String PLAINTEXT = "PLAINTEXT";
-    private static final List<String> PROTOCOLS = List.of(PLAINTEXT, "SSL", "SASL_PLAINTEXT", "SASL_SSL");
+    private static final List<String> PROTOCOLS = List.of("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
 
     private final Map<String, Listener> listeners;
     private final Map<String, Listener> advertised;
+    private final Map<String, SecurityProtocol> protocolByName = new LinkedHashMap<>();
 
     ListenerConfig(String listenersText, String advertisedText, String protocolsText) {
         listeners = parseListeners(LISTENERS, listenersText);
         advertised = parseListeners(ADVERTISED_LISTENERS, advertisedText);
         checkListeners(listenersText, parseProtocols(protocolsText));
         checkAdvertised(advertisedText);
+    }
+
+    Map<String, SecurityProtocol> protocols() {
+        return Collections.unmodifiableMap(protocolByName);
     }
 
     List<Listener> all() {
@@ -48,12 +54,10 @@ final class ListenerConfig {
                 throw new ConfigException(
                         LISTENERS,
                         text,
-                        "%s is not a protocol. Name the listener PLAINTEXT, or add %s:PLAINTEXT to %s."
-                                .formatted(name, name, LISTENER_PROTOCOLS));
+                        "%s is not a protocol. Name the listener after one of %s, or add a pair such as %s:PLAINTEXT to %s."
+                                .formatted(name, PROTOCOLS, name, LISTENER_PROTOCOLS));
             }
-            if (!protocol.equals(PLAINTEXT)) {
-                throw new ConfigException(LISTENERS, text, "Tarry does not support " + protocol + ". Use PLAINTEXT.");
-            }
+            protocolByName.put(name, SecurityProtocol.forName(protocol));
         }
     }
 
@@ -99,7 +103,10 @@ final class ListenerConfig {
         for (String entry : entries(text.toUpperCase(Locale.ROOT))) {
             String[] pair = entry.split("\\s*:\\s*", -1);
             if (pair.length != 2 || !PROTOCOLS.contains(pair[1])) {
-                throw new ConfigException(LISTENER_PROTOCOLS, text, "Write each entry as NAME:PLAINTEXT.");
+                throw new ConfigException(
+                        LISTENER_PROTOCOLS,
+                        text,
+                        "Write each entry as NAME:PLAINTEXT, or with another of " + PROTOCOLS + ".");
             }
             byName.put(pair[0], pair[1]);
         }

@@ -4,6 +4,8 @@ import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.jspecify.annotations.Nullable;
 
 /** One request, as its {@link ApiHandler} sees it. */
 public interface Request<Q extends ApiMessage> {
@@ -20,6 +22,9 @@ public interface Request<Q extends ApiMessage> {
 
     /** From this connection's ApiVersions request, such as {@code librdkafka}; empty if it gave none. */
     String clientSoftwareName();
+
+    /** Who has logged in on the connection, or {@code User:ANONYMOUS} where nobody has to. */
+    KafkaPrincipal principal();
 
     InetSocketAddress remoteAddress();
 
@@ -57,6 +62,9 @@ public interface Request<Q extends ApiMessage> {
      */
     void closeConnection();
 
+    /** Starts no later request of the connection for so long. Call it on any thread before the future completes. */
+    void pauseConnection(int ms);
+
     /**
      * Runs {@code action} exactly once, when the future has completed and the response has been written or dropped; at
      * once, if that has already happened. May be called on any thread, and more than once.
@@ -69,4 +77,9 @@ public interface Request<Q extends ApiMessage> {
      * most once, before {@code handle} returns.
      */
     void onDisconnect(Runnable action);
+
+    /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
+    default @Nullable ApiMessage errorResponse(Throwable cause) {
+        return DecodedRequest.errorResponse(body(), version(), cause);
+    }
 }

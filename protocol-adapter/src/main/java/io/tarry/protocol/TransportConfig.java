@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
 
 /** The settings of a {@link KafkaServer}. Immutable. */
 public final class TransportConfig {
@@ -23,6 +24,8 @@ public final class TransportConfig {
     public static final String NETWORK_THREADS = "num.network.threads";
     public static final String MAX_REQUEST_BYTES = "socket.request.max.bytes";
     public static final String MAX_QUEUED_BYTES = "queued.max.request.bytes";
+    public static final String MAX_CONNECTIONS = "max.connections";
+    public static final String MAX_CONNECTIONS_PER_ADDRESS = "max.connections.per.ip";
     public static final String MAX_IDLE_MS = "connections.max.idle.ms";
     public static final String MAX_STALL_MS = "connections.max.stall.ms";
     public static final String SEND_BUFFER_BYTES = "socket.send.buffer.bytes";
@@ -53,13 +56,14 @@ public final class TransportConfig {
         return new ConfigDef()
                 .define(LISTENERS, STRING, DEFAULT_LISTENER, HIGH, """
                         Where to listen: comma-separated NAME://host:port. An empty host or 0.0.0.0 means every \
-                        interface, and port 0 picks a free port. Every listener is plaintext.""")
+                        interface, and port 0 picks a free port. A name is PLAINTEXT, SSL, \
+                        SASL_PLAINTEXT or SASL_SSL, or one in listener.security.protocol.map.""")
                 .define(ADVERTISED_LISTENERS, STRING, "", HIGH, """
                         The address that the clients of each named listener are told to use, where that differs from \
                         the one it binds, as behind a port mapping. By default a listener advertises its own host, \
                         or, if it binds every interface, the address on which the client reached it.""")
                 .define(LISTENER_PROTOCOLS, STRING, "", LOW, """
-                        The protocol of each listener that is not named after one: comma-separated NAME:PLAINTEXT.""")
+                        The protocol of each listener that is not named after one: comma-separated NAME:PROTOCOL.""")
                 .define(NETWORK_THREADS, INT, networkThreads, between(1, 1024), MEDIUM, """
                         The threads that read, handle and answer requests. The default is half the cores, \
                         from 1 to 8.""")
@@ -69,6 +73,20 @@ public final class TransportConfig {
                         The memory for received requests, beyond 64 KiB for each connection. When it is used up, \
                         connections that need more are not read, except that one at a time may finish its request. \
                         The default is 128 MiB, or an eighth of the heap if that is less. -1 or 0 means no limit.""")
+                .define(
+                        MAX_CONNECTIONS,
+                        INT,
+                        100_000,
+                        atLeast(1),
+                        MEDIUM,
+                        "The most connections of all listeners. One more is closed at once.")
+                .define(
+                        MAX_CONNECTIONS_PER_ADDRESS,
+                        INT,
+                        100_000,
+                        atLeast(1),
+                        MEDIUM,
+                        "The same for each client address.")
                 .define(MAX_IDLE_MS, LONG, 600_000L, atLeast(-1), MEDIUM, """
                         A connection with no traffic for this long is closed. -1 or 0 means never.""")
                 .define(MAX_STALL_MS, LONG, 30_000L, atLeast(1), LOW, """
@@ -86,6 +104,19 @@ public final class TransportConfig {
 
     Listener advertisedFor(Listener bound) {
         return listeners.advertisedFor(bound);
+    }
+
+    /** By each listener's name, in the order of the setting. */
+    public Map<String, SecurityProtocol> protocols() {
+        return listeners.protocols();
+    }
+
+    int maxConnections() {
+        return number(MAX_CONNECTIONS).intValue();
+    }
+
+    int maxConnectionsPerAddress() {
+        return number(MAX_CONNECTIONS_PER_ADDRESS).intValue();
     }
 
     int networkThreads() {

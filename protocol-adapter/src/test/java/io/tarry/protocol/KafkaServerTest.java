@@ -10,6 +10,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarry.protocol.login.Session;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,7 +28,8 @@ class KafkaServerTest extends SocketFixture {
         WireClient client = connect();
         client.send(frame(1, apiVersions()));
 
-        server.serve(new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), () -> {});
+        server.serve(
+                new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), (listener, channel) -> Session.ANONYMOUS, () -> {});
 
         assertThat(client.receive(1, new ApiVersionsResponseData()).errorCode()).isZero();
     }

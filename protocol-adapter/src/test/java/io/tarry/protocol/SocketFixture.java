@@ -9,6 +9,7 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import io.tarry.protocol.login.Session;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -96,7 +97,10 @@ abstract class SocketFixture {
 
     void serve(ApiHandler<?>... handlers) throws IOException {
         server = KafkaServer.bind(new TransportConfig(settings));
-        server.serve(new ApiRegistry(CLUSTER_ID, NODE_ID, features, List.of(handlers)), afterReads::incrementAndGet);
+        server.serve(
+                new ApiRegistry(CLUSTER_ID, NODE_ID, features, List.of(handlers)),
+                (listener, channel) -> Session.ANONYMOUS,
+                afterReads::incrementAndGet);
     }
 
     int port() {

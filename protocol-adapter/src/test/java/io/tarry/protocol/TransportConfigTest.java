@@ -27,10 +27,8 @@ class TransportConfigTest {
             listeners                      | ''                              | at least one
             listeners                      | localhost:9092                  | NAME://host:port
             listeners                      | PLAINTEXT://:65536              | up to 65535
-            listeners                      | SSL://:9093                     | does not support SSL
             listeners                      | INNER://:9093                   | add INNER:PLAINTEXT
             listeners                      | PLAINTEXT://:1,PLAINTEXT://:2   | its own name
-            listener.security.protocol.map | PLAINTEXT:SASL_SSL              | does not support SASL_SSL
             listener.security.protocol.map | PLAINTEXT                       | NAME:PLAINTEXT
             advertised.listeners           | PLAINTEXT://0.0.0.0:9092        | cannot connect
             advertised.listeners           | OUTER://broker.example:9092     | No listener is named OUTER

@@ -3,6 +3,7 @@ package io.tarry.server;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.access.Users;
 import io.tarry.broker.cluster.Alone;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
@@ -14,11 +15,15 @@ import io.tarry.protocol.Listener;
 import io.tarry.protocol.Traffic;
 import io.tarry.protocol.TransportConfig;
 import io.tarry.protocol.api.Handlers;
+import io.tarry.protocol.login.Entrance;
+import io.tarry.protocol.login.Security;
+import io.tarry.protocol.login.SecurityConfig;
 import io.tarry.replication.ClusterConfig;
 import io.tarry.replication.ClusterNode;
 import io.tarry.replication.Ending;
 import io.tarry.replication.Enrolment;
 import io.tarry.replication.net.Member;
+import io.tarry.server.http.Doorman;
 import io.tarry.server.http.HttpApi;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.http.Services;
@@ -27,11 +32,14 @@ import io.tarry.store.StoreOpenException;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
@@ -50,19 +58,23 @@ public final class TarryServer implements AutoCloseable {
     private final TransportConfig transportConfig;
     private final HttpConfig httpConfig;
     private final Optional<ClusterConfig> clusterConfig;
+    private final Security security;
+    private final Entrance httpEntrance;
     private final Clock delayClock;
     private final Broker broker;
     private final Groups groups;
     private @Nullable KafkaServer transport;
     private @Nullable HttpApi http;
 
-    private TarryServer(Map<String, String> settings) {
+    private TarryServer(Map<String, String> settings, TransportConfig transportConfig, Security security) {
+        this.transportConfig = transportConfig;
+        this.security = security;
         ServerConfig config = ServerConfig.of(settings);
         var brokerConfig = new BrokerConfig(settings, definitions());
         var groupsConfig = new GroupsConfig(settings);
         Environment env = Environment.system();
-        transportConfig = new TransportConfig(settings);
         httpConfig = HttpConfig.of(settings);
+        httpEntrance = Doorman.entranceFor(httpConfig, security.entrances());
         clusterConfig = ClusterConfig.of(settings, brokerConfig.nodeId());
         delayClock = config.testClock() ? new TestClock(env.clock()) : env.clock();
         broker = new Broker(
@@ -81,6 +93,7 @@ public final class TarryServer implements AutoCloseable {
         return List.of(
                 ServerConfig.definition(),
                 TransportConfig.definition(),
+                SecurityConfig.definition(),
                 BrokerConfig.definition(),
                 GroupsConfig.definition(),
                 ClusterConfig.definition(),
@@ -127,9 +140,11 @@ public final class TarryServer implements AutoCloseable {
 
     /** Recovers the data, and takes part in the cluster if there is one. Call {@link #serve} once it {@link #mayServe}. */
     static TarryServer open(Map<String, String> settings) throws StartException {
+        var transportConfig = new TransportConfig(settings);
+        var security = new Security(transportConfig.protocols(), settings);
         TarryServer server = null;
         try {
-            server = new TarryServer(settings);
+            server = new TarryServer(settings, transportConfig, security);
             // A taken port should fail before anything slow. But while a member catches up, its clients must be turned
             // away.
             if (server.clusterConfig.isEmpty()) {
@@ -141,6 +156,7 @@ public final class TarryServer implements AutoCloseable {
             if (server != null) {
                 server.close();
             }
+            security.close();
             if (e instanceof StoreOpenException) {
                 throw new StartException(e);
             }
@@ -164,7 +180,16 @@ public final class TarryServer implements AutoCloseable {
     /** Starts to answer clients. */
     void serve() throws StartException {
         KafkaServer kafka = transport == null ? bind() : transport;
-        kafka.serve(Handlers.of(broker, groups), broker.appends()::wakeWriter);
+        Users users = broker.access().users();
+        CompletableFuture<?> firstUser = users.createFirst();
+        if (broker.store().isLeading()) { // Otherwise it is for the node that leads.
+            firstUser.handle((created, alreadyLogged) -> true).join();
+        }
+        warnOfOpenDoors();
+        kafka.serve(
+                Handlers.of(broker, groups),
+                (listener, channel) -> security.entranceOf(listener).open(channel, users),
+                broker.appends()::wakeWriter);
         replicated()
                 .ifPresent(cluster -> cluster.node()
                         .serve(
@@ -177,6 +202,28 @@ public final class TarryServer implements AutoCloseable {
             throw new StartException(e);
         }
         groups.start();
+    }
+
+    private void warnOfOpenDoors() {
+        for (Listener listener : listeners()) {
+            if (security.entranceOf(listener.name()).admitsStrangers() && !isLoopback(listener.host())) {
+                LOG.warn(
+                        "Anyone who reaches {} gets in without a login. To keep strangers out, see docs/security.md.",
+                        listener);
+            }
+        }
+        if (!httpEntrance.authenticates()
+                && !Objects.equals(httpConfig.port(), HttpConfig.OFF)
+                && !isLoopback(httpConfig.host())) {
+            LOG.warn(
+                    "Anyone who reaches the HTTP API on {} gets in without a login. To keep strangers out, see docs/security.md.",
+                    httpConfig.host());
+        }
+    }
+
+    private static boolean isLoopback(String host) {
+        InetAddress address = host.isEmpty() ? null : new InetSocketAddress(host, 0).getAddress();
+        return address != null && address.isLoopbackAddress();
     }
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
@@ -195,7 +242,7 @@ public final class TarryServer implements AutoCloseable {
         try {
             http = port == HttpConfig.OFF
                     ? null
-                    : new HttpApi(new Services(broker, groups, traffic, delayClock), config, port);
+                    : new HttpApi(new Services(broker, groups, traffic, delayClock), config, httpEntrance, port);
         } catch (IOException e) {
             if (config.port() != null) {
                 throw e;
@@ -247,6 +294,7 @@ public final class TarryServer implements AutoCloseable {
         if (transport != null) {
             transport.close();
         }
+        security.close();
         groups.close();
         replicated().ifPresent(cluster -> cluster.node().close());
         broker.close();

@@ -48,6 +48,9 @@ public record TopicCleaning(
                     PENDING_OFFSETS,
                     OFFSETS_MARKER,
                     MEMBERS,
+                    USER,
+                    ACL,
+                    QUOTA,
                     FILLER -> false;
         };
     }

@@ -2,6 +2,7 @@ package io.tarry.broker.config;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tarry.broker.access.AccessConfig;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.StoreConfig;
 import io.tarry.store.log.AppendMode;
@@ -43,6 +44,7 @@ public final class BrokerConfig {
 
     private final Map<String, String> given;
     private final Map<String, Object> values;
+    private final AccessConfig access;
     private final SortedMap<String, ConfigDef.ConfigKey> knownKeys = new TreeMap<>();
 
     /**
@@ -59,6 +61,7 @@ public final class BrokerConfig {
         ConfigDef own = definition();
         this.given = Map.copyOf(given);
         this.values = own.parse(given);
+        this.access = new AccessConfig(values);
         others.forEach(other -> knownKeys.putAll(other.configKeys()));
         knownKeys.putAll(own.configKeys());
     }
@@ -192,6 +195,7 @@ public final class BrokerConfig {
                         "How far off a record's due time may be.");
         defineChangeable(definition);
         TransactionsConfig.define(definition);
+        AccessConfig.define(definition);
         return definition;
     }
 
@@ -271,6 +275,10 @@ public final class BrokerConfig {
 
     public int maxFetchSessions() {
         return value(FETCH_SESSIONS, Integer.class);
+    }
+
+    public AccessConfig access() {
+        return access;
     }
 
     public TransactionsConfig transactions() {

@@ -1,5 +1,6 @@
 package io.tarry.broker.fetch;
 
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.Topics;
 import io.tarry.store.file.Lease;
 import io.tarry.store.queue.Pin;
@@ -14,6 +15,7 @@ final class FetchRound {
     private static final int MAX_BATCHES = 16 * 1024;
 
     private final FetchQuery query;
+    private final Rights rights;
     private final FetchSession session;
     private final Topics topics;
     private final PartitionReader reader;
@@ -22,7 +24,14 @@ final class FetchRound {
     private boolean cold;
     private boolean lostPartition;
 
-    FetchRound(FetchQuery query, FetchSession session, Topics topics, PartitionReader reader, int maxBytes) {
+    FetchRound(
+            FetchQuery query,
+            Rights rights,
+            FetchSession session,
+            Topics topics,
+            PartitionReader reader,
+            int maxBytes) {
+        this.rights = rights;
         this.query = query;
         this.session = session;
         this.topics = topics;
@@ -40,7 +49,7 @@ final class FetchRound {
         cold = false;
         for (Subscription subscription : session.active()) {
             boolean wasKnown = subscription.partition() != null;
-            subscription.look(topics, reader.leaderEpoch(), reader.isLeading(), query);
+            subscription.look(topics, reader.leaderEpoch(), reader.isLeading(), query, rights);
             lostPartition |= wasKnown && subscription.partition() == null;
             cold = cold || reader.mayWaitForDisk(subscription);
         }

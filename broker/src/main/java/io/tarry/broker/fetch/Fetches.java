@@ -1,5 +1,6 @@
 package io.tarry.broker.fetch;
 
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.topic.Topics;
 import io.tarry.store.Store;
@@ -25,9 +26,9 @@ public final class Fetches {
     }
 
     /** Answers at once if it can. Otherwise the fetch waits, and goes on in {@code loop} when an append wakes it. */
-    public PendingFetch start(FetchQuery query, ScheduledExecutorService loop) {
+    public PendingFetch start(FetchQuery query, Rights rights, ScheduledExecutorService loop) {
         FetchSession session = sessions.acquire(query);
-        var round = new FetchRound(query, session, topics, reader, Math.min(query.maxBytes(), maxBytes));
+        var round = new FetchRound(query, rights, session, topics, reader, Math.min(query.maxBytes(), maxBytes));
         var fetch = new PendingFetch(round, query.maxWaitMs(), loop, readers);
         fetch.start();
         return fetch;

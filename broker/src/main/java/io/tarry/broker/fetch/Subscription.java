@@ -1,11 +1,15 @@
 package io.tarry.broker.fetch;
 
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
 /** One partition of a {@link FetchSession}: where the client reads, what it was last told, and what was last seen. */
@@ -37,9 +41,12 @@ final class Subscription implements Partition.Watcher {
     }
 
     /** Notes the partition's present state. Touches no file. */
-    void look(Topics topics, int leaderEpoch, boolean leading, FetchQuery query) {
+    void look(Topics topics, int leaderEpoch, boolean leading, FetchQuery query, Rights rights) {
         committedOnly = query.committedOnly();
         try {
+            if (rights.areLimited()) {
+                checkReadable(topics, rights);
+            }
             Partition found = resolve(topics);
             startOffset = found.startOffset();
             stableOffset = found.stableOffset();
@@ -56,6 +63,15 @@ final class Subscription implements Partition.Watcher {
                     : Errors.UNSUPPORTED_COMPRESSION_TYPE;
         } catch (ApiException e) {
             error = Errors.forException(e);
+        }
+    }
+
+    /** Comes first, so that the answer does not tell whether a topic of that name exists. */
+    private void checkReadable(Topics topics, Rights rights) {
+        FetchQuery.Key key = position.key();
+        Topic byId = topics.withId(key.topicId());
+        if (byId != null || !key.topicName().isEmpty()) {
+            rights.require(AclOperation.READ, ResourceType.TOPIC, byId == null ? key.topicName() : byId.name());
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
@@ -396,6 +397,6 @@ public final class TestBroker implements AutoCloseable {
                 Integer.MAX_VALUE,
                 List.of(position),
                 List.of());
-        return broker().fetches().start(query, loop).result();
+        return broker().fetches().start(query, Rights.ALL, loop).result();
     }
 }

@@ -2,10 +2,12 @@ package io.tarry.coordinator.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import java.util.ArrayList;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
@@ -24,6 +26,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.OffsetCommitResponse;
 import org.apache.kafka.common.requests.OffsetDeleteResponse;
 import org.apache.kafka.common.requests.TxnOffsetCommitResponse;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -126,7 +129,40 @@ public final class CommittedOffsets {
     /** The offsets of the partitions that the request lists, or all of the group's if it has no list. */
     public CompletableFuture<OffsetFetchResponseGroup> fetch(
             Caller caller, OffsetFetchRequestGroup request, boolean requireStable) {
-        return new OffsetQuery(coordinator, topics, caller, request, requireStable).run();
+        Rights rights = caller.rights();
+        if (!rights.allow(AclOperation.DESCRIBE, ResourceType.GROUP, request.groupId())) {
+            return CompletableFuture.failedFuture(Errors.GROUP_AUTHORIZATION_FAILED.exception());
+        }
+        boolean asksForAll = request.topics() == null;
+        return new OffsetQuery(coordinator, topics, caller, request, requireStable)
+                .run()
+                .thenApply(answer ->
+                        rights.areLimited() ? hideUnseenTopics(answer.duplicate(), rights, asksForAll) : answer);
+    }
+
+    /** A topic that the client named is refused, and any other is left out. */
+    private OffsetFetchResponseGroup hideUnseenTopics(
+            OffsetFetchResponseGroup answer, Rights rights, boolean asksForAll) {
+        for (var each = answer.topics().iterator(); each.hasNext(); ) {
+            var committed = each.next();
+            Topic byId = topics.withId(committed.topicId());
+            String name = byId == null ? committed.name() : byId.name();
+            if (name.isEmpty() || rights.allowOnTopic(AclOperation.DESCRIBE, name)) {
+                continue;
+            }
+            if (asksForAll) {
+                each.remove();
+            } else {
+                committed
+                        .partitions()
+                        .forEach(partition -> partition
+                                .setCommittedOffset(-1)
+                                .setCommittedLeaderEpoch(-1)
+                                .setMetadata("")
+                                .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code()));
+            }
+        }
+        return answer;
     }
 
     public CompletableFuture<OffsetDeleteResponseData> delete(Caller caller, OffsetDeleteRequestData request) {
@@ -134,9 +170,12 @@ public final class CommittedOffsets {
         var known = new OffsetDeleteRequestData().setGroupId(request.groupId());
         for (OffsetDeleteRequestTopic asked : request.topics()) {
             Topic topic = topics.named(asked.name());
+            boolean allowed = caller.rights().allowOnTopic(AclOperation.READ, asked.name());
             var partitions = new ArrayList<OffsetDeleteRequestPartition>();
             for (OffsetDeleteRequestPartition partition : asked.partitions()) {
-                if (has(topic, partition.partitionIndex())) {
+                if (!allowed) {
+                    response.addPartition(asked.name(), partition.partitionIndex(), Errors.TOPIC_AUTHORIZATION_FAILED);
+                } else if (has(topic, partition.partitionIndex())) {
                     partitions.add(partition);
                 } else {
                     response.addPartition(asked.name(), partition.partitionIndex(), Errors.UNKNOWN_TOPIC_OR_PARTITION);

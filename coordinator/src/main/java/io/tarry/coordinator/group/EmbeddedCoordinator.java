@@ -8,13 +8,13 @@ import io.tarry.store.env.Clock;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.internals.Plugin;
 import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.requests.TransactionResult;
 import org.apache.kafka.coordinator.group.GroupConfigManager;
@@ -56,7 +56,10 @@ final class EmbeddedCoordinator implements AutoCloseable {
                 .withCoordinatorRuntimeMetrics(shard)
                 // Registries of its own, because Kafka's default one is shared by the whole JVM.
                 .withGroupCoordinatorMetrics(new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics(time)))
-                .withAuthorizerPlugin(Optional.empty())
+                .withAuthorizerPlugin(broker.access()
+                        .acls()
+                        .authorizer()
+                        .map(authorizer -> Plugin.wrapInstance(authorizer, null, "authorizer")))
                 // Only share groups reach these two, and no request makes one.
                 .withPersister(new NoOpStatePersister())
                 .withPartitionMetadataClient(new NoShareGroups())

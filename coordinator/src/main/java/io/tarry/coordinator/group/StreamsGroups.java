@@ -1,5 +1,6 @@
 package io.tarry.coordinator.group;
 
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.NewTopic;
 import io.tarry.broker.topic.TopicAdmin;
 import io.tarry.broker.topic.TopicNames;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.StreamsInvalidTopologyException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -18,6 +20,7 @@ import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.StreamsGroupHeartbeatResponse;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.coordinator.group.streams.StreamsGroupHeartbeatResult;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +45,7 @@ public final class StreamsGroups {
         }
         return coordinator
                 .ask(groups -> groups.streamsGroupHeartbeat(caller, request))
-                .thenCompose(this::createTopics);
+                .thenCompose(result -> createTopics(result, caller.rights()));
     }
 
     public CompletableFuture<List<StreamsGroupDescribeResponseData.DescribedGroup>> describe(
@@ -51,25 +54,31 @@ public final class StreamsGroups {
                 groups.streamsGroupDescribe(caller, groupIds.stream().distinct().toList(), withTopologyDescription));
     }
 
+    /** Every topic that a topology reads or writes. */
+    public static Stream<String> topicsOf(StreamsGroupHeartbeatRequestData.Topology topology) {
+        return topology.subtopologies().stream()
+                .flatMap(part -> Stream.concat(
+                        Stream.of(part.sourceTopics(), part.repartitionSinkTopics())
+                                .flatMap(List::stream),
+                        Stream.of(part.repartitionSourceTopics(), part.stateChangelogTopics())
+                                .flatMap(List::stream)
+                                .map(StreamsGroupHeartbeatRequestData.TopicInfo::name)));
+    }
+
     private static void checkTopics(StreamsGroupHeartbeatRequestData.Topology topology) {
-        for (StreamsGroupHeartbeatRequestData.Subtopology part : topology.subtopologies()) {
-            Stream<String> internal = Stream.concat(
-                            part.repartitionSourceTopics().stream(), part.stateChangelogTopics().stream())
-                    .map(StreamsGroupHeartbeatRequestData.TopicInfo::name);
-            Stream<String> named = Stream.concat(part.sourceTopics().stream(), part.repartitionSinkTopics().stream());
-            try {
-                Stream.concat(named, internal).forEach(TopicNames::check);
-            } catch (ApiException e) {
-                throw new StreamsInvalidTopologyException(
-                        "The topology names a topic that cannot exist. " + e.getMessage());
-            }
+        try {
+            topicsOf(topology).forEach(TopicNames::check);
+        } catch (ApiException e) {
+            throw new StreamsInvalidTopologyException(
+                    "The topology names a topic that cannot exist. " + e.getMessage());
         }
     }
 
-    private CompletableFuture<StreamsGroupHeartbeatResponseData> createTopics(StreamsGroupHeartbeatResult result) {
+    private CompletableFuture<StreamsGroupHeartbeatResponseData> createTopics(
+            StreamsGroupHeartbeatResult result, Rights rights) {
         var refusal = new AtomicReference<String>();
         CompletableFuture<?>[] creations = result.creatableTopics().values().stream()
-                .map(topic -> create(topic).handle((created, failure) -> {
+                .map(topic -> create(topic, rights).handle((created, failure) -> {
                     Throwable cause = failure == null ? null : Errors.maybeUnwrapException(failure);
                     if (cause != null && !(cause instanceof TopicExistsException)) {
                         refusal.compareAndSet(
@@ -81,7 +90,11 @@ public final class StreamsGroups {
         return CompletableFuture.allOf(creations).thenApply(done -> explained(result.data(), refusal.get()));
     }
 
-    private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic) {
+    private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic, Rights rights) {
+        if (!rights.allowCreating(topic.name())) {
+            return CompletableFuture.failedFuture(
+                    rights.refusal(AclOperation.CREATE, ResourceType.TOPIC, topic.name()));
+        }
         var settings = new HashMap<String, String>();
         topic.configs().forEach(setting -> settings.put(setting.name(), setting.value()));
         var request = new NewTopic(topic.name(), topic.numPartitions(), topic.replicationFactor(), Map.of(), settings);

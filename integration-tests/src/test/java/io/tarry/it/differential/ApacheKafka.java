@@ -30,7 +30,7 @@ final class ApacheKafka implements Broker {
     private static final String SETTINGS = """
             process.roles=broker,controller
             node.id=1
-            listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
+            listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d%4$s
             controller.listener.names=CONTROLLER
             controller.quorum.voters=1@127.0.0.1:%2$d
             controller.quorum.append.linger.ms=0
@@ -50,10 +50,15 @@ final class ApacheKafka implements Broker {
     private int barrierCount;
 
     ApacheKafka() throws IOException {
+    this("", "");
+}
+
+/** Each further listener follows a comma. */
+ApacheKafka(String moreListeners, String moreSettings) throws IOException {
         int controllerPort = await("a second port").until(Broker::freePort, other -> other != port);
         String settings = Files.writeString(
                         folder.resolve("server.properties"),
-                        SETTINGS.formatted(port, controllerPort, folder.resolve("data")))
+                        SETTINGS.formatted(port, controllerPort, folder.resolve("data"), moreListeners) + moreSettings)
                 .toString();
         // With eligible leader replicas on, a new cluster sets min.insync.replicas as if an operator had.
         String features = "--feature=eligible.leader.replicas.version=0";

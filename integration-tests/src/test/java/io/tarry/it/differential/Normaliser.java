@@ -54,12 +54,11 @@ final class Normaliser {
 
     private static final Pattern RANDOM_UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
-    private final int port;
+    private final List<Integer> ports;
     private final Map<String, String> topicNamesById = new HashMap<>(Map.of(Uuid.ZERO_UUID.toString(), "(zero)"));
     private final List<String> uuidsSeen = new ArrayList<>();
 
-    Normaliser(int port) {
-        this.port = port;
+    Normaliser(Integer... ports) { this.ports = List.of(ports);
     }
 
     void introduce(Topic topic) {
@@ -131,7 +130,7 @@ final class Normaliser {
                 new TextNode(Errors.forCode(node.shortValue()).name());
             case "apiKey" -> new TextNode(ApiKeys.forId(node.intValue()).name);
             case "topicId" -> new TextNode(topicNamesById.getOrDefault(node.asText(), "(a topic id)"));
-            case "port" -> maskIf(node.intValue() == port, node);
+            case "port" -> maskIf(ports.contains(node.intValue()), node);
             case "clusterId", "logDir" -> maskIf(!node.asText().isEmpty(), node);
             case "producerId", "finalizedFeaturesEpoch" -> maskIf(node.longValue() >= 0, node);
             case "sessionId",

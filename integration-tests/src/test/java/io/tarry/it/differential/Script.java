@@ -1,5 +1,7 @@
 package io.tarry.it.differential;
 
+import io.tarry.it.harness.Broker;
+
 import static io.tarry.it.harness.Patience.await;
 
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -24,7 +26,10 @@ public final class Script implements AutoCloseable {
     /** Ends the names of a round's topics and groups, so that a report can merge the rounds. */
     static final Pattern ROUND_SUFFIX = Pattern.compile("--\\d+");
 
-    private final Player player;
+    static final String GUEST = "guest";
+static final String GUEST_PASSWORD = "guest-secret";
+
+private final Player player;
     private final Plan plan;
     private final Scenario scenario;
     private final int round;
@@ -33,6 +38,7 @@ public final class Script implements AutoCloseable {
     private final Normaliser normaliser;
     private final List<Wire> connections = new ArrayList<>();
     private Wire wire;
+private Wire guest;
     private String lastLabel = "its start";
 
     Script(Player player, Plan plan, Scenario scenario, int round, Transcript transcript) {
@@ -42,7 +48,7 @@ public final class Script implements AutoCloseable {
         this.round = round;
         this.transcript = transcript;
         this.random = new Random(Objects.hash(plan.seed(), scenario.name(), round));
-        this.normaliser = new Normaliser(player.broker().port());
+        this.normaliser = new Normaliser(player.broker().port(), player.loginPort());
     }
 
     /** The version that this round uses: each in turn for a subject, and the latest for any other API. */
@@ -86,7 +92,18 @@ public final class Script implements AutoCloseable {
         return note(label, request, call(request, answerType));
     }
 
-    /** The same in a given version, for an API whose version must go with that of a subject. */
+    /** Sends a request as a user who has only the rights that the scenario gives, and compares its answer. */
+public void askAsGuest(String label, ApiMessage request) {
+    if (guest == null) {
+        guest = new Wire(Broker.at(player.loginPort()));
+        connections.add(guest);
+        guest.logIn(GUEST, GUEST_PASSWORD);
+    }
+    lastLabel = label + ", " + ApiKeys.forId(request.apiKey()).name;
+    note(label, request, guest.call(request, versionOf(request), ApiMessage.class));
+}
+
+/** The same in a given version, for an API whose version must go with that of a subject. */
     public <T extends ApiMessage> T askIn(int version, String label, ApiMessage request, Class<T> answerType) {
         lastLabel = label;
         T answer = wire().call(request, version, answerType);

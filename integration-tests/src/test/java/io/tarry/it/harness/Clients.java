@@ -38,9 +38,12 @@ import org.apache.kafka.common.serialization.StringSerializer;
 public final class Clients implements AutoCloseable {
     private final Broker broker;
     private final Deque<Runnable> closers = new ArrayDeque<>();
-    private Admin admin;
+    private final Map<String, String> common;
+private Admin admin;
 
-    public Clients(Broker broker) {
+/** All of its clients have these settings. */
+public Clients(Broker broker, String... settings) {
+common = parse(settings);
         this.broker = broker;
     }
 
@@ -162,7 +165,8 @@ public final class Clients implements AutoCloseable {
                 "reconnect.backoff.max.ms", "100",
                 "retry.backoff.ms", "20",
                 "retry.backoff.max.ms", "100"));
-        config.putAll(parse(settings));
+        config.putAll(common);
+config.putAll(parse(settings));
         return config;
     }
 

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** The built product, run through its launcher. Its data folder and its port stay the same across restarts. */
 public final class Tarry implements Broker {
-    private static final Pattern READY = Pattern.compile("Tarry \\S+ is ready on \\S+:(\\d+)");
+    private static final Pattern READY = Pattern.compile("Tarry \\S+ is ready on .+:(\\d+)");
 
     private final Path dataFolder = Build.newFolder("data");
     private final List<String> options = new ArrayList<>();
@@ -22,7 +22,8 @@ public final class Tarry implements Broker {
     private final Map<String, String> environment =
             new HashMap<>(Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1", "TARRY_HTTP_PORT", "0"));
     private List<String> wrapper = List.of();
-    private int port;
+    private String listeners = "";
+private int port;
     private ChildProcess process;
 
     /** One broker with default settings, for all tests that keep to their own topics and leave it running. */
@@ -66,14 +67,21 @@ public final class Tarry implements Broker {
         return this;
     }
 
-    public Tarry withPort(int fixedPort) {
+    /** The broker's {@link #port} is then that of the last. */
+public Tarry withListeners(String setting) {
+    listeners = setting;
+    return this;
+}
+
+public Tarry withPort(int fixedPort) {
         port = fixedPort;
         return this;
     }
 
     /** Runs {@code tarry serve} without waiting for it. */
     public ChildProcess launch() {
-        var arguments = new ArrayList<>(List.of("serve", "--data-dir", dataFolder.toString(), "--port", "" + port));
+        var arguments = new ArrayList<>(List.of("serve", "--data-dir", dataFolder.toString()));
+arguments.addAll(listeners.isEmpty() ? List.of("--port", "" + port) : List.of("--set", "listeners=" + listeners));
         arguments.addAll(options);
         process = ChildProcess.start(
                 Stream.concat(wrapper.stream(), command(arguments).stream()).toList(), environment);

@@ -1,5 +1,11 @@
 package io.tarry.it.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedInputStream;
@@ -131,7 +137,13 @@ public final class Wire implements AutoCloseable {
         return answer.baseOffset();
     }
 
-    public FetchResponseData fetch(FetchRequestData request) {
+    /** Logs in, or logs in again, by SASL's PLAIN. */
+public SaslAuthenticateResponseData logIn(String user, String password) {
+    call(new SaslHandshakeRequestData().setMechanism("PLAIN"), SaslHandshakeResponseData.class);
+    return call(new SaslAuthenticateRequestData().setAuthBytes(("\0" + user + "\0" + password).getBytes(UTF_8)), SaslAuthenticateResponseData.class);
+}
+
+public FetchResponseData fetch(FetchRequestData request) {
         return call(request, FetchResponseData.class);
     }
 

@@ -37,7 +37,7 @@ record DescribeClusterHandler(Broker broker) implements ApiHandler<DescribeClust
                 .setControllerId(cluster.leader().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()
-                                ? Operations.ON_CLUSTER
+                                ? Operations.onCluster(request)
                                 : Operations.OMITTED);
         cluster.brokers()
                 .forEach(node -> response.brokers()

@@ -7,12 +7,14 @@ import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.TopicNames;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.access.Checked;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData.TopicRequest;
@@ -40,13 +42,25 @@ record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandler<Descr
         var response = new DescribeTopicPartitionsResponseData();
         ClusterView cluster = ClusterView.of(broker.cluster(), request);
         int room = Math.max(1, Math.min(body.responsePartitionLimit(), MAX_PAGE_PARTITIONS));
-        for (String name : namesOf(body).tailSet(cursor.topicName())) {
+        SortedSet<String> names = namesOf(body);
+        for (String name : List.copyOf(names)) {
+            if (!Checked.rightsOf(request).allowOnTopic(AclOperation.DESCRIBE, name)) {
+                names.remove(name);
+                if (!body.topics().isEmpty()) {
+                    response.topics()
+                            .add(new DescribeTopicPartitionsResponseTopic()
+                                    .setName(name)
+                                    .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code()));
+                }
+            }
+        }
+        for (String name : names.tailSet(cursor.topicName())) {
             if (room == 0) {
                 return completedFuture(withCursor(response, name, 0));
             }
             var described = new DescribeTopicPartitionsResponseTopic()
                     .setName(name)
-                    .setTopicAuthorizedOperations(Operations.ON_TOPIC);
+                    .setTopicAuthorizedOperations(Operations.onTopic(request, name));
             response.topics().add(described);
             Topic topic = broker.topics().named(name);
             if (topic == null) {

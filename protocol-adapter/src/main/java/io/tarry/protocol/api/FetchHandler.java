@@ -3,6 +3,7 @@ package io.tarry.protocol.api;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.access.Quotas;
 import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.fetch.EpochEnd;
 import io.tarry.broker.fetch.FetchQuery;
@@ -12,6 +13,7 @@ import io.tarry.broker.txn.AbortedRange;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.RecordSlices;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.access.Checked;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -48,7 +50,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         FetchQuery query = toQuery(request.body(), request.version(), takesFollower);
         PendingFetch fetch;
         try {
-            fetch = broker.fetches().start(query, request.eventLoop());
+            fetch = broker.fetches().start(query, Checked.rightsOf(request), request.eventLoop());
         } catch (ApiException sessionError) {
             return completedFuture(new FetchResponseData()
                     .setErrorCode(Errors.forException(sessionError).code()));
@@ -56,8 +58,17 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         request.onDisconnect(fetch::abandon);
         return fetch.result().thenApply(result -> {
             request.onRelease(result.lease()::close);
-            return toResponse(result, query.committedOnly(), preferredNode);
+            return toResponse(result, query.committedOnly(), preferredNode)
+                    .setThrottleTimeMs(throttle(request, result));
         });
+    }
+
+    private int throttle(Request<?> request, FetchResult result) {
+        long bytes = 0;
+        for (FetchResult.Part part : result.parts()) {
+            bytes += part.bytes();
+        }
+        return Throttle.charge(broker.access().quotas(), Quotas.FETCH, request, bytes);
     }
 
     /** The node that a client in a rack should read from, unless that is the leader. */

@@ -4,6 +4,9 @@ import io.tarry.broker.Broker;
 import io.tarry.coordinator.group.Groups;
 import io.tarry.protocol.ApiRegistry;
 import io.tarry.protocol.Features;
+import io.tarry.protocol.LoginHandlers;
+import io.tarry.protocol.api.access.AccessHandlers;
+import io.tarry.protocol.api.access.AccessTable;
 import io.tarry.protocol.api.admin.AdminHandlers;
 import io.tarry.protocol.api.group.GroupHandlers;
 import io.tarry.protocol.api.txn.TransactionHandlers;
@@ -33,9 +36,14 @@ public final class Handlers {
                 new DeleteTopicsHandler(broker));
         handlers.addAll(GroupHandlers.of(broker.cluster(), groups));
         handlers.addAll(TransactionHandlers.of(broker));
+        handlers.addAll(AccessHandlers.of(broker.access()));
+        if (broker.access().acls().areEnforced()) {
+            handlers.replaceAll(new AccessTable(broker.access().acls(), broker.topics())::guard);
+        }
         if (broker.cluster().isReplicated()) {
             handlers.replaceAll(handler -> new Routed<>(handler, broker));
         }
+        handlers.addAll(LoginHandlers.all());
         var features = new Features(
                 /* epoch= */ 0,
                 Stream.concat(GroupHandlers.FEATURES.stream(), Stream.of(TransactionHandlers.FEATURE))

@@ -7,12 +7,14 @@ import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.TopicNames;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.access.Checked;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
@@ -39,7 +41,12 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
     public CompletableFuture<MetadataResponseData> handle(Request<MetadataRequestData> request) {
         List<MetadataRequestTopic> asked = request.body().topics();
         if (asked == null || (asked.isEmpty() && request.version() == 0)) {
-            return answer(request, List.copyOf(broker.topics().all()), List.of());
+            return answer(
+                    request,
+                    broker.topics().all().stream()
+                            .filter(topic -> maySee(request, topic.name()))
+                            .toList(),
+                    List.of());
         }
         if (request.version() < FIRST_VERSION_WITH_LOOKUP_BY_ID
                 && asked.stream()
@@ -72,6 +79,11 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
                         .setName(null)
                         .setTopicId(id)
                         .setErrorCode(Errors.UNKNOWN_TOPIC_ID.code()));
+            } else if (!maySee(request, topic.name())) {
+                missing.add(new MetadataResponseTopic()
+                        .setName(null)
+                        .setTopicId(id)
+                        .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code()));
             } else {
                 found.add(topic);
             }
@@ -84,7 +96,7 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
         var missing = new ArrayList<String>();
         for (String name : names) {
             Topic topic = broker.topics().named(name);
-            if (topic == null) {
+            if (topic == null || !maySee(request, name)) {
                 missing.add(name);
             } else {
                 found.add(topic);
@@ -97,6 +109,9 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
             Request<MetadataRequestData> request, String name) {
         boolean creates =
                 request.body().allowAutoTopicCreation() && broker.config().autoCreatesTopics();
+        if (!maySee(request, name) || (creates && !Checked.rightsOf(request).allowCreating(name))) {
+            return completedFuture(failed(name, Errors.TOPIC_AUTHORIZATION_FAILED));
+        }
         if (!TopicNames.isLegal(name)) {
             return completedFuture(failed(name, Errors.INVALID_TOPIC_EXCEPTION));
         }
@@ -138,7 +153,7 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
                 .setControllerId(cluster.leader().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()
-                                ? Operations.ON_CLUSTER
+                                ? Operations.onCluster(request)
                                 : Operations.OMITTED);
         cluster.brokers()
                 .forEach(node -> response.brokers()
@@ -172,10 +187,16 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
                 .setIsInternal(topic.isScheduleTopic())
                 .setPartitions(partitions)
                 .setTopicAuthorizedOperations(
-                        request.body().includeTopicAuthorizedOperations() ? Operations.ON_TOPIC : Operations.OMITTED);
+                        request.body().includeTopicAuthorizedOperations()
+                                ? Operations.onTopic(request, topic.name())
+                                : Operations.OMITTED);
     }
 
     private static MetadataResponseTopic failed(String name, Errors error) {
         return new MetadataResponseTopic().setName(name).setErrorCode(error.code());
+    }
+
+    private static boolean maySee(Request<?> request, String topic) {
+        return Checked.rightsOf(request).allowOnTopic(AclOperation.DESCRIBE, topic);
     }
 }

@@ -1,11 +1,18 @@
 package io.tarry.protocol.api;
 
-import java.util.Arrays;
+import io.tarry.broker.access.Rights;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.access.Checked;
+import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.resource.ResourceType;
 
-/** What a client may do with each kind of resource, as a bit field. With no access rules, that is everything. */
+/** What a client may do with a resource, as a bit field. */
 public final class Operations {
-    public static final int ON_TOPIC = bits(
+    /** For a client that did not ask. */
+    public static final int OMITTED = Integer.MIN_VALUE;
+
+    private static final List<AclOperation> OF_TOPICS = List.of(
             AclOperation.READ,
             AclOperation.WRITE,
             AclOperation.CREATE,
@@ -14,7 +21,7 @@ public final class Operations {
             AclOperation.DESCRIBE,
             AclOperation.DESCRIBE_CONFIGS,
             AclOperation.ALTER_CONFIGS);
-    public static final int ON_CLUSTER = bits(
+    private static final List<AclOperation> OF_CLUSTER = List.of(
             AclOperation.CREATE,
             AclOperation.ALTER,
             AclOperation.DESCRIBE,
@@ -22,21 +29,34 @@ public final class Operations {
             AclOperation.DESCRIBE_CONFIGS,
             AclOperation.ALTER_CONFIGS,
             AclOperation.IDEMPOTENT_WRITE);
-
-    public static final int ON_GROUP = bits(
+    private static final List<AclOperation> OF_GROUPS = List.of(
             AclOperation.READ,
             AclOperation.DELETE,
             AclOperation.DESCRIBE,
             AclOperation.DESCRIBE_CONFIGS,
             AclOperation.ALTER_CONFIGS);
 
-    /** For a client that did not ask. */
-    public static final int OMITTED = Integer.MIN_VALUE;
-
     private Operations() {}
 
-    private static int bits(AclOperation... operations) {
-        return Arrays.stream(operations)
+    public static int onTopic(Request<?> request, String name) {
+        return bits(request, OF_TOPICS, ResourceType.TOPIC, name);
+    }
+
+    public static int onGroup(Request<?> request, String id) {
+        return bits(request, OF_GROUPS, ResourceType.GROUP, id);
+    }
+
+    /** None, for a client that may not describe the cluster. */
+    public static int onCluster(Request<?> request) {
+        return Checked.rightsOf(request).allowOnCluster(AclOperation.DESCRIBE)
+                ? bits(request, OF_CLUSTER, ResourceType.CLUSTER, Rights.CLUSTER_NAME)
+                : 0;
+    }
+
+    private static int bits(Request<?> request, List<AclOperation> operations, ResourceType type, String name) {
+        Rights rights = Checked.rightsOf(request);
+        return operations.stream()
+                .filter(operation -> rights.allow(operation, type, name))
                 .mapToInt(operation -> 1 << operation.code())
                 .sum();
     }

@@ -45,7 +45,8 @@ final class ProduceAnswer {
         return new Part(partitionResponse);
     }
 
-    CompletableFuture<ProduceResponseData> whenComplete() {
+    CompletableFuture<ProduceResponseData> whenComplete(int throttleMs) {
+        response.setThrottleTimeMs(throttleMs);
         countDown();
         return future;
     }

@@ -1,6 +1,7 @@
 package io.tarry.protocol.api;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.access.Quotas;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.Effort;
 import io.tarry.broker.topic.Partition;
@@ -39,6 +40,7 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
     public CompletableFuture<ProduceResponseData> handle(Request<ProduceRequestData> request) {
         var answer = new ProduceAnswer(request);
         var appends = new ArrayList<Append>();
+        long bytes = 0;
         Effort effort = request.onWorker() ? Effort.patient() : Effort.quick();
         String transactionalId = request.body().transactionalId();
         Transactor transactor = transactionalId == null
@@ -51,6 +53,7 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
                     PartitionProduceResponse response = new PartitionProduceResponse().setIndex(data.index());
                     topicResponse.partitionResponses().add(response);
                     ProduceAnswer.Part part = answer.expect(response);
+                    bytes += data.records() == null ? 0 : data.records().sizeInBytes();
                     try {
                         Partition partition = partitionOf(request, topic, data.index());
                         part.setPartition(partition);
@@ -72,7 +75,7 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
             appends.forEach(Append::answerWithoutMajority);
         }
         appends.forEach(broker.appends()::submit);
-        return answer.whenComplete();
+        return answer.whenComplete(Throttle.charge(broker.access().quotas(), Quotas.PRODUCE, request, bytes));
     }
 
     private Partition partitionOf(Request<ProduceRequestData> request, TopicProduceData topic, int index) {

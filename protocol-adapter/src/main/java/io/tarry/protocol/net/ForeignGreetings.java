@@ -17,7 +17,7 @@ final class ForeignGreetings {
     static void refuse(int firstBytes) throws BadInputException {
         if (firstBytes >>> Short.SIZE == TLS_PREFIX) {
             throw new BadInputException("it began a TLS handshake, but this listener is plaintext."
-                    + " Set security.protocol=PLAINTEXT in the client.");
+                    + " Set security.protocol=PLAINTEXT in the client, or SASL_PLAINTEXT.");
         }
         byte[] bytes = ByteBuffer.allocate(Integer.BYTES).putInt(firstBytes).array();
         if (HTTP_PREFIXES.contains(new String(bytes, StandardCharsets.US_ASCII))) {

@@ -37,6 +37,9 @@ public final class Inbox {
     private long chunkBytes;
     private boolean greeted;
 
+    /** 0 once the client has logged in, and where it need not. */
+    private int maxLoginBytes;
+
     /** A buffer of whole frames. A single frame pins all of it, so all of it counts as held. */
     private static final class Chunk {
         final ByteBuf buffer;
@@ -69,6 +72,11 @@ public final class Inbox {
     public Inbox(ByteBufAllocator allocator, int maxFrameBytes) {
         this.allocator = allocator;
         this.maxFrameBytes = maxFrameBytes;
+    }
+
+    /** Takes only frames of up to this size, however short, since a SASL token may come bare. 0 ends that. */
+    public void limitForLogin(int bytes) {
+        maxLoginBytes = bytes;
     }
 
     /** Returns a buffer for the next read that spares a copy, or null if an ordinary one will do. */
@@ -166,7 +174,12 @@ public final class Inbox {
             ForeignGreetings.refuse(length);
             greeted = true;
         }
-        if (length < MIN_FRAME_BYTES) {
+        if (maxLoginBytes > 0 && length > maxLoginBytes) {
+            throw new BadInputException(
+                    "it declared a request of %d bytes before logging in, and the limit is %d. If that is a token, raise sasl.server.max.receive.size.",
+                    length, maxLoginBytes);
+        }
+        if (length < (maxLoginBytes > 0 ? 1 : MIN_FRAME_BYTES)) {
             throw new BadInputException("it declared a request of %d bytes, so it does not speak Kafka.", length);
         }
         if (length > maxFrameBytes) {
@@ -194,10 +207,12 @@ public final class Inbox {
         return !waiting.isEmpty();
     }
 
-    /** The first two bytes of the frame that {@link #take()} would return. */
+    /** The first two bytes of the frame that {@link #take()} would return, or -1 if that is too short for a request. */
     public short peekShort() {
         ByteBuffer frames = waiting.element().frames;
-        return frames.getShort(frames.position() + LENGTH_BYTES);
+        return frames.getInt(frames.position()) < MIN_FRAME_BYTES
+                ? -1
+                : frames.getShort(frames.position() + LENGTH_BYTES);
     }
 
     /** The next frame, which the caller must {@linkplain #release(Frame) release}. */

@@ -11,8 +11,10 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.StringJoiner;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -22,7 +24,16 @@ final class ApiClient {
     private static final int READ_TIMEOUT_MS = 60_000;
 
     @Option(names = "--url", paramLabel = "U", description = "The broker's HTTP API (default: http://localhost:9192).")
-    String url = "http://localhost:9192";
+    String url = "localhost:9192";
+
+    @Option(
+            names = "--command-config",
+            paramLabel = "FILE",
+            description = "A Kafka client's settings for TLS and the login.")
+    @Nullable
+    Path settingsFile;
+
+    private @Nullable Credentials credentials;
 
     /** What the API said, whether or not it did as asked. */
     record Answer(int status, JsonNode json) {
@@ -38,6 +49,10 @@ final class ApiClient {
         }
 
         CommandFailure toFailure() {
+            if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
+                return new CommandFailure(
+                        "The broker wants a login, and got none that is right. Give one with --command-config.");
+            }
             return new CommandFailure(json.path("error").asText("The HTTP API answered with status " + status + "."));
         }
     }
@@ -77,20 +92,33 @@ final class ApiClient {
             }
             return read(connection);
         } catch (JsonProcessingException e) {
-            throw new CommandFailure("What answers at " + url + " is not Tarry's HTTP API. Name that with --url.", e);
+            throw new CommandFailure(
+                    "What answers at " + base() + " is not Tarry's HTTP API. Name that with --url.", e);
+        } catch (SSLException e) {
+            throw new CommandFailure(
+                    "TLS with %s failed (%s). Check the ssl settings in --command-config."
+                            .formatted(base(), e.getMessage()),
+                    e);
         } catch (IOException e) {
             throw new CommandFailure(
-                    "No answer from %s (%s). Start the broker, or name its HTTP API with --url: by default that is on Kafka's port plus 100."
-                            .formatted(url, e.getMessage()),
+                    "No answer from %s (%s). Start the broker, or name its HTTP API with --url: by default that is on Kafka's port plus 100. If it uses TLS, give --command-config."
+                            .formatted(base(), e.getMessage()),
                     e);
         }
     }
 
+    private String base() {
+        String scheme = credentials != null && credentials.isEncrypted() ? "https://" : "http://";
+        return (url.contains("://") ? url : scheme + url).replaceFirst("/+$", "");
+    }
+
     private HttpURLConnection open(String pathAndQuery) throws IOException {
-        String base = (url.contains("://") ? url : "http://" + url).replaceFirst("/+$", "");
+        if (credentials == null && settingsFile != null) {
+            credentials = new Credentials(settingsFile);
+        }
         URI uri;
         try {
-            uri = new URI(base + pathAndQuery);
+            uri = new URI(base() + pathAndQuery);
         } catch (URISyntaxException e) {
             throw new CommandFailure("--url must look like http://localhost:9192.", e);
         }
@@ -100,6 +128,9 @@ final class ApiClient {
         connection.setConnectTimeout(CONNECT_TIMEOUT_MS);
         connection.setReadTimeout(READ_TIMEOUT_MS);
         connection.setInstanceFollowRedirects(false);
+        if (credentials != null) {
+            credentials.applyTo(connection);
+        }
         return connection;
     }
 

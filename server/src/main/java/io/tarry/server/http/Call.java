@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.broker.access.Rights;
 import io.tarry.scheduler.header.TimeSyntax;
 import io.tarry.server.show.Json;
 import java.nio.ByteBuffer;
@@ -15,7 +16,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** A request that has been matched to its route. Each getter refuses a value that does not parse. */
-record Call(List<String> pathParts, Map<String, List<String>> query, ByteBuffer body) {
+record Call(List<String> pathParts, Map<String, List<String>> query, ByteBuffer body, Rights rights) {
     Optional<String> text(String name) {
         List<String> values = query.getOrDefault(name, List.of());
         if (values.size() > 1) {

@@ -5,11 +5,14 @@ import io.tarry.server.ops.TestClock;
 import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
+import org.apache.kafka.common.acl.AclOperation;
 
 /** Reads the clock by which records fall due, and moves it if it is a test clock. */
 record ClockRoutes(Services services) {
     List<Route> routes() {
-        return List.of(Route.get("/api/clock", call -> now()), Route.post("/api/clock/advance", this::advance, "by"));
+        return List.of(
+                Route.get("/api/clock", Need.LOGIN, call -> now()),
+                Route.post("/api/clock/advance", Need.cluster(AclOperation.ALTER), this::advance, "by"));
     }
 
     private Reply advance(Call call) {

@@ -9,6 +9,7 @@ import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import org.apache.kafka.common.acl.AclOperation;
 
 /** Shows the nodes, and removes one. */
 record ClusterRoutes(Broker broker) {
@@ -16,7 +17,8 @@ record ClusterRoutes(Broker broker) {
 
     List<Route> routes() {
         return List.of(
-                Route.get("/api/cluster", call -> status()), Route.post("/api/cluster/remove", this::remove, "node"));
+                Route.get("/api/cluster", Need.cluster(AclOperation.DESCRIBE), call -> status()),
+                Route.post("/api/cluster/remove", Need.cluster(AclOperation.ALTER), this::remove, "node"));
     }
 
     private Reply status() {

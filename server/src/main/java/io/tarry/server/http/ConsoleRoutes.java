@@ -14,9 +14,9 @@ final class ConsoleRoutes {
 
     static List<Route> routes() {
         return List.of(
-                Route.get("/", call -> file("index.html", "text/html")),
-                Route.get("/console\\.css", call -> file("console.css", "text/css")),
-                Route.get("/console\\.js", call -> file("console.js", "text/javascript")));
+                Route.get("/", Need.LOGIN, call -> file("index.html", "text/html")),
+                Route.get("/console\\.css", Need.LOGIN, call -> file("console.css", "text/css")),
+                Route.get("/console\\.js", Need.LOGIN, call -> file("console.js", "text/javascript")));
     }
 
     private static Reply file(String name, String type) {

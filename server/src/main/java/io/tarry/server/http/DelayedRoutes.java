@@ -23,6 +23,8 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.resource.ResourceType;
 
 /** Shows pending records, and cancels or releases them. */
 record DelayedRoutes(Services services) {
@@ -32,12 +34,29 @@ record DelayedRoutes(Services services) {
     List<Route> routes() {
         String[] naming = {"topic", "id", "idHex", "handle"};
         return List.of(
-                Route.get("/api/delayed", this::list, "topic", "from", "until", "limit", "cursor"),
-                Route.get("/api/delayed/stats", this::stats, "topic"),
-                Route.get("/api/delayed/timeline", this::timeline, "topic", "span"),
-                Route.get("/api/delayed/record", this::show, naming),
-                Route.post("/api/delayed/cancel", this::cancel, naming),
-                Route.post("/api/delayed/release", this::release, naming));
+                Route.get(
+                        "/api/delayed",
+                        Need.topicOr(AclOperation.READ, AclOperation.CLUSTER_ACTION),
+                        this::list,
+                        "topic",
+                        "from",
+                        "until",
+                        "limit",
+                        "cursor"),
+                Route.get(
+                        "/api/delayed/stats",
+                        Need.topicOr(AclOperation.DESCRIBE, AclOperation.DESCRIBE),
+                        this::stats,
+                        "topic"),
+                Route.get(
+                        "/api/delayed/timeline",
+                        Need.topicOr(AclOperation.DESCRIBE, AclOperation.DESCRIBE),
+                        this::timeline,
+                        "topic",
+                        "span"),
+                Route.get("/api/delayed/record", Need.IN_HANDLER, this::show, naming),
+                Route.post("/api/delayed/cancel", Need.IN_HANDLER, this::cancel, naming),
+                Route.post("/api/delayed/release", Need.IN_HANDLER, this::release, naming));
     }
 
     private Reply list(Call call) {
@@ -113,7 +132,8 @@ record DelayedRoutes(Services services) {
     }
 
     private Reply show(Call call) {
-        return Reply.of(Futures.await(timers().find(named(call)))
+        return Reply.of(named(call, AclOperation.READ)
+                .flatMap(ref -> Futures.await(timers().find(ref)))
                 .flatMap(this::describe)
                 .orElseThrow(() -> new HttpError(
                         HttpResponseStatus.NOT_FOUND,
@@ -121,14 +141,26 @@ record DelayedRoutes(Services services) {
     }
 
     private Reply cancel(Call call) {
-        return Reply.of(Json.object().put("cancelled", Futures.await(timers().cancel(named(call)))));
+        return Reply.of(Json.object()
+                .put(
+                        "cancelled",
+                        named(call, AclOperation.WRITE)
+                                .map(ref -> Futures.await(timers().cancel(ref)))
+                                .orElse(false)));
     }
 
     private Reply release(Call call) {
-        return Reply.of(Json.object().put("released", Futures.await(timers().release(named(call)))));
+        return Reply.of(Json.object()
+                .put(
+                        "released",
+                        named(call, AclOperation.WRITE)
+                                .map(ref -> Futures.await(timers().release(ref)))
+                                .orElse(false)));
     }
 
-    private TimerRef named(Call call) {
+    /** Checks the right on the record's real topic. Empty for a handle that nothing pending has. */
+    private Optional<TimerRef> named(Call call, AclOperation operation) {
+        call.text("topic").ifPresent(name -> call.rights().require(operation, ResourceType.TOPIC, name));
         OptionalInt topic = topicNumber(call);
         Optional<ByteBuffer> id =
                 call.bytes("id").map(bytes -> call.text("id").isPresent() ? Ids.normalise(bytes) : bytes);
@@ -140,16 +172,18 @@ record DelayedRoutes(Services services) {
             if (!id.get().hasRemaining() || id.get().remaining() > DelayHeaders.MAX_ID_BYTES) {
                 throw HttpError.badRequest("An id has 1 to " + DelayHeaders.MAX_ID_BYTES + " bytes.");
             }
-            return new TimerRef.ById(topic.getAsInt(), id.get());
+            return Optional.of(new TimerRef.ById(topic.getAsInt(), id.get()));
         }
         var ref = new TimerRef.ByHandle(handle.get());
+        Optional<Integer> realTopic = Futures.await(timers().find(ref)).map(TimerEntry::topic);
         if (topic.isPresent()
-                && Futures.await(timers().find(ref))
-                        .filter(record -> record.topic() != topic.getAsInt())
-                        .isPresent()) {
+                && realTopic.filter(number -> number != topic.getAsInt()).isPresent()) {
             throw HttpError.badRequest("That handle belongs to another topic. Check it, or leave the topic out.");
         }
-        return ref;
+        return realTopic.flatMap(services::topicName).map(name -> {
+            call.rights().require(operation, ResourceType.TOPIC, name);
+            return ref;
+        });
     }
 
     private OptionalInt topicNumber(Call call) {

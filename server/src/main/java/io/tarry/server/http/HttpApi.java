@@ -15,6 +15,7 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.flow.FlowControlHandler;
 import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.tarry.protocol.login.Entrance;
 import io.tarry.store.env.Runner;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -37,6 +38,7 @@ public final class HttpApi implements AutoCloseable {
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("tarry-http", true), NioIoHandler.newFactory());
     private final Services services;
     private final HttpConfig config;
+    private final Doorman doorman;
 
     /** Their queue is bounded by the connections, each of which has one request in hand. */
     private final Runner.Pool workers;
@@ -49,7 +51,8 @@ public final class HttpApi implements AutoCloseable {
     private int connections;
 
     /** Throws if the port cannot be had. */
-    public HttpApi(Services services, HttpConfig config, int wantedPort) throws IOException {
+    public HttpApi(Services services, HttpConfig config, Entrance entrance, int wantedPort) throws IOException {
+        doorman = new Doorman(entrance, services.broker().access());
         this.services = services;
         this.config = config;
         workers = services.broker().env().runner().pool("http-worker", WORKERS);
@@ -87,14 +90,20 @@ public final class HttpApi implements AutoCloseable {
             return;
         }
         if (router == null) {
-            router = Router.of(services, new Gate(config.allowedHosts()), workers);
+            router = Router.of(services, new Gate(config.allowedHosts()), doorman, workers);
         }
+        doorman.entrance().openHttp(channel);
+        addHandlers(channel, router);
+    }
+
+    static void addHandlers(Channel channel, Router router) {
         channel.pipeline()
                 .addLast(
                         new ReadTimeoutHandler(MAX_SILENCE_SECONDS),
                         new HttpServerCodec(new HttpDecoderConfig()
                                 .setMaxInitialLineLength(MAX_HEAD_BYTES)
                                 .setMaxHeaderSize(MAX_HEAD_BYTES)),
+                        new BodyGuard(router.doorman()),
                         new HttpObjectAggregator(MAX_BODY_BYTES, /* closeOnExpectationFailed= */ true),
                         new FlowControlHandler(),
                         new HttpConnection(router));

@@ -15,11 +15,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param port null for the default, and {@link #OFF} for nowhere
  */
-public record HttpConfig(String host, @Nullable Integer port, List<String> allowedHosts) {
+public record HttpConfig(String host, @Nullable Integer port, List<String> allowedHosts, String listenerName) {
     public static final String PORT = "http.port";
     public static final int OFF = -1;
 
     static final String HOST = "http.host";
+    static final String LISTENER = "http.listener.name";
     static final String ALLOWED_HOSTS = "http.allowed.hosts";
 
     private static final int DISTANCE_FROM_KAFKA_PORT = 100;
@@ -42,7 +43,13 @@ public record HttpConfig(String host, @Nullable Integer port, List<String> allow
                         "127.0.0.1",
                         new ConfigDef.NonEmptyString(),
                         Importance.MEDIUM,
-                        "The address of the HTTP API; 0.0.0.0 means all. Whoever reaches it can read, send and cancel records.")
+                        "The address of the HTTP API; 0.0.0.0 means all.")
+                .define(
+                        LISTENER,
+                        ConfigDef.Type.STRING,
+                        "",
+                        Importance.LOW,
+                        "The listener whose TLS and logins the HTTP API uses. By default it is the first whose clients log in, and one with TLS before one without.")
                 .define(
                         ALLOWED_HOSTS,
                         ConfigDef.Type.LIST,
@@ -66,7 +73,8 @@ public record HttpConfig(String host, @Nullable Integer port, List<String> allow
                 (Integer) values.get(PORT),
                 names.stream()
                         .map(name -> name.toString().toLowerCase(Locale.ROOT))
-                        .toList());
+                        .toList(),
+                String.valueOf(values.get(LISTENER)));
     }
 
     public int portBeside(int kafkaPort) {

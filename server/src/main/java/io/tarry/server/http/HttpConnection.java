@@ -23,7 +23,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
         context.channel().config().setAutoRead(false);
         boolean keepAlive =
                 HttpUtil.isKeepAlive(request) && request.decoderResult().isSuccess();
-        router.answer(request).thenAccept(response -> {
+        router.answer(request, context.channel()).thenAccept(response -> {
             HttpUtil.setKeepAlive(response, keepAlive);
             context.writeAndFlush(response).addListener(sent -> {
                 if (keepAlive && sent.isSuccess()) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.kafka.common.acl.AclOperation;
 
 /** Reads topics' records. */
 record RecordRoutes(Services services) {
@@ -23,8 +24,22 @@ record RecordRoutes(Services services) {
 
     List<Route> routes() {
         return List.of(
-                Route.get("/api/topics/([^/]+)/partitions/([0-9]{1,9})/records", this::browse, "offset", "limit"),
-                Route.get("/api/topics/([^/]+)/find", this::find, "key", "keyHex", "from", "until", "limit", "cursor"));
+                Route.get(
+                        "/api/topics/([^/]+)/partitions/([0-9]{1,9})/records",
+                        Need.topicInPath(AclOperation.READ),
+                        this::browse,
+                        "offset",
+                        "limit"),
+                Route.get(
+                        "/api/topics/([^/]+)/find",
+                        Need.topicInPath(AclOperation.READ),
+                        this::find,
+                        "key",
+                        "keyHex",
+                        "from",
+                        "until",
+                        "limit",
+                        "cursor"));
     }
 
     private Reply browse(Call call) {

@@ -12,12 +12,12 @@ import java.util.regex.Pattern;
  * @param parameters the names that its query may have
  * @param handler runs on a worker, and may block
  */
-record Route(HttpMethod method, Pattern path, List<String> parameters, Function<Call, Reply> handler) {
-    static Route get(String path, Function<Call, Reply> handler, String... parameters) {
-        return new Route(HttpMethod.GET, Pattern.compile(path), List.of(parameters), handler);
+record Route(HttpMethod method, Pattern path, Need need, List<String> parameters, Function<Call, Reply> handler) {
+    static Route get(String path, Need need, Function<Call, Reply> handler, String... parameters) {
+        return new Route(HttpMethod.GET, Pattern.compile(path), need, List.of(parameters), handler);
     }
 
-    static Route post(String path, Function<Call, Reply> handler, String... parameters) {
-        return new Route(HttpMethod.POST, Pattern.compile(path), List.of(parameters), handler);
+    static Route post(String path, Need need, Function<Call, Reply> handler, String... parameters) {
+        return new Route(HttpMethod.POST, Pattern.compile(path), need, List.of(parameters), handler);
     }
 }

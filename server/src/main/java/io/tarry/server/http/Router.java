@@ -1,11 +1,14 @@
 package io.tarry.server.http;
 
 import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.Channel;
 import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.tarry.broker.access.Rights;
 import io.tarry.server.ops.Sender;
 import io.tarry.server.show.Json;
 import java.nio.ByteBuffer;
@@ -16,6 +19,7 @@ import java.util.regex.MatchResult;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.Errors;
@@ -23,10 +27,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes a request to its route, and makes every failure an answer in JSON. */
-record Router(Gate gate, List<Route> routes, Executor workers) {
+record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
-    static Router of(Services services, Gate gate, Executor workers) {
+    static Router of(Services services, Gate gate, Doorman doorman, Executor workers) {
         List<Route> routes = Stream.of(
                         new TopicRoutes(services).routes(),
                         new RecordRoutes(services).routes(),
@@ -38,18 +42,26 @@ record Router(Gate gate, List<Route> routes, Executor workers) {
                         ConsoleRoutes.routes())
                 .flatMap(List::stream)
                 .toList();
-        return new Router(gate, routes, workers);
+        return new Router(gate, doorman, routes, workers);
     }
 
     /** The request may be released once this returns. */
-    CompletableFuture<FullHttpResponse> answer(FullHttpRequest request) {
+    CompletableFuture<FullHttpResponse> answer(FullHttpRequest request, Channel channel) {
         try {
             checkSyntax(request);
             gate.check(request);
-            return route(request).exceptionally(Router::refusal).thenApply(Reply::toResponse);
+            return route(request, channel).exceptionally(Router::refusal).thenApply(this::toResponse);
         } catch (RuntimeException e) {
             return CompletableFuture.completedFuture(refusal(e).toResponse());
         }
+    }
+
+    private FullHttpResponse toResponse(Reply reply) {
+        FullHttpResponse response = reply.toResponse();
+        if (reply.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
+            response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, doorman.challenge());
+        }
+        return response;
     }
 
     private static void checkSyntax(FullHttpRequest request) {
@@ -61,7 +73,7 @@ record Router(Gate gate, List<Route> routes, Executor workers) {
         }
     }
 
-    private CompletableFuture<Reply> route(FullHttpRequest request) {
+    private CompletableFuture<Reply> route(FullHttpRequest request, Channel channel) {
         QueryStringDecoder uri =
                 QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.uri());
         String path = uri.rawPath();
@@ -95,8 +107,26 @@ record Router(Gate gate, List<Route> routes, Executor workers) {
                 .mapToObj(match::group)
                 .map(QueryStringDecoder::decodeComponent)
                 .toList();
-        var call = new Call(parts, uri.parameters(), ByteBuffer.wrap(ByteBufUtil.getBytes(request.content())));
-        return CompletableFuture.supplyAsync(() -> route.handler().apply(call), workers);
+        ByteBuffer body = ByteBuffer.wrap(ByteBufUtil.getBytes(request.content()));
+        String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION, "");
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    var call = new Call(
+                            parts,
+                            uri.parameters(),
+                            body,
+                            route.need().login() ? rightsOf(channel, authorization) : Rights.ALL);
+                    route.need().check().accept(call);
+                    return route.handler().apply(call);
+                },
+                workers);
+    }
+
+    private Rights rightsOf(Channel channel, String authorization) {
+        return doorman.rightsOf(channel, authorization)
+                .orElseThrow(() -> new HttpError(
+                        HttpResponseStatus.UNAUTHORIZED,
+                        "Log in as Kafka's clients do here: with a name and a password, a token or a certificate."));
     }
 
     private static Reply refusal(Throwable thrown) {
@@ -104,6 +134,8 @@ record Router(Gate gate, List<Route> routes, Executor workers) {
         HttpResponseStatus status = HttpResponseStatus.INTERNAL_SERVER_ERROR;
         if (failure instanceof HttpError error) {
             status = error.status();
+        } else if (failure instanceof AuthorizationException) {
+            status = HttpResponseStatus.FORBIDDEN;
         } else if (failure instanceof UnknownTopicOrPartitionException) {
             status = HttpResponseStatus.NOT_FOUND;
         } else if (failure instanceof ApiException) {

@@ -11,7 +11,7 @@ import java.util.List;
 /** Produces records. */
 record SendRoutes(Sender sender) {
     List<Route> routes() {
-        return List.of(Route.post("/api/records", this::send, "dryRun"));
+        return List.of(Route.post("/api/records", Need.IN_HANDLER, this::send, "dryRun"));
     }
 
     private Reply send(Call call) {
@@ -20,7 +20,7 @@ record SendRoutes(Sender sender) {
         if (records.size() > Sender.MAX_RECORDS) {
             throw HttpError.badRequest("Send at most " + Sender.MAX_RECORDS + " records at once.");
         }
-        Sender.Outcome outcome = sender.send(records, call.flag("dryRun"));
+        Sender.Outcome outcome = sender.send(records, call.rights(), call.flag("dryRun"));
         ObjectNode json = Json.object();
         ArrayNode receipts = json.putArray("receipts");
         outcome.receipts()

@@ -2,6 +2,7 @@ package io.tarry.server.http;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.Partition;
 import io.tarry.server.ops.Futures;
 import io.tarry.server.ops.GroupLag;
@@ -9,7 +10,9 @@ import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
 /** Says how the broker is doing: to probes, to Prometheus and to the console. */
@@ -26,11 +29,15 @@ final class StatusRoutes {
 
     List<Route> routes() {
         return List.of(
-                Route.get("/health", call -> Reply.of(Json.object().put("status", "up"))),
-                Route.get("/ready", call -> ready()),
-                Route.get("/metrics", call -> metrics().scrape()),
-                Route.get("/api/overview", call -> overview()),
-                Route.get("/api/groups", call -> groups()));
+                Route.get(
+                        "/health", Need.NOTHING, call -> Reply.of(Json.object().put("status", "up"))),
+                Route.get("/ready", Need.NOTHING, call -> ready()),
+                Route.get(
+                        "/metrics",
+                        Need.cluster(AclOperation.DESCRIBE),
+                        call -> metrics().scrape()),
+                Route.get("/api/overview", Need.cluster(AclOperation.DESCRIBE), call -> overview()),
+                Route.get("/api/groups", Need.IN_HANDLER, call -> groups(call.rights())));
     }
 
     /** A full disk leaves the broker ready, because consumers and administrators must still reach it. */
@@ -68,8 +75,11 @@ final class StatusRoutes {
                 .put("diskFreeBytes", services.broker().store().space().freeBytes()));
     }
 
-    private Reply groups() {
-        List<GroupLag> all = services.groupLags();
+    private Reply groups(Rights rights) {
+        List<GroupLag> all = services.groupLags().stream()
+                .filter(group -> rights.allowOnCluster(AclOperation.DESCRIBE)
+                        || rights.allow(AclOperation.DESCRIBE, ResourceType.GROUP, group.group()))
+                .toList();
         ObjectNode json = Json.object().put("total", all.size());
         ArrayNode groups = json.putArray("groups");
         all.stream()

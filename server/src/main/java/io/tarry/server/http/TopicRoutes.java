@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.kafka.common.acl.AclOperation;
 
 /** Lists and describes topics. */
 record TopicRoutes(Services services) {
@@ -18,8 +19,8 @@ record TopicRoutes(Services services) {
 
     List<Route> routes() {
         return List.of(
-                Route.get("/api/topics", this::list, "contains", "limit", "cursor"),
-                Route.get("/api/topics/([^/]+)", this::describe));
+                Route.get("/api/topics", Need.IN_HANDLER, this::list, "contains", "limit", "cursor"),
+                Route.get("/api/topics/([^/]+)", Need.topicInPath(AclOperation.DESCRIBE), this::describe));
     }
 
     private Reply list(Call call) {
@@ -28,6 +29,7 @@ record TopicRoutes(Services services) {
         String after = call.text("cursor").orElse("");
         List<Topic> found = services.topics()
                 .filter(topic -> topic.name().contains(part) && topic.name().compareTo(after) > 0)
+                .filter(topic -> call.rights().allowOnTopic(AclOperation.DESCRIBE, topic.name()))
                 .sorted(Comparator.comparing(Topic::name))
                 .limit(limit + 1L)
                 .toList();
@@ -59,7 +61,9 @@ record TopicRoutes(Services services) {
         Topic topic = services.topic(call.pathParts().get(0));
         ObjectNode json =
                 Json.object().put("name", topic.name()).put("id", topic.id().toString());
-        new TreeMap<>(topic.definition().settings()).forEach(json.putObject("settings")::put);
+        if (call.rights().allowOnTopic(AclOperation.DESCRIBE_CONFIGS, topic.name())) {
+            new TreeMap<>(topic.definition().settings()).forEach(json.putObject("settings")::put);
+        }
         ArrayNode partitions = json.putArray("partitions");
         for (Partition partition : topic.partitions()) {
             partitions.addObject().put("start", partition.startOffset()).put("end", partition.endOffset());

@@ -2,6 +2,7 @@ package io.tarry.server.ops;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.broker.Broker;
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.Effort;
@@ -16,7 +17,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
 /** Produces records that are given as JSON. If one fails its check, none is stored. Thread-safe. */
@@ -37,8 +41,8 @@ public record Sender(Broker broker) {
     /** If the records were submitted, all but those with a problem are stored, and have a receipt. */
     public record Outcome(boolean submitted, List<Receipt> receipts, List<Problem> problems) {}
 
-    /** Creates missing topics, as a producer would, even in a dry run. */
-    public Outcome send(List<JsonNode> records, boolean dryRun) {
+    /** Creates missing topics, as a producer would, even in a dry run. Throws, and stores nothing, if a right is missing. */
+    public Outcome send(List<JsonNode> records, Rights rights, boolean dryRun) {
         var sends = new ArrayList<Send>();
         var problems = new ArrayList<Problem>();
         boolean submitted = false;
@@ -47,7 +51,10 @@ public record Sender(Broker broker) {
                 try {
                     sends.add(new Send(
                             broker,
-                            Outgoing.of(records.get(index), broker.env().clock().wallMs())));
+                            Outgoing.of(records.get(index), broker.env().clock().wallMs()),
+                            rights));
+                } catch (AuthorizationException e) {
+                    throw e;
                 } catch (RecordsRefusedException e) {
                     problems.add(new Problem(index, e.culprits().get(0).message()));
                 } catch (ApiException | IllegalArgumentException e) {
@@ -114,8 +121,9 @@ public record Sender(Broker broker) {
         @Nullable
         ApiException error;
 
-        Send(Broker broker, Outgoing record) {
-            partition = partitionFor(broker, record);
+        Send(Broker broker, Outgoing record, Rights rights) {
+            rights.require(AclOperation.WRITE, ResourceType.TOPIC, record.topic());
+            partition = partitionFor(broker, record, rights);
             if (record.timed() && !partition.topic().policy().delayEnabled()) {
                 throw new IllegalArgumentException(
                         "The topic has delay.enable=false, so the record would not wait. Set that to true.");
@@ -127,7 +135,7 @@ public record Sender(Broker broker) {
                     .prepare(partition, record.toBatch(), /* transactor= */ null, Effort.patient(), this);
         }
 
-        private static Partition partitionFor(Broker broker, Outgoing record) {
+        private static Partition partitionFor(Broker broker, Outgoing record, Rights rights) {
             BrokerConfig config = broker.config();
             if (record.topic().equals(Scheduler.TOPIC_NAME)) {
                 throw new IllegalArgumentException("Only the broker writes to that topic. Name the record's real one.");
@@ -135,6 +143,9 @@ public record Sender(Broker broker) {
             if (broker.topics().named(record.topic()) == null
                     && config.autoCreatesTopics()
                     && record.partition().orElse(0) < config.defaultPartitions()) {
+                if (!rights.allowCreating(record.topic())) {
+                    throw rights.refusal(AclOperation.CREATE, ResourceType.TOPIC, record.topic());
+                }
                 Futures.await(broker.topicAdmin().createOnDemand(record.topic()));
             }
             Topic topic = broker.topics().named(record.topic());

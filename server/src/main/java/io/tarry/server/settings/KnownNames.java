@@ -1,5 +1,6 @@
 package io.tarry.server.settings;
 
+import io.tarry.protocol.login.SecurityConfig;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -26,7 +27,20 @@ final class KnownNames {
 
     @Nullable
     String find(String written) {
-        return byFoldedName.get(fold(written));
+        String folded = fold(written);
+        String known = byFoldedName.get(folded);
+        return known == null && ofOneListener(folded) != null ? folded : known;
+    }
+
+    /** For {@code listener.name.<name>.<setting>}, the setting. Otherwise null. */
+    @Nullable
+    String ofOneListener(String name) {
+        return !name.startsWith(SecurityConfig.LISTENER_PREFIX)
+                ? null
+                : SecurityConfig.definition().names().stream()
+                        .filter(own -> name.endsWith("." + own))
+                        .findAny()
+                        .orElse(null);
     }
 
     String nearest(String written) {

@@ -1,5 +1,7 @@
 package io.tarry.server.settings;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -7,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
@@ -81,15 +84,13 @@ public final class SettingsLoader {
     /** Checks each value that is in force against its definition. Checks that span settings are left to the modules. */
     public Settings load() throws SettingsException {
         var settings = new Settings(given.values());
-        for (ConfigKey key : keys.values()) {
-            Assignment assignment = given.get(key.name);
-            if (assignment == null) {
-                continue;
-            }
+        for (Assignment assignment : given.values()) {
+            String name = assignment.name();
+            ConfigKey key = requireNonNull(keys.get(Objects.requireNonNullElse(names.ofOneListener(name), name)));
             try {
-                Object value = ConfigDef.parseType(key.name, assignment.value(), key.type);
+                Object value = ConfigDef.parseType(name, assignment.value(), key.type);
                 if (key.validator != null) {
-                    key.validator.ensureValid(key.name, value);
+                    key.validator.ensureValid(name, value);
                 }
             } catch (ConfigException e) {
                 throw settings.explain(e);

@@ -46,7 +46,13 @@ public enum EntryKind {
     /** Offsets that were committed in a transaction. */
     PENDING_OFFSETS(20),
     /** What becomes of a producer's pending offsets. */
-    OFFSETS_MARKER(21);
+    OFFSETS_MARKER(21),
+    /** All the credentials of one user, or that it has none left. */
+    USER(24),
+    /** An access rule, or its end. */
+    ACL(25),
+    /** All the quotas of one user or client id, or that it has none left. */
+    QUOTA(26);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 

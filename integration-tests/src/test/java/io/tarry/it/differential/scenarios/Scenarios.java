@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 public final class Scenarios {
     public static final List<Scenario> ALL = Stream.of(
-                    ClusterScenarios.ALL,
+                    ClusterScenarios.ALL, AccessScenarios.ALL,
                     ProduceScenarios.ALL,
                     FetchScenarios.ALL,
                     OffsetLookupScenarios.ALL,

@@ -24,7 +24,6 @@ public final class AdminHandlers {
                 new DescribeProducersHandler(broker),
                 new ElectLeadersHandler(broker),
                 new AlterPartitionReassignmentsHandler(broker),
-                new ListPartitionReassignmentsHandler(),
-                new DescribeAclsHandler());
+                new ListPartitionReassignmentsHandler());
     }
 }

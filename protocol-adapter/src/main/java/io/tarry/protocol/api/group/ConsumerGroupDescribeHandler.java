@@ -24,7 +24,7 @@ record ConsumerGroupDescribeHandler(GroupAdmin admin) implements GroupHandler<Co
             if (request.body().includeAuthorizedOperations()) {
                 groups.stream()
                         .filter(group -> group.errorCode() == Errors.NONE.code())
-                        .forEach(group -> group.setAuthorizedOperations(Operations.ON_GROUP));
+                        .forEach(group -> group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
             }
             return new ConsumerGroupDescribeResponseData().setGroups(groups);
         });

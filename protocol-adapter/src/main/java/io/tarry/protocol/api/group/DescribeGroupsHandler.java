@@ -24,7 +24,7 @@ record DescribeGroupsHandler(GroupAdmin admin) implements GroupHandler<DescribeG
             if (request.body().includeAuthorizedOperations()) {
                 groups.stream()
                         .filter(group -> group.errorCode() == Errors.NONE.code())
-                        .forEach(group -> group.setAuthorizedOperations(Operations.ON_GROUP));
+                        .forEach(group -> group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
             }
             return new DescribeGroupsResponseData().setGroups(groups);
         });

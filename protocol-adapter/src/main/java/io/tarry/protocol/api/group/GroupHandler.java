@@ -3,6 +3,7 @@ package io.tarry.protocol.api.group;
 import io.tarry.coordinator.group.Caller;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.access.Checked;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiMessage;
 
@@ -12,7 +13,12 @@ interface GroupHandler<Q extends ApiMessage> extends ApiHandler<Q> {
 
     @Override
     default CompletableFuture<? extends ApiMessage> handle(Request<Q> request) {
-        var caller = new Caller(request.clientId(), request.remoteAddress().getAddress(), key().id, request.version());
+        var caller = new Caller(
+                request.clientId(),
+                request.remoteAddress().getAddress(),
+                key().id,
+                request.version(),
+                Checked.rightsOf(request));
         return handle(request, caller);
     }
 

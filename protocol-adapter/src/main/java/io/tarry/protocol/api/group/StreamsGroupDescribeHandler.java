@@ -26,7 +26,8 @@ record StreamsGroupDescribeHandler(StreamsGroups groups) implements GroupHandler
                     if (body.includeAuthorizedOperations()) {
                         described.stream()
                                 .filter(group -> group.errorCode() == Errors.NONE.code())
-                                .forEach(group -> group.setAuthorizedOperations(Operations.ON_GROUP));
+                                .forEach(group ->
+                                        group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
                     }
                     return new StreamsGroupDescribeResponseData().setGroups(described);
                 });

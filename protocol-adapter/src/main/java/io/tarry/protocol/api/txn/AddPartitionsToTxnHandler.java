@@ -3,12 +3,14 @@ package io.tarry.protocol.api.txn;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.txn.Claim;
 import io.tarry.broker.txn.Transactor;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.api.access.Checked;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic;
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
@@ -47,12 +50,15 @@ record AddPartitionsToTxnHandler(Broker broker) implements ApiHandler<AddPartiti
     @Override
     public CompletableFuture<AddPartitionsToTxnResponseData> handle(Request<AddPartitionsToTxnRequestData> request) {
         AddPartitionsToTxnRequestData body = request.body();
+        Rights rights = Checked.rightsOf(request);
         var partitions = new ArrayList<Partition>();
         for (AddPartitionsToTxnTopic topic : body.v3AndBelowTopics()) {
+            boolean allowed = rights.allowOnTopic(AclOperation.WRITE, topic.name());
             for (int index : topic.partitions()) {
                 Partition partition = find(topic.name(), index);
-                if (partition == null) {
-                    return CompletableFuture.completedFuture(answer(body, this::errorBesideAnUnknownPartition));
+                if (partition == null || !allowed) {
+                    return CompletableFuture.completedFuture(
+                            answer(body, (name, each) -> errorWhenOneIsRefused(name, each, rights)));
                 }
                 partitions.add(partition);
             }
@@ -70,7 +76,10 @@ record AddPartitionsToTxnHandler(Broker broker) implements ApiHandler<AddPartiti
         return topic == null ? null : topic.partition(index);
     }
 
-    private short errorBesideAnUnknownPartition(String topic, int index) {
+    private short errorWhenOneIsRefused(String topic, int index, Rights rights) {
+        if (!rights.allowOnTopic(AclOperation.WRITE, topic)) {
+            return Errors.TOPIC_AUTHORIZATION_FAILED.code();
+        }
         return (find(topic, index) == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.OPERATION_NOT_ATTEMPTED).code();
     }
 

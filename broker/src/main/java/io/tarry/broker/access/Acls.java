@@ -1,0 +1,146 @@
+package io.tarry.broker.access;
+
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.EntryKind;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.SecurityDisabledException;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.apache.kafka.server.authorizer.Authorizer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The access rules. Thread-safe. An {@link EntryKind#ACL} row has Kafka's codes, and an id as its value:
+ *
+ * <pre>
+ * | resource type (1) | name | pattern type (1) | principal | host | operation (1) | permission (1) |
+ * </pre>
+ */
+public final class Acls {
+    private static final int MAX_ACLS = 100_000;
+
+    private final LoggedMap<AclBinding, Uuid> table;
+
+    /** Null if everyone may do everything. */
+    private final @Nullable Judge judge;
+
+    Acls(Store store, AccessConfig config) {
+        judge = config.enforcesAcls() ? new Judge(config) : null;
+        table = new LoggedMap<>(store, EntryKind.ACL, new Layout(), MAX_ACLS);
+        store.addStateMachine(table);
+    }
+
+    public boolean areEnforced() {
+        return judge != null;
+    }
+
+    /** The rights follow the rules as they change. */
+    public Rights rightsOf(KafkaPrincipal principal, InetAddress address) {
+        return judge == null ? Rights.ALL : new Rights(judge, principal, address);
+    }
+
+    /** For Kafka's group coordinator, which leaves out of a member's pattern the topics that it may not see. */
+    public Optional<Authorizer> authorizer() {
+        return Optional.ofNullable(judge).map(Judge::authorizer);
+    }
+
+    /** Creating a rule that exists changes nothing. */
+    public CompletableFuture<?> create(AclBinding rule) {
+        requireEnforced();
+        if (rule.isUnknown()) {
+            throw new InvalidRequestException("The rule has a code that Kafka's protocol does not know.");
+        }
+        String name = rule.pattern().name();
+        if (name.isEmpty()
+                || (rule.pattern().resourceType() == ResourceType.CLUSTER && !name.equals(Rights.CLUSTER_NAME))) {
+            throw new InvalidRequestException("Name the resource. The cluster's name is " + Rights.CLUSTER_NAME + ".");
+        }
+        if (!rule.entry().principal().contains(":")) {
+            throw new InvalidRequestException("Write the principal as User:name.");
+        }
+        List.of(name, rule.entry().principal(), rule.entry().host()).forEach(Access::checkName);
+        Uuid id = Uuid.randomUuid();
+        return table.change(rule, present -> present == null ? id : present);
+    }
+
+    /** Completes with whether the rule was there. */
+    public CompletableFuture<Boolean> delete(AclBinding rule) {
+        return table.change(rule, present -> null);
+    }
+
+    /** Looks at every rule. */
+    public List<AclBinding> matching(AclBindingFilter filter) {
+        requireEnforced();
+        if (filter.isUnknown()) {
+            throw new InvalidRequestException("The filter has a code that Kafka's protocol does not know.");
+        }
+        return table.rows().keySet().stream().filter(filter::matches).toList();
+    }
+
+    /** MirrorMaker and consoles go on after this error, and after no other. */
+    public void requireEnforced() {
+        if (judge == null) {
+            throw new SecurityDisabledException("This broker has no access rules. To turn them on, set %s=%s."
+                    .formatted(AccessConfig.AUTHORIZER, AccessConfig.STANDARD_AUTHORIZER));
+        }
+    }
+
+    private final class Layout implements LoggedMap.Layout<AclBinding, Uuid> {
+        @Override
+        public void writeKey(Encoder out, AclBinding rule) {
+            out.putByte(rule.pattern().resourceType().code())
+                    .putString(rule.pattern().name())
+                    .putByte(rule.pattern().patternType().code())
+                    .putString(rule.entry().principal())
+                    .putString(rule.entry().host())
+                    .putByte(rule.entry().operation().code())
+                    .putByte(rule.entry().permissionType().code());
+        }
+
+        @Override
+        public AclBinding readKey(Decoder in) {
+            return new AclBinding(
+                    new ResourcePattern(
+                            ResourceType.fromCode(in.getByte()), in.getString(), PatternType.fromCode(in.getByte())),
+                    new AccessControlEntry(
+                            in.getString(),
+                            in.getString(),
+                            AclOperation.fromCode(in.getByte()),
+                            AclPermissionType.fromCode(in.getByte())));
+        }
+
+        @Override
+        public void writeValue(Encoder out, Uuid id) {
+            out.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
+        }
+
+        @Override
+        public Uuid readValue(Decoder in) {
+            return new Uuid(in.getLong(), in.getLong());
+        }
+
+        @Override
+        public void changed(AclBinding rule, @Nullable Uuid before, @Nullable Uuid after) {
+            if (judge != null && before != null) {
+                judge.remove(before);
+            }
+            if (judge != null && after != null) {
+                judge.add(after, rule);
+            }
+        }
+    }
+}

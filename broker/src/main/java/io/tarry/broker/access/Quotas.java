@@ -1,0 +1,148 @@
+package io.tarry.broker.access;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Clock;
+import io.tarry.store.log.EntryKind;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Byte rates by user and client id. The rates are in the log, and each node meters its own clients. Thread-safe. A {@link
+ * EntryKind#QUOTA} row is
+ *
+ * <pre>
+ * | count (1) | { type | has a name (1) | name } ... |   and   | count (1) | { key | bytes a second (8) } ... |
+ * </pre>
+ */
+public final class Quotas {
+    public static final String PRODUCE = "producer_byte_rate";
+    public static final String FETCH = "consumer_byte_rate";
+
+    private static final int MAX_QUOTAS = 100_000;
+    private static final int MAX_METERS = 100_000;
+
+    private final LoggedMap<QuotaEntity, Map<String, Long>> table;
+    private final Clock clock;
+    private final int burstSeconds;
+    private @Nullable Cache<Account, Meter> meters;
+
+    /** Those who share a meter. A part that the quota does not name is empty. */
+    private record Account(String key, String user, String clientId) {}
+
+    Quotas(Store store, AccessConfig config, Clock clock) {
+        this.clock = clock;
+        burstSeconds = config.burstSeconds();
+        table = new LoggedMap<>(store, EntryKind.QUOTA, new Layout(), MAX_QUOTAS);
+        store.addStateMachine(table);
+    }
+
+    public boolean isEmpty() {
+        return table.isEmpty();
+    }
+
+    /** A live view, with the rates by their keys. */
+    public Map<QuotaEntity, Map<String, Long>> all() {
+        return table.rows();
+    }
+
+    /** Sets each rate that is given, and removes each that is empty. */
+    public CompletableFuture<?> alter(QuotaEntity entity, Map<String, OptionalDouble> rates, boolean validateOnly) {
+        entity.check();
+        rates.forEach(Quotas::check);
+        return table.change(entity, present -> {
+            var next = new TreeMap<String, Long>(present == null ? Map.of() : present);
+            rates.forEach(
+                    (key, rate) -> rate.ifPresentOrElse(given -> next.put(key, (long) given), () -> next.remove(key)));
+            return validateOnly ? present : next.isEmpty() ? null : next;
+        });
+    }
+
+    private static void check(String key, OptionalDouble given) {
+        if (!key.equals(PRODUCE) && !key.equals(FETCH)) {
+            throw new InvalidRequestException("Tarry has only the quotas " + PRODUCE + " and " + FETCH + ".");
+        }
+        double rate = given.orElse(1);
+        if (!(rate >= 1 && rate <= (double) Long.MAX_VALUE && rate == Math.rint(rate))) {
+            throw new InvalidRequestException("Give " + key + " as a whole number of bytes, from 1.");
+        }
+    }
+
+    /** Counts bytes that a client has moved, and returns how many milliseconds it must now wait. */
+    public int charge(String key, String user, String clientId, long bytes) {
+        Map<QuotaEntity, Map<String, Long>> rows = table.rows();
+        for (QuotaEntity entity : QuotaEntity.candidatesFor(user, clientId)) {
+            Long rate = rows.getOrDefault(entity, Map.of()).get(key);
+            if (rate != null) {
+                var account = new Account(
+                        key, partOf(entity, QuotaEntity.USER, user), partOf(entity, QuotaEntity.CLIENT_ID, clientId));
+                return meters().get(account, created -> new Meter())
+                        .charge(bytes, rate, burstSeconds, clock.monotonicNs());
+            }
+        }
+        return 0;
+    }
+
+    private static String partOf(QuotaEntity entity, String type, String name) {
+        return entity.parts().containsKey(type)
+                ? name.substring(0, Math.min(name.length(), Access.MAX_NAME_CHARS))
+                : "";
+    }
+
+    private synchronized Cache<Account, Meter> meters() {
+        if (meters == null) {
+            meters = Caffeine.newBuilder()
+                    .maximumSize(MAX_METERS)
+                    .executor(Runnable::run)
+                    .build();
+        }
+        return meters;
+    }
+
+    private static final class Layout implements LoggedMap.Layout<QuotaEntity, Map<String, Long>> {
+        @Override
+        public void writeKey(Encoder out, QuotaEntity entity) {
+            out.putByte(entity.parts().size());
+            new TreeMap<>(entity.parts())
+                    .forEach((type, name) -> out.putString(type)
+                            .putByte(name.isPresent() ? 1 : 0)
+                            .putString(name.orElse("")));
+        }
+
+        @Override
+        public QuotaEntity readKey(Decoder in) {
+            var parts = new HashMap<String, Optional<String>>();
+            for (int left = in.getByte(); left > 0; left--) {
+                String type = in.getString();
+                boolean named = in.getByte() != 0;
+                String name = in.getString();
+                parts.put(type, named ? Optional.of(name) : Optional.empty());
+            }
+            return new QuotaEntity(parts);
+        }
+
+        @Override
+        public void writeValue(Encoder out, Map<String, Long> rates) {
+            out.putByte(rates.size());
+            rates.forEach((key, rate) -> out.putString(key).putLong(rate));
+        }
+
+        @Override
+        public Map<String, Long> readValue(Decoder in) {
+            var rates = new TreeMap<String, Long>();
+            for (int left = in.getByte(); left > 0; left--) {
+                rates.put(in.getString(), in.getLong());
+            }
+            return rates;
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.tarry.it.differential;
+
+import io.tarry.it.harness.Tarry;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeAll;
+import io.tarry.it.differential.scenarios.GuardedScenarios;
+import io.tarry.it.harness.Broker;
+import org.apache.kafka.common.protocol.ApiKeys;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import io.tarry.it.harness.Build;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** The same comparison with access rules on. The scene is set on a plaintext listener, whose anonymous client is a super user. */
+class AccessDifferentialIT {
+    private static final String SETTINGS = """
+            authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+            super.users=User:ANONYMOUS
+            sasl.enabled.mechanisms=PLAIN
+            listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
+            """;
+
+    private static Versions advertised;
+    private static Transcript kafkaSaid;
+    private static Transcript tarrySaid;
+
+    @BeforeAll
+    static void playToBothBrokers() throws IOException {
+        int kafkasLoginPort = Broker.freePort();
+        String kafkasGuest = "listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s=\"%s\";\n"
+                .formatted(Script.GUEST, Script.GUEST_PASSWORD);
+        try (var kafka = new ApacheKafka(",SASL_PLAINTEXT://127.0.0.1:" + kafkasLoginPort, SETTINGS + kafkasGuest);
+                var tarry = new Tarry()) {
+            int tarrysLoginPort = Broker.freePort();
+            SETTINGS.lines().forEach(tarry::withSetting);
+            tarry.withListeners("SASL_PLAINTEXT://127.0.0.1:" + tarrysLoginPort + ",PLAINTEXT://127.0.0.1:0")
+                    .withSetting("sasl.first.user=" + Script.GUEST)
+                    .withSetting("sasl.first.password=" + Script.GUEST_PASSWORD)
+                    .start();
+            kafka.awaitReady();
+            advertised = Versions.advertisedBy(tarry);
+            var plan = new Player.Plan(advertised, 1, System.currentTimeMillis());
+            var kafkaPlaying = CompletableFuture.supplyAsync(() -> new Player(kafka, kafkasLoginPort, kafka::awaitMetadata).play(GuardedScenarios.ALL, plan));
+            tarrySaid = new Player(tarry, tarrysLoginPort, wire -> {}).play(GuardedScenarios.ALL, plan);
+            kafkaSaid = kafkaPlaying.join();
+        }
+        kafkaSaid.writeTo(Build.DIRECTORY.resolve("kafka-guarded.transcript"));
+        tarrySaid.writeTo(Build.DIRECTORY.resolve("tarry-guarded.transcript"));
+    }
+
+    @Test
+    void tarryAllowsAndRefusesAsKafkaDoes() {
+        String report = Comparison.report(kafkaSaid, tarrySaid, KnownDifference.ALL);
+        assertThat(report).withFailMessage("%s", report).isEmpty();
+    }
+
+    @Test
+    void everyAdvertisedApiIsAskedByAGuest() {
+        assertThat(advertised.byApi().keySet())
+                .filteredOn(api -> tarrySaid.versionsUsed().stream().noneMatch(name -> name.startsWith(api.name + " v")))
+                .as("without a request in GuardedScenarios")
+                .containsOnly(ApiKeys.API_VERSIONS, ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
+    }
+}

@@ -1,0 +1,218 @@
+package io.tarry.it.security;
+
+import io.tarry.it.harness.Tarry;
+import org.apache.kafka.common.message.FetchResponseData;
+import java.util.Map;
+import io.tarry.it.harness.Fetched;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
+import org.junit.jupiter.api.AfterAll;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.Uuid;
+import io.tarry.it.harness.Clients;
+import org.junit.jupiter.api.BeforeAll;
+import java.util.List;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.junit.jupiter.api.BeforeEach;
+import io.tarry.it.harness.Batch;
+import java.io.IOException;
+import io.tarry.it.harness.Wire;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import io.tarry.it.harness.Requests;
+import org.apache.kafka.clients.consumer.Consumer;
+import io.tarry.it.harness.Topic;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.api.AfterEach;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.tarry.it.harness.Clients.get;
+import static io.tarry.it.harness.Clients.record;
+
+/** What Kafka has no counterpart of, or cannot be compared in: held records, open sessions, quotas and restarts. */
+class RightsIT {
+    private static final String PASSWORD = "user-secret";
+    private static final String SCHEDULE_TOPIC = "SCHEDULE_TOPIC_XXXX";
+
+    private static Guarded tarry;
+    private Clients root;
+
+    @BeforeAll
+    static void start() throws IOException {
+        tarry = new Guarded("listeners=SASL_PLAINTEXT://127.0.0.1:0\nsasl.enabled.mechanisms=PLAIN\nquota.window.num=2\n");
+    }
+
+    @BeforeEach
+    void logInAsAdmin() {
+        root = as("admin", Guarded.ADMIN_PASSWORD);
+    }
+
+    @AfterEach
+    void closeClients() throws Exception {
+        tarry.closeClients();
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        tarry.close();
+    }
+
+    private static Clients as(String user, String password) {
+        return tarry.clients(0, Guarded.login("SASL_PLAINTEXT", "PLAIN", user, password));
+    }
+
+    private Clients newUser(String name, String... rules) {
+        Guarded.addUser(root.admin(), name, PASSWORD);
+        Guarded.addRules(root.admin(), rules);
+        return as(name, PASSWORD);
+    }
+
+    private static Wire wireOf(String user) {
+        var wire = new Wire(tarry.listener(0));
+        assertThat(wire.logIn(user, PASSWORD).errorCode()).isZero();
+        return wire;
+    }
+
+    @Test
+    void schedulingAndCancellingNeedWriteOnTheRealTopicAndNothingElse() {
+        Topic topic = root.newTopic(1);
+        Producer<String, String> writer = newUser("writer", "ALLOW writer WRITE TOPIC " + topic.name()).producer();
+        Producer<String, String> reader = newUser("reader", "ALLOW reader READ TOPIC *").producer("enable.idempotence=false");
+
+        assertThatThrownBy(() -> get(reader.send(record(topic, "refused", "x-delay=1ms")))).isInstanceOf(TopicAuthorizationException.class);
+        get(writer.send(record(topic, "cancelled", "x-delay=1h", "x-delay-id=1")));
+        assertThatThrownBy(() -> get(reader.send(record(topic, "", "x-delay-cancel=1")))).isInstanceOf(TopicAuthorizationException.class);
+        get(writer.send(record(topic, "", "x-delay-cancel=1")));
+        get(writer.send(record(topic, "delivered", "x-delay=1ms")));
+
+        assertThat(Clients.values(Clients.take(root.reader(topic), 1))).containsExactly("delivered");
+    }
+
+    @Test
+    void scheduleTopicNeedsARightOnTheClusterThatNoTopicRuleGives() {
+        get(root.producer().send(record(root.newTopic(1), "held", "x-delay-level=18")));
+        Uuid id = get(root.admin().describeTopics(List.of(SCHEDULE_TOPIC)).allTopicNames()).get(SCHEDULE_TOPIC).topicId();
+        FetchRequestData fetch = Requests.fetch(new Topic(SCHEDULE_TOPIC, id, 19), Requests.atOffset(17, 0));
+        newUser("curious", "ALLOW curious ALL TOPIC *", "ALLOW curious ALL TOPIC " + SCHEDULE_TOPIC, "ALLOW curious DESCRIBE CLUSTER kafka-cluster");
+
+        try (Wire wire = wireOf("curious")) {
+            for (int byNameThenById : List.of(12, 13)) {
+                assertThat(errorOf(wire.call(fetch, byNameThenById, FetchResponseData.class))).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
+            }
+            Guarded.addRules(root.admin(), "ALLOW curious CLUSTER_ACTION CLUSTER kafka-cluster");
+            assertThat(Fetched.partitions(wire.fetch(fetch)).get(0).records().sizeInBytes()).isPositive();
+        }
+    }
+
+    private static Errors errorOf(FetchResponseData answer) {
+        return Errors.forCode(Fetched.partitions(answer).get(0).errorCode());
+    }
+
+    @Test
+    void denyingReadStopsAFetchSessionThatIsAlreadyOpen() {
+        Topic topic = root.newTopic(1);
+        newUser("revoked", "ALLOW revoked READ TOPIC topic-*");
+        try (Wire wire = wireOf("revoked")) {
+            FetchResponseData first = wire.fetch(Requests.fetch(topic, Requests.atOffset(0, 0)).setSessionEpoch(0));
+            assertThat(errorOf(first)).isEqualTo(Errors.NONE);
+
+            Guarded.addRules(root.admin(), "DENY revoked READ TOPIC " + topic.name());
+            get(root.producer().send(record(topic, "unseen")));
+
+            assertThat(errorOf(wire.fetch(Requests.fetch().setSessionId(first.sessionId()).setSessionEpoch(1)))).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
+        }
+    }
+
+    @Test
+    void produceWithoutAcksStoresWhatIsAllowedAndHangsUp() {
+        Topic allowed = root.newTopic(1);
+        Topic denied = root.newTopic(1);
+        newUser("hasty", "ALLOW hasty WRITE TOPIC " + allowed.name());
+        try (Wire wire = wireOf("hasty")) {
+            wire.send(Requests.produce(Requests.batches(allowed, Requests.batch(0, Batch.of("yes"))), Requests.batches(denied, Requests.batch(0, Batch.of("no")))).setAcks((short) 0));
+            assertThat(wire.isHungUpOn()).isTrue();
+        }
+        assertThat(List.of(root.recordCount(allowed), root.recordCount(denied))).containsExactly(1L, 0L);
+    }
+
+    @Test
+    void patternOfAConsumerGroupMatchesOnlyTopicsThatItsMemberMaySee() {
+        Topic seen = root.createTopic("pattern-seen", 1);
+        root.createTopic("pattern-unseen", 1);
+        Consumer<String, String> consumer = newUser("member", "ALLOW member READ TOPIC pattern-seen", "ALLOW member READ GROUP g").consumer("group.id=g", "group.protocol=consumer");
+        get(root.producer().send(record(seen, "one")));
+
+        consumer.subscribe(new SubscriptionPattern("pattern-.*"));
+        Clients.take(consumer, 1);
+
+        var member = get(root.admin().describeConsumerGroups(List.of("g")).all()).get("g").members().iterator().next();
+        assertThat(member.targetAssignment().orElseThrow().topicPartitions()).containsExactly(seen.partition(0));
+    }
+
+    private void setQuota(String type, String name, String key, double rate) {
+        get(root.admin().alterClientQuotas(List.of(new ClientQuotaAlteration(new ClientQuotaEntity(Map.of(type, name)), List.of(new ClientQuotaAlteration.Op(key, rate))))).all());
+    }
+
+    @Test
+    void clientOverItsQuotaIsToldHowLongToWaitAndIsNotServedMeanwhile() {
+        Topic topic = root.newTopic(1);
+        newUser("greedy", "ALLOW greedy ALL TOPIC *");
+        newUser("modest", "ALLOW modest ALL TOPIC *");
+        setQuota("user", "greedy", "producer_byte_rate", 100);
+        setQuota("user", "greedy", "consumer_byte_rate", 100);
+        ProduceRequestData large = Requests.produce(topic, 0, Batch.of("x".repeat(100_000)));
+
+        try (Wire greedy = wireOf("greedy"); Wire reading = wireOf("greedy"); Wire modest = wireOf("modest")) {
+            greedy.send(large);
+            greedy.send(large);
+            assertThat(greedy.receive(ProduceResponseData.class).throttleTimeMs()).isBetween(999_000, 1_001_000);
+            assertThat(modest.call(large, ProduceResponseData.class).throttleTimeMs()).isZero();
+            assertThat(root.recordCount(topic)).as("one from each").isEqualTo(2);
+            assertThat(reading.fetch(Requests.fetch(topic, Requests.atOffset(0, 0))).throttleTimeMs()).isBetween(1_999_000, 2_003_000);
+        }
+    }
+
+    @Test
+    void javaProducerUnderAClientIdsQuotaIsSlowedAndLosesNothing() {
+        Topic topic = root.newTopic(1);
+        setQuota("client-id", "slowed", "producer_byte_rate", 100_000);
+        Producer<String, String> producer = root.producer("client.id=slowed");
+
+        for (int i = 0; i < 3; i++) {
+            get(producer.send(record(topic, "x".repeat(i == 0 ? 150_000 : 10))));
+        }
+
+        assertThat(root.recordCount(topic)).isEqualTo(3);
+        assertThat(producer.metrics()).anySatisfy((name, metric) -> {
+            assertThat(name.name()).isEqualTo("produce-throttle-time-max");
+            assertThat((double) metric.metricValue()).isGreaterThan(400);
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource(Tarry.Stop.class)
+    void usersRulesAndQuotasOutliveTheProcessAndTheFirstUserIsMadeOnce(Tarry.Stop stop) throws Exception {
+        String user = "kept-" + stop;
+        Topic topic = root.newTopic(1);
+        String denial = "DENY %s WRITE TOPIC *".formatted(user);
+        newUser(user, "ALLOW %s WRITE TOPIC %s".formatted(user, topic.name()), denial);
+        get(root.admin().deleteAcls(List.of(Guarded.rule(denial).toFilter())).all());
+        setQuota("user", user, "producer_byte_rate", 1);
+        tarry.closeClients();
+
+        tarry.restartAfter(stop, "another-secret");
+
+        try (Wire wire = wireOf(user); var impostor = new Wire(tarry.listener(0))) {
+            ProduceResponseData answer = wire.call(Requests.produce(topic, 0, Batch.of("one")), ProduceResponseData.class);
+            assertThat(answer.throttleTimeMs()).isPositive();
+            assertThat(as("admin", Guarded.ADMIN_PASSWORD).recordCount(topic)).isOne();
+            assertThat(impostor.logIn("admin", "another-secret").errorCode()).isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
+        }
+    }
+}

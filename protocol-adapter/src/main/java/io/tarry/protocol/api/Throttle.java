@@ -1,0 +1,19 @@
+package io.tarry.protocol.api;
+
+import io.tarry.broker.access.Quotas;
+import io.tarry.protocol.Request;
+
+/** Holds clients to their quotas as Kafka does: the answer says how long to wait, and the connection waits that long. */
+final class Throttle {
+    private Throttle() {}
+
+    /** Counts the bytes of a request or of its answer, and returns the answer's throttle time. */
+    static int charge(Quotas quotas, String key, Request<?> request, long bytes) {
+        int waitMs =
+                quotas.isEmpty() ? 0 : quotas.charge(key, request.principal().getName(), request.clientId(), bytes);
+        if (waitMs > 0) {
+            request.pauseConnection(waitMs);
+        }
+        return waitMs;
+    }
+}

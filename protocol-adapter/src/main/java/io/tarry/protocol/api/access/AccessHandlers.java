@@ -1,0 +1,21 @@
+package io.tarry.protocol.api.access;
+
+import io.tarry.broker.access.Access;
+import io.tarry.protocol.ApiHandler;
+import java.util.List;
+
+/** The list of APIs for users, access rules and quotas. */
+public final class AccessHandlers {
+    private AccessHandlers() {}
+
+    public static List<ApiHandler<?>> of(Access access) {
+        return List.of(
+                new AclHandlers.Describe(access.acls()),
+                new AclHandlers.Create(access.acls()),
+                new AclHandlers.Delete(access.acls()),
+                new UserHandlers.Describe(access.users()),
+                new UserHandlers.Alter(access.users()),
+                new QuotaHandlers.Describe(access.quotas()),
+                new QuotaHandlers.Alter(access.quotas()));
+    }
+}

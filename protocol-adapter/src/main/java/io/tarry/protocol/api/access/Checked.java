@@ -1,0 +1,101 @@
+package io.tarry.protocol.api.access;
+
+import io.tarry.broker.access.Rights;
+import io.tarry.protocol.Request;
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+
+/** A request with its sender's rights, and a body that may have lost what those do not cover. */
+public record Checked<Q extends ApiMessage>(Request<Q> original, Q body, Rights rights) implements Request<Q> {
+    /** Every request is checked on a broker with access rules. On any other, all may do everything. */
+    public static Rights rightsOf(Request<?> request) {
+        return request instanceof Checked<?> checked ? checked.rights : Rights.ALL;
+    }
+
+    Checked<Q> withBody(Q other) {
+        return new Checked<>(original, other, rights);
+    }
+
+    @Override
+    public short version() {
+        return original.version();
+    }
+
+    @Override
+    public String clientId() {
+        return original.clientId();
+    }
+
+    @Override
+    public String clientSoftwareName() {
+        return original.clientSoftwareName();
+    }
+
+    @Override
+    public KafkaPrincipal principal() {
+        return original.principal();
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return original.remoteAddress();
+    }
+
+    @Override
+    public String listenerName() {
+        return original.listenerName();
+    }
+
+    @Override
+    public String advertisedHost() {
+        return original.advertisedHost();
+    }
+
+    @Override
+    public int advertisedPort() {
+        return original.advertisedPort();
+    }
+
+    @Override
+    public ScheduledExecutorService eventLoop() {
+        return original.eventLoop();
+    }
+
+    @Override
+    public boolean onWorker() {
+        return original.onWorker();
+    }
+
+    @Override
+    public <T> CompletableFuture<T> retryOnWorker() {
+        return original.retryOnWorker();
+    }
+
+    @Override
+    public void skipResponse() {
+        original.skipResponse();
+    }
+
+    @Override
+    public void closeConnection() {
+        original.closeConnection();
+    }
+
+    @Override
+    public void pauseConnection(int ms) {
+        original.pauseConnection(ms);
+    }
+
+    @Override
+    public void onRelease(Runnable action) {
+        original.onRelease(action);
+    }
+
+    @Override
+    public void onDisconnect(Runnable action) {
+        original.onDisconnect(action);
+    }
+}

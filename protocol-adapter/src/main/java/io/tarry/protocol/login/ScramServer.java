@@ -1,0 +1,102 @@
+package io.tarry.protocol.login;
+
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFinalMessage;
+import org.apache.kafka.common.security.scram.internals.ScramFormatter;
+import io.tarry.broker.access.Users;
+import java.security.GeneralSecurityException;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFirstMessage;
+import javax.security.sasl.SaslException;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ClientFirstMessage;
+import java.security.NoSuchAlgorithmException;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ClientFinalMessage;
+import java.security.MessageDigest;
+import javax.security.sasl.SaslServer;
+import org.jspecify.annotations.Nullable;
+import org.apache.kafka.common.security.scram.internals.ScramMechanism;
+import org.apache.kafka.common.security.scram.ScramCredential;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * One SCRAM login (RFC 5802), of Kafka's messages and hashes. Kafka's own server turns away librdkafka before 2.6.1, which
+ * puts its part of the nonce twice. This one takes exactly that too: the proof still covers the server's fresh part.
+ */
+final class ScramServer implements SaslServer {
+    private final ScramMechanism mechanism;
+    private final ScramFormatter formatter;
+    private final Users users;
+    private @Nullable Challenge challenge;
+    private boolean complete;
+
+    private record Challenge(ClientFirstMessage asked, ServerFirstMessage answered, String user, ScramCredential credential) {}
+
+    ScramServer(ScramMechanism mechanism, Users users) throws NoSuchAlgorithmException {
+        this.mechanism = mechanism;
+        this.formatter = new ScramFormatter(mechanism);
+        this.users = users;
+    }
+
+    @Override
+    public byte[] evaluateResponse(byte[] message) throws SaslException {
+        try {
+            return challenge == null ? challenge(new ClientFirstMessage(message)) : verify(challenge, new ClientFinalMessage(message));
+        } catch (GeneralSecurityException e) {
+            throw new SaslException("The credential is unusable", e);
+        }
+    }
+
+    private byte[] challenge(ClientFirstMessage asked) throws SaslException {
+        String user = ScramFormatter.username(asked.saslName());
+        ScramCredential credential = users.credentialsOf(user).get(mechanism);
+        if (credential == null || asked.extensions().tokenAuthenticated() || !(asked.authorizationId().isEmpty() || asked.authorizationId().equals(user))) {
+            throw new SaslException("There is no such user, or it asks to act as another");
+        }
+        var answer = new ServerFirstMessage(asked.nonce(), formatter.secureRandomString(), credential.salt(), credential.iterations());
+        challenge = new Challenge(asked, answer, user, credential);
+        return answer.toBytes();
+    }
+
+    private byte[] verify(Challenge given, ClientFinalMessage last) throws SaslException, GeneralSecurityException {
+        String nonce = given.answered().nonce();
+        byte[] storedKey = given.credential().storedKey();
+        byte[] signature = formatter.clientSignature(storedKey, given.asked(), given.answered(), last);
+        if (!(last.nonce().equals(nonce) || last.nonce().equals(given.asked().nonce() + nonce))
+                || !MessageDigest.isEqual(storedKey, formatter.storedKey(signature, last.proof()))) {
+            throw new SaslException("The nonce or the proof is wrong");
+        }
+        complete = true;
+        return new ServerFinalMessage(null, formatter.serverSignature(given.credential().serverKey(), given.asked(), given.answered(), last)).toBytes();
+    }
+
+    @Override
+    public boolean isComplete() {
+        return complete;
+    }
+
+    @Override
+    public String getAuthorizationID() {
+        return requireNonNull(challenge).user();
+    }
+
+    @Override
+    public String getMechanismName() {
+        return mechanism.mechanismName();
+    }
+
+    @Override
+    public @Nullable Object getNegotiatedProperty(String name) {
+        return null;
+    }
+
+    @Override
+    public byte[] unwrap(byte[] incoming, int offset, int length) {
+        throw new IllegalStateException("SCRAM has no security layer");
+    }
+
+    @Override
+    public byte[] wrap(byte[] outgoing, int offset, int length) {
+        throw new IllegalStateException("SCRAM has no security layer");
+    }
+
+    @Override
+    public void dispose() {}
+}

@@ -1,0 +1,36 @@
+package io.tarry.protocol.net;
+
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Counts a server's connections, in all and by address. Thread-safe. */
+public final class ConnectionLimits {
+    private final int maxInAll;
+    private final int maxPerAddress;
+    private final Map<InetAddress, Integer> byAddress = new HashMap<>();
+    private int inAll;
+
+    public ConnectionLimits(int maxInAll, int maxPerAddress) {
+        this.maxInAll = maxInAll;
+        this.maxPerAddress = maxPerAddress;
+    }
+
+    /** Unless it throws, {@link #leave} must follow. */
+    public synchronized void enter(InetAddress address) throws BadInputException {
+        if (inAll >= maxInAll) {
+            throw new BadInputException("the broker has %d connections. To allow more, raise max.connections.", inAll);
+        }
+        if (byAddress.getOrDefault(address, 0) >= maxPerAddress) {
+            throw new BadInputException(
+                    "its address has %d connections. To allow more, raise max.connections.per.ip.", maxPerAddress);
+        }
+        inAll++;
+        byAddress.merge(address, 1, Integer::sum);
+    }
+
+    public synchronized void leave(InetAddress address) {
+        inAll--;
+        byAddress.computeIfPresent(address, (same, count) -> count == 1 ? null : count - 1);
+    }
+}
