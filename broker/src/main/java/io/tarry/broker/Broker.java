@@ -13,6 +13,7 @@ import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.fetch.Fetches;
 import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.find.KeySearch;
+import io.tarry.broker.produce.AppendLimits;
 import io.tarry.broker.produce.Appends;
 import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.TopicAdmin;
@@ -89,7 +90,14 @@ public final class Broker implements AutoCloseable {
         transactions = new Transactions(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
         appends = new Appends(
-                store, scheduler, transactions.admission(), keyIndex, decompressors, config.delayRules(), delayClock);
+                store,
+                scheduler,
+                transactions.admission(),
+                keyIndex,
+                new AppendLimits(topics, scheduler, config),
+                decompressors,
+                config.delayRules(),
+                delayClock);
         offsets = new OffsetLookup(store, decompressors);
         fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
         var compactor = new Compactor(store, topics, decompressors, env, config.compactionMapBytes());

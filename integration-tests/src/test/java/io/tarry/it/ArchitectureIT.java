@@ -92,7 +92,8 @@ class ArchitectureIT {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("io.tarry.coordinator.group")
-.and().doNotHaveFullyQualifiedName("io.tarry.broker.access.Judge")
+                .and()
+                .doNotHaveFullyQualifiedName("io.tarry.broker.access.Judge")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -54,7 +54,7 @@ final class ListenerConfig {
                 throw new ConfigException(
                         LISTENERS,
                         text,
-                        "%s is not a protocol. Name the listener after one of %s, or add a pair such as %s:PLAINTEXT to %s."
+                        "%s is not a protocol. Name the listener after one of %s, or add %s:PLAINTEXT or the like to %s."
                                 .formatted(name, PROTOCOLS, name, LISTENER_PROTOCOLS));
             }
             protocolByName.put(name, SecurityProtocol.forName(protocol));

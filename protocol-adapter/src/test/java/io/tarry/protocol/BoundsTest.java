@@ -23,7 +23,10 @@ import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BoundsTest extends SocketFixture {
     private static final int KIB = 1024;
@@ -131,5 +134,50 @@ class BoundsTest extends SocketFixture {
             client.receive(1, new MetadataResponseData(), 12);
         }
         sent.join();
+    }
+
+    @Test
+    void clientsThatHangUpOnWholeRequestsStayWithinTheBudget() throws Exception {
+        settings.put("queued.max.request.bytes", String.valueOf(256 * KIB));
+        settings.put("socket.receive.buffer.bytes", String.valueOf(4 * MIB));
+        serve(parking(ApiKeys.METADATA), answering(PRODUCE));
+        byte[][] requests = new byte[40][];
+        Arrays.fill(requests, frame(2, produce(20 * KIB)));
+        var waiting = new ArrayList<Call>();
+        int clients = 10;
+
+        for (int i = 0; i < clients; i++) {
+            try (WireClient client = connect()) {
+                client.send(frame(1, new MetadataRequestData()));
+                waiting.add(nextCall());
+                client.send(requests);
+            }
+        }
+        assertServerAnswers();
+
+        try {
+            await().during(Duration.ofMillis(300))
+                    .atMost(Duration.ofSeconds(3))
+                    .until(this::bytesHeld, held -> held < 256 * KIB + clients * 320L * KIB);
+        } finally {
+            waiting.forEach(Call::answer);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"max.connections", "max.connections.per.ip"})
+    void connectionBeyondALimitIsClosedUntilAnotherLeaves(String limit) throws Exception {
+        settings.put(limit, "2");
+        serve();
+        WireClient first = connect();
+        WireClient second = connect();
+
+        connect().assertClosedByServer();
+        assertThat(log).singleElement().asString().endsWith("raise " + limit + ".");
+        second.send(frame(1, apiVersions()));
+        second.receive(1, new ApiVersionsResponseData());
+
+        first.close();
+        await().ignoreExceptions().untilAsserted(this::assertServerAnswers);
     }
 }

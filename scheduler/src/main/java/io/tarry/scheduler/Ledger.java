@@ -19,9 +19,10 @@ import io.tarry.store.queue.Pin;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +45,7 @@ final class Ledger implements AutoCloseable {
     private final HashIndex ids;
 
     private final Victims victims;
-    private final Map<Integer, long[]> pendingByTopic = new HashMap<>();
+    private final Map<Integer, AtomicLong> pendingByTopic = new ConcurrentHashMap<>();
     private Progress progress = Progress.NONE;
     private volatile long arrivedThrough;
     private long sweptRewrites = -1;
@@ -86,7 +87,8 @@ final class Ledger implements AutoCloseable {
         }
         if (!progress.isDone(timer)) { // A rebuild meets timers that the snapshot knows are done.
             due.add(timer);
-            pendingByTopic.computeIfAbsent(timer.topic(), topic -> new long[1])[0]++;
+            AtomicLong pending = pendingByTopic.computeIfAbsent(timer.topic(), topic -> new AtomicLong());
+            pending.lazySet(pending.get() + 1); // No other thread writes it.
         }
         arrivedThrough = timer.arrival();
     }
@@ -117,8 +119,8 @@ final class Ledger implements AutoCloseable {
     }
 
     private void subtract(int topic, int timers) {
-        long[] pending = pendingByTopic.get(topic);
-        if (pending != null && (pending[0] -= timers) <= 0) {
+        AtomicLong pending = pendingByTopic.get(topic);
+        if (pending != null && pending.addAndGet(-timers) <= 0) {
             pendingByTopic.remove(topic);
         }
     }
@@ -166,11 +168,18 @@ final class Ledger implements AutoCloseable {
         }
     }
 
+    /** Any thread may call this. */
+    long pendingIn(int topic) {
+        AtomicLong pending = pendingByTopic.get(topic);
+        return pending == null ? 0 : pending.get();
+    }
+
     /** How many timers each topic that has any has, by its number. */
     Map<Integer, Long> pendingByTopic() {
         pendingByTopic.keySet().removeIf(topic -> directory.find(topic, 0) == null);
         return pendingByTopic.entrySet().stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue()[0]));
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, each -> each.getValue().get()));
     }
 
     // Upkeep.
@@ -229,7 +238,7 @@ final class Ledger implements AutoCloseable {
         arrivedThrough = manifest.getLong();
         progress = Progress.read(manifest);
         for (int left = manifest.getInt(); left > 0; left--) {
-            pendingByTopic.put(manifest.getInt(), new long[] {manifest.getLong()});
+            pendingByTopic.put(manifest.getInt(), new AtomicLong(manifest.getLong()));
         }
         due.load(new Decoder(manifest.getBytes()));
         ids.load(new Decoder(manifest.getBytes()));

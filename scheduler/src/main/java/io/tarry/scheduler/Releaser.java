@@ -60,6 +60,8 @@ final class Releaser extends Agent {
     /** When this thread will next look at its inbox unasked. */
     private volatile long wakesAtMs = Long.MAX_VALUE;
 
+    private volatile boolean wakesForEveryFrame;
+
     Releaser(
             Store store,
             Clock clock,
@@ -100,9 +102,14 @@ final class Releaser extends Agent {
                 change.run();
             }
         });
-        if (earliestDueMs < wakesAtMs || inbox.isWorthWakingFor()) {
+        if (earliestDueMs < wakesAtMs || inbox.isWorthWakingFor() || wakesForEveryFrame) {
             wake();
         }
+    }
+
+    /** Keeps the counts up to date from now on, because one is near its limit. Any thread may call this. */
+    void wakeForEveryFrame() {
+        wakesForEveryFrame = true;
     }
 
     /** Runs a chore on this thread, after all that has committed. Any thread may call this. */

@@ -20,6 +20,9 @@ public final class Scheduler implements AutoCloseable {
     /** Its topic number in the log. */
     public static final int TOPIC_NUMBER = 0;
 
+    /** More than the scheduler lets gather before it counts them. */
+    private static final int NEAR_LIMIT_TIMERS = 100_000;
+
     private final Store store;
     private final Clock clock;
     private final Destination.Directory directory;
@@ -57,6 +60,15 @@ public final class Scheduler implements AutoCloseable {
     /** Holds back all releases that have not been appended yet, or lets them go. Any thread may call this. */
     public void setPaused(boolean paused) {
         releaser.setPaused(paused);
+    }
+
+    /** Whether a topic has so many records pending, leaving out the last few frames. Any thread may call this. */
+    public boolean hasPending(int topic, long count) {
+        long pending = ledger.pendingIn(topic);
+        if (pending >= count - NEAR_LIMIT_TIMERS) {
+            releaser.wakeForEveryFrame();
+        }
+        return pending >= count;
     }
 
     public TimerAdmin admin() {

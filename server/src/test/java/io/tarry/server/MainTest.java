@@ -74,7 +74,7 @@ class MainTest {
 
     @ParameterizedTest
     @CsvSource({
-        "serve --set listeners=SSL://:1, does not support SSL",
+        "serve --set listeners=SSL://:1, Set ssl.keystore.location",
         "serve --prt 1, Unknown option",
         "'serve --set a\nb=1', Unknown setting"
     })

@@ -53,7 +53,7 @@ class ServeCommandTest {
             --set port=1                      | The nearest known one is listeners.
             --set listeners                   | takes key=value
             --data-dir a,b                    | from --data-dir. Tarry keeps one log
-            --port 1 --set listeners=SSL://:2 | from --set. Tarry does not support SSL
+            --port 1 --set listeners=TLS://:2 | from --set. TLS is not a protocol
             --port 1 --set listeners=PLAINTEXT://:2,B://:3 --set listener.security.protocol.map=B:PLAINTEXT | cannot choose
             """)
     void wrongFlagIsRefusedWithItsRemedy(String flags, String remedy) {

@@ -20,6 +20,9 @@ import org.apache.kafka.common.config.ConfigException;
 
 /** The settings that the broker starts with. Immutable. */
 public final class BrokerConfig {
+    public static final String MAX_PRODUCER_IDS = "max.producer.ids";
+    public static final String MAX_PENDING = "delay.max.pending.per.topic";
+
     private static final String NODE_ID = "node.id";
     private static final String NUM_PARTITIONS = "num.partitions";
     private static final String REPLICATION_FACTOR = "default.replication.factor";
@@ -166,6 +169,20 @@ public final class BrokerConfig {
                         Importance.LOW,
                         "How long a silent producer's retries are still recognised as duplicates.")
                 .define(
+                        MAX_PRODUCER_IDS,
+                        ConfigDef.Type.INT,
+                        1_000_000,
+                        Range.atLeast(1),
+                        Importance.LOW,
+                        "The most idempotent producers that the broker remembers, each counted once for every partition that it writes to.")
+                .define(
+                        MAX_PENDING,
+                        ConfigDef.Type.LONG,
+                        1_000_000_000L,
+                        Range.atLeast(1),
+                        Importance.MEDIUM,
+                        "With this many records pending, a topic holds no more. Batches that are already on their way can pass it.")
+                .define(
                         FETCH_MAX_BYTES,
                         ConfigDef.Type.INT,
                         55 * MIB,
@@ -251,6 +268,14 @@ public final class BrokerConfig {
 
     public boolean deletesTopics() {
         return value(DELETE_ENABLE, Boolean.class);
+    }
+
+    public int maxProducerIds() {
+        return value(MAX_PRODUCER_IDS, Integer.class);
+    }
+
+    public long maxPendingPerTopic() {
+        return value(MAX_PENDING, Long.class);
     }
 
     public long producerExpiryMs() {

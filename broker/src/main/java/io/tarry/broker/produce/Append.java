@@ -42,6 +42,7 @@ public final class Append implements Command {
     private final Scheduler scheduler;
     private final Admission admission;
     private final KeyIndex keyIndex;
+    private final AppendLimits limits;
     private final int maxBytes;
     private final Priority priority;
 
@@ -63,7 +64,9 @@ public final class Append implements Command {
             Scheduler scheduler,
             Admission admission,
             KeyIndex keyIndex,
+            AppendLimits limits,
             Listener listener) {
+        this.limits = limits;
         this.claim = claim;
         this.admission = admission;
         this.keyIndex = keyIndex;
@@ -122,6 +125,7 @@ public final class Append implements Command {
         if (sender != null) {
             checkTransaction(sender, held, frame.appendTimeMs());
         }
+        limits.check(partition, sender, held, frame.appendTimeMs());
         baseOffset = payload.isWhole() ? partition.appendedEndOffset() : HELD;
         logAppendTimeMs = payload.logAppendTimeMs();
         ProducerHistory.Stored firstCopy =

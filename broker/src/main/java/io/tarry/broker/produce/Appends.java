@@ -24,6 +24,7 @@ public final class Appends {
     private final Scheduler scheduler;
     private final Admission admission;
     private final KeyIndex keyIndex;
+    private final AppendLimits limits;
     private final DecompressorPool decompressors;
     private final DelayRules delayRules;
     private final Clock clock;
@@ -35,9 +36,11 @@ public final class Appends {
             Scheduler scheduler,
             Admission admission,
             KeyIndex keyIndex,
+            AppendLimits limits,
             DecompressorPool decompressors,
             DelayRules delayRules,
             Clock clock) {
+        this.limits = limits;
         this.store = store;
         this.scheduler = scheduler;
         this.admission = admission;
@@ -77,7 +80,7 @@ public final class Appends {
             }
             check.records(records);
             Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
-            return new Append(partition, payload, claim, scheduler, admission, keyIndex, listener);
+            return new Append(partition, payload, claim, scheduler, admission, keyIndex, limits, listener);
         } catch (ApiException refusal) {
             refusals.note(partition, refusal);
             throw refusal;

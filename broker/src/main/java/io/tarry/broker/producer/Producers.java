@@ -115,11 +115,28 @@ public final class Producers {
                 .toList();
     }
 
-    /** Also frees the memory of expired producers. */
-    public void save(Encoder out, long logTimeMs) {
+    /** Whether {@link #admit} would find a first copy. */
+    public boolean isRetry(ProducerBatch batch, long appendTimeMs) {
+        Slot slot = byId.get(batch.producerId());
+        ProducerHistory history = slot == null ? null : unlessExpired(slot.appended, appendTimeMs);
+        return history != null && history.check(batch) != null;
+    }
+
+    /** Whether a producer takes memory here already. */
+    public boolean knows(long producerId) {
+        return byId.containsKey(producerId);
+    }
+
+    /** Frees the memory of expired producers, and returns how many are left. */
+    public int forgetExpired(long nowMs) {
         byId.values()
-                .removeIf(slot -> unlessExpired(slot.appended, logTimeMs) == null
-                        && unlessExpired(slot.committed, logTimeMs) == null);
+                .removeIf(slot ->
+                        unlessExpired(slot.appended, nowMs) == null && unlessExpired(slot.committed, nowMs) == null);
+        return byId.size();
+    }
+
+    public void save(Encoder out, long logTimeMs) {
+        forgetExpired(logTimeMs);
         List<ProducerHistory> active = active(logTimeMs);
         out.putInt(active.size());
         active.forEach(history -> history.write(out));

@@ -127,6 +127,11 @@ public final class Partition implements Destination {
         return appendedEndOffset;
     }
 
+    /** How many producers it still has to remember. */
+    public int countProducers(long nowMs) {
+        return producers == null ? 0 : producers.forgetExpired(nowMs);
+    }
+
     public Producers producers() {
         if (producers == null) {
             producers = new Producers(topic.owner().producerExpiryMs());

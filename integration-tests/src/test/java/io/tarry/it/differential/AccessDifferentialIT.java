@@ -1,15 +1,16 @@
 package io.tarry.it.differential;
 
-import io.tarry.it.harness.Tarry;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.BeforeAll;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tarry.it.differential.scenarios.GuardedScenarios;
 import io.tarry.it.harness.Broker;
-import org.apache.kafka.common.protocol.ApiKeys;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
 import io.tarry.it.harness.Build;
-import static org.assertj.core.api.Assertions.assertThat;
+import io.tarry.it.harness.Tarry;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** The same comparison with access rules on. The scene is set on a plaintext listener, whose anonymous client is a super user. */
 class AccessDifferentialIT {
@@ -27,8 +28,9 @@ class AccessDifferentialIT {
     @BeforeAll
     static void playToBothBrokers() throws IOException {
         int kafkasLoginPort = Broker.freePort();
-        String kafkasGuest = "listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s=\"%s\";\n"
-                .formatted(Script.GUEST, Script.GUEST_PASSWORD);
+        String kafkasGuest =
+                "listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s=\"%s\";\n"
+                        .formatted(Script.GUEST, Script.GUEST_PASSWORD);
         try (var kafka = new ApacheKafka(",SASL_PLAINTEXT://127.0.0.1:" + kafkasLoginPort, SETTINGS + kafkasGuest);
                 var tarry = new Tarry()) {
             int tarrysLoginPort = Broker.freePort();
@@ -40,7 +42,8 @@ class AccessDifferentialIT {
             kafka.awaitReady();
             advertised = Versions.advertisedBy(tarry);
             var plan = new Player.Plan(advertised, 1, System.currentTimeMillis());
-            var kafkaPlaying = CompletableFuture.supplyAsync(() -> new Player(kafka, kafkasLoginPort, kafka::awaitMetadata).play(GuardedScenarios.ALL, plan));
+            var kafkaPlaying = CompletableFuture.supplyAsync(
+                    () -> new Player(kafka, kafkasLoginPort, kafka::awaitMetadata).play(GuardedScenarios.ALL, plan));
             tarrySaid = new Player(tarry, tarrysLoginPort, wire -> {}).play(GuardedScenarios.ALL, plan);
             kafkaSaid = kafkaPlaying.join();
         }
@@ -57,7 +60,8 @@ class AccessDifferentialIT {
     @Test
     void everyAdvertisedApiIsAskedByAGuest() {
         assertThat(advertised.byApi().keySet())
-                .filteredOn(api -> tarrySaid.versionsUsed().stream().noneMatch(name -> name.startsWith(api.name + " v")))
+                .filteredOn(
+                        api -> tarrySaid.versionsUsed().stream().noneMatch(name -> name.startsWith(api.name + " v")))
                 .as("without a request in GuardedScenarios")
                 .containsOnly(ApiKeys.API_VERSIONS, ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
     }

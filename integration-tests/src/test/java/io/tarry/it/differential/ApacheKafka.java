@@ -50,11 +50,11 @@ final class ApacheKafka implements Broker {
     private int barrierCount;
 
     ApacheKafka() throws IOException {
-    this("", "");
-}
+        this("", "");
+    }
 
-/** Each further listener follows a comma. */
-ApacheKafka(String moreListeners, String moreSettings) throws IOException {
+    /** Each further listener follows a comma. */
+    ApacheKafka(String moreListeners, String moreSettings) throws IOException {
         int controllerPort = await("a second port").until(Broker::freePort, other -> other != port);
         String settings = Files.writeString(
                         folder.resolve("server.properties"),

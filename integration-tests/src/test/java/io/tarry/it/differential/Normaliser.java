@@ -58,7 +58,8 @@ final class Normaliser {
     private final Map<String, String> topicNamesById = new HashMap<>(Map.of(Uuid.ZERO_UUID.toString(), "(zero)"));
     private final List<String> uuidsSeen = new ArrayList<>();
 
-    Normaliser(Integer... ports) { this.ports = List.of(ports);
+    Normaliser(Integer... ports) {
+        this.ports = List.of(ports);
     }
 
     void introduce(Topic topic) {

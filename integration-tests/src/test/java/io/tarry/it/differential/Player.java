@@ -12,9 +12,10 @@ import java.util.function.Consumer;
  * @param awaitMetadata waits until a change to topics or settings has taken effect, where the answer does not say so
  */
 record Player(Broker broker, int loginPort, Consumer<Wire> awaitMetadata) {
-Player(Broker broker, Consumer<Wire> awaitMetadata) {
-    this(broker, broker.port(), awaitMetadata);
-}
+    Player(Broker broker, Consumer<Wire> awaitMetadata) {
+        this(broker, broker.port(), awaitMetadata);
+    }
+
     Transcript play(List<Scenario> scenarios, Plan plan) {
         var transcript = new Transcript();
         for (Scenario scenario : scenarios) {

@@ -1,11 +1,10 @@
 package io.tarry.it.differential;
 
-import io.tarry.it.harness.Broker;
-
 import static io.tarry.it.harness.Patience.await;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.tarry.it.differential.Player.Plan;
+import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Topic;
 import io.tarry.it.harness.Wire;
 import java.util.ArrayList;
@@ -27,9 +26,9 @@ public final class Script implements AutoCloseable {
     static final Pattern ROUND_SUFFIX = Pattern.compile("--\\d+");
 
     static final String GUEST = "guest";
-static final String GUEST_PASSWORD = "guest-secret";
+    static final String GUEST_PASSWORD = "guest-secret";
 
-private final Player player;
+    private final Player player;
     private final Plan plan;
     private final Scenario scenario;
     private final int round;
@@ -38,7 +37,7 @@ private final Player player;
     private final Normaliser normaliser;
     private final List<Wire> connections = new ArrayList<>();
     private Wire wire;
-private Wire guest;
+    private Wire guest;
     private String lastLabel = "its start";
 
     Script(Player player, Plan plan, Scenario scenario, int round, Transcript transcript) {
@@ -93,17 +92,17 @@ private Wire guest;
     }
 
     /** Sends a request as a user who has only the rights that the scenario gives, and compares its answer. */
-public void askAsGuest(String label, ApiMessage request) {
-    if (guest == null) {
-        guest = new Wire(Broker.at(player.loginPort()));
-        connections.add(guest);
-        guest.logIn(GUEST, GUEST_PASSWORD);
+    public void askAsGuest(String label, ApiMessage request) {
+        if (guest == null) {
+            guest = new Wire(Broker.at(player.loginPort()));
+            connections.add(guest);
+            guest.logIn(GUEST, GUEST_PASSWORD);
+        }
+        lastLabel = label + ", " + ApiKeys.forId(request.apiKey()).name;
+        note(label, request, guest.call(request, versionOf(request), ApiMessage.class));
     }
-    lastLabel = label + ", " + ApiKeys.forId(request.apiKey()).name;
-    note(label, request, guest.call(request, versionOf(request), ApiMessage.class));
-}
 
-/** The same in a given version, for an API whose version must go with that of a subject. */
+    /** The same in a given version, for an API whose version must go with that of a subject. */
     public <T extends ApiMessage> T askIn(int version, String label, ApiMessage request, Class<T> answerType) {
         lastLabel = label;
         T answer = wire().call(request, version, answerType);

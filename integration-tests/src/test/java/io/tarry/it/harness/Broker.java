@@ -23,17 +23,19 @@ public interface Broker extends AutoCloseable {
     void close();
 
     /** One listener of a process that is closed elsewhere. */
-static Broker at(int port) {
-    return new Broker() {
-        @Override
-        public int port() { return port; }
+    static Broker at(int port) {
+        return new Broker() {
+            @Override
+            public int port() {
+                return port;
+            }
 
-        @Override
-        public void close() {}
-    };
-}
+            @Override
+            public void close() {}
+        };
+    }
 
-/** For where a port must be named in advance. Port 0 is safer, as nothing can take it meanwhile. */
+    /** For where a port must be named in advance. Port 0 is safer, as nothing can take it meanwhile. */
     static int freePort() {
         try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();

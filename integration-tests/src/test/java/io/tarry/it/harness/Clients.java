@@ -39,11 +39,11 @@ public final class Clients implements AutoCloseable {
     private final Broker broker;
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final Map<String, String> common;
-private Admin admin;
+    private Admin admin;
 
-/** All of its clients have these settings. */
-public Clients(Broker broker, String... settings) {
-common = parse(settings);
+    /** All of its clients have these settings. */
+    public Clients(Broker broker, String... settings) {
+        common = parse(settings);
         this.broker = broker;
     }
 
@@ -166,7 +166,7 @@ common = parse(settings);
                 "retry.backoff.ms", "20",
                 "retry.backoff.max.ms", "100"));
         config.putAll(common);
-config.putAll(parse(settings));
+        config.putAll(parse(settings));
         return config;
     }
 

@@ -23,7 +23,7 @@ public final class Tarry implements Broker {
             new HashMap<>(Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1", "TARRY_HTTP_PORT", "0"));
     private List<String> wrapper = List.of();
     private String listeners = "";
-private int port;
+    private int port;
     private ChildProcess process;
 
     /** One broker with default settings, for all tests that keep to their own topics and leave it running. */
@@ -68,12 +68,12 @@ private int port;
     }
 
     /** The broker's {@link #port} is then that of the last. */
-public Tarry withListeners(String setting) {
-    listeners = setting;
-    return this;
-}
+    public Tarry withListeners(String setting) {
+        listeners = setting;
+        return this;
+    }
 
-public Tarry withPort(int fixedPort) {
+    public Tarry withPort(int fixedPort) {
         port = fixedPort;
         return this;
     }
@@ -81,7 +81,8 @@ public Tarry withPort(int fixedPort) {
     /** Runs {@code tarry serve} without waiting for it. */
     public ChildProcess launch() {
         var arguments = new ArrayList<>(List.of("serve", "--data-dir", dataFolder.toString()));
-arguments.addAll(listeners.isEmpty() ? List.of("--port", "" + port) : List.of("--set", "listeners=" + listeners));
+        arguments.addAll(
+                listeners.isEmpty() ? List.of("--port", "" + port) : List.of("--set", "listeners=" + listeners));
         arguments.addAll(options);
         process = ChildProcess.start(
                 Stream.concat(wrapper.stream(), command(arguments).stream()).toList(), environment);

@@ -1,11 +1,6 @@
 package io.tarry.it.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.apache.kafka.common.message.SaslHandshakeRequestData;
-import org.apache.kafka.common.message.SaslAuthenticateRequestData;
-import org.apache.kafka.common.message.SaslHandshakeResponseData;
-import org.apache.kafka.common.message.SaslAuthenticateResponseData;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedInputStream;
@@ -27,6 +22,10 @@ import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.message.ResponseHeaderData;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
@@ -138,12 +137,14 @@ public final class Wire implements AutoCloseable {
     }
 
     /** Logs in, or logs in again, by SASL's PLAIN. */
-public SaslAuthenticateResponseData logIn(String user, String password) {
-    call(new SaslHandshakeRequestData().setMechanism("PLAIN"), SaslHandshakeResponseData.class);
-    return call(new SaslAuthenticateRequestData().setAuthBytes(("\0" + user + "\0" + password).getBytes(UTF_8)), SaslAuthenticateResponseData.class);
-}
+    public SaslAuthenticateResponseData logIn(String user, String password) {
+        call(new SaslHandshakeRequestData().setMechanism("PLAIN"), SaslHandshakeResponseData.class);
+        return call(
+                new SaslAuthenticateRequestData().setAuthBytes(("\0" + user + "\0" + password).getBytes(UTF_8)),
+                SaslAuthenticateResponseData.class);
+    }
 
-public FetchResponseData fetch(FetchRequestData request) {
+    public FetchResponseData fetch(FetchRequestData request) {
         return call(request, FetchResponseData.class);
     }
 

@@ -1,30 +1,31 @@
 package io.tarry.it.security;
 
-import io.tarry.it.harness.Tarry;
-import java.util.Map;
-import org.apache.kafka.common.acl.AccessControlEntry;
-import java.nio.file.Files;
-import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.common.resource.ResourcePattern;
-import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
-import org.apache.kafka.common.resource.ResourceType;
-import java.util.regex.Pattern;
+import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.Tarry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.common.resource.PatternType;
-import java.io.IOException;
-import org.apache.kafka.common.acl.AclPermissionType;
-import org.apache.kafka.clients.admin.ScramCredentialInfo;
-import org.apache.kafka.common.acl.AclBinding;
+import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import io.tarry.it.harness.ChildProcess;
-import io.tarry.it.harness.Broker;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ScramCredentialInfo;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
-import io.tarry.it.harness.Patience;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 
 /** A broker with several listeners, access rules and the super user {@code admin}, set up by a file. */
 final class Guarded implements AutoCloseable {
@@ -37,7 +38,8 @@ final class Guarded implements AutoCloseable {
     private List<Integer> ports;
 
     Guarded(String settings) throws IOException {
-        Files.writeString(folder.resolve("tarry.properties"), """
+        Files.writeString(
+                folder.resolve("tarry.properties"), """
                 log.dirs=%s
                 http.port=%d
                 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
@@ -50,11 +52,20 @@ final class Guarded implements AutoCloseable {
 
     private void start(String firstPassword) {
         process = ChildProcess.start(
-                List.of(Build.LAUNCHER.toString(), "serve", "--config", folder.resolve("tarry.properties").toString()),
+                List.of(
+                        Build.LAUNCHER.toString(),
+                        "serve",
+                        "--config",
+                        folder.resolve("tarry.properties").toString()),
                 Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1", "TARRY_SASL_FIRST_PASSWORD", firstPassword));
-        Patience.await("the ready line").until(() -> !process.isAlive() || !process.stdout().isEmpty());
+        Patience.await("the ready line")
+                .until(() -> !process.isAlive() || !process.stdout().isEmpty());
         assertThat(process.stdout()).as("%s", process.stderr()).isNotEmpty();
-        ports = Pattern.compile(":(\\d+)").matcher(process.stdout().get(0)).results().map(port -> Integer.valueOf(port.group(1))).toList();
+        ports = Pattern.compile(":(\\d+)")
+                .matcher(process.stdout().get(0))
+                .results()
+                .map(port -> Integer.valueOf(port.group(1)))
+                .toList();
     }
 
     void restartAfter(Tarry.Stop stop, String firstPassword) {
@@ -87,8 +98,12 @@ final class Guarded implements AutoCloseable {
     }
 
     static void addUser(Admin admin, String name, String password) {
-        for (var mechanism : List.of(org.apache.kafka.clients.admin.ScramMechanism.SCRAM_SHA_256, org.apache.kafka.clients.admin.ScramMechanism.SCRAM_SHA_512)) {
-            Clients.get(admin.alterUserScramCredentials(List.of(new UserScramCredentialUpsertion(name, new ScramCredentialInfo(mechanism, 4096), password))).all());
+        for (var mechanism : List.of(
+                org.apache.kafka.clients.admin.ScramMechanism.SCRAM_SHA_256,
+                org.apache.kafka.clients.admin.ScramMechanism.SCRAM_SHA_512)) {
+            Clients.get(admin.alterUserScramCredentials(List.of(
+                            new UserScramCredentialUpsertion(name, new ScramCredentialInfo(mechanism, 4096), password)))
+                    .all());
         }
     }
 
@@ -97,12 +112,17 @@ final class Guarded implements AutoCloseable {
         String[] words = text.split(" ", -1);
         boolean prefixed = words[4].endsWith("-*");
         return new AclBinding(
-                new ResourcePattern(ResourceType.valueOf(words[3]), prefixed ? words[4].replace("*", "") : words[4], prefixed ? PatternType.PREFIXED : PatternType.LITERAL),
-                new AccessControlEntry("User:" + words[1], "*", AclOperation.valueOf(words[2]), AclPermissionType.valueOf(words[0])));
+                new ResourcePattern(
+                        ResourceType.valueOf(words[3]),
+                        prefixed ? words[4].replace("*", "") : words[4],
+                        prefixed ? PatternType.PREFIXED : PatternType.LITERAL),
+                new AccessControlEntry(
+                        "User:" + words[1], "*", AclOperation.valueOf(words[2]), AclPermissionType.valueOf(words[0])));
     }
 
     static void addRules(Admin admin, String... rules) {
-        Clients.get(admin.createAcls(Stream.of(rules).map(Guarded::rule).toList()).all());
+        Clients.get(
+                admin.createAcls(Stream.of(rules).map(Guarded::rule).toList()).all());
     }
 
     int httpPort() {

@@ -1,26 +1,26 @@
 package io.tarry.it.security;
 
-import org.jose4j.jwk.RsaJsonWebKey;
-import org.jose4j.jws.JsonWebSignature;
-import java.util.Map;
-import org.jose4j.lang.JoseException;
-import org.jose4j.jwk.RsaJwkGenerator;
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.apache.kafka.common.security.auth.AuthenticateCallbackHandler;
-import org.jose4j.jwk.JsonWebKeySet;
-import org.apache.kafka.common.security.oauthbearer.OAuthBearerTokenCallback;
-import org.apache.kafka.common.security.oauthbearer.internals.secured.BasicOAuthBearerToken;
-import java.util.List;
-import org.jose4j.jwt.JwtClaims;
-import javax.security.auth.callback.Callback;
-import java.io.IOException;
-import javax.security.auth.login.AppConfigurationEntry;
-import java.net.InetSocketAddress;
-import java.net.InetAddress;
-import java.util.Set;
 
 import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import javax.security.auth.callback.Callback;
+import javax.security.auth.login.AppConfigurationEntry;
+import org.apache.kafka.common.security.auth.AuthenticateCallbackHandler;
+import org.apache.kafka.common.security.oauthbearer.OAuthBearerTokenCallback;
+import org.apache.kafka.common.security.oauthbearer.internals.secured.BasicOAuthBearerToken;
+import org.jose4j.jwk.JsonWebKeySet;
+import org.jose4j.jwk.RsaJsonWebKey;
+import org.jose4j.jwk.RsaJwkGenerator;
+import org.jose4j.jws.JsonWebSignature;
+import org.jose4j.jwt.JwtClaims;
+import org.jose4j.lang.JoseException;
 
 /** Signs tokens, and serves its key as an identity provider does. */
 final class Issuer implements AutoCloseable {

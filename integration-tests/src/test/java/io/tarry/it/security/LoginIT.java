@@ -1,56 +1,56 @@
 package io.tarry.it.security;
 
-import org.apache.kafka.common.errors.SaslAuthenticationException;
-import org.apache.kafka.common.message.MetadataResponseData;
-import org.apache.kafka.common.config.ConfigResource;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.tarry.it.harness.Http;
-import java.util.HashMap;
-import org.apache.kafka.clients.admin.DescribeConfigsOptions;
-import java.nio.file.Files;
-import org.junit.jupiter.api.AfterAll;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.clients.admin.Admin;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import java.net.http.HttpClient;
-import io.tarry.it.harness.Build;
-import java.util.Base64;
-import io.tarry.it.harness.Kcat;
-import io.tarry.it.harness.Clients;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.errors.SslAuthenticationException;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.List;
-import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
-import org.apache.kafka.common.message.SaslHandshakeRequestData;
-import java.net.http.HttpResponse;
-import org.apache.kafka.common.message.SaslHandshakeResponseData;
-import java.net.http.HttpRequest;
-import java.io.IOException;
-import io.tarry.it.harness.Wire;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import java.nio.charset.StandardCharsets;
-import org.apache.kafka.clients.admin.UserScramCredentialDeletion;
-import io.tarry.it.harness.Requests;
-import io.tarry.it.harness.Topic;
-import io.tarry.it.harness.ChildProcess;
-import java.nio.ByteBuffer;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.errors.TopicAuthorizationException;
-import java.net.URI;
-import io.tarry.it.harness.Patience;
-import org.junit.jupiter.api.AfterEach;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
 import static io.tarry.it.security.Guarded.login;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tarry.it.harness.Build;
+import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Kcat;
+import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.Requests;
+import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.Wire;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeConfigsOptions;
+import org.apache.kafka.clients.admin.UserScramCredentialDeletion;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.SaslAuthenticationException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every way in, through the Java client, kcat, the HTTP API and the command line. */
 class LoginIT {
@@ -95,8 +95,18 @@ class LoginIT {
                 listener.name.brief.sasl.enabled.mechanisms=PLAIN
                 listener.name.brief.connections.max.reauth.ms=500
                 listener.name.brief.connections.max.unauthenticated.ms=1500
-                """.formatted(issuer.keysUrl(), Issuer.NAME, Issuer.AUDIENCE, server.store(), Identity.PASSWORD, mutualKeys, alice.certificate()));
-        root = new Clients(tarry.listener(SASL_PLAINTEXT), login("SASL_PLAINTEXT", "SCRAM-SHA-512", "admin", Guarded.ADMIN_PASSWORD).split("\n"));
+                """.formatted(
+                        issuer.keysUrl(),
+                        Issuer.NAME,
+                        Issuer.AUDIENCE,
+                        server.store(),
+                        Identity.PASSWORD,
+                        mutualKeys,
+                        alice.certificate()));
+        root = new Clients(
+                tarry.listener(SASL_PLAINTEXT),
+                login("SASL_PLAINTEXT", "SCRAM-SHA-512", "admin", Guarded.ADMIN_PASSWORD)
+                        .split("\n"));
         Guarded.addUser(root.admin(), "alice", PASSWORD);
         Guarded.addRules(root.admin(), "ALLOW alice READ TOPIC alice-*", "ALLOW alice WRITE TOPIC alice-*");
         root.createTopic("other", 1);
@@ -109,16 +119,24 @@ class LoginIT {
 
     @AfterAll
     static void noSecretHasLeakedAndStop() throws Exception {
-        try (var closed = tarry; var admin = root; var keys = issuer) {
+        try (var closed = tarry;
+                var admin = root;
+                var keys = issuer) {
             var node = new ConfigResource(ConfigResource.Type.BROKER, "1");
-            var described = get(root.admin().describeConfigs(List.of(node), new DescribeConfigsOptions().includeSynonyms(true)).all()).get(node);
+            var described = get(root.admin()
+                            .describeConfigs(List.of(node), new DescribeConfigsOptions().includeSynonyms(true))
+                            .all())
+                    .get(node);
             assertThat(described.get("sasl.first.password").isSensitive()).isTrue();
-            var told = new StringBuilder(described + http("GET", "/metrics", basic("admin", Guarded.ADMIN_PASSWORD), "").body());
+            var told = new StringBuilder(described
+                    + http("GET", "/metrics", basic("admin", Guarded.ADMIN_PASSWORD), "")
+                            .body());
             described.entries().forEach(entry -> entry.synonyms().forEach(synonym -> told.append(synonym.value())));
             tarry.process().terminate();
             told.append(tarry.process().stderr());
             for (String copy : List.of("snapshot.a", "snapshot.b")) {
-                told.append(Files.readString(tarry.dataFolder().resolve("config").resolve(copy), StandardCharsets.ISO_8859_1));
+                told.append(Files.readString(
+                        tarry.dataFolder().resolve("config").resolve(copy), StandardCharsets.ISO_8859_1));
             }
             assertThat(told).contains("login failed", "tarry_request_seconds").doesNotContain("-secret", "eyJ");
         }
@@ -134,12 +152,15 @@ class LoginIT {
         List<String> values = List.of("small", "x".repeat(700_000), "y".repeat(800_000));
         Producer<String, String> producer = clients.producer();
         values.forEach(value -> get(producer.send(record(topic, value))));
-        assertThat(Clients.values(Clients.take(clients.reader(topic), 3)).equals(values)).isTrue();
-        assertThatThrownBy(() -> get(producer.send(new ProducerRecord<>("other", "no")))).isInstanceOf(TopicAuthorizationException.class);
+        assertThat(Clients.values(Clients.take(clients.reader(topic), 3)).equals(values))
+                .isTrue();
+        assertThatThrownBy(() -> get(producer.send(new ProducerRecord<>("other", "no"))))
+                .isInstanceOf(TopicAuthorizationException.class);
     }
 
     private static void assertRefused(Clients clients, Class<? extends Exception> type) {
-        assertThatThrownBy(() -> get(clients.admin().describeCluster().clusterId())).isInstanceOf(type);
+        assertThatThrownBy(() -> get(clients.admin().describeCluster().clusterId()))
+                .isInstanceOf(type);
     }
 
     @ParameterizedTest
@@ -147,8 +168,12 @@ class LoginIT {
     void javaClientGetsInWithItsPasswordAndNoOther(String protocol, String mechanism) {
         int listener = protocol.equals("SASL_SSL") ? SASL_SSL : SASL_PLAINTEXT;
         assertIsAlice(tarry.clients(listener, login(protocol, mechanism, "alice", PASSWORD) + server.trusted()));
-        assertRefused(tarry.clients(listener, login(protocol, mechanism, "alice", "wrong-secret") + server.trusted()), SaslAuthenticationException.class);
-        assertRefused(tarry.clients(listener, login(protocol, mechanism, "nobody", PASSWORD) + server.trusted()), SaslAuthenticationException.class);
+        assertRefused(
+                tarry.clients(listener, login(protocol, mechanism, "alice", "wrong-secret") + server.trusted()),
+                SaslAuthenticationException.class);
+        assertRefused(
+                tarry.clients(listener, login(protocol, mechanism, "nobody", PASSWORD) + server.trusted()),
+                SaslAuthenticationException.class);
     }
 
     private static Clients bearing(String token) {
@@ -180,8 +205,11 @@ class LoginIT {
         }
 
         issuer.rotate();
-        Patience.await("the old key to go").until(() -> http("GET", "/api/topics", "Bearer " + good, "").statusCode() == 401);
-        assertThat(http("GET", "/api/topics", "Bearer " + issuer.token("alice"), "").statusCode()).isEqualTo(200);
+        Patience.await("the old key to go")
+                .until(() -> http("GET", "/api/topics", "Bearer " + good, "").statusCode() == 401);
+        assertThat(http("GET", "/api/topics", "Bearer " + issuer.token("alice"), "")
+                        .statusCode())
+                .isEqualTo(200);
     }
 
     @Test
@@ -195,21 +223,25 @@ class LoginIT {
     @ParameterizedTest
     @ValueSource(strings = {"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"})
     void kcatGetsInWithItsPasswordAndNoOther(String mechanism) {
-        String login = "-X security.protocol=SASL_SSL -X ssl.ca.location=%s -X sasl.mechanism=%s -X sasl.username=alice -X sasl.password=".formatted(server.certificate(), mechanism);
+        String login =
+                "-X security.protocol=SASL_SSL -X ssl.ca.location=%s -X sasl.mechanism=%s -X sasl.username=alice -X sasl.password="
+                        .formatted(server.certificate(), mechanism);
         assertKcatIsAlice(SASL_SSL, login + PASSWORD);
         assertKcatIsRefused(SASL_SSL, login + "wrong-secret", "Authentication failed");
     }
 
     @Test
     void kcatGetsInWithATrustedCertificateAndNoOther() {
-        String tls = "-X security.protocol=SSL -X ssl.ca.location=%s -X ssl.key.location=%2$s -X ssl.certificate.location=%2$s";
+        String tls =
+                "-X security.protocol=SSL -X ssl.ca.location=%s -X ssl.key.location=%2$s -X ssl.certificate.location=%2$s";
         assertKcatIsAlice(MUTUAL, tls.formatted(server.certificate(), alice.pem()));
         assertKcatIsRefused(MUTUAL, tls.formatted(server.certificate(), stranger.pem()), "alert");
     }
 
     @Test
     void kcatsUnsignedTokenIsRefused() {
-        assertKcatIsRefused(SASL_PLAINTEXT,
+        assertKcatIsRefused(
+                SASL_PLAINTEXT,
                 "-X security.protocol=SASL_PLAINTEXT -X sasl.mechanism=OAUTHBEARER -X enable.sasl.oauthbearer.unsecure.jwt=true -X sasl.oauthbearer.config=principal=admin",
                 "Authentication failed");
     }
@@ -226,7 +258,8 @@ class LoginIT {
     private static void assertKcatIsRefused(int listener, String options, String complaint) {
         try (var kcat = new Kcat(tarry.listener(listener))) {
             ChildProcess process = kcat.start("-C -e -t other " + options);
-            Patience.await("kcat's complaint").untilAsserted(() -> assertThat(process.stderr()).anyMatch(line -> line.contains(complaint)));
+            Patience.await("kcat's complaint")
+                    .untilAsserted(() -> assertThat(process.stderr()).anyMatch(line -> line.contains(complaint)));
             assertThat(process.stdout()).isEmpty();
         }
     }
@@ -235,7 +268,8 @@ class LoginIT {
     void changedCertificateIsServedWithoutARestartAndABrokenOneIsNot() throws IOException {
         try {
             Files.writeString(mutualKeys, "half written");
-            Patience.await("a warning").until(() -> tarry.process().stderr().toString().contains("old TLS files stay in force"));
+            Patience.await("a warning")
+                    .until(() -> tarry.process().stderr().toString().contains("old TLS files stay in force"));
             assertThat(isServedBy(server)).isTrue();
 
             Files.write(mutualKeys, Files.readAllBytes(stranger.pem()));
@@ -257,23 +291,38 @@ class LoginIT {
     @Test
     void javaClientRenewsItsLoginOnTheSameConnectionUntilItsUserIsDeleted() {
         Guarded.addUser(root.admin(), "temporary", PASSWORD);
-        Admin admin = tarry.clients(BRIEF, login("SASL_PLAINTEXT", "PLAIN", "temporary", PASSWORD)).admin();
+        Admin admin = tarry.clients(BRIEF, login("SASL_PLAINTEXT", "PLAIN", "temporary", PASSWORD))
+                .admin();
         Patience.await("two renewals").until(() -> {
             get(admin.listTopics().names());
-            return admin.metrics().entrySet().stream().anyMatch(metric -> metric.getKey().name().equals("successful-reauthentication-total") && (double) metric.getValue().metricValue() >= 2);
+            return admin.metrics().entrySet().stream()
+                    .anyMatch(metric -> metric.getKey().name().equals("successful-reauthentication-total")
+                            && (double) metric.getValue().metricValue() >= 2);
         });
 
-        for (var credential : get(root.admin().describeUserScramCredentials(List.of("temporary")).description("temporary")).credentialInfos()) {
-            get(root.admin().alterUserScramCredentials(List.of(new UserScramCredentialDeletion("temporary", credential.mechanism()))).all());
+        for (var credential : get(root.admin()
+                        .describeUserScramCredentials(List.of("temporary"))
+                        .description("temporary"))
+                .credentialInfos()) {
+            get(root.admin()
+                    .alterUserScramCredentials(
+                            List.of(new UserScramCredentialDeletion("temporary", credential.mechanism())))
+                    .all());
         }
-        Patience.await("a refusal").untilAsserted(() -> assertThatThrownBy(() -> get(admin.listTopics().names())).isInstanceOf(SaslAuthenticationException.class));
+        Patience.await("a refusal")
+                .untilAsserted(
+                        () -> assertThatThrownBy(() -> get(admin.listTopics().names()))
+                                .isInstanceOf(SaslAuthenticationException.class));
     }
 
     @Test
     void loginThatIsNotRenewedEnds() {
         try (var wire = new Wire(tarry.listener(BRIEF))) {
             assertThat(wire.logIn("alice", PASSWORD).sessionLifetimeMs()).isEqualTo(500);
-            Patience.await("the end").untilAsserted(() -> assertThatThrownBy(() -> wire.call(Requests.metadata(), MetadataResponseData.class)).isInstanceOf(UncheckedIOException.class));
+            Patience.await("the end")
+                    .untilAsserted(
+                            () -> assertThatThrownBy(() -> wire.call(Requests.metadata(), MetadataResponseData.class))
+                                    .isInstanceOf(UncheckedIOException.class));
         }
     }
 
@@ -281,7 +330,8 @@ class LoginIT {
     void loginCannotBeRenewedInAnotherName() {
         try (var wire = new Wire(tarry.listener(SASL_PLAINTEXT))) {
             assertThat(wire.logIn("alice", PASSWORD).errorCode()).isZero();
-            assertThat(wire.logIn("admin", Guarded.ADMIN_PASSWORD).errorCode()).isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
+            assertThat(wire.logIn("admin", Guarded.ADMIN_PASSWORD).errorCode())
+                    .isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
             assertThat(wire.isHungUpOn()).isTrue();
         }
     }
@@ -292,10 +342,15 @@ class LoginIT {
             try (var wire = new Wire(tarry.listener(SASL_PLAINTEXT))) {
                 wire.call(new SaslHandshakeRequestData().setMechanism("PLAIN"), 0, SaslHandshakeResponseData.class);
                 byte[] token = ("\0alice\0" + password).getBytes(UTF_8);
-                wire.sendBytes(ByteBuffer.allocate(4 + token.length).putInt(token.length).put(token).array());
+                wire.sendBytes(ByteBuffer.allocate(4 + token.length)
+                        .putInt(token.length)
+                        .put(token)
+                        .array());
                 if (password.equals(PASSWORD)) {
                     assertThat(wire.receiveFrame().remaining()).isZero();
-                    assertThat(wire.call(Requests.metadata(), MetadataResponseData.class).brokers()).hasSize(1);
+                    assertThat(wire.call(Requests.metadata(), MetadataResponseData.class)
+                                    .brokers())
+                            .hasSize(1);
                 } else {
                     assertThat(wire.isHungUpOn()).isTrue();
                 }
@@ -306,8 +361,18 @@ class LoginIT {
     @Test
     void strangerIsHungUpOnForARequestALargeFrameAnotherMechanismOrSilence() {
         assertHungUpOn(SASL_PLAINTEXT, wire -> wire.send(Requests.metadata()), "without having logged in");
-        assertHungUpOn(SASL_PLAINTEXT, wire -> wire.sendBytes(ByteBuffer.allocate(4).putInt(600_000).array()), "sasl.server.max.receive.size");
-        assertHungUpOn(BRIEF, wire -> assertThat(wire.call(new SaslHandshakeRequestData().setMechanism("SCRAM-SHA-256"), SaslHandshakeResponseData.class).mechanisms()).containsExactly("PLAIN"), "This listener has [PLAIN]");
+        assertHungUpOn(
+                SASL_PLAINTEXT,
+                wire -> wire.sendBytes(ByteBuffer.allocate(4).putInt(600_000).array()),
+                "sasl.server.max.receive.size");
+        assertHungUpOn(
+                BRIEF,
+                wire -> assertThat(wire.call(
+                                        new SaslHandshakeRequestData().setMechanism("SCRAM-SHA-256"),
+                                        SaslHandshakeResponseData.class)
+                                .mechanisms())
+                        .containsExactly("PLAIN"),
+                "This listener has [PLAIN]");
         assertHungUpOn(BRIEF, wire -> {}, "connections.max.unauthenticated.ms");
     }
 
@@ -315,7 +380,8 @@ class LoginIT {
         try (var wire = new Wire(tarry.listener(listener))) {
             behaviour.accept(wire);
             assertThat(wire.isHungUpOn()).isTrue();
-            Patience.await("the reason").until(() -> tarry.process().stderr().toString().contains(logged));
+            Patience.await("the reason")
+                    .until(() -> tarry.process().stderr().toString().contains(logged));
         }
     }
 
@@ -327,7 +393,8 @@ class LoginIT {
         return https(tarry, server.trusted(), method, path, authorization, body);
     }
 
-    private static HttpResponse<String> https(Guarded broker, String tls, String method, String path, String authorization, String body) {
+    private static HttpResponse<String> https(
+            Guarded broker, String tls, String method, String path, String authorization, String body) {
         var settings = new HashMap<String, String>();
         tls.lines().forEach(line -> settings.put(line.split("=", 2)[0], line.split("=", 2)[1]));
         var factory = new DefaultSslEngineFactory();
@@ -335,22 +402,45 @@ class LoginIT {
         var request = HttpRequest.newBuilder(URI.create("https://localhost:" + broker.httpPort() + path))
                 .header("Authorization", authorization)
                 .method(method, HttpRequest.BodyPublishers.ofString(body));
-        return get(HttpClient.newBuilder().sslContext(factory.sslContext()).build().sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
+        return get(HttpClient.newBuilder()
+                .sslContext(factory.sslContext())
+                .build()
+                .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = ' ', value = {
-        "GET / 200", "GET /console.js 200", "GET /api/clock 200", "GET /api/topics 200", "GET /api/groups 200",
-        "GET /metrics 403", "GET /api/overview 403", "GET /api/cluster 403", "POST /api/cluster/remove?node=1 403", "POST /api/clock/advance?by=1s 403",
-        "GET /api/delayed 403", "GET /api/delayed/stats 403", "GET /api/delayed/timeline 403", "GET /api/delayed?topic=other 403",
-        "GET /api/delayed/record?topic=other&id=1 403", "POST /api/delayed/cancel?topic=other&id=1 403", "POST /api/delayed/release?topic=other&id=1 403",
-        "GET /api/topics/other 403", "GET /api/topics/missing 403", "GET /api/topics/other/partitions/0/records 403", "GET /api/topics/other/find?key=k 403",
-        "POST /api/records 403"})
+    @CsvSource(
+            delimiter = ' ',
+            value = {
+                "GET / 200",
+                "GET /console.js 200",
+                "GET /api/clock 200",
+                "GET /api/topics 200",
+                "GET /api/groups 200",
+                "GET /metrics 403",
+                "GET /api/overview 403",
+                "GET /api/cluster 403",
+                "POST /api/cluster/remove?node=1 403",
+                "POST /api/clock/advance?by=1s 403",
+                "GET /api/delayed 403",
+                "GET /api/delayed/stats 403",
+                "GET /api/delayed/timeline 403",
+                "GET /api/delayed?topic=other 403",
+                "GET /api/delayed/record?topic=other&id=1 403",
+                "POST /api/delayed/cancel?topic=other&id=1 403",
+                "POST /api/delayed/release?topic=other&id=1 403",
+                "GET /api/topics/other 403",
+                "GET /api/topics/missing 403",
+                "GET /api/topics/other/partitions/0/records 403",
+                "GET /api/topics/other/find?key=k 403",
+                "POST /api/records 403"
+            })
     void httpRouteNeedsALoginAndThenItsRight(String method, String path, int statusForAlice) {
         String body = method.equals("POST") ? "{\"topic\": \"other\"}" : "";
         HttpResponse<String> stranger = http(method, path, basic("alice", "wrong-secret"), body);
         assertThat(stranger.statusCode()).isEqualTo(401);
-        assertThat(stranger.headers().firstValue("WWW-Authenticate").orElseThrow()).startsWith("Basic");
+        assertThat(stranger.headers().firstValue("WWW-Authenticate").orElseThrow())
+                .startsWith("Basic");
         HttpResponse<String> known = http(method, path, basic("alice", PASSWORD), body);
         assertThat(known.statusCode()).isEqualTo(statusForAlice);
         if (path.equals("/api/topics")) {
@@ -362,9 +452,11 @@ class LoginIT {
     void probesNeedNoLoginAndALargeBodyDoes() {
         assertThat(http("GET", "/health", "None", "").statusCode()).isEqualTo(200);
         assertThat(http("GET", "/ready", "None", "").statusCode()).isEqualTo(200);
-        String large = "{\"topic\": \"%s\", \"value\": \"%s\"}".formatted(newTopic().name(), "x".repeat(200_000));
+        String large =
+                "{\"topic\": \"%s\", \"value\": \"%s\"}".formatted(newTopic().name(), "x".repeat(200_000));
         assertThat(http("POST", "/api/records", "None", large).statusCode()).isEqualTo(401);
-        assertThat(http("POST", "/api/records", basic("alice", PASSWORD), large).statusCode()).isEqualTo(200);
+        assertThat(http("POST", "/api/records", basic("alice", PASSWORD), large).statusCode())
+                .isEqualTo(200);
     }
 
     @Test
@@ -372,11 +464,19 @@ class LoginIT {
         String admin = basic("admin", Guarded.ADMIN_PASSWORD);
         for (String topic : List.of("other", newTopic().name())) {
             http("POST", "/api/records", admin, "{\"topic\": \"%s\", \"delay\": \"1h\"}".formatted(topic));
-            String handle = http("GET", "/api/delayed?topic=" + topic, admin, "").body().replaceAll("(?s).*\"handle\":\"([^\"]+)\".*", "$1");
+            String handle = http("GET", "/api/delayed?topic=" + topic, admin, "")
+                    .body()
+                    .replaceAll("(?s).*\"handle\":\"([^\"]+)\".*", "$1");
             int expected = topic.equals("other") ? 403 : 200;
-            assertThat(http("GET", "/api/delayed/record?handle=" + handle, basic("alice", PASSWORD), "").statusCode()).isEqualTo(expected);
-            assertThat(http("POST", "/api/delayed/cancel?handle=" + handle, basic("alice", PASSWORD), "").statusCode()).isEqualTo(expected);
-            assertThat(http("GET", "/api/delayed/record?handle=" + handle, admin, "").statusCode()).isEqualTo(expected == 200 ? 404 : 200);
+            assertThat(http("GET", "/api/delayed/record?handle=" + handle, basic("alice", PASSWORD), "")
+                            .statusCode())
+                    .isEqualTo(expected);
+            assertThat(http("POST", "/api/delayed/cancel?handle=" + handle, basic("alice", PASSWORD), "")
+                            .statusCode())
+                    .isEqualTo(expected);
+            assertThat(http("GET", "/api/delayed/record?handle=" + handle, admin, "")
+                            .statusCode())
+                    .isEqualTo(expected == 200 ? 404 : 200);
         }
     }
 
@@ -387,11 +487,18 @@ class LoginIT {
         var api = new Http(tarry.httpPort());
 
         Files.writeString(file, login("SASL_SSL", "SCRAM-SHA-512", "alice", PASSWORD) + server.trusted());
-        api.tarry("send --topic %s hello --delay 1h --command-config %s".formatted(topic, file)).awaitSuccess();
+        api.tarry("send --topic %s hello --delay 1h --command-config %s".formatted(topic, file))
+                .awaitSuccess();
 
         Path token = Files.writeString(file.resolveSibling("token"), issuer.token("alice"));
-        Files.writeString(file, "security.protocol=SASL_SSL\nsasl.oauthbearer.token.endpoint.url=" + token.toUri() + "\n" + server.trusted());
-        assertThat(api.tarry("delayed list --topic %s --command-config %s".formatted(topic, file)).awaitSuccess().toString()).contains("hello");
+        Files.writeString(
+                file,
+                "security.protocol=SASL_SSL\nsasl.oauthbearer.token.endpoint.url=" + token.toUri() + "\n"
+                        + server.trusted());
+        assertThat(api.tarry("delayed list --topic %s --command-config %s".formatted(topic, file))
+                        .awaitSuccess()
+                        .toString())
+                .contains("hello");
 
         Files.writeString(file, login("SASL_SSL", "PLAIN", "alice", "wrong-secret") + server.trusted());
         ChildProcess refused = api.tarry("send --topic %s hello --command-config %s".formatted(topic, file));
@@ -409,10 +516,20 @@ class LoginIT {
                 ssl.truststore.type=PEM
                 ssl.truststore.location=%s
                 """.formatted(server.pem(), alice.certificate()))) {
-            assertThat(https(other, server.trusted(), "GET", "/health", "None", "").statusCode()).isEqualTo(200);
-            assertThat(https(other, server.trusted(), "GET", "/api/topics", basic("admin", Guarded.ADMIN_PASSWORD), "").statusCode()).isEqualTo(401);
-            assertThat(https(other, server.trusted() + alice.shown(), "GET", "/api/overview", "None", "").body()).contains("User:CN=alice,O=Test lacks DESCRIBE");
-            assertThat(other.process().stderr()).filteredOn(line -> line.contains("without a login")).singleElement().asString().contains("PLAINTEXT://0.0.0.0");
+            assertThat(https(other, server.trusted(), "GET", "/health", "None", "")
+                            .statusCode())
+                    .isEqualTo(200);
+            assertThat(https(other, server.trusted(), "GET", "/api/topics", basic("admin", Guarded.ADMIN_PASSWORD), "")
+                            .statusCode())
+                    .isEqualTo(401);
+            assertThat(https(other, server.trusted() + alice.shown(), "GET", "/api/overview", "None", "")
+                            .body())
+                    .contains("User:CN=alice,O=Test lacks DESCRIBE");
+            assertThat(other.process().stderr())
+                    .filteredOn(line -> line.contains("without a login"))
+                    .singleElement()
+                    .asString()
+                    .contains("PLAINTEXT://0.0.0.0");
         }
     }
 }

@@ -1,39 +1,39 @@
 package io.tarry.it.security;
 
-import io.tarry.it.harness.Tarry;
-import org.apache.kafka.common.message.FetchResponseData;
-import java.util.Map;
-import io.tarry.it.harness.Fetched;
-import org.apache.kafka.clients.consumer.SubscriptionPattern;
-import org.junit.jupiter.api.AfterAll;
-import org.apache.kafka.common.message.ProduceRequestData;
-import org.apache.kafka.common.quota.ClientQuotaEntity;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.quota.ClientQuotaAlteration;
-import org.apache.kafka.common.Uuid;
-import io.tarry.it.harness.Clients;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.List;
-import org.apache.kafka.common.message.ProduceResponseData;
-import org.junit.jupiter.api.BeforeEach;
-import io.tarry.it.harness.Batch;
-import java.io.IOException;
-import io.tarry.it.harness.Wire;
-import org.apache.kafka.common.message.FetchRequestData;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import io.tarry.it.harness.Requests;
-import org.apache.kafka.clients.consumer.Consumer;
-import io.tarry.it.harness.Topic;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.errors.TopicAuthorizationException;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.api.AfterEach;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tarry.it.harness.Batch;
+import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.Requests;
+import io.tarry.it.harness.Tarry;
+import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.Wire;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What Kafka has no counterpart of, or cannot be compared in: held records, open sessions, quotas and restarts. */
 class RightsIT {
@@ -45,7 +45,8 @@ class RightsIT {
 
     @BeforeAll
     static void start() throws IOException {
-        tarry = new Guarded("listeners=SASL_PLAINTEXT://127.0.0.1:0\nsasl.enabled.mechanisms=PLAIN\nquota.window.num=2\n");
+        tarry = new Guarded(
+                "listeners=SASL_PLAINTEXT://127.0.0.1:0\nsasl.enabled.mechanisms=PLAIN\nquota.window.num=2\n");
     }
 
     @BeforeEach
@@ -82,12 +83,16 @@ class RightsIT {
     @Test
     void schedulingAndCancellingNeedWriteOnTheRealTopicAndNothingElse() {
         Topic topic = root.newTopic(1);
-        Producer<String, String> writer = newUser("writer", "ALLOW writer WRITE TOPIC " + topic.name()).producer();
-        Producer<String, String> reader = newUser("reader", "ALLOW reader READ TOPIC *").producer("enable.idempotence=false");
+        Producer<String, String> writer =
+                newUser("writer", "ALLOW writer WRITE TOPIC " + topic.name()).producer();
+        Producer<String, String> reader =
+                newUser("reader", "ALLOW reader READ TOPIC *").producer("enable.idempotence=false");
 
-        assertThatThrownBy(() -> get(reader.send(record(topic, "refused", "x-delay=1ms")))).isInstanceOf(TopicAuthorizationException.class);
+        assertThatThrownBy(() -> get(reader.send(record(topic, "refused", "x-delay=1ms"))))
+                .isInstanceOf(TopicAuthorizationException.class);
         get(writer.send(record(topic, "cancelled", "x-delay=1h", "x-delay-id=1")));
-        assertThatThrownBy(() -> get(reader.send(record(topic, "", "x-delay-cancel=1")))).isInstanceOf(TopicAuthorizationException.class);
+        assertThatThrownBy(() -> get(reader.send(record(topic, "", "x-delay-cancel=1"))))
+                .isInstanceOf(TopicAuthorizationException.class);
         get(writer.send(record(topic, "", "x-delay-cancel=1")));
         get(writer.send(record(topic, "delivered", "x-delay=1ms")));
 
@@ -97,16 +102,24 @@ class RightsIT {
     @Test
     void scheduleTopicNeedsARightOnTheClusterThatNoTopicRuleGives() {
         get(root.producer().send(record(root.newTopic(1), "held", "x-delay-level=18")));
-        Uuid id = get(root.admin().describeTopics(List.of(SCHEDULE_TOPIC)).allTopicNames()).get(SCHEDULE_TOPIC).topicId();
+        Uuid id = get(root.admin().describeTopics(List.of(SCHEDULE_TOPIC)).allTopicNames())
+                .get(SCHEDULE_TOPIC)
+                .topicId();
         FetchRequestData fetch = Requests.fetch(new Topic(SCHEDULE_TOPIC, id, 19), Requests.atOffset(17, 0));
-        newUser("curious", "ALLOW curious ALL TOPIC *", "ALLOW curious ALL TOPIC " + SCHEDULE_TOPIC, "ALLOW curious DESCRIBE CLUSTER kafka-cluster");
+        newUser(
+                "curious",
+                "ALLOW curious ALL TOPIC *",
+                "ALLOW curious ALL TOPIC " + SCHEDULE_TOPIC,
+                "ALLOW curious DESCRIBE CLUSTER kafka-cluster");
 
         try (Wire wire = wireOf("curious")) {
             for (int byNameThenById : List.of(12, 13)) {
-                assertThat(errorOf(wire.call(fetch, byNameThenById, FetchResponseData.class))).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
+                assertThat(errorOf(wire.call(fetch, byNameThenById, FetchResponseData.class)))
+                        .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
             }
             Guarded.addRules(root.admin(), "ALLOW curious CLUSTER_ACTION CLUSTER kafka-cluster");
-            assertThat(Fetched.partitions(wire.fetch(fetch)).get(0).records().sizeInBytes()).isPositive();
+            assertThat(Fetched.partitions(wire.fetch(fetch)).get(0).records().sizeInBytes())
+                    .isPositive();
         }
     }
 
@@ -119,13 +132,16 @@ class RightsIT {
         Topic topic = root.newTopic(1);
         newUser("revoked", "ALLOW revoked READ TOPIC topic-*");
         try (Wire wire = wireOf("revoked")) {
-            FetchResponseData first = wire.fetch(Requests.fetch(topic, Requests.atOffset(0, 0)).setSessionEpoch(0));
+            FetchResponseData first =
+                    wire.fetch(Requests.fetch(topic, Requests.atOffset(0, 0)).setSessionEpoch(0));
             assertThat(errorOf(first)).isEqualTo(Errors.NONE);
 
             Guarded.addRules(root.admin(), "DENY revoked READ TOPIC " + topic.name());
             get(root.producer().send(record(topic, "unseen")));
 
-            assertThat(errorOf(wire.fetch(Requests.fetch().setSessionId(first.sessionId()).setSessionEpoch(1)))).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
+            assertThat(errorOf(wire.fetch(
+                            Requests.fetch().setSessionId(first.sessionId()).setSessionEpoch(1))))
+                    .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
         }
     }
 
@@ -135,7 +151,10 @@ class RightsIT {
         Topic denied = root.newTopic(1);
         newUser("hasty", "ALLOW hasty WRITE TOPIC " + allowed.name());
         try (Wire wire = wireOf("hasty")) {
-            wire.send(Requests.produce(Requests.batches(allowed, Requests.batch(0, Batch.of("yes"))), Requests.batches(denied, Requests.batch(0, Batch.of("no")))).setAcks((short) 0));
+            wire.send(Requests.produce(
+                            Requests.batches(allowed, Requests.batch(0, Batch.of("yes"))),
+                            Requests.batches(denied, Requests.batch(0, Batch.of("no"))))
+                    .setAcks((short) 0));
             assertThat(wire.isHungUpOn()).isTrue();
         }
         assertThat(List.of(root.recordCount(allowed), root.recordCount(denied))).containsExactly(1L, 0L);
@@ -145,18 +164,27 @@ class RightsIT {
     void patternOfAConsumerGroupMatchesOnlyTopicsThatItsMemberMaySee() {
         Topic seen = root.createTopic("pattern-seen", 1);
         root.createTopic("pattern-unseen", 1);
-        Consumer<String, String> consumer = newUser("member", "ALLOW member READ TOPIC pattern-seen", "ALLOW member READ GROUP g").consumer("group.id=g", "group.protocol=consumer");
+        Consumer<String, String> consumer = newUser(
+                        "member", "ALLOW member READ TOPIC pattern-seen", "ALLOW member READ GROUP g")
+                .consumer("group.id=g", "group.protocol=consumer");
         get(root.producer().send(record(seen, "one")));
 
         consumer.subscribe(new SubscriptionPattern("pattern-.*"));
         Clients.take(consumer, 1);
 
-        var member = get(root.admin().describeConsumerGroups(List.of("g")).all()).get("g").members().iterator().next();
+        var member = get(root.admin().describeConsumerGroups(List.of("g")).all())
+                .get("g")
+                .members()
+                .iterator()
+                .next();
         assertThat(member.targetAssignment().orElseThrow().topicPartitions()).containsExactly(seen.partition(0));
     }
 
     private void setQuota(String type, String name, String key, double rate) {
-        get(root.admin().alterClientQuotas(List.of(new ClientQuotaAlteration(new ClientQuotaEntity(Map.of(type, name)), List.of(new ClientQuotaAlteration.Op(key, rate))))).all());
+        get(root.admin()
+                .alterClientQuotas(List.of(new ClientQuotaAlteration(
+                        new ClientQuotaEntity(Map.of(type, name)), List.of(new ClientQuotaAlteration.Op(key, rate)))))
+                .all());
     }
 
     @Test
@@ -168,13 +196,19 @@ class RightsIT {
         setQuota("user", "greedy", "consumer_byte_rate", 100);
         ProduceRequestData large = Requests.produce(topic, 0, Batch.of("x".repeat(100_000)));
 
-        try (Wire greedy = wireOf("greedy"); Wire reading = wireOf("greedy"); Wire modest = wireOf("modest")) {
+        try (Wire greedy = wireOf("greedy");
+                Wire reading = wireOf("greedy");
+                Wire modest = wireOf("modest")) {
             greedy.send(large);
             greedy.send(large);
-            assertThat(greedy.receive(ProduceResponseData.class).throttleTimeMs()).isBetween(999_000, 1_001_000);
-            assertThat(modest.call(large, ProduceResponseData.class).throttleTimeMs()).isZero();
+            assertThat(greedy.receive(ProduceResponseData.class).throttleTimeMs())
+                    .isBetween(999_000, 1_001_000);
+            assertThat(modest.call(large, ProduceResponseData.class).throttleTimeMs())
+                    .isZero();
             assertThat(root.recordCount(topic)).as("one from each").isEqualTo(2);
-            assertThat(reading.fetch(Requests.fetch(topic, Requests.atOffset(0, 0))).throttleTimeMs()).isBetween(1_999_000, 2_003_000);
+            assertThat(reading.fetch(Requests.fetch(topic, Requests.atOffset(0, 0)))
+                            .throttleTimeMs())
+                    .isBetween(1_999_000, 2_003_000);
         }
     }
 
@@ -208,11 +242,14 @@ class RightsIT {
 
         tarry.restartAfter(stop, "another-secret");
 
-        try (Wire wire = wireOf(user); var impostor = new Wire(tarry.listener(0))) {
-            ProduceResponseData answer = wire.call(Requests.produce(topic, 0, Batch.of("one")), ProduceResponseData.class);
+        try (Wire wire = wireOf(user);
+                var impostor = new Wire(tarry.listener(0))) {
+            ProduceResponseData answer =
+                    wire.call(Requests.produce(topic, 0, Batch.of("one")), ProduceResponseData.class);
             assertThat(answer.throttleTimeMs()).isPositive();
             assertThat(as("admin", Guarded.ADMIN_PASSWORD).recordCount(topic)).isOne();
-            assertThat(impostor.logIn("admin", "another-secret").errorCode()).isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
+            assertThat(impostor.logIn("admin", "another-secret").errorCode())
+                    .isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
         }
     }
 }

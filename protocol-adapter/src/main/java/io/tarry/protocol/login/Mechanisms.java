@@ -19,9 +19,7 @@ import org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallback
 import org.apache.kafka.common.security.oauthbearer.internals.OAuthBearerSaslServer;
 import org.apache.kafka.common.security.plain.PlainAuthenticateCallback;
 import org.apache.kafka.common.security.plain.internals.PlainSaslServer;
-import org.apache.kafka.common.security.scram.ScramCredentialCallback;
 import org.apache.kafka.common.security.scram.internals.ScramMechanism;
-import org.apache.kafka.common.security.scram.internals.ScramSaslServer;
 import org.jspecify.annotations.Nullable;
 
 /** One listener's SASL mechanisms, on Tarry's users. Thread-safe. */
@@ -75,7 +73,7 @@ final class Mechanisms {
     }
 
     /** Answers the questions of Kafka's servers. One about an extension is left open, which grants nothing. */
-    private record Answers( Users users, @Nullable Tokens tokens) implements AuthenticateCallbackHandler {
+    private record Answers(Users users, @Nullable Tokens tokens) implements AuthenticateCallbackHandler {
         @Override
         public void handle(Callback[] questions) {
             String name = questions[0] instanceof NameCallback asked ? asked.getDefaultName() : "";

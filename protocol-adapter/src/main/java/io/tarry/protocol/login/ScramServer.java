@@ -1,20 +1,21 @@
 package io.tarry.protocol.login;
 
-import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFinalMessage;
-import org.apache.kafka.common.security.scram.internals.ScramFormatter;
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.broker.access.Users;
 import java.security.GeneralSecurityException;
-import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFirstMessage;
-import javax.security.sasl.SaslException;
-import org.apache.kafka.common.security.scram.internals.ScramMessages.ClientFirstMessage;
-import java.security.NoSuchAlgorithmException;
-import org.apache.kafka.common.security.scram.internals.ScramMessages.ClientFinalMessage;
 import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import javax.security.sasl.SaslException;
 import javax.security.sasl.SaslServer;
-import org.jspecify.annotations.Nullable;
-import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 import org.apache.kafka.common.security.scram.ScramCredential;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.common.security.scram.internals.ScramFormatter;
+import org.apache.kafka.common.security.scram.internals.ScramMechanism;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ClientFinalMessage;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ClientFirstMessage;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFinalMessage;
+import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFirstMessage;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One SCRAM login (RFC 5802), of Kafka's messages and hashes. Kafka's own server turns away librdkafka before 2.6.1, which
@@ -27,7 +28,8 @@ final class ScramServer implements SaslServer {
     private @Nullable Challenge challenge;
     private boolean complete;
 
-    private record Challenge(ClientFirstMessage asked, ServerFirstMessage answered, String user, ScramCredential credential) {}
+    private record Challenge(
+            ClientFirstMessage asked, ServerFirstMessage answered, String user, ScramCredential credential) {}
 
     ScramServer(ScramMechanism mechanism, Users users) throws NoSuchAlgorithmException {
         this.mechanism = mechanism;
@@ -38,7 +40,9 @@ final class ScramServer implements SaslServer {
     @Override
     public byte[] evaluateResponse(byte[] message) throws SaslException {
         try {
-            return challenge == null ? challenge(new ClientFirstMessage(message)) : verify(challenge, new ClientFinalMessage(message));
+            return challenge == null
+                    ? challenge(new ClientFirstMessage(message))
+                    : verify(challenge, new ClientFinalMessage(message));
         } catch (GeneralSecurityException e) {
             throw new SaslException("The credential is unusable", e);
         }
@@ -47,10 +51,14 @@ final class ScramServer implements SaslServer {
     private byte[] challenge(ClientFirstMessage asked) throws SaslException {
         String user = ScramFormatter.username(asked.saslName());
         ScramCredential credential = users.credentialsOf(user).get(mechanism);
-        if (credential == null || asked.extensions().tokenAuthenticated() || !(asked.authorizationId().isEmpty() || asked.authorizationId().equals(user))) {
+        if (credential == null
+                || asked.extensions().tokenAuthenticated()
+                || !(asked.authorizationId().isEmpty()
+                        || asked.authorizationId().equals(user))) {
             throw new SaslException("There is no such user, or it asks to act as another");
         }
-        var answer = new ServerFirstMessage(asked.nonce(), formatter.secureRandomString(), credential.salt(), credential.iterations());
+        var answer = new ServerFirstMessage(
+                asked.nonce(), formatter.secureRandomString(), credential.salt(), credential.iterations());
         challenge = new Challenge(asked, answer, user, credential);
         return answer.toBytes();
     }
@@ -64,7 +72,11 @@ final class ScramServer implements SaslServer {
             throw new SaslException("The nonce or the proof is wrong");
         }
         complete = true;
-        return new ServerFinalMessage(null, formatter.serverSignature(given.credential().serverKey(), given.asked(), given.answered(), last)).toBytes();
+        return new ServerFinalMessage(
+                        null,
+                        formatter.serverSignature(
+                                given.credential().serverKey(), given.asked(), given.answered(), last))
+                .toBytes();
     }
 
     @Override

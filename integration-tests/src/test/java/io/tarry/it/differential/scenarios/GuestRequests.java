@@ -1,20 +1,17 @@
 package io.tarry.it.differential.scenarios;
 
-import org.apache.kafka.common.config.ConfigResource;
-import java.util.EnumSet;
-import org.apache.kafka.common.protocol.ApiKeys;
-import io.tarry.it.harness.Topic;
-import io.tarry.it.harness.Batch;
 import io.tarry.it.differential.Script;
-import java.util.List;
-import java.util.function.Function;
-import org.apache.kafka.common.protocol.ApiMessage;
+import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Requests;
+import io.tarry.it.harness.Topic;
 import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
-
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
@@ -53,6 +50,8 @@ import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
  * A request of every API, about two topics where it takes a list. Even if it is allowed, none changes anything that the next
@@ -60,9 +59,22 @@ import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
  */
 final class GuestRequests {
     /** Those whose refusals differ between versions. The others are sent in their latest. */
-    static final Set<ApiKeys> APIS = EnumSet.of(ApiKeys.PRODUCE, ApiKeys.FETCH, ApiKeys.METADATA, ApiKeys.LIST_OFFSETS, ApiKeys.CREATE_TOPICS, ApiKeys.DELETE_TOPICS,
-            ApiKeys.FIND_COORDINATOR, ApiKeys.JOIN_GROUP, ApiKeys.DESCRIBE_GROUPS, ApiKeys.OFFSET_COMMIT, ApiKeys.OFFSET_FETCH, ApiKeys.TXN_OFFSET_COMMIT,
-            ApiKeys.DESCRIBE_CONFIGS, ApiKeys.DESCRIBE_LOG_DIRS, ApiKeys.ELECT_LEADERS);
+    static final Set<ApiKeys> APIS = EnumSet.of(
+            ApiKeys.PRODUCE,
+            ApiKeys.FETCH,
+            ApiKeys.METADATA,
+            ApiKeys.LIST_OFFSETS,
+            ApiKeys.CREATE_TOPICS,
+            ApiKeys.DELETE_TOPICS,
+            ApiKeys.FIND_COORDINATOR,
+            ApiKeys.JOIN_GROUP,
+            ApiKeys.DESCRIBE_GROUPS,
+            ApiKeys.OFFSET_COMMIT,
+            ApiKeys.OFFSET_FETCH,
+            ApiKeys.TXN_OFFSET_COMMIT,
+            ApiKeys.DESCRIBE_CONFIGS,
+            ApiKeys.DESCRIBE_LOG_DIRS,
+            ApiKeys.ELECT_LEADERS);
 
     private static final String NOBODY = "nobody";
 
@@ -80,9 +92,20 @@ final class GuestRequests {
         group = Scene.group(script, "g");
         transaction = script.name("t");
         script.wire().call(commit(), OffsetCommitResponseData.class);
-        Patience.await("a transaction coordinator").until(() -> script.wire()
-                .call(new FindCoordinatorRequestData().setKeyType((byte) 1).setKey(transaction), 3, FindCoordinatorResponseData.class).errorCode() == 0);
-        script.callUntil(new InitProducerIdRequestData().setTransactionalId(transaction).setTransactionTimeoutMs(60_000), InitProducerIdResponseData.class, answer -> answer.errorCode() == 0);
+        Patience.await("a transaction coordinator")
+                .until(() -> script.wire()
+                                .call(
+                                        new FindCoordinatorRequestData()
+                                                .setKeyType((byte) 1)
+                                                .setKey(transaction),
+                                        3,
+                                        FindCoordinatorResponseData.class)
+                                .errorCode()
+                        == 0);
+        script.callUntil(
+                new InitProducerIdRequestData().setTransactionalId(transaction).setTransactionTimeoutMs(60_000),
+                InitProducerIdResponseData.class,
+                answer -> answer.errorCode() == 0);
         records();
         topics();
         groups();
@@ -109,56 +132,112 @@ final class GuestRequests {
     private void records() {
         Batch batch = Batch.of(Batch.recordAt(script.nowMs(), "v"));
         var producers = new DescribeProducersRequestData();
-producers.topics().addAll(both(topic -> new DescribeProducersRequestData.TopicRequest().setName(topic.name()).setPartitionIndexes(List.of(0))));
-if (script.version(ApiKeys.PRODUCE) >= 3) {
-            add(Requests.produce(Requests.batches(a, Requests.batch(1, batch)), Requests.batches(b, Requests.batch(1, batch))));
+        producers
+                .topics()
+                .addAll(both(topic -> new DescribeProducersRequestData.TopicRequest()
+                        .setName(topic.name())
+                        .setPartitionIndexes(List.of(0))));
+        if (script.version(ApiKeys.PRODUCE) >= 3) {
+            add(Requests.produce(
+                    Requests.batches(a, Requests.batch(1, batch)), Requests.batches(b, Requests.batch(1, batch))));
         }
-        add(new FetchRequestData().setTopics(both(topic -> Requests.partitions(topic, Requests.atOffset(0, 0)))),
+        add(
+                new FetchRequestData().setTopics(both(topic -> Requests.partitions(topic, Requests.atOffset(0, 0)))),
                 Requests.fetch(Scene.unknownTopic(script), Requests.atOffset(0, 0)),
-                Requests.listOffsets(a).setTopics(both(topic -> Requests.listOffsets(topic, Requests.atTime(0, -1)).topics().get(0))),
+                Requests.listOffsets(a)
+                        .setTopics(both(topic -> Requests.listOffsets(topic, Requests.atTime(0, -1))
+                                .topics()
+                                .get(0))),
                 Requests.epochEnds(a, Requests.epoch(0, 0)),
                 producers,
-                new DeleteRecordsRequestData().setTimeoutMs(Patience.LIMIT_MS).setTopics(both(topic -> new DeleteRecordsRequestData.DeleteRecordsTopic()
-                        .setName(topic.name()).setPartitions(List.of(new DeleteRecordsRequestData.DeleteRecordsPartition())))));
+                new DeleteRecordsRequestData()
+                        .setTimeoutMs(Patience.LIMIT_MS)
+                        .setTopics(both(topic -> new DeleteRecordsRequestData.DeleteRecordsTopic()
+                                .setName(topic.name())
+                                .setPartitions(List.of(new DeleteRecordsRequestData.DeleteRecordsPartition())))));
     }
 
     private void topics() {
         int version = script.version(ApiKeys.METADATA);
-        add(Requests.metadata(a.name(), b.name()).setIncludeTopicAuthorizedOperations(version >= 8).setIncludeClusterAuthorizedOperations(version >= 8 && version <= 10),
+        add(
+                Requests.metadata(a.name(), b.name())
+                        .setIncludeTopicAuthorizedOperations(version >= 8)
+                        .setIncludeClusterAuthorizedOperations(version >= 8 && version <= 10),
                 Requests.metadata().setTopics(version == 0 ? List.of() : null),
                 Requests.metadata("foreign").setAllowAutoTopicCreation(true));
         if (version >= 12) {
-            add(Requests.metadata().setTopics(both(topic -> new MetadataRequestData.MetadataRequestTopic().setName(null).setTopicId(topic.id()))));
+            add(Requests.metadata()
+                    .setTopics(both(topic -> new MetadataRequestData.MetadataRequestTopic()
+                            .setName(null)
+                            .setTopicId(topic.id()))));
         }
-        var grow = new CreatePartitionsRequestData().setValidateOnly(true);
-        grow.topics().addAll(both(topic -> new CreatePartitionsRequestData.CreatePartitionsTopic().setName(topic.name()).setCount(3).setAssignments(null)));
-        var delete = new DeleteTopicsRequestData();
-        add(grow,
-                new DescribeTopicPartitionsRequestData().setTopics(both(topic -> new DescribeTopicPartitionsRequestData.TopicRequest().setName(topic.name()))),
-                Scene.createTopics(Scene.creatable(script.name("new")), Scene.creatable("foreign")).setValidateOnly(true),
-                script.version(ApiKeys.DELETE_TOPICS) < 6 ? delete.setTopicNames(List.of("foreign")) : delete.setTopics(List.of(new DeleteTopicsRequestData.DeleteTopicState().setName("foreign"))));
+        var grow = new CreatePartitionsRequestData().setValidateOnly(true).setTimeoutMs(Patience.LIMIT_MS);
+        grow.topics()
+                .addAll(both(topic -> new CreatePartitionsRequestData.CreatePartitionsTopic()
+                        .setName(topic.name())
+                        .setCount(3)
+                        .setAssignments(null)));
+        var delete = new DeleteTopicsRequestData().setTimeoutMs(Patience.LIMIT_MS);
+        add(
+                grow,
+                new DescribeTopicPartitionsRequestData()
+                        .setTopics(both(
+                                topic -> new DescribeTopicPartitionsRequestData.TopicRequest().setName(topic.name()))),
+                Scene.createTopics(Scene.creatable(script.name("new")), Scene.creatable("foreign"))
+                        .setValidateOnly(true),
+                script.version(ApiKeys.DELETE_TOPICS) < 6
+                        ? delete.setTopicNames(List.of("foreign"))
+                        : delete.setTopics(List.of(new DeleteTopicsRequestData.DeleteTopicState().setName("foreign"))));
     }
 
     private OffsetCommitRequestData commit() {
-        return new OffsetCommitRequestData().setGroupId(group).setTopics(both(topic -> new OffsetCommitRequestData.OffsetCommitRequestTopic()
-                .setName(topic.name()).setTopicId(topic.id()).setPartitions(List.of(new OffsetCommitRequestData.OffsetCommitRequestPartition().setCommittedOffset(7)))));
+        return new OffsetCommitRequestData()
+                .setGroupId(group)
+                .setTopics(both(topic -> new OffsetCommitRequestData.OffsetCommitRequestTopic()
+                        .setName(topic.name())
+                        .setTopicId(topic.id())
+                        .setPartitions(List.of(
+                                new OffsetCommitRequestData.OffsetCommitRequestPartition().setCommittedOffset(7)))));
     }
 
     private void groups() {
         for (byte type = 0; type <= Math.min(script.version(ApiKeys.FIND_COORDINATOR), 1); type++) {
             var find = new FindCoordinatorRequestData().setKeyType(type);
-            add(script.version(ApiKeys.FIND_COORDINATOR) < 4 ? find.setKey(group) : find.setCoordinatorKeys(List.of(group, "foreign")));
+            add(
+                    script.version(ApiKeys.FIND_COORDINATOR) < 4
+                            ? find.setKey(group)
+                            : find.setCoordinatorKeys(List.of(group, "foreign")));
         }
         var member = new ClassicMember(script, group);
         member.accept(new JoinGroupResponseData().setMemberId(NOBODY));
         var deleteOffsets = new OffsetDeleteRequestData().setGroupId(group);
-        deleteOffsets.topics().addAll(both(topic -> new OffsetDeleteRequestData.OffsetDeleteRequestTopic()
-                .setName(topic.name()).setPartitions(List.of(new OffsetDeleteRequestData.OffsetDeleteRequestPartition().setPartitionIndex(1)))));
-        add(member.join(), member.sync(), member.heartbeat(), member.leave(), commit(), fetchOffsets(false), deleteOffsets,
-                new ConsumerGroupHeartbeatRequestData().setGroupId(script.name("unknown")).setMemberId(NOBODY).setMemberEpoch(1).setSubscribedTopicNames(List.of(b.name())),
-                new StreamsGroupHeartbeatRequestData().setGroupId(script.name("unknown")).setMemberId(NOBODY).setMemberEpoch(1),
+        deleteOffsets
+                .topics()
+                .addAll(both(topic -> new OffsetDeleteRequestData.OffsetDeleteRequestTopic()
+                        .setName(topic.name())
+                        .setPartitions(List.of(
+                                new OffsetDeleteRequestData.OffsetDeleteRequestPartition().setPartitionIndex(1)))));
+        add(
+                member.join(),
+                member.sync(),
+                member.heartbeat(),
+                member.leave(),
+                commit(),
+                fetchOffsets(false),
+                deleteOffsets,
+                new ConsumerGroupHeartbeatRequestData()
+                        .setGroupId(script.name("unknown"))
+                        .setMemberId(NOBODY)
+                        .setMemberEpoch(1)
+                        .setSubscribedTopicNames(List.of(b.name())),
+                new StreamsGroupHeartbeatRequestData()
+                        .setGroupId(script.name("unknown"))
+                        .setMemberId(NOBODY)
+                        .setMemberEpoch(1),
                 new ListGroupsRequestData(),
-                new DescribeGroupsRequestData().setGroups(List.of(group, "foreign")).setIncludeAuthorizedOperations(script.version(ApiKeys.DESCRIBE_GROUPS) >= 3),
+                new DescribeGroupsRequestData()
+                        .setGroups(List.of(group, "foreign"))
+                        .setIncludeAuthorizedOperations(script.version(ApiKeys.DESCRIBE_GROUPS) >= 3),
                 new ConsumerGroupDescribeRequestData().setGroupIds(List.of(group, "foreign")),
                 new StreamsGroupDescribeRequestData().setGroupIds(List.of(group, "foreign")),
                 new DeleteGroupsRequestData().setGroupsNames(List.of(script.name("unknown"), "foreign")));
@@ -169,27 +248,51 @@ if (script.version(ApiKeys.PRODUCE) >= 3) {
 
     private OffsetFetchRequestData fetchOffsets(boolean all) {
         if (script.version(ApiKeys.OFFSET_FETCH) < 8) {
-            return new OffsetFetchRequestData().setGroupId(group)
-                    .setTopics(all ? null : both(topic -> new OffsetFetchRequestData.OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0))));
+            return new OffsetFetchRequestData()
+                    .setGroupId(group)
+                    .setTopics(
+                            all
+                                    ? null
+                                    : both(topic -> new OffsetFetchRequestData.OffsetFetchRequestTopic()
+                                            .setName(topic.name())
+                                            .setPartitionIndexes(List.of(0))));
         }
-        return new OffsetFetchRequestData().setGroups(Stream.of(group, "foreign")
-                .map(id -> new OffsetFetchRequestData.OffsetFetchRequestGroup().setGroupId(id)
-                        .setTopics(all ? null : both(topic -> new OffsetFetchRequestData.OffsetFetchRequestTopics().setName(topic.name()).setTopicId(topic.id()).setPartitionIndexes(List.of(0)))))
-                .toList());
+        return new OffsetFetchRequestData()
+                .setGroups(Stream.of(group, "foreign")
+                        .map(id -> new OffsetFetchRequestData.OffsetFetchRequestGroup()
+                                .setGroupId(id)
+                                .setTopics(
+                                        all
+                                                ? null
+                                                : both(topic -> new OffsetFetchRequestData.OffsetFetchRequestTopics()
+                                                        .setName(topic.name())
+                                                        .setTopicId(topic.id())
+                                                        .setPartitionIndexes(List.of(0)))))
+                        .toList());
     }
 
     private void transactions() {
         String unknown = script.name("unknown");
         var addPartitions = new AddPartitionsToTxnRequestData().setV3AndBelowTransactionalId(unknown);
-        addPartitions.v3AndBelowTopics().addAll(both(topic -> new AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic().setName(topic.name()).setPartitions(List.of(0))));
-        add(addPartitions,
+        addPartitions
+                .v3AndBelowTopics()
+                .addAll(both(topic -> new AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic()
+                        .setName(topic.name())
+                        .setPartitions(List.of(0))));
+        add(
+                addPartitions,
                 new InitProducerIdRequestData().setTransactionalId(null),
                 new InitProducerIdRequestData().setTransactionalId(unknown).setTransactionTimeoutMs(Integer.MAX_VALUE),
                 new AddOffsetsToTxnRequestData().setTransactionalId(unknown).setGroupId("foreign"),
                 new EndTxnRequestData().setTransactionalId(unknown),
-                new TxnOffsetCommitRequestData().setTransactionalId(unknown).setGroupId(group).setTopics(both(topic -> new TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic()
-                        .setName(topic.name()).setTopicId(topic.id())
-                        .setPartitions(List.of(new TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition().setPartitionIndex(Scene.NO_SUCH_PARTITION))))),
+                new TxnOffsetCommitRequestData()
+                        .setTransactionalId(unknown)
+                        .setGroupId(group)
+                        .setTopics(both(topic -> new TxnOffsetCommitRequestData.TxnOffsetCommitRequestTopic()
+                                .setName(topic.name())
+                                .setTopicId(topic.id())
+                                .setPartitions(List.of(new TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition()
+                                        .setPartitionIndex(Scene.NO_SUCH_PARTITION))))),
                 new ListTransactionsRequestData(),
                 new DescribeTransactionsRequestData().setTransactionalIds(List.of(transaction, "foreign")));
     }
@@ -198,15 +301,36 @@ if (script.version(ApiKeys.PRODUCE) >= 3) {
         var describe = new DescribeConfigsRequestData();
         var alter = new AlterConfigsRequestData().setValidateOnly(true);
         var increment = new IncrementalAlterConfigsRequestData().setValidateOnly(true);
-        for (var resource : List.of(new ConfigResource(ConfigResource.Type.TOPIC, a.name()), new ConfigResource(ConfigResource.Type.GROUP, group), new ConfigResource(ConfigResource.Type.BROKER, ""))) {
+        for (var resource : List.of(
+                new ConfigResource(ConfigResource.Type.TOPIC, a.name()),
+                new ConfigResource(ConfigResource.Type.GROUP, group),
+                new ConfigResource(ConfigResource.Type.BROKER, ""))) {
             byte type = resource.type().id();
-            describe.resources().add(new DescribeConfigsRequestData.DescribeConfigsResource().setResourceType(type).setResourceName(resource.name()).setConfigurationKeys(List.of("cleanup.policy")));
-            alter.resources().add(new AlterConfigsRequestData.AlterConfigsResource().setResourceType(type).setResourceName(resource.name()));
-            increment.resources().add(new IncrementalAlterConfigsRequestData.AlterConfigsResource().setResourceType(type).setResourceName(resource.name()));
+            describe.resources()
+                    .add(new DescribeConfigsRequestData.DescribeConfigsResource()
+                            .setResourceType(type)
+                            .setResourceName(resource.name())
+                            .setConfigurationKeys(List.of("cleanup.policy")));
+            alter.resources()
+                    .add(new AlterConfigsRequestData.AlterConfigsResource()
+                            .setResourceType(type)
+                            .setResourceName(resource.name()));
+            increment
+                    .resources()
+                    .add(new IncrementalAlterConfigsRequestData.AlterConfigsResource()
+                            .setResourceType(type)
+                            .setResourceName(resource.name()));
         }
         var elect = new ElectLeadersRequestData();
-        elect.topicPartitions().add(new ElectLeadersRequestData.TopicPartitions().setTopic(a.name()).setPartitions(List.of(0)));
-        add(describe, alter, increment, elect,
+        elect.topicPartitions()
+                .add(new ElectLeadersRequestData.TopicPartitions()
+                        .setTopic(a.name())
+                        .setPartitions(List.of(0)));
+        add(
+                describe,
+                alter,
+                increment,
+                elect,
                 new ListConfigResourcesRequestData().setResourceTypes(List.of(ConfigResource.Type.BROKER.id())),
                 new DescribeClusterRequestData().setIncludeClusterAuthorizedOperations(true),
                 new DescribeLogDirsRequestData(),

@@ -6,7 +6,8 @@ import java.util.stream.Stream;
 
 public final class Scenarios {
     public static final List<Scenario> ALL = Stream.of(
-                    ClusterScenarios.ALL, AccessScenarios.ALL,
+                    ClusterScenarios.ALL,
+                    AccessScenarios.ALL,
                     ProduceScenarios.ALL,
                     FetchScenarios.ALL,
                     OffsetLookupScenarios.ALL,

@@ -151,7 +151,7 @@ public final class AccessTable {
         row(
                 new OffsetForLeaderEpochRequestData(),
                 each(
-                        topic(DESCRIBE),
+                        topic(DESCRIBE).orOnCluster(AclOperation.CLUSTER_ACTION),
                         OffsetForLeaderEpochRequestData::topics,
                         asked -> asked.topic(),
                         OffsetForLeaderEpochResponseData::topics));
@@ -177,7 +177,7 @@ public final class AccessTable {
         row(
                 new CreateTopicsRequestData(),
                 each(
-                        topic(CREATE).orSameOnCluster(),
+                        topic(CREATE).orOnCluster(CREATE),
                         CreateTopicsRequestData::topics,
                         asked -> asked.name(),
                         CreateTopicsResponseData::topics),
@@ -192,12 +192,12 @@ public final class AccessTable {
         row(
                 new DeleteTopicsRequestData(),
                 each(
-                        topic(DELETE).orSameOnCluster(),
+                        topic(DELETE).orOnCluster(DELETE),
                         DeleteTopicsRequestData::topicNames,
                         name -> name,
                         DeleteTopicsResponseData::responses),
                 each(
-                        topic(DELETE).orSameOnCluster(),
+                        topic(DELETE).orOnCluster(DELETE),
                         DeleteTopicsRequestData::topics,
                         asked -> nameOf(asked.topicId(), asked.name()),
                         DeleteTopicsResponseData::responses));
@@ -223,7 +223,10 @@ public final class AccessTable {
                         body -> Stream.ofNullable(body.topology()).flatMap(StreamsGroups::topicsOf)));
         row(
                 new ListGroupsRequestData(),
-                listing(group(DESCRIBE).orSameOnCluster(), ListGroupsResponseData::groups, listed -> listed.groupId()));
+                listing(
+                        group(DESCRIBE).orOnCluster(DESCRIBE),
+                        ListGroupsResponseData::groups,
+                        listed -> listed.groupId()));
         row(
                 new DescribeGroupsRequestData(),
                 each(group(DESCRIBE), DescribeGroupsRequestData::groups, id -> id, DescribeGroupsResponseData::groups));

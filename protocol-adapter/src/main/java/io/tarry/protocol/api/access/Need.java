@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A right on some resource of one type.
  *
- * @param orOnCluster a right on the cluster that does as well, if there is one
+ * @param onCluster a right on the cluster that does as well, if there is one
  */
 record Need(
-        AclOperation operation, ResourceType type, @Nullable AclOperation orOnCluster) {
+        AclOperation operation, ResourceType type, @Nullable AclOperation onCluster) {
     static Need topic(AclOperation operation) {
         return new Need(operation, ResourceType.TOPIC, null);
     }
@@ -29,14 +29,14 @@ record Need(
         return new Need(operation, ResourceType.CLUSTER, null);
     }
 
-    Need orSameOnCluster() {
-        return new Need(operation, type, operation);
+    Need orOnCluster(AclOperation other) {
+        return new Need(operation, type, other);
     }
 
     /** A null name stands for nothing that needs a right, such as an unknown topic id, which its handler refuses. */
     boolean isMet(Rights rights, @Nullable String name) {
         return name == null
-                || (orOnCluster != null && rights.allowOnCluster(orOnCluster))
+                || (onCluster != null && rights.allowOnCluster(onCluster))
                 || rights.allow(operation, type, name);
     }
 

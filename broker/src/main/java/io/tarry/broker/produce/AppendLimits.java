@@ -1,0 +1,62 @@
+package io.tarry.broker.produce;
+
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topics;
+import io.tarry.scheduler.HeldRecords;
+import io.tarry.scheduler.Scheduler;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses a batch that would add a producer, or a pending record, beyond the broker's limits. Owned by the writer thread. */
+public final class AppendLimits {
+    private static final long RECOUNT_PAUSE_MS = 1000;
+
+    private final Topics topics;
+    private final Scheduler scheduler;
+    private final int maxProducers;
+    private final long maxPendingPerTopic;
+
+    /** At least as many as all partitions remember. It falls only in a count, with which it also begins. */
+    private long producers = Long.MAX_VALUE;
+
+    private long countedAtMs = -RECOUNT_PAUSE_MS;
+
+    public AppendLimits(Topics topics, Scheduler scheduler, BrokerConfig config) {
+        this.topics = topics;
+        this.scheduler = scheduler;
+        maxProducers = config.maxProducerIds();
+        maxPendingPerTopic = config.maxPendingPerTopic();
+    }
+
+    void check(Partition partition, @Nullable ProducerBatch sender, @Nullable HeldRecords held, long nowMs) {
+        // A retry of what is stored must hear that it is.
+        if (held != null
+                && held.holdsAny()
+                && scheduler.hasPending(partition.topic().number(), maxPendingPerTopic)
+                && (sender == null || !partition.producers().isRetry(sender, nowMs))) {
+            throw new PolicyViolationException("The topic has %d records pending. Wait, cancel some, or raise %s."
+                    .formatted(maxPendingPerTopic, BrokerConfig.MAX_PENDING));
+        }
+        if (sender != null && !partition.producers().knows(sender.producerId())) {
+            admitProducer(nowMs);
+        }
+    }
+
+    private void admitProducer(long nowMs) {
+        if (producers >= maxProducers && Math.abs(nowMs - countedAtMs) >= RECOUNT_PAUSE_MS) {
+            countedAtMs = nowMs;
+            producers = topics.all().stream()
+                    .flatMap(topic -> topic.partitions().stream())
+                    .mapToLong(each -> each.countProducers(nowMs))
+                    .sum();
+        }
+        if (producers >= maxProducers) {
+            throw new PolicyViolationException(
+                    "The partitions remember %d producers. Reuse producers, lower producer.id.expiration.ms, or raise %s."
+                            .formatted(maxProducers, BrokerConfig.MAX_PRODUCER_IDS));
+        }
+        producers++;
+    }
+}
