@@ -10,6 +10,7 @@ import io.tarry.bench.load.ManyPartitions;
 import io.tarry.bench.load.ManyTimers;
 import io.tarry.bench.load.ProduceLoad;
 import io.tarry.bench.load.RestartTime;
+import io.tarry.bench.load.SharedJobs;
 import io.tarry.bench.load.StartAndIdle;
 import io.tarry.bench.load.Transactions;
 import io.tarry.bench.report.Chart;
@@ -49,6 +50,7 @@ public final class Main implements Callable<Integer> {
             Map.entry("cold-read", new ColdRead()),
             Map.entry("latency", new Latency()),
             Map.entry("transactions", new Transactions()),
+            Map.entry("share", new SharedJobs()),
             Map.entry("herd", new Herd()),
             Map.entry("start", new StartAndIdle()));
 
@@ -65,7 +67,7 @@ public final class Main implements Callable<Integer> {
             paramLabel = "NAME",
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
-                            + " latency, transactions, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
+                            + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
                             + " Tarry alone, at scale: partitions, restart, timers, cold-timers.")
     List<String> names = new ArrayList<>();
 

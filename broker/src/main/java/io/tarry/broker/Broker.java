@@ -40,6 +40,7 @@ public final class Broker implements AutoCloseable {
 
     private final BrokerConfig config;
     private final Environment env;
+    private final Clock delayClock;
     private final Store store;
     private final Cluster cluster;
     private final DecompressorPool decompressors = new DecompressorPool();
@@ -77,6 +78,7 @@ public final class Broker implements AutoCloseable {
             Path folder, BrokerConfig config, Environment env, Clock delayClock, Function<Store, Cluster> clusterOf) {
         this.config = config;
         this.env = env;
+        this.delayClock = delayClock;
         topicSettings = new TopicSettings(config);
         store = new Store(config.storeConfig(folder), env);
         cluster = clusterOf.apply(store);
@@ -138,6 +140,11 @@ public final class Broker implements AutoCloseable {
 
     public Environment env() {
         return env;
+    }
+
+    /** The clock by which records fall due. */
+    public Clock delayClock() {
+        return delayClock;
     }
 
     public Store store() {

@@ -44,4 +44,17 @@ class ExamplesIT {
                         "hopeless has failed, and comes back in 800 ms",
                         "hopeless is given up at attempt 4");
     }
+
+    @Test
+    void jobQueueRetriesByItselfAndHandsOverWhatItGivesUp() {
+        assertThat(run("JobQueue"))
+                .containsExactlyInAnyOrder(
+                        "flaky has failed at attempt 1",
+                        "hopeless has failed at attempt 1",
+                        "flaky is done at attempt 2",
+                        "hopeless has failed at attempt 2",
+                        "hopeless has failed at attempt 3",
+                        "delayed is done at attempt 1",
+                        "hopeless is a dead letter: Offset delivery count exceeded the threshold.");
+    }
 }

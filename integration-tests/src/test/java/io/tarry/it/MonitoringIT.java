@@ -41,10 +41,16 @@ class MonitoringIT {
                 .alterConsumerGroupOffsets("a\"\nb", Map.of(topic.partition(0), new OffsetAndMetadata(1)))
                 .all());
 
+        Clients.get(clients.admin()
+                .alterShareGroupOffsets("workers", Map.of(topic.partition(0), 2L))
+                .all());
+
         String metrics = http.get("/metrics");
         assertThat(metrics.lines())
                 .contains(
                         "tarry_request_seconds_count{api=\"Produce\"} 4",
+                        "tarry_group_lag{group=\"workers\"} 1.0",
+                        "tarry_group_waiting_retries{group=\"workers\"} 0.0",
                         "tarry_delayed_topic_pending{topic=\"watched\"} 1.0",
                         "tarry_group_lag{group=\"a\\\"\\nb\"} 2.0");
         assertThat(metrics)

@@ -2,6 +2,7 @@ package io.tarry.protocol;
 
 import io.tarry.protocol.login.Session;
 import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,6 +15,8 @@ final class Client {
     final ScheduledExecutorService eventLoop;
     /** Has the event loop look at the connection soon. */
     final Runnable wake;
+
+    final CompletableFuture<Client> gone = new CompletableFuture<>();
 
     volatile String softwareName = "";
 

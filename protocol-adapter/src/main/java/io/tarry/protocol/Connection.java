@@ -315,6 +315,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 loginTimer.cancel(false);
             }
             account.close();
+            client.gone.complete(client);
             finished.complete(null);
         }
     }

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.errors.ApiException;
@@ -361,5 +362,10 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     @Override
     public void onDisconnect(Runnable action) {
         disconnectAction = action;
+    }
+
+    @Override
+    public CompletionStage<?> connectionEnd() {
+        return client.gone;
     }
 }

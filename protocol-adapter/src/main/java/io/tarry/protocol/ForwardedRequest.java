@@ -10,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -150,4 +151,9 @@ public record ForwardedRequest<Q extends ApiMessage>(
 
     @Override
     public void onDisconnect(Runnable action) {}
+
+    @Override
+    public CompletionStage<?> connectionEnd() {
+        throw new UnsupportedOperationException("A forwarded request has left its connection");
+    }
 }

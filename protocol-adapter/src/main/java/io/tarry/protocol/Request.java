@@ -2,6 +2,7 @@ package io.tarry.protocol;
 
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
@@ -77,6 +78,9 @@ public interface Request<Q extends ApiMessage> {
      * most once, before {@code handle} returns.
      */
     void onDisconnect(Runnable action);
+
+    /** Completes when the connection has closed. All its requests return the same object, which keeps what is chained to it. */
+    CompletionStage<?> connectionEnd();
 
     /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
     default @Nullable ApiMessage errorResponse(Throwable cause) {

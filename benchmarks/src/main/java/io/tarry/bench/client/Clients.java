@@ -6,10 +6,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -56,6 +60,28 @@ public record Clients(Server server) {
         consumer.seekToEnd(topic.all());
         topic.all().forEach(consumer::position);
         return consumer;
+    }
+
+    /** Has a share group start at the first records. */
+    public void createShareGroup(String group) throws Exception {
+        var earliest =
+                new AlterConfigOp(new ConfigEntry("share.auto.offset.reset", "earliest"), AlterConfigOp.OpType.SET);
+        try (Admin admin = Admin.create(settings(Map.of()))) {
+            admin.incrementalAlterConfigs(
+                            Map.of(new ConfigResource(ConfigResource.Type.GROUP, group), List.of(earliest)))
+                    .all()
+                    .get();
+        }
+    }
+
+    /** A share consumer that accepts whatever it has polled. */
+    public KafkaShareConsumer<byte[], byte[]> worker(String group, Topic topic, int maxPollRecords) {
+        var worker = new KafkaShareConsumer<>(
+                settings(Map.of("group.id", group, "max.poll.records", maxPollRecords)),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer());
+        worker.subscribe(List.of(topic.name()));
+        return worker;
     }
 
     private Map<String, Object> settings(Map<String, Object> given) {

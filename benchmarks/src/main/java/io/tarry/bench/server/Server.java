@@ -50,6 +50,8 @@ public final class Server implements AutoCloseable {
             offsets.topic.replication.factor=%6$d
             transaction.state.log.replication.factor=%6$d
             transaction.state.log.min.isr=%7$d
+            share.coordinator.state.topic.replication.factor=%6$d
+            share.coordinator.state.topic.min.isr=%7$d
             min.insync.replicas=%7$d
             """;
 

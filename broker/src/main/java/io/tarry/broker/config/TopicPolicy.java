@@ -21,6 +21,7 @@ public record TopicPolicy(
         Optional<Compression> compression,
         CleanupPolicy cleanup,
         long flushRecords,
+        boolean takesDeadLetters,
         boolean delayEnabled,
         long defaultDelayMs,
         boolean keysIndexed) {

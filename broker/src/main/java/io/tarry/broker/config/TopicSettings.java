@@ -157,6 +157,7 @@ public final class TopicSettings {
                         log.maxCompactionLagMs,
                         log.deleteRetentionMs),
                 log.flushInterval,
+                log.getBoolean("errors.deadletterqueue.group.enable"),
                 Boolean.parseBoolean(all.getOrDefault(DELAY_ENABLE, "true").strip()),
                 Long.parseLong(all.getOrDefault(DELAY_DEFAULT, "0").strip()),
                 Boolean.parseBoolean(all.getOrDefault(KEY_INDEX_ENABLE, "true").strip()));

@@ -9,22 +9,19 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.internals.Plugin;
 import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.requests.TransactionResult;
+import org.apache.kafka.coordinator.group.GroupConfig;
 import org.apache.kafka.coordinator.group.GroupConfigManager;
 import org.apache.kafka.coordinator.group.GroupCoordinator;
 import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
 import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
 import org.apache.kafka.image.MetadataDelta;
-import org.apache.kafka.server.share.persister.NoOpStatePersister;
-import org.apache.kafka.server.util.PartitionMetadataClient;
 
 /**
  * Kafka's group coordinator, assembled over the CommitLog with a single shard. Any thread may use its {@link #service};
@@ -40,7 +37,7 @@ final class EmbeddedCoordinator implements AutoCloseable {
     private final GroupCoordinator service;
     private final TopicImages topics = new TopicImages();
 
-    EmbeddedCoordinator(Broker broker, GroupsConfig config) {
+    EmbeddedCoordinator(Broker broker, GroupsConfig config, SharePersister shares) {
         GroupCoordinatorConfig kafkaConfig = config.forCoordinator();
         Clock clock = broker.env().clock();
         var time = new CoordinatorTime(clock);
@@ -60,9 +57,8 @@ final class EmbeddedCoordinator implements AutoCloseable {
                         .acls()
                         .authorizer()
                         .map(authorizer -> Plugin.wrapInstance(authorizer, null, "authorizer")))
-                // Only share groups reach these two, and no request makes one.
-                .withPersister(new NoOpStatePersister())
-                .withPartitionMetadataClient(new NoShareGroups())
+                .withPersister(shares)
+                .withPartitionMetadataClient(shares)
                 .build();
         service.startup(() -> 1);
     }
@@ -116,6 +112,7 @@ final class EmbeddedCoordinator implements AutoCloseable {
     void groupConfigured(String groupId, Map<String, String> settings) {
         var properties = new Properties();
         properties.putAll(settings);
+        properties.keySet().retainAll(GroupConfig.configNames());
         groupConfigs.updateGroupConfig(groupId, properties);
     }
 
@@ -128,16 +125,5 @@ final class EmbeddedCoordinator implements AutoCloseable {
         // The store goes on committing, and a coordinator that is shutting down throws at whoever tells it so.
         writer.stopReporting();
         service.shutdown();
-    }
-
-    private static final class NoShareGroups implements PartitionMetadataClient {
-        @Override
-        public Map<TopicPartition, CompletableFuture<PartitionMetadataClient.OffsetResponse>> listLatestOffsets(
-                Set<TopicPartition> partitions) {
-            throw new UnsupportedOperationException("Tarry has no share groups.");
-        }
-
-        @Override
-        public void close() {}
     }
 }

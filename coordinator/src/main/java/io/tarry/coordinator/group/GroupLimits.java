@@ -1,6 +1,8 @@
 package io.tarry.coordinator.group;
 
+import io.tarry.coordinator.share.ShareRequest;
 import io.tarry.store.env.Clock;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
@@ -12,11 +14,13 @@ import org.apache.kafka.common.errors.StreamsInvalidTopologyException;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.requests.ConsumerGroupHeartbeatRequest;
+import org.apache.kafka.common.requests.ShareGroupHeartbeatRequest;
 import org.apache.kafka.common.requests.StreamsGroupHeartbeatRequest;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.jspecify.annotations.Nullable;
@@ -57,15 +61,20 @@ final class GroupLimits {
 
     void check(Caller caller, ConsumerGroupHeartbeatRequestData heartbeat) {
         checkIds(caller.clientId(), heartbeat.instanceId(), heartbeat.memberId(), heartbeat.rackId());
-        if (heartbeat.subscribedTopicNames() != null) {
-            checkSubscription(heartbeat.subscribedTopicNames().stream()
-                    .mapToLong(name -> name.length() + 1L)
-                    .sum());
-        }
+        checkSubscription(heartbeat.subscribedTopicNames());
         if (heartbeat.subscribedTopicRegex() != null) {
             RegexLimit.check(heartbeat.subscribedTopicRegex());
         }
         if (heartbeat.memberEpoch() == ConsumerGroupHeartbeatRequest.JOIN_GROUP_MEMBER_EPOCH) {
+            checkGroup(heartbeat.groupId());
+        }
+    }
+
+    void check(Caller caller, ShareGroupHeartbeatRequestData heartbeat) {
+        checkIds(caller.clientId(), heartbeat.rackId());
+        ShareRequest.checkMemberId(heartbeat.memberId());
+        checkSubscription(heartbeat.subscribedTopicNames());
+        if (heartbeat.memberEpoch() == ShareGroupHeartbeatRequest.JOIN_GROUP_MEMBER_EPOCH) {
             checkGroup(heartbeat.groupId());
         }
     }
@@ -124,7 +133,7 @@ final class GroupLimits {
         }
     }
 
-    private void checkGroup(String groupId) {
+    void checkGroup(String groupId) {
         if (groupId.length() > MAX_ID_CHARS) {
             throw logged(new InvalidGroupIdException(
                     "A group id may have at most " + MAX_ID_CHARS + " characters. Shorten it."));
@@ -149,6 +158,13 @@ final class GroupLimits {
                         "A member's client id, instance id and other names may have at most %d characters. Shorten the one that has %d."
                                 .formatted(MAX_ID_CHARS, id.length())));
             }
+        }
+    }
+
+    private void checkSubscription(@Nullable List<String> topicNames) {
+        if (topicNames != null) {
+            checkSubscription(
+                    topicNames.stream().mapToLong(name -> name.length() + 1L).sum());
         }
     }
 

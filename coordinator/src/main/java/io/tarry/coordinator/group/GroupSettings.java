@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.broker.config.Configurable;
 import io.tarry.broker.config.Setting;
 import io.tarry.broker.write.Decision;
+import io.tarry.coordinator.share.ShareRules;
 import io.tarry.store.StateMachine;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
@@ -20,6 +21,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
@@ -40,16 +42,26 @@ import org.apache.kafka.coordinator.group.GroupConfig;
  * An entry has all of a group's settings, and the snapshot is one such body for each group that has any.
  */
 final class GroupSettings implements Configurable, StateMachine {
-    /** Each overrides the broker's setting of the same name after "group.". */
-    private static final List<String> NAMES = List.of(
+    private static final List<String> MEMBERSHIP = List.of(
             "consumer.assignment.interval.ms",
             "consumer.heartbeat.interval.ms",
             "consumer.session.timeout.ms",
+            "share.assignment.interval.ms",
+            "share.heartbeat.interval.ms",
+            "share.session.timeout.ms",
             "streams.assignment.interval.ms",
             "streams.heartbeat.interval.ms",
             "streams.initial.rebalance.delay.ms",
             "streams.num.standby.replicas",
             "streams.session.timeout.ms");
+
+    /** Most override the broker's setting of the same name after "group.". */
+    private static final List<String> NAMES = Stream.of(MEMBERSHIP, ShareSettings.OVERRIDES, ShareSettings.GROUP_ONLY)
+            .flatMap(List::stream)
+            .sorted()
+            .toList();
+
+    private static final int MAX_VALUE_CHARS = 255;
 
     private static final int MAX_ENTRY_BYTES = 8 * 1024;
 
@@ -87,7 +99,14 @@ final class GroupSettings implements Configurable, StateMachine {
     }
 
     private static ConfigKey keyOf(String name) {
-        return requireNonNull(GroupConfig.CONFIG_DEF.configKeys().get(name));
+        ConfigKey kafkas = GroupConfig.CONFIG_DEF.configKeys().get(name);
+        return kafkas != null
+                ? kafkas
+                : requireNonNull(ShareSettings.additions().configKeys().get(name));
+    }
+
+    ShareRules shareRulesOf(String groupId) {
+        return ShareSettings.rulesOf(committed.getOrDefault(groupId, Map.of()), config);
     }
 
     @Override
@@ -98,7 +117,7 @@ final class GroupSettings implements Configurable, StateMachine {
                 .map(name -> Setting.builder(keyOf(name))
                         .from(Setting.Source.GROUP, name, own.get(name))
                         .from(Setting.Source.STATIC_BROKER, "group." + name, config.given("group." + name))
-                        .orDefault("group." + name))
+                        .orDefault(ShareSettings.GROUP_ONLY.contains(name) ? name : "group." + name))
                 .toList();
     }
 
@@ -141,9 +160,16 @@ final class GroupSettings implements Configurable, StateMachine {
                     throw new InvalidConfigurationException(
                             "A group has no setting %s. Use one of %s.".formatted(name, NAMES));
                 }
+                if (value.length() > MAX_VALUE_CHARS) {
+                    throw new InvalidConfigurationException(
+                            "The value of %s may have at most %d characters.".formatted(name, MAX_VALUE_CHARS));
+                }
                 standard.put(name, String.valueOf(ConfigDef.parseType(name, value, keyOf(name).type)));
             });
-            GroupConfig.validate(standard, config.forCoordinator(), config.forShareGroups());
+            ShareSettings.check(standard);
+            var kafkas = new HashMap<>(standard);
+            kafkas.keySet().retainAll(GroupConfig.configNames());
+            GroupConfig.validate(kafkas, config.forCoordinator(), config.forShareGroups());
         } catch (ConfigException e) {
             throw new InvalidConfigurationException(e.getMessage());
         }

@@ -2,6 +2,8 @@ package io.tarry.coordinator.group;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.Configurable;
+import io.tarry.coordinator.share.Deliveries;
+import io.tarry.coordinator.share.ShareRules;
 import io.tarry.store.Store;
 
 /** The consumer groups of one broker. Create it before the broker starts, and close it before the broker. Thread-safe. */
@@ -12,12 +14,19 @@ public final class Groups implements AutoCloseable {
     private final CommittedOffsets offsets;
     private final GroupAdmin admin;
     private final GroupSettings settings;
+    private final ShareGroups shares;
+    private final Deliveries deliveries;
 
     public Groups(Broker broker, GroupsConfig config) {
         Store store = broker.store();
         var records = new GroupRecords();
         var limits = new GroupLimits(config, records, broker.env().clock());
-        coordinator = new Coordinator(broker, () -> new EmbeddedCoordinator(broker, config));
+        deliveries = new Deliveries(broker, config.value(ShareSettings.MAX_SESSIONS, Integer.class), this::rulesOf);
+        coordinator = new Coordinator(
+                broker,
+                () -> new EmbeddedCoordinator(
+                        broker, config, new SharePersister(broker.topics(), deliveries.partitions())));
+        shares = new ShareGroups(coordinator, limits);
         streams = new StreamsGroups(coordinator, limits, broker.topicAdmin());
         membership = new Membership(coordinator, limits);
         offsets = new CommittedOffsets(coordinator, limits, broker.topics());
@@ -32,6 +41,19 @@ public final class Groups implements AutoCloseable {
     /** Loads the groups in the background, once the broker has started. Requests that come sooner wait for that. */
     public void start() {
         coordinator.start();
+        deliveries.start();
+    }
+
+    private ShareRules rulesOf(String groupId) {
+        return settings.shareRulesOf(groupId);
+    }
+
+    public ShareGroups shares() {
+        return shares;
+    }
+
+    public Deliveries deliveries() {
+        return deliveries;
     }
 
     public Membership membership() {
@@ -56,6 +78,7 @@ public final class Groups implements AutoCloseable {
 
     @Override
     public void close() {
+        deliveries.close();
         coordinator.close();
     }
 }

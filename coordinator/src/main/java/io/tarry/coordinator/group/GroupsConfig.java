@@ -22,6 +22,7 @@ public final class GroupsConfig {
     private static final String MIN_SESSION = "group.min.session.timeout.ms";
     private static final String MAX_SESSION = "group.max.session.timeout.ms";
     private static final int DEFAULT_MAX_MEMBERS = 10_000;
+    private static final int DEFAULT_MAX_SHARE_MEMBERS = 200;
 
     private static final Map<String, Object> FIXED = Map.of(
             "group.coordinator.threads",
@@ -31,6 +32,8 @@ public final class GroupsConfig {
             // An assignment made in the background would reach a new member only with its next heartbeat, seconds
             // later.
             "group.consumer.assignor.offload.enable",
+            false,
+            "group.share.assignor.offload.enable",
             false,
             "group.streams.assignor.offload.enable",
             false);
@@ -56,6 +59,7 @@ public final class GroupsConfig {
         if (values.keySet().stream().anyMatch(given::containsKey)) {
             try {
                 forCoordinator();
+                forShareGroups();
             } catch (IllegalArgumentException e) {
                 throw new ConfigException("The settings for groups contradict each other: " + e.getMessage() + ".");
             }
@@ -105,8 +109,10 @@ public final class GroupsConfig {
         defineInt(settings, MIN_SESSION, 6000, 1, "The shortest session that a classic member may ask for.");
         defineInt(settings, MAX_SESSION, 1_800_000, 1, "The longest session that a classic member may ask for.");
 
-        defineProtocol(settings, "consumer", "KIP-848");
-        defineProtocol(settings, "streams", "streams");
+        defineProtocol(settings, "consumer", "KIP-848", DEFAULT_MAX_MEMBERS);
+        defineProtocol(settings, "share", "share", DEFAULT_MAX_SHARE_MEMBERS);
+        ShareSettings.define(settings);
+        defineProtocol(settings, "streams", "streams", DEFAULT_MAX_MEMBERS);
         defineInt(
                 settings,
                 "group.streams.initial.rebalance.delay.ms",
@@ -141,10 +147,10 @@ public final class GroupsConfig {
                 "Whether a group with members may change from the classic protocol to KIP-848's, and back.");
     }
 
-    /** Defines the settings that the two protocols with heartbeats both have. */
-    private static void defineProtocol(ConfigDef settings, String protocol, String kind) {
+    /** Defines the settings that the protocols with heartbeats all have. */
+    private static void defineProtocol(ConfigDef settings, String protocol, String kind, int maxMembers) {
         String prefix = "group." + protocol + ".";
-        defineInt(settings, prefix + "max.size", DEFAULT_MAX_MEMBERS, 1, "The most members of a " + kind + " group.");
+        defineInt(settings, prefix + "max.size", maxMembers, 1, "The most members of a " + kind + " group.");
         defineOverridable(
                 settings,
                 prefix,
@@ -217,15 +223,15 @@ public final class GroupsConfig {
         return forCoordinator;
     }
 
-    /** Kafka's defaults, which its checks of any group's settings ask for. */
+    /** For Kafka's checks of a group's settings. */
     synchronized ShareGroupConfig forShareGroups() {
         if (forShareGroups == null) {
-            forShareGroups = ShareGroupConfig.fromProps(Map.of());
+            forShareGroups = ShareGroupConfig.fromProps(values);
         }
         return forShareGroups;
     }
 
-    private <T> T value(String name, Class<T> type) {
+    <T> T value(String name, Class<T> type) {
         return type.cast(requireNonNull(values.get(name)));
     }
 }

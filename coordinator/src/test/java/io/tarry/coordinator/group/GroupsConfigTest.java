@@ -11,6 +11,7 @@ import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
+import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,7 +21,9 @@ class GroupsConfigTest {
     void namesTypesAndDefaultsAreKafkasWithTheseExceptions() {
         var departures = new HashSet<String>();
         GroupsConfig.definition().configKeys().forEach((name, ours) -> {
-            ConfigKey kafkas = GroupCoordinatorConfig.CONFIG_DEF.configKeys().get(name);
+            ConfigKey kafkas = GroupCoordinatorConfig.CONFIG_DEF
+                    .configKeys()
+                    .getOrDefault(name, ShareGroupConfig.CONFIG_DEF.configKeys().get(name));
             if (kafkas == null || kafkas.type != ours.type || !kafkas.defaultValue.equals(ours.defaultValue)) {
                 departures.add(name);
             }
@@ -33,6 +36,8 @@ class GroupsConfigTest {
                         "group.initial.rebalance.delay.ms",
                         "group.max.size",
                         "group.consumer.max.size",
+                        "group.share.retry.backoff.ms",
+                        "group.share.retry.backoff.max.ms",
                         "group.streams.max.size");
     }
 
@@ -40,6 +45,7 @@ class GroupsConfigTest {
     void everySettingIsDocumented() throws IOException {
         assertThat(Files.readString(Path.of("../docs/groups.md")))
                 .contains(GroupsConfig.definition().names().stream()
+                        .filter(name -> !name.startsWith("group.share.")) // The reference of all settings has these.
                         .map(name -> "`" + name + "`")
                         .toList());
     }

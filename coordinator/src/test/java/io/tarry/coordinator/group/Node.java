@@ -69,6 +69,10 @@ final class Node implements AutoCloseable {
         return groups;
     }
 
+    Broker broker() {
+        return broker;
+    }
+
     Transactions transactions() {
         return broker.transactions();
     }

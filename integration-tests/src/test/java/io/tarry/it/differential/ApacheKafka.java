@@ -40,6 +40,9 @@ final class ApacheKafka implements Broker {
             transaction.state.log.replication.factor=1
             transaction.state.log.min.isr=1
             transaction.state.log.num.partitions=1
+            share.coordinator.state.topic.replication.factor=1
+            share.coordinator.state.topic.min.isr=1
+            share.coordinator.state.topic.num.partitions=1
             group.initial.rebalance.delay.ms=0
             group.streams.initial.rebalance.delay.ms=0
             """;

@@ -18,7 +18,7 @@ record KnownDifference(String reason, String step, String path, String tarry) {
     static final List<KnownDifference> ALL = List.of(
             new KnownDifference("Tarry does not serve every API.", "* / ApiVersions: *", "apiKeys[*]", ABSENT),
             new KnownDifference(
-                    "The only feature levels are `group.version=1`, `streams.version=1` and `transaction.version=2`.",
+                    "The only feature levels are `group.version=1`, `share.version=1`, `streams.version=1` and `transaction.version=2`.",
                     "* / ApiVersions: *",
                     "*Features*",
                     "*"),
@@ -52,6 +52,11 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "* / Fetch: *",
                     "*.abortedTransactions",
                     "null"),
+            new KnownDifference(
+                    "A share group's start offset moves as soon as its first record is finished.",
+                    "jobs / DescribeShareGroupOffsets: the lag",
+                    "*.startOffset",
+                    "1"),
             new KnownDifference(
                     "A fetch of no partitions opens no session.",
                     "* / Fetch: opening with no partitions",

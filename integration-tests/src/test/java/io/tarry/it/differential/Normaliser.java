@@ -13,16 +13,20 @@ import io.tarry.it.harness.Topic;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Utils;
@@ -30,7 +34,8 @@ import org.apache.kafka.common.utils.Utils;
 /** Turns an answer into a tree without what two correct brokers disagree on: ids, ports, clocks, order and wording. */
 final class Normaliser {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
-    private static final Set<String> WORDING = Set.of("errorMessage", "batchIndexErrorMessage", "documentation");
+    private static final Set<String> WORDING =
+            Set.of("errorMessage", "acknowledgeErrorMessage", "batchIndexErrorMessage", "documentation");
     private static final Set<String> LISTS_WHOSE_ORDER_MATTERS = Set.of("synonyms");
     /** The fields that tell an element of a list from its neighbours. */
     private static final List<String> IDENTITY = List.of(
@@ -49,6 +54,7 @@ final class Normaliser {
             "partitionId",
             "partitionIndex",
             "batchIndex",
+            "firstOffset",
             "nodeId",
             "brokerId");
 
@@ -68,15 +74,23 @@ final class Normaliser {
 
     JsonNode normalise(ApiMessage answer, int version) {
         JsonNode tree = toJson(answer, version);
-        if (answer instanceof FetchResponseData fetched) {
-            // The converter writes every partition's records as empty.
-            var partitions = Fetched.partitions(fetched).iterator();
-            for (JsonNode partition : tree.findParents("records")) {
-                ((ObjectNode) partition).set("records", batches((MemoryRecords)
-                        partitions.next().records()));
-            }
+        // The converter writes every partition's records as empty.
+        Iterator<BaseRecords> records = recordsOf(answer).iterator();
+        for (JsonNode partition : tree.findParents("records")) {
+            ((ObjectNode) partition).set("records", batches((MemoryRecords) records.next()));
         }
         return normalise("", tree);
+    }
+
+    private static Stream<BaseRecords> recordsOf(ApiMessage answer) {
+        if (answer instanceof ShareFetchResponseData shared) {
+            return shared.responses().stream()
+                    .flatMap(topic -> topic.partitions().stream())
+                    .map(partition -> partition.records());
+        }
+        return answer instanceof FetchResponseData fetched
+                ? Fetched.partitions(fetched).stream().map(partition -> partition.records())
+                : Stream.empty();
     }
 
     private JsonNode normalise(String field, JsonNode node) {
@@ -127,7 +141,7 @@ final class Normaliser {
 
     private JsonNode value(String field, JsonNode node) {
         return switch (field) {
-            case "errorCode", "topicConfigErrorCode", "partitionErrorCode" ->
+            case "errorCode", "acknowledgeErrorCode", "topicConfigErrorCode", "partitionErrorCode" ->
                 new TextNode(Errors.forCode(node.shortValue()).name());
             case "apiKey" -> new TextNode(ApiKeys.forId(node.intValue()).name);
             case "topicId" -> new TextNode(topicNamesById.getOrDefault(node.asText(), "(a topic id)"));

@@ -132,7 +132,7 @@ class StockConsumersIT {
             assertThat(wire.call(join, ConsumerGroupHeartbeatResponseData.class).heartbeatIntervalMs())
                     .isEqualTo(700);
         }
-        assertThatThrownBy(() -> set("share.auto.offset.reset", "earliest"))
+        assertThatThrownBy(() -> set("consumer.assignor.offload.enable", "true"))
                 .isInstanceOf(InvalidConfigurationException.class)
                 .hasMessageContaining("consumer.session.timeout.ms");
     }

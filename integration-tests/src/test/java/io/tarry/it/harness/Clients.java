@@ -18,17 +18,22 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
+import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -68,6 +73,30 @@ public final class Clients implements AutoCloseable {
         var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer());
         closers.push(() -> consumer.close(CloseOptions.timeout(Duration.ZERO)));
         return consumer;
+    }
+
+    /** A share consumer that answers each record itself. */
+    public ShareConsumer<String, String> worker(String group, Topic topic, String... settings) {
+        Map<String, Object> config = config(settings);
+        config.put("group.id", group);
+        config.put("share.acknowledgement.mode", "explicit");
+        var worker = new KafkaShareConsumer<>(config, new StringDeserializer(), new StringDeserializer());
+        closers.push(() -> worker.close(Duration.ZERO));
+        worker.subscribe(List.of(topic.name()));
+        return worker;
+    }
+
+    /** Names a share group that starts at the earliest offset, and has these settings. */
+    public String newShareGroup(String... settings) {
+        Map<String, String> all = parse(settings);
+        all.putIfAbsent("share.auto.offset.reset", "earliest");
+        var group = new ConfigResource(ConfigResource.Type.GROUP, uniqueName("workers"));
+        List<AlterConfigOp> changes = all.entrySet().stream()
+                .map(each ->
+                        new AlterConfigOp(new ConfigEntry(each.getKey(), each.getValue()), AlterConfigOp.OpType.SET))
+                .toList();
+        get(admin().incrementalAlterConfigs(Map.of(group, changes)).all());
+        return group.name();
     }
 
     /** A consumer outside any group, at the start of every partition of the topic. */

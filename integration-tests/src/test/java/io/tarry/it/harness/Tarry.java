@@ -45,6 +45,11 @@ public final class Tarry implements Broker {
         return withOptions("--set", keyAndValue);
     }
 
+    public Tarry withSettings(List<String> settings) {
+        settings.forEach(this::withSetting);
+        return this;
+    }
+
     public Tarry withVariable(String name, String value) {
         environment.put(name, value);
         return this;

@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +34,12 @@ public final class TestCluster implements Broker {
     public record Seat(int id, Tarry tarry, Http http, String voter) {}
 
     public TestCluster(String... settings) {
-        this.settings = List.of(settings);
+        this.settings = new ArrayList<>(List.of(settings));
+    }
+
+    public TestCluster withSettings(List<String> more) {
+        settings.addAll(more);
+        return this;
     }
 
     /** Starts nodes 1 to 3, and waits until they are in sync. */

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.AcknowledgeType;
 
 /** Finds what cannot have happened in a {@link History}. */
 final class Checker {
@@ -27,7 +28,13 @@ final class Checker {
         /** A consumer got a record that is not at that offset in the end. */
         UNSTABLE_READ,
         /** The group's offsets say that a record was processed, or was not, and the transactions say otherwise. */
-        OFFSET_DISAGREES
+        OFFSET_DISAGREES,
+        /** A share group was given a record that it had been told was accepted or rejected. */
+        REDELIVERED_JOB,
+        /** A share group is done with a record that nobody accepted, and that has no dead letter. */
+        LOST_JOB,
+        /** A record has two dead letters. */
+        REPEATED_LETTER
     }
 
     private final History history;
@@ -45,6 +52,7 @@ final class Checker {
         checker.checkWrites();
         checker.checkReads();
         checker.checkOffsets();
+        checker.checkJobs();
         return checker.found;
     }
 
@@ -87,6 +95,27 @@ final class Checker {
         for (Read read : history.finalReads()) {
             long expected = read.offset() < history.committedOffsets().getOrDefault(read.partition(), 0L) ? 1 : 0;
             report(timesProcessed.getOrDefault(read, 0L) != expected, Anomaly.OFFSET_DISAGREES, read);
+        }
+    }
+
+    private void checkJobs() {
+        History.Jobs jobs = history.jobs();
+        var settled = new HashSet<Read>();
+        jobs.deadLetters().forEach(letter -> report(!settled.add(letter), Anomaly.REPEATED_LETTER, letter));
+        Map<Read, Long> finishedAt = jobs.deliveries().stream()
+                .filter(delivery -> delivery.answer() != AcknowledgeType.RELEASE)
+                .collect(Collectors.toMap(History.Delivery::job, History.Delivery::confirmedTick, Math::min));
+        for (History.Delivery delivery : jobs.deliveries()) {
+            report(
+                    delivery.workerStartTick() > finishedAt.getOrDefault(delivery.job(), Long.MAX_VALUE),
+                    Anomaly.REDELIVERED_JOB,
+                    delivery);
+            if (delivery.answer() == AcknowledgeType.ACCEPT) {
+                settled.add(delivery.job());
+            }
+        }
+        for (Read read : history.finalReads()) {
+            report(read.partition().topic().equals(jobs.topic()) && !settled.contains(read), Anomaly.LOST_JOB, read);
         }
     }
 

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -36,10 +37,26 @@ class CheckerTest {
                         "half a commit",
                         history(log("a"), 0, wrote(Outcome.UNKNOWN, "a", "b")),
                         Set.of(Anomaly.TORN_TRANSACTION)),
+                argumentSet(
+                        "a job that is tried again",
+                        jobs(log(), got(1, AcknowledgeType.RELEASE, 2), got(3, AcknowledgeType.ACCEPT, 4)),
+                        Set.of()),
+                argumentSet(
+                        "a job after its acceptance",
+                        jobs(log(), got(1, AcknowledgeType.ACCEPT, 2), got(3, AcknowledgeType.ACCEPT, 4)),
+                        Set.of(Anomaly.REDELIVERED_JOB)),
+                argumentSet(
+                        "a rejection with no letter",
+                        jobs(log(), got(1, AcknowledgeType.REJECT, 2)),
+                        Set.of(Anomaly.LOST_JOB)),
+                argumentSet(
+                        "one with two",
+                        jobs(List.of(log("a").get(0), log("a").get(0)), got(1, AcknowledgeType.REJECT, 2)),
+                        Set.of(Anomaly.REPEATED_LETTER)),
                 argumentSet("a value twice", history(log("a", "a"), 0, source), Set.of(Anomaly.DUPLICATE)),
                 argumentSet(
                         "a read that is undone",
-                        new History(List.of(wrote(Outcome.UNKNOWN, "a")), log("a"), log(), Map.of()),
+                        new History(List.of(wrote(Outcome.UNKNOWN, "a")), log("a"), log(), Map.of(), History.Jobs.NONE),
                         Set.of(Anomaly.UNSTABLE_READ)),
                 argumentSet(
                         "an offset without its output",
@@ -72,6 +89,20 @@ class CheckerTest {
     }
 
     private static History history(List<Read> finalReads, long committedOffset, Attempt... attempts) {
-        return new History(List.of(attempts), List.of(), finalReads, Map.of(PARTITION, committedOffset));
+        return new History(
+                List.of(attempts), List.of(), finalReads, Map.of(PARTITION, committedOffset), History.Jobs.NONE);
+    }
+
+    private static History jobs(List<Read> deadLetters, History.Delivery... deliveries) {
+        return new History(
+                List.of(wrote(Outcome.COMMITTED, "a")),
+                log(),
+                log("a"),
+                Map.of(),
+                new History.Jobs(PARTITION.topic(), List.of(deliveries), deadLetters));
+    }
+
+    private static History.Delivery got(long workerStartTick, AcknowledgeType answer, long confirmedTick) {
+        return new History.Delivery(log("a").get(0), workerStartTick, answer, confirmedTick);
     }
 }

@@ -49,6 +49,7 @@ class ClusterHistoryIT {
                     "log.retention.check.interval.ms=200",
                     "cluster.cleaning.hold.ms=0",
                     "test.clock.enable=true")
+            .withSettings(Workers.BROKER_SETTINGS)
             .start();
 
     @AutoClose

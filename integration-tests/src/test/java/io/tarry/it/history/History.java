@@ -2,6 +2,7 @@ package io.tarry.it.history;
 
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
@@ -16,7 +17,25 @@ record History(
         List<Attempt> attempts,
         List<Read> liveReads,
         List<Read> finalReads,
-        Map<TopicPartition, Long> committedOffsets) {
+        Map<TopicPartition, Long> committedOffsets,
+        Jobs jobs) {
+    /**
+     * What a share group did with one topic.
+     *
+     * @param deadLetters for each, the record that it is about
+     */
+    record Jobs(String topic, List<Delivery> deliveries, List<Read> deadLetters) {
+        static final Jobs NONE = new Jobs("", List.of(), List.of());
+    }
+
+    /**
+     * A record that a worker got. Ticks count events, and so order them.
+     *
+     * @param workerStartTick before this, the worker had sent no request
+     * @param confirmedTick when the broker had confirmed its answer, or {@link Long#MAX_VALUE}
+     */
+    record Delivery(Read job, long workerStartTick, AcknowledgeType answer, long confirmedTick) {}
+
     enum Outcome {
         COMMITTED,
         /** No commit was asked for. */

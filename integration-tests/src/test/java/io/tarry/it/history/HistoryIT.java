@@ -29,6 +29,7 @@ class HistoryIT {
             .withSetting("log.segment.bytes=" + (1 << 20))
             .withSetting("log.checkpoint.interval.bytes=100000")
             .withSetting("log.retention.check.interval.ms=200")
+            .withSettings(Workers.BROKER_SETTINGS)
             .start();
 
     @AutoClose
@@ -50,6 +51,7 @@ class HistoryIT {
                 KILLS, outcomes, history.finalReads().size());
         assertThat(Checker.check(history)).isEmpty();
         assertThat(workload.earlyReads()).isEmpty();
+        assertThat(history.jobs().deadLetters()).isNotEmpty();
         assertThat(outcomes).containsKeys(Outcome.COMMITTED, Outcome.ABORTED);
     }
 

@@ -36,7 +36,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * Clients on threads of their own. Sources write to one topic, relays consume that as a group and write to another in the
- * transaction that commits their offsets, and an observer reads both.
+ * transaction that commits their offsets, an observer reads both, and a share group works through the first.
  */
 final class Workload implements AutoCloseable {
     private static final String COMMITTED_ONLY = "isolation.level=read_committed";
@@ -46,6 +46,7 @@ final class Workload implements AutoCloseable {
     private final Clients clients;
     private final Topic input;
     private final Topic output;
+    private final Workers workers;
     private final String group = Clients.uniqueName("relays");
     private final List<String> transactionalIds = new ArrayList<>();
     private final List<Future<?>> threads = new ArrayList<>();
@@ -68,6 +69,11 @@ final class Workload implements AutoCloseable {
             startWriter(output, new Random(seeds.nextLong()), this::relay);
         }
         start("observer", this::observe);
+        workers = new Workers(clients, input);
+        for (int i = 0; i < 2; i++) {
+            var random = new Random(seeds.nextLong());
+            start("worker", own -> workers.work(own, random, () -> stopping));
+        }
     }
 
     /** Returns when the sources and the relays have each committed this many more transactions. */
@@ -98,7 +104,13 @@ final class Workload implements AutoCloseable {
         var offsets = new HashMap<TopicPartition, Long>();
         get(clients.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
                 .forEach((partition, committed) -> offsets.put(partition, committed.offset()));
-        return new History(List.copyOf(attempts), List.copyOf(liveReads), readToTheEnd(), offsets);
+        List<Read> finalReads = readToTheEnd();
+        History.Jobs jobs = workers.finish();
+        jobs.deliveries().stream()
+                .map(History.Delivery::job)
+                .filter(job -> !job.value().equals("end"))
+                .forEach(liveReads::add);
+        return new History(List.copyOf(attempts), List.copyOf(liveReads), finalReads, offsets, jobs);
     }
 
     private void startWriter(Topic topic, Random random, BiConsumer<Clients, Writer> role) {

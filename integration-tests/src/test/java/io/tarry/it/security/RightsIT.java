@@ -8,14 +8,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
 import io.tarry.it.harness.Wire;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.Uuid;
@@ -121,6 +126,39 @@ class RightsIT {
             assertThat(Fetched.partitions(wire.fetch(fetch)).get(0).records().sizeInBytes())
                     .isPositive();
         }
+    }
+
+    @Test
+    void shareGroupNeedsReadOnItsTopicAtEveryRequest() {
+        Topic topic = root.newTopic(1);
+        String group = root.newShareGroup("share.assignment.interval.ms=0");
+        Admin admin = newUser("worker", "ALLOW worker READ TOPIC topic-*", "ALLOW worker ALL GROUP " + group)
+                .admin();
+        get(admin.alterShareGroupOffsets(group, Map.of(topic.partition(0), 0L)).all());
+        get(root.producer().send(record(topic, "job")));
+        try (Clients own = as("worker", PASSWORD)) {
+            ShareConsumer<String, String> worker = own.worker(group, topic, "fetch.max.wait.ms=50");
+            Patience.await("the job")
+                    .until(() -> worker.poll(Duration.ofMillis(100)), jobs -> !jobs.isEmpty())
+                    .forEach(worker::acknowledge);
+
+            Guarded.addRules(root.admin(), "DENY worker READ TOPIC " + topic.name());
+            assertThat(worker.commitSync().values())
+                    .singleElement()
+                    .satisfies(failure -> assertThat(failure).containsInstanceOf(TopicAuthorizationException.class));
+            assertThatThrownBy(() -> worker.poll(Patience.LIMIT)).isInstanceOf(TopicAuthorizationException.class);
+        }
+        String idle = root.newShareGroup();
+        Guarded.addRules(root.admin(), "ALLOW worker ALL GROUP " + idle);
+        get(root.admin()
+                .alterShareGroupOffsets(idle, Map.of(topic.partition(0), 0L))
+                .all());
+        assertThatThrownBy(() -> get(admin.alterShareGroupOffsets(idle, Map.of(topic.partition(0), 1L))
+                        .all()))
+                .isInstanceOf(TopicAuthorizationException.class);
+        assertThatThrownBy(() -> get(admin.deleteShareGroupOffsets(idle, Set.of(topic.name()))
+                        .all()))
+                .isInstanceOf(TopicAuthorizationException.class);
     }
 
     private static Errors errorOf(FetchResponseData answer) {

@@ -34,7 +34,8 @@ public final class Handlers {
                 new CreateTopicsHandler(broker),
                 new CreatePartitionsHandler(broker),
                 new DeleteTopicsHandler(broker));
-        handlers.addAll(GroupHandlers.of(broker.cluster(), groups));
+        handlers.addAll(
+                GroupHandlers.of(broker.cluster(), groups, broker.access().quotas()));
         handlers.addAll(TransactionHandlers.of(broker));
         handlers.addAll(AccessHandlers.of(broker.access()));
         if (broker.access().acls().areEnforced()) {

@@ -45,7 +45,7 @@ record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implem
             return Route.HERE;
         }
         return switch (ApiKeys.forId(request.apiKey())) {
-            case FETCH, DESCRIBE_LOG_DIRS, FIND_COORDINATOR -> Route.HERE;
+            case FETCH, SHARE_FETCH, SHARE_ACKNOWLEDGE, DESCRIBE_LOG_DIRS, FIND_COORDINATOR -> Route.HERE;
             case METADATA,
                     DESCRIBE_CLUSTER,
                     DESCRIBE_TOPIC_PARTITIONS,

@@ -4,11 +4,11 @@ import io.tarry.broker.access.Quotas;
 import io.tarry.protocol.Request;
 
 /** Holds clients to their quotas as Kafka does: the answer says how long to wait, and the connection waits that long. */
-final class Throttle {
+public final class Throttle {
     private Throttle() {}
 
     /** Counts the bytes of a request or of its answer, and returns the answer's throttle time. */
-    static int charge(Quotas quotas, String key, Request<?> request, long bytes) {
+    public static int charge(Quotas quotas, String key, Request<?> request, long bytes) {
         int waitMs =
                 quotas.isEmpty() ? 0 : quotas.charge(key, request.principal().getName(), request.clientId(), bytes);
         if (waitMs > 0) {

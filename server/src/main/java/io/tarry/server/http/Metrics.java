@@ -151,9 +151,14 @@ final class Metrics {
         if (!services.broker().store().isLeading()) {
             return Stream.empty();
         }
-        Map<String, Long> lags =
-                services.groupLags().stream().collect(Collectors.toMap(GroupLag::group, GroupLag::lag));
-        return Stream.of(largest("group_lag", "Offsets that a group has yet to commit.", "group", lags));
+        List<GroupLag> groups = services.groupLags();
+        Map<String, Long> lags = groups.stream().collect(Collectors.toMap(GroupLag::group, GroupLag::lag));
+        Map<String, Long> retries = groups.stream()
+                .filter(GroupLag::isShareGroup)
+                .collect(Collectors.toMap(GroupLag::group, GroupLag::waitingRetries));
+        return Stream.of(
+                largest("group_lag", "Offsets that a group has yet to commit.", "group", lags),
+                largest("group_waiting_retries", "Records of a share group that are backing off.", "group", retries));
     }
 
     private static MetricSnapshot counter(String name, String help, long value) {

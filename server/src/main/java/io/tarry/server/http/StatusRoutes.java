@@ -86,8 +86,10 @@ final class StatusRoutes {
                 .limit(MAX_GROUPS)
                 .forEach(group -> groups.addObject()
                         .put("name", group.group())
+                        .put("type", group.type())
                         .put("state", group.state())
-                        .put("lag", group.lag()));
+                        .put("lag", group.lag())
+                        .put("waitingRetries", group.waitingRetries()));
         return Reply.of(json);
     }
 }

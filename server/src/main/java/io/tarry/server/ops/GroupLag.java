@@ -5,21 +5,42 @@ import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.Groups;
+import io.tarry.coordinator.share.ShareLag;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** How many offsets lie between what a group has committed and the ends of those partitions. */
-public record GroupLag(String group, String state, long lag) {
+/**
+ * How many offsets lie between what a group has committed and the ends of those partitions. For a share group, how many are
+ * unfinished.
+ *
+ * @param waitingRetries how many of a share group's are backing off
+ */
+public record GroupLag(String group, String type, String state, long lag, long waitingRetries) {
+    public boolean isShareGroup() {
+        return type.equalsIgnoreCase(GroupType.SHARE.toString());
+    }
     /** All groups, the furthest behind first. */
     public static List<GroupLag> ofAll(Groups groups, Topics topics) {
+        Map<String, ShareLag> shares = groups.deliveries().partitions().lags();
         return Futures.await(groups.admin().list(caller(ApiKeys.LIST_GROUPS), new ListGroupsRequestData()))
                 .groups()
                 .stream()
-                .map(group -> new GroupLag(group.groupId(), group.groupState(), lagOf(group.groupId(), groups, topics)))
+                .map(group -> {
+                    ShareLag share = shares.get(group.groupId());
+                    long lag = share == null ? lagOf(group.groupId(), groups, topics) : share.lag();
+                    return new GroupLag(
+                            group.groupId(),
+                            group.groupType(),
+                            group.groupState(),
+                            lag,
+                            share == null ? 0 : share.waitingRetries());
+                })
                 .sorted(Comparator.comparingLong(GroupLag::lag).reversed().thenComparing(GroupLag::group))
                 .toList();
     }

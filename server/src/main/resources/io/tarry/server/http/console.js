@@ -139,8 +139,10 @@ function records(topic) {
 
 function groups() {
   return [card("Groups, the furthest behind first", live(async () => {
-    const rows = (await api("groups")).groups.map((group) => [group.name, group.state, count(group.lag)]);
-    return [table(["Name", "State", "Lag"], rows, "No group has joined or committed.")];
+    const rows = (await api("groups")).groups.map((group) => [
+      group.name, group.type, group.state, count(group.lag), group.type === "share" ? count(group.waitingRetries) : "–",
+    ]);
+    return [table(["Name", "Type", "State", "Lag", "Waiting retries"], rows, "No group has joined or committed.")];
   }))];
 }
 

@@ -52,7 +52,13 @@ public enum EntryKind {
     /** An access rule, or its end. */
     ACL(25),
     /** All the quotas of one user or client id, or that it has none left. */
-    QUOTA(26);
+    QUOTA(26),
+    /** Where a share group starts afresh in some partitions. */
+    SHARE_RESET(32),
+    /** Partitions that a share group has forgotten. */
+    SHARE_REMOVED(33),
+    /** What has become of records that a share group was given. */
+    SHARE_PROGRESS(34);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 

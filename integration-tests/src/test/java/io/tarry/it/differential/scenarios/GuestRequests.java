@@ -47,6 +47,7 @@ import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetFetchRequestData;
+import org.apache.kafka.common.message.ShareGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
@@ -109,6 +110,7 @@ final class GuestRequests {
         records();
         topics();
         groups();
+        shareGroups();
         transactions();
         administration();
     }
@@ -269,6 +271,17 @@ final class GuestRequests {
                                                         .setTopicId(topic.id())
                                                         .setPartitionIndexes(List.of(0)))))
                         .toList());
+    }
+
+    private void shareGroups() {
+        add(
+                ShareGroupScenarios.heartbeat(group, NOBODY, 1).setSubscribedTopicNames(both(Topic::name)),
+                new ShareGroupDescribeRequestData().setGroupIds(List.of(group)),
+                ShareGroupScenarios.fetch(group, NOBODY, 1, a),
+                ShareGroupScenarios.acknowledge(group, NOBODY, 1, a, 0, 0, 1),
+                ShareGroupScenarios.describe(group, a, b),
+                ShareGroupScenarios.alter(group, a, 0, 0),
+                ShareGroupScenarios.delete(group, a));
     }
 
     private void transactions() {

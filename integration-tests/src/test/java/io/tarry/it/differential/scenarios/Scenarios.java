@@ -17,6 +17,7 @@ public final class Scenarios {
                     ClassicGroupScenarios.ALL,
                     ConsumerGroupScenarios.ALL,
                     StreamsGroupScenarios.ALL,
+                    ShareGroupScenarios.ALL,
                     CommittedOffsetScenarios.ALL,
                     TransactionScenarios.ALL)
             .flatMap(List::stream)

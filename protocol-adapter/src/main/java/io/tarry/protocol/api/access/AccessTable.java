@@ -42,6 +42,7 @@ import org.apache.kafka.common.message.AlterClientQuotasRequestData;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
@@ -56,6 +57,7 @@ import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsResponseData;
+import org.apache.kafka.common.message.DeleteShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
 import org.apache.kafka.common.message.DescribeAclsRequestData;
@@ -68,6 +70,8 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeProducersResponseData;
+import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData;
+import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsResponseData;
@@ -99,6 +103,11 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ShareAcknowledgeRequestData;
+import org.apache.kafka.common.message.ShareFetchRequestData;
+import org.apache.kafka.common.message.ShareGroupDescribeRequestData;
+import org.apache.kafka.common.message.ShareGroupDescribeResponseData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupDescribeResponseData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
@@ -125,6 +134,7 @@ public final class AccessTable {
         topics();
         groups();
         offsets();
+        shareGroups();
         transactions();
         settings();
         administration();
@@ -274,6 +284,42 @@ public final class AccessTable {
                 new OffsetDeleteRequestData(),
                 whole(group(DELETE), OffsetDeleteRequestData::groupId),
                 inHandler()); // READ on each topic.
+    }
+
+    private void shareGroups() {
+        row(
+                new ShareGroupHeartbeatRequestData(),
+                whole(group(READ), ShareGroupHeartbeatRequestData::groupId),
+                wholeForAll(
+                        topic(DESCRIBE),
+                        body -> Stream.ofNullable(body.subscribedTopicNames()).flatMap(List::stream)));
+        row(
+                new ShareGroupDescribeRequestData(),
+                each(
+                        group(DESCRIBE),
+                        ShareGroupDescribeRequestData::groupIds,
+                        id -> id,
+                        ShareGroupDescribeResponseData::groups),
+                amending(SpecialRules::hideShareGroupsWithUnseenTopics));
+        // Both need READ on each topic, at every request of a session.
+        row(new ShareFetchRequestData(), whole(group(READ), ShareFetchRequestData::groupId), inHandler());
+        row(new ShareAcknowledgeRequestData(), whole(group(READ), ShareAcknowledgeRequestData::groupId), inHandler());
+        row(
+                new DescribeShareGroupOffsetsRequestData(),
+                each(
+                        group(DESCRIBE),
+                        DescribeShareGroupOffsetsRequestData::groups,
+                        asked -> asked.groupId(),
+                        DescribeShareGroupOffsetsResponseData::groups),
+                ShareOffsetRules::describe);
+        row(
+                new AlterShareGroupOffsetsRequestData(),
+                whole(group(READ), AlterShareGroupOffsetsRequestData::groupId),
+                ShareOffsetRules::alter);
+        row(
+                new DeleteShareGroupOffsetsRequestData(),
+                whole(group(DELETE), DeleteShareGroupOffsetsRequestData::groupId),
+                ShareOffsetRules::delete);
     }
 
     private void transactions() {

@@ -4,6 +4,7 @@ import io.tarry.broker.access.Rights;
 import io.tarry.protocol.Request;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
@@ -97,5 +98,10 @@ public record Checked<Q extends ApiMessage>(Request<Q> original, Q body, Rights 
     @Override
     public void onDisconnect(Runnable action) {
         original.onDisconnect(action);
+    }
+
+    @Override
+    public CompletionStage<?> connectionEnd() {
+        return original.connectionEnd();
     }
 }

@@ -11,6 +11,7 @@ import org.apache.kafka.common.message.DescribeTransactionsResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.ShareGroupDescribeResponseData;
 import org.apache.kafka.common.message.StreamsGroupDescribeResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
@@ -80,6 +81,20 @@ final class SpecialRules {
                                         .map(topic -> topic.topicName()))
                         ? group
                         : new ConsumerGroupDescribeResponseData.DescribedGroup()
+                                .setGroupId(group.groupId())
+                                .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code())
+                                .setErrorMessage(UNSEEN_TOPICS));
+    }
+
+    static void hideShareGroupsWithUnseenTopics(ShareGroupDescribeResponseData answer, Rights rights) {
+        answer.groups()
+                .replaceAll(group -> seesAll(
+                                rights,
+                                group.members().stream()
+                                        .flatMap(member -> member.assignment().topicPartitions().stream())
+                                        .map(topic -> topic.topicName()))
+                        ? group
+                        : new ShareGroupDescribeResponseData.DescribedGroup()
                                 .setGroupId(group.groupId())
                                 .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code())
                                 .setErrorMessage(UNSEEN_TOPICS));

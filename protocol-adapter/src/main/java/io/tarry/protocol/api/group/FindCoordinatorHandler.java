@@ -27,7 +27,8 @@ record FindCoordinatorHandler(Cluster cluster) implements ApiHandler<FindCoordin
     @Override
     public CompletableFuture<FindCoordinatorResponseData> handle(Request<FindCoordinatorRequestData> request) {
         if (CoordinatorType.forId(request.body().keyType()) == CoordinatorType.SHARE) {
-            throw new InvalidRequestException("This version of Tarry has no share groups.");
+            throw new InvalidRequestException(
+                    "Tarry has no share coordinator for other brokers. Ask for the group's coordinator.");
         }
         Node node = ClusterView.of(cluster, request).leader();
         Errors error = node.isEmpty() ? Errors.COORDINATOR_NOT_AVAILABLE : Errors.NONE;

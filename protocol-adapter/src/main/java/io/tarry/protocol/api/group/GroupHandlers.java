@@ -1,5 +1,6 @@
 package io.tarry.protocol.api.group;
 
+import io.tarry.broker.access.Quotas;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.coordinator.group.Groups;
 import io.tarry.protocol.ApiHandler;
@@ -8,13 +9,15 @@ import java.util.List;
 
 /** The list of group APIs. */
 public final class GroupHandlers {
-    /** These say that the protocols of KIP-848 and KIP-1071 are on. */
-    public static final List<Features.Feature> FEATURES =
-            List.of(new Features.Feature("group.version", 1, 1, 1), new Features.Feature("streams.version", 1, 1, 1));
+    /** These say that the protocols of KIP-848, KIP-932 and KIP-1071 are on. */
+    public static final List<Features.Feature> FEATURES = List.of(
+            new Features.Feature("group.version", 1, 1, 1),
+            new Features.Feature("share.version", 1, 1, 1),
+            new Features.Feature("streams.version", 1, 1, 1));
 
     private GroupHandlers() {}
 
-    public static List<ApiHandler<?>> of(Cluster cluster, Groups groups) {
+    public static List<ApiHandler<?>> of(Cluster cluster, Groups groups, Quotas quotas) {
         return List.of(
                 new FindCoordinatorHandler(cluster),
                 new JoinGroupHandler(groups.membership()),
@@ -24,6 +27,13 @@ public final class GroupHandlers {
                 new ConsumerGroupHeartbeatHandler(groups.membership()),
                 new StreamsGroupHeartbeatHandler(groups.streams()),
                 new StreamsGroupDescribeHandler(groups.streams()),
+                new ShareGroupHeartbeatHandler(groups.shares()),
+                new ShareGroupDescribeHandler(groups.shares()),
+                new DescribeShareGroupOffsetsHandler(groups.shares()),
+                new AlterShareGroupOffsetsHandler(groups.shares()),
+                new DeleteShareGroupOffsetsHandler(groups.shares()),
+                new ShareFetchHandler(groups.deliveries(), quotas),
+                new ShareAcknowledgeHandler(groups.deliveries()),
                 new OffsetCommitHandler(groups.offsets()),
                 new TxnOffsetCommitHandler(groups.offsets()),
                 new OffsetFetchHandler(groups.offsets()),

@@ -1,0 +1,78 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.Aborts;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.queue.Batches;
+import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a partition's batches by offset, quickest if they are asked for in order. The queues must be pinned. */
+final class BatchCursor {
+    private final Broker broker;
+    private final Partition partition;
+    private final boolean committedOnly;
+    private final @Nullable ConsumeQueue queue;
+    private final Aborts aborts;
+    private long slot = -1;
+    private long end = -1;
+
+    BatchCursor(Broker broker, Partition partition, boolean committedOnly) {
+        this.broker = broker;
+        this.partition = partition;
+        this.committedOnly = committedOnly;
+        queue = broker.store().queues().find(partition.topic().number(), partition.index());
+        aborts = new Aborts(broker.store());
+    }
+
+    /** Touches no file. */
+    boolean mayWaitFor(long offset) {
+        return queue != null
+                && slot < 0
+                && !queue.isRecent(
+                        offset, broker.store().log(), broker.env().clock().wallMs());
+    }
+
+    /**
+     * Returns the first batch that ends at or after the offset, or null if there is nothing to deliver up to {@link #end}.
+     *
+     * @param verify whether to check the batch, which also brings its pages into memory
+     */
+    @Nullable
+    ByteBuffer read(long offset, long readableEnd, Lease lease, boolean verify) throws DamagedFileException {
+        long slotCount = queue == null ? 0 : queue.slotCount();
+        if (queue != null) {
+            slot = offset == end ? slot + 1 : queue.checked(queue.slotOfOffset(offset, slotCount), slotCount);
+        }
+        end = readableEnd;
+        if (queue == null || slot >= slotCount) {
+            return null;
+        }
+        queue.check(slot);
+        if (queue.lastOffset(slot) >= readableEnd) {
+            return null;
+        }
+        end = queue.lastOffset(slot) + 1;
+        CommitLog log = broker.store().log();
+        ByteBuffer batch = verify
+                ? Batches.read(log, queue, slot, lease)
+                : log.read(queue.position(slot), queue.bytes(slot), lease);
+        return batch == null || Batch.isControl(batch, 0) || Batch.count(batch, 0) == 0 || isAborted(batch)
+                ? null
+                : batch;
+    }
+
+    /** The offset after what was last read. */
+    long end() {
+        return end;
+    }
+
+    private boolean isAborted(ByteBuffer batch) throws DamagedFileException {
+        return committedOnly && partition.lastAbortOffset() >= end && aborts.covers(partition, batch);
+    }
+}

@@ -1,0 +1,114 @@
+package io.tarry.coordinator.share;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Partition;
+import io.tarry.store.env.Agent;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Does what no request waits for: takes back records whose locks have run out, logs skipped offsets and writes dead
+ * letters. A chore that fails, as on a full disk, has changed nothing, and the next round tries it again. Thread-safe.
+ */
+final class Chores extends Agent {
+    private static final long ROUND_NS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final String BY_DURATION = "by_duration:";
+
+    private final Broker broker;
+    private final SharePartitions partitions;
+    private final Function<String, ShareRules> rulesOfGroup;
+    private final DeadLetters deadLetters;
+    private volatile boolean needed;
+
+    Chores(Broker broker, SharePartitions partitions, Function<String, ShareRules> rulesOfGroup) {
+        this.broker = broker;
+        this.partitions = partitions;
+        this.rulesOfGroup = rulesOfGroup;
+        this.deadLetters = new DeadLetters(broker, partitions);
+    }
+
+    /** A broker with no share group never wakes for this. */
+    void ensureRounds() {
+        if (!needed) {
+            needed = true;
+            wake();
+        }
+    }
+
+    @Override
+    public long work() {
+        partitions.all().stream().filter(SharePartition::isBusy).forEach(this::tend);
+        return needed || !partitions.all().isEmpty() ? ROUND_NS : IDLE;
+    }
+
+    /** Gives a share partition its start offset. That is committed first, or a restart could choose a later one. */
+    void open(SharePartition share, ShareRules rules) {
+        run(
+                share,
+                () -> CompletableFuture.supplyAsync(() -> startOffset(share.partition(), rules), broker.readers())
+                        .thenCompose(offset -> partitions.write(share, 0, () -> share.startAt(offset)))
+                        .thenApply(committed -> {
+                            share.open();
+                            return false;
+                        }));
+    }
+
+    private long startOffset(Partition partition, ShareRules rules) {
+        long endOffset = rules.committedOnly() ? partition.stableOffset() : partition.endOffset();
+        if (!rules.offsetReset().startsWith(BY_DURATION)) {
+            return rules.offsetReset().equals("earliest") ? partition.startOffset() : endOffset;
+        }
+        Duration age = Duration.parse(rules.offsetReset().substring(BY_DURATION.length()));
+        long nowMs = broker.delayClock().wallMs();
+        long sinceMs = age.compareTo(Duration.ofMillis(nowMs)) > 0 ? 0 : nowMs - age.toMillis();
+        long found = broker.offsets().firstAtOrAfter(partition, sinceMs).offset();
+        return found < 0 ? endOffset : found;
+    }
+
+    private void tend(SharePartition share) {
+        long nowNs = broker.env().clock().monotonicNs();
+        Predicate<Run> expired = run -> requireNonNull(run.lock()).expiresAtNs() - nowNs <= 0;
+        if (!share.holds(expired) && !share.hasSkipped() && share.firstDead(1).isEmpty()) {
+            return;
+        }
+        ShareRules rules = rulesOfGroup.apply(share.key().groupId());
+        run(
+                share,
+                () -> writeIf(share.holds(expired), share, () -> share.reclaim(expired, /* backsOff= */ true, rules))
+                        .thenCompose(done -> writeIf(share.hasSkipped(), share, share::takeSkipped))
+                        .thenComposeAsync(done -> deadLetters.sendSome(share, rules), broker.readers()));
+    }
+
+    private CompletableFuture<?> writeIf(boolean isNeeded, SharePartition share, Supplier<Collection<Run>> change) {
+        return isNeeded
+                ? partitions.write(share, ShareRules.MAX_LOCKS, change)
+                : CompletableFuture.completedFuture(share);
+    }
+
+    /** Runs a chore, unless the partition has one under way. Its result says whether to look for more at once. */
+    private void run(SharePartition share, Supplier<CompletableFuture<Boolean>> chore) {
+        if (share.claimChore()) {
+            var unused = chore.get().whenComplete((hasMore, failure) -> {
+                share.endChore();
+                if (failure == null) {
+                    if (hasMore) {
+                        wake();
+                    }
+                } else if (!(Errors.maybeUnwrapException(failure) instanceof ApiException)
+                        && !(Errors.maybeUnwrapException(failure) instanceof RejectedExecutionException)) {
+                    broker.store().fail(Errors.maybeUnwrapException(failure));
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,172 @@
+package io.tarry.coordinator.share;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.browse.RecordPage;
+import io.tarry.broker.find.FoundRecord;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.store.Priority;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.Frame;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes the dead letters that a share partition owes. They share a frame with the note that their records are finished,
+ * so a crash neither loses nor repeats one. Thread-safe, with one call at a time for each share partition.
+ */
+final class DeadLetters {
+    private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+    private static final long WARNING_INTERVAL_NS = TimeUnit.MINUTES.toNanos(1);
+    private static final int MAX_LETTERS = 256;
+
+    /** Letters are added until they take this much. */
+    private static final int TARGET_BYTES = 64 * 1024;
+
+    private static final String HEADER_PREFIX = "__dlq.errors.";
+
+    private final Broker broker;
+    private final SharePartitions partitions;
+    private long nextWarningNs;
+
+    DeadLetters(Broker broker, SharePartitions partitions) {
+        this.broker = broker;
+        this.partitions = partitions;
+        nextWarningNs = broker.env().clock().monotonicNs();
+    }
+
+    /** May wait for the disk. Completes with whether it finished any record. */
+    CompletableFuture<Boolean> sendSome(SharePartition share, ShareRules rules) {
+        List<Run> dead = share.firstDead(MAX_LETTERS);
+        if (dead.isEmpty()) {
+            return CompletableFuture.completedFuture(false);
+        }
+        if (rules.deadLetterTopic().isEmpty()) {
+            return partitions.write(share, MAX_LETTERS, () -> share.bury(dead)).thenApply(done -> true);
+        }
+        Topic topic = broker.topics().named(rules.deadLetterTopic());
+        if (topic == null
+                || !topic.policy().takesDeadLetters()
+                || topic.policy().cleanup().compacts()) {
+            warn(
+                    share,
+                    "Create the topic %s, not compacted, with errors.deadletterqueue.group.enable=true."
+                            .formatted(rules.deadLetterTopic()));
+            return CompletableFuture.completedFuture(false);
+        }
+        Partition target = requireNonNull(topic.partition(share.key().index() % topic.partitionCount()));
+        var lettered = new ArrayList<Run>();
+        var letters = new ArrayList<ByteBuffer>();
+        int bytes = 0;
+        for (Run run : dead) {
+            if (lettered.size() >= MAX_LETTERS || bytes >= TARGET_BYTES) {
+                break;
+            }
+            Map<Long, FoundRecord> originals = new HashMap<>();
+            long end = rules.copiesDeadRecords() ? read(share.partition(), run, originals) : run.end();
+            for (long offset = run.first();
+                    offset < end && lettered.size() < MAX_LETTERS && bytes < TARGET_BYTES;
+                    offset++) {
+                Run one = run.between(offset, offset + 1);
+                ByteBuffer letter = letter(share, one, originals.get(offset), target);
+                lettered.add(one);
+                letters.add(letter);
+                bytes += Frame.entryBytes(letter.limit());
+            }
+        }
+        return partitions
+                .write(share, Priority.RELEASE, bytes, MAX_LETTERS, frame -> {
+                    if (!target.acceptsWrites()) {
+                        throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
+                    }
+                    letters.forEach(letter -> target.append(frame, letter));
+                    return share.bury(lettered);
+                })
+                .thenApply(done -> true);
+    }
+
+    /** Reads the first records of a run, and returns the offset up to which it has looked. */
+    private long read(Partition partition, Run run, Map<Long, FoundRecord> into) {
+        try {
+            RecordPage page = broker.browser().read(partition, run.first(), (int) Math.min(run.records(), MAX_LETTERS));
+            page.records().forEach(record -> into.put(record.offset(), record));
+            return Math.min(page.nextOffset(), run.end());
+        } catch (DamagedFileException e) {
+            LOG.error(
+                    "The dead letter for offset {} of {} has no copy of its record: {}.",
+                    run.first(),
+                    partition,
+                    e.getMessage());
+            return run.first() + 1;
+        }
+    }
+
+    /** A record that is gone, or would be too large, leaves its letter with only the headers that say where it was. */
+    private ByteBuffer letter(SharePartition share, Run dead, @Nullable FoundRecord original, Partition target) {
+        var headers = new ArrayList<Header>();
+        if (original != null) {
+            original.headers().stream()
+                    .filter(header -> !header.name().startsWith(HEADER_PREFIX))
+                    .forEach(header ->
+                            headers.add(new RecordHeader(header.name(), Utils.toNullableArray(header.value()))));
+        }
+        BiConsumer<String, Object> add = (name, value) -> headers.add(
+                new RecordHeader(HEADER_PREFIX + name, value.toString().getBytes(UTF_8)));
+        add.accept("topic", share.partition().topic().name());
+        add.accept("partition", share.key().index());
+        add.accept("offset", dead.first());
+        add.accept("group", share.key().groupId());
+        add.accept("delivery.count", dead.deliveries());
+        add.accept(
+                "message",
+                dead.state() == Run.State.REJECTED
+                        ? "Offset rejected by client."
+                        : "Offset delivery count exceeded the threshold.");
+
+        long nowMs = broker.delayClock().wallMs();
+        var record = new SimpleRecord(
+                nowMs,
+                original == null ? null : original.key(),
+                original == null ? null : original.value(),
+                headers.toArray(Header[]::new));
+        ByteBuffer batch = MemoryRecords.withRecords(target.compressionFor(CompressionType.NONE), record)
+                .buffer();
+        Batch.stamp(batch, target.timestampType(), nowMs);
+        boolean fits = batch.limit()
+                        <= Math.min(target.maxBatchBytes(), broker.store().log().maxEntryBytes() - 2 * TARGET_BYTES)
+                && headers.size() <= RecordCursor.MAX_HEADERS;
+        return fits || original == null ? batch : letter(share, dead, null, target);
+    }
+
+    private synchronized void warn(SharePartition share, String remedy) {
+        long nowNs = broker.env().clock().monotonicNs();
+        if (nowNs - nextWarningNs >= 0) {
+            nextWarningNs = nowNs + WARNING_INTERVAL_NS;
+            LOG.warn(
+                    "Dead letters of the share group {} are waiting. {}",
+                    share.key().groupId(),
+                    remedy);
+        }
+    }
+}

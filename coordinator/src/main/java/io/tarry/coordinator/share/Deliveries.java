@@ -1,0 +1,214 @@
+package io.tarry.coordinator.share;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.write.Decision;
+import io.tarry.store.Priority;
+import io.tarry.store.env.Runner;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Serves the fetches and acknowledgements of share consumers. Create it before the broker starts. Thread-safe. */
+public final class Deliveries implements AutoCloseable {
+    /**
+     * The connection that a fetch came by.
+     *
+     * @param ended completes when it has closed, and is the same object for all its requests
+     * @param abandoned completes if nobody waits for this answer any more
+     */
+    public record Line(ScheduledExecutorService loop, CompletionStage<?> ended, CompletionStage<?> abandoned) {}
+
+    private final Broker broker;
+    private final Function<String, ShareRules> rulesOfGroup;
+    private final SharePartitions partitions;
+    private final Sessions sessions;
+    private final Chores chores;
+    private volatile Runner.Running running = () -> {};
+
+    public Deliveries(Broker broker, int maxSessions, Function<String, ShareRules> rulesOfGroup) {
+        this.broker = broker;
+        this.rulesOfGroup = rulesOfGroup;
+        var log = new ShareLog();
+        partitions = new SharePartitions(broker, log);
+        sessions = new Sessions(maxSessions, this::lost);
+        chores = new Chores(broker, partitions, rulesOfGroup);
+        broker.store().addStateMachine(log);
+        broker.store().addStateMachine(partitions);
+    }
+
+    /** Comes after the broker's start. */
+    public void start() {
+        running = broker.env().runner().start("share-chores", chores, broker.store()::fail);
+        broker.store().whenLeading(chores::wake);
+    }
+
+    public SharePartitions partitions() {
+        return partitions;
+    }
+
+    /** Completes when the acknowledgements have committed. Throws an {@link ApiException} if the session is wrong. */
+    public CompletableFuture<ShareAnswer> acknowledge(ShareRequest request) {
+        if (request.opensSession()) {
+            throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
+        }
+        ShareRules rules = rulesOfGroup.apply(request.groupId());
+        return broker.store().isLeading()
+                ? settle(request, sessions.resume(request), rules)
+                : notLeading(request, List.of(), rules);
+    }
+
+    /** Acknowledges likewise, and then acquires records. */
+    public CompletableFuture<ShareAnswer> fetch(ShareRequest request, ShareQuery query, Line line) {
+        ShareRules rules = rulesOfGroup.apply(request.groupId());
+        if (request.opensSession() && !request.acknowledgements().isEmpty()) {
+            throw new InvalidRequestException(
+                    "A request that opens a share session cannot acknowledge. Open it first.");
+        }
+        if (!broker.store().isLeading()) {
+            if (query.added()
+                    .isEmpty()) { // Has the client name its partitions, so that it can be told where they are not.
+                throw Errors.SHARE_SESSION_NOT_FOUND.exception();
+            }
+            return notLeading(request, query.added(), rules);
+        }
+        chores.ensureRounds();
+        Session session = request.opensSession() ? sessions.open(request, line.ended()) : sessions.resume(request);
+        List<PartitionId> wanted = session.update(query);
+        return settle(request, session, rules).thenCompose(answer -> {
+            if (request.opensSession()) {
+                wanted.forEach(answer::part);
+            }
+            Map<PartitionId, SharePartition> shares = resolve(request, session, wanted, rules, answer);
+            if (request.closesSession() || request.renews() || shares.isEmpty()) {
+                return completedFuture(answer);
+            }
+            var haul = new Haul(broker, session, query, rules, answer);
+            return new PendingShareFetch(broker, haul, shares, query.maxWaitMs(), line.loop(), line.abandoned())
+                    .start()
+                    .thenCompose(full -> confirmLeadership(request, answer))
+                    .whenComplete((full, failure) -> {
+                        if (failure != null) {
+                            answer.lease().close();
+                        }
+                    })
+                    .thenApply(full -> answer);
+        });
+    }
+
+    /**
+     * A leader that has been deposed, and has yet to notice, would hand out records that its successor has seen accepted.
+     * So in a cluster, records go out only after some write of this request has committed.
+     */
+    private CompletableFuture<?> confirmLeadership(ShareRequest request, ShareAnswer answer) {
+        if (!broker.cluster().isReplicated()
+                || answer.parts().values().stream()
+                        .allMatch(part -> part.acquired().isEmpty())
+                || request.acknowledgements().keySet().stream()
+                        .anyMatch(id -> answer.part(id).acknowledgeError().isSuccess())) {
+            return completedFuture(answer);
+        }
+        return Decision.submitQuick(broker.store(), Priority.ESSENTIAL, () -> 0, frame -> answer)
+                .exceptionally(failure -> {
+                    throw Errors.SHARE_SESSION_NOT_FOUND
+                            .exception(); // The client starts again, wherever the leader is.
+                });
+    }
+
+    private Map<PartitionId, SharePartition> resolve(
+            ShareRequest request, Session session, List<PartitionId> wanted, ShareRules rules, ShareAnswer answer) {
+        var shares = new LinkedHashMap<PartitionId, SharePartition>();
+        for (PartitionId id : wanted) {
+            try {
+                SharePartition share = partitions.get(request, id);
+                shares.put(id, share);
+                if (!share.isOpen()) {
+                    chores.open(share, rules);
+                }
+            } catch (AuthorizationException e) {
+                answer.part(id).failFetch(e);
+            } catch (ApiException e) {
+                answer.part(id).failFetch(e);
+                session.forget(id); // So a session holds only what exists.
+            }
+        }
+        return shares;
+    }
+
+    private CompletableFuture<ShareAnswer> settle(ShareRequest request, Session session, ShareRules rules) {
+        var answer = new ShareAnswer(rules.lockMs());
+        var writes = new ArrayList<CompletableFuture<?>>();
+        request.acknowledgements().forEach((id, sent) -> {
+            ShareAnswer.Part part = answer.part(id);
+            writes.add(acknowledge(request, id, sent, rules).handle((committed, failure) -> {
+                if (failure != null) {
+                    part.failAcknowledgement(failure);
+                }
+                return part;
+            }));
+        });
+        if (request.closesSession()) {
+            writes.add(reclaim(session, /* backsOff= */ false));
+        }
+        return CompletableFuture.allOf(writes.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> answer);
+    }
+
+    private CompletableFuture<?> acknowledge(
+            ShareRequest request, PartitionId id, List<Acknowledgement.Sent> sent, ShareRules rules) {
+        try {
+            List<Acknowledgement> answers = Acknowledgement.parse(sent, request.renews());
+            SharePartition share = partitions.get(request, id);
+            var renewal = new Run.Lock(
+                    request.memberId(),
+                    broker.env().clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
+            return partitions.write(
+                    share, Acknowledgement.maxRuns(answers), () -> share.acknowledge(answers, renewal, rules));
+        } catch (ApiException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** A worker that vanishes may have died of a record, so what it held backs off. */
+    private void lost(Session session) {
+        var unused = reclaim(session, /* backsOff= */ true);
+    }
+
+    /** Never fails: if the write does, the locks run out by themselves. */
+    private CompletableFuture<?> reclaim(Session session, boolean backsOff) {
+        ShareRules rules = rulesOfGroup.apply(session.groupId());
+        Predicate<Run> held = run -> run.isHeldBy(session.memberId());
+        return CompletableFuture.allOf(session.lockSites().stream()
+                        .filter(share -> share.holds(held))
+                        .map(share -> partitions.write(
+                                share, ShareRules.MAX_LOCKS, () -> share.reclaim(held, backsOff, rules)))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((done, failure) -> session);
+    }
+
+    private static CompletableFuture<ShareAnswer> notLeading(
+            ShareRequest request, List<PartitionId> wanted, ShareRules rules) {
+        var answer = new ShareAnswer(rules.lockMs());
+        ApiException error = Errors.NOT_LEADER_OR_FOLLOWER.exception();
+        request.acknowledgements().keySet().forEach(id -> answer.part(id).failAcknowledgement(error));
+        wanted.forEach(id -> answer.part(id).failFetch(error));
+        return completedFuture(answer);
+    }
+
+    @Override
+    public void close() {
+        running.stop();
+    }
+}

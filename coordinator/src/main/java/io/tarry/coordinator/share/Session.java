@@ -1,0 +1,70 @@
+package io.tarry.coordinator.share;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.ShareRequestMetadata;
+
+/** One member's conversation with the leader: the partitions that it fetches, and those where it may hold locks. Thread-safe. */
+final class Session {
+    private final String groupId;
+    private final String memberId;
+    private final Set<PartitionId> fetched = new LinkedHashSet<>();
+    private final Set<SharePartition> acquiredFrom = new HashSet<>();
+    private int nextEpoch;
+    private int turn;
+
+    Session(String groupId, String memberId) {
+        this.groupId = groupId;
+        this.memberId = memberId;
+    }
+
+    String groupId() {
+        return groupId;
+    }
+
+    String memberId() {
+        return memberId;
+    }
+
+    /** Begins again with no partitions. As in Kafka, the member keeps its locks. */
+    synchronized void restart() {
+        fetched.clear();
+        acquiredFrom.removeIf(SharePartition::isRetired);
+        nextEpoch = ShareRequestMetadata.nextEpoch(ShareRequestMetadata.INITIAL_EPOCH);
+    }
+
+    synchronized void advance(int epoch) {
+        if (epoch != nextEpoch) {
+            throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
+        }
+        nextEpoch = ShareRequestMetadata.nextEpoch(epoch);
+    }
+
+    /** Returns the partitions to fetch. They take turns at being first, so that a busy one cannot starve the rest. */
+    synchronized List<PartitionId> update(ShareQuery query) {
+        fetched.addAll(query.added());
+        query.forgotten().forEach(fetched::remove);
+        var all = new ArrayList<>(fetched);
+        Collections.rotate(all, -turn++);
+        return all;
+    }
+
+    synchronized void forget(PartitionId id) {
+        fetched.remove(id);
+    }
+
+    synchronized void acquiredFrom(SharePartition share) {
+        if (acquiredFrom.add(share) && acquiredFrom.size() > 2 * fetched.size()) {
+            acquiredFrom.removeIf(SharePartition::isRetired);
+        }
+    }
+
+    synchronized List<SharePartition> lockSites() {
+        return List.copyOf(acquiredFrom);
+    }
+}

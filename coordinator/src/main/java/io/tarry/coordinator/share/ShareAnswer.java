@@ -1,0 +1,93 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.store.file.Lease;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.requests.ApiError;
+
+/** The answer to a share request. One thread at a time fills it in. */
+public final class ShareAnswer {
+    private final int lockMs;
+    private final Map<PartitionId, Part> parts = new LinkedHashMap<>();
+    private final Lease lease = new Lease();
+
+    /** Offsets that the worker now holds. */
+    public record Acquired(long firstOffset, long lastOffset, int deliveries) {}
+
+    /** One partition's share. */
+    public static final class Part {
+        private final List<ByteBuffer> batches = new ArrayList<>();
+        private final List<Acquired> acquired = new ArrayList<>();
+        private int bytes;
+        private ApiError fetchError = ApiError.NONE;
+        private ApiError acknowledgeError = ApiError.NONE;
+
+        /** They may have records besides those acquired. */
+        public List<ByteBuffer> batches() {
+            return batches;
+        }
+
+        public int bytes() {
+            return bytes;
+        }
+
+        public List<Acquired> acquired() {
+            return acquired;
+        }
+
+        public ApiError fetchError() {
+            return fetchError;
+        }
+
+        public ApiError acknowledgeError() {
+            return acknowledgeError;
+        }
+
+        void add(ByteBuffer batch) {
+            batches.add(batch);
+            bytes += batch.limit();
+        }
+
+        void add(Run run) {
+            Acquired last = acquired.isEmpty() ? null : acquired.get(acquired.size() - 1);
+            if (last != null && last.lastOffset() + 1 == run.first() && last.deliveries() == run.deliveries()) {
+                acquired.set(acquired.size() - 1, new Acquired(last.firstOffset(), run.end() - 1, run.deliveries()));
+            } else {
+                acquired.add(new Acquired(run.first(), run.end() - 1, run.deliveries()));
+            }
+        }
+
+        void failFetch(Throwable failure) {
+            fetchError = ApiError.fromThrowable(failure);
+        }
+
+        void failAcknowledgement(Throwable failure) {
+            acknowledgeError = ApiError.fromThrowable(failure);
+        }
+    }
+
+    ShareAnswer(int lockMs) {
+        this.lockMs = lockMs;
+    }
+
+    /** How long the worker may hold what it has acquired. */
+    public int lockMs() {
+        return lockMs;
+    }
+
+    public Map<PartitionId, Part> parts() {
+        return parts;
+    }
+
+    /** Keeps the batches mapped. The receiver closes it once they are sent. */
+    public Lease lease() {
+        return lease;
+    }
+
+    Part part(PartitionId id) {
+        return parts.computeIfAbsent(id, unused -> new Part());
+    }
+}

@@ -1,0 +1,56 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.broker.access.Rights;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.requests.ShareRequestMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What ShareFetch and ShareAcknowledge have in common.
+ *
+ * @param epoch 0 opens the member's session, -1 closes it, and others count its requests
+ * @param renews whether the acknowledgements may renew locks
+ */
+public record ShareRequest(
+        Rights rights,
+        String groupId,
+        String memberId,
+        int epoch,
+        boolean renews,
+        Map<PartitionId, List<Acknowledgement.Sent>> acknowledgements) {
+    private static final int MAX_GROUP_ID_CHARS = 1024;
+
+    /** Kafka's limit. */
+    private static final int MAX_MEMBER_ID_CHARS = 36;
+
+    /** Throws {@link InvalidRequestException} unless both ids are there. */
+    public static ShareRequest of(
+            Rights rights,
+            @Nullable String groupId,
+            @Nullable String memberId,
+            int epoch,
+            boolean renews,
+            Map<PartitionId, List<Acknowledgement.Sent>> acknowledgements) {
+        if (groupId == null || groupId.length() > MAX_GROUP_ID_CHARS) {
+            throw new InvalidRequestException("Give a group id of at most " + MAX_GROUP_ID_CHARS + " characters.");
+        }
+        return new ShareRequest(rights, groupId, checkMemberId(memberId), epoch, renews, acknowledgements);
+    }
+
+    public static String checkMemberId(@Nullable String memberId) {
+        if (memberId == null || memberId.isEmpty() || memberId.length() > MAX_MEMBER_ID_CHARS) {
+            throw new InvalidRequestException("Give a member id of 1 to " + MAX_MEMBER_ID_CHARS + " characters.");
+        }
+        return memberId;
+    }
+
+    boolean opensSession() {
+        return epoch == ShareRequestMetadata.INITIAL_EPOCH;
+    }
+
+    boolean closesSession() {
+        return epoch == ShareRequestMetadata.FINAL_EPOCH;
+    }
+}

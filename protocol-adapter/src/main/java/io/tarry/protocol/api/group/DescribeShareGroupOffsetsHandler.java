@@ -1,0 +1,29 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.coordinator.group.Caller;
+import io.tarry.coordinator.group.ShareGroups;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Answers;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData;
+import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData.DescribeShareGroupOffsetsRequestGroup;
+import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** Tells the start offsets and the lag of share groups. */
+record DescribeShareGroupOffsetsHandler(ShareGroups groups)
+        implements GroupHandler<DescribeShareGroupOffsetsRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.DESCRIBE_SHARE_GROUP_OFFSETS;
+    }
+
+    @Override
+    public CompletableFuture<DescribeShareGroupOffsetsResponseData> handle(
+            Request<DescribeShareGroupOffsetsRequestData> request, Caller caller) {
+        return Answers.forEach(
+                        Answers.distinct(request.body().groups(), DescribeShareGroupOffsetsRequestGroup::groupId),
+                        group -> groups.describeOffsets(caller, group))
+                .thenApply(new DescribeShareGroupOffsetsResponseData()::setGroups);
+    }
+}

@@ -1,0 +1,152 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.broker.access.Quotas;
+import io.tarry.broker.access.Rights;
+import io.tarry.coordinator.share.Acknowledgement;
+import io.tarry.coordinator.share.Deliveries;
+import io.tarry.coordinator.share.PartitionId;
+import io.tarry.coordinator.share.ShareAnswer;
+import io.tarry.coordinator.share.ShareQuery;
+import io.tarry.coordinator.share.ShareRequest;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.RecordSlices;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Answers;
+import io.tarry.protocol.api.Throttle;
+import io.tarry.protocol.api.access.Checked;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.message.ShareFetchRequestData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
+import org.apache.kafka.common.message.ShareFetchResponseData.AcquiredRecords;
+import org.apache.kafka.common.message.ShareFetchResponseData.ShareFetchableTopicResponse;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.ApiError;
+
+/** Takes a share consumer's acknowledgements, and answers with slices of the log and the offsets in them that it now holds. */
+record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHandler<ShareFetchRequestData> {
+    private static final byte RECORD_LIMIT_MODE = 1;
+
+    /** Has a client that is told NOT_LEADER_OR_FOLLOWER ask for metadata. */
+    static final int UNKNOWN_LEADER = -1;
+
+    private static final int MAX_REFUSAL_DELAY_MS = 1000;
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.SHARE_FETCH;
+    }
+
+    @Override
+    public CompletableFuture<ShareFetchResponseData> handle(Request<ShareFetchRequestData> request) {
+        var abandoned = new CompletableFuture<Boolean>();
+        request.onDisconnect(() -> abandoned.complete(true));
+        var line = new Deliveries.Line(request.eventLoop(), request.connectionEnd(), abandoned);
+        try {
+            return deliveries
+                    .fetch(toRequest(request.body(), Checked.rightsOf(request)), toQuery(request.body()), line)
+                    .thenApply(answer -> {
+                        request.onRelease(answer.lease()::close);
+                        long bytes = answer.parts().values().stream()
+                                .mapToLong(ShareAnswer.Part::bytes)
+                                .sum();
+                        return toResponse(answer)
+                                .setThrottleTimeMs(Throttle.charge(quotas, Quotas.FETCH, request, bytes));
+                    });
+        } catch (ApiException e) {
+            ApiError error = Answers.errorOf(e);
+            var refusal = new ShareFetchResponseData()
+                    .setErrorCode(error.error().code())
+                    .setErrorMessage(error.message());
+            if (!error.is(Errors.SHARE_SESSION_LIMIT_REACHED)) {
+                return CompletableFuture.completedFuture(refusal);
+            }
+            // The client asks again at once.
+            var later = new CompletableFuture<ShareFetchResponseData>();
+            var unused = request.eventLoop()
+                    .schedule(
+                            () -> later.complete(refusal),
+                            Math.min(request.body().maxWaitMs(), MAX_REFUSAL_DELAY_MS),
+                            TimeUnit.MILLISECONDS);
+            return later;
+        }
+    }
+
+    private static ShareRequest toRequest(ShareFetchRequestData body, Rights rights) {
+        var acknowledgements = new LinkedHashMap<PartitionId, List<Acknowledgement.Sent>>();
+        body.topics()
+                .forEach(topic -> topic.partitions()
+                        .forEach(partition -> partition
+                                .acknowledgementBatches()
+                                .forEach(range -> acknowledgements
+                                        .computeIfAbsent(
+                                                new PartitionId(topic.topicId(), partition.partitionIndex()),
+                                                id -> new ArrayList<>())
+                                        .add(new Acknowledgement.Sent(
+                                                range.firstOffset(), range.lastOffset(), range.acknowledgeTypes())))));
+        return ShareRequest.of(
+                rights, body.groupId(), body.memberId(), body.shareSessionEpoch(), body.isRenewAck(), acknowledgements);
+    }
+
+    private static ShareQuery toQuery(ShareFetchRequestData body) {
+        if (body.isRenewAck() && (body.maxBytes() | body.minBytes() | body.maxRecords() | body.maxWaitMs()) != 0) {
+            throw new InvalidRequestException(
+                    "A request that renews locks fetches nothing. Set its MaxBytes, MinBytes, MaxRecords and MaxWaitMs to 0.");
+        }
+        var added = new ArrayList<PartitionId>();
+        body.topics()
+                .forEach(topic -> topic.partitions()
+                        .forEach(each -> added.add(new PartitionId(topic.topicId(), each.partitionIndex()))));
+        var forgotten = new ArrayList<PartitionId>();
+        body.forgottenTopicsData()
+                .forEach(topic ->
+                        topic.partitions().forEach(index -> forgotten.add(new PartitionId(topic.topicId(), index))));
+        return new ShareQuery(
+                added,
+                forgotten,
+                body.maxWaitMs(),
+                body.maxBytes(),
+                body.maxRecords(),
+                body.shareAcquireMode() == RECORD_LIMIT_MODE);
+    }
+
+    private static ShareFetchResponseData toResponse(ShareAnswer answer) {
+        var response = new ShareFetchResponseData().setAcquisitionLockTimeoutMs(answer.lockMs());
+        answer.parts().forEach((id, part) -> {
+            ShareFetchableTopicResponse topic = response.responses().find(id.topicId());
+            if (topic == null) {
+                topic = new ShareFetchableTopicResponse().setTopicId(id.topicId());
+                response.responses().add(topic);
+            }
+            topic.partitions().add(toPartitionData(id, part));
+        });
+        return response;
+    }
+
+    private static ShareFetchResponseData.PartitionData toPartitionData(PartitionId id, ShareAnswer.Part part) {
+        var data = new ShareFetchResponseData.PartitionData()
+                .setPartitionIndex(id.index())
+                .setErrorCode(part.fetchError().error().code())
+                .setErrorMessage(part.fetchError().message())
+                .setAcknowledgeErrorCode(part.acknowledgeError().error().code())
+                .setAcknowledgeErrorMessage(part.acknowledgeError().message())
+                .setRecords(new RecordSlices(part.batches(), part.bytes()))
+                .setAcquiredRecords(part.acquired().stream()
+                        .map(run -> new AcquiredRecords()
+                                .setFirstOffset(run.firstOffset())
+                                .setLastOffset(run.lastOffset())
+                                .setDeliveryCount((short) run.deliveries()))
+                        .toList());
+        if (part.fetchError().is(Errors.NOT_LEADER_OR_FOLLOWER)
+                || part.acknowledgeError().is(Errors.NOT_LEADER_OR_FOLLOWER)) {
+            data.currentLeader().setLeaderId(UNKNOWN_LEADER).setLeaderEpoch(UNKNOWN_LEADER);
+        }
+        return data;
+    }
+}

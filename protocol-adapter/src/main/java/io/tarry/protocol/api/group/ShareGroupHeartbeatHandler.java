@@ -1,0 +1,30 @@
+package io.tarry.protocol.api.group;
+
+import io.tarry.coordinator.group.Caller;
+import io.tarry.coordinator.group.ShareGroups;
+import io.tarry.protocol.Request;
+import io.tarry.protocol.api.Answers;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.requests.ApiError;
+
+/** Lets a member of a share group join, stay, leave and learn its partitions. */
+record ShareGroupHeartbeatHandler(ShareGroups groups) implements GroupHandler<ShareGroupHeartbeatRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.SHARE_GROUP_HEARTBEAT;
+    }
+
+    @Override
+    public CompletableFuture<ShareGroupHeartbeatResponseData> handle(
+            Request<ShareGroupHeartbeatRequestData> request, Caller caller) {
+        return Answers.attempt(() -> groups.heartbeat(caller, request.body())).exceptionally(failure -> {
+            ApiError error = Answers.errorOf(failure);
+            return new ShareGroupHeartbeatResponseData()
+                    .setErrorCode(error.error().code())
+                    .setErrorMessage(error.message());
+        });
+    }
+}
