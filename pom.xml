@@ -32,6 +32,7 @@
     <module>testcontainers</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
+    <module>fuzz</module>
   </modules>
 
   <properties>

@@ -1,0 +1,91 @@
+package io.tarry.fuzz;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.browse.RecordBrowser;
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.find.FoundRecord;
+import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.Effort;
+import io.tarry.store.Store;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.testing.Crash;
+import io.tarry.store.testing.SimulatedMachine;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.errors.ApiException;
+
+/** A broker with the topic {@code t}, on a machine of its own. */
+final class SimulatedBroker implements AutoCloseable {
+    private static final int SEGMENT_BYTES = 32 * 1024;
+
+    final SimulatedMachine machine = new SimulatedMachine(1);
+    private Broker broker;
+
+    SimulatedBroker() {
+        new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, SEGMENT_BYTES), machine.env()).close();
+        start();
+        machine.await(broker.topicAdmin().createOnDemand("t"));
+    }
+
+    /** Throws {@link StoreOpenException} if the data is damaged. */
+    void start() {
+        broker = null;
+        broker = new Broker(SimulatedMachine.DATA, new BrokerConfig(Map.of()), machine.env());
+        broker.start();
+    }
+
+    /** Returns whether the batch passed its check. It is then stored, unless the writer refuses it. */
+    boolean produce(ByteBuffer batch) {
+        try {
+            broker.appends()
+                    .submit(broker.appends()
+                            .prepare(
+                                    broker.topics().partition("t", 0),
+                                    batch,
+                                    null,
+                                    Effort.patient(),
+                                    new Append.Listener() {
+                                        @Override
+                                        public void stored(long baseOffset, long logAppendTimeMs) {}
+
+                                        @Override
+                                        public void failed(ApiException error) {}
+                                    }));
+        } catch (ApiException refused) {
+            return false;
+        }
+        broker.appends().wakeWriter();
+        machine.advance(Duration.ZERO);
+        return true;
+    }
+
+    /** None if the topic has been lost with the log's tail. */
+    List<FoundRecord> records() throws DamagedFileException {
+        io.tarry.broker.topic.Topic topic = broker.topics().named("t");
+        return topic == null
+                ? List.of()
+                : broker.browser()
+                        .read(topic.partition(0), 0, RecordBrowser.MAX_PAGE_RECORDS)
+                        .records();
+    }
+
+    boolean hasFailed() {
+        return broker.store().failure().toCompletableFuture().isDone();
+    }
+
+    void kill() {
+        machine.kill(() -> {
+            broker.store().fail(new Crash());
+            broker.close();
+        });
+    }
+
+    @Override
+    public void close() {
+        if (broker != null) {
+            broker.close();
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.tarry.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.Inbox;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** The first byte is the size of each read, and the rest is what a client sends. */
+public final class FramingFuzz {
+    private static final int MAX_FRAME_BYTES = 1 << 20;
+
+    private FramingFuzz() {}
+
+    /** Loads the classes before the time limit on an input applies. */
+    public static void fuzzerInitialize() {
+        fuzzerTestOneInput(new byte[] {127, 0, 0, 0, 10, 0, 18, 0, 0, 0, 0, 0, 1, 0, 0});
+    }
+
+    public static void fuzzerTestOneInput(byte[] input) {
+        var allocator = new UnpooledByteBufAllocator(/* preferDirect= */ true);
+        var inbox = new Inbox(allocator, MAX_FRAME_BYTES);
+        try {
+            for (int at = 1; at < input.length; ) {
+                int bytes = Math.min(1 + (input[0] & 0x7f), input.length - at);
+                inbox.limitForLogin(input[0] < 0 ? MAX_FRAME_BYTES : 0);
+                inbox.add(allocator.directBuffer(bytes).writeBytes(input, at, bytes));
+                at += bytes;
+                assertThat(allocator.metric().usedDirectMemory())
+                        .as("bytes held")
+                        .isLessThanOrEqualTo(3L * input.length + 1024);
+                while (inbox.hasFrame()) {
+                    decodeNext(inbox);
+                }
+            }
+        } catch (BadInputException | BudgetedReader.OverBudgetException refused) {
+            // A connection closes here.
+        }
+        inbox.discardPartialFrame();
+        inbox.discardWaitingFrames();
+        assertThat(allocator.metric().usedDirectMemory())
+                .as("bytes not released")
+                .isZero();
+    }
+
+    private static void decodeNext(Inbox inbox) throws BadInputException {
+        short id = inbox.peekShort();
+        Inbox.Frame frame = inbox.take();
+        try {
+            if (ApiKeys.hasId(id) && ApiKeys.forId(id).hasValidVersion()) {
+                ApiKeys key = ApiKeys.forId(id);
+                var api =
+                        new ApiRegistry.Api(key, key.oldestVersion(), key.latestVersion(false), Pipelining.ALONE, null);
+                DecodedRequest.decode(api, frame.bytes(), BudgetedReader.Budget.WORKER);
+            }
+        } finally {
+            inbox.release(frame);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.tarry.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.embedded.EmbeddedChannel;
+import io.tarry.broker.Broker;
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.coordinator.group.Groups;
+import io.tarry.coordinator.group.GroupsConfig;
+import io.tarry.protocol.Traffic;
+import io.tarry.protocol.login.Entrance;
+import io.tarry.store.env.Environment;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
+
+/** The input is what a client sends to the HTTP API, which has no socket here. No request may be answered with status 500. */
+public final class HttpFuzz {
+    private static final Router ROUTER = start();
+
+    private HttpFuzz() {}
+
+    private static Router start() {
+        try {
+            Path folder = Files.createTempDirectory("tarry-fuzz");
+            var config = new BrokerConfig(
+                    Map.of("log.segment.bytes", "1048576", "max.partitions", "100", "log.retention.ms", "1000"));
+            var broker = new Broker(folder, config, Environment.system());
+            var groups = new Groups(broker, new GroupsConfig(Map.of()));
+            broker.start();
+            groups.start();
+            broker.topicAdmin().createOnDemand("t").join();
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker, groups, folder)));
+            var services =
+                    new Services(broker, groups, new Traffic(), broker.env().clock());
+            return Router.of(services, new Gate(List.of()), new Doorman(Entrance.OPEN, broker.access()), Runnable::run);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void stop(Broker broker, Groups groups, Path folder) {
+        groups.close();
+        broker.close();
+        try {
+            Utils.delete(folder.toFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Loads the classes before the time limit on an input applies. */
+    public static void fuzzerInitialize() {
+        fuzzerTestOneInput("GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(UTF_8));
+    }
+
+    public static void fuzzerTestOneInput(byte[] input) {
+        var channel = new EmbeddedChannel();
+        HttpApi.addHandlers(channel, ROUTER);
+        try {
+            channel.writeInbound(Unpooled.wrappedBuffer(input));
+            for (ByteBuf sent; (sent = channel.readOutbound()) != null; sent.release()) {
+                assertThat(sent.toString(UTF_8)).doesNotStartWith("HTTP/1.1 500");
+            }
+        } finally {
+            channel.finishAndReleaseAll();
+        }
+    }
+}
