@@ -31,7 +31,7 @@ public final class SharedJobs implements Benchmark {
     private static final int WORKERS = 8;
     private static final int JOBS_PER_BATCH = 10;
     private static final int JOB_BYTES = 100;
-    private static final int JOBS_PER_SECOND_OF_RUN = 50_000;
+    private static final int JOBS_PER_SECOND_OF_RUN = 7_500;
     private static final Duration PATIENCE = Duration.ofMinutes(5);
 
     @Override
