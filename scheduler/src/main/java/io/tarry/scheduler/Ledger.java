@@ -141,7 +141,7 @@ final class Ledger implements AutoCloseable {
         var last = new ArrayList<Timer>(0);
         ids.visitBackwards(Withdrawals.keyOf(topic, id), position -> {
             try (var lease = new Lease()) {
-                TimerEntry entry = TimerEntry.read(store.log(), position, lease);
+                TimerEntry entry = TimerEntry.readAlone(store.log(), position, lease);
                 return entry == null
                         || entry.topic() != topic
                         || !id.equals(entry.id())
@@ -162,7 +162,7 @@ final class Ledger implements AutoCloseable {
             if (queue == null || slot == endSlot || queue.lastOffset(slot) != handle.offset()) {
                 return null;
             }
-            TimerEntry entry = TimerEntry.read(store.log(), queue.position(slot), lease);
+            TimerEntry entry = TimerEntry.readAlone(store.log(), queue.position(slot), lease);
             Timer timer = entry == null ? null : entry.timer(queue.position(slot));
             return timer != null && timer.arrival() <= arrivedThrough && isPending(timer) ? timer : null;
         }

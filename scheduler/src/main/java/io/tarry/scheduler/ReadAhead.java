@@ -3,7 +3,6 @@ package io.tarry.scheduler;
 import io.tarry.scheduler.index.DueScan;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
 import io.tarry.store.file.MappedFileQueue;
 import io.tarry.store.log.CommitLog;
 import java.io.IOException;
@@ -120,9 +119,9 @@ final class ReadAhead {
     private void load(List<Timer> timers, Runnable wake) {
         tasksInFlight.incrementAndGet();
         readers.execute(() -> {
-            try (var lease = new Lease()) {
+            try {
                 for (Timer timer : timers) {
-                    log.load(timer.position(), timer.bytes(), lease);
+                    log.load(timer.position(), timer.bytes());
                 }
             } catch (DamagedFileException e) {
                 LOG.debug("Could not read ahead.", e); // The release reports it.

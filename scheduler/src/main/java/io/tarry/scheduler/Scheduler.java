@@ -90,7 +90,7 @@ public final class Scheduler implements AutoCloseable {
                 return true;
             }
             long position = ledger.victims().victimOf(arrival);
-            TimerEntry victim = position == Victims.NONE ? null : TimerEntry.read(store.log(), position, lease);
+            TimerEntry victim = position == Victims.NONE ? null : TimerEntry.readAlone(store.log(), position, lease);
             return victim != null && couldBePending(victim.timer(position));
         } catch (IOException e) {
             return true; // Whoever needs the damaged file reports it.

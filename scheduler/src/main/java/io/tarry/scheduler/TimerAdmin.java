@@ -139,7 +139,8 @@ public final class TimerAdmin {
 
     private Optional<TimerEntry> copy(@Nullable Timer timer) throws DamagedFileException {
         try (var lease = new Lease()) {
-            return Optional.ofNullable(timer == null ? null : TimerEntry.read(store.log(), timer.position(), lease))
+            return Optional.ofNullable(
+                            timer == null ? null : TimerEntry.readAlone(store.log(), timer.position(), lease))
                     .map(TimerEntry::copy);
         }
     }

@@ -41,7 +41,7 @@ public record RecordBrowser(Store store, DecompressorPool decompressors) {
                     return page.build();
                 }
                 try (var lease = new Lease()) {
-                    ByteBuffer batch = Batches.read(store.log(), queue, slot, lease);
+                    ByteBuffer batch = Batches.readAlone(store.log(), queue, slot, lease);
                     if (batch != null && !Batch.isControl(batch, 0) && !page.add(batch, decompressor)) {
                         return page.build();
                     }

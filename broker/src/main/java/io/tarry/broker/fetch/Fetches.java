@@ -19,7 +19,7 @@ public final class Fetches {
     public Fetches(
             Store store, Topics topics, OffsetLookup offsets, Executor readers, Clock clock, BrokerConfig config) {
         this.topics = topics;
-        this.reader = new PartitionReader(store, offsets, readers, clock);
+        this.reader = new PartitionReader(store, offsets, clock);
         this.sessions = new FetchSessions(config.maxFetchSessions(), clock);
         this.readers = readers;
         this.maxBytes = config.fetchMaxBytes();

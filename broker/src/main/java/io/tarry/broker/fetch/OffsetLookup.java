@@ -107,6 +107,8 @@ public final class OffsetLookup {
             throws DamagedFileException {
         Decompressor decompressor = decompressors.borrow();
         try (var lease = new Lease()) {
+            queue.check(slot);
+            store.log().load(queue.position(slot), queue.bytes(slot));
             ByteBuffer batch = StoredBatches.read(store.log(), partition, queue, slot, lease);
             if (batch == null || Batch.maxTimestamp(batch, 0) < minTimestamp) {
                 return null;

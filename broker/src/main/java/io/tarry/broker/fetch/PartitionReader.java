@@ -11,12 +11,12 @@ import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.Prefetch;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.Executor;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,14 +33,13 @@ final class PartitionReader {
 
     private final Store store;
     private final OffsetLookup offsets;
-    private final Prefetcher prefetcher;
+
     private final Clock clock;
 
     /** Clients retry, so one damaged batch would otherwise flood the log. */
     private volatile String lastDamage = "";
 
-    PartitionReader(Store store, OffsetLookup offsets, Executor readers, Clock clock) {
-        this.prefetcher = new Prefetcher(store.log(), readers);
+    PartitionReader(Store store, OffsetLookup offsets, Clock clock) {
         this.store = store;
         this.offsets = offsets;
         this.clock = clock;
@@ -196,7 +195,7 @@ final class PartitionReader {
         long slotCount = queue.slotCount();
         long slot = queue.checked(queue.slotOfOffset(offset, slotCount), slotCount);
         if (verify) {
-            prefetcher.load(queue, slot, slotCount, limits.bytes());
+            Prefetch.begin(store.log(), queue, slot, limits.bytes());
         }
         long roomBytes = limits.bytes();
         int skipped = 0;

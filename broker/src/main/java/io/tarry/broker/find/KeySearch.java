@@ -1,5 +1,7 @@
 package io.tarry.broker.find;
 
+import io.tarry.scheduler.entry.Cursor;
+
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
@@ -90,6 +92,7 @@ public record KeySearch(Store store, Topics topics, KeyIndex index, Decompressor
 
     private KeyQuery.@Nullable Cursor read(Topic topic, long position, PageBuilder page) throws DamagedFileException {
         try (var lease = new Lease()) {
+            store.log().load(position, 0);
             QueueId id = store.log().queueAt(position, lease);
             Partition partition = id == null || id.topic() != topic.number() ? null : topic.partition(id.partition());
             ConsumeQueue queue = partition == null ? null : store.queues().find(topic.number(), partition.index());

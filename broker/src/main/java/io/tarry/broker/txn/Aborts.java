@@ -63,7 +63,8 @@ public final class Aborts {
     private static @Nullable AbortedRange read(CommitLog log, ConsumeQueue queue, long slot, Lease lease)
             throws DamagedFileException {
         queue.check(slot);
-        ByteBuffer body = log.read(queue.position(slot), queue.bytes(slot), lease);
+        log.load(queue.position(slot), queue.bytes(slot));
+ByteBuffer body = log.read(queue.position(slot), queue.bytes(slot), lease);
         AbortedRange range = body == null ? null : AbortedRange.read(body);
         if (body != null && range == null) {
             throw log.damageAt(queue.position(slot));

@@ -60,7 +60,7 @@ final class BatchCursor {
         end = queue.lastOffset(slot) + 1;
         CommitLog log = broker.store().log();
         ByteBuffer batch = verify
-                ? Batches.read(log, queue, slot, lease)
+                ? Batches.readAlone(log, queue, slot, lease)
                 : log.read(queue.position(slot), queue.bytes(slot), lease);
         return batch == null || Batch.isControl(batch, 0) || Batch.count(batch, 0) == 0 || isAborted(batch)
                 ? null

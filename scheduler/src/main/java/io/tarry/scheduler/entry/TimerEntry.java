@@ -61,6 +61,13 @@ public record TimerEntry(ByteBuffer body) {
         return body == null ? null : new TimerEntry(body);
     }
 
+    /** The same for an entry that is read without its neighbours in the log. */
+    public static @Nullable TimerEntry readAlone(CommitLog log, long position, Lease lease)
+            throws DamagedFileException {
+        log.load(position, 0);
+        return read(log, position, lease);
+    }
+
     /** Writes the record whose headers have just been read, for {@link #place} to complete. */
     public static void write(Encoder out, Address address, DelayHeaders headers, RecordCursor record, long timestamp) {
         int at = out.size();

@@ -182,6 +182,21 @@ public final class LocalDisk implements Disk {
 
     private record LocalMapping(Path path, MappedByteBuffer buffer) implements Mapping {
         @Override
+        public void load(int from, int bytes) {
+            buffer.slice(from, bytes).load();
+        }
+
+        @Override
+        public void beginLoading(int from, int bytes) {
+            PageAdvice.willNeed(buffer, from, bytes);
+        }
+
+        @Override
+        public boolean isInMemory(int at) {
+            return buffer.slice(at, 1).isLoaded();
+        }
+
+        @Override
         public void sync(int from, int bytes) throws SyncFailedException {
             try {
                 buffer.force(from, bytes);

@@ -56,6 +56,23 @@ public final class MappedFile {
         return (int) (position - startPosition);
     }
 
+    /** See {@link Mapping#load}. What lies outside the file is left out, since a damaged size may have led here. */
+    public void load(long position, int bytes) {
+        mapping.load(indexOf(position), withinFile(position, bytes));
+    }
+
+    public void beginLoading(long position, int bytes) {
+        mapping.beginLoading(indexOf(position), withinFile(position, bytes));
+    }
+
+    private int withinFile(long position, int bytes) {
+        return (int) Math.min(Math.max(bytes, 0), endPosition() - position);
+    }
+
+    public boolean isInMemory(long position) {
+        return mapping.isInMemory(indexOf(position));
+    }
+
     void sync(long fromPosition, long endPosition) throws SyncFailedException {
         mapping.sync(indexOf(fromPosition), (int) (endPosition - fromPosition));
     }

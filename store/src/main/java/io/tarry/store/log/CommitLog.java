@@ -12,7 +12,6 @@ import io.tarry.store.queue.QueueId;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
-import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -166,16 +165,33 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * Brings an entry into memory. In a segment it reads just those pages, where a page fault would read a hundred
-     * kilobytes around them too. In a packed file, what lies around is the same partition's.
+     * Brings an entry into memory without what lies around it. Call it before a read that has no others nearby.
+     *
+     * @param bytes the size of its body, or 0 if that is not known
      */
-    public void load(long position, int bytes, Lease lease) throws DamagedFileException {
+    public void load(long position, int bytes) throws DamagedFileException {
+        try (var lease = new Lease()) {
+            MappedFile segment = segments.find(position);
+            if (segment == null || !lease.hold(segment)) {
+                holdPacked(position, lease).load(position);
+                return;
+            }
+            long entryPosition = position - Frame.ENTRY_HEADER_BYTES;
+            segment.load(entryPosition, Frame.entryBytes(bytes));
+            if (bytes == 0) {
+                segment.load(
+                        entryPosition, segment.buffer().getInt(segment.indexOf(entryPosition) + Frame.ENTRY_LENGTH_AT));
+            }
+        }
+    }
+
+    /** The same for a segment's entry, without waiting. In a packed file, a partition's entries lie together anyway. */
+    public void beginLoading(long position, int bytes) {
         MappedFile segment = segments.find(position);
-        if (segment == null || !lease.hold(segment)) {
-            findPacked(position, lease);
-        } else if (segment.buffer().slice(segment.indexOf(position) - Frame.ENTRY_HEADER_BYTES, Frame.entryBytes(bytes))
-                instanceof MappedByteBuffer pages) {
-            pages.load();
+        try (var lease = new Lease()) {
+            if (segment != null && lease.hold(segment)) {
+                segment.beginLoading(position, bytes);
+            }
         }
     }
 
@@ -183,10 +199,7 @@ public final class CommitLog implements AutoCloseable {
     public boolean isInMemory(long position) {
         MappedFile segment = segments.find(position);
         try (var lease = new Lease()) {
-            return segment == null
-                    || !lease.hold(segment)
-                    || !(segment.buffer().slice(segment.indexOf(position), 1) instanceof MappedByteBuffer page)
-                    || page.isLoaded();
+            return segment == null || !lease.hold(segment) || segment.isInMemory(position);
         }
     }
 
@@ -232,11 +245,15 @@ public final class CommitLog implements AutoCloseable {
     }
 
     private @Nullable StoredEntry findPacked(long position, Lease lease) throws DamagedFileException {
+        return holdPacked(position, lease).find(position);
+    }
+
+    private PackedStretch holdPacked(long position, Lease lease) {
         PackedStretch stretch;
         do { // A file is unmapped only after its replacement is in force.
             stretch = requireNonNull(packed.at(position), "The log is closed");
         } while (!stretch.hold(lease));
-        return stretch.find(position);
+        return stretch;
     }
 
     /** Names a position for an operator. */

@@ -113,8 +113,19 @@ public final class PackedFile {
                 : buffer.getInt(buffer.getInt(slotAt + SLOT_ENTRY_AT) + ENTRY_HEADER_AT + EntryHeader.BODY_BYTES_AT);
     }
 
+    /** Brings an entry into memory without its neighbours, if the file has it. */
+    void load(long position) throws DamagedFileException {
+        int slotAt = slotOf(position);
+        if (slotAt >= 0) {
+            int at = buffer.getInt(slotAt + SLOT_ENTRY_AT);
+            file.load(at, ENTRY_BODY_AT);
+            file.load(at + ENTRY_BODY_AT, buffer.getInt(at + ENTRY_HEADER_AT + EntryHeader.BODY_BYTES_AT));
+        }
+    }
+
     Entry peek(Samples.Sample sample) throws DamagedFileException {
         int bodyAt = buffer.getInt(slotOf(sample.position()) + SLOT_ENTRY_AT) + ENTRY_BODY_AT;
+        file.load(bodyAt, Stretch.PEEK_BYTES);
         return new StoredEntry(
                 sample.header(),
                 sample.position(),

@@ -55,6 +55,12 @@ public record PackedStretch(
         return entry != null || keyed == null ? entry : keyed.find(position);
     }
 
+    void load(long position) throws DamagedFileException {
+        for (PackedFile part : parts()) {
+            part.load(position);
+        }
+    }
+
     @Override
     public EntryScan scan() {
         return keyed == null ? plain.scan() : new MergedScan(plain.scan(), keyed.scan());

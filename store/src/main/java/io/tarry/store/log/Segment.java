@@ -66,6 +66,7 @@ public record Segment(MappedFileQueue segments, MappedFile file) implements Stre
 
     @Override
     public Entry peek(Samples.Sample sample) {
+        file.load(sample.position(), PEEK_BYTES);
         ByteBuffer body = file.buffer()
                 .slice(file.indexOf(sample.position()), sample.header().bodyBytes());
         return new StoredEntry(sample.header(), sample.position(), body);

@@ -7,6 +7,9 @@ import java.util.List;
 
 /** The log between two segment boundaries: one segment as it was written, or what cleaning has kept of some. */
 public sealed interface Stretch permits Segment, PackedStretch {
+    /** Has the fixed fields of every kind of entry. */
+    int PEEK_BYTES = 64;
+
     long startPosition();
 
     long endPosition();
@@ -19,6 +22,6 @@ public sealed interface Stretch permits Segment, PackedStretch {
     /** Reads the entries. A segment must be sealed. */
     EntryScan scan();
 
-    /** Returns one of this stretch's samples, without reading or checking its body. */
+    /** Returns one of this stretch's samples, unchecked, with only the first {@link #PEEK_BYTES} of its body read from the disk. */
     Entry peek(Samples.Sample sample) throws DamagedFileException;
 }

@@ -26,6 +26,14 @@ public final class Batches {
         return batch;
     }
 
+    /** The same for a batch that is read without its neighbours in the log. */
+    public static @Nullable ByteBuffer readAlone(CommitLog log, ConsumeQueue queue, long slotIndex, Lease lease)
+            throws DamagedFileException {
+        Slot slot = queue.slot(slotIndex);
+        log.load(slot.position(), slot.bytes());
+        return read(log, queue, slotIndex, lease);
+    }
+
     /** The batch's CRC leaves out its first fields, so those are compared with the slot. */
     private static boolean isSound(ByteBuffer batch, Slot slot) {
         return Batch.declaredBytes(batch, 0) == batch.limit()
