@@ -49,6 +49,11 @@ public final class ColdRead implements Benchmark {
                 PrimitiveIterator.OfInt partitions = IntStream.range(0, PARTITIONS)
                         .map(i -> i * STRIDE % PARTITIONS + i * STRIDE / PARTITIONS)
                         .iterator();
+                // Few partitions can be spared, so the code is warmed up on one that is soon in memory.
+                int warm = partitions.nextInt();
+                for (long endNs = System.nanoTime() + bench.warmUpTime().toNanos() / 3; System.nanoTime() - endNs < 0; ) {
+                    readOne(reader, warm);
+                }
                 for (int warmUp = 0; warmUp < 10; warmUp++) {
                     readOne(reader, partitions.nextInt());
                 }
