@@ -18,6 +18,11 @@
   </properties>
 
   <dependencies>
+    <!-- First on the class path: its classes are too old for the JVM to archive, so a start has to find its jar. -->
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.tarry</groupId>
       <artifactId>tarry-protocol-adapter</artifactId>
@@ -43,10 +48,6 @@
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
       <version>${prometheus.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
       <groupId>ch.qos.logback</groupId>

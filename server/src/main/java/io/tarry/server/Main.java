@@ -14,36 +14,30 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import picocli.CommandLine;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code tarry} command. Exits with 0 on success, 1 on a failure and 2 on a wrong command line or setting. */
-@Command(
-        name = "tarry",
-        description = "A Kafka-compatible broker that can deliver a message later.",
-        mixinStandardHelpOptions = true,
-        versionProvider = Version.class,
-        scope = ScopeType.INHERIT)
 public final class Main {
-    private static final String SERVE = "serve";
 
     private Main() {}
 
     public static void main(String[] arguments) {
         tuneLibraries();
-        boolean serves = arguments.length > 0 && arguments[0].equals(SERVE);
+        boolean serves = arguments.length > 0 && arguments[0].equals(ServeCommand.NAME);
         if (serves) {
             Preloader.start();
         }
-        System.exit((serves ? serveOnly() : commandLine()).execute(arguments));
+        System.exit((serves ? serveOnly(new ServeCommand()) : commandLine()).execute(arguments));
     }
 
     static CommandLine commandLine() {
         return with(
-                ServeCommand.class,
+                new ServeCommand().spec(),
                 SendCommand.class,
                 TailCommand.class,
                 DelayedCommand.class,
@@ -53,12 +47,27 @@ public final class Main {
     }
 
     /** Reading the other commands' annotations would be a third of a start. */
-    static CommandLine serveOnly() {
-        return with(ServeCommand.class);
+    static CommandLine serveOnly(ServeCommand serve) {
+        return with(serve.spec());
     }
 
-    private static CommandLine with(Class<?>... subcommands) {
-        var root = new CommandLine(new Main());
+    private static CommandLine with(Object... subcommands) {
+        CommandSpec spec = CommandSpec.create()
+                .name("tarry")
+                .scopeType(ScopeType.INHERIT)
+                .versionProvider(new Version())
+                .addOption(OptionSpec.builder("-h", "--help")
+                        .usageHelp(true)
+                        .scopeType(ScopeType.INHERIT)
+                        .description("Show this help message and exit.")
+                        .build())
+                .addOption(OptionSpec.builder("-V", "--version")
+                        .versionHelp(true)
+                        .scopeType(ScopeType.INHERIT)
+                        .description("Print version information and exit.")
+                        .build());
+        spec.usageMessage().description("A Kafka-compatible broker that can deliver a message later.");
+        var root = new CommandLine(spec);
         Arrays.stream(subcommands).forEach(root::addSubcommand);
         return root.setExpandAtFiles(false)
                 .setOut(new PrintWriter(System.out, /* autoFlush= */ true, UTF_8))
@@ -76,6 +85,7 @@ public final class Main {
 
     /** These are read once for the whole JVM, so they are set here and never by a server. */
     static void tuneLibraries() {
+        DirectLogging.choose();
         var properties = System.getProperties();
         properties.putIfAbsent("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         properties.putIfAbsent("io.netty.leakDetection.level", "disabled");

@@ -29,12 +29,8 @@ public final class Rehearsal {
         Main.tuneLibraries();
         Preloader.start();
         Path folder = Files.createTempDirectory("tarry-rehearsal");
-        ServeCommand serve = Main.serveOnly()
-                .parseArgs("serve", "--port=0", "--http-port=0", "--data-dir=" + folder)
-                .subcommand()
-                .commandSpec()
-                .commandLine()
-                .getCommand();
+        var serve = new ServeCommand();
+        Main.serveOnly(serve).parseArgs("serve", "--port=0", "--http-port=0", "--data-dir=" + folder);
         try {
             for (int start = 0; start < 2; start++) { // The second has something to recover.
                 try (TarryServer server =

@@ -7,7 +7,6 @@ import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -17,47 +16,55 @@ import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 
-/** {@code tarry serve}: runs a server until a signal stops it or it fails. */
-@Command(
-        name = "serve",
-        description = "Runs the broker until it is stopped.",
-        sortOptions = false,
-        footer = {
-            "",
-            "Flags override TARRY_* environment variables, which override the file.",
-            "For example, TARRY_NUM_NETWORK_THREADS sets num.network.threads."
-        })
+/**
+ * {@code tarry serve}: runs a server until a signal stops it or it fails. Unlike the other commands it has no annotations,
+ * because reading them would be a tenth of a start.
+ */
 final class ServeCommand implements Callable<Integer> {
+    static final String NAME = "serve";
+
     private static final int MAX_PORT = 65_535;
 
-    @Option(names = "--data-dir", paramLabel = "D", description = "The data folder, log.dirs (default: ./data).")
-    @Nullable
-    String dataDir;
+    private final CommandSpec spec = CommandSpec.wrapWithoutInspection(this).name(NAME);
+    private final OptionSpec dataDir =
+            option("--data-dir", "D", String.class, "The data folder, log.dirs (default: ./data).");
+    private final OptionSpec port =
+            option("--port", "P", Integer.class, "The listener's port (default: 9092; 0 picks one).");
+    private final OptionSpec httpPort = option(
+            "--http-port", "P", String.class, "The HTTP API's port, http.port (default: the listener's plus 100).");
+    private final OptionSpec configFile = option("--config", "FILE", Path.class, "A file of key=value settings.");
+    private final OptionSpec assignments =
+            option("--set", "key=value", String[].class, "One setting. May be repeated.");
+    private final OptionSpec testClock =
+            option("--test-clock", "", boolean.class, "For tests: lets POST /api/clock/advance skip time.");
 
-    @Option(names = "--port", paramLabel = "P", description = "The listener's port (default: 9092; 0 picks one).")
-    @Nullable
-    Integer port;
+    ServeCommand() {
+        spec.usageMessage()
+                .description("Runs the broker until it is stopped.")
+                .sortOptions(false)
+                .footer(
+                        "",
+                        "Flags override TARRY_* environment variables, which override the file.",
+                        "For example, TARRY_NUM_NETWORK_THREADS sets num.network.threads.");
+    }
 
-    @Option(
-            names = "--http-port",
-            paramLabel = "P",
-            description = "The HTTP API's port, http.port (default: the listener's plus 100).")
-    @Nullable
-    String httpPort;
+    private OptionSpec option(String name, String label, Class<?> type, String description) {
+        OptionSpec option = OptionSpec.builder(name)
+                .paramLabel(label)
+                .type(type)
+                .description(description)
+                .build();
+        spec.addOption(option);
+        return option;
+    }
 
-    @Option(names = "--config", paramLabel = "FILE", description = "A file of key=value settings.")
-    @Nullable
-    Path configFile;
-
-    @Option(names = "--set", paramLabel = "key=value", description = "One setting. May be repeated.")
-    List<String> assignments = new ArrayList<>();
-
-    @Option(names = "--test-clock", description = "For tests: lets POST /api/clock/advance skip time.")
-    boolean testClock;
+    CommandSpec spec() {
+        return spec;
+    }
 
     @Override
     public Integer call() {
@@ -80,22 +87,22 @@ final class ServeCommand implements Callable<Integer> {
 
     Settings loadSettings(Map<String, String> environment) throws SettingsException {
         var loader = new SettingsLoader(TarryServer.definitions(), ServerConfig.ALIASES);
-        if (configFile != null) {
-            loader.addFile(configFile);
+        if (configFile.getValue() instanceof Path file) {
+            loader.addFile(file);
         }
         loader.addEnvironment(environment);
-        loader.addAssignments(assignments, "--set");
-        if (dataDir != null) {
-            loader.add(ServerConfig.LOG_DIRS, dataDir, "--data-dir");
+        loader.addAssignments(assignments.stringValues(), "--set");
+        if (dataDir.getValue() instanceof String folder) {
+            loader.add(ServerConfig.LOG_DIRS, folder, "--data-dir");
         }
-        if (httpPort != null) {
-            loader.add(HttpConfig.PORT, httpPort, "--http-port");
+        if (httpPort.getValue() instanceof String number) {
+            loader.add(HttpConfig.PORT, number, "--http-port");
         }
-        if (testClock) {
+        if (testClock.getValue() instanceof Boolean wanted && wanted) {
             loader.add(ServerConfig.TEST_CLOCK, "true", "--test-clock");
         }
-        if (port != null) {
-            changePort(loader, port);
+        if (port.getValue() instanceof Integer number) {
+            changePort(loader, number);
         }
         return loader.load();
     }

@@ -71,8 +71,8 @@ class ServeCommandTest {
 
     private static Map<String, String> settings(Map<String, String> environment, String... flags)
             throws SettingsException {
-        return CommandLine.populateCommand(new ServeCommand(), flags)
-                .loadSettings(environment)
-                .values();
+        var serve = new ServeCommand();
+        new CommandLine(serve.spec()).parseArgs(flags);
+        return serve.loadSettings(environment).values();
     }
 }

@@ -1,7 +1,5 @@
 package io.tarry.broker.find;
 
-import io.tarry.scheduler.entry.Cursor;
-
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;

@@ -64,7 +64,7 @@ public final class Aborts {
             throws DamagedFileException {
         queue.check(slot);
         log.load(queue.position(slot), queue.bytes(slot));
-ByteBuffer body = log.read(queue.position(slot), queue.bytes(slot), lease);
+        ByteBuffer body = log.read(queue.position(slot), queue.bytes(slot), lease);
         AbortedRange range = body == null ? null : AbortedRange.read(body);
         if (body != null && range == null) {
             throw log.damageAt(queue.position(slot));
