@@ -12,7 +12,7 @@ import java.util.Comparator;
 
 /** Reads a {@link RunFile} from some timer on, with one block in memory. */
 final class RunReader implements Closeable {
-    static final Comparator<RunReader> BY_HEAD = Comparator.comparing(RunReader::head);
+    static final Comparator<RunReader> BY_HEAD = (one, other) -> one.head.compareTo(other.head);
 
     private final RunFile run;
     private final DiskFile file;

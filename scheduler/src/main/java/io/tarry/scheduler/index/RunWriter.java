@@ -7,16 +7,19 @@ import io.tarry.store.env.DiskFile;
 import io.tarry.store.file.NoRoomException;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** Writes a {@link RunFile} from timers that come in order. */
 final class RunWriter implements Closeable {
 
+    /** The kernel takes a large write at a fraction of the cost of its pieces. */
+    private static final int BLOCKS_PER_WRITE = 16;
+
     private final Path folder;
     private final long id;
     private final DiskFile file;
-    private final Encoder block = new Encoder(RunFile.BLOCK_BYTES);
+    private final Encoder blocks = new Encoder(RunFile.BLOCK_BYTES);
+    private int blockAt;
     private long count;
     private long writtenBytes;
 
@@ -28,31 +31,37 @@ final class RunWriter implements Closeable {
 
     /** After a failure, the timer has not been added, and this or {@link #finish} can be tried again. */
     void add(Timer timer) throws IOException {
-        if (block.size() == RunFile.BLOCK_TIMERS * Timer.BYTES) {
-            writeBlock();
+        if (blocks.size() == BLOCKS_PER_WRITE * RunFile.BLOCK_BYTES) {
+            write();
         }
-        timer.write(block);
-        count++;
+        timer.write(blocks);
+        if (++count % RunFile.BLOCK_TIMERS == 0) {
+            sealBlock();
+        }
     }
 
     RunFile finish() throws IOException {
-        if (block.size() > 0) {
-            writeBlock();
+        if (blocks.size() > blockAt) {
+            sealBlock();
         }
+        write();
         return new RunFile(folder, id, count);
     }
 
-    private void writeBlock() throws IOException {
-        int timerBytes = block.size();
-        ByteBuffer sealed = Checksum.seal(block);
-        block.truncate(timerBytes);
+    private void sealBlock() {
+        blockAt = blocks.putInt(Checksum.of(blocks.backing(), blockAt, blocks.size() - blockAt))
+                .size();
+    }
+
+    private void write() throws IOException {
         try {
-            file.write(sealed, writtenBytes);
+            file.write(blocks.toBuffer(), writtenBytes);
         } catch (IOException e) {
             throw new NoRoomException(e);
         }
-        writtenBytes += sealed.limit();
-        block.truncate(0);
+        writtenBytes += blocks.size();
+        blocks.truncate(0);
+        blockAt = 0;
     }
 
     @Override
