@@ -145,6 +145,8 @@
             <exclude>org.apache.kafka:kafka_2.13</exclude>
           </classpathDependencyExcludes>
           <excludedGroups>${tarry.excludedTags}</excludedGroups>
+          <!-- Most of these tests wait for processes to start, or for time-outs. -->
+          <forkCount>2</forkCount>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <tarry.launcher>${tarry.launcher}</tarry.launcher>

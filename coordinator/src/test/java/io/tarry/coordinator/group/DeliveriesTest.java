@@ -21,6 +21,7 @@ import io.tarry.coordinator.share.Deliveries;
 import io.tarry.coordinator.share.PartitionId;
 import io.tarry.coordinator.share.ShareAnswer;
 import io.tarry.coordinator.share.ShareLag;
+import io.tarry.coordinator.share.SharePartitions;
 import io.tarry.coordinator.share.ShareProgress;
 import io.tarry.coordinator.share.ShareQuery;
 import io.tarry.coordinator.share.ShareRequest;
@@ -117,6 +118,46 @@ class DeliveriesTest {
         assertThat(lag()).isEqualTo(new ShareLag(100_000, 100_000));
         node.advance(Duration.ofHours(1));
         assertThat(new Worker("b").take(2)).containsExactly("0-0#2", "2-2#2");
+    }
+
+    @Test
+    void newJobsWaitBehindAFullBacklogUntilRetriesHaveGone() {
+        start("share.retry.backoff.ms=3600000");
+        var worker = new Worker("a");
+        List<Byte> everyOtherFails = IntStream.range(0, 2000)
+                .mapToObj(i -> i % 2 == 0 ? RELEASE.id : ACCEPT.id)
+                .toList();
+        for (int first = 0; first < 500_000; first += 2000) {
+            produce(2000);
+            worker.take(2000);
+            worker.answer(new Acknowledgement.Sent(first, first + 1999, everyOtherFails));
+        }
+        produce(1);
+        assertThat(worker.take(1)).isEmpty();
+        assertThat(lag()).isEqualTo(new ShareLag(250_001, 250_000));
+
+        node.advance(Duration.ofHours(1));
+        var taken = new ArrayList<String>();
+        while (taken.addAll(worker.take(1999))) {
+            worker.acceptLastTaken();
+        }
+        assertThat(taken).hasSize(250_001).startsWith("0-0#2").endsWith("500000-500000#1");
+    }
+
+    @Test
+    void partitionsBeyondTheLimitAreRefusedUntilSomeAreRemoved() {
+        start();
+        node.createTopic("wide", 1000);
+        List<Partition> wide = node.broker().topics().named("wide").partitions();
+        Map<Partition, Long> offsets = wide.stream().collect(Collectors.toMap(each -> each, each -> 0L));
+        SharePartitions shares = node.groups().deliveries().partitions();
+        IntStream.range(0, 99).forEach(group -> get(shares.reset("group-" + group, offsets)));
+
+        assertThatThrownBy(() -> get(shares.reset("last", offsets))).hasMessageContaining("may read 100000 partitions");
+
+        get(shares.remove(GROUP, List.of(jobs())));
+        get(shares.reset("last", offsets));
+        assertThat(shares.lags()).hasSize(100);
     }
 
     @Test
@@ -392,6 +433,15 @@ class DeliveriesTest {
             lastTaken.forEach(run -> assertThat(answer(run.firstOffset(), run.lastOffset(), answer))
                     .isEqualTo(Errors.NONE));
             return taken;
+        }
+
+        void acceptLastTaken() {
+            List<Acknowledgement.Sent> all = lastTaken.stream()
+                    .map(run -> new Acknowledgement.Sent(run.firstOffset(), run.lastOffset(), List.of(ACCEPT.id)))
+                    .toList();
+            get(node.groups()
+                    .deliveries()
+                    .acknowledge(ShareRequest.of(Rights.ALL, GROUP, name, epoch++, false, Map.of(id, all))));
         }
 
         Errors answer(long first, long last, AcknowledgeType type) {

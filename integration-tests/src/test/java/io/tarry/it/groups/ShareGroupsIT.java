@@ -1,5 +1,8 @@
 package io.tarry.it.groups;
 
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
+
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Patience.await;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.ACCEPT;
@@ -111,6 +114,25 @@ class ShareGroupsIT {
                                 "__dlq.errors.message=Offset rejected by client.");
             });
         }
+    }
+
+    @Test
+    void workerOverItsQuotaIsSlowedAndLosesNothing() {
+        Topic jobs = clients.newTopic(1);
+        get(clients.admin()
+                .alterClientQuotas(List.of(new ClientQuotaAlteration(
+                        new ClientQuotaEntity(Map.of("client-id", "slowed")),
+                        List.of(new ClientQuotaAlteration.Op("consumer_byte_rate", 10_000.0)))))
+                .all());
+        var worker = clients.worker(clients.newShareGroup(), jobs, SHORT_WAIT, "client.id=slowed");
+        for (String job : List.of("x".repeat(105_000), "next")) {
+            get(clients.producer().send(Clients.record(jobs, job)));
+            assertThat(work(worker, ACCEPT)).containsExactly(job + "#1");
+        }
+        assertThat(worker.metrics()).anySatisfy((name, metric) -> {
+            assertThat(name.name()).isEqualTo("fetch-throttle-time-max");
+            assertThat((double) metric.metricValue()).isGreaterThan(400);
+        });
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.tarry.it.security;
 
+import com.sun.net.httpserver.HttpExchange;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpServer;
@@ -32,13 +34,25 @@ final class Issuer implements AutoCloseable {
 
     Issuer() throws IOException, JoseException {
         rotate();
-        server.createContext("/", exchange -> {
-            byte[] keys = new JsonWebKeySet(key).toJson().getBytes(UTF_8);
-            exchange.sendResponseHeaders(200, keys.length);
-            exchange.getResponseBody().write(keys);
-            exchange.close();
+        server.createContext("/keys", exchange -> answer(exchange, new JsonWebKeySet(key).toJson()));
+        // The path names the user, whatever the client's credentials are.
+        server.createContext("/token/", exchange -> {
+            String user = exchange.getRequestURI().getPath().substring("/token/".length());
+            answer(exchange, "{\"access_token\": \"%s\"}".formatted(token(user)));
         });
         server.start();
+    }
+
+    private static void answer(HttpExchange exchange, String json) throws IOException {
+        byte[] body = json.getBytes(UTF_8);
+        exchange.getResponseHeaders().set("Content-Type", "application/json");
+        exchange.sendResponseHeaders(200, body.length);
+        exchange.getResponseBody().write(body);
+        exchange.close();
+    }
+
+    String tokenUrl(String user) {
+        return keysUrl().replace("/keys", "/token/" + user);
     }
 
     void rotate() throws JoseException {

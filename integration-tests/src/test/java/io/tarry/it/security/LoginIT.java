@@ -5,6 +5,7 @@ import static io.tarry.it.harness.Clients.record;
 import static io.tarry.it.security.Guarded.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.it.harness.Build;
@@ -236,6 +237,21 @@ class LoginIT {
                 "-X security.protocol=SSL -X ssl.ca.location=%s -X ssl.key.location=%2$s -X ssl.certificate.location=%2$s";
         assertKcatIsAlice(MUTUAL, tls.formatted(server.certificate(), alice.pem()));
         assertKcatIsRefused(MUTUAL, tls.formatted(server.certificate(), stranger.pem()), "alert");
+    }
+
+    @Test
+    void kcatGetsInWithATokenFromTheIssuerAndNoOther() throws Exception {
+        try (var kcat = new Kcat(tarry.listener(SASL_PLAINTEXT))) {
+            assumeTrue(
+                    String.join("", kcat.start("-V").awaitSuccess()).contains("oidc"),
+                    "This kcat's librdkafka cannot fetch tokens");
+        }
+        String login = "-X security.protocol=SASL_PLAINTEXT -X sasl.mechanism=OAUTHBEARER -X sasl.oauthbearer.method=oidc"
+                + " -X sasl.oauthbearer.client.id=kcat -X sasl.oauthbearer.client.secret=any -X sasl.oauthbearer.token.endpoint.url=";
+        assertKcatIsAlice(SASL_PLAINTEXT, login + issuer.tokenUrl("alice"));
+        try (var other = new Issuer()) {
+            assertKcatIsRefused(SASL_PLAINTEXT, login + other.tokenUrl("alice"), "Authentication failed");
+        }
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.tarry.protocol.api;
 
+import io.tarry.protocol.WrappedHandler;
+
 import io.tarry.broker.Broker;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.ForwardedRequest;
@@ -14,7 +16,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /** A handler on a node that may not lead. The leader answers everything itself, and {@link Route} says what the others do. */
-record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implements ApiHandler<Q> {
+record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implements WrappedHandler<Q> {
     /** A client that asks where the leader is must soon hear that there is none, if that has gone silent. */
     private static final long QUESTION_TIMEOUT_MS = 1000;
 
@@ -104,23 +106,5 @@ record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implem
                 .thenApplyAsync(forwarded::decodeAnswer, request.eventLoop());
     }
 
-    @Override
-    public ApiKeys key() {
-        return handler.key();
-    }
-
-    @Override
-    public short oldestVersion() {
-        return handler.oldestVersion();
-    }
-
-    @Override
-    public short latestVersion() {
-        return handler.latestVersion();
-    }
-
-    @Override
-    public Pipelining pipelining() {
-        return handler.pipelining();
-    }
+    
 }

@@ -15,7 +15,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -317,13 +316,7 @@ public final class DueIndex implements AutoCloseable {
     }
 
     private void deleteUnusedFiles() throws IOException {
-        disk.createFolder(folder);
-        Set<Path> used = runs.stream().map(reader -> reader.run().path()).collect(Collectors.toSet());
-        for (Path file : disk.list(folder)) {
-            if (!used.contains(file)) {
-                disk.delete(file);
-            }
-        }
+        disk.keepOnly(folder, runs.stream().map(reader -> reader.run().path()).collect(Collectors.toSet()));
     }
 
     @Override

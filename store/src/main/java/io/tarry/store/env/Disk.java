@@ -8,6 +8,7 @@ import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The file system. A change to a folder's list of files survives a power cut only after {@link #syncFolder}. */
@@ -41,6 +42,16 @@ public interface Disk {
     /** Takes the lock that the file stands for, until the result is closed. Returns null if someone holds it. */
     @Nullable
     Closeable tryLock(Path file) throws IOException;
+
+    /** Leaves the folder with these files and no other. */
+    default void keepOnly(Path folder, Set<Path> kept) throws IOException {
+        createFolder(folder);
+        for (Path file : list(folder)) {
+            if (!kept.contains(file)) {
+                delete(file);
+            }
+        }
+    }
 
     /** Reads a whole small file. */
     default ByteBuffer readAll(Path path) throws IOException {

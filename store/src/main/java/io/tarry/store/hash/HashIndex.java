@@ -301,13 +301,7 @@ public final class HashIndex implements AutoCloseable {
     }
 
     private void deleteUnusedFiles() throws IOException {
-        disk.createFolder(folder);
-        Set<Path> used = runs.stream().map(HashRun::path).collect(Collectors.toSet());
-        for (Path file : disk.list(folder)) {
-            if (!used.contains(file)) {
-                disk.delete(file);
-            }
-        }
+        disk.keepOnly(folder, runs.stream().map(HashRun::path).collect(Collectors.toSet()));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.tarry.protocol.api.access;
 
+import io.tarry.protocol.WrappedHandler;
+
 import io.tarry.broker.access.Acls;
 import io.tarry.broker.access.Rights;
 import io.tarry.protocol.ApiHandler;
@@ -10,7 +12,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /** A handler behind its row of the {@link AccessTable}. */
-record Guarded<Q extends ApiMessage>(ApiHandler<Q> handler, Rule<Q> rule, Acls acls) implements ApiHandler<Q> {
+record Guarded<Q extends ApiMessage>(ApiHandler<Q> handler, Rule<Q> rule, Acls acls) implements WrappedHandler<Q> {
     @Override
     public CompletableFuture<? extends ApiMessage> handle(Request<Q> request) {
         Rights rights =
@@ -18,23 +20,5 @@ record Guarded<Q extends ApiMessage>(ApiHandler<Q> handler, Rule<Q> rule, Acls a
         return rule.apply(new Checked<>(request, request.body(), rights), handler::handle);
     }
 
-    @Override
-    public ApiKeys key() {
-        return handler.key();
-    }
-
-    @Override
-    public short oldestVersion() {
-        return handler.oldestVersion();
-    }
-
-    @Override
-    public short latestVersion() {
-        return handler.latestVersion();
-    }
-
-    @Override
-    public Pipelining pipelining() {
-        return handler.pipelining();
-    }
+    
 }
