@@ -149,6 +149,7 @@
           <forkCount>2</forkCount>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
+            <tarry.fork>${surefire.forkNumber}</tarry.fork>
             <tarry.launcher>${tarry.launcher}</tarry.launcher>
             <tarry.version>${project.version}</tarry.version>
             <tarry.buildDirectory>${project.build.directory}</tarry.buildDirectory>

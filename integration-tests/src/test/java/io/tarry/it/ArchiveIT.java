@@ -4,9 +4,9 @@ import static io.tarry.it.harness.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ class ArchiveIT {
                                 .replace("/var/lib/tarry", home.resolve("data").toString())
                                 .replace("0.0.0.0", "127.0.0.1")
                                 .replace("9092", "0")
-                                .replace("9192", "" + Broker.freePort())));
+                                .replace("9192", "" + Ports.reserve())));
         String check = Pattern.compile("HEALTHCHECK .* CMD (.*)")
                 .matcher(dockerfile)
                 .results()

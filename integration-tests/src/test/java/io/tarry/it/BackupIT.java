@@ -2,10 +2,10 @@ package io.tarry.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class BackupIT {
     @Test
     void restoredCopyHasItsRecordsAndHoldsBackWhatMayHaveBeenDelivered() {
-        var http = new Http(Broker.freePort());
+        var http = new Http(Ports.reserve());
         try (Tarry restored = new Tarry()
                 .withOptions("--test-clock", "--http-port", "" + http.port())
                 .withSetting("delay.release.paused=true")) {

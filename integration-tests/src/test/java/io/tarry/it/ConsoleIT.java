@@ -3,10 +3,10 @@ package io.tarry.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ class ConsoleIT {
         assumeTrue(
                 ChildProcess.start(List.of("sh", "-c", "command -v chromium")).awaitExit() == 0,
                 "chromium is not on the PATH");
-        var http = new Http(Broker.freePort());
+        var http = new Http(Ports.reserve());
         try (Tarry tarry =
                 new Tarry().withOptions("--http-port", "" + http.port()).start()) {
             http.call("POST", "/api/records", """

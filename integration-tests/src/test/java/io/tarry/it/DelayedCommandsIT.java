@@ -3,10 +3,10 @@ package io.tarry.it;
 import static io.tarry.it.harness.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
 import java.time.LocalDate;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.TestInstance;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class DelayedCommandsIT {
-    private final Http http = new Http(Broker.freePort());
+    private final Http http = new Http(Ports.reserve());
 
     @AutoClose
     private final Tarry tarry = new Tarry()

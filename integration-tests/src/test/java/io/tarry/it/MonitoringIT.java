@@ -2,10 +2,10 @@ package io.tarry.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class MonitoringIT {
-    private final Http http = new Http(Broker.freePort());
+    private final Http http = new Http(Ports.reserve());
 
     @AutoClose
     private final Tarry tarry =

@@ -3,10 +3,10 @@ package io.tarry.it;
 import static io.tarry.it.harness.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Kcat;
+import io.tarry.it.harness.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ class ReadmeIT {
 
     @Test
     void quickStartPrintsNowAndThenLater() throws IOException {
-        int port = Broker.freePort();
+        int port = Ports.reserve();
         Kcat.requireInstalled();
         Map<String, String> environment = Map.of(
                 "CHECKOUT",

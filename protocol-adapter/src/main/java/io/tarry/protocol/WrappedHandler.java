@@ -1,7 +1,7 @@
 package io.tarry.protocol;
 
-import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
 
 /** A step in front of a handler, which serves the same versions of the same API. */
 public interface WrappedHandler<Q extends ApiMessage> extends ApiHandler<Q> {

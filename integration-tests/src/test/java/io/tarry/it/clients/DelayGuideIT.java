@@ -2,12 +2,12 @@ package io.tarry.it.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Kcat;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
 import java.io.IOException;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DelayGuideIT {
     private static final Path INSTALLS = Build.DIRECTORY.resolve("clients");
 
-    private final Http http = new Http(Broker.freePort());
+    private final Http http = new Http(Ports.reserve());
 
     @AutoClose
     private final Tarry tarry = new Tarry()

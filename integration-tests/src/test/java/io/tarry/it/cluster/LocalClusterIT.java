@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.TestCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -24,7 +24,7 @@ class LocalClusterIT {
     void oneCommandRunsThreeNodesThatTrustOnlyTheirOwnAuthority() throws Exception {
         Path folder = Build.newFolder("local cluster");
         Path keys = selfSigned(folder, "ours");
-        int port = TestCluster.reservePorts(203);
+        int port = Ports.reserve(203);
         ChildProcess local = ChildProcess.start(
                 List.of(
                         Build.LAUNCHER.toString(),

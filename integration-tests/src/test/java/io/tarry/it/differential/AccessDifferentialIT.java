@@ -3,8 +3,8 @@ package io.tarry.it.differential;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.differential.scenarios.GuardedScenarios;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -27,13 +27,13 @@ class AccessDifferentialIT {
 
     @BeforeAll
     static void playToBothBrokers() throws IOException {
-        int kafkasLoginPort = Broker.freePort();
+        int kafkasLoginPort = Ports.reserve();
         String kafkasGuest =
                 "listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s=\"%s\";\n"
                         .formatted(Script.GUEST, Script.GUEST_PASSWORD);
         try (var kafka = new ApacheKafka(",SASL_PLAINTEXT://127.0.0.1:" + kafkasLoginPort, SETTINGS + kafkasGuest);
                 var tarry = new Tarry()) {
-            int tarrysLoginPort = Broker.freePort();
+            int tarrysLoginPort = Ports.reserve();
             SETTINGS.lines().forEach(tarry::withSetting);
             tarry.withListeners("SASL_PLAINTEXT://127.0.0.1:" + tarrysLoginPort + ",PLAINTEXT://127.0.0.1:0")
                     .withSetting("sasl.first.user=" + Script.GUEST)

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Wire;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -48,7 +49,7 @@ final class ApacheKafka implements Broker {
             """;
 
     private final Path folder = Build.newFolder("kafka");
-    private final int port = Broker.freePort();
+    private final int port = Ports.reserve();
     private final ChildProcess process;
     private int barrierCount;
 
@@ -58,7 +59,7 @@ final class ApacheKafka implements Broker {
 
     /** Each further listener follows a comma. */
     ApacheKafka(String moreListeners, String moreSettings) throws IOException {
-        int controllerPort = await("a second port").until(Broker::freePort, other -> other != port);
+        int controllerPort = Ports.reserve();
         String settings = Files.writeString(
                         folder.resolve("server.properties"),
                         SETTINGS.formatted(port, controllerPort, folder.resolve("data"), moreListeners) + moreSettings)

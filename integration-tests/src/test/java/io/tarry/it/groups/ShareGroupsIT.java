@@ -1,8 +1,5 @@
 package io.tarry.it.groups;
 
-import org.apache.kafka.common.quota.ClientQuotaAlteration;
-import org.apache.kafka.common.quota.ClientQuotaEntity;
-
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Patience.await;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.ACCEPT;
@@ -11,10 +8,10 @@ import static org.apache.kafka.clients.consumer.AcknowledgeType.RELEASE;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.RENEW;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.Topic;
@@ -29,6 +26,8 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.common.message.ShareFetchRequestData;
 import org.apache.kafka.common.message.ShareFetchResponseData;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -41,7 +40,7 @@ class ShareGroupsIT {
         "test.clock.enable=true"
     };
     private static final String SHORT_WAIT = "fetch.max.wait.ms=50";
-    private static final Http HTTP = new Http(Broker.freePort());
+    private static final Http HTTP = new Http(Ports.reserve());
 
     @AutoClose
     private static final Tarry TARRY = start();

@@ -1,10 +1,7 @@
 package io.tarry.it.harness;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 
 /** A process that serves Kafka's protocol on the loopback interface. */
 public interface Broker extends AutoCloseable {
@@ -33,14 +30,5 @@ public interface Broker extends AutoCloseable {
             @Override
             public void close() {}
         };
-    }
-
-    /** For where a port must be named in advance. Port 0 is safer, as nothing can take it meanwhile. */
-    static int freePort() {
-        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -23,7 +23,7 @@ public final class Tarry implements Broker {
             new HashMap<>(Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1", "TARRY_HTTP_PORT", "0"));
     private List<String> wrapper = List.of();
     private String listeners = "";
-    private int port;
+    private int port = Ports.reserve();
     private ChildProcess process;
 
     /** One broker with default settings, for all tests that keep to their own topics and leave it running. */

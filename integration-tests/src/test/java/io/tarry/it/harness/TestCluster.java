@@ -7,8 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,15 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Nodes of the built product, each a process, that reach each other through a {@link Switchboard}. */
 public final class TestCluster implements Broker {
-    /** Below the ports that the system hands out, so that no connection takes one while its node is down. */
-    private static final AtomicInteger NEXT_PORT =
-            new AtomicInteger(20_000 + (int) (ProcessHandle.current().pid() % 20) * 500);
 
     private final Switchboard network = new Switchboard();
     private final Map<Integer, Seat> seats = new TreeMap<>();
@@ -53,10 +47,10 @@ public final class TestCluster implements Broker {
 
     /** Makes a node, which runs on its own if it is started before it is {@linkplain #launchAsMember launched as a member}. */
     public Seat seat(int id) {
-        int clusterPort = reservePort();
-        int httpPort = reservePort();
+        int clusterPort = Ports.reserve();
+        int httpPort = Ports.reserve();
         Tarry tarry = new Tarry()
-                .withPort(reservePort())
+                .withPort(Ports.reserve())
                 .withVariable("TARRY_HTTP_PORT", "" + httpPort)
                 .withSetting("node.id=" + id)
                 .withSetting("cluster.listen.address=127.0.0.1:" + clusterPort);
@@ -73,28 +67,6 @@ public final class TestCluster implements Broker {
     /** Forgets a node that has been removed. */
     public void drop(Seat seat) {
         seats.remove(seat.id()).tarry().close();
-    }
-
-    /** The first of some free ports in a row, which stay free until they are used. */
-    public static int reservePorts(int count) {
-        while (true) {
-            int first = NEXT_PORT.getAndAdd(count);
-            if (IntStream.range(first, first + count).allMatch(TestCluster::isFree)) {
-                return first;
-            }
-        }
-    }
-
-    private static int reservePort() {
-        return reservePorts(1);
-    }
-
-    private static boolean isFree(int port) {
-        try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-            return true;
-        } catch (IOException taken) {
-            return false;
-        }
     }
 
     public Seat node(int id) {

@@ -7,6 +7,7 @@ import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -32,7 +33,7 @@ final class Guarded implements AutoCloseable {
     static final String ADMIN_PASSWORD = "admin-secret";
 
     private final Path folder = Build.newFolder("guarded");
-    private final int httpPort = Broker.freePort();
+    private final int httpPort = Ports.reserve();
     private final List<AutoCloseable> opened = new ArrayList<>();
     private ChildProcess process;
     private List<Integer> ports;

@@ -1,9 +1,8 @@
 package io.tarry.it.security;
 
-import com.sun.net.httpserver.HttpExchange;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -5,8 +5,8 @@ import static io.tarry.it.harness.Clients.record;
 import static io.tarry.it.security.Guarded.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
@@ -246,8 +246,9 @@ class LoginIT {
                     String.join("", kcat.start("-V").awaitSuccess()).contains("oidc"),
                     "This kcat's librdkafka cannot fetch tokens");
         }
-        String login = "-X security.protocol=SASL_PLAINTEXT -X sasl.mechanism=OAUTHBEARER -X sasl.oauthbearer.method=oidc"
-                + " -X sasl.oauthbearer.client.id=kcat -X sasl.oauthbearer.client.secret=any -X sasl.oauthbearer.token.endpoint.url=";
+        String login =
+                "-X security.protocol=SASL_PLAINTEXT -X sasl.mechanism=OAUTHBEARER -X sasl.oauthbearer.method=oidc"
+                        + " -X sasl.oauthbearer.client.id=kcat -X sasl.oauthbearer.client.secret=any -X sasl.oauthbearer.token.endpoint.url=";
         assertKcatIsAlice(SASL_PLAINTEXT, login + issuer.tokenUrl("alice"));
         try (var other = new Issuer()) {
             assertKcatIsRefused(SASL_PLAINTEXT, login + other.tokenUrl("alice"), "Authentication failed");

@@ -4,10 +4,10 @@ import static io.tarry.it.harness.Clients.get;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class FindIT {
-    private final int httpPort = Broker.freePort();
+    private final int httpPort = Ports.reserve();
 
     @AutoClose
     private final Tarry tarry =
@@ -77,7 +77,7 @@ class FindIT {
     void unknownTopicAndAbsentBrokerAreOneLineEach() {
         ChildProcess unknown = find("--topic", "no/such", "--key", "k");
         ChildProcess absent =
-                Tarry.run("find", "--topic", "t", "--key", "k", "--url", "http://127.0.0.1:" + Broker.freePort());
+                Tarry.run("find", "--topic", "t", "--key", "k", "--url", "http://127.0.0.1:" + Ports.reserve());
 
         assertThat(List.of(unknown.awaitExit(), absent.awaitExit())).containsOnly(1);
         assertThat(unknown.stderr()).singleElement().asString().contains("no topic of that name");

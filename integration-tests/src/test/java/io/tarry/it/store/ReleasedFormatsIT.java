@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.Topic;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * replay, with the content that the assertions name. Never change one: add another for a new format.
  */
 class ReleasedFormatsIT {
-    private final int httpPort = TestCluster.reservePorts(1);
+    private final int httpPort = Ports.reserve();
 
     @AutoClose
     private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + httpPort);

@@ -1,12 +1,10 @@
 package io.tarry.protocol.api;
 
-import io.tarry.protocol.WrappedHandler;
-
 import io.tarry.broker.Broker;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.ForwardedRequest;
-import io.tarry.protocol.Pipelining;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.WrappedHandler;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
@@ -105,6 +103,4 @@ record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implem
                 .forward(forwarded.encode(), timeoutMs)
                 .thenApplyAsync(forwarded::decodeAnswer, request.eventLoop());
     }
-
-    
 }

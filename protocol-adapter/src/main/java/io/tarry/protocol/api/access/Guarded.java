@@ -1,14 +1,11 @@
 package io.tarry.protocol.api.access;
 
-import io.tarry.protocol.WrappedHandler;
-
 import io.tarry.broker.access.Acls;
 import io.tarry.broker.access.Rights;
 import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Pipelining;
 import io.tarry.protocol.Request;
+import io.tarry.protocol.WrappedHandler;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /** A handler behind its row of the {@link AccessTable}. */
@@ -19,6 +16,4 @@ record Guarded<Q extends ApiMessage>(ApiHandler<Q> handler, Rule<Q> rule, Acls a
                 acls.rightsOf(request.principal(), request.remoteAddress().getAddress());
         return rule.apply(new Checked<>(request, request.body(), rights), handler::handle);
     }
-
-    
 }
