@@ -2,16 +2,27 @@ package io.tarry.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Batch;
+import io.tarry.store.record.BatchBuilder;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.TestBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
 
 /**
  * The first byte is a codec and the second a count of records. The rest is the body of a batch whose header is right, or with
- * a codec above 4, a whole batch. Kafka's own reader must take whatever the broker does.
+ * a codec above 4, a whole batch. Kafka's own reader must take whatever the broker does, also after compaction.
  */
 public final class BatchFuzz {
     private static final int LENGTH_AT = 8;
@@ -20,6 +31,7 @@ public final class BatchFuzz {
     private static final int COUNT_AT = 57;
 
     private static final SharedBroker BROKER = new SharedBroker();
+    private static final Decompressor DECOMPRESSOR = new DecompressorPool().borrow();
     private static final ByteBuffer HEADER =
             TestBatch.batch(Message.message("v")).encode().slice(0, Batch.HEADER_BYTES);
 
@@ -48,6 +60,27 @@ public final class BatchFuzz {
         }
         if (BROKER.produce(batch.duplicate())) {
             assertThat(MemoryRecords.readableRecords(batch).records()).hasSize(batch.getInt(COUNT_AT));
+            checkCompaction(batch);
         }
+    }
+
+    private static void checkCompaction(ByteBuffer batch) {
+        var allButFirst = new BitSet();
+        allButFirst.set(1, batch.getInt(COUNT_AT));
+        ByteBuffer remains =
+                BatchBuilder.remainsOf(batch, Batches.records(batch, DECOMPRESSOR), allButFirst, OptionalLong.of(1));
+        MemoryRecords.readableRecords(remains).batches().forEach(RecordBatch::ensureValid);
+        assertThat(recordsOf(remains).toList())
+                .isEqualTo(recordsOf(batch).skip(1).toList());
+    }
+
+    private static Stream<List<Object>> recordsOf(ByteBuffer batch) {
+        return StreamSupport.stream(
+                        MemoryRecords.readableRecords(batch.duplicate())
+                                .records()
+                                .spliterator(),
+                        false)
+                .map(record -> Arrays.asList(
+                        record.offset(), record.timestamp(), record.key(), record.value(), List.of(record.headers())));
     }
 }

@@ -4,15 +4,12 @@ import io.tarry.broker.txn.Aborts;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Batch;
+import io.tarry.store.record.BatchBuilder;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.record.internal.MemoryRecords.RecordFilter;
-import org.apache.kafka.common.record.internal.Record;
-import org.apache.kafka.common.record.internal.RecordBatch;
-import org.apache.kafka.common.utils.internals.BufferSupplier;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +20,12 @@ import org.jspecify.annotations.Nullable;
  * dropped its aborted records, so that no crash and no fetch can meet those without it.
  */
 record BatchCompaction(LatestOffsets latest, Aborts aborts, Decompressor decompressor) {
-    /** Which of a batch's records stay, by their index. */
-    record Verdict(BitSet kept, boolean changes) {}
+    /** Which of a batch's records stay, by their index, and the deadline of its tombstones if it has yet to be noted. */
+    record Verdict(BitSet kept, boolean changes, OptionalLong newDeadlineMs) {
+        Verdict(BitSet kept, boolean changes) {
+            this(kept, changes, OptionalLong.empty());
+        }
+    }
 
     /** Judges a batch that starts below the target's mapped end, and notes when its tombstones may go. */
     Verdict judge(Target target, ByteBuffer batch, long nowMs) throws DamagedFileException {
@@ -72,7 +73,8 @@ record BatchCompaction(LatestOffsets latest, Aborts aborts, Decompressor decompr
         boolean changes = kept.cardinality() < Batch.count(batch, 0)
                 || (keepsTombstone && !hasDeadline)
                 || (kept.isEmpty() && !isLast(target, batch));
-        return new Verdict(kept, changes);
+        return new Verdict(
+                kept, changes, keepsTombstone && !hasDeadline ? OptionalLong.of(deadlineMs) : OptionalLong.empty());
     }
 
     /** Returns the batch to keep in this one's place, or null for none. */
@@ -85,23 +87,8 @@ record BatchCompaction(LatestOffsets latest, Aborts aborts, Decompressor decompr
         if (verdict.kept().isEmpty() && !isLast(target, batch)) {
             return null;
         }
-        var filter = new RecordFilter(nowMs, retentionMs(target, nowMs)) {
-            private int index;
-
-            @Override
-            protected BatchRetentionResult checkBatchRetention(RecordBatch header) {
-                return new BatchRetentionResult(BatchRetention.RETAIN_EMPTY, /* containsMarkerForEmptyTxn= */ false);
-            }
-
-            @Override
-            protected boolean shouldRetainRecord(RecordBatch header, Record record) {
-                return verdict.kept().get(index++);
-            }
-        };
-        return MemoryRecords.readableRecords(batch.slice())
-                .filterTo(filter, ByteBuffer.allocate(batch.limit()), BufferSupplier.NO_CACHING, Integer.MAX_VALUE)
-                .outputBuffer()
-                .flip();
+        return BatchBuilder.remainsOf(
+                batch, Batches.records(batch, decompressor), verdict.kept(), verdict.newDeadlineMs());
     }
 
     /** The last batch stays even if it is empty. It is how a consumer learns that it has reached the end. */

@@ -8,6 +8,7 @@ import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.Received;
 import io.tarry.store.testing.TestBatch;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -18,8 +19,11 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CompactionTest extends CleaningFixture {
+    private static final int BASE_TIMESTAMP_AT = 27;
+
     private static Map<String, String> compacted(String... more) {
         var settings =
                 new HashMap<>(Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
@@ -54,6 +58,39 @@ class CompactionTest extends CleaningFixture {
         assertThat(broker.fetch("t", 0, 3).values()).containsExactly("new", "new");
         restartWithoutCaches();
         assertThat(contents("t")).containsExactly("1:b=only", "4:c=new", "5:a=new");
+    }
+
+    /** Kafka's brokers accept these, and its library then refuses to write them again. */
+    @ParameterizedTest
+    @ValueSource(strings = {"producer", "gzip"})
+    void timestampBefore1970SurvivesARewriteAndCompaction(String compression) {
+        broker.start().createTopic("t", compacted("compression.type", compression));
+        ByteBuffer batch = TestBatch.batch(
+                        message("old").withKey("a"), message("odd").withKey("b"))
+                .encode();
+        broker.await(broker.send("t", 0, TestBatch.reseal(batch.putLong(BASE_TIMESTAMP_AT, -42))));
+        put("t", "a", "new");
+
+        broker.runFor(CHECK);
+
+        assertThat(contents("t")).containsExactly("1:b=odd", "2:a=new");
+        assertThat(broker.records("t").get(0).timestamp()).isEqualTo(-42);
+    }
+
+    @Test
+    void headerNameThatIsNotTextKeepsItsBytes() {
+        broker.start().createTopic("t", compacted());
+        ByteBuffer batch = TestBatch.batch(
+                        message("superseded").withKey("a"),
+                        message("odd").withKey("b").withHeader("name?", "v"))
+                .encode();
+        broker.await(broker.send("t", 0, TestBatch.reseal(batch.put(batch.limit() - 3, (byte) 0xff))));
+        put("t", "a", "new");
+
+        broker.runFor(CHECK);
+
+        assertThat(isOnDisk("superseded")).isFalse();
+        assertThat(isOnDisk("name\u00ff")).isTrue();
     }
 
     @Test

@@ -146,6 +146,25 @@ public final class Batch {
         }
     }
 
+    /** Makes a header that was copied from another batch true of the records that now fill the buffer. */
+    static void describeRecords(
+            ByteBuffer batch,
+            CompressionType codec,
+            int count,
+            long baseTimestamp,
+            long maxTimestamp,
+            boolean hasDeleteHorizon) {
+        int attributes = (attributes(batch, 0) & ~(CODEC_MASK | DELETE_HORIZON_FLAG))
+                | codec.id
+                | (hasDeleteHorizon ? DELETE_HORIZON_FLAG : 0);
+        batch.putInt(LENGTH_AT, batch.limit() - LEADER_EPOCH_AT)
+                .putShort(ATTRIBUTES_AT, (short) attributes)
+                .putLong(BASE_TIMESTAMP_AT, baseTimestamp)
+                .putLong(MAX_TIMESTAMP_AT, maxTimestamp)
+                .putInt(COUNT_AT, count)
+                .putInt(CRC_AT, crc(batch));
+    }
+
     private static int attributes(ByteBuffer buffer, int at) {
         return buffer.getShort(at + ATTRIBUTES_AT);
     }

@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.OptionalLong;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.CompressionType;
@@ -21,7 +23,7 @@ public final class BatchBuilder {
     private final Encoder out;
     private int count;
     private long baseTimestamp;
-    private long maxTimestamp;
+    private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
     private long producerId = RecordBatch.NO_PRODUCER_ID;
     private short producerEpoch = RecordBatch.NO_PRODUCER_EPOCH;
     private int baseSequence = RecordBatch.NO_SEQUENCE;
@@ -51,15 +53,53 @@ public final class BatchBuilder {
     /** Adds a record whose content, as {@link RecordCursor} draws it, is a range of the buffer. */
     public void add(long timestamp, ByteBuffer source, int contentAt, int contentBytes) {
         if (count == 0) {
-            baseTimestamp = timestamp;
-            maxTimestamp = timestamp;
+            baseTimestamp = Math.max(timestamp, RecordBatch.NO_TIMESTAMP); // Kafka's header takes none below that.
         }
+        add(count, timestamp, source, contentAt, contentBytes);
+    }
+
+    private void add(int offsetDelta, long timestamp, ByteBuffer source, int contentAt, int contentBytes) {
         maxTimestamp = Math.max(maxTimestamp, timestamp);
         long timestampDelta = timestamp - baseTimestamp;
-        int length = 1 + ByteUtils.sizeOfVarlong(timestampDelta) + ByteUtils.sizeOfVarint(count) + contentBytes;
-        out.putVarlong(length).putByte(0).putVarlong(timestampDelta).putVarlong(count);
+        int length = 1 + ByteUtils.sizeOfVarlong(timestampDelta) + ByteUtils.sizeOfVarint(offsetDelta) + contentBytes;
+        out.putVarlong(length).putByte(0).putVarlong(timestampDelta).putVarlong(offsetDelta);
         out.putRaw(source, contentAt, contentBytes);
         count++;
+    }
+
+    /**
+     * What compaction leaves of a stored batch. The kept records have the same offsets, times and bytes, and the header the
+     * same range and producer. Kafka's own filter decodes each record, and throws at some that its brokers accept.
+     *
+     * @param record before the first of the batch's records
+     * @param kept by their index
+     * @param deleteHorizonMs when its tombstones may go, if that is to be noted now
+     */
+    public static ByteBuffer remainsOf(
+            ByteBuffer batch, RecordCursor record, BitSet kept, OptionalLong deleteHorizonMs) {
+        var builder = new BatchBuilder(batch.limit());
+        builder.baseTimestamp = deleteHorizonMs.orElse(Batch.baseTimestamp(batch, 0));
+        for (int index = 0; record.next(); index++) {
+            if (kept.get(index)) {
+                builder.add(
+                        record.offsetDelta(),
+                        Batch.baseTimestamp(batch, 0) + record.timestampDelta(),
+                        record.buffer(),
+                        record.contentAt(),
+                        record.recordEnd() - record.contentAt());
+            }
+        }
+        CompressionType codec = kept.isEmpty() ? CompressionType.NONE : Batch.codec(batch, 0);
+        ByteBuffer remains = builder.encode(Compression.of(codec).build()).put(0, batch, 0, Batch.HEADER_BYTES);
+        boolean keepsTime = kept.isEmpty() || Batch.hasLogAppendTime(batch, 0);
+        Batch.describeRecords(
+                remains,
+                codec,
+                builder.count,
+                builder.baseTimestamp,
+                keepsTime ? Batch.maxTimestamp(batch, 0) : builder.maxTimestamp,
+                deleteHorizonMs.isPresent() || Batch.hasDeleteHorizon(batch, 0));
+        return remains;
     }
 
     public int count() {
@@ -73,7 +113,7 @@ public final class BatchBuilder {
 
     /** Encodes the records added so far. */
     public ByteBuffer build(Compression compression, TimestampType timestampType) {
-        ByteBuffer batch = compression.type() == CompressionType.NONE ? out.toBuffer() : compress(compression);
+        ByteBuffer batch = encode(compression);
         DefaultRecordBatch.writeHeader(
                 batch,
                 /* baseOffset= */ 0,
@@ -95,7 +135,11 @@ public final class BatchBuilder {
         return batch.rewind();
     }
 
-    private ByteBuffer compress(Compression compression) {
+    /** The records, after room for the header. */
+    private ByteBuffer encode(Compression compression) {
+        if (compression.type() == CompressionType.NONE) {
+            return out.toBuffer();
+        }
         var target = new ByteBufferOutputStream(Batch.HEADER_BYTES + out.size() / 2);
         target.position(Batch.HEADER_BYTES);
         try (OutputStream stream = compression.wrapForOutput(target, Batch.MAGIC)) {
