@@ -5,16 +5,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.store.file.DamagedFileException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
 
 /** Sends batches to a broker that is replaced now and then, since a start costs more than many batches. */
 final class SharedBroker {
     private static final int BATCHES_PER_BROKER = 200;
 
-    private SimulatedBroker broker = new SimulatedBroker();
+    private SimulatedBroker broker = start();
     private int accepted;
 
-    /** Whatever is accepted must be released and read back without a failure. */
+    private static SimulatedBroker start() {
+        var started = new SimulatedBroker();
+        started.createTopic(
+                "compacted", Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
+        started.createTopic("recoded", Map.of("compression.type", "lz4", "message.timestamp.type", "LogAppendTime"));
+        return started;
+    }
+
+    /** Whatever is accepted must be released, compacted and read back without a failure. */
     boolean produce(ByteBuffer batch) throws DamagedFileException {
+        broker.produce("compacted", ByteBuffer.wrap(Utils.toArray(batch)));
+        broker.produce("recoded", ByteBuffer.wrap(Utils.toArray(batch)));
         if (!broker.produce(batch)) {
             return false;
         }
@@ -25,7 +37,7 @@ final class SharedBroker {
             broker.records();
             assertThat(broker.hasFailed()).as("the broker has stopped").isFalse();
             broker.close();
-            broker = new SimulatedBroker();
+            broker = start();
         }
         return true;
     }

@@ -6,6 +6,7 @@ import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.Effort;
+import io.tarry.broker.topic.NewTopic;
 import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.testing.Crash;
@@ -36,13 +37,22 @@ final class SimulatedBroker implements AutoCloseable {
         broker.start();
     }
 
+    void createTopic(String name, Map<String, String> settings) {
+        machine.await(
+                broker.topicAdmin().create(new NewTopic(name, 1, 1, Map.of(), settings), /* validateOnly= */ false));
+    }
+
     /** Returns whether the batch passed its check. It is then stored, unless the writer refuses it. */
     boolean produce(ByteBuffer batch) {
+        return produce("t", batch);
+    }
+
+    boolean produce(String topic, ByteBuffer batch) {
         try {
             broker.appends()
                     .submit(broker.appends()
                             .prepare(
-                                    broker.topics().partition("t", 0),
+                                    broker.topics().partition(topic, 0),
                                     batch,
                                     null,
                                     Effort.patient(),
