@@ -66,6 +66,7 @@ public final class ClusterNode implements AutoCloseable {
     private volatile Map<String, String> endpoints = Map.of();
     private volatile Function<ByteBuffer, CompletableFuture<ByteBuffer>> forwarded =
             request -> CompletableFuture.failedFuture(new IOException("it does not serve clients yet"));
+    private volatile BooleanSupplier isLongLeaderless = () -> false;
     private Runner.Running standingThread = () -> {};
 
     private record Running(Replica replica, Engine engine, MemberChanges changes) {}
@@ -112,6 +113,7 @@ public final class ClusterNode implements AutoCloseable {
         engine.start(vote, config.electionTimeoutMs());
         network.listen(config.listensAs().host(), config.listensAs().port(), Calls::new);
         var standing = new Standing(config, this::card, lineups, peers, changes, holds, vote, env.clock(), ending);
+        isLongLeaderless = standing::isLongLeaderless;
         standingThread = env.runner().start("cluster", standing, store::fail);
         return standing.caughtUp();
     }
@@ -177,6 +179,11 @@ public final class ClusterNode implements AutoCloseable {
         peers.cards().forEach((peer, card) -> cards.put(peer.member(), card));
         cards.put(config.self(), card());
         return NodeStatus.of(lineups.committed(), cards);
+    }
+
+    /** Whether it does not lead, and either hears no other node or has long known no leader. */
+    public boolean isCutOff() {
+        return !store.isLeading() && (peers.cards().isEmpty() || isLongLeaderless.getAsBoolean());
     }
 
     /** Completes when the node is no longer a member. */

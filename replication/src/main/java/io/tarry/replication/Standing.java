@@ -49,6 +49,7 @@ final class Standing extends Agent {
     private List<Member> knownMembers;
     private CompletableFuture<?> request = CompletableFuture.completedFuture(true);
     private final AtomicInteger refusals = new AtomicInteger();
+    private volatile boolean longLeaderless;
     private long leaderSeenNs;
     private long leadersPosition = Long.MAX_VALUE;
 
@@ -80,6 +81,11 @@ final class Standing extends Agent {
         return caughtUp;
     }
 
+    /** Whether it has known no leader for longer than an election takes. Any thread may call this. */
+    boolean isLongLeaderless() {
+        return longLeaderless;
+    }
+
     @Override
     public long work() throws IOException {
         Card card = own.get();
@@ -88,12 +94,12 @@ final class Standing extends Agent {
         updateHolds(card, cards);
         Optional<Map.Entry<Peer, Card>> other = peers.leader();
         Card leader = card.leading() ? card : other.map(Map.Entry::getValue).orElse(null);
-        if (leader == null) {
-            long patienceNs = TimeUnit.MILLISECONDS.toNanos((long) LEADERLESS_TIMEOUTS * config.electionTimeoutMs());
-            if (clock.monotonicNs() - leaderSeenNs > patienceNs) {
-                caughtUp.complete(true);
-            }
-        } else if (leader.committed().term() >= card.committed().term()) {
+        long patienceNs = TimeUnit.MILLISECONDS.toNanos((long) LEADERLESS_TIMEOUTS * config.electionTimeoutMs());
+        longLeaderless = leader == null && clock.monotonicNs() - leaderSeenNs > patienceNs;
+        if (longLeaderless) {
+            caughtUp.complete(true);
+        } else if (leader != null
+                && leader.committed().term() >= card.committed().term()) {
             leaderSeenNs = clock.monotonicNs();
             if (leader.members().contains(config.self())) {
                 follow(card, leader);

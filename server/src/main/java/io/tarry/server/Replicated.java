@@ -44,6 +44,11 @@ final class Replicated implements Cluster {
     }
 
     @Override
+    public boolean isCutOff() {
+        return node.isCutOff();
+    }
+
+    @Override
     public List<ClusterMember> members() {
         return node.status().stream()
                 .map(each -> new ClusterMember(

@@ -22,6 +22,11 @@ public interface Cluster {
     /** Completes when the node is no longer a member. */
     CompletableFuture<?> remove(int nodeId);
 
+    /** Whether the others may be going on without this node. */
+    default boolean isCutOff() {
+        return false;
+    }
+
     default Optional<ClusterMember> leader() {
         return members().stream().filter(ClusterMember::leads).findAny();
     }

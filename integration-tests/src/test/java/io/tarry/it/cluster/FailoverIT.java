@@ -8,13 +8,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.Seat;
 import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.Wire;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -111,6 +114,37 @@ class FailoverIT {
         get(clients.producer().send(record(topic, "after")));
         mend();
         assertThat(Clients.values(clients.readAll(topic))).containsExactly("before", "before too", "after");
+    }
+
+    /** A client asks the node that it is connected to, for as long as that answers. */
+    @Test
+    void followerThatIsCutOffSendsItsClientsToTheOthers() {
+        Seat follower = CLUSTER.allBut(CLUSTER.leader()).get(0);
+        List<Consumer<String, String>> consumers = IntStream.range(0, 12)
+                .mapToObj(i -> clients.consumer("group.id=" + Clients.uniqueName("group")))
+                .toList();
+        for (Consumer<String, String> consumer : consumers) {
+            consumer.listTopics();
+            consumer.listTopics(); // Now it has left its bootstrap address for one of the three.
+        }
+
+        CLUSTER.allBut(follower).forEach(other -> {
+            CLUSTER.network().cut(follower.id(), other.id());
+            CLUSTER.network().cut(other.id(), follower.id());
+        });
+        await("it to miss the leader")
+                .until(() -> TestCluster.status(follower).path("leader").isNull());
+
+        consumers.forEach(consumer ->
+                assertThat(consumer.committed(Set.copyOf(topic.partitions()))).hasSize(1));
+        try (var wire = new Wire(follower.tarry())) {
+            wire.send(Requests.metadata());
+            assertThat(wire.isHungUpOn()).isTrue();
+        }
+        mend();
+        try (var own = new Clients(follower.tarry())) {
+            get(own.producer().send(record(topic, "through the follower")));
+        }
     }
 
     @Test

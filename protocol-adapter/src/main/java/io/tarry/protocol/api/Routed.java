@@ -5,6 +5,7 @@ import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.ForwardedRequest;
 import io.tarry.protocol.Request;
 import io.tarry.protocol.WrappedHandler;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
@@ -74,13 +75,19 @@ record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implem
 
     @Override
     public CompletableFuture<? extends ApiMessage> handle(Request<Q> request) {
+        if (!(request instanceof ForwardedRequest)) {
+            hangUpIfCutOff();
+        }
         return switch (broker.store().isLeading() ? Route.HERE : routeOf(request.body())) {
             case HERE -> handler.handle(request);
             case ASK_LEADER ->
                 forward(request, QUESTION_TIMEOUT_MS)
                         .exceptionallyComposeAsync(
-                                failure -> handler.handle(ForwardedRequest.of(request))
-                                        .thenApply(answer -> answer),
+                                failure -> {
+                                    hangUpIfCutOff();
+                                    return handler.handle(ForwardedRequest.of(request))
+                                            .thenApply(answer -> answer);
+                                },
                                 request.eventLoop());
             case TELL_LEADER ->
                 forward(request, CHANGE_TIMEOUT_MS).exceptionally(failure -> {
@@ -92,6 +99,16 @@ record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implem
             case NOTHING_TO_LIST ->
                 CompletableFuture.completedFuture(key().messageType.newResponse());
         };
+    }
+
+    /**
+     * A client asks the same node for as long as that answers, even if only with errors. And from its metadata, the client
+     * would learn to forget the nodes that this one cannot see.
+     */
+    private void hangUpIfCutOff() {
+        if (broker.cluster().isCutOff()) {
+            throw new CancellationException();
+        }
     }
 
     private CompletableFuture<ApiMessage> forward(Request<Q> request, long timeoutMs) {
