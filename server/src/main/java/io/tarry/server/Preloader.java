@@ -1,6 +1,5 @@
 package io.tarry.server;
 
-import io.netty.buffer.ByteBufAllocator;
 import io.tarry.protocol.net.ServerThreads;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -31,7 +30,6 @@ final class Preloader implements Runnable {
         var unusedError = Errors.NONE;
         logging.join(); // A logger that is asked for while logging is being set up is only a stand-in.
         var unusedSettings = TarryServer.definitions();
-        var unusedEpoll = ServerThreads.hasEpoll();
-        var unusedAllocator = ByteBufAllocator.DEFAULT;
+        ServerThreads.preload();
     }
 }

@@ -1,5 +1,6 @@
 package io.tarry.protocol.net;
 
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.EventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.SingleThreadIoEventLoop;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class ServerThreads implements AutoCloseable {
     private static final long STOP_TIMEOUT_MS = 10_000;
 
-    private final boolean epoll = hasEpoll();
+    private final boolean epoll = Epoll.isAvailable();
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final List<EventLoop> loops = new ArrayList<>();
     private final ExecutorService worker = Executors.newSingleThreadExecutor(named("tarry-request-worker"));
@@ -44,9 +45,10 @@ public final class ServerThreads implements AutoCloseable {
         }
     }
 
-    /** The first call unpacks and loads the native library. */
-    public static boolean hasEpoll() {
-        return Epoll.isAvailable();
+    /** Unpacks and loads the native library, and sets up the buffers' pool, so that the first server need not wait for that. */
+    public static void preload() {
+        var unusedEpoll = Epoll.isAvailable();
+        var unusedAllocator = ByteBufAllocator.DEFAULT;
     }
 
     private ThreadFactory named(String name) {
