@@ -51,7 +51,8 @@ public final class ColdRead implements Benchmark {
                         .iterator();
                 // Few partitions can be spared, so the code is warmed up on one that is soon in memory.
                 int warm = partitions.nextInt();
-                for (long endNs = System.nanoTime() + bench.warmUpTime().toNanos() / 3; System.nanoTime() - endNs < 0; ) {
+                for (long endNs = System.nanoTime() + bench.warmUpTime().toNanos() / 3;
+                        System.nanoTime() - endNs < 0; ) {
                     readOne(reader, warm);
                 }
                 for (int warmUp = 0; warmUp < 10; warmUp++) {
