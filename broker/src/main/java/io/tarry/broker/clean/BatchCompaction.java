@@ -70,11 +70,11 @@ record BatchCompaction(LatestOffsets latest, Aborts aborts, Decompressor decompr
         if (keepsTombstone) {
             target.nextTombstoneMs = Math.min(target.nextTombstoneMs, deadlineMs);
         }
+        boolean needsDeadline = keepsTombstone && !hasDeadline;
         boolean changes = kept.cardinality() < Batch.count(batch, 0)
-                || (keepsTombstone && !hasDeadline)
+                || needsDeadline
                 || (kept.isEmpty() && !isLast(target, batch));
-        return new Verdict(
-                kept, changes, keepsTombstone && !hasDeadline ? OptionalLong.of(deadlineMs) : OptionalLong.empty());
+        return new Verdict(kept, changes, needsDeadline ? OptionalLong.of(deadlineMs) : OptionalLong.empty());
     }
 
     /** Returns the batch to keep in this one's place, or null for none. */

@@ -7,6 +7,7 @@ import io.tarry.store.file.Lease;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.Prefetch;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -107,8 +108,7 @@ public final class OffsetLookup {
             throws DamagedFileException {
         Decompressor decompressor = decompressors.borrow();
         try (var lease = new Lease()) {
-            queue.check(slot);
-            store.log().load(queue.position(slot), queue.bytes(slot));
+            Prefetch.one(store.log(), queue, slot);
             ByteBuffer batch = StoredBatches.read(store.log(), partition, queue, slot, lease);
             if (batch == null || Batch.maxTimestamp(batch, 0) < minTimestamp) {
                 return null;

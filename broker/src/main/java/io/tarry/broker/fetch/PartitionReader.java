@@ -33,7 +33,6 @@ final class PartitionReader {
 
     private final Store store;
     private final OffsetLookup offsets;
-
     private final Clock clock;
 
     /** Clients retry, so one damaged batch would otherwise flood the log. */

@@ -6,6 +6,7 @@ import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.Prefetch;
 import io.tarry.store.queue.QueueId;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
@@ -62,8 +63,7 @@ public final class Aborts {
     /** Returns null if cleaning has dropped the entry. */
     private static @Nullable AbortedRange read(CommitLog log, ConsumeQueue queue, long slot, Lease lease)
             throws DamagedFileException {
-        queue.check(slot);
-        log.load(queue.position(slot), queue.bytes(slot));
+        Prefetch.one(log, queue, slot);
         ByteBuffer body = log.read(queue.position(slot), queue.bytes(slot), lease);
         AbortedRange range = body == null ? null : AbortedRange.read(body);
         if (body != null && range == null) {

@@ -102,16 +102,7 @@ class DeliveriesTest {
     @Test
     void newJobsFlowPastAHundredThousandThatAreBackingOff() {
         start("share.retry.backoff.ms=3600000");
-        var worker = new Worker("a");
-        List<Byte> everyOtherFails = IntStream.range(0, 2000)
-                .mapToObj(i -> i % 2 == 0 ? RELEASE.id : ACCEPT.id)
-                .toList();
-        for (int first = 0; first < 200_000; first += 2000) {
-            produce(2000);
-            assertThat(worker.take(2000)).containsExactly(first + "-" + (first + 1999) + "#1");
-            assertThat(worker.answer(new Acknowledgement.Sent(first, first + 1999, everyOtherFails)))
-                    .isEqualTo(Errors.NONE);
-        }
+        failEveryOther(new Worker("a"), 200_000);
         node.restart();
         produce(1);
         assertThat(new Worker("a").takeAll(ACCEPT)).containsExactly("200000-200000#1");
@@ -124,14 +115,7 @@ class DeliveriesTest {
     void newJobsWaitBehindAFullBacklogUntilRetriesHaveGone() {
         start("share.retry.backoff.ms=3600000");
         var worker = new Worker("a");
-        List<Byte> everyOtherFails = IntStream.range(0, 2000)
-                .mapToObj(i -> i % 2 == 0 ? RELEASE.id : ACCEPT.id)
-                .toList();
-        for (int first = 0; first < 500_000; first += 2000) {
-            produce(2000);
-            worker.take(2000);
-            worker.answer(new Acknowledgement.Sent(first, first + 1999, everyOtherFails));
-        }
+        failEveryOther(worker, 500_000);
         produce(1);
         assertThat(worker.take(1)).isEmpty();
         assertThat(lag()).isEqualTo(new ShareLag(250_001, 250_000));
@@ -349,6 +333,19 @@ class DeliveriesTest {
         }
     }
 
+    /** Produces the first jobs, and has each even one released, so that no two form a run. */
+    private void failEveryOther(Worker worker, int jobs) {
+        List<Byte> answers = IntStream.range(0, 2000)
+                .mapToObj(i -> i % 2 == 0 ? RELEASE.id : ACCEPT.id)
+                .toList();
+        for (int first = 0; first < jobs; first += 2000) {
+            produce(2000);
+            assertThat(worker.take(2000)).containsExactly(first + "-" + (first + 1999) + "#1");
+            assertThat(worker.answer(new Acknowledgement.Sent(first, first + 1999, answers)))
+                    .isEqualTo(Errors.NONE);
+        }
+    }
+
     private void set(String... settings) {
         Map<String, String> all = Stream.of(settings)
                 .map(each -> each.split("=", 2))
@@ -439,9 +436,7 @@ class DeliveriesTest {
             List<Acknowledgement.Sent> all = lastTaken.stream()
                     .map(run -> new Acknowledgement.Sent(run.firstOffset(), run.lastOffset(), List.of(ACCEPT.id)))
                     .toList();
-            get(node.groups()
-                    .deliveries()
-                    .acknowledge(ShareRequest.of(Rights.ALL, GROUP, name, epoch++, false, Map.of(id, all))));
+            assertThat(answer(all)).isEqualTo(Errors.NONE);
         }
 
         Errors answer(long first, long last, AcknowledgeType type) {
@@ -449,8 +444,12 @@ class DeliveriesTest {
         }
 
         Errors answer(Acknowledgement.Sent sent) {
-            var request = ShareRequest.of(
-                    Rights.ALL, GROUP, name, epoch++, sent.types().contains(RENEW.id), Map.of(id, List.of(sent)));
+            return answer(List.of(sent));
+        }
+
+        private Errors answer(List<Acknowledgement.Sent> sent) {
+            boolean renews = sent.stream().anyMatch(each -> each.types().contains(RENEW.id));
+            var request = ShareRequest.of(Rights.ALL, GROUP, name, epoch++, renews, Map.of(id, sent));
             return get(node.groups().deliveries().acknowledge(request))
                     .parts()
                     .get(id)

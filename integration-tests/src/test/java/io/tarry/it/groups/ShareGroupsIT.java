@@ -26,8 +26,6 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.common.message.ShareFetchRequestData;
 import org.apache.kafka.common.message.ShareFetchResponseData;
-import org.apache.kafka.common.quota.ClientQuotaAlteration;
-import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -118,11 +116,7 @@ class ShareGroupsIT {
     @Test
     void workerOverItsQuotaIsSlowedAndLosesNothing() {
         Topic jobs = clients.newTopic(1);
-        get(clients.admin()
-                .alterClientQuotas(List.of(new ClientQuotaAlteration(
-                        new ClientQuotaEntity(Map.of("client-id", "slowed")),
-                        List.of(new ClientQuotaAlteration.Op("consumer_byte_rate", 10_000.0)))))
-                .all());
+        clients.setQuota("client-id", "slowed", "consumer_byte_rate", 10_000);
         var worker = clients.worker(clients.newShareGroup(), jobs, SHORT_WAIT, "client.id=slowed");
         for (String job : List.of("x".repeat(105_000), "next")) {
             get(clients.producer().send(Clients.record(jobs, job)));

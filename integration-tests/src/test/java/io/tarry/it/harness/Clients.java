@@ -36,6 +36,8 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -50,6 +52,13 @@ public final class Clients implements AutoCloseable {
     public Clients(Broker broker, String... settings) {
         common = parse(settings);
         this.broker = broker;
+    }
+
+    public void setQuota(String entityType, String name, String key, double rate) {
+        get(admin().alterClientQuotas(List.of(new ClientQuotaAlteration(
+                        new ClientQuotaEntity(Map.of(entityType, name)),
+                        List.of(new ClientQuotaAlteration.Op(key, rate)))))
+                .all());
     }
 
     public Admin admin() {

@@ -50,7 +50,6 @@ public final class TestCluster implements Broker {
         int clusterPort = Ports.reserve();
         int httpPort = Ports.reserve();
         Tarry tarry = new Tarry()
-                .withPort(Ports.reserve())
                 .withVariable("TARRY_HTTP_PORT", "" + httpPort)
                 .withSetting("node.id=" + id)
                 .withSetting("cluster.listen.address=127.0.0.1:" + clusterPort);

@@ -30,8 +30,6 @@ import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.quota.ClientQuotaAlteration;
-import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -218,20 +216,13 @@ class RightsIT {
         assertThat(member.targetAssignment().orElseThrow().topicPartitions()).containsExactly(seen.partition(0));
     }
 
-    private void setQuota(String type, String name, String key, double rate) {
-        get(root.admin()
-                .alterClientQuotas(List.of(new ClientQuotaAlteration(
-                        new ClientQuotaEntity(Map.of(type, name)), List.of(new ClientQuotaAlteration.Op(key, rate)))))
-                .all());
-    }
-
     @Test
     void clientOverItsQuotaIsToldHowLongToWaitAndIsNotServedMeanwhile() {
         Topic topic = root.newTopic(1);
         newUser("greedy", "ALLOW greedy ALL TOPIC *");
         newUser("modest", "ALLOW modest ALL TOPIC *");
-        setQuota("user", "greedy", "producer_byte_rate", 100);
-        setQuota("user", "greedy", "consumer_byte_rate", 100);
+        root.setQuota("user", "greedy", "producer_byte_rate", 100);
+        root.setQuota("user", "greedy", "consumer_byte_rate", 100);
         ProduceRequestData large = Requests.produce(topic, 0, Batch.of("x".repeat(100_000)));
 
         try (Wire greedy = wireOf("greedy");
@@ -253,7 +244,7 @@ class RightsIT {
     @Test
     void javaProducerUnderAClientIdsQuotaIsSlowedAndLosesNothing() {
         Topic topic = root.newTopic(1);
-        setQuota("client-id", "slowed", "producer_byte_rate", 100_000);
+        root.setQuota("client-id", "slowed", "producer_byte_rate", 100_000);
         Producer<String, String> producer = root.producer("client.id=slowed");
 
         for (int i = 0; i < 3; i++) {
@@ -275,7 +266,7 @@ class RightsIT {
         String denial = "DENY %s WRITE TOPIC *".formatted(user);
         newUser(user, "ALLOW %s WRITE TOPIC %s".formatted(user, topic.name()), denial);
         get(root.admin().deleteAcls(List.of(Guarded.rule(denial).toFilter())).all());
-        setQuota("user", user, "producer_byte_rate", 1);
+        root.setQuota("user", user, "producer_byte_rate", 1);
         tarry.closeClients();
 
         tarry.restartAfter(stop, "another-secret");

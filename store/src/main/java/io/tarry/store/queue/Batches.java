@@ -29,8 +29,7 @@ public final class Batches {
     /** The same for a batch that is read without its neighbours in the log. */
     public static @Nullable ByteBuffer readAlone(CommitLog log, ConsumeQueue queue, long slotIndex, Lease lease)
             throws DamagedFileException {
-        Slot slot = queue.slot(slotIndex);
-        log.load(slot.position(), slot.bytes());
+        Prefetch.one(log, queue, slotIndex);
         return read(log, queue, slotIndex, lease);
     }
 

@@ -18,6 +18,12 @@ public final class Prefetch {
 
     private Prefetch() {}
 
+    /** Checks a slot, and brings its entry into memory without the neighbours. It may wait for the disk. */
+    public static void one(CommitLog log, ConsumeQueue queue, long slot) throws DamagedFileException {
+        queue.check(slot);
+        log.load(queue.position(slot), queue.bytes(slot));
+    }
+
     /** Returns when about so many bytes from a slot on are in memory, or on their way. It may wait for the disk. */
     public static void begin(CommitLog log, ConsumeQueue queue, long firstSlot, long wantedBytes)
             throws DamagedFileException {
