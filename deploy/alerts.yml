@@ -25,6 +25,11 @@ groups:
         for: 10m
         annotations:
           summary: A producer keeps sending invalid records. The broker's log says why.
+      - alert: TarryMisspelledDelayHeaders
+        expr: rate(tarry_delayed_near_misses_total[5m]) > 0
+        for: 10m
+        annotations:
+          summary: A producer sends a header such as x_delay, which delays nothing. The broker's log names it.
       - alert: TarryHasNoLeader
         expr: tarry_cluster_has_leader == 0
         for: 30s

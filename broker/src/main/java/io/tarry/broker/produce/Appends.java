@@ -30,6 +30,7 @@ public final class Appends {
     private final Clock clock;
     private final RewriteMemory memory = new RewriteMemory(Runtime.getRuntime().maxMemory() / 4);
     private final RefusalLog refusals;
+    private final NearMissLog nearMisses;
 
     public Appends(
             Store store,
@@ -49,6 +50,7 @@ public final class Appends {
         this.delayRules = delayRules;
         this.clock = clock;
         this.refusals = new RefusalLog(clock);
+        this.nearMisses = new NearMissLog(clock);
     }
 
     /**
@@ -80,6 +82,7 @@ public final class Appends {
             }
             check.records(records);
             Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
+            nearMisses.note(partition, check.headerNames());
             return new Append(partition, payload, claim, scheduler, admission, keyIndex, limits, listener);
         } catch (ApiException refusal) {
             refusals.note(partition, refusal);
@@ -126,5 +129,10 @@ public final class Appends {
     /** How many batches have been refused since the start. */
     public long refusedBatches() {
         return refusals.count();
+    }
+
+    /** How many records since the start had a header that is almost a delay header, such as {@code x_delay}. */
+    public long nearMissRecords() {
+        return nearMisses.count();
     }
 }

@@ -5,6 +5,7 @@ import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.TopicNames;
 import io.tarry.scheduler.header.DelayHeaders;
+import io.tarry.scheduler.header.HeaderNameScan;
 import io.tarry.store.key.KeyHashes;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.RecordCursor;
@@ -23,6 +24,7 @@ final class BatchCheck {
     private final TopicPolicy policy;
     private final ByteBuffer batch;
     private final long nowMs;
+    private final HeaderNameScan headerNames = new HeaderNameScan();
 
     private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
     private boolean hasDelayHeaders;
@@ -91,8 +93,9 @@ final class BatchCheck {
             if (keys != null) {
                 keys.add(record);
             }
-            if (record.headerCount() > 0 && !hasDelayHeaders && policy.delayEnabled()) {
-                hasDelayHeaders = DelayHeaders.hasInstruction(record);
+            if (record.headerCount() > 0 && policy.delayEnabled()) {
+                headerNames.add(record);
+                hasDelayHeaders |= headerNames.hasInstruction();
             }
             if (compressed && record.recordEnd() - record.recordAt() > policy.maxRecordBytes()) {
                 errors.invalidRecord(
@@ -171,6 +174,10 @@ final class BatchCheck {
 
     long nowMs() {
         return nowMs;
+    }
+
+    HeaderNameScan headerNames() {
+        return headerNames;
     }
 
     boolean hasDelayHeaders() {

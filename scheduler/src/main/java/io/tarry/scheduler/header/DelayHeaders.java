@@ -12,7 +12,9 @@ public final class DelayHeaders {
     /** 1973. An instant before it is in seconds, or was never set. */
     private static final long MIN_INSTANT_MS = 100_000_000_000L;
 
-    private static final int MAX_VALUE_BYTES = 128;
+    /** About 9,000 years ago. A big-endian long from here to zero starts with two bytes of 0xFF. */
+    private static final long MIN_BINARY_DELAY_MS = -(1L << 48);
+
     public static final int MAX_ID_BYTES = 256;
 
     private static final int MAX_QUICK_DIGITS = 18;
@@ -43,16 +45,6 @@ public final class DelayHeaders {
         this.defaultDelayMs = defaultDelayMs;
         this.rules = rules;
         this.nowMs = nowMs;
-    }
-
-    /** Whether the record has any header that {@link #read} would act on or refuse. */
-    public static boolean hasInstruction(RecordCursor record) {
-        for (record.rewindHeaders(); record.nextHeader(); ) {
-            if (HeaderName.of(record).isInstruction()) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** Whether the record asks to cancel an id. Such a record is never stored, so it needs no key. */
@@ -194,16 +186,17 @@ public final class DelayHeaders {
 
     /** The value as a delay, an instant or a level. */
     private long number() {
-        if (valueBytes <= 0 || valueBytes > MAX_VALUE_BYTES) {
+        if (valueBytes <= 0 || valueBytes > TimeSyntax.MAX_LENGTH) {
             throw new IllegalArgumentException(
-                    valueBytes <= 0 ? "is empty" : "is longer than " + MAX_VALUE_BYTES + " bytes");
+                    valueBytes <= 0 ? "is empty" : "is longer than " + TimeSyntax.MAX_LENGTH + " bytes");
         }
-        if (valueBytes == Long.BYTES && buffer.get(valueAt) == 0) {
-            return buffer.getLong(valueAt);
+        if (valueBytes == Long.BYTES && isBinaryNumber(buffer.getLong(valueAt))) {
+            long number = buffer.getLong(valueAt);
+            return name == HeaderName.DELIVER_AT ? CompactDates.checkInstant(number) : number;
         }
         long digits = plainDigits();
         if (digits >= 0) {
-            return digits;
+            return name == HeaderName.DELIVER_AT ? CompactDates.checkInstant(digits) : CompactDates.checkDelay(digits);
         }
         if (!repeatsParsedValue()) {
             String text =
@@ -211,13 +204,22 @@ public final class DelayHeaders {
             parsedNumber = switch (name) {
                 case DELAY -> TimeSyntax.delayMs(text);
                 case DELIVER_AT -> TimeSyntax.instantMs(text);
-                default -> TimeSyntax.integer(text);
+                default -> TimeSyntax.level(text);
             };
             parsedName = name;
             parsedAt = valueAt;
             parsedBytes = valueBytes;
         }
         return parsedNumber;
+    }
+
+    /**
+     * Whether eight bytes are a big-endian long. A first bit of one is not enough to make them a negative one, because a
+     * little-endian 5000 and text in other encodings start with that bit too, and must not be delivered at once.
+     */
+    private static boolean isBinaryNumber(long bytes) {
+        boolean startsWithZero = bytes >>> (Long.SIZE - Byte.SIZE) == 0;
+        return startsWithZero || (bytes < 0 && bytes > MIN_BINARY_DELAY_MS) || bytes == Long.MIN_VALUE;
     }
 
     /** Returns -1 unless the value is a few digits and nothing else. */
@@ -272,7 +274,7 @@ public final class DelayHeaders {
 
     private String acceptedForms() {
         return switch (name) {
-            case DELAY -> "Give milliseconds (1500) or a duration (30s, 1.5h, 1h30m, 7d, PT30S).";
+            case DELAY -> "Give milliseconds (1500) or a duration (30s, 1h30m, 7d, 30 minutes, 0:30:00, PT30S).";
             case DELIVER_AT -> "Give epoch milliseconds (1798200000000) or a time with a zone (2027-01-05T09:00:00Z).";
             default -> "Give a level from 1 to " + rules.levelsMs().size() + ".";
         };

@@ -41,23 +41,24 @@ enum HeaderName {
 
     /** Classifies the cursor's current header. */
     static HeaderName of(RecordCursor header) {
-        if (!startsWith(header, COMMON_PREFIX)) {
+        if (!matches(header, COMMON_PREFIX, 0)) {
             return PLAIN;
         }
         for (int i = 0; i < NAMED.size(); i++) {
             HeaderName name = NAMED.get(i);
-            if (header.headerNameBytes() == name.text.length() && startsWith(header, name.text)) {
+            if (header.headerNameBytes() == name.text.length() && matches(header, name.text, COMMON_PREFIX.length())) {
                 return name;
             }
         }
-        return startsWith(header, "x-delay-") || startsWith(header, "x-deliver-") ? MISSPELLED : PLAIN;
+        return matches(header, "x-delay-", 0) || matches(header, "x-deliver-", 0) ? MISSPELLED : PLAIN;
     }
 
-    private static boolean startsWith(RecordCursor header, String lowerCase) {
+    /** Whether the header's name starts with the text. The characters before {@code from} are known to match. */
+    private static boolean matches(RecordCursor header, String lowerCase, int from) {
         if (header.headerNameBytes() < lowerCase.length()) {
             return false;
         }
-        for (int i = 0; i < lowerCase.length(); i++) {
+        for (int i = from; i < lowerCase.length(); i++) {
             int letter = header.buffer().get(header.headerNameAt() + i);
             if ((letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) != lowerCase.charAt(i)) {
                 return false;

@@ -74,7 +74,11 @@ final class Metrics {
                 counter(
                         "refused_batches",
                         "Batches that failed their check.",
-                        services.broker().appends().refusedBatches()));
+                        services.broker().appends().refusedBatches()),
+                counter(
+                        "delayed_near_misses",
+                        "Records with a header that is almost a delay header.",
+                        services.broker().appends().nearMissRecords()));
     }
 
     private Stream<MetricSnapshot> store() {
