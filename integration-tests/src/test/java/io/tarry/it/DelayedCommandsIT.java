@@ -3,6 +3,7 @@ package io.tarry.it;
 import static io.tarry.it.harness.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
@@ -16,6 +17,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class DelayedCommandsIT {
@@ -61,6 +64,31 @@ class DelayedCommandsIT {
         assertThat(Clients.values(clients.readAll(topic))).containsExactly("second");
         assertThat(http.tarry("delayed stats --topic acts").awaitSuccess().get(0))
                 .matches("pending +0");
+    }
+
+    /** The second locale is one that is named but not installed, as in many containers. */
+    @ParameterizedTest
+    @CsvSource({"LC_ALL, C", "LANG, xx_XX.UTF-8"})
+    void accentedArgumentsArriveAsTypedWithoutAUtf8Locale(String variable, String locale) {
+        sendWithId(variable, locale, "ren\\303\\251").awaitSuccess();
+
+        assertThat(http.get("/api/delayed?topic=" + variable)).contains("\"id\":\"rené\"");
+    }
+
+    @Test
+    void argumentThatIsNotTextIsRefused() {
+        ChildProcess send = sendWithId("LC_CTYPE", "C", "ren\\351");
+
+        assertThat(send.awaitExit()).isEqualTo(2);
+        assertThat(send.stderr()).singleElement().asString().contains("character set", "--id-hex");
+    }
+
+    /** A shell makes the id's bytes from octal escapes, so that they do not depend on the locale of this test. */
+    private ChildProcess sendWithId(String variable, String locale, String escapedId) {
+        String script =
+                "unset LC_ALL LC_CTYPE; %s=%s exec \"$0\" send --topic %s --delay 900d --id \"$(printf '%s')\" --url localhost:%d v"
+                        .formatted(variable, locale, variable, escapedId, http.port());
+        return ChildProcess.start(List.of("sh", "-c", script, Build.LAUNCHER.toString()));
     }
 
     @Test

@@ -1,14 +1,19 @@
 package io.tarry.it;
 
+import static io.tarry.it.harness.Patience.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +70,53 @@ class MonitoringIT {
         assertThat(http.call("POST", "/api/clock/advance?by=1h", "").statusCode())
                 .as("without --test-clock")
                 .isEqualTo(409);
+    }
+
+    @Test
+    void nearMissesAreDeliveredAtOnceAndCountedButLoggedOnlyOnce() {
+        Topic topic = clients.createTopic("misspelled", 1);
+        Producer<String, String> producer = clients.producer();
+        for (String header : List.of("x_delay=1h", "x-deliverAt=0", "x-delivery-count=1", "x_delay=1h")) {
+            assertThat(Clients.get(producer.send(Clients.record(topic, "v", header)))
+                            .hasOffset())
+                    .isTrue();
+        }
+
+        assertThat(http.get("/metrics").lines()).contains("tarry_delayed_near_misses_total 3.0");
+        await("the warning").until(() -> !warnings().isEmpty());
+        assertThat(warnings()).singleElement().asString().contains("misspelled-0", "'x_delay'", "x-delay");
+    }
+
+    @Test
+    void probesMayUseHeadAndAnyHostOrNoneButOtherRoutesNeedAKnownHost() throws IOException {
+        for (String probe : List.of("/health", "/ready")) {
+            assertThat(exchange("HEAD " + probe + " HTTP/1.0\r\n"))
+                    .startsWith("HTTP/1.1 200")
+                    .endsWith("\r\n\r\n");
+            assertThat(exchange("GET " + probe + " HTTP/1.0\r\nHost: tarry.internal\r\n"))
+                    .startsWith("HTTP/1.1 200")
+                    .contains("\"status\"");
+        }
+        assertThat(exchange("HEAD /metrics HTTP/1.0\r\nHost: tarry.internal\r\n"))
+                .startsWith("HTTP/1.1 403");
+        assertThat(exchange("GET /health/../api/topics HTTP/1.0\r\n")).startsWith("HTTP/1.1 403");
+        assertThat(exchange("HEAD /api/delayed/cancel HTTP/1.0\r\nHost: localhost\r\n"))
+                .startsWith("HTTP/1.1 405");
+    }
+
+    private List<String> warnings() {
+        return tarry.process().stderr().stream()
+                .filter(line -> line.contains("not a delay header"))
+                .toList();
+    }
+
+    /** Java's HTTP client always sends a true Host header, so this writes the request itself. */
+    private String exchange(String head) throws IOException {
+        try (var socket = new Socket(InetAddress.getLoopbackAddress(), http.port())) {
+            socket.setSoTimeout(Math.toIntExact(Patience.LIMIT_MS));
+            socket.getOutputStream().write((head + "\r\n").getBytes(UTF_8));
+            return new String(socket.getInputStream().readAllBytes(), UTF_8);
+        }
     }
 
     private static String read(String file) throws IOException {

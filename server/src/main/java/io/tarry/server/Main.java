@@ -28,6 +28,16 @@ public final class Main {
 
     public static void main(String[] arguments) {
         tuneLibraries();
+        // Java puts this character in place of bytes that it cannot decode, so two different ids would become one.
+        for (String argument : arguments) {
+            if (argument.contains("\uFFFD")) {
+                System.err.printf(
+                        "tarry: The argument '%s' is not text in the locale's character set, %s. Set LC_ALL to a locale"
+                                + " that matches it, or give bytes with --id-hex, --key-hex or --hex.%n",
+                        LogLayout.oneLine(argument), System.getProperty("native.encoding"));
+                System.exit(ExitCode.USAGE);
+            }
+        }
         boolean serves = arguments.length > 0 && arguments[0].equals(ServeCommand.NAME);
         if (serves) {
             Preloader.start();

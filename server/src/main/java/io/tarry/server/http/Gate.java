@@ -17,9 +17,13 @@ import java.util.regex.Pattern;
 record Gate(List<String> allowedHosts) {
     private static final Pattern PORT = Pattern.compile(":[0-9]+$");
 
+    /** Load balancers ask for these under any name or none, and the answers tell another site nothing of value. */
+    private static final Pattern PROBE = Pattern.compile("/(health|ready)(\\?.*)?");
+
     void check(FullHttpRequest request) {
         String host = request.headers().get(HttpHeaderNames.HOST, "").toLowerCase(Locale.ROOT);
-        if (!isOurs(PORT.matcher(host).replaceFirst(""))) {
+        if (!PROBE.matcher(request.uri()).matches()
+                && !isOurs(PORT.matcher(host).replaceFirst(""))) {
             throw new HttpError(
                     HttpResponseStatus.FORBIDDEN,
                     "Call this API as localhost or by its address, or add this name to " + HttpConfig.ALLOWED_HOSTS

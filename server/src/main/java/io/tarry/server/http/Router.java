@@ -6,6 +6,7 @@ import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.tarry.broker.access.Rights;
@@ -87,8 +88,10 @@ record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) 
         List<Route> onPath = routes.stream()
                 .filter(route -> route.path().matcher(path).matches())
                 .toList();
+        // The HTTP codec leaves the body out of the answer to a HEAD request.
+        HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
         Route route = onPath.stream()
-                .filter(each -> each.method().equals(request.method()))
+                .filter(each -> each.method().equals(method))
                 .findFirst()
                 .orElseThrow(() -> onPath.isEmpty()
                         ? new HttpError(
