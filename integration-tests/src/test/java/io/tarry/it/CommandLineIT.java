@@ -17,7 +17,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.server.config.AbstractKafkaConfig;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -95,6 +97,56 @@ class CommandLineIT {
         tarry.withOptions("--config", file.toString()).start();
 
         assertThat(defaultPartitionCount()).isEqualTo(4);
+    }
+
+    @Test
+    void kafkasOwnFileStartsTheBrokerAndWhatHasNoEffectIsNamed(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("server.properties"), """
+                process.roles=broker,controller
+                node.id=1
+                controller.listener.names=CONTROLLER
+                controller.quorum.voters=1@127.0.0.1:1
+                listeners=PLAINTEXT://127.0.0.1:0,CONTROLLER://127.0.0.1:1
+                offsets.topic.replication.factor=1
+                num.partitions=4
+                """);
+        tarry.withOptions("--config", file.toString())
+                .withVariable("KAFKA_NUM_PARTITIONS", "3")
+                .start();
+
+        assertThat(defaultPartitionCount()).isEqualTo(4);
+        assertThat(tarry.process().stderr())
+                .filteredOn(line -> line.contains("WARN"))
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("KAFKA_NUM_PARTITIONS"),
+                        line -> assertThat(line).contains("process.roles", "offsets.topic.replication.factor"));
+    }
+
+    @Test
+    void everyWrongSettingGetsALine() {
+        ChildProcess process = tarry.withSettings(List.of("min.insync.replicas=2", "num.partitions=x"))
+                .launch();
+
+        assertThat(process.awaitExit()).isEqualTo(2);
+        assertThat(process.stderr())
+                .satisfiesExactly(
+                        line -> assertThat(line).startsWith("tarry: Cannot honour min.insync.replicas"),
+                        line -> assertThat(line).startsWith("tarry: Bad value 'x' for num.partitions"));
+    }
+
+    /** The values are nonsense, so the start fails, but only for the settings that must not be ignored. */
+    @Test
+    void noSettingOfKafkaIsUnknown() throws IOException {
+        String reference = Files.readString(Build.LAUNCHER.resolveSibling("docs/settings.md"));
+        List<String> notTarrys = AbstractKafkaConfig.CONFIG_DEF.names().stream()
+                .filter(name -> !reference.contains("\n| `" + name + "` | "))
+                .map(name -> name + "=x")
+                .toList();
+        ChildProcess process = tarry.withSettings(notTarrys).launch();
+
+        assertThat(notTarrys).hasSizeGreaterThan(200);
+        assertThat(process.awaitExit()).isEqualTo(2);
+        assertThat(process.stderr()).hasSizeBetween(10, 50).noneMatch(line -> line.contains("Unknown setting"));
     }
 
     @Test

@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
 /** The settings that make a node a member of a cluster. Immutable. */
 public final class ClusterConfig {
     public static final String VOTERS = "controller.quorum.voters";
+    public static final String LISTEN_ADDRESS = "cluster.listen.address";
+    public static final String KEYSTORE = "cluster.ssl.keystore.location";
+    public static final String TRUSTSTORE = "cluster.ssl.truststore.location";
     public static final int MAX_MEMBERS = 9;
 
     private static final String ELECTION_TIMEOUT_MS = "controller.quorum.election.timeout.ms";
-    private static final String LISTEN_ADDRESS = "cluster.listen.address";
     private static final String HOLD_MS = "cluster.cleaning.hold.ms";
     private static final String RACK = "broker.rack";
-    private static final String KEYSTORE = "cluster.ssl.keystore.location";
-    private static final String TRUSTSTORE = "cluster.ssl.truststore.location";
 
     private final AbstractConfig values;
     private final List<Member> voters;

@@ -2,6 +2,7 @@ package io.tarry.server;
 
 import io.tarry.protocol.TransportConfig;
 import io.tarry.server.http.HttpConfig;
+import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
 import java.io.IOException;
@@ -38,7 +39,9 @@ public final class EmbeddedServer implements AutoCloseable {
             for (var setting : given.entrySet()) {
                 loader.add(setting.getKey(), setting.getValue(), "EmbeddedTarry.start");
             }
-            server = TarryServer.start(loader.load().values());
+            Settings settings = loader.load();
+            settings.logWarnings();
+            server = TarryServer.start(settings.values());
         } catch (SettingsException | StartException | ConfigException e) {
             Utils.delete(scratch.toFile());
             throw new IllegalArgumentException(e.getMessage(), e);

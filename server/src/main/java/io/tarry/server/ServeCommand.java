@@ -36,7 +36,8 @@ final class ServeCommand implements Callable<Integer> {
             option("--port", "P", Integer.class, "The listener's port (default: 9092; 0 picks one).");
     private final OptionSpec httpPort = option(
             "--http-port", "P", String.class, "The HTTP API's port, http.port (default: the listener's plus 100).");
-    private final OptionSpec configFile = option("--config", "FILE", Path.class, "A file of key=value settings.");
+    private final OptionSpec configFile = option(
+            "--config", "FILE", Path.class, "A file of key=value settings, which may be Kafka's server.properties.");
     private final OptionSpec assignments =
             option("--set", "key=value", String[].class, "One setting. May be repeated.");
     private final OptionSpec testClock =
@@ -75,9 +76,11 @@ final class ServeCommand implements Callable<Integer> {
             serve(loadSettings(System.getenv()), stop);
             return ExitCode.OK;
         } catch (SettingsException e) {
-            return refuse(e, ExitCode.USAGE);
+            e.problems().forEach(ServeCommand::printError);
+            return ExitCode.USAGE;
         } catch (StartException e) {
-            return refuse(e, ExitCode.SOFTWARE);
+            printError(String.valueOf(e.getMessage()));
+            return ExitCode.SOFTWARE;
         } catch (RuntimeException e) {
             Throwable failure = e instanceof CompletionException ? e.getCause() : e;
             LoggerFactory.getLogger(TarryServer.class).error("Tarry stopped after a fatal failure.", failure);
@@ -126,6 +129,7 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     private static void serve(Settings settings, CompletableFuture<?> stop) throws SettingsException, StartException {
+        settings.logWarnings();
         try {
             new Serving(settings.values(), stop, server -> System.out.println(readyLine(server))).run();
         } catch (ConfigException e) {
@@ -141,8 +145,7 @@ final class ServeCommand implements Callable<Integer> {
         return line.toString();
     }
 
-    private static int refuse(Exception reason, int exitCode) {
-        System.err.println("tarry: " + LogLayout.oneLine(String.valueOf(reason.getMessage())));
-        return exitCode;
+    private static void printError(String message) {
+        System.err.println("tarry: " + LogLayout.oneLine(message));
     }
 }

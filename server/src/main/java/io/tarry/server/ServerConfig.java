@@ -12,7 +12,7 @@ record ServerConfig(Path dataDir, boolean testClock) {
     static final String LOG_DIRS = "log.dirs";
     static final String TEST_CLOCK = "test.clock.enable";
     /** Kafka's other names for settings. */
-    static final Map<String, String> ALIASES = Map.of("log.dir", LOG_DIRS);
+    static final Map<String, String> ALIASES = Map.of("log.dir", LOG_DIRS, "broker.id", "node.id");
 
     static ConfigDef definition() {
         return new ConfigDef()

@@ -27,7 +27,7 @@ class SecuritySettingsTest {
             SASL_PLAINTEXT | sasl.enabled.mechanisms=OAUTHBEARER                 | Set sasl.oauthbearer.expected.issuer
             SASL_PLAINTEXT | listener.name.typo.sasl.enabled.mechanisms=PLAIN    | names no listener
             SASL_PLAINTEXT | listener.name.sasl_plaintext.ssl.client.auth=maybe  | must be one of: none
-            SASL_PLAINTEXT | listener.name.sasl_plaintext.plain.sasl.jaas.config=hidden | Unknown setting
+            SASL_PLAINTEXT | listener.name.sasl_plaintext.plain.sasl.jaas.config=hidden | reads no JAAS entry
             SASL_PLAINTEXT | sasl.first.password=hidden                          | Give both sasl.first.user
             SASL_PLAINTEXT | http.listener.name=PLAINTEXT                        | would leave the HTTP API open
             SASL_PLAINTEXT | super.users=User:admin                              | everyone may do everything

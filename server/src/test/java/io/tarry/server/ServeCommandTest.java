@@ -47,6 +47,17 @@ class ServeCommandTest {
                 .containsEntry("listeners", "PLAINTEXT://[::1]:1");
     }
 
+    @Test
+    void portFlagAppliesToTheListenerThatIsNotTheControllers() throws Exception {
+        var environment = Map.of(
+                "TARRY_LISTENERS", "PLAINTEXT://127.0.0.1:9,CONTROLLER://127.0.0.1:10",
+                "TARRY_CONTROLLER_LISTENER_NAMES", "CONTROLLER",
+                "TARRY_BROKER_ID", "0");
+
+        assertThat(settings(environment, "--port", "1"))
+                .isEqualTo(Map.of("listeners", "PLAINTEXT://127.0.0.1:1", "node.id", "0"));
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             --port 70000                      | from 0 to 65535

@@ -36,7 +36,7 @@ public final class ChildProcess implements AutoCloseable {
                 .redirectOutput(folder.resolve("stdout").toFile())
                 .redirectError(folder.resolve("stderr").toFile());
         // A developer's own settings must not reach the broker, and a JVM announces these options on stderr.
-        builder.environment().keySet().removeIf(name -> name.matches("TARRY_.*|.*JAVA.*_OPTIONS"));
+        builder.environment().keySet().removeIf(name -> name.matches("(TARRY|KAFKA)_.*|.*JAVA.*_OPTIONS"));
         builder.environment().putAll(environment);
         try {
             var child = new ChildProcess(folder, builder.start());

@@ -12,8 +12,19 @@ import org.jspecify.annotations.Nullable;
 /** The names of all settings, matched whatever the case and whether words are joined by dots, dashes or underscores. */
 final class KnownNames {
     /** Names that people try and that are spelled nothing like the setting they want. */
-    private static final Map<String, String> MEANINGS =
-            Map.of("port", "listeners", "host", "listeners", "host.name", "listeners", "data.dir", "log.dirs");
+    private static final Map<String, String> MEANINGS = Map.of(
+            "port",
+            "listeners",
+            "host",
+            "listeners",
+            "host.name",
+            "listeners",
+            "data.dir",
+            "log.dirs",
+            "advertised.host.name",
+            "advertised.listeners",
+            "advertised.port",
+            "advertised.listeners");
 
     private static final int MAX_COMPARED_CHARS = 200;
 
@@ -30,6 +41,13 @@ final class KnownNames {
         String folded = fold(written);
         String known = byFoldedName.get(folded);
         return known == null && ofOneListener(folded) != null ? folded : known;
+    }
+
+    /** Whether the name is that of a setting which Kafka has and Tarry has not. */
+    boolean isKafkaOnly(String written) {
+        return written.length() <= MAX_COMPARED_CHARS
+                && find(written) == null
+                && KafkaOnlySettings.contains(fold(written));
     }
 
     /** For {@code listener.name.<name>.<setting>}, the setting. Otherwise null. */
@@ -52,7 +70,8 @@ final class KnownNames {
                         byFoldedName.values(), Comparator.comparingInt(name -> editDistance(folded, fold(name))));
     }
 
-    private static String fold(String name) {
+    /** The form in which names are compared: lower case, with dots between the words. */
+    static String fold(String name) {
         return name.toLowerCase(Locale.ROOT).replace('_', '.').replace('-', '.');
     }
 

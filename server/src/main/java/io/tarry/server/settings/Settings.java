@@ -5,13 +5,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigException;
+import org.slf4j.LoggerFactory;
 
 /** The settings that were given explicitly, and where each came from. Immutable. */
 public final class Settings {
     private final List<Assignment> assignments;
+    private final List<String> warnings;
 
-    Settings(Collection<Assignment> assignments) {
+    Settings(Collection<Assignment> assignments, List<String> warnings) {
         this.assignments = List.copyOf(assignments);
+        this.warnings = List.copyOf(warnings);
+    }
+
+    /** Logs what was given and has no effect. */
+    public void logWarnings() {
+        for (String warning : warnings) {
+            LoggerFactory.getLogger(Settings.class).warn("{}", warning);
+        }
+    }
+
+    List<String> warnings() {
+        return warnings;
     }
 
     /** By each setting's own name. Defaults are left out. */

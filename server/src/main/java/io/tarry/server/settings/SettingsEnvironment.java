@@ -4,16 +4,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** Reads settings from environment variables: {@code TARRY_LOG_DIRS} is {@code log.dirs}. */
 final class SettingsEnvironment {
     private static final String PREFIX = "TARRY_";
+    private static final String KAFKA_PREFIX = "KAFKA_";
     private static final String LAUNCHER_OPTIONS = "TARRY_OPTS";
 
     private SettingsEnvironment() {}
 
-    static List<Assignment> read(Map<String, String> environment, KnownNames names) throws SettingsException {
+    static List<Assignment> read(Map<String, String> environment, KnownNames names, SettingsProblems problems) {
         List<Assignment> assignments = new ArrayList<>();
         for (var entry : new TreeMap<>(environment).entrySet()) {
             String variable = entry.getKey();
@@ -23,16 +25,51 @@ final class SettingsEnvironment {
                 continue;
             }
             String name = variable.substring(PREFIX.length());
-            if (names.find(name) == null) {
-                throw new SettingsException("Unknown setting %s, from the environment. The nearest known one is %s."
+            if (names.find(name) == null && !names.isKafkaOnly(name)) {
+                problems.add("Unknown setting %s, from the environment. The nearest known one is %s."
                         .formatted(variable, variableFor(names.nearest(name))));
+            } else {
+                assignments.add(new Assignment(name, entry.getValue(), "the environment variable " + variable));
             }
-            assignments.add(new Assignment(name, entry.getValue(), "the environment variable " + variable));
         }
         return assignments;
     }
 
-    /** Kubernetes sets these in every pod for each service whose name is or begins with "tarry". */
+    /**
+     * Kafka's images take their settings from {@code KAFKA_*} variables, which stay behind when a compose file is changed to
+     * Tarry's image. They are not read, because on other hosts they belong to a client or to a real Kafka. The warning shows
+     * no value, since some are secrets.
+     */
+    static Optional<String> warningAboutKafkaVariables(Map<String, String> environment, KnownNames names) {
+        List<String> ignored = new ArrayList<>();
+        new TreeMap<>(environment).forEach((variable, value) -> {
+            if (variable.startsWith(KAFKA_PREFIX)
+                    && !variable.equals("KAFKA_HOME")
+                    && !isServiceLink(variable, value)) {
+                ignored.add(variable
+                        + replacementFor(variable, names)
+                                .map(own -> " (use " + own + ")")
+                                .orElse(""));
+            }
+        });
+        return ignored.isEmpty()
+                ? Optional.empty()
+                : Optional.of("Tarry reads only TARRY_* variables, so these have no effect: "
+                        + String.join(", ", ignored) + ".");
+    }
+
+    private static Optional<String> replacementFor(String kafkaVariable, KnownNames names) {
+        if (kafkaVariable.matches("KAFKA_(HEAP_|JVM_PERFORMANCE_)?OPTS")) {
+            return Optional.of(LAUNCHER_OPTIONS);
+        }
+        // Bitnami's image puts CFG_ before the setting's name.
+        String name = kafkaVariable.replaceFirst(KAFKA_PREFIX + "(CFG_)?", "");
+        // A controller's listener would serve clients unless its name came along.
+        boolean needed = names.find(name) != null || name.equals("CONTROLLER_LISTENER_NAMES");
+        return needed ? Optional.of(PREFIX + name) : Optional.empty();
+    }
+
+    /** Kubernetes sets these in every pod for each service, whose name may well begin with "tarry" or "kafka". */
     private static boolean isServiceLink(String variable, String value) {
         return variable.matches(".*_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_[0-9]+_(TCP|UDP|SCTP)(_.+)?)")
                 || (variable.endsWith("_PORT") && value.matches("(tcp|udp|sctp)://.*"));

@@ -1,8 +1,21 @@
 package io.tarry.server.settings;
 
-/** A setting is wrong. The message says which, where it was given and what to do. */
+import java.util.List;
+
+/** One or more settings are wrong. Each problem says which, where it was given and what to do. */
 public final class SettingsException extends Exception {
-    public SettingsException(String message) {
-        super(message);
+    private final transient List<String> problems;
+
+    public SettingsException(String problem) {
+        this(List.of(problem));
+    }
+
+    SettingsException(List<String> problems) {
+        super(String.join("\n", problems));
+        this.problems = List.copyOf(problems);
+    }
+
+    public List<String> problems() {
+        return problems;
     }
 }

@@ -27,10 +27,11 @@ final class SettingsFile {
 
     private SettingsFile() {}
 
-    static List<Assignment> read(Path file) throws SettingsException {
+    /** Throws if the file cannot be read. A line that cannot be read is added to the problems. */
+    static List<Assignment> read(Path file, SettingsProblems problems) throws SettingsException {
         List<String> lines = TextDecoder.decode(readBytes(file)).lines().toList();
         List<Assignment> assignments = new ArrayList<>();
-        for (int next = 0; next < lines.size(); ) {
+        for (int next = 0; next < lines.size() && !problems.isFull(); ) {
             String origin = "line " + (next + 1) + " of " + file;
             var line = new StringBuilder(lines.get(next++).strip());
             if (line.isEmpty() || "#!;".indexOf(line.charAt(0)) >= 0) {
@@ -43,7 +44,11 @@ final class SettingsFile {
                 }
                 line.append(lines.get(next++).strip());
             }
-            assignments.add(parse(line.toString(), origin));
+            try {
+                assignments.add(parse(line.toString(), origin));
+            } catch (SettingsException e) {
+                e.problems().forEach(problems::add);
+            }
         }
         return assignments;
     }

@@ -15,12 +15,19 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Gathers settings from several sources. Each source overrides those added before it. */
+/**
+ * Gathers settings from several sources. Each source overrides those added before it. What is wrong in any of them is kept
+ * until {@link #load}, which reports it all at once.
+ */
 public final class SettingsLoader {
     private final Map<String, ConfigKey> keys = new HashMap<>();
     private final Map<String, String> aliases;
     private final KnownNames names;
     private final Map<String, Assignment> given = new LinkedHashMap<>();
+    private final Map<String, Assignment> kafkaOnly = new LinkedHashMap<>();
+    private final List<String> ignoredParts = new ArrayList<>();
+    private final List<String> environmentWarnings = new ArrayList<>();
+    private final SettingsProblems problems = new SettingsProblems();
 
     /**
      * Accepts the settings of all of {@code definitions}.
@@ -38,37 +45,39 @@ public final class SettingsLoader {
     }
 
     public void addFile(Path file) throws SettingsException {
-        addSource(SettingsFile.read(file));
+        addSource(SettingsFile.read(file, problems));
     }
 
-    public void addEnvironment(Map<String, String> environment) throws SettingsException {
-        addSource(SettingsEnvironment.read(environment, names));
+    public void addEnvironment(Map<String, String> environment) {
+        addSource(SettingsEnvironment.read(environment, names, problems));
+        SettingsEnvironment.warningAboutKafkaVariables(environment, names).ifPresent(environmentWarnings::add);
     }
 
     /** Adds settings written as {@code name=value}. */
-    public void addAssignments(List<String> texts, String origin) throws SettingsException {
+    public void addAssignments(List<String> texts, String origin) {
         List<Assignment> assignments = new ArrayList<>();
         for (String text : texts) {
             int equals = text.indexOf('=');
             if (equals <= 0) {
-                throw new SettingsException(origin + " takes key=value, but got '" + text + "'.");
+                problems.add(origin + " takes key=value, but got '" + text + "'.");
+            } else {
+                assignments.add(new Assignment(text.substring(0, equals).strip(), text.substring(equals + 1), origin));
             }
-            assignments.add(new Assignment(text.substring(0, equals).strip(), text.substring(equals + 1), origin));
         }
         addSource(assignments);
     }
 
-    public void add(String name, String value, String origin) throws SettingsException {
+    public void add(String name, String value, String origin) {
         addSource(List.of(new Assignment(name, value, origin)));
     }
 
-    private void addSource(List<Assignment> source) throws SettingsException {
+    private void addSource(List<Assignment> source) {
         Set<String> givenByOwnName = new HashSet<>();
         for (Assignment assignment : source) {
             String known = names.find(assignment.name());
             if (known == null) {
-                throw new SettingsException("Unknown setting '%s', from %s. The nearest known one is %s."
-                        .formatted(assignment.name(), assignment.origin(), names.nearest(assignment.name())));
+                addUnknown(assignment);
+                continue;
             }
             String name = aliases.getOrDefault(known, known);
             // Within one source a setting's own name beats its alias, as in Kafka.
@@ -81,9 +90,35 @@ public final class SettingsLoader {
         }
     }
 
-    /** Checks each value that is in force against its definition. Checks that span settings are left to the modules. */
+    private void addUnknown(Assignment assignment) {
+        if (names.isKafkaOnly(assignment.name())) {
+            String name = KnownNames.fold(assignment.name());
+            kafkaOnly.put(name, new Assignment(name, assignment.value().strip(), assignment.origin()));
+        } else if (!problems.isFull()) {
+            problems.add("Unknown setting '%s', from %s. The nearest known one is %s."
+                    .formatted(assignment.name(), assignment.origin(), names.nearest(assignment.name())));
+        }
+    }
+
+    /**
+     * Checks each value that is in force against its definition. Checks that span settings are left to the modules. More
+     * sources may be added afterwards, and loaded again.
+     *
+     * @throws SettingsException with every problem that was found
+     */
     public Settings load() throws SettingsException {
-        var settings = new Settings(given.values());
+        var warnings = new ArrayList<>(environmentWarnings);
+        if (!kafkaOnly.isEmpty()) {
+            ignoredParts.addAll(new KafkaTopology(given, kafkaOnly, problems).apply());
+            for (Assignment setting : kafkaOnly.values()) {
+                KafkaOnlySettings.reasonToRefuse(setting).ifPresent(reason -> problems.addUnsupported(setting, reason));
+            }
+            var ignored = new ArrayList<>(kafkaOnly.keySet());
+            ignored.addAll(ignoredParts);
+            warnings.add("These settings of Kafka have no meaning in Tarry, and are ignored: "
+                    + String.join(", ", ignored) + ".");
+        }
+        var settings = new Settings(given.values(), warnings);
         for (Assignment assignment : given.values()) {
             String name = assignment.name();
             ConfigKey key = requireNonNull(keys.get(Objects.requireNonNullElse(names.ofOneListener(name), name)));
@@ -93,9 +128,10 @@ public final class SettingsLoader {
                     key.validator.ensureValid(name, value);
                 }
             } catch (ConfigException e) {
-                throw settings.explain(e);
+                settings.explain(e).problems().forEach(problems::add);
             }
         }
+        problems.throwIfAny();
         return settings;
     }
 }

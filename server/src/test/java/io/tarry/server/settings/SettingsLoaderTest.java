@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Named.named;
 
@@ -108,9 +109,51 @@ class SettingsLoaderTest {
 
     @Test
     void unknownVariableIsRefusedWithTheNearestVariable() {
-        assertThatThrownBy(() -> loader.addEnvironment(Map.of("TARRY_PARTITIONS", "4")))
+        loader.addEnvironment(Map.of("TARRY_PARTITIONS", "4"));
+
+        assertThatThrownBy(loader::load)
                 .hasMessage("Unknown setting TARRY_PARTITIONS, from the environment."
                         + " The nearest known one is TARRY_NUM_PARTITIONS.");
+    }
+
+    @Test
+    void everyProblemOfEverySourceIsReportedAtOnce() throws Exception {
+        loader.addFile(file("[broker]\nlog.dirz=a\nnum.partitions=0\nssl.provider=Conscrypt".getBytes(UTF_8)));
+        loader.addEnvironment(Map.of("TARRY_PARTITIONS", "4"));
+        loader.addAssignments(List.of("listeners"), "--set");
+
+        assertThatExceptionOfType(SettingsException.class)
+                .isThrownBy(loader::load)
+                .satisfies(e -> assertThat(e.problems()).hasSize(6))
+                .withMessageContainingAll("line 1", "line 2", "line 3", "line 4", "TARRY_PARTITIONS", "--set");
+    }
+
+    @Test
+    void fileOfSomethingElseGivesAHundredProblemsAtMost() throws Exception {
+        loader.addFile(file("some words\n".repeat(50_000).getBytes(UTF_8)));
+
+        assertThatExceptionOfType(SettingsException.class)
+                .isThrownBy(loader::load)
+                .satisfies(e -> assertThat(e.problems()).hasSize(101));
+    }
+
+    @Test
+    void kafkasVariablesHaveNoEffectAndAreNamedWithoutTheirValues() throws Exception {
+        loader.addEnvironment(Map.of(
+                "KAFKA_NUM_PARTITIONS", "3",
+                "KAFKA_CFG_LOG_DIRS", "/secret",
+                "KAFKA_HEAP_OPTS", "-Xmx1g",
+                "KAFKA_PROCESS_ROLES", "broker",
+                "KAFKA_HOME", "/opt/kafka",
+                "KAFKA_SERVICE_HOST", "192.0.2.1"));
+
+        Settings settings = loader.load();
+
+        assertThat(settings.values()).isEmpty();
+        assertThat(settings.warnings())
+                .containsExactly("Tarry reads only TARRY_* variables, so these have no effect:"
+                        + " KAFKA_CFG_LOG_DIRS (use TARRY_LOG_DIRS), KAFKA_HEAP_OPTS (use TARRY_OPTS),"
+                        + " KAFKA_NUM_PARTITIONS (use TARRY_NUM_PARTITIONS), KAFKA_PROCESS_ROLES.");
     }
 
     private Path file(byte[] content) throws IOException {
