@@ -10,9 +10,11 @@ import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Topic;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -107,6 +109,85 @@ class DelayedCommandsIT {
                 .map(line -> line.replaceFirst("\"handle\":\"[0-9-]+\",", ""))
                 .isEqualTo(lines);
         assertThat(http.call("POST", "/api/records", lines.get(0)).body()).contains("\"replaced\":true");
+    }
+
+    @Test
+    void importTakesRowsAsDatabasesExportThem() {
+        clients.createTopic("rows", 2);
+        String iso = Instant.ofEpochMilli(dueMs(1)).toString();
+        http.tarry("delayed import --topic rows")
+                .input("""
+                {"due": %d.0, "partition": 1.0, "timestamp": "5", "id": 17.0, "key": 1.7e1, "value": {"price": 19.90, "a": [null]}}
+                {"_id": {"$oid": "0a"}, "due": {"$date": "%s"}, "partition": {"$numberInt": "1"}, "timestamp": {"$date": {"$numberLong": "6"}}, "id": {"$oid": "0b"}, "value": [1, "é"]}
+                {"DUE": "%d", "Partition": "1", "TIMESTAMP": "1970-01-01 00:00:07+00", "VALUE": true, "HEADERS": {"try": 2}, "DELAY": null}
+                """.formatted(dueMs(0), iso, dueMs(2)))
+                .awaitSuccess();
+
+        assertThat(http.tarry("delayed export --topic rows").awaitSuccess())
+                .map(line -> line.replaceFirst("^\\{\"topic\":\"rows\",\"partition\":1,\"handle\":\"[0-9-]+\",", "{"))
+                .isEqualTo("""
+                        {"id":"17","due":%d,"timestamp":5,"key":"17","value":"{\\"price\\":19.90,\\"a\\":[null]}","headers":[]}
+                        {"id":"0b","due":%d,"timestamp":6,"key":null,"value":"[1,\\"é\\"]","headers":[]}
+                        {"id":null,"due":%d,"timestamp":7000,"key":null,"value":"true","headers":[{"name":"try","value":"2"}]}
+                        """.formatted(dueMs(0), dueMs(1), dueMs(2)).lines().toList());
+    }
+
+    @Test
+    void importQuotesWhatTheFileSays() {
+        ChildProcess importing = http.tarry("delayed import --topic quoted").input("""
+                {"due": 1798200000.50}
+                {"delay": 1800.0}
+                {"due": {"seconds": 5}}
+                {"delay": "1h", "partition": 0.5}
+                {"delay": "1h", "id": 12345678901234567890.0}
+                {"delay": "1h", "value": {"hex": "0g"}}
+                {"due": 1e999999999}
+                {"delay": "1h", "DELAY": "2h"}
+                """);
+
+        assertThat(importing.awaitExit()).isEqualTo(1);
+        assertThat(String.join("\n", importing.stderr()))
+                .containsSubsequence(
+                        "Line 1",
+                        "'1798200000.50' is before 1973",
+                        "Line 2",
+                        "'1800.0' is a fraction with no unit",
+                        "Line 3",
+                        "due holds {\"seconds\":5}",
+                        "Line 4",
+                        "partition holds 0.5",
+                        "Line 5",
+                        "12345678901234567890.0",
+                        "lost its last digits",
+                        "Line 6",
+                        "{\"hex\":\"0g\"}",
+                        "Line 7",
+                        "due holds 1E+999999999",
+                        "Line 8",
+                        "delay twice");
+    }
+
+    @Test
+    void importTakesAnArrayOnOneLineAndCanGoOnInTheMiddleOfIt() {
+        String array = IntStream.rangeClosed(1, 1500)
+                .mapToObj(n -> "{\"due\":%d,\"id\":%d}".formatted(dueMs(n), n))
+                .collect(Collectors.joining(",", "\uFEFF[", "]"));
+
+        assertThat(http.tarry("delayed import --topic array --from-record 301")
+                        .input(array)
+                        .awaitSuccess())
+                .singleElement()
+                .asString()
+                .startsWith("Imported 1200");
+        assertThat(http.get("/api/delayed?topic=array&limit=1")).contains("\"id\":\"301\"");
+    }
+
+    @Test
+    void sendDropsTheByteOrderMarkOfItsInput() {
+        Topic topic = clients.createTopic("marked", 1);
+        http.tarry("send --topic marked").input("\uFEFFone\r\ntwo\r\n").awaitSuccess();
+
+        assertThat(Clients.values(clients.readAll(topic))).containsExactly("one", "two");
     }
 
     private static long dueMs(int n) {

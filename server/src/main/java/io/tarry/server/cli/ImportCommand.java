@@ -3,7 +3,7 @@ package io.tarry.server.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.tarry.server.cli.JsonLines.Line;
+import io.tarry.server.cli.ImportReader.Row;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Terminal;
 import java.io.IOException;
@@ -24,14 +24,14 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tarry delayed import}: has the broker check every line, and only then schedules any. */
+/** {@code tarry delayed import}: has the broker check every record, and only then schedules any. */
 @Command(
         name = "import",
-        description = "Schedules the records of a file of JSON lines, if all of them are good.",
+        description = "Schedules the records of a file of JSON lines or a JSON array, if all of them are good.",
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class ImportCommand implements Callable<Integer> {
-    private static final int MAX_NAMED_LINES = 100;
+    private static final int MAX_NAMED_ROWS = 100;
     private static final List<String> TIME_FIELDS = List.of("due", "delay", "level");
 
     @Parameters(paramLabel = "FILE", arity = "0..1", description = "The file (default: standard input).")
@@ -40,17 +40,17 @@ final class ImportCommand implements Callable<Integer> {
     @Option(
             names = "--topic",
             paramLabel = "T",
-            description = "Sends every record to this topic, whatever its line says.")
+            description = "Sends every record to this topic, whatever the file says.")
     @Nullable
     String topic;
 
     @Option(
-            names = "--from-line",
+            names = {"--from-line", "--from-record"},
             paramLabel = "N",
-            description = "Starts at this line, to finish an import that stopped.")
-    long firstLine = 1;
+            description = "Starts at this line, or this record of an array, to finish an import that stopped.")
+    long firstNumber = 1;
 
-    @Option(names = "--dry-run", description = "Only checks the lines.")
+    @Option(names = "--dry-run", description = "Only checks the records.")
     boolean dryRun;
 
     @Mixin
@@ -84,15 +84,14 @@ final class ImportCommand implements Callable<Integer> {
     }
 
     private int importFrom(Path source) throws IOException {
-        long goodLines = check(source);
+        long goodRows = check(source);
         if (dryRun) {
-            output.print(
-                    Json.object().put("checked", goodLines), "Checked " + goodLines + ", and found nothing wrong.");
+            output.print(Json.object().put("checked", goodRows), "Checked " + goodRows + ", and found nothing wrong.");
             return ExitCode.OK;
         }
-        try (var lines = new JsonLines(source, firstLine)) {
-            for (List<Line> chunk = lines.nextChunk(); !chunk.isEmpty(); chunk = lines.nextChunk()) {
-                store(chunk);
+        try (var reader = ImportReader.open(source, firstNumber)) {
+            for (List<Row> chunk = reader.nextChunk(); !chunk.isEmpty(); chunk = reader.nextChunk()) {
+                store(chunk, reader.unit());
             }
         }
         output.print(
@@ -113,38 +112,37 @@ final class ImportCommand implements Callable<Integer> {
     private long check(Path source) throws IOException {
         var problems = new TreeMap<Long, String>();
         long count = 0;
-        try (var lines = new JsonLines(source, firstLine)) {
-            for (List<Line> chunk = lines.nextChunk();
-                    !chunk.isEmpty() && problems.size() < MAX_NAMED_LINES;
-                    chunk = lines.nextChunk()) {
-                var wellFormed = new ArrayList<Line>();
-                for (Line line : chunk) {
-                    problemOf(line)
+        try (var reader = ImportReader.open(source, firstNumber)) {
+            for (List<Row> chunk = reader.nextChunk();
+                    !chunk.isEmpty() && problems.size() < MAX_NAMED_ROWS;
+                    chunk = reader.nextChunk()) {
+                var wellFormed = new ArrayList<Row>();
+                for (Row row : chunk) {
+                    problemOf(row)
                             .ifPresentOrElse(
-                                    problem -> problems.put(line.number(), problem), () -> wellFormed.add(line));
+                                    problem -> problems.put(row.number(), describe(row, problem)),
+                                    () -> wellFormed.add(row));
                 }
                 problems.putAll(problemsIn(post(wellFormed, /* onlyCheck= */ true), wellFormed));
                 count += chunk.size();
             }
         }
         if (!problems.isEmpty()) {
-            problems.entrySet().stream()
-                    .limit(MAX_NAMED_LINES)
-                    .forEach(problem -> name(problem.getKey(), problem.getValue()));
+            problems.values().stream().limit(MAX_NAMED_ROWS).forEach(output::note);
             throw new CommandFailure("Nothing was imported. Put the lines above right, and run this again.");
         }
         return count;
     }
 
-    private static Optional<String> problemOf(Line line) {
-        JsonNode record = line.record();
+    private static Optional<String> problemOf(Row row) {
+        JsonNode record = row.record();
         if (record != null && record.isObject() && TIME_FIELDS.stream().noneMatch(record::hasNonNull)) {
             return Optional.of("It has no time. Give one of " + TIME_FIELDS + ".");
         }
-        return Optional.ofNullable(line.problem());
+        return Optional.ofNullable(row.problem());
     }
 
-    private void store(List<Line> chunk) {
+    private void store(List<Row> chunk, String unit) {
         long first = chunk.get(0).number();
         long last = chunk.get(chunk.size() - 1).number();
         ApiClient.Answer answer;
@@ -152,16 +150,16 @@ final class ImportCommand implements Callable<Integer> {
             answer = post(chunk, /* onlyCheck= */ false);
         } catch (CommandFailure e) {
             throw new CommandFailure(
-                    "%s Lines before %d were imported, and lines %d to %d may have been. Look for those with 'delayed list', and go on with --from-line."
-                            .formatted(e.getMessage(), first, first, last),
+                    "%1$s The %2$ss before %3$d were imported, and %2$ss %3$d to %4$d may have been. Look for those with 'delayed list', and go on with --from-%2$s."
+                            .formatted(e.getMessage(), unit, first, last),
                     e);
         }
         if (!answer.isOk()) {
-            problemsIn(answer, chunk).forEach(this::name);
+            problemsIn(answer, chunk).values().forEach(output::note);
             long next = answer.json().path("receipts").isEmpty() ? first : last + 1;
             throw new CommandFailure(
-                    "The import stopped. Lines before %d were imported, except any named above. Go on with --from-line %d."
-                            .formatted(next, next));
+                    "The import stopped. The %1$ss before %2$d were imported, except any named above. Go on with --from-%1$s %2$d."
+                            .formatted(unit, next));
         }
         for (JsonNode receipt : answer.json().path("receipts")) {
             imported++;
@@ -169,19 +167,19 @@ final class ImportCommand implements Callable<Integer> {
             replaced += receipt.path("replaced").asBoolean() ? 1 : 0;
         }
         unnamed += chunk.stream()
-                .map(Line::record)
+                .map(Row::record)
                 .filter(record -> record != null && !record.hasNonNull("id"))
                 .count();
     }
 
-    /** Throws unless the answer says what became of each line. */
-    private ApiClient.Answer post(List<Line> lines, boolean onlyCheck) {
+    /** Throws unless the answer says what became of each record. */
+    private ApiClient.Answer post(List<Row> rows, boolean onlyCheck) {
         ArrayNode records = Json.object().arrayNode();
-        for (Line line : lines) {
+        for (Row row : rows) {
             records.add(
-                    topic != null && line.record() instanceof ObjectNode record
+                    topic != null && row.record() instanceof ObjectNode record
                             ? record.put("topic", topic)
-                            : line.record());
+                            : row.record());
         }
         ApiClient.Answer answer = api.exchange("POST", "/api/records", Map.of("dryRun", onlyCheck), records);
         if (!answer.json().has("receipts")) {
@@ -190,17 +188,16 @@ final class ImportCommand implements Callable<Integer> {
         return answer;
     }
 
-    private static Map<Long, String> problemsIn(ApiClient.Answer answer, List<Line> lines) {
+    private static Map<Long, String> problemsIn(ApiClient.Answer answer, List<Row> rows) {
         var problems = new TreeMap<Long, String>();
         for (JsonNode problem : answer.json().path("problems")) {
-            problems.put(
-                    lines.get(problem.path("index").asInt()).number(),
-                    problem.path("error").asText());
+            Row row = rows.get(problem.path("index").asInt());
+            problems.put(row.number(), describe(row, problem.path("error").asText()));
         }
         return problems;
     }
 
-    private void name(long line, String problem) {
-        output.note("Line " + line + ": " + Terminal.escape(problem));
+    private static String describe(Row row, String problem) {
+        return row.place() + ": " + Terminal.escape(problem);
     }
 }

@@ -128,6 +128,11 @@ public final class SendCommand implements Callable<Integer> {
     private void sendLines(ObjectNode record) throws IOException {
         var lines = new BufferedReader(new InputStreamReader(System.in, UTF_8.newDecoder()));
         try {
+            // Editors on Windows start a file with a byte-order mark, which is no part of its first line.
+            lines.mark(1);
+            if (lines.read() != '\uFEFF') {
+                lines.reset();
+            }
             for (String line; (line = lines.readLine()) != null; ) {
                 if (!line.isEmpty()) {
                     send(record, line);

@@ -1,16 +1,13 @@
 package io.tarry.server.ops;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.scheduler.header.Ids;
-import io.tarry.server.show.Json;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.header.Header;
@@ -38,34 +35,27 @@ record Outgoing(
 
     private static final List<Map.Entry<String, String>> TIME_HEADERS = List.of(
             Map.entry("due", "x-deliver-at"), Map.entry("delay", "x-delay"), Map.entry("level", "x-delay-level"));
-    private static final List<String> FIELDS = List.of(
-            "topic",
-            "partition",
-            "key",
-            "value",
-            "headers",
-            "timestamp",
-            "compression",
-            "id",
-            "due",
-            "delay",
-            "level",
-            "handle");
 
     /** Throws {@link IllegalArgumentException} with the cause and the remedy. */
     static Outgoing of(JsonNode json, long nowMs) {
-        require(json.isObject(), "A record must be a JSON object.");
+        if (!json.isObject()) {
+            throw new IllegalArgumentException(
+                    "A record must be a JSON object, not " + RecordFields.quoted(json) + ".");
+        }
         json.fieldNames()
                 .forEachRemaining(name -> require(
-                        FIELDS.contains(name), "There is no field '" + name + "'. A record has " + FIELDS + "."));
-        require(json.path("topic").isTextual(), "Give the topic's name in the field topic.");
+                        Sender.FIELDS.contains(name),
+                        "There is no field '" + name + "'. A record has " + Sender.FIELDS + "."));
+        if (!json.path("topic").isTextual()) {
+            throw RecordFields.wrong("topic", json.path("topic"), "the topic's name as a string");
+        }
 
         List<Header> headers = headersOf(json.path("headers"));
         int plainHeaders = headers.size();
         for (var time : TIME_HEADERS) {
             if (json.hasNonNull(time.getKey())) {
-                headers.add(new RecordHeader(
-                        time.getValue(), json.get(time.getKey()).asText().getBytes(UTF_8)));
+                headers.add(
+                        new RecordHeader(time.getValue(), RecordFields.time(json.get(time.getKey()), time.getKey())));
             }
         }
         boolean timed = headers.size() > plainHeaders;
@@ -74,36 +64,62 @@ record Outgoing(
             headers.add(new RecordHeader("x-delay-id", id));
         }
         var content = new SimpleRecord(
-                number(json, "timestamp", -1, Long.MAX_VALUE).orElse(nowMs),
-                Json.bytes(json.path("key"), "key"),
-                Json.bytes(json.path("value"), "value"),
+                RecordFields.timestamp(json.path("timestamp")).orElse(nowMs),
+                RecordFields.identifier(json.path("key"), "key"),
+                RecordFields.bytes(json.path("value"), "value"),
                 headers.toArray(Header[]::new));
         return new Outgoing(
                 json.get("topic").textValue(),
-                number(json, "partition", 0, Integer.MAX_VALUE).stream()
+                RecordFields.wholeNumber(json.path("partition"), "partition", 0, Integer.MAX_VALUE).stream()
                         .mapToInt(Math::toIntExact)
                         .findFirst(),
                 content,
-                CompressionType.forName(json.path("compression").asText("none")),
+                codecOf(json.path("compression")),
                 id == null ? null : Ids.normalise(ByteBuffer.wrap(id)),
                 timed);
     }
 
+    /** Takes a list of names with values, which may repeat a name, or an object with a field for each header. */
     private static List<Header> headersOf(JsonNode json) {
-        String form = "The field headers must look like [{\"name\": \"trace\", \"value\": \"7\"}].";
-        require(json.isArray() || json.isMissingNode() || json.isNull(), form);
+        String form = "[{\"name\": \"trace\", \"value\": \"7\"}] or {\"trace\": \"7\"}";
         var headers = new ArrayList<Header>();
+        // An object with just a name and a value could be one header or two.
+        if (json.isObject() && !isNameAndValue(json)) {
+            for (Map.Entry<String, JsonNode> header : json.properties()) {
+                headers.add(new RecordHeader(header.getKey(), RecordFields.bytes(header.getValue(), "headers")));
+            }
+            return headers;
+        }
+        if (!json.isArray() && !RecordFields.isAbsent(json)) {
+            throw RecordFields.wrong("headers", json, form);
+        }
         for (JsonNode header : json) {
-            require(header.size() == 2 && header.path("name").isTextual() && header.has("value"), form);
-            headers.add(new RecordHeader(header.get("name").textValue(), Json.bytes(header.get("value"), "headers")));
+            if (!isNameAndValue(header)) {
+                throw RecordFields.wrong("headers", header, form);
+            }
+            headers.add(new RecordHeader(
+                    header.get("name").textValue(), RecordFields.bytes(header.get("value"), "headers")));
         }
         return headers;
     }
 
+    private static boolean isNameAndValue(JsonNode json) {
+        return json.size() == 2 && json.path("name").isTextual() && json.has("value");
+    }
+
+    private static CompressionType codecOf(JsonNode json) {
+        return Arrays.stream(CompressionType.values())
+                .filter(codec -> codec.name.equalsIgnoreCase(RecordFields.isAbsent(json) ? "none" : json.asText()))
+                .findAny()
+                .orElseThrow(() -> RecordFields.wrong("compression", json, "none, gzip, snappy, lz4 or zstd"));
+    }
+
     /** An id in hexadecimal is meant exactly, so one that would lose its quotes gets a pair to lose. */
     private static byte @Nullable [] idOf(JsonNode json) {
-        byte[] id = Json.bytes(json, "id");
-        if (id == null || !json.isObject() || Ids.normalise(ByteBuffer.wrap(id)).remaining() == id.length) {
+        byte[] id = RecordFields.identifier(json, "id");
+        if (id == null
+                || !RecordFields.isHex(json)
+                || Ids.normalise(ByteBuffer.wrap(id)).remaining() == id.length) {
             return id;
         }
         return ByteBuffer.allocate(id.length + 2)
@@ -111,20 +127,6 @@ record Outgoing(
                 .put(id)
                 .put((byte) '"')
                 .array();
-    }
-
-    private static OptionalLong number(JsonNode json, String field, long min, long max) {
-        if (!json.hasNonNull(field)) {
-            return OptionalLong.empty();
-        }
-        JsonNode number = json.get(field);
-        require(
-                number.isIntegralNumber()
-                        && number.canConvertToLong()
-                        && number.asLong() >= min
-                        && number.asLong() <= max,
-                "The field " + field + " must be a whole number from " + min + " to " + max + ", with no quotes.");
-        return OptionalLong.of(number.asLong());
     }
 
     private static void require(boolean holds, String otherwise) {

@@ -27,6 +27,21 @@ import org.jspecify.annotations.Nullable;
 public record Sender(Broker broker) {
     public static final int MAX_RECORDS = 1000;
 
+    /** The fields that a record may have. */
+    public static final List<String> FIELDS = List.of(
+            "topic",
+            "partition",
+            "key",
+            "value",
+            "headers",
+            "timestamp",
+            "compression",
+            "id",
+            "due",
+            "delay",
+            "level",
+            "handle");
+
     /** What is wrong with the record at an index. */
     public record Problem(int index, String message) {}
 

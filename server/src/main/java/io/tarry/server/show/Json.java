@@ -2,11 +2,14 @@ package io.tarry.server.show;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -14,10 +17,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.Ids;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HexFormat;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +34,12 @@ public final class Json {
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            // A number keeps the digits that it was written with, so that neither a payload nor a time is changed.
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
+
+    private static final Pattern UNEXPECTED_CHARACTER = Pattern.compile("^(Unexpected character) \\(('.') .*");
 
     private Json() {}
 
@@ -37,7 +48,32 @@ public final class Json {
     }
 
     public static JsonNode parse(String text) throws JsonProcessingException {
-        return MAPPER.readTree(text);
+        try {
+            return MAPPER.readTree(text);
+        } catch (NumberFormatException e) {
+            throw numberOutOfRange(e);
+        }
+    }
+
+    /** For input that is too large to parse at once. Closing the parser closes the stream. */
+    public static JsonParser parser(InputStream in) throws IOException {
+        return MAPPER.createParser(in);
+    }
+
+    /** Reads the value that starts at the parser's current token, and leaves what follows it. */
+    public static JsonNode nextValue(JsonParser parser) throws IOException {
+        try {
+            return MAPPER.reader()
+                    .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .readTree(parser);
+        } catch (NumberFormatException e) {
+            throw numberOutOfRange(e);
+        }
+    }
+
+    /** Jackson throws an unchecked exception for a number such as {@code 1e99999999999}. */
+    private static JsonProcessingException numberOutOfRange(NumberFormatException cause) {
+        return new JsonParseException(null, "A number has too large an exponent", cause);
     }
 
     /** Unlike the bytes of {@code toString}, this keeps half a surrogate pair, for its reader to refuse. */
@@ -47,7 +83,10 @@ public final class Json {
 
     /** What is wrong, without the parser's advice to programmers. */
     public static String reason(JsonProcessingException e) {
-        return e.getOriginalMessage().split(": | \\(", 2)[0];
+        return UNEXPECTED_CHARACTER
+                .matcher(e.getOriginalMessage())
+                .replaceFirst("$1 $2")
+                .split(": | \\(", 2)[0];
     }
 
     public static ObjectNode of(FoundRecord record) {
@@ -89,26 +128,6 @@ public final class Json {
 
     private static JsonNode hex(ByteBuffer bytes) {
         return object().put("hex", HexFormat.of().formatHex(Utils.toArray(bytes)));
-    }
-
-    /**
-     * The reverse of {@link #of(ByteBuffer)}. A whole number stands for its digits, as databases write keys and ids so.
-     *
-     * @throws IllegalArgumentException naming the field, if the JSON is anything else
-     */
-    public static byte @Nullable [] bytes(JsonNode json, String field) {
-        if (json.isNull() || json.isMissingNode()) {
-            return null;
-        }
-        if ((json.isTextual() || json.isIntegralNumber()) && UTF_8.newEncoder().canEncode(json.asText())) {
-            return json.asText().getBytes(UTF_8);
-        }
-        String hex = json.size() == 1 ? json.path("hex").textValue() : null;
-        if (hex != null && hex.length() % 2 == 0 && hex.chars().allMatch(HexFormat::isHexDigit)) {
-            return HexFormat.of().parseHex(hex);
-        }
-        throw new IllegalArgumentException("The field " + field
-                + " must hold a string, null, or pairs of hexadecimal digits as {\"hex\": \"00ff\"}.");
     }
 
     /** Text is UTF-8 with no control characters but tabs and line ends. */
