@@ -2,7 +2,6 @@ package io.tarry.scheduler.header;
 
 import io.tarry.store.record.RecordCursor;
 import java.util.EnumSet;
-import java.util.List;
 
 /** What a header's name means to the scheduler. Names match in any letter case. */
 enum HeaderName {
@@ -18,8 +17,12 @@ enum HeaderName {
     MISSPELLED(""),
     PLAIN("");
 
-    private static final List<HeaderName> NAMED = List.copyOf(EnumSet.range(DELAY, DELAYED_ID));
-    private static final String COMMON_PREFIX = "x-del";
+    private static final HeaderName[] NAMED = EnumSet.range(DELAY, DELAYED_ID).toArray(HeaderName[]::new);
+
+    /** Every name here starts with "x-de". These are its bytes, and the bits that put its three letters in lower case. */
+    private static final int COMMON_PREFIX = 'x' << 24 | '-' << 16 | 'd' << 8 | 'e';
+
+    private static final int LOWER_CASE_BITS = 0x20_00_20_20;
 
     private final String text;
 
@@ -41,24 +44,29 @@ enum HeaderName {
 
     /** Classifies the cursor's current header. */
     static HeaderName of(RecordCursor header) {
-        if (!matches(header, COMMON_PREFIX, 0)) {
+        int bytes = header.headerNameBytes();
+        if (bytes < DELAY.text.length() || !startsWithCommonPrefix(header)) {
             return PLAIN;
         }
-        for (int i = 0; i < NAMED.size(); i++) {
-            HeaderName name = NAMED.get(i);
-            if (header.headerNameBytes() == name.text.length() && matches(header, name.text, COMMON_PREFIX.length())) {
+        for (HeaderName name : NAMED) {
+            if (bytes == name.text.length() && matches(header, name.text)) {
                 return name;
             }
         }
-        return matches(header, "x-delay-", 0) || matches(header, "x-deliver-", 0) ? MISSPELLED : PLAIN;
+        return matches(header, "x-delay-") || matches(header, "x-deliver-") ? MISSPELLED : PLAIN;
     }
 
-    /** Whether the header's name starts with the text. The characters before {@code from} are known to match. */
-    private static boolean matches(RecordCursor header, String lowerCase, int from) {
+    /** Compares the four bytes at once, since this runs several times for each header of a delayed record. */
+    private static boolean startsWithCommonPrefix(RecordCursor header) {
+        return (header.buffer().getInt(header.headerNameAt()) | LOWER_CASE_BITS) == COMMON_PREFIX;
+    }
+
+    /** Whether the header's name starts with the text. The common prefix is known to match. */
+    private static boolean matches(RecordCursor header, String lowerCase) {
         if (header.headerNameBytes() < lowerCase.length()) {
             return false;
         }
-        for (int i = from; i < lowerCase.length(); i++) {
+        for (int i = Integer.BYTES; i < lowerCase.length(); i++) {
             int letter = header.buffer().get(header.headerNameAt() + i);
             if ((letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) != lowerCase.charAt(i)) {
                 return false;

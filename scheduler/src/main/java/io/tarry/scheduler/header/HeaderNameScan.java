@@ -20,20 +20,26 @@ public final class HeaderNameScan {
     public void add(RecordCursor record) {
         boolean missed = false;
         for (record.rewindHeaders(); record.nextHeader(); ) {
-            int afterPrefix = skipLetters(record, 0, "xdel");
-            if (afterPrefix == NO_MATCH) {
-                continue;
-            }
-            HeaderName name = HeaderName.of(record);
-            hasInstruction |= name.isInstruction();
-            if (name == HeaderName.PLAIN && isNearMiss(record, afterPrefix)) {
-                missed = true;
-                if (firstNearMiss == null) {
-                    firstNearMiss = Printable.of(record.buffer(), record.headerNameAt(), record.headerNameBytes());
-                }
+            if (!isPlainAtFirstSight(record)) {
+                missed |= classify(record);
             }
         }
-        nearMisses += missed ? 1 : 0;
+        if (missed) {
+            nearMisses++;
+        }
+    }
+
+    /** Notes what the cursor's current header is, and returns whether it is a near miss. */
+    private boolean classify(RecordCursor header) {
+        HeaderName name = HeaderName.of(header);
+        hasInstruction |= name.isInstruction();
+        if (name != HeaderName.PLAIN || !isNearMiss(header)) {
+            return false;
+        }
+        if (firstNearMiss == null) {
+            firstNearMiss = Printable.of(header.buffer(), header.headerNameAt(), header.headerNameBytes());
+        }
+        return true;
     }
 
     /** Whether any record has a header that {@link DelayHeaders#read} would act on or refuse. */
@@ -51,9 +57,31 @@ public final class HeaderNameScan {
         return firstNearMiss;
     }
 
+    /** Most names are too short, start with a letter other than x, or go on from "x-" with a letter that no near miss has there. */
+    private static boolean isPlainAtFirstSight(RecordCursor header) {
+        if (header.headerNameBytes() < "xdelay".length()) {
+            return true;
+        }
+        int first = letterAt(header, 0);
+        if (first != 'x') {
+            return isLetter(first);
+        }
+        int third = letterAt(header, 2);
+        return isLetter(third) && third != 'd' && third != 'e';
+    }
+
+    /** Returns the byte in lower case if it is a letter, and otherwise something that is no letter. */
+    private static int letterAt(RecordCursor header, int index) {
+        return header.buffer().get(header.headerNameAt() + index) | ('a' - 'A');
+    }
+
+    private static boolean isLetter(int lowerCase) {
+        return lowerCase >= 'a' && lowerCase <= 'z';
+    }
+
     /** Other software has headers of its own that go on with "delayed", "delivered" and "delivery". */
-    private static boolean isNearMiss(RecordCursor header, int afterPrefix) {
-        int afterWord = Math.max(skipLetters(header, afterPrefix, "ay"), skipLetters(header, afterPrefix, "iver"));
+    private static boolean isNearMiss(RecordCursor header) {
+        int afterWord = Math.max(skipLetters(header, 0, "xdelay"), skipLetters(header, 0, "xdeliver"));
         return afterWord != NO_MATCH
                 && skipLetters(header, afterWord, "ed") == NO_MATCH
                 && skipLetters(header, afterWord, "y") == NO_MATCH;
@@ -63,12 +91,12 @@ public final class HeaderNameScan {
     private static int skipLetters(RecordCursor header, int from, String lowerCase) {
         int matched = 0;
         for (int index = from; index < header.headerNameBytes(); index++) {
-            int letter = header.buffer().get(header.headerNameAt() + index) | ('a' - 'A');
+            int letter = letterAt(header, index);
             if (letter == lowerCase.charAt(matched)) {
                 if (++matched == lowerCase.length()) {
                     return index + 1;
                 }
-            } else if (letter >= 'a' && letter <= 'z') {
+            } else if (isLetter(letter)) {
                 break;
             }
         }

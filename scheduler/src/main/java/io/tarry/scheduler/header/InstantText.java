@@ -11,6 +11,7 @@ import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -29,7 +30,7 @@ final class InstantText {
     /** The Unix {@code date} command, git and Java's {@code Date} print the year after the time of day. */
     private static final Pattern LATE_YEAR = Pattern.compile(" [0-9]{4}(?= |$)");
 
-    private static final Pattern UTC = Pattern.compile("Z|UTC?|GMT");
+    private static final Set<String> UTC = Set.of("Z", "UT", "UTC", "GMT");
 
     /**
      * An offset may follow UTC or GMT directly, as in JavaScript, or a zone's abbreviation after a space, as in Rails. Go
@@ -42,8 +43,7 @@ final class InstantText {
     private static final Pattern DAY_OR_MONTH_FIRST = Pattern.compile("[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}");
 
     private static final String WEEKDAY = "[[EEEE][EEE][,] ]";
-    private static final List<DateTimeFormatter> DATES = List.of(
-            DateTimeFormatter.ISO_LOCAL_DATE,
+    private static final List<DateTimeFormatter> OTHER_DATES = List.of(
             strict(pattern(WEEKDAY + "d [MMMM][MMM] uuuu")),
             strict(pattern(WEEKDAY + "[MMMM][MMM] d[,] uuuu")),
             strict(pattern("uuuu/MM/dd")),
@@ -83,7 +83,10 @@ final class InstantText {
     }
 
     private static LocalDate dateOf(String text) {
-        for (DateTimeFormatter format : DATES) {
+        if (text.indexOf('-') >= "uuuu".length()) {
+            return LocalDate.parse(text, DateTimeFormatter.ISO_LOCAL_DATE);
+        }
+        for (DateTimeFormatter format : OTHER_DATES) {
             var position = new ParsePosition(0);
             if (format.parseUnresolved(text, position) != null && position.getIndex() == text.length()) {
                 return LocalDate.parse(text, format);
@@ -105,7 +108,7 @@ final class InstantText {
     }
 
     private static ZoneOffset offsetOf(String zone) {
-        if (UTC.matcher(zone).matches()) {
+        if (UTC.contains(zone)) {
             return ZoneOffset.UTC;
         }
         Matcher parts = OFFSET.matcher(zone);

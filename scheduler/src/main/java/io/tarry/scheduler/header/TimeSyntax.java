@@ -67,7 +67,12 @@ public final class TimeSyntax {
         if (value.length() > MAX_LENGTH) {
             throw new IllegalArgumentException("is longer than " + MAX_LENGTH + " characters");
         }
-        return SPACES.matcher(value).replaceAll(" ").strip();
+        for (int i = 0; i < value.length(); i++) {
+            if (value.charAt(i) <= ' ' || value.charAt(i) > '~') {
+                return SPACES.matcher(value).replaceAll(" ").strip();
+            }
+        }
+        return value;
     }
 
     private static long roundedUp(BigDecimal ms) {
