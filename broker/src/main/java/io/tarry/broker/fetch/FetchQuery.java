@@ -12,6 +12,7 @@ import org.apache.kafka.common.Uuid;
  * @param readsZstd whether the client is new enough for that codec
  * @param committedOnly whether it reads only below the last stable offset, and skips aborted records
  * @param takesFollower whether a node that does not lead may answer it
+ * @param redirected whether the answer sends the client to another node. It then comes at once, and has no records.
  */
 public record FetchQuery(
         int sessionId,
@@ -20,6 +21,7 @@ public record FetchQuery(
         boolean readsZstd,
         boolean committedOnly,
         boolean takesFollower,
+        boolean redirected,
         int maxWaitMs,
         int minBytes,
         int maxBytes,

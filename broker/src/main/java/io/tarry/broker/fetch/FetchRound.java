@@ -77,7 +77,7 @@ final class FetchRound {
                 wantedBytes -= reader.availableBytes(subscription);
             }
         }
-        return wantedBytes <= 0 || lostPartition || unknown == session.size();
+        return query.redirected() || wantedBytes <= 0 || lostPartition || unknown == session.size();
     }
 
     private FetchResult read() {

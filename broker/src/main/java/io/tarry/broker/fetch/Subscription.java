@@ -26,6 +26,7 @@ final class Subscription implements Partition.Watcher {
     private long stableOffset;
     private long endOffset;
     private boolean committedOnly;
+    private boolean redirected;
 
     private long reportedStartOffset = -1;
     private long reportedStableOffset = -1;
@@ -43,6 +44,7 @@ final class Subscription implements Partition.Watcher {
     /** Notes the partition's present state. Touches no file. */
     void look(Topics topics, int leaderEpoch, boolean leading, FetchQuery query, Rights rights) {
         committedOnly = query.committedOnly();
+        redirected = query.redirected();
         try {
             if (rights.areLimited()) {
                 checkReadable(topics, rights);
@@ -118,6 +120,9 @@ final class Subscription implements Partition.Watcher {
 
     /** Where the records end that this client may read. */
     long readableEnd() {
+        if (redirected) {
+            return startOffset;
+        }
         return committedOnly ? stableOffset : endOffset;
     }
 
@@ -136,7 +141,8 @@ final class Subscription implements Partition.Watcher {
 
     /** Notes what the client is about to be told, and returns whether that is anything new. */
     boolean report(FetchResult.Part part) {
-        boolean news = part.error() != Errors.NONE
+        boolean news = redirected
+                || part.error() != Errors.NONE
                 || part.bytes() > 0
                 || part.divergence() != null
                 || part.startOffset() != reportedStartOffset

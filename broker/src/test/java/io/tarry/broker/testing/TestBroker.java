@@ -392,6 +392,7 @@ public final class TestBroker implements AutoCloseable {
                 /* readsZstd= */ true,
                 committedOnly,
                 /* takesFollower= */ false,
+                /* redirected= */ false,
                 Math.toIntExact(maxWait.toMillis()),
                 /* minBytes= */ 1,
                 Integer.MAX_VALUE,

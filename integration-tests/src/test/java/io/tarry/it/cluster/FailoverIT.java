@@ -3,11 +3,16 @@ package io.tarry.it.cluster;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
 import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.Requests.atOffset;
+import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.harness.TestCluster;
@@ -35,6 +40,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.message.DescribeQuorumResponseData;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.requests.DescribeQuorumRequest;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -207,6 +216,52 @@ class FailoverIT {
             assertThat(Clients.values(Clients.take(reader, 1))).containsExactly(large);
             return sentBytes(follower) - sentBefore > 3L * large.length();
         });
+    }
+
+    @Test
+    void fetchThatNamesAPreferredReplicaComesAtOnceAndCarriesNoRecords() {
+        get(clients.producer().send(record(topic, "near")));
+        Seat follower = CLUSTER.follower();
+        FetchRequestData request = fetch(topic, atOffset(0, 0)).setMinBytes(1).setMaxWaitMs(10 * Patience.LIMIT_MS);
+
+        try (var leader = new Wire(CLUSTER.leader().tarry())) {
+            assertThat(Fetched.values(leader.fetch(request.setRackId("no such rack"))))
+                    .containsExactly("near");
+            FetchResponseData opening =
+                    leader.fetch(request.setRackId("rack-" + follower.id()).setSessionEpoch(0));
+            FetchResponseData next =
+                    leader.fetch(request.setSessionId(opening.sessionId()).setSessionEpoch(1));
+
+            assertThat(List.of(opening, next)).allSatisfy(answer -> {
+                assertThat(Fetched.values(answer)).isEmpty();
+                assertThat(Fetched.partitions(answer))
+                        .extracting(
+                                partition -> partition.preferredReadReplica(), partition -> partition.highWatermark())
+                        .containsExactly(tuple(follower.id(), 1L));
+            });
+        }
+    }
+
+    @Test
+    void anyNodeDescribesTheQuorum() {
+        Seat stopped = CLUSTER.follower();
+        stopped.tarry().process().close();
+        var request = DescribeQuorumRequest.singletonRequest(new TopicPartition("__cluster_metadata", 0));
+
+        for (Seat asked : CLUSTER.allBut(stopped)) {
+            try (var wire = new Wire(asked.tarry())) {
+                await("the quorum to miss a node").untilAsserted(() -> {
+                    var answer = wire.call(request, DescribeQuorumResponseData.class);
+                    var log = answer.topics().get(0).partitions().get(0);
+                    assertThat(log.leaderId()).isEqualTo(CLUSTER.leader().id());
+                    assertThat(log.currentVoters())
+                            .hasSize(3)
+                            .allSatisfy(voter -> assertThat(voter.logEndOffset())
+                                    .isEqualTo(voter.replicaId() == stopped.id() ? -1 : log.highWatermark()));
+                    assertThat(answer.nodes()).hasSize(3);
+                });
+            }
+        }
     }
 
     private static long sentBytes(Seat seat) {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import io.tarry.it.harness.Batch;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.kafka.common.message.DescribeAclsResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
@@ -66,6 +67,17 @@ class ComparisonTest {
 
         assertThat(Comparison.report(broken, broken, List.of()))
                 .contains("Kafka broke off reading", "Tarry broke off reading");
+    }
+
+    @Test
+    void aMessageIsNullOrEmptyOrSomeText() {
+        var normaliser = new Normaliser(9092);
+
+        assertThat(Stream.of(null, "", "In one wording.", "In another.")
+                        .map(message ->
+                                normaliser.normalise(new DescribeAclsResponseData().setErrorMessage(message), 3))
+                        .distinct())
+                .hasSize(3);
     }
 
     @Test

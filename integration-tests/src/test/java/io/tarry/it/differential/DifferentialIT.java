@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -108,6 +109,23 @@ class DifferentialIT {
                                 ? "" + versions.get(0)
                                 : versions.get(0) + "-" + versions.get(versions.size() - 1)));
         assertThat(documented).containsExactlyInAnyOrderEntriesOf(served);
+    }
+
+    @Test
+    @DisabledIfSystemProperty(named = "tarry.control", matches = "true")
+    void everyApiThatIsNotServedIsDocumentedByName() throws IOException {
+        String section = Files.readString(COMPATIBILITY_PAGE)
+                .split("### APIs that are not served", 2)[1]
+                .split("\n## ", 2)[0];
+
+        assertThat(Pattern.compile("`([A-Z][a-z]\\w+)`")
+                        .matcher(section)
+                        .results()
+                        .map(name -> name.group(1)))
+                .containsExactlyInAnyOrderElementsOf(Stream.of(ApiKeys.values())
+                        .filter(api -> !advertised.has(api))
+                        .map(api -> api.name)
+                        .toList());
     }
 
     private static Player playerFor(Broker broker) {

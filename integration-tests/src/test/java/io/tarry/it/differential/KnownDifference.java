@@ -48,10 +48,12 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "*.logStartOffset",
                     "0"),
             new KnownDifference(
-                    "An unknown partition's list of aborted transactions is null, not empty.",
-                    "* / Fetch: *",
-                    "*.abortedTransactions",
-                    "null"),
+                    "An error may come with a message where Kafka has none.", "*", "*rrorMessage", Normaliser.REASON),
+            new KnownDifference(
+                    "A node on its own has no controller's listener, so `DescribeQuorum` gives the listener on which it was asked.",
+                    "* / DescribeQuorum: *",
+                    "nodes[1].listeners[*]",
+                    "*"),
             new KnownDifference(
                     "A share group's start offset moves as soon as its first record is finished.",
                     "jobs / DescribeShareGroupOffsets: the lag",

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.DescribeQuorumResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -33,6 +34,9 @@ import org.apache.kafka.common.utils.Utils;
 
 /** Turns an answer into a tree without what two correct brokers disagree on: ids, ports, clocks, order and wording. */
 final class Normaliser {
+    /** Stands for any message beside an error code. */
+    static final String REASON = "(a reason for the error)";
+
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
     private static final Set<String> WORDING =
             Set.of("errorMessage", "acknowledgeErrorMessage", "batchIndexErrorMessage", "documentation");
@@ -79,7 +83,22 @@ final class Normaliser {
         for (JsonNode partition : tree.findParents("records")) {
             ((ObjectNode) partition).set("records", batches((MemoryRecords) records.next()));
         }
+        if (answer instanceof DescribeQuorumResponseData) {
+            maskQuorumProgress(tree);
+        }
         return normalise("", tree);
+    }
+
+    /** Elsewhere these fields are about a topic's records, and must agree. Here they are about the broker's own log. */
+    private static void maskQuorumProgress(JsonNode tree) {
+        for (String field : List.of(
+                "leaderEpoch", "highWatermark", "logEndOffset", "lastFetchTimestamp", "lastCaughtUpTimestamp")) {
+            for (JsonNode parent : tree.findParents(field)) {
+                // The first epoch of a Tarry node on its own is 0.
+                long least = field.equals("leaderEpoch") ? 0 : 1;
+                ((ObjectNode) parent).set(field, maskIf(parent.get(field).longValue() >= least, parent.get(field)));
+            }
+        }
     }
 
     private static Stream<BaseRecords> recordsOf(ApiMessage answer) {
@@ -96,9 +115,12 @@ final class Normaliser {
     private JsonNode normalise(String field, JsonNode node) {
         if (node.isObject()) {
             ObjectNode struct = NODES.objectNode();
-            node.properties().stream()
-                    .filter(child -> !WORDING.contains(child.getKey()))
-                    .forEach(child -> struct.set(child.getKey(), normalise(child.getKey(), child.getValue())));
+            node.properties()
+                    .forEach(child -> struct.set(
+                            child.getKey(),
+                            WORDING.contains(child.getKey())
+                                    ? wording(child.getKey(), node)
+                                    : normalise(child.getKey(), child.getValue())));
             return struct;
         }
         if (node.isArray()) {
@@ -107,6 +129,17 @@ final class Normaliser {
                     node.valueStream().map(element -> normalise("", element)).toList());
         }
         return node.isNull() ? node : value(field, node);
+    }
+
+    /** Some clients take any message that is not null for a failure, so null, empty and some text must stay apart. */
+    private static JsonNode wording(String field, JsonNode struct) {
+        JsonNode text = struct.get(field);
+        if (text.isNull() || text.asText().isEmpty()) {
+            return text;
+        }
+        boolean failed = field.endsWith("Message")
+                && struct.path(field.replace("Message", "Code")).asInt() != 0;
+        return new TextNode(failed ? REASON : "(some text)");
     }
 
     /** An unordered list of structs becomes an object whose keys say which element is which: {@code [orders]}. */

@@ -39,7 +39,7 @@ public final class Answers {
         }
     }
 
-    /** The error to answer with, which is {@link ApiError#NONE} for no failure. */
+    /** The error to answer with, which is {@link ApiError#NONE} for no failure. A failure always has a message. */
     public static ApiError errorOf(@Nullable Throwable failure) {
         if (failure == null) {
             return ApiError.NONE;
@@ -48,7 +48,7 @@ public final class Answers {
         if (error.is(Errors.UNKNOWN_SERVER_ERROR)) {
             LOG.error("A request failed unexpectedly.", failure);
         }
-        return error;
+        return new ApiError(error.error(), error.messageWithFallback());
     }
 
     /** The keys that more than one item has. */

@@ -15,7 +15,9 @@ import io.tarry.protocol.RecordSlices;
 import io.tarry.protocol.Request;
 import io.tarry.protocol.api.access.Checked;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.errors.ApiException;
@@ -35,6 +37,8 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
     private static final short FIRST_VERSION_WITH_ZSTD = 10;
     private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
     private static final int NO_NODE = -1;
+    private static final Set<Errors> REFUSED_UNREAD =
+            EnumSet.of(Errors.UNKNOWN_TOPIC_OR_PARTITION, Errors.UNKNOWN_TOPIC_ID, Errors.TOPIC_AUTHORIZATION_FAILED);
 
     @Override
     public ApiKeys key() {
@@ -47,7 +51,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         // A follower that has lost its leader would serve nothing new, and keep the client from looking elsewhere.
         boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
         int preferredNode = takesFollower && broker.store().isLeading() ? followerIn(rack, request) : NO_NODE;
-        FetchQuery query = toQuery(request.body(), request.version(), takesFollower);
+        FetchQuery query = toQuery(request.body(), request.version(), takesFollower, preferredNode != NO_NODE);
         PendingFetch fetch;
         try {
             fetch = broker.fetches().start(query, Checked.rightsOf(request), request.eventLoop());
@@ -83,7 +87,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 : near.get(0).id();
     }
 
-    private static FetchQuery toQuery(FetchRequestData body, short version, boolean takesFollower) {
+    private static FetchQuery toQuery(FetchRequestData body, short version, boolean takesFollower, boolean redirected) {
         var positions = new ArrayList<FetchQuery.Position>();
         for (FetchTopic topic : body.topics()) {
             for (FetchPartition partition : topic.partitions()) {
@@ -107,6 +111,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 version >= FIRST_VERSION_WITH_ZSTD,
                 body.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
                 takesFollower,
+                redirected,
                 body.maxWaitMs(),
                 body.minBytes(),
                 body.maxBytes(),
@@ -140,7 +145,10 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 .setLastStableOffset(part.stableOffset())
                 .setLogStartOffset(part.startOffset())
                 .setRecords(new RecordSlices(part.batches(), part.bytes()));
-        if (!readCommitted) {
+        // Kafka gives an empty list for a partition that it refuses before it looks at the log, and null for other
+        // errors.
+        boolean listsAborted = part.error() == Errors.NONE ? readCommitted : REFUSED_UNREAD.contains(part.error());
+        if (!listsAborted) {
             data.setAbortedTransactions(null);
         }
         for (AbortedRange range : part.aborted()) {

@@ -46,9 +46,11 @@ record Routed<Q extends ApiMessage>(ApiHandler<Q> handler, Broker broker) implem
             return Route.HERE;
         }
         return switch (ApiKeys.forId(request.apiKey())) {
-            case FETCH, SHARE_FETCH, SHARE_ACKNOWLEDGE, DESCRIBE_LOG_DIRS, FIND_COORDINATOR -> Route.HERE;
+            case FETCH, SHARE_FETCH, SHARE_ACKNOWLEDGE, DESCRIBE_LOG_DIRS, ALTER_REPLICA_LOG_DIRS, FIND_COORDINATOR ->
+                Route.HERE;
             case METADATA,
                     DESCRIBE_CLUSTER,
+                    DESCRIBE_QUORUM,
                     DESCRIBE_TOPIC_PARTITIONS,
                     DESCRIBE_CONFIGS,
                     LIST_CONFIG_RESOURCES,

@@ -347,6 +347,8 @@ final class GuestRequests {
                 new ListConfigResourcesRequestData().setResourceTypes(List.of(ConfigResource.Type.BROKER.id())),
                 new DescribeClusterRequestData().setIncludeClusterAuthorizedOperations(true),
                 new DescribeLogDirsRequestData(),
+                PartitionAdminScenarios.moveTo("/no/such/folder", a.name()),
+                PartitionAdminScenarios.quorumOf(PartitionAdminScenarios.METADATA_LOG, 0),
                 new ListPartitionReassignmentsRequestData(),
                 new AlterPartitionReassignmentsRequestData(),
                 GuardedScenarios.describe("ANY guest ANY CLUSTER ANY -"),

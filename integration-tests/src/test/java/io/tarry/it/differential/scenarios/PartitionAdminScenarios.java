@@ -13,9 +13,11 @@ import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.listOffsets;
 import static io.tarry.it.harness.Requests.produce;
 import static org.apache.kafka.common.protocol.ApiKeys.ALTER_PARTITION_REASSIGNMENTS;
+import static org.apache.kafka.common.protocol.ApiKeys.ALTER_REPLICA_LOG_DIRS;
 import static org.apache.kafka.common.protocol.ApiKeys.DELETE_RECORDS;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_LOG_DIRS;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_PRODUCERS;
+import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_QUORUM;
 import static org.apache.kafka.common.protocol.ApiKeys.ELECT_LEADERS;
 import static org.apache.kafka.common.protocol.ApiKeys.LIST_PARTITION_REASSIGNMENTS;
 
@@ -24,17 +26,23 @@ import io.tarry.it.differential.Script;
 import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Topic;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignablePartition;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData.ReassignableTopic;
+import org.apache.kafka.common.message.AlterReplicaLogDirsRequestData;
+import org.apache.kafka.common.message.AlterReplicaLogDirsRequestData.AlterReplicaLogDir;
+import org.apache.kafka.common.message.AlterReplicaLogDirsRequestData.AlterReplicaLogDirTopic;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData.DescribableLogDirTopic;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeProducersRequestData.TopicRequest;
+import org.apache.kafka.common.message.DescribeQuorumRequestData;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.ElectLeadersRequestData.TopicPartitions;
 import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
@@ -46,10 +54,14 @@ final class PartitionAdminScenarios {
     static final List<Scenario> ALL = List.of(
             Scenario.of("trim", PartitionAdminScenarios::trimming, DELETE_RECORDS),
             Scenario.of("disks", PartitionAdminScenarios::disks, DESCRIBE_LOG_DIRS),
+            Scenario.of("folders", PartitionAdminScenarios::folders, ALTER_REPLICA_LOG_DIRS),
             Scenario.of("producers", PartitionAdminScenarios::producers, DESCRIBE_PRODUCERS),
+            Scenario.of("quorum", PartitionAdminScenarios::quorum, DESCRIBE_QUORUM),
             Scenario.of("elections", PartitionAdminScenarios::elections, ELECT_LEADERS),
             Scenario.of("moves", PartitionAdminScenarios::moves, ALTER_PARTITION_REASSIGNMENTS),
             Scenario.of("moving", PartitionAdminScenarios::movesInProgress, LIST_PARTITION_REASSIGNMENTS));
+
+    static final String METADATA_LOG = "__cluster_metadata";
 
     private static final List<Integer> SOME_UNKNOWN = List.of(0, 1, NO_SUCH_PARTITION);
 
@@ -96,6 +108,29 @@ final class PartitionAdminScenarios {
         script.ask("all topics", request.setTopics(null));
     }
 
+    private static void folders(Script script) {
+        String[] names = {topic(script, "a").name(), script.name("unknown"), "bad name"};
+        String folder = script.call(new DescribeLogDirsRequestData(), DescribeLogDirsResponseData.class)
+                .results()
+                .get(0)
+                .logDir();
+        script.ask("nothing", new AlterReplicaLogDirsRequestData());
+        script.ask("to where they are", moveTo(folder, names));
+        script.ask("to an unknown folder", moveTo("/no/such/folder", names));
+        script.ask("with a slash at the end", moveTo(folder + "/", names));
+        script.ask("to a relative folder", moveTo("data", names));
+    }
+
+    static AlterReplicaLogDirsRequestData moveTo(String folder, String... topics) {
+        var target = new AlterReplicaLogDir().setPath(folder);
+        for (String name : topics) {
+            target.topics().add(new AlterReplicaLogDirTopic().setName(name).setPartitions(SOME_UNKNOWN));
+        }
+        var request = new AlterReplicaLogDirsRequestData();
+        request.dirs().add(target);
+        return request;
+    }
+
     private static void producers(Script script) {
         Topic topic = topic(script, "a");
         script.wire().append(topic, randomBatch(script).from(script.wire().newProducerId(), 3, 0));
@@ -104,6 +139,25 @@ final class PartitionAdminScenarios {
             request.topics().add(new TopicRequest().setName(name).setPartitionIndexes(SOME_UNKNOWN));
         }
         script.ask("known and unknown places", request);
+    }
+
+    private static void quorum(Script script) {
+        Topic topic = topic(script, "a");
+        script.ask("the metadata log", quorumOf(METADATA_LOG, 0));
+        script.ask("another partition of it", quorumOf(METADATA_LOG, 1));
+        script.ask("that partition twice", quorumOf(METADATA_LOG, 0, 0));
+        script.ask("an ordinary topic", quorumOf(topic.name(), 0));
+        script.ask("nothing", new DescribeQuorumRequestData());
+    }
+
+    static DescribeQuorumRequestData quorumOf(String topic, int... partitions) {
+        return new DescribeQuorumRequestData()
+                .setTopics(List.of(new DescribeQuorumRequestData.TopicData()
+                        .setTopicName(topic)
+                        .setPartitions(IntStream.of(partitions)
+                                .mapToObj(
+                                        index -> new DescribeQuorumRequestData.PartitionData().setPartitionIndex(index))
+                                .toList())));
     }
 
     private static void elections(Script script) {

@@ -42,6 +42,7 @@ import org.apache.kafka.common.message.AlterClientQuotasRequestData;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterReplicaLogDirsRequestData;
 import org.apache.kafka.common.message.AlterShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
@@ -70,6 +71,7 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeProducersResponseData;
+import org.apache.kafka.common.message.DescribeQuorumRequestData;
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
@@ -174,6 +176,7 @@ public final class AccessTable {
                         DeleteRecordsResponseData::topics));
         row(
                 new DescribeProducersRequestData(),
+                amending(SpecialRules::explainRefusedProducers),
                 each(
                         topic(READ),
                         DescribeProducersRequestData::topics,
@@ -201,6 +204,7 @@ public final class AccessTable {
                         CreatePartitionsResponseData::results));
         row(
                 new DeleteTopicsRequestData(),
+                amending(SpecialRules::explainRefusedDeletions),
                 each(
                         topic(DELETE).orOnCluster(DELETE),
                         DeleteTopicsRequestData::topicNames,
@@ -384,6 +388,8 @@ public final class AccessTable {
                 new DescribeClusterRequestData(),
                 inHandler()); // Nothing, but DESCRIBE on the cluster to learn one's rights.
         row(new DescribeLogDirsRequestData(), onCluster(DESCRIBE));
+        row(new AlterReplicaLogDirsRequestData(), onCluster(ALTER));
+        row(new DescribeQuorumRequestData(), onCluster(DESCRIBE));
         row(new ElectLeadersRequestData(), onCluster(ALTER));
         row(new ListPartitionReassignmentsRequestData(), onCluster(DESCRIBE));
         row(new AlterPartitionReassignmentsRequestData(), onCluster(ALTER));

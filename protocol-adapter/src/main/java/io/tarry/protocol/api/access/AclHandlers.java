@@ -90,7 +90,8 @@ final class AclHandlers {
                                         ApiError error = Answers.errorOf(failure);
                                         return new AclCreationResult()
                                                 .setErrorCode(error.error().code())
-                                                .setErrorMessage(error.message());
+                                                // Here Kafka's message for success is empty, not null.
+                                                .setErrorMessage(error.isSuccess() ? "" : error.message());
                                     }))
                     .thenApply(new CreateAclsResponseData()::setResults);
         }
@@ -131,7 +132,7 @@ final class AclHandlers {
                             rule -> acls.delete(rule)
                                     .handle((deleted, failure) ->
                                             DeleteAclsResponse.matchingAcl(rule, Answers.errorOf(failure))))
-                    .thenApply(new DeleteAclsFilterResult()::setMatchingAcls);
+                    .thenApply(new DeleteAclsFilterResult().setErrorMessage(null)::setMatchingAcls);
         }
     }
 

@@ -40,6 +40,13 @@ record Need(
                 || rights.allow(operation, type, name);
     }
 
+    /** One error stands for all the items of a request that lack the right, so it names none of them. */
+    ApiException refusalOfSeveral(Rights rights) {
+        return Rights.errorFor(type)
+                .exception("%s lacks %s on this resource. Ask an administrator for an ACL."
+                        .formatted(rights.principal(), operation));
+    }
+
     ApiException refusal(Rights rights, String name) {
         return rights.refusal(operation, type, name);
     }

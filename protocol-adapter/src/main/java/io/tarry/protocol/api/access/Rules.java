@@ -61,7 +61,7 @@ final class Rules {
                 return next.handle(request);
             }
             ApiMessage refusal = request.withBody(with(request.body(), items, refused))
-                    .errorResponse(Rights.errorFor(need.type()).exception());
+                    .errorResponse(need.refusalOfSeveral(request.rights()));
             return next.handle(request.withBody(with(request.body(), items, allowed)))
                     .thenApply(answer -> {
                         if (refusal == null) {

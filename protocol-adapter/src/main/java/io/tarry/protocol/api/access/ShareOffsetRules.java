@@ -59,7 +59,8 @@ final class ShareOffsetRules {
                 .replaceAll(partition -> new DescribeShareGroupOffsetsResponsePartition()
                         .setPartitionIndex(partition.partitionIndex())
                         .setStartOffset(-1)
-                        .setErrorCode(REFUSED));
+                        .setErrorCode(REFUSED)
+                        .setErrorMessage(Errors.TOPIC_AUTHORIZATION_FAILED.message()));
     }
 
     static CompletableFuture<? extends ApiMessage> alter(

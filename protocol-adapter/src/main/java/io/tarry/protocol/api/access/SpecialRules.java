@@ -7,6 +7,8 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
 import org.apache.kafka.common.message.CreateTopicsResponseData;
+import org.apache.kafka.common.message.DeleteTopicsResponseData;
+import org.apache.kafka.common.message.DescribeProducersResponseData;
 import org.apache.kafka.common.message.DescribeTransactionsResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
@@ -125,5 +127,23 @@ final class SpecialRules {
 
     private static boolean seesAll(Rights rights, Stream<String> topics) {
         return topics.distinct().allMatch(topic -> rights.allowOnTopic(AclOperation.DESCRIBE, topic));
+    }
+
+    /** Kafka's standard error for this API has no message, although its brokers send one. */
+    static void explainRefusedProducers(DescribeProducersResponseData answer, Rights rights) {
+        answer.topics()
+                .forEach(topic -> topic.partitions().stream()
+                        .filter(partition -> partition.errorCode() == Errors.TOPIC_AUTHORIZATION_FAILED.code())
+                        .forEach(partition -> partition.setErrorMessage(
+                                rights.refusal(AclOperation.READ, ResourceType.TOPIC, topic.name())
+                                        .getMessage())));
+    }
+
+    /** The same for deleted topics. The message names none, since a caller who gave an id may not know the name. */
+    static void explainRefusedDeletions(DeleteTopicsResponseData answer, Rights rights) {
+        answer.responses().stream()
+                .filter(topic -> topic.errorCode() == Errors.TOPIC_AUTHORIZATION_FAILED.code())
+                .forEach(topic -> topic.setErrorMessage(
+                        Need.topic(AclOperation.DELETE).refusalOfSeveral(rights).getMessage()));
     }
 }

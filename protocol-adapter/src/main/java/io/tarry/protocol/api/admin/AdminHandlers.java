@@ -21,6 +21,8 @@ public final class AdminHandlers {
                 new ListConfigResourcesHandler(resources),
                 new DeleteRecordsHandler(broker),
                 new DescribeLogDirsHandler(broker),
+                new AlterReplicaLogDirsHandler(broker),
+                new DescribeQuorumHandler(broker),
                 new DescribeProducersHandler(broker),
                 new ElectLeadersHandler(broker),
                 new AlterPartitionReassignmentsHandler(broker),

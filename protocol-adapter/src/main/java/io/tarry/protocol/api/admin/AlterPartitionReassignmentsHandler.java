@@ -24,8 +24,9 @@ record AlterPartitionReassignmentsHandler(Broker broker) implements ApiHandler<A
     @Override
     public CompletableFuture<AlterPartitionReassignmentsResponseData> handle(
             Request<AlterPartitionReassignmentsRequestData> request) {
+        // Kafka's message for success is null, except that it is empty if nothing was asked.
         var response = new AlterPartitionReassignmentsResponseData()
-                .setErrorMessage(null)
+                .setErrorMessage(request.body().topics().isEmpty() ? "" : null)
                 .setAllowReplicationFactorChange(request.body().allowReplicationFactorChange());
         for (ReassignableTopic topic : request.body().topics()) {
             response.responses()

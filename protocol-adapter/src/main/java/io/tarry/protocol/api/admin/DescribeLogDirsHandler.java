@@ -18,9 +18,13 @@ import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDi
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Describes the one data folder, and how much of the log each partition's records take. */
+/** Describes the one data folder, and how much of the log each partition's records take, pending ones included. */
 record DescribeLogDirsHandler(Broker broker) implements ApiHandler<DescribeLogDirsRequestData> {
+    private static final Logger LOG = LoggerFactory.getLogger(DescribeLogDirsHandler.class);
+
     @Override
     public ApiKeys key() {
         return ApiKeys.DESCRIBE_LOG_DIRS;
@@ -28,21 +32,24 @@ record DescribeLogDirsHandler(Broker broker) implements ApiHandler<DescribeLogDi
 
     @Override
     public CompletableFuture<DescribeLogDirsResponseData> handle(Request<DescribeLogDirsRequestData> request) {
-        return CompletableFuture.supplyAsync(() -> answer(request.body()), broker.readers());
+        return PendingBytes.measure(broker)
+                .thenApplyAsync(pending -> answer(request.body(), pending), broker.readers());
     }
 
-    private DescribeLogDirsResponseData answer(DescribeLogDirsRequestData body) {
+    private DescribeLogDirsResponseData answer(DescribeLogDirsRequestData body, PendingBytes pending) {
         Path folder = broker.store().folder();
         var result = new DescribeLogDirsResult().setLogDir(folder.toString());
         try {
             result.setTotalBytes(broker.env().disk().totalBytes(folder))
                     .setUsableBytes(broker.env().disk().usableBytes(folder));
         } catch (IOException e) {
+            LOG.warn("Cannot measure the disk of {}: {}", folder, e.toString());
             result.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code());
         }
         partitionsOf(body)
                 .collect(Collectors.groupingBy(
-                        partition -> partition.topic().name(), Collectors.mapping(this::describe, Collectors.toList())))
+                        partition -> partition.topic().name(),
+                        Collectors.mapping(partition -> describe(partition, pending), Collectors.toList())))
                 .forEach((name, partitions) -> result.topics()
                         .add(new DescribeLogDirsTopic().setName(name).setPartitions(partitions)));
         return new DescribeLogDirsResponseData().setResults(List.of(result));
@@ -59,9 +66,9 @@ record DescribeLogDirsHandler(Broker broker) implements ApiHandler<DescribeLogDi
                 .distinct();
     }
 
-    private DescribeLogDirsPartition describe(Partition partition) {
+    private DescribeLogDirsPartition describe(Partition partition, PendingBytes pending) {
         return new DescribeLogDirsPartition()
                 .setPartitionIndex(partition.index())
-                .setPartitionSize(broker.offsets().sizeBytes(partition));
+                .setPartitionSize(broker.offsets().sizeBytes(partition) + pending.of(partition));
     }
 }

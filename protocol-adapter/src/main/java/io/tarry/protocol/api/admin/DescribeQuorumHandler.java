@@ -1,0 +1,101 @@
+package io.tarry.protocol.api.admin;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.apache.kafka.common.internals.Topic.CLUSTER_METADATA_TOPIC_NAME;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Listener;
+import io.tarry.protocol.Request;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.DescribeQuorumRequestData;
+import org.apache.kafka.common.message.DescribeQuorumResponseData;
+import org.apache.kafka.common.message.DescribeQuorumResponseData.Node;
+import org.apache.kafka.common.message.DescribeQuorumResponseData.PartitionData;
+import org.apache.kafka.common.message.DescribeQuorumResponseData.ReplicaState;
+import org.apache.kafka.common.message.DescribeQuorumResponseData.TopicData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.DescribeQuorumRequest;
+
+/**
+ * Describes the nodes as the quorum of Kafka's metadata log. Tarry replicates one log that holds everything, so the offsets
+ * in the answer are positions in that log, and a tool's "lag" is in bytes. A node on its own is a quorum of one.
+ */
+record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorumRequestData> {
+    private static final String CLUSTER_LISTENER = "CONTROLLER";
+    private static final long UNKNOWN = -1;
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.DESCRIBE_QUORUM;
+    }
+
+    @Override
+    public CompletableFuture<DescribeQuorumResponseData> handle(Request<DescribeQuorumRequestData> request) {
+        if (!asksForMetadataLog(request.body())) {
+            return completedFuture(DescribeQuorumRequest.getPartitionLevelErrorResponse(
+                    request.body(), Errors.UNKNOWN_TOPIC_OR_PARTITION));
+        }
+        List<ClusterMember> members = broker.cluster().members();
+        Optional<ClusterMember> leader =
+                members.stream().filter(ClusterMember::leads).findAny();
+        if (leader.isEmpty() || !broker.store().isLeading()) {
+            return completedFuture(DescribeQuorumRequest.getPartitionLevelErrorResponse(
+                    request.body(), Errors.NOT_LEADER_OR_FOLLOWER));
+        }
+        var partition = new PartitionData()
+                .setLeaderId(leader.get().id())
+                .setLeaderEpoch(leader.get().leaderEpoch())
+                .setHighWatermark(broker.store().committedEnd());
+        var response = new DescribeQuorumResponseData()
+                .setTopics(List.of(new TopicData()
+                        .setTopicName(CLUSTER_METADATA_TOPIC_NAME)
+                        .setPartitions(List.of(partition))));
+        long nowMs = broker.env().clock().wallMs();
+        for (ClusterMember member : members) {
+            boolean votes = member.role() != ClusterMember.Role.COPYING;
+            (votes ? partition.currentVoters() : partition.observers())
+                    .add(stateOf(member, partition.highWatermark(), nowMs));
+            if (request.version() >= 2) {
+                response.nodes().add(nodeOf(member, request));
+            }
+        }
+        return completedFuture(response);
+    }
+
+    private static boolean asksForMetadataLog(DescribeQuorumRequestData body) {
+        return body.topics().size() == 1
+                && body.topics().get(0).topicName().equals(CLUSTER_METADATA_TOPIC_NAME)
+                && body.topics().get(0).partitions().size() == 1
+                && body.topics().get(0).partitions().get(0).partitionIndex() == 0;
+    }
+
+    /** The nodes keep no history of each other, so each time is either now, if its condition holds now, or unknown. */
+    private static ReplicaState stateOf(ClusterMember member, long committedEnd, long nowMs) {
+        boolean isReachable = member.role() != ClusterMember.Role.UNREACHABLE;
+        long lagBytes = member.leads() ? 0 : member.lagBytes();
+        return new ReplicaState()
+                .setReplicaId(member.id())
+                .setLogEndOffset(isReachable && lagBytes >= 0 ? Math.max(committedEnd - lagBytes, 0) : UNKNOWN)
+                .setLastFetchTimestamp(isReachable ? nowMs : UNKNOWN)
+                .setLastCaughtUpTimestamp(member.isInSync() ? nowMs : UNKNOWN);
+    }
+
+    /** A node on its own has no port for other nodes, so it gives the listener on which it was asked. */
+    private static Node nodeOf(ClusterMember member, Request<?> request) {
+        Listener listener = member.address().isEmpty()
+                ? new Listener(request.listenerName(), request.advertisedHost(), request.advertisedPort())
+                : Listener.parse(CLUSTER_LISTENER + "://" + member.address());
+        var node = new Node().setNodeId(member.id());
+        node.listeners()
+                .add(new DescribeQuorumResponseData.Listener()
+                        .setName(listener.name())
+                        .setHost(listener.host())
+                        .setPort(listener.port()));
+        return node;
+    }
+}
