@@ -101,6 +101,13 @@
         <scope>test</scope>
       </dependency>
       <dependency>
+        <groupId>io.tarry</groupId>
+        <artifactId>tarry-broker</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-clients</artifactId>
         <version>${kafka.version}</version>

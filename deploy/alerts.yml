@@ -10,6 +10,27 @@ groups:
         for: 15m
         annotations:
           summary: At this rate the disk is full within four hours.
+      - alert: TarryDiskStalled
+        expr: tarry_disk_stalled_seconds > 5
+        annotations:
+          summary: A write to the log hangs, so producers time out. Check the disk.
+      - alert: TarryDamagedDelayedRecords
+        expr: tarry_delayed_damaged > 0
+        annotations:
+          summary: A delayed record was damaged and has not been delivered. Run 'tarry delayed damaged'.
+      - alert: TarryKeyIndexOff
+        expr: tarry_key_index_off == 1
+        annotations:
+          summary: The key index could not be written. Mend its folder and restart the broker.
+      - alert: TarryStateNearItsLimit
+        expr: sum without (kind) (tarry_state_bytes) > 0.6 * tarry_state_limit_bytes
+        for: 15m
+        annotations:
+          summary: New topics, producers or groups may soon be refused. Give the broker more heap.
+      - alert: TarryInternalErrors
+        expr: increase(tarry_internal_errors_total[10m]) > 0
+        annotations:
+          summary: The broker has survived a bug. Its log has the stack trace.
       - alert: TarryDeliveriesLate
         expr: tarry_delayed_overdue_seconds > 30
         for: 2m

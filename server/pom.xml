@@ -54,6 +54,12 @@
       <artifactId>logback-classic</artifactId>
       <scope>compile</scope>
     </dependency>
+    <dependency>
+      <groupId>io.tarry</groupId>
+      <artifactId>tarry-store</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

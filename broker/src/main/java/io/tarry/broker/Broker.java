@@ -43,7 +43,7 @@ public final class Broker implements AutoCloseable {
     private final Clock delayClock;
     private final Store store;
     private final Cluster cluster;
-    private final DecompressorPool decompressors = new DecompressorPool();
+    private final DecompressorPool decompressors;
     private final Runner.Pool readers;
     private final TopicSettings topicSettings;
     private final Topics topics;
@@ -79,16 +79,18 @@ public final class Broker implements AutoCloseable {
         this.config = config;
         this.env = env;
         this.delayClock = delayClock;
-        topicSettings = new TopicSettings(config);
+        decompressors = new DecompressorPool(env.heap());
+        topicSettings = new TopicSettings(config, env.clock());
         store = new Store(config.storeConfig(folder), env);
         cluster = clusterOf.apply(store);
         readers = env.runner().pool("reader", READER_THREADS);
         topics = new Topics(topicSettings, config.producerExpiryMs());
+        topics.countIn(store.stateBudget());
         topicAdmin = new TopicAdmin(store, cluster, topics, topicSettings, config);
-        scheduler = new Scheduler(store, new Environment(delayClock, env.disk(), env.runner()), topics, readers);
+        scheduler = new Scheduler(store, env.withClock(delayClock), topics, readers);
         settings = new BrokerSettings(store, cluster, config, topicSettings, this::applySettings);
         producerIds = new ProducerIds(store);
-        keyIndex = new KeyIndex(store, env.disk(), topics::indexesKeys);
+        keyIndex = new KeyIndex(store, env, decompressors, topics::indexesKeys);
         transactions = new Transactions(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
         appends = new Appends(
@@ -96,13 +98,19 @@ public final class Broker implements AutoCloseable {
                 scheduler,
                 transactions.admission(),
                 keyIndex,
-                new AppendLimits(topics, scheduler, config),
+                new AppendLimits(topics, scheduler, store.stateBudget(), config),
                 decompressors,
+                env.heap(),
                 config.delayRules(),
                 delayClock);
         offsets = new OffsetLookup(store, decompressors);
-        fetches = new Fetches(store, topics, offsets, readers, env.clock(), config);
-        var compactor = new Compactor(store, topics, decompressors, env, config.compactionMapBytes());
+        fetches = new Fetches(store, topics, offsets, readers, env, config);
+        var compactor = new Compactor(
+                store,
+                topics,
+                decompressors,
+                env,
+                Math.min(config.compactionMapBytes(), env.heap().compactionBytes()));
         cleaner = new Cleaner(
                 store,
                 new TopicCleaning(store, topics, scheduler, transactions, compactor, keyIndex, env.clock()),
@@ -112,7 +120,7 @@ public final class Broker implements AutoCloseable {
         store.addStateMachine(settings);
         store.addStateMachine(topics);
         store.addStateMachine(producerIds);
-        access = new Access(store, config.access(), env.clock());
+        access = new Access(store, config.access(), env);
     }
 
     /**
@@ -199,6 +207,10 @@ public final class Broker implements AutoCloseable {
 
     public KeySearch keySearch() {
         return new KeySearch(store, topics, keyIndex, decompressors, readers);
+    }
+
+    public KeyIndex keyIndex() {
+        return keyIndex;
     }
 
     public RecordBrowser browser() {

@@ -160,19 +160,6 @@ class RecoveryTest {
         assertThat(broker.fetch("orders", 0, 2).values()).containsExactly("third");
     }
 
-    @Test
-    void damagedTimerStopsTheBrokerInsteadOfBeingDeliveredOrSkipped() {
-        broker.produce("orders", delayed("precious", "1h"));
-        broker.stop();
-        Path segment = Damage.flipBitIn(disk, "precious");
-
-        broker.start().machine().advance(ofHours(1));
-
-        assertThat(broker.failure().orElseThrow()).hasMessageContainingAll(segment.toString(), "is damaged");
-        assertThat(broker.partition("orders", 0).endOffset()).isZero();
-        broker.stop();
-    }
-
     @ParameterizedTest
     @ValueSource(
             strings = {

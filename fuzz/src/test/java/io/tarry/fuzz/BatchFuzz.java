@@ -2,6 +2,7 @@ package io.tarry.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.BatchBuilder;
@@ -31,7 +32,7 @@ public final class BatchFuzz {
     private static final int COUNT_AT = 57;
 
     private static final SharedBroker BROKER = new SharedBroker();
-    private static final Decompressor DECOMPRESSOR = new DecompressorPool().borrow();
+    private static final Decompressor DECOMPRESSOR = new DecompressorPool(HeapLimits.ofThisJvm()).borrow();
     private static final ByteBuffer HEADER =
             TestBatch.batch(Message.message("v")).encode().slice(0, Batch.HEADER_BYTES);
 

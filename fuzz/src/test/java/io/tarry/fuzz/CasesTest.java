@@ -14,12 +14,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Runs each target on its cases: the inputs that a search starts from, and every input that has found a fault. */
 class CasesTest {
     private static final Map<String, Target> TARGETS = Map.of(
-            "framing", FramingFuzz::fuzzerTestOneInput,
-            "batch", BatchFuzz::fuzzerTestOneInput,
-            "delay-headers", DelayHeadersFuzz::fuzzerTestOneInput,
-            "recovery", RecoveryFuzz::fuzzerTestOneInput,
-            "settings", SettingsFuzz::fuzzerTestOneInput,
-            "http", HttpFuzz::fuzzerTestOneInput);
+            "framing",
+            FramingFuzz::fuzzerTestOneInput,
+            "accepted",
+            AcceptedFuzz::fuzzerTestOneInput,
+            "batch",
+            BatchFuzz::fuzzerTestOneInput,
+            "delay-headers",
+            DelayHeadersFuzz::fuzzerTestOneInput,
+            "recovery",
+            RecoveryFuzz::fuzzerTestOneInput,
+            "settings",
+            SettingsFuzz::fuzzerTestOneInput,
+            "http",
+            HttpFuzz::fuzzerTestOneInput);
 
     private interface Target {
         void run(byte[] input) throws IOException;

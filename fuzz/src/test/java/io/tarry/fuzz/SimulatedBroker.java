@@ -49,8 +49,8 @@ final class SimulatedBroker implements AutoCloseable {
 
     boolean produce(String topic, ByteBuffer batch) {
         try {
-            broker.appends()
-                    .submit(broker.appends()
+            var unused = broker.appends()
+                    .submit(List.of(broker.appends()
                             .prepare(
                                     broker.topics().partition(topic, 0),
                                     batch,
@@ -62,7 +62,7 @@ final class SimulatedBroker implements AutoCloseable {
 
                                         @Override
                                         public void failed(ApiException error) {}
-                                    }));
+                                    })));
         } catch (ApiException refused) {
             return false;
         }

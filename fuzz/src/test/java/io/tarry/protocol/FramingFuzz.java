@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.Inbox;
+import io.tarry.store.memory.HeapLimits;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** The first byte is the size of each read, and the rest is what a client sends. */
@@ -52,7 +53,7 @@ public final class FramingFuzz {
                 ApiKeys key = ApiKeys.forId(id);
                 var api =
                         new ApiRegistry.Api(key, key.oldestVersion(), key.latestVersion(false), Pipelining.ALONE, null);
-                DecodedRequest.decode(api, frame.bytes(), BudgetedReader.Budget.WORKER);
+                DecodedRequest.decode(api, frame.bytes(), BudgetedReader.Budget.ofWorker(HeapLimits.ofThisJvm()));
             }
         } finally {
             inbox.release(frame);

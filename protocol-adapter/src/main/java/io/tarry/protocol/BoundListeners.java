@@ -66,7 +66,7 @@ final class BoundListeners implements AutoCloseable {
                 }
             }
         } catch (IOException e) {
-            LOG.debug("{} does not cover every address of localhost.", listener, e);
+            LOG.info("{} does not cover every address of localhost: {}", listener, e.getMessage());
         }
     }
 

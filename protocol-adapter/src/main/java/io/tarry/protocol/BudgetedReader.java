@@ -1,6 +1,7 @@
 package io.tarry.protocol;
 
 import io.tarry.protocol.net.BadInputException;
+import io.tarry.store.memory.HeapLimits;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
@@ -19,7 +20,7 @@ final class BudgetedReader extends ByteBufferAccessor {
     /** Ordinary requests end before the first look at the clock. */
     private static final int FIELDS_PER_CLOCK_CHECK = 256;
     /** Copied bytes count as fields too, at about what a field takes in heap. */
-    private static final int BYTES_PER_FIELD = 64;
+    static final int BYTES_PER_FIELD = 64;
 
     private final Budget budget;
     private final boolean lendsBytes;
@@ -29,28 +30,27 @@ final class BudgetedReader extends ByteBufferAccessor {
     private long deadlineNs;
 
     /** What decoding may cost. A partition takes four to ten fields. */
-    enum Budget {
+    record Budget(int maxFields, long maxMs) {
         /** Too few fields for enough colliding keys to matter, so no {@link CollisionCheck} is needed. */
-        SMALL(511, 10),
-        EVENT_LOOP(65_536, 10),
-        WORKER(2_000_000, 5000);
+        static final Budget SMALL = new Budget(511, 10);
 
-        private final int maxFields;
-        private final long maxMs;
+        static final Budget EVENT_LOOP = new Budget(65_536, 10);
 
-        Budget(int maxFields, long maxMs) {
-            this.maxFields = maxFields;
-            this.maxMs = maxMs;
-        }
+        private static final int MAX_WORKER_FIELDS = 2_000_000;
 
-        long maxMs() {
-            return maxMs;
+        /** No request may take more than all connections have together. */
+        static Budget ofWorker(HeapLimits heap) {
+            return new Budget(
+                    (int) Math.min(
+                            Math.max(heap.connectionBytes() / BYTES_PER_FIELD, EVENT_LOOP.maxFields),
+                            MAX_WORKER_FIELDS),
+                    5000);
         }
 
         BadInputException refusal(ApiKeys api) {
             return new BadInputException(
-                    "its %s request has over %d fields or takes over %d ms to decode. Split it into smaller ones.",
-                    api.name, maxFields, maxMs);
+                    "its %s request has over %d fields or takes over %d ms to decode. Split it into smaller ones%s.",
+                    api.name, maxFields, maxMs, maxFields < MAX_WORKER_FIELDS ? ", or " + HeapLimits.RAISE_HEAP : "");
         }
     }
 

@@ -3,6 +3,7 @@ package io.tarry.protocol;
 import io.tarry.protocol.login.Session;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,6 +22,7 @@ final class Client {
     volatile String softwareName = "";
 
     private final AtomicInteger pauses = new AtomicInteger();
+    private final AtomicInteger awaitedEvents = new AtomicInteger();
 
     Client(
             InetSocketAddress address,
@@ -49,5 +51,18 @@ final class Client {
     /** Whether it is waiting off a quota. */
     boolean isPaused() {
         return pauses.get() > 0;
+    }
+
+    void pauseUntil(CompletionStage<?> event) {
+        awaitedEvents.incrementAndGet();
+        var unused = event.whenComplete((result, failure) -> {
+            awaitedEvents.decrementAndGet();
+            wake.run();
+        });
+    }
+
+    /** Whether no request may start, even if the client has hung up, because it would overtake one that waits. */
+    boolean awaitsEvent() {
+        return awaitedEvents.get() > 0;
     }
 }

@@ -2,6 +2,7 @@ package io.tarry.protocol;
 
 import io.netty.util.NetUtil;
 import io.tarry.protocol.net.BadInputException;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.Map;
@@ -41,6 +42,18 @@ final class ClientFaultLog {
                     "Closing the connection from {}: {}{}",
                     NetUtil.toSocketAddressString(client),
                     fault.getMessage(),
+                    suffix);
+        }
+    }
+
+    /** Clients that are killed, or whose network fails, end their connections this way. */
+    void lost(InetSocketAddress client, IOException cause) {
+        String suffix = admit("lost");
+        if (suffix != null) {
+            LOG.info(
+                    "Lost the connection from {}: {}.{}",
+                    NetUtil.toSocketAddressString(client),
+                    cause.getMessage(),
                     suffix);
         }
     }

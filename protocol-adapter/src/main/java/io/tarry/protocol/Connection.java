@@ -11,11 +11,13 @@ import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.util.NetUtil;
 import io.tarry.protocol.login.Session;
 import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.ConnectionMemory;
 import io.tarry.protocol.net.Inbox;
 import io.tarry.protocol.net.Outbox;
 import io.tarry.protocol.net.ReadBuffers;
 import io.tarry.protocol.net.RequestBudget;
 import io.tarry.protocol.net.Watchdog;
+import io.tarry.store.memory.HeapLimits;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +51,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final Outbox outbox;
     private final Dispatcher dispatcher;
     private final RequestBudget.Account account;
+    private final ConnectionMemory.Account memory;
     private final Watchdog watchdog;
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private final AtomicBoolean awake = new AtomicBoolean();
@@ -73,7 +76,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
         inbox = new Inbox(channel.alloc(), server.config().maxRequestBytes());
         inbox.limitForLogin(session.maxLoginBytes());
         outbox = new Outbox(channel);
-        dispatcher = new Dispatcher(server, client, inbox, outbox);
+        memory = server.memory().open(() -> onLoop(this::closeForMemory));
+        dispatcher = new Dispatcher(server, client, inbox, outbox, memory);
         account = server.budget().open(client.wake);
         watchdog = new Watchdog(server.config().maxIdleMs(), server.config().maxStallMs());
     }
@@ -127,11 +131,31 @@ final class Connection extends ChannelInboundHandlerAdapter {
     /** However many futures complete before the event loop gets here, they cost one task and one write. */
     private void wake() {
         if (!awake.get() && awake.compareAndSet(false, true)) {
-            try {
-                loop.execute(onWake);
-            } catch (RejectedExecutionException e) {
-                LOG.debug("A request ended after its server had closed.", e);
+            onLoop(onWake);
+        }
+    }
+
+    /** A request can end after its server has closed. Nobody waits for its answer then. */
+    private void onLoop(Runnable task) {
+        try {
+            loop.execute(task);
+        } catch (RejectedExecutionException e) {
+            if (!loop.isShuttingDown()) {
+                throw e;
             }
+        }
+    }
+
+    private void closeForMemory() {
+        if (channel.isOpen()) {
+            server.faults()
+                    .closing(
+                            client.address,
+                            new BadInputException(
+                                    "its unanswered requests or unread answers hold memory that other clients need. If it is merely slow, %s.",
+                                    HeapLimits.RAISE_HEAP));
+            channel.close();
+            advance();
         }
     }
 
@@ -226,8 +250,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
                             new BadInputException(
                                     "TLS failed (%s). Check its security.protocol, its trust store and its certificate.",
                                     ClientFaultLog.printable(String.valueOf(reason))));
-        } else if (cause instanceof IOException) {
-            LOG.debug("Lost the connection from {}.", client.address, cause);
+        } else if (cause instanceof IOException lost) {
+            server.faults().lost(client.address, lost);
         } else {
             LOG.error("Closing the connection from {} after an unexpected failure.", client.address, cause);
         }
@@ -272,6 +296,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
         long sentBytes = outbox.flush();
         watchdog.moved(sentBytes);
         server.traffic().sent.add(sentBytes);
+        if (!memory.setAnswerBytes(outbox.memoryBytes())) {
+            closeForMemory();
+        }
         if (wasBackedUp && !outbox.isBackedUp()) {
             wake();
         }
@@ -289,7 +316,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     private void checkHealth() {
-        if (client.isPaused()) {
+        var unused = memory.setAnswerBytes(outbox.memoryBytes()); // It can only have shrunk.
+        if (client.isPaused() || client.awaitsEvent() || dispatcher.awaitsMemory()) {
             return;
         }
         Watchdog.Verdict verdict = watchdog.check(account.isCharged());
@@ -315,6 +343,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 loginTimer.cancel(false);
             }
             account.close();
+            var unused = memory.setAnswerBytes(0);
             client.gone.complete(client);
             finished.complete(null);
         }

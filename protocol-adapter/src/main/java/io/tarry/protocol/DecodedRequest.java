@@ -41,6 +41,11 @@ record DecodedRequest(
         return key == ApiKeys.PRODUCE;
     }
 
+    /** About the heap that it takes until it is answered, with what its handler builds from it. */
+    long heapBytes() {
+        return 3L * fields * BudgetedReader.BYTES_PER_FIELD / 2;
+    }
+
     /** Decodes {@code frame} from its start. As in Kafka, bytes after the body are ignored. */
     static DecodedRequest decode(Api api, ByteBuffer frame, Budget budget) throws BadInputException {
         ApiKeys key = api.key();
@@ -71,7 +76,7 @@ record DecodedRequest(
     private static DecodedRequest read(ApiKeys key, short version, ByteBuffer frame, Budget budget) {
         var reader = new BudgetedReader(frame.rewind(), budget, borrowsFrame(key));
         var header = new RequestHeaderData(reader, key.requestHeaderVersion(version));
-        if (budget != Budget.SMALL) {
+        if (!budget.equals(Budget.SMALL)) {
             CollisionCheck.check(key, version, frame.slice(), budget);
         }
         ApiMessage body = key.messageType.newRequest();

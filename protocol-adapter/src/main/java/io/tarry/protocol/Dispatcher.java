@@ -1,13 +1,17 @@
 package io.tarry.protocol;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.protocol.ApiRegistry.Api;
 import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.ConnectionMemory;
 import io.tarry.protocol.net.Inbox;
 import io.tarry.protocol.net.Outbox;
 import io.tarry.store.codec.Encoder;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.utils.Utils;
@@ -22,10 +26,13 @@ final class Dispatcher {
     /** Bounds the heap of decoded requests and unsent answers, which their number alone does not. */
     private static final int MAX_IN_FLIGHT_FIELDS = 256 * 1024;
 
+    private static final int MEMORY_RETRY_MS = 100;
+
     private final ServerContext server;
     private final Client client;
     private final Inbox inbox;
     private final Outbox outbox;
+    private final ConnectionMemory.Account memory;
     private final ResponseEncoder encoder;
     private final ArrayDeque<Exchange> inFlight = new ArrayDeque<>();
     /** Apart from {@link #inFlight}, so that a waiting fetch does not pin the bytes of the produces behind it. */
@@ -36,12 +43,17 @@ final class Dispatcher {
     /** The step of a login that a bare token has begun. Nothing later starts until it is answered. */
     private @Nullable CompletableFuture<SaslAuthenticateResponseData> bareStep;
 
+    /** A frame whose request found no memory. It is the next to start. */
+    private Inbox.@Nullable Frame postponed;
+
+    private boolean mayRetryPostponed;
     private long inFlightFields;
     private boolean inputEnded;
     private boolean muted;
     private boolean abandoned;
 
-    Dispatcher(ServerContext server, Client client, Inbox inbox, Outbox outbox) {
+    Dispatcher(ServerContext server, Client client, Inbox inbox, Outbox outbox, ConnectionMemory.Account memory) {
+        this.memory = memory;
         this.server = server;
         this.client = client;
         this.inbox = inbox;
@@ -74,7 +86,15 @@ final class Dispatcher {
         if (bareStep != null) {
             return answerBareToken(bareStep);
         }
-        if (!inbox.hasFrame() || outbox.isBackedUp() || (client.isPaused() && !inputEnded)) {
+        if (postponed != null) {
+            Inbox.Frame frame = postponed;
+            if (!mayRetryPostponed) {
+                return false;
+            }
+            postponed = null;
+            return start(requireNonNull(server.apis().find(frame.bytes().getShort(0))), frame);
+        }
+        if (!inbox.hasFrame() || outbox.isBackedUp() || client.awaitsEvent() || (client.isPaused() && !inputEnded)) {
             return false;
         }
         if (client.session.expectsBareToken()) {
@@ -95,12 +115,18 @@ final class Dispatcher {
             refuseLaterRequests();
             return false;
         }
-        var exchange = new Exchange(api, inbox.take(), client, server.faults());
+        return start(api, inbox.take());
+    }
+
+    private boolean start(Api api, Inbox.Frame frame) {
+        var exchange = new Exchange(api, frame, client, server.faults(), memory);
         if (exchange.startOnEventLoop()) {
             admit(exchange);
         } else {
             onWorker = exchange;
-            server.worker().execute(exchange::startOnWorker);
+            server.worker()
+                    .execute(() -> exchange.startOnWorker(
+                            BudgetedReader.Budget.ofWorker(server.config().heap())));
         }
         return true;
     }
@@ -156,6 +182,10 @@ final class Dispatcher {
     }
 
     private void admit(Exchange exchange) {
+        if (exchange.lacksMemory()) {
+            postpone(exchange.frame());
+            return;
+        }
         if (exchange.isMalformed()) {
             inbox.release(exchange.frame());
             refuseLaterRequests();
@@ -173,8 +203,33 @@ final class Dispatcher {
         }
     }
 
+    /** The frame is tried again when one of this connection's requests ends, or after a while. */
+    private void postpone(Inbox.Frame frame) {
+        postponed = frame;
+        mayRetryPostponed = false;
+        if (abandoned) {
+            dropPostponed();
+            return;
+        }
+        var unused = client.eventLoop.schedule(
+                () -> {
+                    mayRetryPostponed = true;
+                    client.wake.run();
+                },
+                MEMORY_RETRY_MS,
+                TimeUnit.MILLISECONDS);
+    }
+
+    private void dropPostponed() {
+        if (postponed != null) {
+            inbox.release(postponed);
+            postponed = null;
+        }
+    }
+
+    /** Answers are queued even if the client is not reading, because they take less memory encoded, and are counted there. */
     private void answerFinished() {
-        while (!inFlight.isEmpty() && (muted || !outbox.isBackedUp())) {
+        while (!inFlight.isEmpty()) {
             Exchange first = inFlight.element();
             if (first.isDone()) {
                 answer(first);
@@ -188,6 +243,8 @@ final class Dispatcher {
             }
             inFlight.remove();
             inFlightFields -= first.fields();
+            first.freeMessages();
+            mayRetryPostponed = true;
         }
         while (!holdingFrames.isEmpty() && holdingFrames.element().isDone()) {
             inbox.release(holdingFrames.remove().frame());
@@ -209,6 +266,7 @@ final class Dispatcher {
     }
 
     private void refuseLaterRequests() {
+        dropPostponed();
         inbox.discardWaitingFrames();
         endInput();
     }
@@ -238,11 +296,15 @@ final class Dispatcher {
         return inputEnded;
     }
 
+    boolean awaitsMemory() {
+        return postponed != null;
+    }
+
     boolean hasSentLastAnswer() {
         return muted || isDone();
     }
 
     boolean isDone() {
-        return inputEnded && !inbox.hasFrame() && inFlight.isEmpty() && onWorker == null;
+        return inputEnded && !inbox.hasFrame() && inFlight.isEmpty() && onWorker == null && postponed == null;
     }
 }

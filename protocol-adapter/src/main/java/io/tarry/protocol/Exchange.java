@@ -6,6 +6,7 @@ import io.tarry.protocol.ApiRegistry.Api;
 import io.tarry.protocol.BudgetedReader.OverBudgetException;
 import io.tarry.protocol.login.Session;
 import io.tarry.protocol.net.BadInputException;
+import io.tarry.protocol.net.ConnectionMemory;
 import io.tarry.protocol.net.Inbox.Frame;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -34,6 +35,7 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     private final Frame frame;
     private final Client client;
     private final ClientFaultLog faults;
+    private final ConnectionMemory.Account memory;
     private final long startNs = System.nanoTime();
 
     // Written while starting.
@@ -42,6 +44,8 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     private @Nullable Runnable disconnectAction;
     private boolean onWorker;
     private boolean wantsWorker;
+    private boolean lacksMemory;
+    private long heapBytes;
     private boolean completesLater;
     private volatile boolean leftWorker;
 
@@ -58,7 +62,8 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     private @Nullable List<Runnable> releaseActions;
     private boolean released;
 
-    Exchange(Api api, Frame frame, Client client, ClientFaultLog faults) {
+    Exchange(Api api, Frame frame, Client client, ClientFaultLog faults, ConnectionMemory.Account memory) {
+        this.memory = memory;
         this.api = api;
         this.frame = frame;
         this.client = client;
@@ -71,11 +76,11 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
         return !wantsWorker;
     }
 
-    void startOnWorker() {
+    void startOnWorker(BudgetedReader.Budget budget) {
         onWorker = true;
         wantsWorker = false;
         try {
-            start(BudgetedReader.Budget.WORKER);
+            start(budget);
         } finally {
             leftWorker = true;
             client.wake.run();
@@ -85,7 +90,13 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     private void start(BudgetedReader.Budget budget) {
         try {
             if (request == null) {
-                request = DecodedRequest.decode(api, frame.bytes(), budget);
+                DecodedRequest decoded = DecodedRequest.decode(api, frame.bytes(), budget);
+                lacksMemory = !memory.tryAddRequest(decoded.heapBytes());
+                if (lacksMemory) {
+                    return;
+                }
+                heapBytes = decoded.heapBytes();
+                request = decoded;
             }
             callHandler();
         } catch (BadInputException e) {
@@ -215,7 +226,7 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     }
 
     private void logUnexpected(Throwable failure) {
-        faults.failed(client.address, clientId(), api.key(), failure);
+        faults.failed(client.address, request == null ? "" : clientId(), api.key(), failure);
     }
 
     private DecodedRequest request() {
@@ -244,6 +255,23 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
 
     boolean isMalformed() {
         return request == null;
+    }
+
+    /** Whether it was not started, because there was no memory for it. Its frame can be tried again. */
+    boolean lacksMemory() {
+        return lacksMemory;
+    }
+
+    /** Lets go of the request and the answer, once that is encoded or dropped. A release action may keep this for long. */
+    void freeMessages() {
+        memory.removeRequest(heapBytes);
+        heapBytes = 0;
+        if (done) {
+            request = null;
+            response = null;
+            completion = null;
+            disconnectAction = null;
+        }
     }
 
     boolean hasLeftWorker() {
@@ -294,6 +322,11 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     @Override
     public void pauseConnection(int ms) {
         client.pause(ms);
+    }
+
+    @Override
+    public void pauseConnectionUntil(CompletionStage<?> event) {
+        client.pauseUntil(event);
     }
 
     @Override

@@ -145,6 +145,11 @@ public record ForwardedRequest<Q extends ApiMessage>(
     }
 
     @Override
+    public void pauseConnectionUntil(CompletionStage<?> event) {
+        throw new UnsupportedOperationException("A forwarded request has no connection");
+    }
+
+    @Override
     public void onRelease(Runnable action) {
         throw new UnsupportedOperationException("A forwarded request holds nothing");
     }

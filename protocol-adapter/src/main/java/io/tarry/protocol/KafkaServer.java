@@ -7,6 +7,7 @@ import io.netty.channel.socket.SocketChannel;
 import io.tarry.protocol.login.Session;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.ConnectionLimits;
+import io.tarry.protocol.net.ConnectionMemory;
 import io.tarry.protocol.net.RequestBudget;
 import io.tarry.protocol.net.ServerThreads;
 import java.net.InetSocketAddress;
@@ -99,6 +100,7 @@ public final class KafkaServer implements AutoCloseable {
                 apis,
                 afterReads,
                 new RequestBudget(config.maxQueuedBytes()),
+                new ConnectionMemory(config.heap().connectionBytes(), System::nanoTime),
                 threads.worker(),
                 new ClientFaultLog(System::nanoTime),
                 traffic);

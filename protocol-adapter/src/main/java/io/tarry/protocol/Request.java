@@ -66,6 +66,9 @@ public interface Request<Q extends ApiMessage> {
     /** Starts no later request of the connection for so long. Call it on any thread before the future completes. */
     void pauseConnection(int ms);
 
+    /** The same until something has happened. */
+    void pauseConnectionUntil(CompletionStage<?> event);
+
     /**
      * Runs {@code action} exactly once, when the future has completed and the response has been written or dropped; at
      * once, if that has already happened. May be called on any thread, and more than once.

@@ -1,5 +1,6 @@
 package io.tarry.protocol;
 
+import io.tarry.protocol.net.ConnectionMemory;
 import io.tarry.protocol.net.RequestBudget;
 import java.util.concurrent.Executor;
 
@@ -9,6 +10,7 @@ record ServerContext(
         ApiRegistry apis,
         Runnable afterReads,
         RequestBudget budget,
+        ConnectionMemory memory,
         Executor worker,
         ClientFaultLog faults,
         Traffic traffic) {}

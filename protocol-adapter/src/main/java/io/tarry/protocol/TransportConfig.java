@@ -10,6 +10,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.tarry.store.memory.HeapLimits;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
@@ -37,6 +38,7 @@ public final class TransportConfig {
 
     private final Map<String, Object> values;
     private final ListenerConfig listeners;
+    private final HeapLimits heap;
 
     /**
      * Reads the transport's settings from {@code settings}, and ignores any others.
@@ -44,6 +46,11 @@ public final class TransportConfig {
      * @throws ConfigException if one is wrong
      */
     public TransportConfig(Map<String, ?> settings) {
+        this(settings, HeapLimits.ofThisJvm());
+    }
+
+    TransportConfig(Map<String, ?> settings, HeapLimits heap) {
+        this.heap = heap;
         values = definition().parse(settings);
         listeners = new ListenerConfig(text(LISTENERS), text(ADVERTISED_LISTENERS), text(LISTENER_PROTOCOLS));
     }
@@ -52,7 +59,7 @@ public final class TransportConfig {
         // The other half of the cores is for the log's writer and the kernel.
         int networkThreads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
         // Requests lie in direct memory, which the JVM limits to the heap's size. Allowances and pooling need the rest.
-        long queuedBytes = Math.min(128L * MIB, Runtime.getRuntime().maxMemory() / 8);
+        long queuedBytes = Math.min(128L * MIB, HeapLimits.ofThisJvm().heapBytes() / 8);
         return new ConfigDef()
                 .define(LISTENERS, STRING, DEFAULT_LISTENER, HIGH, """
                         Where to listen: comma-separated NAME://host:port. An empty host or 0.0.0.0 means every \
@@ -79,7 +86,7 @@ public final class TransportConfig {
                         100_000,
                         atLeast(1),
                         MEDIUM,
-                        "The most connections of all listeners. One more is closed at once.")
+                        "The most connections of all listeners, and never more than one for each 64 KiB of heap. One more is closed at once.")
                 .define(
                         MAX_CONNECTIONS_PER_ADDRESS,
                         INT,
@@ -112,7 +119,11 @@ public final class TransportConfig {
     }
 
     int maxConnections() {
-        return number(MAX_CONNECTIONS).intValue();
+        return (int) Math.min(number(MAX_CONNECTIONS).intValue(), heap.connections());
+    }
+
+    HeapLimits heap() {
+        return heap;
     }
 
     int maxConnectionsPerAddress() {

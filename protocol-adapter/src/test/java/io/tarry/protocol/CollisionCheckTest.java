@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.protocol.BudgetedReader.Budget;
 import io.tarry.protocol.BudgetedReader.OverBudgetException;
+import io.tarry.store.memory.HeapLimits;
 import java.nio.ByteBuffer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -24,7 +25,7 @@ class CollisionCheckTest {
                 ByteBuffer walked = encode(filled(api, version));
                 ByteBuffer decoded = walked.duplicate();
 
-                CollisionCheck.check(api, version, walked, Budget.WORKER);
+                CollisionCheck.check(api, version, walked, Budget.ofWorker(new HeapLimits(4L << 30)));
                 api.messageType.newRequest().read(new ByteBufferAccessor(decoded), version);
 
                 assertThat(walked.position()).as("%s v%d", api, version).isEqualTo(decoded.position());
@@ -36,7 +37,7 @@ class CollisionCheckTest {
     void twentyThousandTopicsWithNumberedNamesPass() {
         ByteBuffer body = encode(repeatFirst(filled(ApiKeys.PRODUCE, 9), "topic_data", 20_000, i -> "orders-" + i));
 
-        CollisionCheck.check(ApiKeys.PRODUCE, (short) 9, body, Budget.WORKER);
+        CollisionCheck.check(ApiKeys.PRODUCE, (short) 9, body, Budget.ofWorker(new HeapLimits(4L << 30)));
 
         assertThat(body.remaining()).isZero();
     }
@@ -46,7 +47,8 @@ class CollisionCheckTest {
         Struct request = filled(ApiKeys.CREATE_TOPICS, 7);
         repeatFirst((Struct) request.getArray("topics")[0], "configs", 5000, i -> "same");
 
-        assertThatThrownBy(() -> CollisionCheck.check(ApiKeys.CREATE_TOPICS, (short) 7, encode(request), Budget.WORKER))
+        assertThatThrownBy(() -> CollisionCheck.check(
+                        ApiKeys.CREATE_TOPICS, (short) 7, encode(request), Budget.ofWorker(new HeapLimits(4L << 30))))
                 .isInstanceOf(OverBudgetException.class);
     }
 

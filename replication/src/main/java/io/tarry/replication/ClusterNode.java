@@ -142,6 +142,11 @@ public final class ClusterNode implements AutoCloseable {
                 public long keptFrom() {
                     return holds.keptFrom();
                 }
+
+                @Override
+                public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
+                    return new EntryCopies(store, peers).ask(positions);
+                }
             });
         } finally {
             inTouch.stop();
@@ -279,6 +284,9 @@ public final class ClusterNode implements AutoCloseable {
                 case BEHIND -> behind(new Decoder(body).getLong());
                 case ADD_MEMBER -> running().changes().add(Member.parse(new Decoder(body).getString()));
                 case REMOVE_MEMBER -> running().changes().remove(new Decoder(body).getInt(), config.self());
+                case READ_ENTRIES ->
+                    CompletableFuture.supplyAsync(
+                            () -> new EntryCopies(store, peers).answer(new Decoder(body)), imageThread);
                 case FORWARD -> CompletableFuture.completedFuture(body).thenComposeAsync(forwarded, forwardThreads);
                 default -> engine.answer(kind, body);
             };

@@ -35,7 +35,11 @@ public final class BatchSplitter {
         } else if (headers.cancels()) {
             held.addCancel(address.topic(), CancelEntry.Reason.CANCEL_ID, requireNonNull(headers.id()));
         } else if (headers.dueMs() > nowMs) {
-            held.addTimer(address, headers, record, timestamp);
+            held.addTimer(
+                    address,
+                    new TimerEntry.Schedule(headers.dueMs(), headers.queue(), headers.id()),
+                    record,
+                    timestamp);
         } else {
             ByteBuffer id = headers.id();
             if (id != null) {

@@ -1,12 +1,14 @@
 package io.tarry.scheduler;
 
 import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.SetAsideEntry;
 import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.header.DelayHeaders;
+import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Frame;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import org.apache.kafka.common.record.internal.CompressionType;
 
 /**
  * What one batch asks of the scheduler, in order: records to hold and ids to cancel, encoded as entries and waiting for
@@ -16,7 +18,7 @@ import java.nio.ByteBuffer;
  * | { isTimer | target | length | body } ...
  * </pre>
  *
- * The target is the {@link Withdrawals} key of the timer that the entry may withdraw.
+ * The target is the {@linkplain Withdrawal#key key} of the timer that the entry may withdraw.
  */
 public final class HeldRecords {
     private static final int IS_TIMER_AT = 0;
@@ -26,6 +28,7 @@ public final class HeldRecords {
 
     private final Encoder entries;
     private int count;
+    private long idBytes;
     private boolean holdsAny;
     private boolean cancelsAny;
 
@@ -37,8 +40,21 @@ public final class HeldRecords {
     public static HeldRecords of(ByteBuffer bytes) {
         var records = new HeldRecords(bytes.remaining());
         records.entries.putRaw(bytes, bytes.position(), bytes.remaining());
-        records.forEach((isTimer, target, body) -> records.note(isTimer));
+        records.forEach((isTimer, target, body) -> records.note(isTimer, idBytesOf(isTimer, target, body)));
         return records;
+    }
+
+    /** The {@link #idBytes} of what {@link #toBuffer} gave, without copying that. */
+    public static long idBytesOf(ByteBuffer bytes) {
+        long[] sum = {0};
+        forEach(bytes.slice(), (isTimer, target, body) -> sum[0] += idBytesOf(isTimer, target, body));
+        return sum[0];
+    }
+
+    private static int idBytesOf(boolean isTimer, long target, ByteBuffer body) {
+        return target == Withdrawal.NO_KEY
+                ? 0
+                : Withdrawal.heapBytes(isTimer ? new TimerEntry(body).id() : new CancelEntry(body).id());
     }
 
     /** The records as bytes, for one who holds them back until a transaction commits. */
@@ -46,30 +62,40 @@ public final class HeldRecords {
         return entries.toBuffer();
     }
 
-    void addTimer(TimerEntry.Address address, DelayHeaders headers, RecordCursor record, long timestamp) {
-        ByteBuffer id = headers.id();
-        int at = begin(/* isTimer= */ true, id == null ? Withdrawals.NONE : Withdrawals.keyOf(address.topic(), id));
-        TimerEntry.write(entries, address, headers, record, timestamp);
+    void addTimer(TimerEntry.Address address, TimerEntry.Schedule schedule, RecordCursor record, long timestamp) {
+        ByteBuffer id = schedule.id();
+        int at = id == null
+                ? begin(/* isTimer= */ true, Withdrawal.NO_KEY, 0)
+                : begin(/* isTimer= */ true, Withdrawal.keyOf(address.topic(), id), Withdrawal.heapBytes(id));
+        TimerEntry.write(entries, address, schedule, record, timestamp);
         end(at);
+    }
+
+    void addSetAside(SetAsideEntry damaged) {
+        addTimer(
+                new TimerEntry.Address(Scheduler.TOPIC_NUMBER, 0, CompressionType.NONE),
+                new TimerEntry.Schedule(SetAsideEntry.NEVER_MS, 0, null),
+                damaged.toRecord(),
+                damaged.dueMs());
     }
 
     void addCancel(int topic, CancelEntry.Reason reason, ByteBuffer id) {
         cancelsAny |= reason != CancelEntry.Reason.REPLACE_ID;
-        int at = begin(/* isTimer= */ false, Withdrawals.keyOf(topic, id));
+        int at = begin(/* isTimer= */ false, Withdrawal.keyOf(topic, id), Withdrawal.heapBytes(id));
         CancelEntry.write(entries, topic, reason, id);
         end(at);
     }
 
-    void addCancel(TimerEntry timer, CancelEntry.Reason reason) {
-        int at = begin(/* isTimer= */ false, Withdrawals.keyOf(timer.arrival()));
-        CancelEntry.write(entries, timer.topic(), reason, CancelEntry.targetOf(timer.handle()));
+    void addCancel(int topic, CancelEntry.Reason reason, TimerHandle handle) {
+        int at = begin(/* isTimer= */ false, Withdrawal.keyOf(handle), Withdrawal.heapBytes(null));
+        CancelEntry.write(entries, topic, reason, CancelEntry.targetOf(handle));
         end(at);
     }
 
-    private int begin(boolean isTimer, long target) {
+    private int begin(boolean isTimer, long target, int heapBytes) {
         int at = entries.size();
         entries.putByte(isTimer ? 1 : 0).putLong(target).putInt(0);
-        note(isTimer);
+        note(isTimer, heapBytes);
         return at;
     }
 
@@ -77,7 +103,8 @@ public final class HeldRecords {
         entries.backing().putInt(at + LENGTH_AT, entries.size() - at - BODY_AT);
     }
 
-    private void note(boolean isTimer) {
+    private void note(boolean isTimer, int heapBytes) {
+        idBytes += heapBytes;
         count++;
         holdsAny |= isTimer;
     }
@@ -85,6 +112,11 @@ public final class HeldRecords {
     /** How many entries there are. */
     public int count() {
         return count;
+    }
+
+    /** The heap that its cancels and ids take in the {@link IdBacklog}. */
+    public long idBytes() {
+        return idBytes;
     }
 
     /** Whether each entry was made for a record that is appended at once, rather than in a record's place. */
@@ -111,8 +143,11 @@ public final class HeldRecords {
     }
 
     void forEach(Visitor visitor) {
-        ByteBuffer buffer = entries.backing();
-        for (int at = 0; at < entries.size(); ) {
+        forEach(entries.toBuffer(), visitor);
+    }
+
+    private static void forEach(ByteBuffer buffer, Visitor visitor) {
+        for (int at = 0; at < buffer.limit(); ) {
             int bytes = buffer.getInt(at + LENGTH_AT);
             visitor.visit(
                     buffer.get(at + IS_TIMER_AT) != 0,

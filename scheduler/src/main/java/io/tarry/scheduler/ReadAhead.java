@@ -13,15 +13,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Brings the records that fall due within the next minute into memory, on reader threads. Records that were written days
- * apart lie far apart, and reading each when it is due would make all but the first late. Owned by the scheduler's thread.
+ * apart lie far apart, and reading each when it is due would make all but the first late. Owned by the release thread.
  */
 final class ReadAhead {
-    private static final Logger LOG = LoggerFactory.getLogger(ReadAhead.class);
+
     private static final long HORIZON_MS = 60_000;
     /** A scan has a cost of its own, so the horizon moves in strides. */
     private static final long STRIDE_MS = 5000;
@@ -37,7 +35,9 @@ final class ReadAhead {
     private record Loaded(Timer last, long bytes) {}
 
     private final CommitLog log;
-    private final Ledger ledger;
+    private final PendingTimers pending;
+    private final WithdrawnTimers withdrawn;
+    private final DamageLog damage;
     private final Executor readers;
     private final AtomicInteger tasksInFlight = new AtomicInteger();
     private final Deque<Loaded> ahead = new ArrayDeque<>();
@@ -45,15 +45,17 @@ final class ReadAhead {
     /** All up to here has been read, or was written after that and so is in memory. */
     private Timer frontier = Timer.point(0, 0);
 
-    ReadAhead(CommitLog log, Ledger ledger, Executor readers) {
+    ReadAhead(CommitLog log, PendingTimers pending, WithdrawnTimers withdrawn, DamageLog damage, Executor readers) {
         this.log = log;
-        this.ledger = ledger;
+        this.pending = pending;
+        this.withdrawn = withdrawn;
+        this.damage = damage;
         this.readers = readers;
     }
 
     /** Returns whether it has more to do at once. Otherwise {@code wake} runs when its readers are free again. */
     boolean advance(long nowMs, Runnable wake) throws IOException {
-        Timer first = ledger.due().peek();
+        Timer first = pending.due().peek();
         while (!ahead.isEmpty() && (first == null || ahead.getFirst().last().compareTo(first) < 0)) {
             aheadBytes -= ahead.removeFirst().bytes();
         }
@@ -85,7 +87,7 @@ final class ReadAhead {
 
     private List<Timer> scan(long untilMs) throws IOException {
         var timers = new ArrayList<Timer>();
-        try (DueScan scan = ledger.due().scan(frontier, untilMs)) {
+        try (DueScan scan = pending.due().scan(frontier, untilMs)) {
             for (int seen = 0; seen < SCAN_TIMERS; seen++) {
                 Timer next = scan.next();
                 if (next == null || next.dueMs() > untilMs) {
@@ -93,7 +95,7 @@ final class ReadAhead {
                     break;
                 }
                 frontier = next;
-                if (!ledger.victims().isWithdrawn(next)) {
+                if (!withdrawn.contains(next.position())) {
                     timers.add(next);
                 }
             }
@@ -124,7 +126,7 @@ final class ReadAhead {
                     log.load(timer.position(), timer.bytes());
                 }
             } catch (DamagedFileException e) {
-                LOG.debug("Could not read ahead.", e); // The release reports it.
+                damage.found(e);
             } finally {
                 if (tasksInFlight.decrementAndGet() == 0) {
                     wake.run();

@@ -32,22 +32,23 @@ final class ReleaseStep implements Command {
 
     /**
      * Steps that are in flight together. Each one's cursor also claims the timers of those before it, so after one is
-     * left out of the log, the rest must be too, for the same reason. Touched only by the writer thread.
+     * left out of the log, the rest must be too, for the same reason. Touched only by those who decide or refuse commands.
      */
     static final class Chain {
-        private final Withdrawals withdrawals;
+        private final ScheduleTopic scheduleTopic;
         private final BooleanSupplier isPaused;
         private final Clock clock;
         private Outcome outcome = Outcome.APPENDED;
 
-        Chain(Withdrawals withdrawals, BooleanSupplier isPaused, Clock clock) {
-            this.withdrawals = withdrawals;
+        Chain(ScheduleTopic scheduleTopic, BooleanSupplier isPaused, Clock clock) {
+            this.scheduleTopic = scheduleTopic;
             this.isPaused = isPaused;
             this.clock = clock;
         }
     }
 
-    private final Delivery delivery;
+    private final ReleasePlan plan;
+    private final HeldRecords standIns;
     private final Cursor cursor;
     private final ByteBuffer cursorEntry;
     private final Chain chain;
@@ -56,9 +57,11 @@ final class ReleaseStep implements Command {
     private Outcome outcome = Outcome.HELD_BACK;
     private long appendTimeMs;
 
-    ReleaseStep(Delivery delivery, long arrivedThrough, Chain chain, Consumer<ReleaseStep> onEnd) {
-        List<Timer> timers = delivery.timers();
-        this.delivery = delivery;
+    /** {@code standIns} has one for each damaged record of the plan. */
+    ReleaseStep(ReleasePlan plan, HeldRecords standIns, long arrivedThrough, Chain chain, Consumer<ReleaseStep> onEnd) {
+        List<Timer> timers = plan.timers();
+        this.plan = plan;
+        this.standIns = standIns;
         this.cursor = Cursor.upTo(timers.get(timers.size() - 1), arrivedThrough);
         this.chain = chain;
         this.onEnd = onEnd;
@@ -73,11 +76,19 @@ final class ReleaseStep implements Command {
         }
         countByTopic.forEach((topic, count) -> entry.putInt(topic).putInt(count));
         this.cursorEntry = entry.toBuffer();
-        this.maxBytes = delivery.entryBytes() + Frame.entryBytes(cursorEntry.limit());
+        this.maxBytes = plan.batches().entryBytes() + standIns.entryBytes() + Frame.entryBytes(cursorEntry.limit());
     }
 
     List<Timer> timers() {
-        return delivery.timers();
+        return plan.timers();
+    }
+
+    List<Timer> damaged() {
+        return plan.damaged();
+    }
+
+    long recordBytes() {
+        return timers().stream().mapToLong(Timer::bytes).sum();
     }
 
     /** The last arrival that the plan knew of. */
@@ -109,13 +120,14 @@ final class ReleaseStep implements Command {
         if (appendTimeMs < cursor.dueMs() || chain.isPaused.getAsBoolean()) { // The clock may have stepped back.
             chain.outcome = Outcome.HELD_BACK;
         } else if (chain.outcome == Outcome.APPENDED
-                && chain.withdrawals.anyAfter(plannedThrough(), delivery::isNamedBy)) {
+                && chain.scheduleTopic.withdrawals().anyAfter(plannedThrough(), plan::isNamedBy)) {
             chain.outcome = Outcome.OVERTAKEN;
         }
         outcome = chain.outcome;
         if (outcome == Outcome.APPENDED) {
-            delivery.appendTo(frame);
+            plan.batches().appendTo(frame);
             frame.add(EntryKind.CURSOR, Scheduler.TOPIC_NUMBER, 0, cursorEntry);
+            chain.scheduleTopic.append(frame, standIns);
         }
     }
 

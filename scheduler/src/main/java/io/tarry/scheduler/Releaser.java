@@ -2,28 +2,29 @@ package io.tarry.scheduler;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tarry.scheduler.index.DueIndex;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
 import io.tarry.store.Mailbox;
 import io.tarry.store.Store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
-import io.tarry.store.file.DamagedFileException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The scheduler's thread. It sleeps until the earliest timer is due, and releases in steps of bounded size, a few in
- * flight at once. It owns the {@link Ledger}; other threads reach that through its inbox.
+ * The release thread. It sleeps until the earliest timer is due, and releases in steps of bounded size, a few in
+ * flight at once. It owns the {@link PendingTimers}; other threads reach those through its inbox.
  */
 final class Releaser extends Agent {
     private static final int MAX_STEP_BYTES = 512 * 1024;
     private static final int MAX_STEPS_IN_FLIGHT = 4;
-    private static final int FULL_INBOX_WEIGHT = 128 * 1024;
+    private static final int FULL_INBOX_ENTRIES = 64 * 1024;
     /** How many withdrawn timers one turn passes over. */
     private static final int MAX_SKIPPED = 4096;
     /** Sleeps are measured on the monotonic clock, so this bounds how late a step of the wall clock makes a record. */
@@ -31,17 +32,15 @@ final class Releaser extends Agent {
 
     private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** Something that only this thread can answer. */
-    interface Question<T> {
-        T answer() throws IOException;
-    }
-
     private final Store store;
     private final Clock clock;
     private final Destination.Directory directory;
-    private final Withdrawals withdrawals;
-    private final Ledger ledger;
-    private final Tally tally;
+    private final ScheduleTopic scheduleTopic;
+    private final PendingTimers pending;
+    private final TimerCounters counters;
+    private final ReleaseLateness lateness;
+    private final DamageLog damage;
+    private final DueRecordSource records;
     private final ReadAhead readAhead;
     private final Mailbox inbox;
     private final List<ReleaseStep> inFlight = new ArrayList<>();
@@ -53,6 +52,12 @@ final class Releaser extends Agent {
     private boolean chainIsBroken;
 
     private long retryAtNs;
+
+    /** Whether only a part of a frame has come. Its other timers may be due sooner, so none may be released yet. */
+    private boolean midFrame;
+
+    private boolean awaitsCopies;
+    private volatile boolean overloaded;
     /** Shrinks while cancels keep overtaking steps, so that release still gets on. */
     private int stepBytes = MAX_STEP_BYTES;
 
@@ -66,19 +71,23 @@ final class Releaser extends Agent {
             Store store,
             Clock clock,
             Destination.Directory directory,
-            Withdrawals withdrawals,
-            Ledger ledger,
-            Tally tally,
+            ScheduleTopic scheduleTopic,
+            PendingTimers pending,
+            TimerCounters counters,
+            DamageLog damage,
             ReadAhead readAhead) {
         this.store = store;
         this.clock = clock;
         this.directory = directory;
-        this.withdrawals = withdrawals;
-        this.ledger = ledger;
-        this.tally = tally;
+        this.scheduleTopic = scheduleTopic;
+        this.pending = pending;
+        this.counters = counters;
+        this.damage = damage;
+        this.lateness = new ReleaseLateness(clock.monotonicNs());
+        this.records = new DueRecordSource(store, damage);
         this.readAhead = readAhead;
-        this.inbox = new Mailbox(FULL_INBOX_WEIGHT, store::wakeWriter);
-        this.chain = new ReleaseStep.Chain(withdrawals, this::isPaused, clock);
+        this.inbox = new Mailbox(FULL_INBOX_ENTRIES, store::wakeWriter);
+        this.chain = new ReleaseStep.Chain(scheduleTopic, this::isPaused, clock);
         this.retryAtNs = clock.monotonicNs();
     }
 
@@ -95,16 +104,37 @@ final class Releaser extends Agent {
         wake();
     }
 
-    /** Called by the writer with all that one frame means for the ledger. */
-    void frameCommitted(List<Chore> changes, int weight, long earliestDueMs) {
-        inbox.post(weight, () -> {
+    /** Called by the writer with what a frame, or a part of one, means for the pending timers. */
+    void committed(List<Chore> changes, boolean endsFrame, long earliestDueMs, boolean isUrgent) {
+        inbox.post(changes.size(), () -> {
             for (Chore change : changes) {
                 change.run();
             }
+            midFrame = !endsFrame;
         });
-        if (earliestDueMs < wakesAtMs || inbox.isWorthWakingFor() || wakesForEveryFrame) {
+        if (isUrgent || earliestDueMs < wakesAtMs || inbox.isWorthWakingFor() || wakesForEveryFrame) {
             wake();
         }
+    }
+
+    /** Whether the due index cannot be written, and has no heap left for more. Any thread may call this. */
+    boolean isOverloaded() {
+        return overloaded;
+    }
+
+    /** Takes in all that has committed. Others may call this only while the thread is not running. */
+    void catchUp() throws IOException {
+        inbox.drain();
+        pending.exchangeWithResolver();
+        boolean wasOverloaded = overloaded;
+        overloaded = pending.due().isOverloaded();
+        if (wasOverloaded && !overloaded) {
+            store.wakeWriter();
+        }
+    }
+
+    TimerStats.Lateness lateness() {
+        return lateness.summary(clock.monotonicNs());
     }
 
     /** Keeps the counts up to date from now on, because one is near its limit. Any thread may call this. */
@@ -118,16 +148,10 @@ final class Releaser extends Agent {
         wake();
     }
 
-    /** The same, with an answer. A file that cannot be read fails only the question. */
+    /** The same, with an answer. */
     <T> CompletableFuture<T> ask(Question<T> question) {
         var answer = new CompletableFuture<T>();
-        post(() -> {
-            try {
-                answer.complete(question.answer());
-            } catch (DamagedFileException e) {
-                answer.completeExceptionally(e);
-            }
-        });
+        post(question.into(answer));
         return answer;
     }
 
@@ -137,7 +161,7 @@ final class Releaser extends Agent {
 
     /** Has the writer remember all withdrawals from now on, until the result is run on this thread. */
     Chore beginPlan() {
-        Long arrivedThrough = ledger.arrivedThrough();
+        Long arrivedThrough = pending.arrivedThrough();
         otherPlans.add(arrivedThrough);
         return () -> otherPlans.remove(arrivedThrough);
     }
@@ -145,11 +169,13 @@ final class Releaser extends Agent {
     private void stepEnded(ReleaseStep step) {
         inFlight.remove(step);
         if (step.outcome() == ReleaseStep.Outcome.APPENDED) {
-            tally.noteRelease(step.timers(), step.appendTimeMs(), clock.monotonicNs());
+            counters.released.add(step.timers().size() - step.damaged().size());
+            lateness.note(step.timers(), step.appendTimeMs(), clock.monotonicNs());
+            step.damaged().forEach(damage::setAside);
             stepBytes = Math.min(2 * stepBytes, MAX_STEP_BYTES);
             return;
         }
-        ledger.due().putBack(step.timers());
+        pending.due().putBack(step.timers());
         chainIsBroken = true;
         if (step.outcome() == ReleaseStep.Outcome.OVERTAKEN) {
             stepBytes = Math.max(stepBytes / 4, 1);
@@ -160,15 +186,19 @@ final class Releaser extends Agent {
 
     @Override
     public long work() throws IOException {
-        inbox.drain();
+        catchUp();
         long oldestPlan =
-                inFlight.isEmpty() ? ledger.arrivedThrough() : inFlight.get(0).plannedThrough();
-        withdrawals.seenThrough(Math.min(oldestPlan, requireNonNullElse(otherPlans.peek(), oldestPlan)));
+                inFlight.isEmpty() ? pending.arrivedThrough() : inFlight.get(0).plannedThrough();
+        scheduleTopic
+                .withdrawals()
+                .seenThrough(Math.min(oldestPlan, requireNonNullElse(otherPlans.peek(), oldestPlan)));
         long nowMs = clock.wallMs();
         long sleepNs = releaseNextStep(nowMs);
         boolean readingAhead = !paused && readAhead.advance(nowMs, this::wake);
-        if (ledger.workSome() || readingAhead) {
+        if (pending.workSome() || readingAhead) {
             sleepNs = BUSY;
+        } else if (pending.due().hasUnwrittenTimers()) {
+            sleepNs = Math.min(sleepNs, DueIndex.RETRY_NS);
         }
         wakesAtMs = sleepNs == IDLE ? Long.MAX_VALUE : nowMs + TimeUnit.NANOSECONDS.toMillis(sleepNs);
         return inbox.isEmpty() ? sleepNs : BUSY; // Mail may have been judged by the old wake-up time.
@@ -177,11 +207,11 @@ final class Releaser extends Agent {
     /** Drops timers that are no longer pending from the front of the index. Returns false if there may be more. */
     boolean skipToPending() throws IOException {
         for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
-            Timer first = ledger.due().peek();
-            if (first == null || ledger.isPending(first)) {
+            Timer first = pending.due().peek();
+            if (first == null || pending.isPending(first)) {
                 return true;
             }
-            ledger.due().removeFirst();
+            pending.due().removeFirst();
         }
         return false;
     }
@@ -190,12 +220,8 @@ final class Releaser extends Agent {
         if (!skipToPending()) {
             return BUSY;
         }
-        Timer first = ledger.due().peek();
-        if (first == null
-                || paused
-                || !store.isLeading()
-                || inFlight.size() == MAX_STEPS_IN_FLIGHT
-                || (chainIsBroken && !inFlight.isEmpty())) {
+        Timer first = pending.due().peek();
+        if (first == null || paused || midFrame || awaitsCopies || !store.isLeading() || !hasRoomForStep()) {
             return IDLE;
         }
         if (first.dueMs() > nowMs) {
@@ -206,29 +232,64 @@ final class Releaser extends Agent {
             return backOffNs;
         }
         if (inFlight.isEmpty()) {
-            chain = new ReleaseStep.Chain(withdrawals, this::isPaused, clock);
+            chain = new ReleaseStep.Chain(scheduleTopic, this::isPaused, clock);
             chainIsBroken = false;
         }
-        List<Timer> due = takeDue(nowMs);
-        if (!due.isEmpty()) {
-            var delivery = new Delivery(store.log(), directory, due, nowMs);
-            var step = new ReleaseStep(delivery, ledger.arrivedThrough(), chain, ended -> post(() -> stepEnded(ended)));
+        var plan = new ReleasePlan(takeDue(nowMs), pending.unresolved(), records, directory, nowMs);
+        if (!records.hasAskedFor(plan.damaged())) {
+            pending.due().putBack(plan.timers());
+            askOtherNodes(plan.damaged());
+        } else if (!plan.timers().isEmpty()) {
+            records.forgetCopies();
+            var step = new ReleaseStep(
+                    plan,
+                    records.setAside(plan.damaged()),
+                    pending.arrivedThrough(),
+                    chain,
+                    ended -> post(() -> stepEnded(ended)));
             inFlight.add(step);
             store.submit(step);
         }
         return BUSY;
     }
 
+    /** A record that is larger than a step goes alone, so that several such records are never on the heap together. */
+    private boolean hasRoomForStep() {
+        return inFlight.isEmpty()
+                || (!chainIsBroken
+                        && inFlight.size() < MAX_STEPS_IN_FLIGHT
+                        && inFlight.stream().mapToLong(ReleaseStep::recordBytes).sum()
+                                < MAX_STEPS_IN_FLIGHT * MAX_STEP_BYTES);
+    }
+
+    /** A damaged record's id cannot be read here, so the resolver first catches up, and may find the record withdrawn. */
+    private void askOtherNodes(List<Timer> damaged) {
+        awaitsCopies = true;
+        pending.onResolver(() -> {
+            var unused = records.askOtherNodes(damaged)
+                    .whenComplete((takeAnswers, noAnswer) -> post(() -> otherNodesAnswered(takeAnswers)));
+        });
+    }
+
+    private void otherNodesAnswered(@Nullable Chore takeAnswers) throws IOException {
+        awaitsCopies = false;
+        if (takeAnswers == null) {
+            retryAtNs = clock.monotonicNs() + RETRY_NS;
+        } else {
+            takeAnswers.run();
+        }
+    }
+
     private List<Timer> takeDue(long nowMs) throws IOException {
         var due = new ArrayList<Timer>();
         long roomBytes = Math.min(stepBytes, store.log().maxEntryBytes());
-        for (Timer next; (next = ledger.due().peek()) != null && next.dueMs() <= nowMs; ) {
+        for (Timer next; (next = pending.due().peek()) != null && next.dueMs() <= nowMs; ) {
             roomBytes -= next.bytes() + ReleaseStep.MAX_GROWTH_BYTES;
             if (roomBytes < 0 && !due.isEmpty()) {
                 break;
             }
-            ledger.due().removeFirst();
-            if (ledger.isPending(next)) {
+            pending.due().removeFirst();
+            if (pending.isPending(next)) {
                 due.add(next);
             }
         }

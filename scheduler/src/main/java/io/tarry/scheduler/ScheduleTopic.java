@@ -18,7 +18,7 @@ import java.util.Arrays;
  * timers are done. Owned by the writer thread; any thread may call {@link #progress}.
  */
 final class ScheduleTopic implements StateMachine {
-    private final Withdrawals withdrawals = new Withdrawals();
+    private final RecentWithdrawals withdrawals = new RecentWithdrawals();
     private final long[] committedEnds = new long[DelayRules.MAX_LEVELS + 1];
     private long[] appendedEnds = committedEnds.clone();
     private long committedArrival;
@@ -29,15 +29,16 @@ final class ScheduleTopic implements StateMachine {
         return progress;
     }
 
-    Withdrawals withdrawals() {
+    RecentWithdrawals withdrawals() {
         return withdrawals;
     }
 
     /** Returns the arrival of the last entry. */
     long append(FrameBuilder frame, HeldRecords records) {
+        frame.beginChanges();
         records.forEach((isTimer, target, body) -> {
             long arrival = ++appendedArrival;
-            if (target != Withdrawals.NONE) {
+            if (target != Withdrawal.NO_KEY) {
                 withdrawals.add(arrival, target);
             }
             if (isTimer) {

@@ -2,16 +2,18 @@ package io.tarry.scheduler;
 
 import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Store;
-import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
-import io.tarry.store.file.Lease;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Holds records in the schedule topic, and moves each to its own partition when it is due. */
 public final class Scheduler implements AutoCloseable {
@@ -24,30 +26,48 @@ public final class Scheduler implements AutoCloseable {
     private static final int NEAR_LIMIT_TIMERS = 100_000;
 
     private final Store store;
-    private final Clock clock;
-    private final Destination.Directory directory;
+
     private final ScheduleTopic scheduleTopic = new ScheduleTopic();
-    private final Tally tally = new Tally();
-    private final Ledger ledger;
+    private final TimerCounters counters = new TimerCounters();
+    private final IdBacklog backlog;
+    private final PendingTest pendingTest;
+    private final IdResolver resolver;
+    private final PendingTimers pending;
+    private final TimerFeed feed;
     private final Releaser releaser;
     private final TimerAdmin admin;
+    private final ThrottledLog unreadableLog;
 
     /** Registers with a store that has not started yet. {@code readers} may wait for the disk. */
     public Scheduler(Store store, Environment env, Destination.Directory directory, Executor readers) {
         this.store = store;
-        this.clock = env.clock();
-        this.directory = directory;
-        ledger = new Ledger(store, env.disk(), directory, tally);
-        var readAhead = new ReadAhead(store.log(), ledger, readers);
-        releaser = new Releaser(store, clock, directory, scheduleTopic.withdrawals(), ledger, tally, readAhead);
-        admin = new TimerAdmin(store, clock, directory, scheduleTopic, ledger, tally, releaser, readers);
+        unreadableLog = new ThrottledLog(LoggerFactory.getLogger(Scheduler.class), env.clock()::monotonicNs);
+        var damage = new DamageLog(env.clock());
+        backlog = new IdBacklog(env.heap());
+        pendingTest = new PendingTest(store.log(), directory, new WithdrawnTimers(store, env));
+        resolver = new IdResolver(store, env, pendingTest, backlog, counters, damage);
+        pending = new PendingTimers(store, env, pendingTest, resolver);
+        var readAhead = new ReadAhead(store.log(), pending, pendingTest.withdrawn(), damage, readers);
+        releaser = new Releaser(store, env.clock(), directory, scheduleTopic, pending, counters, damage, readAhead);
+        admin = new TimerAdmin(
+                store,
+                env.clock(),
+                pendingTest,
+                scheduleTopic,
+                pending,
+                resolver,
+                counters,
+                releaser,
+                new TimerListing(store, pending, releaser, damage, readers));
+        feed = new TimerFeed(store, pending, releaser, resolver, backlog, scheduleTopic);
         store.addStateMachine(scheduleTopic);
-        store.addIndex(new LedgerFeed(ledger, releaser, scheduleTopic));
+        store.addIndex(feed);
     }
 
     /** Begins to release, first of all what fell due during an outage. The store must have started. */
     public void start() {
-        releaser.post(() -> tally.start(clock.monotonicNs()));
+        releaser.post(() -> pending.onResolver(counters::resetWithdrawals));
+        store.run("id-resolver", resolver);
         store.run("scheduler", releaser);
         store.whenLeading(releaser::wake);
     }
@@ -64,11 +84,24 @@ public final class Scheduler implements AutoCloseable {
 
     /** Whether a topic has so many records pending, leaving out the last few frames. Any thread may call this. */
     public boolean hasPending(int topic, long count) {
-        long pending = ledger.pendingIn(topic);
-        if (pending >= count - NEAR_LIMIT_TIMERS) {
+        long records = pending.pendingIn(topic);
+        if (records >= count - NEAR_LIMIT_TIMERS) {
             releaser.wakeForEveryFrame();
         }
-        return pending >= count;
+        return records >= count;
+    }
+
+    /** Throws if an index cannot be written and has no heap left, so that no timer or cancel can be taken. */
+    public void checkIndexesHaveRoom() {
+        if (feed.isOverloaded()) {
+            throw new KafkaStorageException(
+                    "The broker cannot write its index of delayed records, as its log explains. Delays and cancels are accepted again when it can.");
+        }
+    }
+
+    /** A write with cancels or timer ids must be admitted here before it is submitted. */
+    public IdBacklog idBacklog() {
+        return backlog;
     }
 
     public TimerAdmin admin() {
@@ -76,39 +109,52 @@ public final class Scheduler implements AutoCloseable {
     }
 
     /**
-     * Whether the log still needs a timer or a cancel: while it is pending, or while a timer that it withdrew would
-     * otherwise be pending again after a rebuild. Any thread may call this.
+     * Whether the log still needs a timer or a cancel: while it is pending, or while a timer would otherwise be pending again
+     * after a rebuild. Any thread may call this.
      */
     public boolean isLive(Entry entry) {
-        Timer timer = entry.kind() == EntryKind.TIMER ? TimerEntry.of(entry).timer(entry.bodyPosition()) : null;
-        long arrival = timer == null ? CancelEntry.of(entry).arrival() : timer.arrival();
-        try (var lease = new Lease()) {
-            if (arrival > ledger.arrivedThrough()
-                    || (timer != null
-                            && couldBePending(timer)
-                            && !ledger.victims().isWithdrawn(timer))) {
-                return true;
-            }
-            long position = ledger.victims().victimOf(arrival);
-            TimerEntry victim = position == Victims.NONE ? null : TimerEntry.readAlone(store.log(), position, lease);
-            return victim != null && couldBePending(victim.timer(position));
+        try {
+            return entry.kind() == EntryKind.TIMER
+                    ? isLive(TimerEntry.of(entry), entry.bodyPosition())
+                    : isLive(CancelEntry.of(entry), entry.bodyPosition());
         } catch (IOException e) {
-            return true; // Whoever needs the damaged file reports it.
+            unreadableLog.warn(
+                    "Cleaning keeps a timer or a cancel, because it cannot tell whether that is needed: {}.",
+                    e.getMessage());
+            return true;
         }
     }
 
-    private boolean couldBePending(Timer timer) {
-        return !scheduleTopic.progress().isDone(timer) && directory.find(timer.topic(), 0) != null;
+    private boolean isLive(TimerEntry timer, long position) throws IOException {
+        return timer.arrival() > pending.settledThrough()
+                || pendingTest.isPending(timer.timer(position), scheduleTopic.progress())
+                || (pendingTest.withdrawn().withdrewAny(timer.arrival())
+                        && isNeededById(timer.topic(), timer.id(), position));
+    }
+
+    private boolean isLive(CancelEntry cancel, long position) throws IOException {
+        WithdrawnTimers withdrawn = pendingTest.withdrawn();
+        return cancel.arrival() > pending.settledThrough()
+                || (cancel.namesHandle()
+                        ? withdrawn.isNeededByHandle(cancel.arrival())
+                        : withdrawn.withdrewAny(cancel.arrival())
+                                && isNeededById(cancel.topic(), cancel.id(), position));
+    }
+
+    private boolean isNeededById(int topic, @Nullable ByteBuffer id, long position) throws IOException {
+        return id != null
+                && pendingTest.topicExists(topic)
+                && pendingTest.withdrawn().isNeededById(topic, id, position);
     }
 
     /** Has the indexes catch up with the log, and drop what cleaning has. Any thread may call this. */
     public void sweep() {
-        releaser.post(ledger::sweepSoon);
+        releaser.post(pending::sweepSoon);
     }
 
     /** The store must have closed. */
     @Override
     public void close() {
-        ledger.close();
+        pending.close();
     }
 }

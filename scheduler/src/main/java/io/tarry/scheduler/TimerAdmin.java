@@ -1,93 +1,127 @@
 package io.tarry.scheduler;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.Progress;
 import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.index.DueScan;
+import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
 import io.tarry.store.Priority;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
-import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * What an operator asks of the scheduler. Thread-safe. Each answer covers all that had committed before the call. Futures
- * may complete on the scheduler's thread, so move anything slow elsewhere. One that writes can fail with an {@code ApiException}.
+ * What an operator asks of the scheduler. Thread-safe. Each answer covers all that had committed before the call. Futures may
+ * complete on the scheduler's threads, so move anything slow elsewhere. One that writes can fail with an
+ * {@code ApiException}.
  */
 public final class TimerAdmin {
     public static final int MAX_PAGE_RECORDS = 1000;
 
-    private static final int MAX_PAGE_BYTES = 4 << 20;
-    /** Release waits while a page is searched, so a page looks at no more timers than this. */
-    private static final int MAX_PAGE_SCAN = 32 * 1024;
-
     private final Store store;
     private final Clock clock;
-    private final Destination.Directory directory;
+    private final PendingTest pendingTest;
     private final ScheduleTopic scheduleTopic;
-    private final Ledger ledger;
-    private final Tally tally;
+    private final PendingTimers pending;
+    private final IdResolver resolver;
+    private final TimerCounters counters;
     private final Releaser releaser;
-    private final Executor readers;
+    private final TimerListing listing;
 
     TimerAdmin(
             Store store,
             Clock clock,
-            Destination.Directory directory,
+            PendingTest pendingTest,
             ScheduleTopic scheduleTopic,
-            Ledger ledger,
-            Tally tally,
+            PendingTimers pending,
+            IdResolver resolver,
+            TimerCounters counters,
             Releaser releaser,
-            Executor readers) {
+            TimerListing listing) {
         this.store = store;
         this.clock = clock;
-        this.directory = directory;
+        this.pendingTest = pendingTest;
         this.scheduleTopic = scheduleTopic;
-        this.ledger = ledger;
-        this.tally = tally;
+        this.pending = pending;
+        this.resolver = resolver;
+        this.counters = counters;
         this.releaser = releaser;
-        this.readers = readers;
+        this.listing = listing;
+    }
+
+    /** Completes when the release thread has had a turn. It does not wait for cancels to be resolved. */
+    public CompletableFuture<?> ping() {
+        return releaser.ask(() -> true);
     }
 
     public CompletableFuture<TimerStats> stats() {
-        return releaser.ask(this::statsIfSettled)
-                .thenCompose(
-                        stats -> stats.map(CompletableFuture::completedFuture).orElseGet(this::stats));
+        return askResolver(() -> {
+                    Map<Integer, Long> unreleased = pending.unreleasedByTopic();
+                    return () -> PendingTimers.pendingByTopic(unreleased, resolver.withdrawnByTopic());
+                })
+                .thenCompose(this::statsWith);
     }
 
-    private Optional<TimerStats> statsIfSettled() throws IOException {
+    /** The same without waiting for the cancels that are still being resolved, which the counts then leave out. */
+    public CompletableFuture<TimerStats> quickStats() {
+        return releaser.ask(() -> {
+                    Map<Integer, Long> unreleased = pending.unreleasedByTopic();
+                    return PendingTimers.pendingByTopic(
+                            unreleased,
+                            unreleased.keySet().stream()
+                                    .collect(Collectors.toMap(topic -> topic, resolver::withdrawnIn)));
+                })
+                .thenCompose(this::statsWith);
+    }
+
+    private CompletableFuture<TimerStats> statsWith(Map<Integer, Long> counts) {
+        return releaser.ask(() -> statsIfSettled(counts))
+                .thenCompose(
+                        stats -> stats.map(CompletableFuture::completedFuture).orElseGet(() -> statsWith(counts)));
+    }
+
+    private Optional<TimerStats> statsIfSettled(Map<Integer, Long> counts) throws IOException {
         if (!releaser.skipToPending()) {
             return Optional.empty();
         }
+        var pendingByTopic = new HashMap<>(counts);
+        long setAside = requireNonNullElse(pendingByTopic.remove(Scheduler.TOPIC_NUMBER), 0L);
         return Optional.of(new TimerStats(
-                ledger.pendingByTopic(),
+                pendingByTopic,
+                setAside,
                 Stream.concat(
                                 releaser.timersInFlight().stream(),
-                                Stream.ofNullable(ledger.due().peek()))
+                                Stream.ofNullable(pending.due().peek()))
+                        .filter(TimerListing::isRecord)
                         .mapToLong(Timer::dueMs)
                         .min(),
                 releaser.isPaused(),
-                tally.released,
-                tally.cancelled,
-                tally.replaced,
-                tally.missedCancels,
-                tally.lateness(clock.monotonicNs())));
+                counters.released.sum() + counters.releasedByOperator.sum(),
+                counters.cancelled.sum(),
+                counters.replaced.sum(),
+                counters.missedCancels.sum(),
+                releaser.lateness()));
     }
 
     /** About this many pending timers, spread evenly over all, from which to estimate how they spread over time. */
     public CompletableFuture<List<Timer>> sample(int count) {
-        return releaser.ask(() -> ledger.due().sample(count, ledger::isPending));
+        return whenResolved()
+                .thenCompose(resolved -> releaser.ask(() -> pending.due()
+                        .sample(count, timer -> TimerListing.isRecord(timer) && pending.isPending(timer))));
     }
 
     /**
@@ -96,120 +130,132 @@ public final class TimerAdmin {
      * @param topic a topic's number, or empty for all
      */
     public CompletableFuture<TimerPage> list(OptionalInt topic, Timer after, long untilMs, int limit) {
-        var timers = new ArrayList<Timer>();
-        return releaser.ask(() -> Optional.ofNullable(search(topic, after, untilMs, limit, timers)))
-                .thenApplyAsync(next -> new TimerPage(copyAll(timers), next.orElse(null)), readers);
+        return whenResolved().thenCompose(resolved -> listing.pending(topic, after, untilMs, limit));
     }
 
-    /** Returns where to go on. */
-    private @Nullable Timer search(OptionalInt topic, Timer after, long untilMs, int limit, List<Timer> found)
-            throws IOException {
-        if (topic.isPresent() && !ledger.pendingByTopic().containsKey(topic.getAsInt())) {
-            return null;
-        }
-        try (DueScan scan = ledger.due().scan(after, untilMs, releaser.timersInFlight())) {
-            Timer last = after;
-            long bytes = 0;
-            int seen = 0;
-            for (Timer next; (next = scan.next()) != null && next.dueMs() < untilMs; last = next) {
-                boolean wanted = next.topic() == topic.orElse(next.topic()) && ledger.isPending(next);
-                if (++seen > MAX_PAGE_SCAN || (wanted && (found.size() == limit || bytes >= MAX_PAGE_BYTES))) {
-                    return last;
-                }
-                if (wanted) {
-                    found.add(next);
-                    bytes += next.bytes();
-                }
-            }
-            return null;
-        }
+    /** Lists the records that were set aside because they could not be read, as the page's damaged ones. */
+    public CompletableFuture<TimerPage> listSetAside(Timer after, int limit) {
+        return whenResolved().thenCompose(resolved -> listing.setAside(after, limit));
     }
 
-    private List<TimerEntry> copyAll(List<Timer> timers) {
-        try {
-            var copies = new ArrayList<TimerEntry>();
-            for (Timer timer : timers) {
-                copy(timer).ifPresent(copies::add);
-            }
-            return copies;
-        } catch (DamagedFileException e) {
-            throw new CompletionException(e);
-        }
+    public CompletableFuture<Boolean> isPending(TimerRef ref) {
+        return resolve(ref).thenApply(Optional::isPresent);
     }
 
-    private Optional<TimerEntry> copy(@Nullable Timer timer) throws DamagedFileException {
-        try (var lease = new Lease()) {
-            return Optional.ofNullable(
-                            timer == null ? null : TimerEntry.readAlone(store.log(), timer.position(), lease))
-                    .map(TimerEntry::copy);
-        }
+    /** Completes with the number of the record's topic, if it is pending. */
+    public CompletableFuture<Optional<Integer>> topicOf(TimerRef ref) {
+        return resolve(ref).thenApply(found -> found.map(each -> each.timer().topic()));
     }
 
-    /** Completes with the record, if it is pending. */
+    /** Completes with the record, if it is pending. It fails with a {@link DamagedFileException} if that cannot be read. */
     public CompletableFuture<Optional<TimerEntry>> find(TimerRef ref) {
-        return releaser.ask(() -> copy(resolve(ref)));
-    }
-
-    private @Nullable Timer resolve(TimerRef ref) throws IOException {
-        return ref instanceof TimerRef.ById byId
-                ? ledger.find(byId.topic(), byId.id())
-                : ledger.find(((TimerRef.ByHandle) ref).handle());
+        return resolve(ref)
+                .thenCompose(
+                        found -> listing.read(found.map(IdResolver.Found::timer).filter(TimerListing::isRecord)));
     }
 
     /** Completes, once the cancel is on disk, with whether it was in time: if so, the record will never be delivered. */
     public CompletableFuture<Boolean> cancel(TimerRef ref) {
-        var cancel = new HeldRecords(0);
-        if (ref instanceof TimerRef.ById byId) {
-            cancel.addCancel(byId.topic(), CancelEntry.Reason.CANCEL_ID, byId.id());
-            return submit(cancel);
+        if (ref instanceof TimerRef.ByHandle byHandle) {
+            return cancelIf(byHandle, found -> true);
         }
-        return find(ref).thenCompose(pending -> {
-            pending.ifPresent(timer -> cancel.addCancel(timer, CancelEntry.Reason.CANCEL_HANDLE));
-            return pending.isPresent() ? submit(cancel) : CompletableFuture.completedFuture(false);
+        var byId = (TimerRef.ById) ref;
+        var cancel = new HeldRecords(0);
+        cancel.addCancel(byId.topic(), CancelEntry.Reason.CANCEL_ID, byId.id());
+        return submit(cancel);
+    }
+
+    /** The same, but only for a record that is damaged or has been set aside. */
+    public CompletableFuture<Boolean> dropDamaged(TimerHandle handle) {
+        return cancelIf(
+                new TimerRef.ByHandle(handle), found -> found.damaged() || !TimerListing.isRecord(found.timer()));
+    }
+
+    private CompletableFuture<Boolean> cancelIf(TimerRef.ByHandle ref, Predicate<IdResolver.Found> condition) {
+        return resolve(ref).thenCompose(found -> {
+            if (found.filter(condition).isEmpty()) {
+                return completedFuture(false);
+            }
+            var cancel = new HeldRecords(0);
+            cancel.addCancel(found.orElseThrow().timer().topic(), CancelEntry.Reason.CANCEL_HANDLE, ref.handle());
+            return submit(cancel);
         });
     }
 
-    /** Whether the cancel hit is known once the ledger has seen it, and is asked before cleaning could make it forget. */
+    /** Whether the cancel hit is known once it is resolved, and is asked before cleaning could make the index forget. */
     private CompletableFuture<Boolean> submit(HeldRecords cancel) {
         var write = new OperatorWrite<>(
                 cancel.maxEntryBytes(), Priority.ESSENTIAL, frame -> scheduleTopic.append(frame, cancel));
         CompletableFuture<Boolean> hit = write.outcome()
-                .thenCompose(arrival -> releaser.ask(() -> ledger.victims().victimOf(arrival) != Victims.NONE));
+                .thenCompose(arrival ->
+                        askResolver(() -> () -> pendingTest.withdrawn().withdrewAny(arrival)));
         store.submit(write);
         return hit;
     }
 
     /** Delivers a record now, even while release is paused. Completes with whether it was still pending. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed.
     public CompletableFuture<Boolean> release(TimerRef ref) {
-        Releaser.Question<CompletableFuture<Boolean>> plan = () -> planRelease(ref);
-        return releaser.ask(plan).thenCompose(planned -> planned);
+        return resolve(ref)
+                .thenCompose(found -> found.map(IdResolver.Found::timer)
+                        .filter(TimerListing::isRecord)
+                        .map(timer -> release(ref, timer))
+                        .orElseGet(() -> completedFuture(false)));
     }
 
-    private CompletableFuture<Boolean> planRelease(TimerRef ref) throws IOException {
-        Timer timer = resolve(ref);
-        Optional<TimerEntry> entry = copy(timer);
-        if (timer == null || entry.isEmpty()) {
-            return CompletableFuture.completedFuture(false);
+    /** If the timer has been withdrawn or taken meanwhile, it starts again, because the id may name another by now. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed.
+    private CompletableFuture<Boolean> release(TimerRef ref, Timer timer) {
+        Question<CompletableFuture<Boolean>> plan = () -> planRelease(timer);
+        return releaser.ask(plan)
+                .thenCompose(planned -> planned)
+                .thenCompose(appended -> appended ? completedFuture(true) : release(ref));
+    }
+
+    private CompletableFuture<Boolean> planRelease(Timer timer) throws IOException {
+        TimerEntry record = pending.isPending(timer) ? TimerEntry.copyAt(store.log(), timer.position()) : null;
+        if (record == null) {
+            return completedFuture(false);
         }
-        var delivery = new Delivery(store.log(), directory, List.of(timer), clock.wallMs());
+        var plan = new ReleasePlan(
+                List.of(timer), pending.unresolved(), (each, lease) -> record, pendingTest.directory(), clock.wallMs());
         var withdrawal = new HeldRecords(0);
-        withdrawal.addCancel(entry.get(), CancelEntry.Reason.RELEASE_HANDLE);
-        long plannedThrough = ledger.arrivedThrough();
+        withdrawal.addCancel(timer.topic(), CancelEntry.Reason.RELEASE_HANDLE, record.handle());
+        long plannedThrough = pending.arrivedThrough();
         // A step that has the timer is ahead of this write. Once this has had its turn, that step's outcome is known.
-        boolean inStep = releaser.timersInFlight().contains(timer);
-        var write = new OperatorWrite<>(delivery.entryBytes() + withdrawal.entryBytes(), Priority.RELEASE, frame -> {
-            boolean clear = !inStep && !scheduleTopic.withdrawals().anyAfter(plannedThrough, delivery::isNamedBy);
-            if (clear) {
-                delivery.appendTo(frame);
-                scheduleTopic.append(frame, withdrawal);
-            }
-            return clear;
-        });
+        boolean isTaken = plan.timers().isEmpty() || releaser.timersInFlight().contains(timer);
+        var write =
+                new OperatorWrite<>(plan.batches().entryBytes() + withdrawal.entryBytes(), Priority.RELEASE, frame -> {
+                    boolean clear = !isTaken && !scheduleTopic.withdrawals().anyAfter(plannedThrough, plan::isNamedBy);
+                    if (clear) {
+                        plan.batches().appendTo(frame);
+                        scheduleTopic.append(frame, withdrawal);
+                    }
+                    return clear;
+                });
         Chore endPlan = releaser.beginPlan();
         store.submit(write);
-        return write.outcome()
-                .whenComplete((appended, failure) -> releaser.post(endPlan))
-                .thenCompose(appended -> appended ? CompletableFuture.completedFuture(true) : release(ref));
+        return write.outcome().whenComplete((appended, failure) -> releaser.post(endPlan));
+    }
+
+    private CompletableFuture<Optional<IdResolver.Found>> resolve(TimerRef ref) {
+        return askResolver(() -> {
+            Progress progress = pending.progress();
+            long arrivedThrough = pending.arrivedThrough();
+            return () -> Optional.ofNullable(
+                    ref instanceof TimerRef.ById byId
+                            ? resolver.find(byId.topic(), byId.id(), progress, arrivedThrough)
+                            : resolver.find(((TimerRef.ByHandle) ref).handle(), progress, arrivedThrough));
+        });
+    }
+
+    private CompletableFuture<?> whenResolved() {
+        return askResolver(() -> () -> true);
+    }
+
+    /** The supplier runs on the release thread, and its question on the resolver's. Both see the log up to the same entry. */
+    private <T> CompletableFuture<T> askResolver(Supplier<Question<T>> question) {
+        var answer = new CompletableFuture<T>();
+        releaser.post(() -> pending.onResolver(question.get().into(answer)));
+        return answer;
     }
 }

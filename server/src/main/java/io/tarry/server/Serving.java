@@ -1,6 +1,7 @@
 package io.tarry.server;
 
 import io.tarry.replication.Ending;
+import io.tarry.store.env.Environment;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -45,7 +46,7 @@ final class Serving {
 
     /** Returns nothing if it was told to stop. */
     private Optional<Ending> runOne() throws StartException {
-        try (TarryServer server = TarryServer.open(settings)) {
+        try (TarryServer server = TarryServer.open(settings, Environment.system())) {
             server.onFatalFailure(stop::completeExceptionally);
             CompletableFuture<Object> end = CompletableFuture.anyOf(stop, server.ending());
             CompletableFuture.anyOf(end, server.mayServe()).join();

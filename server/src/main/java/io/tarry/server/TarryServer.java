@@ -66,13 +66,14 @@ public final class TarryServer implements AutoCloseable {
     private @Nullable KafkaServer transport;
     private @Nullable HttpApi http;
 
-    private TarryServer(Map<String, String> settings, TransportConfig transportConfig, Security security) {
+    private TarryServer(
+            Map<String, String> settings, TransportConfig transportConfig, Security security, Environment env) {
         this.transportConfig = transportConfig;
         this.security = security;
         ServerConfig config = ServerConfig.of(settings);
         var brokerConfig = new BrokerConfig(settings, definitions());
         var groupsConfig = new GroupsConfig(settings);
-        Environment env = Environment.system();
+
         httpConfig = HttpConfig.of(settings);
         httpEntrance = Doorman.entranceFor(httpConfig, security.entrances());
         clusterConfig = ClusterConfig.of(settings, brokerConfig.nodeId());
@@ -111,7 +112,7 @@ public final class TarryServer implements AutoCloseable {
         if (!voters.isBlank()) {
             throw new ConfigException(ClusterConfig.VOTERS, voters, "Only 'tarry serve' runs a cluster's node.");
         }
-        TarryServer server = open(settings);
+        TarryServer server = open(settings, Environment.system());
         try {
             server.serve();
             return server;
@@ -139,12 +140,12 @@ public final class TarryServer implements AutoCloseable {
     }
 
     /** Recovers the data, and takes part in the cluster if there is one. Call {@link #serve} once it {@link #mayServe}. */
-    static TarryServer open(Map<String, String> settings) throws StartException {
+    static TarryServer open(Map<String, String> settings, Environment env) throws StartException {
         var transportConfig = new TransportConfig(settings);
         var security = new Security(transportConfig.protocols(), settings);
         TarryServer server = null;
         try {
-            server = new TarryServer(settings, transportConfig, security);
+            server = new TarryServer(settings, transportConfig, security, env);
             // A taken port should fail before anything slow. But while a member catches up, its clients must be turned
             // away.
             if (server.clusterConfig.isEmpty()) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.TopicSettings;
+import io.tarry.store.env.Environment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +36,8 @@ class SettingsReferenceTest {
     @Test
     void referenceSaysWhatBecomesOfEveryTopicSetting() throws IOException {
         String section = page().substring(0, page().indexOf(HEADING));
-        assertThat(new TopicSettings(new BrokerConfig(Map.of()))
+        assertThat(new TopicSettings(
+                                new BrokerConfig(Map.of()), Environment.system().clock())
                         .definition()
                         .configKeys()
                         .values())

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -27,7 +27,7 @@ final class Checkpointer extends Agent {
      * @param durable completes when it has been written
      */
     record Capture(
-            Sections snapshot,
+            SectionsWriter snapshot,
             Map<String, CompletableFuture<LogIndex.Image>> images,
             CompletableFuture<LogMark> durable) {}
 
@@ -97,17 +97,20 @@ final class Checkpointer extends Agent {
             log.flush();
             onProgress.run();
         }
-        var manifests = new HashMap<String, ByteBuffer>();
+        var checkpoint = new SectionsWriter(capture.snapshot().mark());
         for (var image : capture.images().entrySet()) {
-            manifests.put(image.getKey(), image.getValue().join().sync());
+            LogIndex.Image index = image.getValue().join();
+            if (index.isComplete()) {
+                ByteBuffer manifest = index.sync();
+                checkpoint.add(image.getKey(), out -> out.putRaw(manifest, manifest.position(), manifest.remaining()));
+            }
         }
-        ByteBuffer snapshot = capture.snapshot().encode();
-        ByteBuffer checkpoint = new Sections(capture.snapshot().mark(), manifests).encode();
-        space.checkpointTook(2L * snapshot.limit() + checkpoint.limit());
+        List<ByteBuffer> snapshot = capture.snapshot().seal();
+        space.checkpointTook(2 * capture.snapshot().bytes() + checkpoint.bytes());
         for (Path copy : folder.snapshots()) {
             disk.replace(copy, snapshot);
         }
-        disk.replace(folder.checkpoint(), checkpoint);
+        disk.replace(folder.checkpoint(), checkpoint.seal());
         for (CompletableFuture<LogIndex.Image> image : capture.images().values()) {
             image.join().published();
         }

@@ -4,7 +4,8 @@ import io.tarry.store.log.FrameBuilder;
 
 /**
  * A request to append. The writer thread calls either {@link #refused}, or {@link #decide} and later {@link #committed},
- * for commands in the order they were submitted. None of these may block.
+ * for commands in the order they were submitted. None of these may block. While the
+ * writer hangs on the disk, another thread calls {@link #refused} and {@link #overdue} in its place.
  */
 public interface Command {
     /**
@@ -23,7 +24,12 @@ public interface Command {
         return Priority.ESSENTIAL;
     }
 
-    /** Adds its entries, perhaps none. They commit together or not at all. */
+    /**
+     * Adds its entries, perhaps none. They commit together or not at all.
+     *
+     * <p>It must change no state before it has added an entry or called {@link FrameBuilder#beginChanges}. An exception up to
+     * that point fails only this command. A later one stops the broker, because its state no longer matches its log.
+     */
     void decide(FrameBuilder frame);
 
     /** In a cluster: its entries are in the leader's log, and a failover may yet undo them. */

@@ -43,13 +43,18 @@ final class Committer {
     private final LogReader reader;
     private final Dispatcher dispatcher;
     private final Checkpointer checkpointer;
+    private final CommandLock lock;
+    private final InternalErrors errors;
     private final long checkpointBytes;
     private final Deque<Uncommitted> uncommitted = new ArrayDeque<>();
 
     private long checkpointedEnd;
     private long checkpointedNs;
     private boolean stalled;
-    /** Whether the reader stands on an entry whose queue had no room, in the middle of a frame. */
+    /** Whether the reader stands on an entry that has yet to be dispatched, in the middle of a frame. */
+    private boolean midFrame;
+
+    /** Whether that is because the entry's queue had no room. */
     private boolean awaitsRoom;
     /** Completes with the next checkpoint, if someone has asked for one. */
     private @Nullable CompletableFuture<LogMark> requested;
@@ -65,6 +70,8 @@ final class Committer {
             Recovery.Result recovered,
             Dispatcher dispatcher,
             Checkpointer checkpointer,
+            CommandLock lock,
+            InternalErrors errors,
             long checkpointBytes,
             @Nullable LongSupplier agreedIndex,
             long nowNs) {
@@ -75,6 +82,8 @@ final class Committer {
         this.reader = log.readFrom(recovered.dispatchedEnd());
         this.dispatcher = dispatcher;
         this.checkpointer = checkpointer;
+        this.lock = lock;
+        this.errors = errors;
         this.checkpointBytes = checkpointBytes;
         this.checkpointedEnd = recovered.replayedFrom();
         this.checkpointedNs = nowNs;
@@ -113,7 +122,7 @@ final class Committer {
 
     /** Whether dispatch stands between two frames, so that the state is that of {@link #committed}. */
     boolean isBetweenFrames() {
-        return !awaitsRoom;
+        return !midFrame;
     }
 
     /** Whether enough has been written for a checkpoint to be taken now. */
@@ -128,12 +137,12 @@ final class Committer {
 
     /** Commits what can be committed, and returns the nanoseconds until this has to be called again. */
     long advance(long nowNs) throws IOException {
-        boolean hadRoom = tryCommit();
-        long sleepNs = Math.min(checkForStall(nowNs), hadRoom ? checkpointIfDue(nowNs) : RETRY_NS);
-        return hadRoom && canFollow(agreedIndex == null ? 0 : agreedIndex.getAsLong()) ? Agent.BUSY : sleepNs;
+        boolean finished = tryCommit();
+        long sleepNs = Math.min(checkForStall(nowNs), finished ? checkpointIfDue(nowNs) : RETRY_NS);
+        return finished && canFollow(agreedIndex == null ? 0 : agreedIndex.getAsLong()) ? Agent.BUSY : sleepNs;
     }
 
-    /** Returns false if a queue has no room. */
+    /** Returns false if it had to stop within a frame, because a queue has no room or an index is behind. */
     boolean tryCommit() throws IOException {
         try {
             commitReadyFrames();
@@ -142,24 +151,39 @@ final class Committer {
                 LOG.error("The queues cannot grow: {}. All writes wait until space is freed.", e.getMessage());
             }
             awaitsRoom = true;
-            reader.leaveCopy();
+            pause();
         }
-        return !awaitsRoom;
+        return !midFrame;
     }
 
     void commitReadyFrames() throws IOException {
         long agreed = agreedIndex == null ? 0 : agreedIndex.getAsLong();
         for (Uncommitted oldest; (oldest = uncommitted.peek()) != null && isReady(oldest, agreed); ) {
-            while (awaitsRoom || reader.frameIndex() < oldest.end().frameIndex()) {
-                dispatchFrame();
+            while (midFrame || reader.frameIndex() < oldest.end().frameIndex()) {
+                lock.releaseDuring(this::dispatchFrame);
+                if (midFrame) {
+                    return;
+                }
             }
             uncommitted.remove();
-            oldest.commands().forEach(Command::committed);
+            oldest.commands().forEach(this::answer);
         }
         stalled &= !uncommitted.isEmpty();
         for (long stepEnd = reader.position() + STEP_BYTES;
-                awaitsRoom || (canFollow(agreed) && reader.position() < stepEnd); ) {
-            dispatchFrame();
+                midFrame || (canFollow(agreed) && reader.position() < stepEnd); ) {
+            lock.releaseDuring(this::dispatchFrame);
+            if (midFrame) {
+                return;
+            }
+        }
+    }
+
+    /** The command's entries are applied by now, so a failure to answer it harms nobody but its sender. */
+    private void answer(Command command) {
+        try {
+            command.committed();
+        } catch (RuntimeException e) {
+            errors.report("The answer to a write", e);
         }
     }
 
@@ -175,14 +199,33 @@ final class Committer {
     }
 
     private void dispatchFrame() throws IOException {
-        if (awaitsRoom) {
-            dispatcher.dispatchEntry(reader);
-        } else {
+        if (!midFrame) {
             enterFrame();
         }
-        dispatcher.dispatch(reader);
+        for (boolean onEntry = midFrame || reader.nextEntry(); onEntry; onEntry = reader.nextEntry()) {
+            if (dispatcher.mustPauseBefore(reader)) {
+                pause();
+                return;
+            }
+            dispatcher.dispatchEntry(reader);
+        }
+        dispatcher.endFrame();
+        midFrame = false;
         awaitsRoom = false;
         committed = reader.mark();
+    }
+
+    private void pause() {
+        midFrame = true;
+        reader.leaveCopy();
+    }
+
+    /** Commits all that is ready, and does the indexes' background work on this thread. Theirs must not be running. */
+    void commitRest() throws IOException {
+        do {
+            dispatcher.catchUp();
+            commitReadyFrames();
+        } while (midFrame);
     }
 
     private void enterFrame() {
@@ -201,6 +244,10 @@ final class Committer {
         }
         long leftNs = TIMEOUT_NS - (nowNs - oldest.appendedNs());
         if (leftNs <= 0) {
+            LOG.warn(
+                    "A write has waited {} seconds for {}. Writes time out or are refused until it commits.",
+                    TimeUnit.NANOSECONDS.toSeconds(TIMEOUT_NS),
+                    agreedIndex == null ? "the disk" : "the disks of a majority of the nodes");
             giveUpWaiting();
         }
         return Math.max(leftNs, Agent.BUSY);

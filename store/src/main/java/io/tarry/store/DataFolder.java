@@ -160,6 +160,11 @@ final class DataFolder implements Closeable {
         return root.resolve(INDEXES).resolve(name);
     }
 
+    /** Whether the file can be rebuilt from the log. */
+    boolean isCache(Path file) {
+        return file.startsWith(root.resolve(INDEXES)) || file.startsWith(consumeQueues());
+    }
+
     /** The two copies of the state snapshot. */
     List<Path> snapshots() {
         return SNAPSHOTS.stream().map(root::resolve).toList();

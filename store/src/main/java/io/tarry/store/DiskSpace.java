@@ -34,6 +34,8 @@ public final class DiskSpace {
     /** How much the reserve file is known to hold, or -1 before the first look. */
     private long reservedBytes = -1;
 
+    private boolean reserveFailed;
+
     DiskSpace(Disk disk, DataFolder folder, LongSupplier logBytes) {
         this.disk = disk;
         this.folder = folder;
@@ -101,7 +103,13 @@ public final class DiskSpace {
                 file.write(ByteBuffer.allocate((int) Math.min(spareBytes, FILL_BYTES)), reservedBytes);
             }
         } catch (IOException e) {
-            LOG.debug("Could not reserve space.", e); // The disk has just filled, which the next refresh reports.
+            if (!reserveFailed) {
+                LOG.warn(
+                        "Could not fill {}, which keeps room for cleaning on a full disk: {}",
+                        folder.reserve(),
+                        e.getMessage());
+            }
+            reserveFailed = true;
         }
     }
 

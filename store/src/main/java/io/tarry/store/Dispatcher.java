@@ -1,19 +1,18 @@
 package io.tarry.store;
 
-import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Hands committed frames to indexes and state machines. The same code runs in recovery and on the writer thread. */
 final class Dispatcher {
+    private static final int ENTRIES_BETWEEN_CHECKS = 1024;
+
     private final LogIndex[] indexes;
     private final StateMachine[] machines;
 
@@ -22,12 +21,20 @@ final class Dispatcher {
         this.machines = machines.toArray(StateMachine[]::new);
     }
 
-    /** Dispatches the frame that the reader has just entered. */
-    void dispatch(LogReader frame) throws IOException {
+    /** Dispatches the frame that the reader has just entered, and does the indexes' background work on this thread. */
+    void replay(LogReader frame) throws IOException {
         while (frame.nextEntry()) {
+            if (mustPauseBefore(frame)) {
+                catchUp();
+            }
             dispatchEntry(frame);
         }
         endFrame();
+    }
+
+    /** Whether an index must catch up first. One frame can have millions of entries, which would not fit its mailbox. */
+    boolean mustPauseBefore(Entry entry) {
+        return entry.ordinal() > 0 && entry.ordinal() % ENTRIES_BETWEEN_CHECKS == 0 && isBehind();
     }
 
     /** After a {@link NoRoomException} nothing has changed, because only the first index throws that. */
@@ -65,7 +72,7 @@ final class Dispatcher {
 
     /** Fixes all state and all indexes as of the mark, up to which they have been dispatched. */
     Checkpointer.Capture capture(LogMark mark) {
-        Sections snapshot = snapshot(mark);
+        SectionsWriter snapshot = snapshot(mark);
         var images = new LinkedHashMap<String, CompletableFuture<LogIndex.Image>>();
         for (LogIndex index : indexes) {
             images.put(index.name(), index.capture());
@@ -74,14 +81,12 @@ final class Dispatcher {
     }
 
     /** The same for the state alone. */
-    Sections snapshot(LogMark mark) {
-        var states = new HashMap<String, ByteBuffer>();
+    SectionsWriter snapshot(LogMark mark) {
+        var snapshot = new SectionsWriter(mark);
         for (StateMachine machine : machines) {
-            var out = new Encoder();
-            machine.save(out);
-            states.put(machine.name(), out.toBuffer());
+            snapshot.add(machine.name(), machine::save);
         }
-        return new Sections(mark, states);
+        return snapshot;
     }
 
     void lead() {

@@ -15,6 +15,7 @@ final class Flusher extends Agent {
     private final AbortMarker marker;
     private final Clock clock;
     private final Stopwatch stopwatch;
+    private final DiskWatchdog.Activity activity;
     private final long intervalNs;
     private final Runnable onFlushed;
 
@@ -25,7 +26,15 @@ final class Flusher extends Agent {
 
     private long dirtySinceNs;
 
-    Flusher(CommitLog log, AbortMarker marker, Clock clock, long intervalMs, Timings timings, Runnable onFlushed) {
+    Flusher(
+            CommitLog log,
+            AbortMarker marker,
+            Clock clock,
+            long intervalMs,
+            Timings timings,
+            DiskWatchdog.Activity activity,
+            Runnable onFlushed) {
+        this.activity = activity;
         this.stopwatch = new Stopwatch("A flush", clock, timings);
         this.log = log;
         this.marker = marker;
@@ -67,10 +76,15 @@ final class Flusher extends Agent {
     /** Flushes on the calling thread. */
     synchronized void flush() throws IOException {
         long startNs = clock.monotonicNs();
-        log.flush();
-        stopwatch.stop(startNs);
-        onFlushed.run();
-        marker.note(log.flushedEnd());
+        activity.begin();
+        try {
+            log.flush();
+            stopwatch.stop(startNs);
+            onFlushed.run();
+            marker.note(log.flushedEnd());
+        } finally {
+            activity.end();
+        }
     }
 
     /** Drops the frames after a position. */

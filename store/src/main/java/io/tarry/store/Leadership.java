@@ -1,10 +1,14 @@
 package io.tarry.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.store.log.LogAppender;
 import io.tarry.store.log.LogMark;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +68,11 @@ final class Leadership {
     /** Any thread may call this. */
     long keptFrom() {
         return shared == null ? Long.MAX_VALUE : shared.quorum().keptFrom();
+    }
+
+    /** Any thread may call this. */
+    CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
+        return shared == null ? completedFuture(List.of()) : shared.quorum().copiesOf(positions);
     }
 
     /** Whether the next frame has to wait. */

@@ -30,10 +30,10 @@ public final class LogImage implements AutoCloseable {
     private final List<Part> parts = new ArrayList<>();
     private final LogMark end;
 
-    LogImage(Disk disk, DataFolder folder, CommitLog log, Sections snapshot) throws IOException {
+    LogImage(Disk disk, DataFolder folder, CommitLog log, SectionsWriter snapshot) throws IOException {
         end = snapshot.mark();
         add(DataFolder.IDENTITY_FILE, disk.readAll(folder.root().resolve(DataFolder.IDENTITY_FILE)));
-        ByteBuffer state = snapshot.encode();
+        ByteBuffer state = snapshot.sealIntoOne();
         DataFolder.SNAPSHOTS.forEach(name -> add(name, state));
         long position = 0;
         for (Stretch stretch : log.stretches()) {

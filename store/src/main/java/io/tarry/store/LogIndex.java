@@ -48,6 +48,11 @@ public interface LogIndex {
         /** Makes the files durable, and returns their manifest. May be called again after a failure. */
         ByteBuffer sync() throws IOException;
 
+        /** An incomplete index is left out of the checkpoint, so that the next start rebuilds it. */
+        default boolean isComplete() {
+            return true;
+        }
+
         /** The checkpoint is durable, so files that only older ones need can go. */
         default void published() throws IOException {}
     }

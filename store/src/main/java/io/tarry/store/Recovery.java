@@ -115,7 +115,7 @@ final class Recovery {
                 replay(packed.scan(), dispatcher);
                 reader = log.readFromSegment(packed.endPosition());
             } else if (reader.nextValidFrame()) {
-                dispatcher.dispatch(reader);
+                dispatcher.replay(reader);
                 catchUpIfBehind(dispatcher);
             } else {
                 break;

@@ -7,6 +7,7 @@ public enum Refusal {
     DISK_FULL("The broker's disk is full. Writes resume when space is freed."),
     STALLED("The broker's disk is not responding. Writes resume when it does."),
     NOT_LEADER("This node does not lead its cluster. Ask the one that does, which 'tarry cluster status' names."),
+    FAILED("The broker could not process the write, and has changed nothing. Its log has the cause."),
     STOPPED("The broker is stopping. Retry when it is back.");
 
     private final String message;

@@ -2,7 +2,6 @@ package io.tarry.store;
 
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.log.LogMark;
 import java.io.IOException;
@@ -10,7 +9,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,14 +42,5 @@ record Sections(LogMark mark, Map<String, ByteBuffer> byName) {
             byName.put(in.getString(), in.getBytes());
         }
         return new Sections(mark, byName);
-    }
-
-    ByteBuffer encode() {
-        var out = new Encoder()
-                .putLong(mark.position())
-                .putLong(mark.frameIndex())
-                .putLong(mark.term());
-        new TreeMap<>(byName).forEach((name, bytes) -> out.putString(name).putBytes(bytes));
-        return Checksum.seal(out);
     }
 }

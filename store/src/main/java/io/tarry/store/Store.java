@@ -11,14 +11,17 @@ import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.LogAppender;
 import io.tarry.store.log.LogMark;
+import io.tarry.store.memory.StateBudget;
 import io.tarry.store.queue.ConsumeQueues;
 import java.io.IOException;
 import java.io.SyncFailedException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
@@ -44,6 +47,9 @@ public final class Store implements AutoCloseable {
     private final List<StateMachine> machines = new ArrayList<>();
     private final Deque<Runner.Running> agents = new ArrayDeque<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private final DiskWatchdog watchdog;
+    private final InternalErrors errors;
+    private final StateBudget stateBudget;
     private final Timings appendTimings = new Timings();
     private final Timings flushTimings = new Timings();
     private final CompletableFuture<Store> leading = new CompletableFuture<>();
@@ -77,6 +83,9 @@ public final class Store implements AutoCloseable {
         log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes(), config.appendMode());
         queues = new ConsumeQueues(env.disk(), folder.consumeQueues(), folder.segmentBytes());
         census = new Census(log);
+        watchdog = new DiskWatchdog(folder.root(), env.clock());
+        errors = new InternalErrors(env.clock());
+        stateBudget = new StateBudget(env.heap().stateBytes());
         space = new DiskSpace(env.disk(), folder, census::logBytes);
         indexes.add(queues);
         indexes.add(census);
@@ -141,15 +150,19 @@ public final class Store implements AutoCloseable {
                 env.clock(),
                 config.flushIntervalMs(),
                 flushTimings,
+                watchdog.flush,
                 shared == null ? this::wakeWriter : () -> {});
         var allocator = new Allocator(space, log, queues, this::wakeWriter);
         var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
+        var lock = new CommandLock(watchdog.append);
         var committer = new Committer(
                 log,
                 appender,
                 recovered,
                 dispatcher,
                 checkpointer,
+                lock,
+                errors,
                 config.checkpointBytes(),
                 shared == null ? null : shared::agreedIndex,
                 env.clock().monotonicNs());
@@ -157,7 +170,9 @@ public final class Store implements AutoCloseable {
             shared.endsAt(recovered.end());
         }
         var leadership = new Leadership(shared, appender, committer, dispatcher, () -> leading.complete(this));
-        var writer = new Writer(log, appender, committer, flusher, allocator, leadership, env.clock(), appendTimings);
+        var writer = new Writer(
+                log, appender, committer, flusher, allocator, leadership, lock, errors, env.clock(), appendTimings);
+        watchdog.onAppendTimeout(writer::timeOutCommands);
         var first = new Term(leadership, writer, flusher, committer, dispatcher, checkpointer, allocator, marker);
         term = first;
         space.refresh();
@@ -165,6 +180,7 @@ public final class Store implements AutoCloseable {
     }
 
     private void runAgents(Term first) {
+        run("disk-watchdog", watchdog);
         run("allocator", first.allocator());
         run("flusher", first.flusher());
         run("checkpointer", first.checkpointer());
@@ -197,13 +213,19 @@ public final class Store implements AutoCloseable {
         return space.admits(Priority.PRODUCE) ? started().leadership().keptFrom() : Long.MAX_VALUE;
     }
 
+    /** See {@link Quorum#copiesOf}. A node on its own gets no answers. */
+    public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
+        return started().leadership().copiesOf(positions);
+    }
+
     /** Fixes the committed log and its state, for another node to copy. */
     public CompletableFuture<LogImage> image() {
         var image = new AtomicReference<LogImage>();
         return onWriter(() -> {
                     Term current = started();
                     if (!current.committer().isBetweenFrames()) {
-                        throw new IOException("The disk is full.");
+                        throw new IOException(
+                                "The writer is in the middle of a frame, because its disk is full or an index is behind.");
                     }
                     image.set(new LogImage(
                             env.disk(),
@@ -252,17 +274,17 @@ public final class Store implements AutoCloseable {
 
     /** Queues a command and wakes the writer. */
     public void submit(Command command) {
-        Writer writer = started().writer();
-        writer.enqueue(command);
-        writer.wake();
+        enqueue(command);
+        wakeWriter();
     }
 
     /** Queues a command for the next {@link #submitQueued}, so that a burst of commands costs one wake-up. */
     public void enqueue(Command command) {
         started().writer().enqueue(command);
+        watchdog.commandQueued();
     }
 
-    /** If they are few and {@linkplain Command#isQuick quick}, they may have committed by the time that this returns. */
+    /** Has the queued commands appended. If they are few and {@linkplain Command#isQuick quick}, an event loop does that itself. */
     public void submitQueued() {
         Writer writer = started().writer();
         if (writer.hasWaiting()) {
@@ -335,6 +357,20 @@ public final class Store implements AutoCloseable {
         return flushTimings;
     }
 
+    /** For how long an append or a flush has hung on the disk, or 0. */
+    public int diskStalledSeconds() {
+        return watchdog.stalledSeconds();
+    }
+
+    public InternalErrors internalErrors() {
+        return errors;
+    }
+
+    /** Bounds the heap of the state machines. */
+    public StateBudget stateBudget() {
+        return stateBudget;
+    }
+
     public Path folder() {
         return folder.root();
     }
@@ -391,17 +427,26 @@ public final class Store implements AutoCloseable {
         try (AbortMarker marker = last.marker()) {
             last.writer().stop();
             if (failure.isDone()) {
+                forgetCheckpointIfCacheIsDamaged(failure.join());
                 return;
             }
             log.flush();
             space.refresh(); // Gives up the reserve, if the checkpoint needs it.
-            last.committer().commitReadyFrames();
+            last.writer().commitRest();
             Checkpointer.Capture capture = last.committer().capture();
             last.dispatcher().catchUp();
             last.checkpointer().write(capture);
             env.disk().delete(folder.abortMarker());
         } finally {
             last.committer().giveUpWaiting();
+        }
+    }
+
+    /** Otherwise every later start would run into the same damage. Without a checkpoint, it rebuilds the caches. */
+    private void forgetCheckpointIfCacheIsDamaged(Throwable cause) throws IOException {
+        if (cause instanceof DamagedFileException damage && folder.isCache(damage.file())) {
+            env.disk().delete(folder.checkpoint());
+            LOG.warn("{} is only a cache. The next start rebuilds it from the log.", damage.file());
         }
     }
 }

@@ -2,6 +2,7 @@ package io.tarry.store;
 
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.LogAppender;
 import java.io.IOException;
@@ -46,6 +47,9 @@ final class Writer extends Agent {
     private final Clock clock;
     private final Stopwatch stopwatch;
     private final Leadership leadership;
+    private final CommandLock lock;
+    private final InternalErrors errors;
+    private final ThrottledLog noRoomLog;
 
     private List<Command> decided = new ArrayList<>();
 
@@ -71,9 +75,14 @@ final class Writer extends Agent {
             Flusher flusher,
             Allocator allocator,
             Leadership leadership,
+            CommandLock lock,
+            InternalErrors errors,
             Clock clock,
             Timings timings) {
         this.leadership = leadership;
+        this.lock = lock;
+        this.errors = errors;
+        this.noRoomLog = new ThrottledLog(LOG, clock::monotonicNs);
         this.stopwatch = new Stopwatch("An append", clock, timings);
         this.log = log;
         this.appender = appender;
@@ -121,6 +130,15 @@ final class Writer extends Agent {
 
     @Override
     public long work() throws IOException {
+        lock.lock();
+        try {
+            return takeTurn();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private long takeTurn() throws IOException {
         long nowNs = clock.monotonicNs();
         if (owesFrame && !publishFrame()) {
             refuseWaiting(Refusal.DISK_FULL);
@@ -150,6 +168,15 @@ final class Writer extends Agent {
     /** Appends a few quick commands, and commits them unless they or earlier ones wait for the disk. */
     @Override
     public boolean workBriefly() throws IOException {
+        lock.lock();
+        try {
+            return takeBriefTurn();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean takeBriefTurn() throws IOException {
         if (owesFrame) {
             return true;
         }
@@ -180,7 +207,13 @@ final class Writer extends Agent {
                 waiting.remove().refused(Refusal.NOT_LEADER);
                 continue;
             }
-            int bytes = command.maxBytes();
+            int bytes;
+            try {
+                bytes = command.maxBytes();
+            } catch (RuntimeException e) {
+                fail(waiting.remove(), e);
+                continue;
+            }
             boolean tooSlow = briefly && (!command.isQuick() || bytes > BRIEF_BYTES - appender.openBytes());
             if (tooSlow || appender.openBytes() >= FRAME_TARGET_BYTES || appender.mustFinishBefore(bytes)) {
                 return BUSY;
@@ -193,7 +226,7 @@ final class Writer extends Agent {
                 waiting.remove().refused(Refusal.DISK_FULL);
             } else if (!mustWait && allocator.hasAllocated(appender.positionAfter(bytes))) {
                 blockedSinceNs = NOT_WAITING;
-                decide(waiting.remove(), bytes);
+                decideFirst(command, bytes);
             } else if (allocator.isFull()) {
                 waiting.remove().refused(Refusal.DISK_FULL);
             } else if (patienceNs(nowNs) > 0) {
@@ -205,17 +238,58 @@ final class Writer extends Agent {
         return BUSY;
     }
 
-    private void decide(Command command, int bytes) {
-        try {
-            appender.reserve(bytes);
-        } catch (IOException e) {
-            LOG.debug("Found no room for a large frame.", e); // The allocator reports the full disk.
-            allocator.wake();
+    private void decideFirst(Command command, int bytes) {
+        boolean hasRoom = reserve(bytes);
+        if (!command.equals(waiting.peek())) {
+            return; // It has timed out while the disk was making room.
+        }
+        waiting.remove();
+        if (!hasRoom) {
             command.refused(Refusal.DISK_FULL);
             return;
         }
         decided.add(command);
-        command.decide(appender);
+        try {
+            command.decide(appender);
+        } catch (RuntimeException e) {
+            if (appender.commandHasChanges()) {
+                throw e;
+            }
+            fail(decided.remove(decided.size() - 1), e);
+        }
+    }
+
+    /** Returns false if the disk has no room. Only a large frame makes the disk work here. */
+    private boolean reserve(int bytes) {
+        try {
+            if (bytes < FRAME_TARGET_BYTES) {
+                appender.reserve(bytes);
+            } else {
+                lock.releaseDuring(() -> appender.reserve(bytes));
+            }
+            return true;
+        } catch (IOException e) {
+            noRoomLog.error("A write of {} bytes is refused, because the log cannot grow: {}.", bytes, e.getMessage());
+            allocator.wake();
+            return false;
+        }
+    }
+
+    private void fail(Command command, RuntimeException cause) {
+        errors.report("A write", cause);
+        command.refused(Refusal.FAILED);
+    }
+
+    /** Answers every command, because the writer hangs on the disk and cannot. Any thread may call this. */
+    void timeOutCommands() {
+        lock.lock();
+        try {
+            committer.giveUpWaiting();
+            decided.forEach(Command::overdue);
+            refuseWaiting(Refusal.STALLED);
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** When nothing more can be allocated, what is left is for essential writes. */
@@ -241,7 +315,7 @@ final class Writer extends Agent {
     /** Returns false if the disk has no room. The frame's commands are decided, so it must then be tried again. */
     private boolean publishFrame() {
         try {
-            appender.writeFrame();
+            lock.releaseDuring(appender::writeFrame);
         } catch (IOException e) {
             if (!owesFrame) {
                 LOG.error("The log cannot grow: {}. Writes are refused until it can; reads go on.", e.getMessage());
@@ -267,11 +341,16 @@ final class Writer extends Agent {
         log.segments().allocateTo(appender.positionAfter(0));
         appender.reserve(0);
         appender.requireFlush();
-        finishFrame(clock.monotonicNs());
-        appender.writeFrame(); // Throws if that found no room.
-        publishFrame();
-        flusher.flush();
-        committer.commitReadyFrames();
+        lock.lock();
+        try {
+            finishFrame(clock.monotonicNs());
+            appender.writeFrame(); // Throws if that found no room.
+            publishFrame();
+            flusher.flush();
+            committer.commitReadyFrames();
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Refuses all commands from now on. The thread must have stopped. */
@@ -279,6 +358,16 @@ final class Writer extends Agent {
         stopped = true;
         decided.forEach(Command::overdue);
         refuseWaiting(Refusal.STOPPED);
+    }
+
+    /** Commits the frames that the last flush has made ready. The thread must have stopped. */
+    void commitRest() throws IOException {
+        lock.lock();
+        try {
+            committer.commitRest();
+        } finally {
+            lock.unlock();
+        }
     }
 
     private synchronized void refuseWaiting(Refusal refusal) {

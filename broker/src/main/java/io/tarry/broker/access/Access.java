@@ -1,7 +1,7 @@
 package io.tarry.broker.access;
 
 import io.tarry.store.Store;
-import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
 /** The users, access rules and quotas of one broker. They are kept whether or not anything enforces them. Thread-safe. */
@@ -14,10 +14,10 @@ public final class Access {
     private final Quotas quotas;
 
     /** Registers with a store that has not started yet. */
-    public Access(Store store, AccessConfig config, Clock clock) {
+    public Access(Store store, AccessConfig config, Environment env) {
         users = new Users(store, config);
         acls = new Acls(store, config);
-        quotas = new Quotas(store, config, clock);
+        quotas = new Quotas(store, config, env);
     }
 
     public Users users() {

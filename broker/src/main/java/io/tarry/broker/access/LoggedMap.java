@@ -8,6 +8,7 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
+import io.tarry.store.memory.StateBudget;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Locale;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,13 @@ final class LoggedMap<K, V> implements StateMachine {
     /** Each table limits its names so that a row fits. */
     private static final int MAX_ROW_BYTES = 8 * 1024;
 
+    /** About the heap that a row takes beside its bytes, in both maps and in what its layout keeps. */
+    private static final int ROW_HEAP_BYTES = 1024;
+
+    /** A row's text is in both maps and in a snapshot, and takes up to two bytes of heap for each that is written. */
+    private static final int HEAP_BYTES_PER_BYTE = 5;
+
+    private final AtomicLong heapBytes = new AtomicLong();
     private final Store store;
     private final EntryKind kind;
     private final Layout<K, V> layout;
@@ -64,6 +73,7 @@ final class LoggedMap<K, V> implements StateMachine {
         this.kind = kind;
         this.layout = layout;
         this.maxRows = maxRows;
+        store.stateBudget().register(StateBudget.Kind.ACCESS, heapBytes::get);
     }
 
     /** A live view of what has committed. */
@@ -92,9 +102,12 @@ final class LoggedMap<K, V> implements StateMachine {
                 throw new PolicyViolationException(
                         "The broker keeps at most %d %s. Delete some first.".formatted(maxRows, name()));
             }
+            long growth = heapBytes(key, after) - heapBytes(key, before);
+            store.stateBudget().require(StateBudget.Kind.ACCESS, growth);
             frame.add(kind, 0, 0, write(new Encoder(), key, after).toBuffer());
             frame.requireFlush();
             put(appended, key, after);
+            heapBytes.addAndGet(growth);
             return true;
         });
     }
@@ -106,6 +119,14 @@ final class LoggedMap<K, V> implements StateMachine {
             layout.writeValue(out, value);
         }
         return out;
+    }
+
+    private long heapBytes(K key, @Nullable V value) {
+        return value == null
+                ? 0
+                : ROW_HEAP_BYTES
+                        + (long) HEAP_BYTES_PER_BYTE
+                                * write(new Encoder(), key, value).size();
     }
 
     private @Nullable V put(Map<K, V> rows, K key, @Nullable V value) {
@@ -141,5 +162,8 @@ final class LoggedMap<K, V> implements StateMachine {
     @Override
     public void lead() {
         appended = new HashMap<>(committed);
+        heapBytes.set(appended.entrySet().stream()
+                .mapToLong(row -> heapBytes(row.getKey(), row.getValue()))
+                .sum());
     }
 }

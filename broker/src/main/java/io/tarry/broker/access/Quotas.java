@@ -6,6 +6,7 @@ import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
 import io.tarry.store.log.EntryKind;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,18 +30,20 @@ public final class Quotas {
     public static final String FETCH = "consumer_byte_rate";
 
     private static final int MAX_QUOTAS = 100_000;
-    private static final int MAX_METERS = 100_000;
+    private static final int METER_HEAP_BYTES = 256;
 
     private final LoggedMap<QuotaEntity, Map<String, Long>> table;
     private final Clock clock;
     private final int burstSeconds;
+    private final long meterBytes;
     private @Nullable Cache<Account, Meter> meters;
 
     /** Those who share a meter. A part that the quota does not name is empty. */
     private record Account(String key, String user, String clientId) {}
 
-    Quotas(Store store, AccessConfig config, Clock clock) {
-        this.clock = clock;
+    Quotas(Store store, AccessConfig config, Environment env) {
+        this.clock = env.clock();
+        meterBytes = env.heap().cacheBytes();
         burstSeconds = config.burstSeconds();
         table = new LoggedMap<>(store, EntryKind.QUOTA, new Layout(), MAX_QUOTAS);
         store.addStateMachine(table);
@@ -79,17 +82,32 @@ public final class Quotas {
 
     /** Counts bytes that a client has moved, and returns how many milliseconds it must now wait. */
     public int charge(String key, String user, String clientId, long bytes) {
-        Map<QuotaEntity, Map<String, Long>> rows = table.rows();
-        for (QuotaEntity entity : QuotaEntity.candidatesFor(user, clientId)) {
-            Long rate = rows.getOrDefault(entity, Map.of()).get(key);
-            if (rate != null) {
-                var account = new Account(
-                        key, partOf(entity, QuotaEntity.USER, user), partOf(entity, QuotaEntity.CLIENT_ID, clientId));
-                return meters().get(account, created -> new Meter())
-                        .charge(bytes, rate, burstSeconds, clock.monotonicNs());
-            }
+        QuotaEntity entity = entityFor(key, user, clientId);
+        Long rate = entity == null ? null : rateOf(entity, key);
+        if (entity == null || rate == null) {
+            return 0;
         }
-        return 0;
+        var account = new Account(
+                key, partOf(entity, QuotaEntity.USER, user), partOf(entity, QuotaEntity.CLIENT_ID, clientId));
+        return meters().get(account, created -> new Meter()).charge(bytes, rate, burstSeconds, clock.monotonicNs());
+    }
+
+    /** The most that a client may move at once without having to wait, or {@link Integer#MAX_VALUE} if it has no quota. */
+    public int burstBytes(String key, String user, String clientId) {
+        QuotaEntity entity = entityFor(key, user, clientId);
+        Long rate = entity == null ? null : rateOf(entity, key);
+        return rate == null ? Integer.MAX_VALUE : (int) ((double) rate * burstSeconds); // The cast saturates.
+    }
+
+    private @Nullable QuotaEntity entityFor(String key, String user, String clientId) {
+        return QuotaEntity.candidatesFor(user, clientId).stream()
+                .filter(entity -> rateOf(entity, key) != null)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private @Nullable Long rateOf(QuotaEntity entity, String key) {
+        return table.rows().getOrDefault(entity, Map.of()).get(key);
     }
 
     private static String partOf(QuotaEntity entity, String type, String name) {
@@ -101,7 +119,9 @@ public final class Quotas {
     private synchronized Cache<Account, Meter> meters() {
         if (meters == null) {
             meters = Caffeine.newBuilder()
-                    .maximumSize(MAX_METERS)
+                    .maximumWeight(meterBytes)
+                    .<Account, Meter>weigher((account, meter) -> METER_HEAP_BYTES
+                            + 2 * (account.user().length() + account.clientId().length()))
                     .executor(Runnable::run)
                     .build();
         }

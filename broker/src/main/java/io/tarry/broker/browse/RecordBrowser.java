@@ -80,7 +80,7 @@ public record RecordBrowser(Store store, DecompressorPool decompressors) {
                         return false;
                     }
                     records.add(FoundRecord.of(partition, offset, Batches.timestamp(batch, record), record));
-                    bytes += record.recordEnd() - record.recordAt();
+                    bytes += FoundRecord.weightOf(record);
                     nextOffset = offset + 1;
                 }
             }

@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import org.apache.kafka.common.InvalidRecordException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -73,7 +74,7 @@ abstract class BatchWalk implements Job {
                     wants(target, queue.position(slot)) ? Batches.read(store.log(), queue, slot, lease) : null;
             pace.spend(batch == null ? 0 : batch.limit());
             return batch == null || visit(target, batch, queue.position(slot));
-        } catch (DamagedFileException e) {
+        } catch (DamagedFileException | InvalidRecordException e) {
             LOG.error(
                     "{} cannot be compacted: {}. {}",
                     target.partition,

@@ -160,7 +160,7 @@ public final class BrokerConfig {
                         128L * MIB,
                         Range.between(256, 2048L * MIB),
                         Importance.LOW,
-                        "The heap that compaction may use, at 32 bytes a key. It never takes more than an eighth of the heap.")
+                        "The heap that compaction may use, at 32 bytes a key. It never takes more than a sixteenth of the heap.")
                 .define(
                         PRODUCER_EXPIRY,
                         ConfigDef.Type.INT,
@@ -291,7 +291,7 @@ public final class BrokerConfig {
     }
 
     public long compactionMapBytes() {
-        return Math.min(value(CLEANER_MAP, Long.class), Runtime.getRuntime().maxMemory() / 8);
+        return value(CLEANER_MAP, Long.class);
     }
 
     public int fetchMaxBytes() {

@@ -1,7 +1,5 @@
 package io.tarry.broker.config;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.write.Decision;
 import io.tarry.store.StateMachine;
@@ -14,6 +12,7 @@ import io.tarry.store.log.Frame;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
@@ -22,6 +21,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The broker's settings as an administrator sees them, and those that were changed while it ran. A resource's name is a
@@ -57,10 +57,12 @@ public final class BrokerSettings implements Configurable, StateMachine {
 
     /** A pause that was given at the start holds for that run, whatever a restored backup says, until it is changed. */
     public boolean isReleasePaused() {
-        String atStart = config.given().getOrDefault(BrokerConfig.RELEASE_PAUSED, "false");
-        return Boolean.parseBoolean(requireNonNullElse(layersOf(committed).value(BrokerConfig.RELEASE_PAUSED), "false")
-                        .strip())
-                || (Boolean.parseBoolean(atStart.strip()) && !pauseWasChanged);
+        return isPause(layersOf(committed).value(BrokerConfig.RELEASE_PAUSED))
+                || (isPause(config.given().get(BrokerConfig.RELEASE_PAUSED)) && !pauseWasChanged);
+    }
+
+    private static boolean isPause(@Nullable String value) {
+        return Objects.equals(ConfigDef.parseType(BrokerConfig.RELEASE_PAUSED, value, ConfigDef.Type.BOOLEAN), true);
     }
 
     @Override

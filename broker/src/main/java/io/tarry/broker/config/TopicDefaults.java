@@ -67,6 +67,7 @@ final class TopicDefaults {
 
     /** Kafka's converters would turn -1, which means no limit, into an illegal number of milliseconds. */
     static String convert(ConfigSynonym name, String value) {
-        return value.strip().equals("-1") ? value : name.converter().apply(value);
+        String trimmed = value.trim(); // As Kafka's parser does, which has accepted the value.
+        return trimmed.equals("-1") ? trimmed : name.converter().apply(trimmed);
     }
 }

@@ -1,11 +1,14 @@
 package io.tarry.broker.config;
 
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
@@ -13,6 +16,8 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.server.config.ConfigSynonym;
 import org.apache.kafka.server.config.ServerTopicConfigSynonyms;
 import org.apache.kafka.storage.internals.log.LogConfig;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Checks and resolves the settings of topics. Kafka's {@link LogConfig} supplies the names, defaults and checks, and
@@ -29,17 +34,14 @@ public final class TopicSettings {
     private final ConfigDef definition = new ConfigDef();
 
     private final int scheduleQueues;
+    private final ThrottledLog ignoredSettings;
     private volatile Defaults defaults;
 
     /** What the broker's settings mean for a topic that has none of its own. */
-    private record Defaults(BrokerLayers layers, Map<String, String> values, TopicPolicy policy) {
-        static Defaults of(BrokerLayers layers) {
-            Map<String, String> values = layers.topicDefaults();
-            return new Defaults(layers, values, toPolicy(values));
-        }
-    }
+    private record Defaults(BrokerLayers layers, Map<String, String> values, TopicPolicy policy) {}
 
-    public TopicSettings(BrokerConfig broker) {
+    public TopicSettings(BrokerConfig broker, Clock clock) {
+        ignoredSettings = new ThrottledLog(LoggerFactory.getLogger(TopicSettings.class), clock::monotonicNs);
         scheduleQueues = broker.delayRules().freeFormQueue() + 1;
         LogConfig.configKeys().values().forEach(definition::define);
         definition.define(
@@ -61,11 +63,16 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.LOW,
                 "Whether new records are put in the key index, through which they can be found by key.");
-        defaults = Defaults.of(new BrokerLayers(Map.of(), Map.of(), broker.given()));
+        defaults = defaultsOf(new BrokerLayers(Map.of(), Map.of(), broker.given()));
     }
 
     void useDefaults(BrokerLayers layers) {
-        defaults = Defaults.of(layers);
+        defaults = defaultsOf(layers);
+    }
+
+    private Defaults defaultsOf(BrokerLayers layers) {
+        Map<String, String> values = layers.topicDefaults();
+        return new Defaults(layers, values, toPolicy(values));
     }
 
     /** How many partitions the schedule topic needs: one for each delay level, and one more. */
@@ -84,7 +91,7 @@ public final class TopicSettings {
         }
     }
 
-    /** Throws {@link InvalidConfigurationException} unless a topic may have these settings. */
+    /** Throws {@link InvalidConfigurationException} unless a topic may have these settings. It builds the policy that they will be used as. */
     public void check(Map<String, String> settings) {
         checkSize(settings);
         try {
@@ -96,14 +103,49 @@ public final class TopicSettings {
                     kafkas,
                     definition.parse(withDefaults(settings)),
                     /* isRemoteLogStorageSystemEnabled= */ false);
+            var unused = toPolicy(withDefaults(settings));
         } catch (ConfigException e) {
             throw new InvalidConfigurationException(e.getMessage());
         }
     }
 
-    /** The settings must have passed {@link #check}. */
+    /** For settings from the log. It never throws, or one stored value could stop every start. */
     public TopicPolicy policyOf(Map<String, String> settings) {
-        return settings.isEmpty() ? defaults.policy() : toPolicy(withDefaults(settings));
+        if (settings.isEmpty()) {
+            return defaults.policy();
+        }
+        try {
+            return toPolicy(withDefaults(settings));
+        } catch (KafkaException | IllegalArgumentException e) {
+            return toPolicy(withDefaults(usable(settings)));
+        }
+    }
+
+    /** Leaves out what this version of Tarry cannot use, so that the default applies. */
+    private Map<String, String> usable(Map<String, String> stored) {
+
+        var kept = new HashMap<String, String>();
+        stored.forEach((name, value) -> {
+            String problem = problemWith(Map.of(name, value));
+            if (problem == null) {
+                kept.put(name, value);
+            } else {
+                ignoredSettings.error(
+                        "The stored topic setting {} is ignored, and its default applies. Set it again or delete it. {}",
+                        name,
+                        problem);
+            }
+        });
+        return kept;
+    }
+
+    private static @Nullable String problemWith(Map<String, String> settings) {
+        try {
+            var unused = toPolicy(settings);
+            return null;
+        } catch (KafkaException | IllegalArgumentException e) {
+            return String.valueOf(e.getMessage());
+        }
     }
 
     /** Whether the broker's own {@code log.flush.interval.messages} is 1, which holds for offsets and outcomes too. */
@@ -158,8 +200,14 @@ public final class TopicSettings {
                         log.deleteRetentionMs),
                 log.flushInterval,
                 log.getBoolean("errors.deadletterqueue.group.enable"),
-                Boolean.parseBoolean(all.getOrDefault(DELAY_ENABLE, "true").strip()),
-                Long.parseLong(all.getOrDefault(DELAY_DEFAULT, "0").strip()),
-                Boolean.parseBoolean(all.getOrDefault(KEY_INDEX_ENABLE, "true").strip()));
+                parse(all, DELAY_ENABLE, ConfigDef.Type.BOOLEAN, true),
+                parse(all, DELAY_DEFAULT, ConfigDef.Type.LONG, 0L),
+                parse(all, KEY_INDEX_ENABLE, ConfigDef.Type.BOOLEAN, true));
+    }
+
+    /** Reads one of Tarry's own settings with the parser that accepted it. */
+    @SuppressWarnings("unchecked") // The caller gives a default of the type's own class.
+    private static <T> T parse(Map<String, String> all, String name, ConfigDef.Type type, T defaultValue) {
+        return all.containsKey(name) ? (T) ConfigDef.parseType(name, all.get(name), type) : defaultValue;
     }
 }

@@ -3,6 +3,7 @@ package io.tarry.broker.fetch;
 import io.tarry.broker.access.Rights;
 import io.tarry.broker.topic.Topics;
 import io.tarry.store.file.Lease;
+import io.tarry.store.memory.ByteBudget;
 import io.tarry.store.queue.Pin;
 import java.util.ArrayList;
 import org.apache.kafka.common.protocol.Errors;
@@ -11,14 +12,20 @@ import org.jspecify.annotations.Nullable;
 
 /** One fetch within its session: decides whether there is enough to answer with, and builds the answer. */
 final class FetchRound {
-    /** Each batch costs a slice on the heap, however small it is. */
-    private static final int MAX_BATCHES = 16 * 1024;
+    /** Each batch costs a slice on the heap, however small it is, until the answer has been sent. */
+    private static final int BATCH_HEAP_BYTES = 80;
+
+    private static final int MAX_HEAP_BYTES = 16 * 1024 * BATCH_HEAP_BYTES;
+
+    /** However many answers are waiting to be sent, a fetch gets this much. */
+    private static final int MIN_HEAP_BYTES = 64 * BATCH_HEAP_BYTES;
 
     private final FetchQuery query;
     private final Rights rights;
     private final FetchSession session;
     private final Topics topics;
     private final PartitionReader reader;
+    private final ByteBudget answerMemory;
     private final int maxBytes;
 
     private boolean cold;
@@ -30,7 +37,9 @@ final class FetchRound {
             FetchSession session,
             Topics topics,
             PartitionReader reader,
+            ByteBudget answerMemory,
             int maxBytes) {
+        this.answerMemory = answerMemory;
         this.rights = rights;
         this.query = query;
         this.session = session;
@@ -87,12 +96,16 @@ final class FetchRound {
         var served = new ArrayList<Subscription>();
         var lease = new Lease();
         int bytes = 0;
-        int batches = 0;
+        // As consumers that do not read use up the memory, answers shrink. Nobody has to wait for it.
+        int roomBytes = (int) Math.min(Math.max(answerMemory.freeBytes() / 4, MIN_HEAP_BYTES), MAX_HEAP_BYTES);
+        int heapBytes = 0;
         try {
             for (Subscription subscription : incremental ? session.active() : session.all()) {
+                boolean copies = subscription.readsScheduleTopic(); // Those batches are built on the heap.
+                int allowedBytes = Math.min(subscription.position().maxBytes(), maxBytes - bytes);
                 var limits = new PartitionReader.Limits(
-                        Math.min(subscription.position().maxBytes(), maxBytes - bytes),
-                        MAX_BATCHES - batches,
+                        copies ? Math.min(allowedBytes, roomBytes - heapBytes) : allowedBytes,
+                        (roomBytes - heapBytes) / BATCH_HEAP_BYTES,
                         /* atLeastOneBatch= */ bytes == 0);
                 FetchResult.Part part = reader.read(subscription, limits, lease, /* verify= */ cold);
                 if (subscription.report(part) || !incremental) {
@@ -101,12 +114,15 @@ final class FetchRound {
                 if (part.bytes() > 0) {
                     served.add(subscription);
                     bytes += part.bytes();
-                    batches += part.batches().size();
+                    heapBytes += part.batches().size() * BATCH_HEAP_BYTES + (copies ? part.bytes() : 0);
                 }
             }
         } catch (RuntimeException | Error e) {
             lease.close();
             throw e;
+        }
+        if (heapBytes > 0) {
+            lease.hold(answerMemory, heapBytes);
         }
         // Those served go to the back, so that a busy partition cannot starve the rest.
         served.forEach(session.active()::remove);

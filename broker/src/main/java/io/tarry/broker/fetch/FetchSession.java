@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
@@ -18,6 +19,9 @@ import org.apache.kafka.common.requests.FetchMetadata;
  * <p>One fetch at a time holds the session, and only its current thread touches the subscriptions.
  */
 final class FetchSession {
+    /** About the heap that a subscription takes beside the name of its topic. */
+    private static final int SUBSCRIPTION_HEAP_BYTES = 432;
+
     private final int id;
     private final boolean usesTopicIds;
     private final Map<FetchQuery.Key, Subscription> subscriptions = new LinkedHashMap<>();
@@ -28,6 +32,7 @@ final class FetchSession {
 
     private volatile Runnable onChange = () -> {};
     private volatile int size;
+    private final AtomicLong heapBytes = new AtomicLong();
 
     // Guarded by this.
     private int nextEpoch = 1;
@@ -58,6 +63,7 @@ final class FetchSession {
         for (FetchQuery.Key key : query.forgotten()) {
             Subscription forgotten = subscriptions.remove(key);
             if (forgotten != null) {
+                heapBytes.addAndGet(-heapBytesOf(key));
                 forgotten.cancel();
                 active.remove(forgotten);
             }
@@ -67,17 +73,28 @@ final class FetchSession {
 
     private void subscribe(FetchQuery query) {
         for (FetchQuery.Position position : query.positions()) {
-            Subscription subscription =
-                    subscriptions.computeIfAbsent(position.key(), key -> new Subscription(this, position));
+            Subscription subscription = subscriptions.computeIfAbsent(position.key(), key -> {
+                heapBytes.addAndGet(heapBytesOf(key));
+                return new Subscription(this, position);
+            });
             subscription.moveTo(position);
             active.add(subscription);
         }
         size = subscriptions.size();
     }
 
+    /** The client chooses the names, whether or not such topics exist. The map's key and the last position each hold one. */
+    private static long heapBytesOf(FetchQuery.Key key) {
+        return SUBSCRIPTION_HEAP_BYTES + 4L * key.topicName().length();
+    }
+
+    long heapBytes() {
+        return heapBytes.get();
+    }
+
     /** The id to answer with, which is 0 if the session will not go on. */
-    int id() {
-        return size == 0 ? FetchMetadata.INVALID_SESSION_ID : id;
+    synchronized int id() {
+        return size == 0 || closed ? FetchMetadata.INVALID_SESSION_ID : id;
     }
 
     int size() {

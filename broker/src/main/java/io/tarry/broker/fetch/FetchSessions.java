@@ -11,22 +11,24 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * The cache of fetch sessions (KIP-227), bounded both in sessions and in their partitions. A client whose session was
+ * The cache of fetch sessions (KIP-227), bounded both in sessions and in bytes. A client whose session was
  * dropped is told so, and opens another. Thread-safe.
  */
 final class FetchSessions {
-    private static final int MAX_PARTITIONS = 500_000;
+    private static final int BYTES_PER_WEIGHT = 1024;
     private static final Duration MAX_IDLE = Duration.ofMinutes(10);
 
     private final int maxSessions;
     private final Cache<Integer, FetchSession> byId;
 
-    FetchSessions(int maxSessions, Clock clock) {
+    FetchSessions(int maxSessions, long maxBytes, Clock clock) {
+        long maxWeight = maxBytes / BYTES_PER_WEIGHT;
         this.maxSessions = maxSessions;
-        int leastWeight = Math.max(1, MAX_PARTITIONS / Math.max(maxSessions, 1));
+        long leastWeight = Math.max(1, maxWeight / Math.max(maxSessions, 1));
         this.byId = Caffeine.newBuilder()
-                .maximumWeight(MAX_PARTITIONS)
-                .<Integer, FetchSession>weigher((id, session) -> Math.max(session.size(), leastWeight))
+                .maximumWeight(maxWeight)
+                .<Integer, FetchSession>weigher((id, session) -> (int)
+                        Math.min(Math.max(session.heapBytes() / BYTES_PER_WEIGHT + 1, leastWeight), Integer.MAX_VALUE))
                 .expireAfterAccess(MAX_IDLE)
                 .ticker(clock::monotonicNs)
                 .executor(Runnable::run)
@@ -69,11 +71,11 @@ final class FetchSessions {
         if (session == null) {
             throw Errors.FETCH_SESSION_ID_NOT_FOUND.exception();
         }
-        int sizeBefore = session.size();
+        long bytesBefore = session.heapBytes();
         session.resume(query);
         if (session.size() == 0) {
             end(query.sessionId());
-        } else if (session.size() != sizeBefore) {
+        } else if (session.heapBytes() != bytesBefore) {
             byId.asMap().replace(query.sessionId(), session, session); // Has it weighed again.
         }
         return session;

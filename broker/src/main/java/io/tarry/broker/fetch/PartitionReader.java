@@ -65,7 +65,7 @@ final class PartitionReader {
         }
         ConsumeQueue queue = queueWithData(subscription);
         return queue != null
-                && (requireNonNull(subscription.partition()).topic().isScheduleTopic()
+                && (subscription.readsScheduleTopic()
                         || !queue.isRecent(subscription.position().offset(), store.log(), clock.wallMs()));
     }
 

@@ -102,6 +102,10 @@ final class Subscription implements Partition.Watcher {
         return error;
     }
 
+    boolean readsScheduleTopic() {
+        return partition != null && partition.topic().isScheduleTopic();
+    }
+
     long startOffset() {
         return startOffset;
     }

@@ -16,6 +16,9 @@ public record FoundRecord(
         @Nullable ByteBuffer key,
         @Nullable ByteBuffer value,
         List<Header> headers) {
+    /** As objects, and then as JSON, a header takes as much heap as this many bytes of a value do. */
+    private static final int BYTES_PER_HEADER = 64;
+
     /** One of a record's headers. */
     public record Header(String name, @Nullable ByteBuffer value) {}
 
@@ -36,6 +39,29 @@ public record FoundRecord(
                 copy(source, record.keyAt(), record.keyBytes()),
                 copy(source, record.valueEnd() - record.valueBytes(), record.valueBytes()),
                 headers);
+    }
+
+    /** The size of the cursor's record, with an allowance for each header. Pages of records are limited by this. */
+    public static long weightOf(RecordCursor record) {
+        return record.recordEnd() - record.contentAt() + (long) BYTES_PER_HEADER * record.headerCount();
+    }
+
+    /** The same for this copy. */
+    public long weight() {
+        return contentBytes() + (long) BYTES_PER_HEADER * headers.size();
+    }
+
+    /** The size of its key, value and headers. */
+    public long contentBytes() {
+        return sizeOf(key)
+                + sizeOf(value)
+                + headers.stream()
+                        .mapToLong(header -> header.name().length() + sizeOf(header.value()))
+                        .sum();
+    }
+
+    private static long sizeOf(@Nullable ByteBuffer bytes) {
+        return bytes == null ? 0 : bytes.remaining();
     }
 
     private static @Nullable ByteBuffer copy(ByteBuffer source, int at, int bytes) {

@@ -146,7 +146,7 @@ public record KeySearch(Store store, Topics topics, KeyIndex index, Decompressor
                         return new KeyQuery.Cursor(position, offset);
                     }
                     records.add(FoundRecord.of(partition.index(), offset, timestamp, record));
-                    recordBytes += record.recordEnd() - record.recordAt();
+                    recordBytes += FoundRecord.weightOf(record);
                 }
             }
             readBytes += record.buffer().limit();

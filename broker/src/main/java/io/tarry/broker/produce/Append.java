@@ -14,9 +14,7 @@ import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Command;
 import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
-import io.tarry.store.codec.Encoder;
 import io.tarry.store.key.KeyIndex;
-import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
@@ -45,6 +43,11 @@ public final class Append implements Command {
     private final AppendLimits limits;
     private final int maxBytes;
     private final Priority priority;
+
+    /** What it takes in the scheduler's {@link IdBacklog}. The records of a transaction take that only at its commit. */
+    private final long idBytes;
+
+    private boolean holdsIdBytes;
 
     /** Null once it is decided, so that a wait for the disk holds no memory. */
     private @Nullable Payload payload;
@@ -76,6 +79,7 @@ public final class Append implements Command {
         this.listener = listener;
         this.maxBytes = payload.maxEntryBytes() + (claim == null ? 0 : Admission.maxEntryBytes(claim));
         this.priority = payload.priority();
+        this.idBytes = claim == null && payload.held() != null ? payload.held().idBytes() : 0;
     }
 
     /** In a cluster, has the listener told as soon as the leader has the batch, unless that holds or cancels anything. */
@@ -88,6 +92,22 @@ public final class Append implements Command {
         if (payload != null) {
             payload.release().run();
             payload = null;
+        }
+    }
+
+    long idBytes() {
+        return idBytes;
+    }
+
+    /** Its {@link #idBytes} have been admitted, and it gives them back when it ends. */
+    void admitted() {
+        holdsIdBytes = idBytes > 0;
+    }
+
+    private void releaseIdBytes() {
+        if (holdsIdBytes) {
+            holdsIdBytes = false;
+            scheduler.idBacklog().release(idBytes);
         }
     }
 
@@ -128,6 +148,7 @@ public final class Append implements Command {
         limits.check(partition, sender, held, frame.appendTimeMs());
         baseOffset = payload.isWhole() ? partition.appendedEndOffset() : HELD;
         logAppendTimeMs = payload.logAppendTimeMs();
+        frame.beginChanges();
         ProducerHistory.Stored firstCopy =
                 sender == null ? null : partition.producers().admit(sender, baseOffset, frame.appendTimeMs());
         if (firstCopy != null) {
@@ -141,21 +162,17 @@ public final class Append implements Command {
         if (payload.keys() != null) {
             keyIndex.offer(frame, payload.keys());
         }
-        if (payload.batch() != null) {
-            partition.append(frame, payload.batch());
+        for (int i = 0; i < payload.batches().size(); i++) {
+            partition.append(frame, payload.batches().get(i));
         }
         if (held != null) {
             if (claim == null) {
                 scheduler.hold(frame, held);
             }
             partition.countTowardsFlush(frame, held.count());
-            if (sender != null && !payload.isWhole()) {
-                frame.add(
-                        EntryKind.SEQUENCE,
-                        partition.topic().number(),
-                        partition.index(),
-                        sender.write(new Encoder()).toBuffer());
-            }
+        }
+        if (payload.needsSequenceEntry()) {
+            partition.appendSequence(frame, requireNonNull(sender), baseOffset);
         }
     }
 
@@ -181,6 +198,7 @@ public final class Append implements Command {
 
     @Override
     public void committed() {
+        releaseIdBytes();
         if (error != null) {
             fail(error);
         } else if (listener != null) {
@@ -191,6 +209,7 @@ public final class Append implements Command {
     @Override
     public void refused(Refusal refusal) {
         discard();
+        releaseIdBytes();
         fail(WriteErrors.refused(refusal));
     }
 

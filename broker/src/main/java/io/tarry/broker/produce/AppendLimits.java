@@ -2,28 +2,29 @@ package io.tarry.broker.produce;
 
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.producer.ProducerBatch;
+import io.tarry.broker.producer.Producers;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.store.memory.StateBudget;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a batch that would add a producer, or a pending record, beyond the broker's limits. Owned by the writer thread. */
 public final class AppendLimits {
-    private static final long RECOUNT_PAUSE_MS = 1000;
+    private static final long SWEEP_PAUSE_MS = 1000;
 
     private final Topics topics;
     private final Scheduler scheduler;
+    private final StateBudget budget;
     private final int maxProducers;
     private final long maxPendingPerTopic;
 
-    /** At least as many as all partitions remember. It falls only in a count, with which it also begins. */
-    private long producers = Long.MAX_VALUE;
+    private long sweptAtMs = -SWEEP_PAUSE_MS;
 
-    private long countedAtMs = -RECOUNT_PAUSE_MS;
-
-    public AppendLimits(Topics topics, Scheduler scheduler, BrokerConfig config) {
+    public AppendLimits(Topics topics, Scheduler scheduler, StateBudget budget, BrokerConfig config) {
+        this.budget = budget;
         this.topics = topics;
         this.scheduler = scheduler;
         maxProducers = config.maxProducerIds();
@@ -31,6 +32,9 @@ public final class AppendLimits {
     }
 
     void check(Partition partition, @Nullable ProducerBatch sender, @Nullable HeldRecords held, long nowMs) {
+        if (held != null) {
+            scheduler.checkIndexesHaveRoom();
+        }
         // A retry of what is stored must hear that it is.
         if (held != null
                 && held.holdsAny()
@@ -45,18 +49,17 @@ public final class AppendLimits {
     }
 
     private void admitProducer(long nowMs) {
-        if (producers >= maxProducers && Math.abs(nowMs - countedAtMs) >= RECOUNT_PAUSE_MS) {
-            countedAtMs = nowMs;
-            producers = topics.all().stream()
-                    .flatMap(topic -> topic.partitions().stream())
-                    .mapToLong(each -> each.countProducers(nowMs))
-                    .sum();
+        boolean isFull = topics.producerCount() >= maxProducers
+                || !budget.hasRoom(StateBudget.Kind.PRODUCERS, Producers.HEAP_BYTES_EACH);
+        if (isFull && Math.abs(nowMs - sweptAtMs) >= SWEEP_PAUSE_MS) {
+            sweptAtMs = nowMs;
+            topics.all().forEach(topic -> topic.partitions().forEach(each -> each.forgetExpiredProducers(nowMs)));
         }
-        if (producers >= maxProducers) {
+        if (topics.producerCount() >= maxProducers) {
             throw new PolicyViolationException(
                     "The partitions remember %d producers. Reuse producers, lower producer.id.expiration.ms, or raise %s."
                             .formatted(maxProducers, BrokerConfig.MAX_PRODUCER_IDS));
         }
-        producers++;
+        budget.require(StateBudget.Kind.PRODUCERS, Producers.HEAP_BYTES_EACH);
     }
 }

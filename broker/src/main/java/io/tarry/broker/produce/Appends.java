@@ -8,18 +8,25 @@ import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.key.KeyIndex;
+import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Takes producers' batches. Thread-safe. */
 public final class Appends {
+    private static final CompletableFuture<?> QUEUED = CompletableFuture.completedFuture(null);
+
     private final Store store;
     private final Scheduler scheduler;
     private final Admission admission;
@@ -28,8 +35,11 @@ public final class Appends {
     private final DecompressorPool decompressors;
     private final DelayRules delayRules;
     private final Clock clock;
-    private final RewriteMemory memory = new RewriteMemory(Runtime.getRuntime().maxMemory() / 4);
-    private final RefusalLog refusals;
+    private final RewriteMemory memory;
+    private final int maxInflatedBytes;
+    /** Producers with {@code acks=0}, and old clients, never see the reason for a refusal. */
+    private final ThrottledLog refusals;
+
     private final NearMissLog nearMisses;
 
     public Appends(
@@ -39,6 +49,7 @@ public final class Appends {
             KeyIndex keyIndex,
             AppendLimits limits,
             DecompressorPool decompressors,
+            HeapLimits heap,
             DelayRules delayRules,
             Clock clock) {
         this.limits = limits;
@@ -48,8 +59,10 @@ public final class Appends {
         this.keyIndex = keyIndex;
         this.decompressors = decompressors;
         this.delayRules = delayRules;
+        this.memory = new RewriteMemory(heap.rewriteBytes());
+        this.maxInflatedBytes = (int) Math.min(heap.inflatedBatchBytes(), Integer.MAX_VALUE);
         this.clock = clock;
-        this.refusals = new RefusalLog(clock);
+        this.refusals = new ThrottledLog(LoggerFactory.getLogger(Appends.class), clock::monotonicNs);
         this.nearMisses = new NearMissLog(clock);
     }
 
@@ -78,14 +91,15 @@ public final class Appends {
                 effort.spend(records.limit());
             } else {
                 decompressor = decompressors.borrow();
-                records = effort.inflate(decompressor, batch, partition.maxBatchBytes());
+                records = effort.inflate(decompressor, batch, partition.maxBatchBytes(), maxInflatedBytes);
             }
             check.records(records);
             Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
             nearMisses.note(partition, check.headerNames());
             return new Append(partition, payload, claim, scheduler, admission, keyIndex, limits, listener);
         } catch (ApiException refusal) {
-            refusals.note(partition, refusal);
+            refusals.warn(
+                    "Refused a batch for {} ({} so far): {}", partition, refusals.count() + 1, refusal.getMessage());
             throw refusal;
         } finally {
             if (decompressor != null) {
@@ -117,9 +131,26 @@ public final class Appends {
         }
     }
 
-    /** Queues the append without waking the writer. Call {@link #wakeWriter} after the last of a burst. */
-    public void submit(Append append) {
-        store.enqueue(append);
+    /**
+     * Queues the appends of one request, in order. Call {@link #wakeWriter} after the last request of a burst.
+     *
+     * <p>A request with cancels or timer ids may have to wait for earlier ones to be looked up. The result completes when it has
+     * been queued, and the sender must submit nothing else until then, or that would overtake it.
+     */
+    public CompletableFuture<?> submit(List<Append> request) {
+        long idBytes = 0;
+        for (int i = 0; i < request.size(); i++) {
+            idBytes += request.get(i).idBytes();
+        }
+        if (idBytes == 0) {
+            request.forEach(store::enqueue);
+            return QUEUED;
+        }
+        CompletableFuture<?> queued = scheduler.idBacklog().admit(idBytes, () -> {
+            request.forEach(Append::admitted);
+            request.forEach(store::enqueue);
+        });
+        return queued.isDone() ? queued : queued.thenRun(store::wakeWriter);
     }
 
     public void wakeWriter() {

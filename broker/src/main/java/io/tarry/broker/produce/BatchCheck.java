@@ -10,6 +10,7 @@ import io.tarry.store.key.KeyHashes;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -63,6 +64,10 @@ final class BatchCheck {
             throw new InvalidRecordException("Clients may not write control batches.");
         }
 
+        if (Batch.isTransactional(batch, 0) && Batch.producerId(batch, 0) < 0) {
+            throw new InvalidRecordException(
+                    "The batch is marked as transactional, but has no producer id. Initialise the producer's transactions first.");
+        }
         if (Batch.producerId(batch, 0) >= 0 && Batch.baseSequence(batch, 0) < 0) {
             throw new InvalidRecordException("The batch has a producer id, but its sequence number is negative.");
         }
@@ -97,7 +102,12 @@ final class BatchCheck {
                 headerNames.add(record);
                 hasDelayHeaders |= headerNames.hasInstruction();
             }
-            if (compressed && record.recordEnd() - record.recordAt() > policy.maxRecordBytes()) {
+            if (record.headerCount() > RecordCursor.MAX_HEADERS) {
+                errors.invalidRecord(
+                        index,
+                        "The record has %d headers, and the limit is %d."
+                                .formatted(record.headerCount(), RecordCursor.MAX_HEADERS));
+            } else if (compressed && record.recordEnd() - record.recordAt() > policy.maxRecordBytes()) {
                 errors.invalidRecord(
                         index, "The record inflates to more than the topic's max.decompressed.message.bytes.");
             } else if (record.keyBytes() < 0
@@ -137,13 +147,18 @@ final class BatchCheck {
     }
 
     boolean needsRewrite() {
-        return hasDelayHeaders || misnumbered || (policy.compression().isPresent() && !policy.compressesWith(codec()));
+        return hasDelayHeaders || misnumbered || changesCodec();
+    }
+
+    /** Whether the topic stores records in another codec than they came in. */
+    boolean changesCodec() {
+        return policy.compression().isPresent() && !policy.compressesWith(codec());
     }
 
     /** The producer's own bytes. Only the largest timestamp may be put right, since some clients leave it unset. */
     Payload asSent() {
         stamp(batch, maxTimestamp);
-        return new Payload(batch, null, ProducerBatch.of(batch, 0), keys, logAppendTimeMs(), () -> {});
+        return new Payload(List.of(batch), null, ProducerBatch.of(batch, 0), keys, logAppendTimeMs(), () -> {});
     }
 
     /** Gives a batch the topic's timestamp type. */

@@ -1,10 +1,9 @@
 package io.tarry.broker.produce;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.BatchSplitter;
+import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayHeaders;
 import io.tarry.scheduler.header.DelayRules;
@@ -12,7 +11,10 @@ import io.tarry.store.record.Batch;
 import io.tarry.store.record.BatchBuilder;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.record.TimestampType;
 
@@ -42,20 +44,31 @@ final class BatchRewrite {
     }
 
     private Payload renumber(Runnable release) {
+        ByteBuffer batch = encodeWithinLimit();
+        return new Payload(List.of(batch), null, ProducerBatch.of(batch, 0), null, check.logAppendTimeMs(), release);
+    }
+
+    /** All records as they were sent, in the topic's codec. As in Kafka, that form must fit the topic's limit too. */
+    private ByteBuffer encodeWithinLimit() {
         var builder = new BatchBuilder(records.limit());
         for (var record = new RecordCursor(records); record.next(); ) {
             builder.add(timestampOf(record), records, record.contentAt(), record.recordEnd() - record.contentAt());
         }
-        Payload payload = whole(builder, release);
-        if (requireNonNull(payload.batch()).limit() > check.policy().maxBatchBytes()) {
+        builder.copyProducerFrom(sent);
+        ByteBuffer batch = encode(builder);
+        if (batch.limit() > check.policy().maxBatchBytes()) {
             throw new RecordTooLargeException(
                     "In the topic's compression.type, the batch is larger than its max.message.bytes of "
                             + check.policy().maxBatchBytes() + ". Send less at once, or raise that setting.");
         }
-        return payload;
+        return batch;
     }
 
     private Payload split(Runnable release) {
+        if (check.changesCodec()
+                && Batch.HEADER_BYTES + (long) records.limit() > check.policy().maxBatchBytes()) {
+            var unused = encodeWithinLimit(); // A delay must not get a batch past a limit that would refuse it without.
+        }
         Partition partition = check.partition();
         var splitter = new BatchSplitter(
                 new DelayHeaders(delayRules, check.policy().defaultDelayMs(), check.nowMs()),
@@ -72,24 +85,56 @@ final class BatchRewrite {
             }
         }
         errors.throwIfAny();
-        if (splitter.immediate().count() == Batch.count(sent, 0)) {
-            return whole(splitter.immediate(), release).with(splitter.held());
+        HeldRecords held = splitter.held().count() == 0 ? null : splitter.held();
+        BatchBuilder immediate = splitter.immediate();
+        boolean isWhole = immediate.count() == Batch.count(sent, 0);
+        if (isWhole) {
+            immediate.copyProducerFrom(sent);
+        } else {
+            // What is left has fewer records than sequence numbers, so it goes without any.
+            immediate.copyTransactionFrom(sent);
         }
-        // What is left has fewer records than sequence numbers, so it goes without any.
-        splitter.immediate().copyTransactionFrom(sent);
-        ByteBuffer rest = splitter.immediate().count() == 0 ? null : encode(splitter.immediate());
+        List<ByteBuffer> batches = immediate.count() == 0 ? List.of() : encodeInLimitedBatches(immediate);
         check.stamp(sent, Batch.maxTimestamp(sent, 0));
-        return new Payload(rest, splitter.held(), ProducerBatch.of(sent, 0), null, check.logAppendTimeMs(), release);
+        ProducerBatch sender = ProducerBatch.of(isWhole && batches.size() == 1 ? batches.get(0) : sent, 0);
+        return new Payload(batches, held, sender, null, check.logAppendTimeMs(), release);
     }
 
-    private Payload whole(BatchBuilder builder, Runnable release) {
-        builder.copyProducerFrom(sent);
-        ByteBuffer batch = encode(builder);
-        return new Payload(batch, null, ProducerBatch.of(batch, 0), null, check.logAppendTimeMs(), release);
+    /**
+     * A record that is due already gains the headers of delivery. Those must not get a batch refused, so one that they make too
+     * large is divided, as a release would divide it.
+     */
+    private List<ByteBuffer> encodeInLimitedBatches(BatchBuilder all) {
+        int maxBytes = check.policy().maxBatchBytes();
+        ByteBuffer whole = encode(all);
+        if (whole.limit() <= maxBytes || all.count() == 1) {
+            return List.of(whole);
+        }
+        ByteBuffer plain = all.build(Compression.NONE, TimestampType.CREATE_TIME);
+        var batches = new ArrayList<ByteBuffer>();
+        var part = new BatchBuilder(0);
+        for (var record = new RecordCursor(plain.duplicate().position(Batch.HEADER_BYTES)); record.next(); ) {
+            int contentBytes = record.recordEnd() - record.contentAt();
+            if (part.count() > 0 && !part.hasRoom(contentBytes, maxBytes)) {
+                batches.add(encodePart(part));
+                part = new BatchBuilder(0);
+            }
+            part.add(Batch.baseTimestamp(plain, 0) + record.timestampDelta(), plain, record.contentAt(), contentBytes);
+        }
+        batches.add(encodePart(part));
+        return batches;
+    }
+
+    private ByteBuffer encodePart(BatchBuilder part) {
+        part.copyTransactionFrom(sent);
+        return stamped(part.buildNoLarger(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
     }
 
     private ByteBuffer encode(BatchBuilder builder) {
-        ByteBuffer batch = builder.build(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME);
+        return stamped(builder.build(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
+    }
+
+    private ByteBuffer stamped(ByteBuffer batch) {
         check.stamp(batch, Batch.maxTimestamp(batch, 0));
         return batch;
     }

@@ -1,5 +1,6 @@
 package io.tarry.broker.produce;
 
+import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.record.Decompressor;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.InvalidRecordException;
@@ -42,8 +43,12 @@ public final class Effort {
         return new Effort(false);
     }
 
-    ByteBuffer inflate(Decompressor decompressor, ByteBuffer batch, int maxBatchBytes) {
-        int limit = quick ? Decompressor.QUICK_BYTES : Math.max(MAX_INFLATED_BYTES, maxBatchBytes);
+    ByteBuffer inflate(Decompressor decompressor, ByteBuffer batch, int maxBatchBytes, int heapLimitBytes) {
+        if (quick && batch.limit() > Decompressor.QUICK_BYTES) {
+            throw new TooHeavyException();
+        }
+        int wantedLimit = quick ? Decompressor.QUICK_BYTES : Math.max(MAX_INFLATED_BYTES, maxBatchBytes);
+        int limit = Math.min(wantedLimit, heapLimitBytes);
         // Paid in advance, because bad data can fail at its very end.
         spend(limit);
         ByteBuffer records = decompressor.records(batch, limit);
@@ -51,7 +56,8 @@ public final class Effort {
             throw quick
                     ? new TooHeavyException()
                     : new InvalidRecordException(
-                            "The batch inflates to more than " + limit + " bytes. Send smaller batches.");
+                            "The batch inflates to more than " + limit + " bytes. Send smaller batches"
+                                    + (limit < wantedLimit ? ", or " + HeapLimits.RAISE_HEAP + "." : "."));
         }
         leftBytes += limit - records.limit();
         return records;

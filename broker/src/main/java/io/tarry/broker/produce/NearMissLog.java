@@ -3,6 +3,7 @@ package io.tarry.broker.produce;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.header.HeaderNameScan;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,10 +16,10 @@ final class NearMissLog {
     private static final Logger LOG = LoggerFactory.getLogger(NearMissLog.class);
 
     private final AtomicLong count = new AtomicLong();
-    private final LogLineLimiter limiter;
+    private final ThrottledLog log;
 
     NearMissLog(Clock clock) {
-        this.limiter = new LogLineLimiter(clock);
+        this.log = new ThrottledLog(LOG, clock::monotonicNs);
     }
 
     void note(Partition partition, HeaderNameScan names) {
@@ -26,14 +27,12 @@ final class NearMissLog {
             return;
         }
         long total = count.addAndGet(names.nearMisses());
-        if (limiter.tryAcquire()) {
-            LOG.warn(
-                    "A record for {} has the header '{}', which is not a delay header and has no effect ({} such records so far)."
-                            + " If it should have one, name it x-delay, x-deliver-at, x-delay-level, x-delay-id or x-delay-cancel.",
-                    partition,
-                    names.firstNearMiss(),
-                    total);
-        }
+        log.warn(
+                "A record for {} has the header '{}', which is not a delay header and has no effect ({} such records so far)."
+                        + " If it should have one, name it x-delay, x-deliver-at, x-delay-level, x-delay-id or x-delay-cancel.",
+                partition,
+                names.firstNearMiss(),
+                total);
     }
 
     long count() {

@@ -1,6 +1,7 @@
 package io.tarry.broker.produce;
 
-import java.util.concurrent.atomic.AtomicLong;
+import io.tarry.store.memory.ByteBudget;
+import io.tarry.store.memory.HeapLimits;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 
@@ -11,23 +12,21 @@ import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 final class RewriteMemory {
     private static final long MAX_BATCH_BYTES = 1 << 30;
 
-    private final long limitBytes;
-    private final AtomicLong usedBytes = new AtomicLong();
+    private final ByteBudget budget;
 
     RewriteMemory(long limitBytes) {
-        this.limitBytes = limitBytes;
+        budget = new ByteBudget(limitBytes);
     }
 
     /** Returns the action that gives the bytes back. */
     Runnable take(long bytes) {
-        if (bytes > Math.min(limitBytes, MAX_BATCH_BYTES)) {
+        if (bytes > Math.min(budget.limitBytes(), MAX_BATCH_BYTES)) {
             throw new RecordBatchTooLargeException("Rewriting the batch would take " + bytes
-                    + " bytes, too much of the broker's heap. Send smaller batches.");
+                    + " bytes, too much of the broker's heap. Send smaller batches, or " + HeapLimits.RAISE_HEAP + ".");
         }
-        if (usedBytes.addAndGet(bytes) > limitBytes) {
-            usedBytes.addAndGet(-bytes);
+        if (!budget.tryTake(bytes)) {
             throw new KafkaStorageException("Too many rewritten batches are waiting for the log. Retry.");
         }
-        return () -> usedBytes.addAndGet(-bytes);
+        return () -> budget.giveBack(bytes);
     }
 }

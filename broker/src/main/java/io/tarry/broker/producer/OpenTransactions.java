@@ -28,6 +28,10 @@ public final class OpenTransactions {
         return List.copyOf(firstOffsetByProducerId.keySet());
     }
 
+    boolean isEmpty() {
+        return firstOffsetByProducerId.isEmpty();
+    }
+
     /** Returns -1 if the producer has none open here. */
     public long firstOffsetOf(long producerId) {
         return firstOffsetByProducerId.isEmpty() ? -1 : firstOffsetByProducerId.getOrDefault(producerId, -1L);

@@ -49,6 +49,10 @@ public final class ProducerHistory {
         return batches[0].batch();
     }
 
+    boolean endsWith(ProducerBatch batch, long baseOffset, long appendTimeMs) {
+        return lastAppendMs == appendTimeMs && batches[0].baseOffset() == baseOffset && newest().equals(batch);
+    }
+
     long lastAppendMs() {
         return lastAppendMs;
     }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 import org.jspecify.annotations.Nullable;
 
@@ -24,12 +25,17 @@ public final class Producers {
         ProducerHistory committed;
     }
 
+    /** About the heap that one producer takes in one partition, with five batches and its part of a snapshot. */
+    public static final int HEAP_BYTES_EACH = 640;
+
     private final long expiryMs;
+    private final AtomicLong countInAllPartitions;
     private final Map<Long, Slot> byId = new HashMap<>(2);
     private final OpenTransactions appendedTransactions = new OpenTransactions();
     private final OpenTransactions committedTransactions = new OpenTransactions();
 
-    public Producers(long expiryMs) {
+    public Producers(long expiryMs, AtomicLong countInAllPartitions) {
+        this.countInAllPartitions = countInAllPartitions;
         this.expiryMs = expiryMs;
     }
 
@@ -51,10 +57,14 @@ public final class Producers {
 
     public void committed(ProducerBatch batch, long baseOffset, long appendTimeMs) {
         Slot slot = slotOf(batch.producerId());
-        slot.committed = ProducerHistory.after(
-                unlessExpired(slot.committed, appendTimeMs),
-                new ProducerHistory.Stored(batch, baseOffset),
-                appendTimeMs);
+        ProducerHistory appended = slot.appended;
+        // Once all that a producer has appended has committed, one history serves for both.
+        slot.committed = appended != null && appended.endsWith(batch, baseOffset, appendTimeMs)
+                ? appended
+                : ProducerHistory.after(
+                        unlessExpired(slot.committed, appendTimeMs),
+                        new ProducerHistory.Stored(batch, baseOffset),
+                        appendTimeMs);
     }
 
     /** Throws unless an unknown producer starts at 0. Where each transaction has its own epoch, being forgotten is no excuse. */
@@ -127,16 +137,25 @@ public final class Producers {
         return byId.containsKey(producerId);
     }
 
-    /** Frees the memory of expired producers, and returns how many are left. */
-    public int forgetExpired(long nowMs) {
+    /** Frees the memory of expired producers. */
+    public void forgetExpired(long nowMs) {
+        int before = byId.size();
         byId.values()
                 .removeIf(slot ->
                         unlessExpired(slot.appended, nowMs) == null && unlessExpired(slot.committed, nowMs) == null);
-        return byId.size();
+        countInAllPartitions.addAndGet(byId.size() - before);
+    }
+
+    public void forgetAll() {
+        countInAllPartitions.addAndGet(-byId.size());
+        byId.clear();
+    }
+
+    public boolean isEmpty() {
+        return byId.isEmpty() && appendedTransactions.isEmpty() && committedTransactions.isEmpty();
     }
 
     public void save(Encoder out, long logTimeMs) {
-        forgetExpired(logTimeMs);
         List<ProducerHistory> active = active(logTimeMs);
         out.putInt(active.size());
         active.forEach(history -> history.write(out));
@@ -152,7 +171,13 @@ public final class Producers {
     }
 
     private Slot slotOf(long producerId) {
-        return byId.computeIfAbsent(producerId, id -> new Slot());
+        Slot slot = byId.get(producerId);
+        if (slot == null) {
+            slot = new Slot();
+            byId.put(producerId, slot);
+            countInAllPartitions.incrementAndGet();
+        }
+        return slot;
     }
 
     private @Nullable ProducerHistory unlessExpired(@Nullable ProducerHistory history, long nowMs) {

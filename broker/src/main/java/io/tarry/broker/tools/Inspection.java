@@ -9,6 +9,7 @@ import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.store.Chore;
 import io.tarry.store.StoppedStore;
+import io.tarry.store.env.Environment;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.Damage;
 import io.tarry.store.log.Entry;
@@ -40,7 +41,8 @@ public final class Inspection {
 
     private final StoppedStore store;
     private final Listener listener;
-    private final Topics topics = new Topics(new TopicSettings(new BrokerConfig(Map.of())), Long.MAX_VALUE);
+    private final Topics topics = new Topics(
+            new TopicSettings(new BrokerConfig(Map.of()), Environment.system().clock()), Long.MAX_VALUE);
     private final Losses losses = new Losses();
     private final List<Chore> drops = new ArrayList<>();
     private final Set<QueueId> wrongQueues = new HashSet<>();

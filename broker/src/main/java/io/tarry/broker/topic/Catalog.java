@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ final class Catalog {
     private final Set<Integer> beingDeleted = new HashSet<>();
     private int nextNumber;
     private long partitionCount;
+    private final AtomicLong heapBytes = new AtomicLong();
 
     Catalog(List<TopicDefinition> committed, int nextNumber) {
         this.nextNumber = nextNumber;
@@ -52,6 +54,17 @@ final class Catalog {
         return partitionCount;
     }
 
+    /** Any thread may call this. */
+    long heapBytes() {
+        return heapBytes.get();
+    }
+
+    /** How much more heap the topics would take with this one, which is new or changed. */
+    long growthWith(TopicDefinition topic) {
+        TopicDefinition before = similarTo(topic.name());
+        return topic.heapBytes() - (before == null ? 0 : before.heapBytes());
+    }
+
     boolean isBeingDeleted(int number) {
         return !beingDeleted.isEmpty() && beingDeleted.contains(number);
     }
@@ -69,6 +82,7 @@ final class Catalog {
         byUnifiedName.remove(TopicNames.unified(topic.name()));
         beingDeleted.add(topic.number());
         partitionCount -= topic.partitionCount();
+        heapBytes.addAndGet(-topic.heapBytes());
     }
 
     void deletionCommitted(int number) {
@@ -76,6 +90,7 @@ final class Catalog {
     }
 
     private void put(TopicDefinition topic) {
+        heapBytes.addAndGet(growthWith(topic));
         TopicDefinition before = byUnifiedName.put(TopicNames.unified(topic.name()), topic);
         partitionCount += topic.partitionCount() - (before == null ? 0 : before.partitionCount());
         nextNumber = Math.max(nextNumber, topic.number() + 1);

@@ -29,6 +29,9 @@ public final class Partition implements Destination {
     /** The body of a {@link EntryKind#START_OFFSET} entry is the offset. */
     public static final int START_OFFSET_ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
 
+    /** The body of a {@link EntryKind#SEQUENCE} entry is a {@link ProducerBatch}, and its base offset if it has one. */
+    public static final int SEQUENCE_ENTRY_BYTES = Frame.entryBytes(ProducerBatch.BYTES + Long.BYTES);
+
     /** Hears once that a partition has changed. */
     public interface Watcher {
         /** Called on the writer thread, so it must not block. */
@@ -127,14 +130,17 @@ public final class Partition implements Destination {
         return appendedEndOffset;
     }
 
-    /** How many producers it still has to remember. */
-    public int countProducers(long nowMs) {
-        return producers == null ? 0 : producers.forgetExpired(nowMs);
+    /** Frees the memory of the producers that have expired. */
+    public void forgetExpiredProducers(long nowMs) {
+        if (producers != null) {
+            producers.forgetExpired(nowMs);
+            producers = producers.isEmpty() ? null : producers;
+        }
     }
 
     public Producers producers() {
         if (producers == null) {
-            producers = new Producers(topic.owner().producerExpiryMs());
+            producers = topic.owner().newProducers();
         }
         return producers;
     }
@@ -150,6 +156,15 @@ public final class Partition implements Destination {
             appendedEndOffset += records;
             countTowardsFlush(frame, records);
         }
+    }
+
+    /** Notes the sequence numbers of a producer's batch that is not stored as one batch. */
+    public void appendSequence(FrameBuilder frame, ProducerBatch sender, long baseOffset) {
+        Encoder body = sender.write(new Encoder());
+        if (baseOffset != ProducerHistory.HELD) {
+            body.putLong(baseOffset);
+        }
+        frame.add(EntryKind.SEQUENCE, topic.number(), index, body.toBuffer());
     }
 
     /** Drops the records below the offset, if any are left. Returns the start offset. */
@@ -222,7 +237,12 @@ public final class Partition implements Destination {
     }
 
     void applySequence(Entry entry) {
-        producers().committed(ProducerBatch.read(entry.body()), ProducerHistory.HELD, entry.appendTimeMs());
+        Decoder body = entry.body();
+        producers()
+                .committed(
+                        ProducerBatch.read(body),
+                        body.hasMore() ? body.getLong() : ProducerHistory.HELD,
+                        entry.appendTimeMs());
     }
 
     void applyStartOffset(Entry entry) {
@@ -238,7 +258,15 @@ public final class Partition implements Destination {
         }
     }
 
+    void deleted() {
+        if (producers != null) {
+            producers.forgetAll();
+        }
+        notifyWatchers();
+    }
+
     void save(Encoder out, long logTimeMs) {
+        forgetExpiredProducers(logTimeMs);
         out.putLong(startOffset).putLong(endOffset).putLong(lastAbortOffset).putByte(producers == null ? 0 : 1);
         if (producers != null) {
             producers.save(out, logTimeMs);

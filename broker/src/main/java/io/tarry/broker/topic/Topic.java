@@ -80,6 +80,6 @@ public final class Topic {
 
     void markDeleted() {
         deleted = true;
-        partitions().forEach(Partition::notifyWatchers);
+        partitions().forEach(Partition::deleted);
     }
 }

@@ -9,6 +9,7 @@ import io.tarry.broker.write.Decision;
 import io.tarry.store.Store;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.memory.StateBudget;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -150,6 +151,7 @@ public final class TopicAdmin {
     }
 
     private TopicDefinition define(FrameBuilder frame, TopicDefinition topic, boolean validateOnly) {
+        store.stateBudget().require(StateBudget.Kind.TOPICS, topics.catalog().growthWith(topic));
         if (!validateOnly) {
             topics.catalog().define(frame, topic);
         }

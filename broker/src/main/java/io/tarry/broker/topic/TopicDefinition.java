@@ -3,6 +3,7 @@ package io.tarry.broker.topic;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.memory.StateBudget;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
 
@@ -16,6 +17,12 @@ import org.apache.kafka.common.Uuid;
 public record TopicDefinition(int number, Uuid id, String name, int partitionCount, Map<String, String> settings) {
     static final int MAX_BYTES = 512 + TopicSettings.MAX_BYTES;
 
+    // About the heap that each part takes, here, in the queues, in the group coordinator and in a checkpoint.
+    private static final int TOPIC_HEAP_BYTES = 1024;
+    private static final int PARTITION_HEAP_BYTES = 432;
+    private static final int SETTING_HEAP_BYTES = 384;
+    private static final int COPIES_OF_TEXT = 3;
+
     public static TopicDefinition read(int number, Decoder in) {
         return new TopicDefinition(
                 number, new Uuid(in.getLong(), in.getLong()), in.getString(), in.getInt(), in.getStrings());
@@ -27,6 +34,16 @@ public record TopicDefinition(int number, Uuid id, String name, int partitionCou
                 .putString(name)
                 .putInt(partitionCount)
                 .putStrings(settings);
+    }
+
+    long heapBytes() {
+        long bytes = TOPIC_HEAP_BYTES
+                + StateBudget.textCost(name, COPIES_OF_TEXT)
+                + (long) partitionCount * PARTITION_HEAP_BYTES;
+        for (Map.Entry<String, String> setting : settings.entrySet()) {
+            bytes += SETTING_HEAP_BYTES + StateBudget.textCost(setting.getValue(), COPIES_OF_TEXT);
+        }
+        return bytes;
     }
 
     TopicDefinition withPartitionCount(int count) {

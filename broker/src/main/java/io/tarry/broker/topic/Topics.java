@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.config.TopicSettings;
+import io.tarry.broker.producer.Producers;
 import io.tarry.scheduler.Destination;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.StateMachine;
@@ -11,12 +12,14 @@ import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
+import io.tarry.store.memory.StateBudget;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -34,12 +37,13 @@ public final class Topics implements StateMachine, Destination.Directory {
     private final Map<Uuid, Topic> byId = new ConcurrentHashMap<>();
     private final Map<Integer, Topic> byNumber = new ConcurrentHashMap<>();
 
+    private final AtomicLong producerCount = new AtomicLong();
     private int nextNumber = Catalog.FIRST_NUMBER;
 
     /** The append time of the last entry. */
     private long logTimeMs;
 
-    private Catalog catalog = new Catalog(List.of(), nextNumber);
+    private volatile Catalog catalog = new Catalog(List.of(), nextNumber);
 
     public Topics(TopicSettings settings, long producerExpiryMs) {
         this.settings = settings;
@@ -114,8 +118,19 @@ public final class Topics implements StateMachine, Destination.Directory {
         return !topic.isDeleted() && !topic.isScheduleTopic() && !catalog.isBeingDeleted(topic.number());
     }
 
-    long producerExpiryMs() {
-        return producerExpiryMs;
+    Producers newProducers() {
+        return new Producers(producerExpiryMs, producerCount);
+    }
+
+    /** How many producers all partitions remember together. Any thread may call this. */
+    public long producerCount() {
+        return producerCount.get();
+    }
+
+    /** Has the topics and their producers counted in the budget. */
+    public void countIn(StateBudget budget) {
+        budget.register(StateBudget.Kind.TOPICS, () -> catalog.heapBytes());
+        budget.register(StateBudget.Kind.PRODUCERS, () -> producerCount.get() * Producers.HEAP_BYTES_EACH);
     }
 
     @Override

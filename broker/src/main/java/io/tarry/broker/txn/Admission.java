@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.memory.HeapLimits;
+import io.tarry.store.memory.StateBudget;
 import io.tarry.store.queue.QueueId;
 import java.util.List;
 import java.util.Set;
@@ -32,8 +34,12 @@ public final class Admission {
 
     private final TransactionLog log;
     private final int maxFrameBytes;
+    private final long maxIdBytes;
+    private final StateBudget budget;
 
-    Admission(TransactionLog log, int maxFrameBytes) {
+    Admission(TransactionLog log, int maxFrameBytes, long maxIdBytes, StateBudget budget) {
+        this.maxIdBytes = maxIdBytes;
+        this.budget = budget;
         this.log = log;
         this.maxFrameBytes = maxFrameBytes;
     }
@@ -90,6 +96,10 @@ public final class Admission {
         if (joins || held != null) {
             checkRoom(transaction, joins ? 1 : 0, held == null ? 0 : held.maxEntryBytes());
         }
+        if (held != null) {
+            Contents contents = log.appended().contentsOf(claim.producer().id());
+            checkIdBytes(held.idBytes() + (contents == null ? 0 : contents.idBytes()), maxIdBytes);
+        }
         return joins;
     }
 
@@ -137,6 +147,20 @@ public final class Admission {
                     "The open transactions together have their limit of %d partitions and delayed batches. Abort, and try again when others have ended."
                             .formatted(MAX_CONTENTS));
         }
+        budget.requireWithReserve(
+                StateBudget.Kind.TRANSACTIONS,
+                (long) (morePartitions + Integer.signum(moreTimerBytes)) * Ledger.CONTENT_HEAP_BYTES);
+    }
+
+    private static void checkIdBytes(long idBytes, long maxIdBytes) {
+        if (idBytes > maxIdBytes) {
+            throw new RecordBatchTooLargeException(tooManyIds(maxIdBytes));
+        }
+    }
+
+    static String tooManyIds(long maxIdBytes) {
+        return "The transaction's cancels and timer ids would take more than %d MiB of the broker's heap, at about 256 bytes each. Abort it and commit more often, or %s."
+                .formatted(maxIdBytes >> 20, HeapLimits.RAISE_HEAP);
     }
 
     static ApiException tooManyPartitions() {

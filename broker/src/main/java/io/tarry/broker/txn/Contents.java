@@ -14,6 +14,7 @@ final class Contents {
     private final Set<QueueId> partitions = new LinkedHashSet<>();
     private final List<Staged> staged = new ArrayList<>(0);
     private long timerBytes;
+    private long idBytes;
 
     Set<QueueId> partitions() {
         return partitions;
@@ -32,6 +33,15 @@ final class Contents {
     /** What the staged records take in the frame that commits them. */
     long timerBytes() {
         return timerBytes;
+    }
+
+    /** What its cancels and timer ids will take in the scheduler's backlog. It leaves out those of an earlier term. */
+    long idBytes() {
+        return idBytes;
+    }
+
+    void addIdBytes(long bytes) {
+        idBytes += bytes;
     }
 
     int size() {

@@ -4,6 +4,7 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.write.Decision;
 import io.tarry.broker.write.WriteErrors;
 import io.tarry.scheduler.HeldRecords;
+import io.tarry.scheduler.IdBacklog;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
@@ -39,8 +40,8 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
     private record Turn(ProducerIdentity producer, List<Staged> toLoad) {}
 
     /** The records of each staged entry, or none if cleaning has dropped any of those. */
-    private record Loaded(List<Staged> staged, List<ByteBuffer> records) {
-        static final Loaded NOTHING = new Loaded(List.of(), List.of());
+    private record Loaded(List<Staged> staged, List<ByteBuffer> records, long idBytes) {
+        static final Loaded NOTHING = new Loaded(List.of(), List.of(), 0);
 
         int timerBytes() {
             return staged.stream().mapToInt(Staged::timerBytes).sum();
@@ -63,9 +64,22 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
         } catch (RejectedExecutionException e) {
             throw WriteErrors.refused(Refusal.STOPPED);
         }
-        return loading.thenCompose(this::takeTurn)
+        return loading.thenCompose(this::takeTurnWhenAdmitted)
                 .whenComplete((next, failure) -> lease.close())
                 .thenCompose(this::goOn);
+    }
+
+    private CompletableFuture<Turn> takeTurnWhenAdmitted(Loaded loaded) {
+        if (loaded.idBytes() == 0) {
+            return takeTurn(loaded);
+        }
+        IdBacklog backlog = scheduler.idBacklog();
+        if (loaded.idBytes() > backlog.maxWriteBytes()) {
+            throw new TransactionAbortableException(Admission.tooManyIds(backlog.maxWriteBytes()));
+        }
+        return backlog.admit(loaded.idBytes(), () -> {})
+                .thenCompose(admitted -> takeTurn(loaded))
+                .whenComplete((turn, failure) -> backlog.release(loaded.idBytes()));
     }
 
     private CompletableFuture<Turn> takeTurn(Loaded loaded) {
@@ -143,6 +157,9 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
             throw new TransactionAbortableException(
                     "The transaction's delayed records are damaged on the broker's disk. Abort it, and send them again.");
         }
-        return new Loaded(staged, records);
+        return new Loaded(
+                staged,
+                records,
+                records.stream().mapToLong(HeldRecords::idBytesOf).sum());
     }
 }

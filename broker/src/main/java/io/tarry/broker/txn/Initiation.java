@@ -1,6 +1,7 @@
 package io.tarry.broker.txn;
 
 import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.memory.StateBudget;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 
@@ -9,7 +10,8 @@ import org.apache.kafka.common.errors.ProducerFencedException;
  *
  * @param current who the producer was so far, if it only wants a new epoch, and otherwise {@link ProducerIdentity#NONE}
  */
-record Initiation(Outcomes outcomes, int maxIds, String id, int timeoutMs, ProducerIdentity current) {
+record Initiation(
+        Outcomes outcomes, int maxIds, StateBudget budget, String id, int timeoutMs, ProducerIdentity current) {
     ProducerIdentity decide(FrameBuilder frame) {
         Transaction known = outcomes.log().appended().find(id);
         Transaction next =
@@ -25,6 +27,7 @@ record Initiation(Outcomes outcomes, int maxIds, String id, int timeoutMs, Produ
                     "The broker has its max.transactional.ids of %d. Reuse ids, shorten transactional.id.expiration.ms, or raise that limit."
                             .formatted(maxIds));
         }
+        budget.require(StateBudget.Kind.TRANSACTIONS, Ledger.heapBytes(id));
         return Transaction.first(id, outcomes.producerIds().take(frame), timeoutMs, frame.appendTimeMs());
     }
 

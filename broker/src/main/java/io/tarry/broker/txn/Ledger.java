@@ -2,12 +2,14 @@ package io.tarry.broker.txn;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.memory.StateBudget;
 import io.tarry.store.queue.QueueId;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,10 +17,16 @@ import org.jspecify.annotations.Nullable;
  * {@link #find}, {@link #all} and {@link #isStaged}.
  */
 final class Ledger {
+    /** About the heap that a partition or a staged batch of an open transaction takes, in both ledgers and in a snapshot. */
+    static final int CONTENT_HEAP_BYTES = 320;
+
+    private static final int ID_HEAP_BYTES = 896;
+
     private final Map<String, Transaction> byId = new ConcurrentHashMap<>();
     private final Map<Long, Contents> openByProducerId = new HashMap<>();
     private final Set<Long> stagedPositions = ConcurrentHashMap.newKeySet();
     private int contentsSize;
+    private final AtomicLong heapBytes = new AtomicLong();
 
     @Nullable
     Transaction find(String id) {
@@ -49,16 +57,35 @@ final class Ledger {
         return contentsSize;
     }
 
+    /** About the heap that a transactional id takes, in both ledgers and in a snapshot. */
+    static long heapBytes(String id) {
+        return ID_HEAP_BYTES + StateBudget.textCost(id, 3);
+    }
+
+    /** Any thread may call this. */
+    long heapBytes() {
+        return heapBytes.get();
+    }
+
+    private void countContents(int more) {
+        contentsSize += more;
+        heapBytes.addAndGet((long) more * CONTENT_HEAP_BYTES);
+    }
+
     /** Replaces what is known of an id. A transaction is put twice: when it begins, and when it ends. */
     void put(Transaction transaction) {
         Transaction before = transaction.state() == Transaction.State.EXPIRED
                 ? byId.remove(transaction.id())
                 : byId.put(transaction.id(), transaction);
+        int addedIds = (transaction.state() == Transaction.State.EXPIRED ? 0 : 1) - (before == null ? 0 : 1);
+        if (addedIds != 0) {
+            heapBytes.addAndGet(addedIds * heapBytes(transaction.id()));
+        }
         Contents ended = before == null
                 ? null
                 : openByProducerId.remove(before.producer().id());
         if (ended != null) {
-            contentsSize -= ended.size();
+            countContents(-ended.size());
             ended.staged().forEach(staged -> stagedPositions.remove(staged.position()));
         }
         if (transaction.isOpen()) {
@@ -70,7 +97,7 @@ final class Ledger {
     void join(long producerId, QueueId partition) {
         Contents contents = contentsOf(producerId);
         if (contents != null && contents.partitions().add(partition)) {
-            contentsSize++;
+            countContents(1);
         }
     }
 
@@ -80,7 +107,7 @@ final class Ledger {
         if (contents != null) {
             contents.add(staged);
             stagedPositions.add(staged.position());
-            contentsSize++;
+            countContents(1);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.tarry.broker.txn;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.store.StateMachine;
 import io.tarry.store.codec.Decoder;
@@ -30,7 +32,7 @@ final class TransactionLog implements StateMachine {
     private final Consumer<Transaction> onAppend;
     private final Ledger committed = new Ledger();
     private final Set<String> inherited = new HashSet<>();
-    private Ledger appended = new Ledger();
+    private volatile Ledger appended = new Ledger();
 
     TransactionLog(Consumer<Transaction> onAppend) {
         this.onAppend = onAppend;
@@ -70,6 +72,7 @@ final class TransactionLog implements StateMachine {
 
     void stage(FrameBuilder frame, long producerId, QueueId partition, HeldRecords held) {
         appended.stage(producerId, Staged.append(frame, producerId, partition, held));
+        requireNonNull(appended.contentsOf(producerId)).addIdBytes(held.idBytes());
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.tarry.store.Priority;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
 import io.tarry.store.log.Entry;
+import io.tarry.store.memory.StateBudget;
 import io.tarry.store.queue.QueueId;
 import java.util.Collection;
 import java.util.Collections;
@@ -55,7 +56,10 @@ public final class Transactions {
         this.readers = readers;
         this.config = config;
         outcomes = new Outcomes(log, topics, settings, producerIds);
-        admission = new Admission(log, store.log().maxEntryBytes());
+        admission = new Admission(
+                log, store.log().maxEntryBytes(), scheduler.idBacklog().maxWriteBytes(), store.stateBudget());
+        store.stateBudget()
+                .register(StateBudget.Kind.TRANSACTIONS, () -> log.appended().heapBytes());
         reaper = new Reaper(store, outcomes, clock, config);
         store.addStateMachine(log);
     }
@@ -89,7 +93,7 @@ public final class Transactions {
                     "transaction.timeout.ms must be from 1 to the broker's transaction.max.timeout.ms of %d."
                             .formatted(config.maxTimeoutMs())));
         }
-        var initiation = new Initiation(outcomes, config.maxIds(), id, timeoutMs, current);
+        var initiation = new Initiation(outcomes, config.maxIds(), store.stateBudget(), id, timeoutMs, current);
         return Decision.submit(store, Priority.ESSENTIAL, () -> outcomes.maxBytes(id), initiation::decide);
     }
 

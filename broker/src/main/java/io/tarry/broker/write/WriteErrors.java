@@ -6,6 +6,7 @@ import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownServerException;
 
 /** What a client is told when the store does not commit its write. */
 public final class WriteErrors {
@@ -15,6 +16,7 @@ public final class WriteErrors {
         return switch (refusal) {
             case TOO_LARGE -> new RecordBatchTooLargeException(refusal.message());
             case DISK_FULL, STALLED -> new KafkaStorageException(refusal.message());
+            case FAILED -> new UnknownServerException(refusal.message());
             case STOPPED, NOT_LEADER -> new NotLeaderOrFollowerException(refusal.message());
         };
     }

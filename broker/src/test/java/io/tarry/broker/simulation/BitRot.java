@@ -20,7 +20,7 @@ import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * An ending: one bit of the stopped broker's files flips. The broker may refuse to start, stop, or fail a fetch, so long
+ * An ending: one bit of the stopped broker's files flips. The broker may refuse to start, set a timer aside, or fail a fetch, so long
  * as it names the damage. Whatever it does serve must be what it served before, with nothing left out.
  */
 final class BitRot {
@@ -28,7 +28,7 @@ final class BitRot {
         HARMLESS,
         REFUSED_TO_START,
         FETCH_FAILED,
-        STOPPED
+        SET_ASIDE
     }
 
     private final Simulation simulation;
@@ -67,7 +67,7 @@ final class BitRot {
                 .toList();
         if (!files.isEmpty()) {
             Path file = simulation.oneOf(files);
-            int at = simulation.random.nextInt(Damage.writtenBytes(disk, file));
+            int at = placeIn(disk, file);
             simulation.note("flip a bit in byte " + at + " of " + file);
             disk.flipBit(file, at, simulation.random.nextInt(Byte.SIZE));
         }
@@ -75,6 +75,19 @@ final class BitRot {
             simulation.note("delete the checkpoint");
             disk.wipe(DATA.resolve("checkpoint"));
         }
+    }
+
+    /** Pending records are a small part of the log, so every other flip aims at one. */
+    private int placeIn(SimulatedDisk disk, Path file) {
+        int anywhere = simulation.random.nextInt(Damage.writtenBytes(disk, file));
+        return simulation.oneIn(2)
+                ? anywhere
+                : simulation.model.partitions().stream()
+                        .flatMap(ModelPartition::pendingIds)
+                        .mapToInt(id -> Damage.indexOf(disk, file, id))
+                        .filter(at -> at >= 0)
+                        .findFirst()
+                        .orElse(anywhere);
     }
 
     /** Fetches from each offset, and expects either an error or the records from there on. */
@@ -106,17 +119,25 @@ final class BitRot {
             if (violation.getCause() instanceof CorruptRecordException) {
                 return Result.FETCH_FAILED;
             }
+            // The model takes a record that is set aside for one that is lost or overtaken.
+            if (hasSetOneAside()) {
+                return Result.SET_ASIDE;
+            }
             throw violation;
         }
-        if (broker.failure().isEmpty()) {
-            simulation.tell(part -> part.caughtUp(broker.nowMs()));
-            return Result.HARMLESS;
+        Violation.check(broker.failure().isEmpty(), "The damage has stopped the broker: %s", broker.failure());
+        if (hasSetOneAside()) {
+            return Result.SET_ASIDE;
         }
-        Violation.check(
-                broker.failure().get() instanceof DamagedFileException,
-                "The damage is not named: %s",
-                broker.failure());
-        broker.stop();
-        return Result.STOPPED;
+        simulation.tell(part -> part.caughtUp(broker.nowMs()));
+        return Result.HARMLESS;
+    }
+
+    /** Ends the model's checks after each step. */
+    private boolean hasSetOneAside() {
+        broker.runner().afterEachStep(() -> {});
+        long setAside = broker.await(broker.broker().timers().stats()).setAside();
+        Violation.check(setAside <= 1, "One flipped bit has had %d records set aside", setAside);
+        return setAside == 1;
     }
 }

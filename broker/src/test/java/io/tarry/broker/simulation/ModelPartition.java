@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** One partition: the record at each offset so far, and how many of them a restart must bring back. */
 final class ModelPartition {
@@ -58,6 +59,10 @@ final class ModelPartition {
 
     long lastDueMs() {
         return timers.lastDueMs();
+    }
+
+    Stream<String> pendingIds() {
+        return timers.ids();
     }
 
     void add(SentBatch batch) {

@@ -13,6 +13,7 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.Received;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -34,6 +35,8 @@ import org.apache.kafka.common.utils.Utils;
  */
 final class NamedTimers implements Part {
     static final String TOPIC = "named";
+
+    private static final long YEAR_MS = Duration.ofDays(365).toMillis();
 
     private record Key(long dueMs, int arrival) {}
 
@@ -65,6 +68,7 @@ final class NamedTimers implements Part {
     public void offer(Actions actions) {
         actions.sometimes(25, this::send);
         actions.sometimes(3, this::actAsOperator);
+        actions.sometimes(4, this::debounce);
     }
 
     private boolean exists() {
@@ -77,10 +81,23 @@ final class NamedTimers implements Part {
             var unused = broker.broker().topicAdmin().create(topic, /* validateOnly= */ false);
             return;
         }
-        String mark = "mark" + values++;
-        List<Request> requests = Stream.generate(this::newRequest)
+        send(Stream.generate(this::newRequest)
                 .limit(simulation.anyMagnitudeUpTo(5))
-                .toList();
+                .toList());
+    }
+
+    /** Replaces one id again and again, which makes a chain that runs through several segments. */
+    private void debounce() {
+        String id = "id" + simulation.random.nextInt(2);
+        for (long left = simulation.anyMagnitudeUpTo(12); left > 0 && exists(); left--) {
+            send(Stream.generate(() -> new Request(id, "v" + values++, broker.nowMs() + YEAR_MS))
+                    .limit(4)
+                    .toList());
+        }
+    }
+
+    private void send(List<Request> requests) {
+        String mark = "mark" + values++;
         unseen.put(mark, requests);
         simulation.note("send " + mark + " with " + requests);
         Message[] batch = Stream.concat(
@@ -232,6 +249,15 @@ final class NamedTimers implements Part {
         Violation.check(count == pending.size(), "%d are counted where %s are pending", count, expected);
         Violation.check(
                 pending.isEmpty() || pending.firstKey().dueMs() > wallMs, "One of %s is late or lost", expected);
+    }
+
+    /** Deletes the topic's delivered records, and returns about how many bytes its pending ones take. */
+    long keepOnlyPending() {
+        if (exists()) {
+            broker.await(
+                    broker.broker().topicAdmin().partitions().deleteBefore(broker.partition(TOPIC, 0), nextOffset));
+        }
+        return pending.size() * 800L;
     }
 
     void deleteTopic() {

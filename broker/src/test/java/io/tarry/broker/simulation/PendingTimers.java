@@ -2,6 +2,7 @@ package io.tarry.broker.simulation;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The held records of one partition that have not arrived yet, and the promises about when they do. */
 final class PendingTimers {
@@ -57,5 +58,9 @@ final class PendingTimers {
                 .mapToLong(SentRecord::latestDueMs)
                 .max()
                 .orElse(0);
+    }
+
+    Stream<String> ids() {
+        return fellDueAt.keySet().stream().map(record -> record.id);
     }
 }

@@ -81,14 +81,27 @@ final class Simulation {
     }
 
     private void deleteEverything() {
-        note("delete all topics");
-        namedTimers.deleteTopic();
+        note("delete all topics but that of the named timers");
         for (String name : model.topicNames()) {
             model.allow(name, ModelTopic.Shape.ABSENT);
             broker.deleteTopic(name);
         }
-        for (int checks = 0; logBytes() > 2L * segmentBytes; checks++) {
-            Violation.check(checks < 60, "The log still has %d bytes, and no topic", logBytes());
+        // However many timers were replaced, and whenever they would have been due, the disk follows those that are
+        // pending.
+        awaitLogOfAtMost(2L * segmentBytes + 2 * namedTimers.keepOnlyPending());
+        catchUp();
+        note("delete the last topic");
+        namedTimers.deleteTopic();
+        awaitLogOfAtMost(2L * segmentBytes);
+    }
+
+    private void awaitLogOfAtMost(long bytes) {
+        for (int checks = 0; logBytes() > bytes; checks++) {
+            Violation.check(
+                    checks < 100,
+                    "The log still has %d bytes, where %d would hold all that is live",
+                    logBytes(),
+                    bytes);
             broker.advance(ofSeconds(3));
         }
     }

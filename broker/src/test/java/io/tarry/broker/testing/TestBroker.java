@@ -206,6 +206,11 @@ public final class TestBroker implements AutoCloseable {
         if (isRunning() && failure.isDone()) {
             throw new AssertionError("The broker has given up", failure.join());
         }
+        if (isRunning()) {
+            broker.store().internalErrors().last().ifPresent(error -> {
+                throw new AssertionError("The broker has met an internal error", error);
+            });
+        }
     }
 
     // Topics.
@@ -284,7 +289,8 @@ public final class TestBroker implements AutoCloseable {
         };
         Appends appends = broker().appends();
         try {
-            appends.submit(appends.prepare(partition(topic, partition), batch, transactor, Effort.patient(), listener));
+            var unused = appends.submit(List.of(
+                    appends.prepare(partition(topic, partition), batch, transactor, Effort.patient(), listener)));
             appends.wakeWriter();
         } catch (ApiException refusal) {
             listener.failed(refusal);

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.internals.Plugin;
@@ -22,12 +23,15 @@ import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
 import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
 import org.apache.kafka.image.MetadataDelta;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Kafka's group coordinator, assembled over the CommitLog with a single shard. Any thread may use its {@link #service};
  * the other methods block, and belong to the {@link Coordinator}'s thread.
  */
 final class EmbeddedCoordinator implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(EmbeddedCoordinator.class);
     private static final int SHARD = 0;
 
     private final GroupLogWriter writer;
@@ -37,18 +41,19 @@ final class EmbeddedCoordinator implements AutoCloseable {
     private final GroupCoordinator service;
     private final TopicImages topics = new TopicImages();
 
-    EmbeddedCoordinator(Broker broker, GroupsConfig config, SharePersister shares) {
+    EmbeddedCoordinator(
+            Broker broker, GroupsConfig config, GroupRecords records, GroupLimits limits, SharePersister shares) {
         GroupCoordinatorConfig kafkaConfig = config.forCoordinator();
         Clock clock = broker.env().clock();
         var time = new CoordinatorTime(clock);
-        writer = new GroupLogWriter(broker, kafkaConfig.offsetCommitTimeoutMs());
+        writer = new GroupLogWriter(broker, records, limits, kafkaConfig.offsetCommitTimeoutMs());
         loader = new GroupLoader(time);
         groupConfigs = new GroupConfigManager(kafkaConfig, config.forShareGroups());
         service = new GroupCoordinatorService.Builder(broker.config().nodeId(), kafkaConfig)
                 .withWriter(writer)
                 .withLoader(loader)
                 .withTime(time)
-                .withTimer(Timeouts.start(broker.env(), broker.store()::fail))
+                .withTimer(Timeouts.start(broker.env(), kafkaConfig.offsetCommitTimeoutMs(), broker.store()::fail))
                 .withGroupConfigManager(groupConfigs)
                 .withCoordinatorRuntimeMetrics(shard)
                 // Registries of its own, because Kafka's default one is shared by the whole JVM.
@@ -113,7 +118,14 @@ final class EmbeddedCoordinator implements AutoCloseable {
         var properties = new Properties();
         properties.putAll(settings);
         properties.keySet().retainAll(GroupConfig.configNames());
-        groupConfigs.updateGroupConfig(groupId, properties);
+        try {
+            groupConfigs.updateGroupConfig(groupId, properties);
+        } catch (KafkaException | IllegalArgumentException e) {
+            // The settings are in the log, so throwing would stop every start.
+            LOG.error(
+                    "The stored settings of a group cannot be used, so it has the broker's. Set them again. {}",
+                    e.getMessage());
+        }
     }
 
     private void publish(MetadataDelta change) {

@@ -2,8 +2,9 @@ package io.tarry.coordinator.group;
 
 import io.tarry.coordinator.share.ShareRequest;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
+import io.tarry.store.memory.StateBudget;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
@@ -37,26 +38,26 @@ final class GroupLimits {
     static final int MAX_TASKS = 100_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(GroupLimits.class);
-    private static final long LOG_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
+    /** About the heap that one more group or offset takes. */
+    private static final long RECORD_HEAP_BYTES = 1024;
 
     private final GroupsConfig config;
     private final GroupRecords records;
-    private final Clock clock;
-    private long nextLineNs;
+    private final StateBudget budget;
+    private final ThrottledLog refusals;
 
-    GroupLimits(GroupsConfig config, GroupRecords records, Clock clock) {
+    GroupLimits(GroupsConfig config, GroupRecords records, StateBudget budget, Clock clock) {
         this.config = config;
         this.records = records;
-        this.clock = clock;
-        this.nextLineNs = clock.monotonicNs();
+        this.budget = budget;
+        this.refusals = new ThrottledLog(LOG, clock::monotonicNs);
     }
 
     void check(Caller caller, JoinGroupRequestData join) {
         checkIds(caller.clientId(), join.groupInstanceId(), join.protocolType());
-        checkSubscription(join.protocols().stream()
-                .mapToLong(protocol -> (long) protocol.name().length() + protocol.metadata().length)
-                .sum());
+        checkSubscription(UnsyncedMembers.subscriptionBytes(join));
         checkGroup(join.groupId());
+        checkGrowth(UnsyncedMembers.heapBytes(join));
     }
 
     void check(Caller caller, ConsumerGroupHeartbeatRequestData heartbeat) {
@@ -185,22 +186,31 @@ final class GroupLimits {
     }
 
     private boolean isFull() {
-        return records.heapBytes() >= config.maxStateBytes();
+        return records.stateBytes() >= config.maxStateBytes()
+                || !budget.hasRoom(StateBudget.Kind.GROUPS, RECORD_HEAP_BYTES);
+    }
+
+    /** For what keeps an existing group running, such as its members and their assignments. */
+    void checkGrowth(long heapBytes) {
+        try {
+            budget.requireWithReserve(StateBudget.Kind.GROUPS, heapBytes);
+        } catch (PolicyViolationException e) {
+            throw logged(e);
+        }
     }
 
     private ApiException full() {
+        if (records.stateBytes() < config.maxStateBytes()) {
+            return logged(budget.refusal(StateBudget.Kind.GROUPS, RECORD_HEAP_BYTES));
+        }
         return logged(new PolicyViolationException(
                 "Groups and their offsets fill the broker's group.state.max.bytes of %d. Delete groups, or raise that setting."
                         .formatted(config.maxStateBytes())));
     }
 
     /** Most answers about groups have no room for a message, so the log gets one now and then. */
-    private synchronized ApiException logged(ApiException refusal) {
-        long nowNs = clock.monotonicNs();
-        if (nowNs - nextLineNs >= 0) {
-            nextLineNs = nowNs + LOG_INTERVAL_NS;
-            LOG.warn("Refused a group's request: {}", refusal.getMessage());
-        }
+    private ApiException logged(ApiException refusal) {
+        refusals.warn("Refused a group's request: {}", refusal.getMessage());
         return refusal;
     }
 }

@@ -70,7 +70,7 @@ final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
             coordinator.updateLastWrittenOffset(records.endOffset());
             coordinator.updateLastCommittedOffset(records.endOffset());
         }
-        long bytes = all.stream().mapToLong(GroupRecords.Stored::heapBytes).sum();
+        long bytes = all.stream().mapToLong(GroupRecords.Stored::stateBytes).sum();
         return new CoordinatorLoader.LoadSummary(startMs, time.milliseconds(), 0, all.size(), bytes);
     }
 

@@ -50,6 +50,8 @@ final class GroupLogWriter implements PartitionWriter {
     private final Store store;
     private final TopicSettings topicSettings;
     private final Admission admission;
+    private final GroupRecords records;
+    private final GroupLimits limits;
     private final int timeoutMs;
     private final LogConfig config;
     /** Who is behind each transactional batch on its way. The coordinator drops the guard of one that it refuses. */
@@ -64,7 +66,9 @@ final class GroupLogWriter implements PartitionWriter {
     private LongConsumer onCommit = offset -> {};
     private @Nullable Append lastUncommitted;
 
-    GroupLogWriter(Broker broker, int timeoutMs) {
+    GroupLogWriter(Broker broker, GroupRecords records, GroupLimits limits, int timeoutMs) {
+        this.records = records;
+        this.limits = limits;
         this.store = broker.store();
         this.topicSettings = broker.topicSettings();
         this.admission = broker.transactions().admission();
@@ -104,10 +108,13 @@ final class GroupLogWriter implements PartitionWriter {
         }
         Encoder body = GroupRecords.newEntry(endOffset, batch.sizeInBytes());
         long nextOffset = endOffset;
+        long growthBytes = 0;
         for (Record record : batch.records()) {
+            growthBytes += records.growthWith(record.key(), record.value());
             GroupRecords.addRecord(body, record.key(), record.value());
             nextOffset++;
         }
+        limits.checkGrowth(growthBytes);
         var append = new Append(
                 body.toBuffer(), nextOffset, header.isTransactional() ? requireNonNull(claims.remove(guard)) : null);
         store.enqueue(append);

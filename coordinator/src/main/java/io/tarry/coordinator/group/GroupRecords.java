@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.coordinator.group.generated.CoordinatorRecordType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +36,16 @@ import org.jspecify.annotations.Nullable;
  * serial number is the transaction's.
  */
 final class GroupRecords implements StateMachine {
-    /** About what a record takes on the heap beyond its bytes, here and in the coordinator. */
+    /** What a record counts for in {@code group.state.max.bytes}, beyond its bytes. */
     static final long RECORD_OVERHEAD_BYTES = 256;
+
+    // About the heap that a record takes here, in the coordinator and in a snapshot. The coordinator makes an object of
+    // each
+    // topic name and each partition number, so members and assignments take many times their size.
+    private static final long RECORD_HEAP_BYTES = 512;
+    private static final int OFFSET_HEAP_FACTOR = 4;
+    static final int CLASSIC_GROUP_HEAP_FACTOR = 12;
+    private static final int OTHER_HEAP_FACTOR = 32;
 
     static final int PENDING_PREFIX_BYTES = 2 * Long.BYTES;
 
@@ -45,8 +54,12 @@ final class GroupRecords implements StateMachine {
 
     /** A record. Its producer id is -1 unless it waits for a transaction's outcome. */
     record Stored(long offset, long producerId, Bytes key, Bytes value) {
-        long heapBytes() {
+        long stateBytes() {
             return RECORD_OVERHEAD_BYTES + key.get().length + value.get().length;
+        }
+
+        long heapBytes() {
+            return heapBytesOf(ByteBuffer.wrap(key.get()), value.get().length);
         }
     }
 
@@ -59,6 +72,7 @@ final class GroupRecords implements StateMachine {
     private final Map<Bytes, Stored> byKey = new ConcurrentHashMap<>();
     private final Map<Long, Pending> pendingByProducerId = new HashMap<>();
     private final Map<String, Integer> countByGroup = new ConcurrentHashMap<>();
+    private final AtomicLong stateBytes = new AtomicLong();
     private final AtomicLong heapBytes = new AtomicLong();
     private long endOffset;
 
@@ -112,8 +126,26 @@ final class GroupRecords implements StateMachine {
         return countByGroup.size();
     }
 
+    long stateBytes() {
+        return stateBytes.get();
+    }
+
     long heapBytes() {
         return heapBytes.get();
+    }
+
+    /** How much more heap the records would take with this one. With no value, it deletes the key. */
+    long growthWith(ByteBuffer key, @Nullable ByteBuffer value) {
+        Stored before = byKey.get(copy(key.duplicate()));
+        return (value == null ? 0 : heapBytesOf(key, value.remaining())) - (before == null ? 0 : before.heapBytes());
+    }
+
+    private static long heapBytesOf(ByteBuffer key, int valueBytes) {
+        short type = key.getShort(key.position());
+        int factor = type == CoordinatorRecordType.OFFSET_COMMIT.id()
+                ? OFFSET_HEAP_FACTOR
+                : type == CoordinatorRecordType.GROUP_METADATA.id() ? CLASSIC_GROUP_HEAP_FACTOR : OTHER_HEAP_FACTOR;
+        return RECORD_HEAP_BYTES + (long) OFFSET_HEAP_FACTOR * key.remaining() + (long) factor * valueBytes;
     }
 
     @Override
@@ -177,12 +209,14 @@ final class GroupRecords implements StateMachine {
             countByGroup.merge(groupIdOf(record.key()), 1, Integer::sum);
         }
         heapBytes.addAndGet(record.heapBytes() - (before == null ? 0 : before.heapBytes()));
+        stateBytes.addAndGet(record.stateBytes() - (before == null ? 0 : before.stateBytes()));
     }
 
     private void uncount(@Nullable Stored removed) {
         if (removed != null) {
             countByGroup.computeIfPresent(groupIdOf(removed.key()), (groupId, count) -> count == 1 ? null : count - 1);
             heapBytes.addAndGet(-removed.heapBytes());
+            stateBytes.addAndGet(-removed.stateBytes());
         }
     }
 

@@ -13,6 +13,7 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
+import io.tarry.store.memory.StateBudget;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
@@ -61,6 +63,9 @@ final class GroupSettings implements Configurable, StateMachine {
             .sorted()
             .toList();
 
+    /** About the heap that a group's settings take beside their text. Kafka's coordinator keeps every default beside them. */
+    private static final int GROUP_HEAP_BYTES = 8 * 1024;
+
     private static final int MAX_VALUE_CHARS = 255;
 
     private static final int MAX_ENTRY_BYTES = 8 * 1024;
@@ -73,12 +78,14 @@ final class GroupSettings implements Configurable, StateMachine {
     /** As they will be once all that is appended has committed. */
     private final Map<String, Map<String, String>> appended = new HashMap<>();
 
+    private final AtomicLong heapBytes = new AtomicLong();
     private boolean leading;
 
     GroupSettings(Store store, GroupsConfig config, Coordinator coordinator) {
         this.store = store;
         this.config = config;
         this.coordinator = coordinator;
+        store.stateBudget().register(StateBudget.Kind.GROUPS, heapBytes::get);
     }
 
     @Override
@@ -132,6 +139,8 @@ final class GroupSettings implements Configurable, StateMachine {
                         "As many groups have settings as max.groups allows, %d. Remove some, or raise that setting."
                                 .formatted(config.maxGroups()));
             }
+            long growth = heapBytes(groupId, settings) - heapBytes(groupId, appended.getOrDefault(groupId, Map.of()));
+            store.stateBudget().require(StateBudget.Kind.GROUPS, growth);
             if (!validateOnly) {
                 frame.add(
                         EntryKind.GROUP_SETTINGS,
@@ -140,6 +149,7 @@ final class GroupSettings implements Configurable, StateMachine {
                         new Encoder().putString(groupId).putStrings(settings).toBuffer());
                 frame.requireFlush();
                 put(appended, groupId, settings);
+                heapBytes.addAndGet(growth);
             }
             return settings;
         }));
@@ -149,6 +159,15 @@ final class GroupSettings implements Configurable, StateMachine {
         if (groupId.isEmpty() || groupId.length() > GroupLimits.MAX_ID_CHARS) {
             throw new InvalidRequestException("Name a group, in at most " + GroupLimits.MAX_ID_CHARS + " characters.");
         }
+    }
+
+    private static long heapBytes(String groupId, Map<String, String> settings) {
+        return settings.isEmpty()
+                ? 0
+                : GROUP_HEAP_BYTES
+                        + Stream.concat(Stream.of(groupId), settings.values().stream())
+                                .mapToLong(text -> StateBudget.textCost(text, 3))
+                                .sum();
     }
 
     /** Returns the settings in their standard spelling, which bounds their size. */
@@ -210,6 +229,9 @@ final class GroupSettings implements Configurable, StateMachine {
         leading = true;
         appended.clear();
         appended.putAll(committed);
+        heapBytes.set(appended.entrySet().stream()
+                .mapToLong(group -> heapBytes(group.getKey(), group.getValue()))
+                .sum());
         var existing = new HashMap<>(committed);
         coordinator.tell(embedded -> existing.forEach(embedded::groupConfigured));
     }

@@ -5,6 +5,7 @@ import io.tarry.broker.config.Configurable;
 import io.tarry.coordinator.share.Deliveries;
 import io.tarry.coordinator.share.ShareRules;
 import io.tarry.store.Store;
+import io.tarry.store.memory.StateBudget;
 
 /** The consumer groups of one broker. Create it before the broker starts, and close it before the broker. Thread-safe. */
 public final class Groups implements AutoCloseable {
@@ -20,15 +21,18 @@ public final class Groups implements AutoCloseable {
     public Groups(Broker broker, GroupsConfig config) {
         Store store = broker.store();
         var records = new GroupRecords();
-        var limits = new GroupLimits(config, records, broker.env().clock());
+        var limits = new GroupLimits(
+                config, records, store.stateBudget(), broker.env().clock());
+        var unsynced = new UnsyncedMembers(broker.env().clock());
+        store.stateBudget().register(StateBudget.Kind.GROUPS, () -> records.heapBytes() + unsynced.heapBytes());
         deliveries = new Deliveries(broker, config.value(ShareSettings.MAX_SESSIONS, Integer.class), this::rulesOf);
         coordinator = new Coordinator(
                 broker,
                 () -> new EmbeddedCoordinator(
-                        broker, config, new SharePersister(broker.topics(), deliveries.partitions())));
+                        broker, config, records, limits, new SharePersister(broker.topics(), deliveries.partitions())));
         shares = new ShareGroups(coordinator, limits);
         streams = new StreamsGroups(coordinator, limits, broker.topicAdmin());
-        membership = new Membership(coordinator, limits);
+        membership = new Membership(coordinator, limits, unsynced);
         offsets = new CommittedOffsets(coordinator, limits, broker.topics());
         admin = new GroupAdmin(coordinator);
         settings = new GroupSettings(store, config, coordinator);

@@ -4,8 +4,12 @@ import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
+import java.util.ArrayDeque;
 import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
 import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.kafka.server.util.timer.Timer;
@@ -28,17 +32,25 @@ final class Timeouts extends Agent implements Timer {
     private final Clock clock;
     private final long originNs;
     private final PriorityQueue<Timeout> byDueTime = new PriorityQueue<>(Comparator.comparingLong(Timeout::dueNs));
+    /**
+     * The time-outs of requests, which all have one delay and so come in order. A cancelled one still holds its request, which
+     * can be large. Requests end in about the order that they began, so here each is let go as soon as the next is added.
+     */
+    private final Deque<Timeout> ofRequests = new ArrayDeque<>();
+
+    private final long requestTimeoutMs;
     private int sweepAtSize = SMALLEST_SWEEP;
     private long wakeAtNs = IDLE;
     private Runner.Running running = () -> {};
 
-    Timeouts(Clock clock) {
+    Timeouts(Clock clock, long requestTimeoutMs) {
+        this.requestTimeoutMs = requestTimeoutMs;
         this.clock = clock;
         this.originNs = clock.monotonicNs();
     }
 
-    static Timeouts start(Environment env, Consumer<Throwable> onFailure) {
-        var timeouts = new Timeouts(env.clock());
+    static Timeouts start(Environment env, long requestTimeoutMs, Consumer<Throwable> onFailure) {
+        var timeouts = new Timeouts(env.clock(), requestTimeoutMs);
         timeouts.running = env.runner().start("group-timeouts", timeouts, onFailure);
         return timeouts;
     }
@@ -46,11 +58,14 @@ final class Timeouts extends Agent implements Timer {
     @Override
     public synchronized void add(TimerTask task) {
         long dueNs = nowNs() + Math.min(TimeUnit.MILLISECONDS.toNanos(Math.max(0, task.delayMs)), MAX_DELAY_NS);
-        byDueTime.add(new Timeout(dueNs, new TimerTaskEntry(task, TimeUnit.NANOSECONDS.toMillis(dueNs))));
-        // Each heartbeat and each commit cancels a time-out, and a cancelled one still holds on to its request.
-        if (byDueTime.size() >= sweepAtSize) {
-            byDueTime.removeIf(timeout -> timeout.entry().cancelled());
-            sweepAtSize = Math.max(SMALLEST_SWEEP, 2 * byDueTime.size());
+        dropCancelledAtFront(ofRequests);
+        Queue<Timeout> queue = task.delayMs == requestTimeoutMs ? ofRequests : byDueTime;
+        queue.add(new Timeout(dueNs, new TimerTaskEntry(task, TimeUnit.NANOSECONDS.toMillis(dueNs))));
+        // Each heartbeat cancels the time-out of a session, and starts another.
+        if (size() >= sweepAtSize) {
+            List.of(ofRequests, byDueTime)
+                    .forEach(each -> each.removeIf(timeout -> timeout.entry().cancelled()));
+            sweepAtSize = Math.max(SMALLEST_SWEEP, 2 * size());
         }
         if (dueNs < wakeAtNs) {
             wakeAtNs = dueNs;
@@ -62,10 +77,8 @@ final class Timeouts extends Agent implements Timer {
     public long work() {
         TimerTask due;
         synchronized (this) {
-            Timeout first;
-            while ((first = byDueTime.peek()) != null && first.entry().cancelled()) {
-                byDueTime.remove();
-            }
+            Queue<Timeout> queue = queueThatIsDueFirst();
+            Timeout first = queue.peek();
             if (first == null) {
                 wakeAtNs = IDLE;
                 return IDLE;
@@ -75,10 +88,27 @@ final class Timeouts extends Agent implements Timer {
             if (leftNs > 0) {
                 return leftNs;
             }
-            due = byDueTime.remove().entry().timerTask;
+            due = queue.remove().entry().timerTask;
         }
         due.run();
         return BUSY;
+    }
+
+    private Queue<Timeout> queueThatIsDueFirst() {
+        dropCancelledAtFront(ofRequests);
+        dropCancelledAtFront(byDueTime);
+        return byDueTime.isEmpty()
+                        || (!ofRequests.isEmpty()
+                                && ofRequests.element().dueNs()
+                                        < byDueTime.element().dueNs())
+                ? ofRequests
+                : byDueTime;
+    }
+
+    private static void dropCancelledAtFront(Queue<Timeout> queue) {
+        while (!queue.isEmpty() && queue.element().entry().cancelled()) {
+            queue.remove();
+        }
     }
 
     private long nowNs() {
@@ -92,7 +122,7 @@ final class Timeouts extends Agent implements Timer {
 
     @Override
     public synchronized int size() {
-        return byDueTime.size();
+        return ofRequests.size() + byDueTime.size();
     }
 
     @Override

@@ -106,7 +106,9 @@ final class Chores extends Agent {
                     }
                 } else if (!(Errors.maybeUnwrapException(failure) instanceof ApiException)
                         && !(Errors.maybeUnwrapException(failure) instanceof RejectedExecutionException)) {
-                    broker.store().fail(Errors.maybeUnwrapException(failure));
+                    broker.store()
+                            .internalErrors()
+                            .report("The upkeep of a share group", Errors.maybeUnwrapException(failure));
                 }
             });
         }

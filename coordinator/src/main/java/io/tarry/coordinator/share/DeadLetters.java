@@ -9,6 +9,7 @@ import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.store.Priority;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.Frame;
 import io.tarry.store.record.Batch;
@@ -19,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
  */
 final class DeadLetters {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
-    private static final long WARNING_INTERVAL_NS = TimeUnit.MINUTES.toNanos(1);
+
     private static final int MAX_LETTERS = 256;
 
     /** Letters are added until they take this much. */
@@ -48,12 +48,12 @@ final class DeadLetters {
 
     private final Broker broker;
     private final SharePartitions partitions;
-    private long nextWarningNs;
+    private final ThrottledLog waitingLog;
 
     DeadLetters(Broker broker, SharePartitions partitions) {
         this.broker = broker;
         this.partitions = partitions;
-        nextWarningNs = broker.env().clock().monotonicNs();
+        waitingLog = new ThrottledLog(LOG, broker.env().clock()::monotonicNs);
     }
 
     /** May wait for the disk. Completes with whether it finished any record. */
@@ -159,14 +159,10 @@ final class DeadLetters {
         return fits || original == null ? batch : letter(share, dead, null, target);
     }
 
-    private synchronized void warn(SharePartition share, String remedy) {
-        long nowNs = broker.env().clock().monotonicNs();
-        if (nowNs - nextWarningNs >= 0) {
-            nextWarningNs = nowNs + WARNING_INTERVAL_NS;
-            LOG.warn(
-                    "Dead letters of the share group {} are waiting. {}",
-                    share.key().groupId(),
-                    remedy);
-        }
+    private void warn(SharePartition share, String remedy) {
+        waitingLog.warn(
+                "Dead letters of the share group {} are waiting. {}",
+                share.key().groupId(),
+                remedy);
     }
 }

@@ -42,8 +42,9 @@ public final class Deliveries implements AutoCloseable {
         this.broker = broker;
         this.rulesOfGroup = rulesOfGroup;
         var log = new ShareLog();
-        partitions = new SharePartitions(broker, log);
-        sessions = new Sessions(maxSessions, this::lost);
+        var memory = new ShareMemory(broker.store().stateBudget());
+        partitions = new SharePartitions(broker, log, memory);
+        sessions = new Sessions(maxSessions, memory, this::lost);
         chores = new Chores(broker, partitions, rulesOfGroup);
         broker.store().addStateMachine(log);
         broker.store().addStateMachine(partitions);

@@ -15,10 +15,14 @@ final class Session {
     private final String memberId;
     private final Set<PartitionId> fetched = new LinkedHashSet<>();
     private final Set<SharePartition> acquiredFrom = new HashSet<>();
+    private final ShareMemory memory;
+    private long countedBytes;
+    private boolean closed;
     private int nextEpoch;
     private int turn;
 
-    Session(String groupId, String memberId) {
+    Session(String groupId, String memberId, ShareMemory memory) {
+        this.memory = memory;
         this.groupId = groupId;
         this.memberId = memberId;
     }
@@ -34,6 +38,7 @@ final class Session {
     /** Begins again with no partitions. As in Kafka, the member keeps its locks. */
     synchronized void restart() {
         fetched.clear();
+        recount();
         acquiredFrom.removeIf(SharePartition::isRetired);
         nextEpoch = ShareRequestMetadata.nextEpoch(ShareRequestMetadata.INITIAL_EPOCH);
     }
@@ -47,8 +52,12 @@ final class Session {
 
     /** Returns the partitions to fetch. They take turns at being first, so that a busy one cannot starve the rest. */
     synchronized List<PartitionId> update(ShareQuery query) {
+        memory.requireForSession(
+                query.added().stream().filter(id -> !fetched.contains(id)).count()
+                        * ShareMemory.SESSION_PARTITION_BYTES);
         fetched.addAll(query.added());
         query.forgotten().forEach(fetched::remove);
+        recount();
         var all = new ArrayList<>(fetched);
         Collections.rotate(all, -turn++);
         return all;
@@ -56,6 +65,18 @@ final class Session {
 
     synchronized void forget(PartitionId id) {
         fetched.remove(id);
+        recount();
+    }
+
+    synchronized void close() {
+        closed = true;
+        recount();
+    }
+
+    private void recount() {
+        long bytes = closed ? 0 : (long) fetched.size() * ShareMemory.SESSION_PARTITION_BYTES;
+        memory.add(bytes - countedBytes);
+        countedBytes = bytes;
     }
 
     synchronized void acquiredFrom(SharePartition share) {

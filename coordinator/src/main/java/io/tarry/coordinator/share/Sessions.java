@@ -17,13 +17,15 @@ final class Sessions {
     private record Open(Session session, CompletionStage<?> connection) {}
 
     private final int maxSessions;
+    private final ShareMemory memory;
     private final Consumer<Session> onLost;
     private final Map<Member, Open> byMember = new HashMap<>();
 
     /** Each is watched once, however many sessions come and go on it. */
     private final Set<CompletionStage<?>> connections = new HashSet<>();
 
-    Sessions(int maxSessions, Consumer<Session> onLost) {
+    Sessions(int maxSessions, ShareMemory memory, Consumer<Session> onLost) {
+        this.memory = memory;
         this.maxSessions = maxSessions;
         this.onLost = onLost;
     }
@@ -37,7 +39,8 @@ final class Sessions {
                     "The broker has its group.share.max.share.sessions of %d. Close some workers, or raise that setting."
                             .formatted(maxSessions));
         }
-        Session session = before == null ? new Session(request.groupId(), request.memberId()) : before.session();
+        Session session =
+                before == null ? new Session(request.groupId(), request.memberId(), memory) : before.session();
         session.restart();
         byMember.put(member, new Open(session, connection));
         if (connections.add(connection)) {
@@ -53,7 +56,9 @@ final class Sessions {
         if (open == null) {
             throw Errors.SHARE_SESSION_NOT_FOUND.exception();
         }
-        if (!request.closesSession()) {
+        if (request.closesSession()) {
+            open.session().close();
+        } else {
             open.session().advance(request.epoch());
         }
         return open.session();
@@ -66,6 +71,7 @@ final class Sessions {
                 .map(Open::session)
                 .toList();
         lost.forEach(session -> byMember.remove(new Member(session.groupId(), session.memberId())));
+        lost.forEach(Session::close);
         return lost;
     }
 }

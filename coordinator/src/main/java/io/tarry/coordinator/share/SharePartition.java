@@ -33,11 +33,16 @@ final class SharePartition {
     /** With this many runs waiting, ready or dead, no new record is handed out. Each takes about 250 bytes of heap. */
     static final int MAX_BACKLOG_RUNS = 250_000;
 
+    /** With fewer runs than this, a partition hands out new records even if other share partitions fill the heap's budget. */
+    private static final int GUARANTEED_RUNS = 2;
+
     static final long NONE = Long.MAX_VALUE;
 
     private final ShareKey key;
     private final Partition partition;
     private final Clock clock;
+    private final ShareMemory memory;
+    private long countedBytes;
     private final Runs held = new Runs();
     private final Runs waiting = new Runs();
     private final Runs ready = new Runs();
@@ -60,13 +65,28 @@ final class SharePartition {
     private volatile boolean retired;
 
     /** @param clock the one that delays follow */
-    SharePartition(ShareKey key, Partition partition, ShareProgress progress, Clock clock) {
+    SharePartition(ShareKey key, Partition partition, ShareProgress progress, Clock clock, ShareMemory memory) {
+        this.memory = memory;
         this.key = key;
         this.partition = partition;
         this.clock = clock;
         nextOffset = progress.nextOffset();
         open = nextOffset != ShareProgress.NOT_STARTED;
         progress.unfinished().forEach(this::place);
+        recount();
+    }
+
+    private synchronized void recount() {
+        long bytes = retired
+                ? 0
+                : ShareMemory.partitionBytes(key.groupId())
+                        + (long) (held.size() + backlogRuns()) * ShareMemory.RUN_BYTES;
+        memory.add(bytes - countedBytes);
+        countedBytes = bytes;
+    }
+
+    private int backlogRuns() {
+        return byRetryTime.size() + ready.size() + dead.size() + skipped.size();
     }
 
     ShareKey key() {
@@ -103,6 +123,7 @@ final class SharePartition {
 
     synchronized void retire() {
         retired = true;
+        recount();
         wakeFetches();
     }
 
@@ -157,7 +178,9 @@ final class SharePartition {
         if (hasRoom && retry != null) {
             return retry.between(Math.max(from, retry.first()), retry.end());
         }
-        if (hasRoom && byRetryTime.size() + ready.size() + dead.size() + skipped.size() < MAX_BACKLOG_RUNS) {
+        if (hasRoom
+                && backlogRuns() < MAX_BACKLOG_RUNS
+                && (held.size() + backlogRuns() < GUARANTEED_RUNS || memory.hasRoomForRun())) {
             return nextOffset < from ? null : Run.undelivered(nextOffset, NONE);
         }
         wasFull = true;
@@ -187,6 +210,7 @@ final class SharePartition {
         ready.cut(first, taken.end());
         nextOffset = Math.max(nextOffset, taken.end());
         held.add(taken);
+        recount();
         return taken;
     }
 
@@ -197,6 +221,7 @@ final class SharePartition {
         if (first <= nextOffset && nextOffset < end) {
             skipped.add(Run.done(nextOffset, end));
             nextOffset = end;
+            recount();
         }
     }
 
@@ -316,6 +341,7 @@ final class SharePartition {
     }
 
     private Collection<Run> settled(Runs changed) {
+        recount();
         if (wasFull) {
             wasFull = false;
             wakeFetches();

@@ -31,11 +31,13 @@ public final class SharePartitions implements StateMachine {
 
     private final Broker broker;
     private final ShareLog log;
+    private final ShareMemory memory;
 
     /** Changed only on the writer thread, and empty on a follower. */
     private final Map<ShareKey, SharePartition> live = new ConcurrentHashMap<>();
 
-    SharePartitions(Broker broker, ShareLog log) {
+    SharePartitions(Broker broker, ShareLog log, ShareMemory memory) {
+        this.memory = memory;
         this.broker = broker;
         this.log = log;
     }
@@ -47,11 +49,11 @@ public final class SharePartitions implements StateMachine {
             changes.entrySet()
                     .removeIf(each -> !each.getKey().acceptsWrites()
                             || (each.getValue() == ShareProgress.NOT_STARTED && has(groupId, each.getKey())));
-            if (live.size()
-                            + changes.keySet().stream()
-                                    .filter(each -> !has(groupId, each))
-                                    .count()
-                    > MAX_PARTITIONS) {
+            long added = changes.keySet().stream()
+                    .filter(each -> !has(groupId, each))
+                    .count();
+            memory.requireForPartitions(added * ShareMemory.partitionBytes(groupId));
+            if (live.size() + added > MAX_PARTITIONS) {
                 throw new PolicyViolationException(
                         "Share groups may read %d partitions between them. Delete a group, or its offsets."
                                 .formatted(MAX_PARTITIONS));
@@ -121,6 +123,7 @@ public final class SharePartitions implements StateMachine {
             if (share.isRetired() || !share.partition().acceptsWrites()) {
                 throw new InvalidRecordStateException("The topic or the group's offsets have been deleted or reset.");
             }
+            frame.beginChanges();
             Collection<Run> changed = change.apply(frame);
             ShareLog.addProgress(frame, share.key(), share.startOffset(), changed);
             return changed;
@@ -132,7 +135,8 @@ public final class SharePartitions implements StateMachine {
     }
 
     private void create(ShareKey key, Partition partition, ShareProgress progress) {
-        SharePartition replaced = live.put(key, new SharePartition(key, partition, progress, broker.delayClock()));
+        SharePartition replaced =
+                live.put(key, new SharePartition(key, partition, progress, broker.delayClock(), memory));
         if (replaced != null) {
             replaced.retire();
         }

@@ -13,6 +13,7 @@ import io.tarry.store.env.Environment;
 import io.tarry.store.env.LocalDisk;
 import io.tarry.store.env.Runner;
 import io.tarry.store.env.ThreadRunner;
+import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.testing.ManualClock;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -41,6 +42,9 @@ final class Node implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofSeconds(60);
     static final Caller CALLER = new Caller("test", InetAddress.getLoopbackAddress(), 0, 9);
 
+    /** Among the settings: the size of the heap that the broker divides. */
+    static final String HEAP = "heap.bytes";
+
     private final Path folder;
     private final Map<String, String> settings = new HashMap<>(Map.of("log.segment.bytes", "" + (1 << 20)));
     private final AtomicLong elapsedNs = new AtomicLong();
@@ -60,7 +64,14 @@ final class Node implements AutoCloseable {
     }
 
     private void open() {
-        broker = new Broker(folder, new BrokerConfig(settings), new Environment(clock(), disk(), runner()));
+        broker = new Broker(
+                folder,
+                new BrokerConfig(settings),
+                new Environment(
+                        clock(),
+                        disk(),
+                        runner(),
+                        new HeapLimits(Long.parseLong(settings.getOrDefault(HEAP, "" + (4L << 30))))));
         groups = new Groups(broker, new GroupsConfig(settings));
         broker.start();
     }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class TimeoutsTest {
     private final ManualClock clock = new ManualClock();
-    private final Timeouts timeouts = new Timeouts(clock);
+    private final Timeouts timeouts = new Timeouts(clock, 5000);
     private final List<Long> fired = new ArrayList<>();
 
     @Test

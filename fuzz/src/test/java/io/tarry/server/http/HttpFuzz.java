@@ -13,6 +13,7 @@ import io.tarry.coordinator.group.GroupsConfig;
 import io.tarry.protocol.Traffic;
 import io.tarry.protocol.login.Entrance;
 import io.tarry.store.env.Environment;
+import io.tarry.store.memory.ByteBudget;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -40,7 +41,12 @@ public final class HttpFuzz {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker, groups, folder)));
             var services =
                     new Services(broker, groups, new Traffic(), broker.env().clock());
-            return Router.of(services, new Gate(List.of()), new Doorman(Entrance.OPEN, broker.access()), Runnable::run);
+            return Router.of(
+                    services,
+                    new Gate(List.of()),
+                    new Doorman(Entrance.OPEN, broker.access()),
+                    Runnable::run,
+                    Runnable::run);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -63,7 +69,7 @@ public final class HttpFuzz {
 
     public static void fuzzerTestOneInput(byte[] input) {
         var channel = new EmbeddedChannel();
-        HttpApi.addHandlers(channel, ROUTER);
+        HttpApi.addHandlers(channel, ROUTER, new ByteBudget(HttpApi.MAX_BODY_BYTES), HttpApi.MAX_BODY_BYTES);
         try {
             channel.writeInbound(Unpooled.wrappedBuffer(input));
             for (ByteBuf sent; (sent = channel.readOutbound()) != null; sent.release()) {

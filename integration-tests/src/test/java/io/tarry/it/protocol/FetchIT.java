@@ -135,4 +135,22 @@ class FetchIT {
                 Fetched.partitions(consumer.receive(FetchResponseData.class)).get(0);
         assertThat(Errors.forCode(partition.errorCode()).exception()).isInstanceOf(InvalidMetadataException.class);
     }
+
+    @Test
+    void oneAnswerHoldsNoMoreThanTheClientsQuotaAllowsAtOnce() {
+        try (var own = new Tarry().start();
+                var ownClients = new Clients(own);
+                var reader = new Wire(own)) {
+            Topic full = ownClients.newTopic(1);
+            for (int i = 0; i < 100; i++) {
+                reader.append(full, Batch.of("x".repeat(9_000)));
+            }
+            ownClients.setQuota("client-id", "wire", "consumer_byte_rate", 10_000);
+
+            FetchResponseData answer = reader.fetch(fetch(full, atOffset(0, 0)));
+
+            assertThat(Fetched.values(answer)).hasSizeBetween(1, 12);
+            assertThat(answer.throttleTimeMs()).isLessThanOrEqualTo(11_000);
+        }
+    }
 }

@@ -441,6 +441,8 @@ class LoginIT {
                 "POST /api/clock/advance?by=1s 403",
                 "GET /api/delayed 403",
                 "GET /api/delayed/stats 403",
+                "GET /api/delayed/damaged 403",
+                "POST /api/delayed/damaged/drop?handle=0-0 403",
                 "GET /api/delayed/timeline 403",
                 "GET /api/delayed?topic=other 403",
                 "GET /api/delayed/record?topic=other&id=1 403",

@@ -237,7 +237,7 @@ class RightsIT {
             assertThat(root.recordCount(topic)).as("one from each").isEqualTo(2);
             assertThat(reading.fetch(Requests.fetch(topic, Requests.atOffset(0, 0)))
                             .throttleTimeMs())
-                    .isBetween(1_999_000, 2_003_000);
+                    .isBetween(999_000, 1_002_000);
         }
     }
 

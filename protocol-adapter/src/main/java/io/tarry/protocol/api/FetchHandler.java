@@ -51,7 +51,13 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         // A follower that has lost its leader would serve nothing new, and keep the client from looking elsewhere.
         boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
         int preferredNode = takesFollower && broker.store().isLeading() ? followerIn(rack, request) : NO_NODE;
-        FetchQuery query = toQuery(request.body(), request.version(), takesFollower, preferredNode != NO_NODE);
+        FetchQuery query = toQuery(
+                request.body(),
+                request.version(),
+                takesFollower,
+                preferredNode != NO_NODE,
+                Throttle.limitFetch(
+                        broker.access().quotas(), request, request.body().maxBytes()));
         PendingFetch fetch;
         try {
             fetch = broker.fetches().start(query, Checked.rightsOf(request), request.eventLoop());
@@ -87,7 +93,8 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 : near.get(0).id();
     }
 
-    private static FetchQuery toQuery(FetchRequestData body, short version, boolean takesFollower, boolean redirected) {
+    private static FetchQuery toQuery(
+            FetchRequestData body, short version, boolean takesFollower, boolean redirected, int maxBytes) {
         var positions = new ArrayList<FetchQuery.Position>();
         for (FetchTopic topic : body.topics()) {
             for (FetchPartition partition : topic.partitions()) {
@@ -114,7 +121,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 redirected,
                 body.maxWaitMs(),
                 body.minBytes(),
-                body.maxBytes(),
+                maxBytes,
                 positions,
                 forgotten);
     }

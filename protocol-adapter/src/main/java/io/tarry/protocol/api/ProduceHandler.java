@@ -74,7 +74,10 @@ record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
         if (request.body().acks() >= 0) {
             appends.forEach(Append::answerWithoutMajority);
         }
-        appends.forEach(broker.appends()::submit);
+        CompletableFuture<?> queued = broker.appends().submit(appends);
+        if (!queued.isDone()) {
+            request.pauseConnectionUntil(queued);
+        }
         return answer.whenComplete(Throttle.charge(broker.access().quotas(), Quotas.PRODUCE, request, bytes));
     }
 

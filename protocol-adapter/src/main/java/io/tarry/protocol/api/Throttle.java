@@ -16,4 +16,13 @@ public final class Throttle {
         }
         return waitMs;
     }
+
+    /** Lowers the size that a fetch asks for to what its quota allows at once, so that one answer cannot cost minutes of waiting. */
+    public static int limitFetch(Quotas quotas, Request<?> request, int askedBytes) {
+        return quotas.isEmpty()
+                ? askedBytes
+                : Math.min(
+                        askedBytes,
+                        quotas.burstBytes(Quotas.FETCH, request.principal().getName(), request.clientId()));
+    }
 }

@@ -1,5 +1,6 @@
 package io.tarry.protocol.login;
 
+import io.tarry.store.env.ThrottledLog;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -10,12 +11,11 @@ import org.jose4j.jwt.MalformedClaimException;
 import org.jose4j.jwt.consumer.InvalidJwtException;
 import org.jose4j.jwt.consumer.JwtConsumer;
 import org.jose4j.jwt.consumer.JwtConsumerBuilder;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks signed JSON web tokens. Thread-safe. */
 final class Tokens {
-    private static final Logger LOG = LoggerFactory.getLogger(Tokens.class);
+    private final ThrottledLog refusedLog = new ThrottledLog(LoggerFactory.getLogger(Tokens.class), System::nanoTime);
 
     private final JwtConsumer checks;
     private final String subjectClaim;
@@ -48,7 +48,7 @@ final class Tokens {
                             token, Set.of(), claims.getExpirationTime().getValueInMillis(), subject, null));
         } catch (InvalidJwtException e) {
             // Its messages quote the token.
-            LOG.debug(
+            refusedLog.warn(
                     "A token was refused, with jose4j's error codes {}.",
                     e.getErrorDetails().stream()
                             .map(error -> error.getErrorCode())

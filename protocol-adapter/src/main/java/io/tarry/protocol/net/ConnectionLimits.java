@@ -19,7 +19,9 @@ public final class ConnectionLimits {
     /** Unless it throws, {@link #leave} must follow. */
     public synchronized void enter(InetAddress address) throws BadInputException {
         if (inAll >= maxInAll) {
-            throw new BadInputException("the broker has %d connections. To allow more, raise max.connections.", inAll);
+            throw new BadInputException(
+                    "the broker has %d connections. Each needs 64 KiB of its heap. To allow more, raise max.connections.",
+                    inAll);
         }
         if (byAddress.getOrDefault(address, 0) >= maxPerAddress) {
             throw new BadInputException(

@@ -7,6 +7,7 @@ import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketProtocolFamily;
+import io.tarry.store.env.ThrottledLog;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
@@ -23,6 +24,7 @@ public final class ListeningSocket implements AutoCloseable {
 
     private final ServerSocketChannel channel;
     private final int sendBufferBytes;
+    private final ThrottledLog droppedLog = new ThrottledLog(LOG, System::nanoTime);
 
     private ListeningSocket(ServerSocketChannel channel, int sendBufferBytes) {
         this.channel = channel;
@@ -65,7 +67,8 @@ public final class ListeningSocket implements AutoCloseable {
                     configure(accepted);
                     onAccept.accept(accepted);
                 } catch (RuntimeException e) {
-                    LOG.debug("Dropped a connection that ended as it was accepted.", e);
+                    droppedLog.warn(
+                            "Dropped a connection on port {} that could not be set up: {}", port(), e.toString());
                     accepted.unsafe().closeForcibly();
                 }
             }

@@ -3,6 +3,7 @@ package io.tarry.protocol.net;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelOutboundBuffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 
@@ -25,6 +26,9 @@ public final class Outbox {
 
     private static final int MAX_GATHERED_BYTES = 64 * 1024;
 
+    /** About the heap that a part takes beside its bytes. */
+    private static final int PART_HEAP_BYTES = 80;
+
     private final Channel channel;
     private final ArrayDeque<ByteBuffer> parts = new ArrayDeque<>();
     private final ArrayDeque<Mark> marks = new ArrayDeque<>();
@@ -33,6 +37,10 @@ public final class Outbox {
 
     private long addedBytes;
     private long sentBytes;
+    private long partsHeapBytes;
+
+    /** At least as much as has been copied into buffers that the channel has yet to send. */
+    private long gatheredBytes;
 
     private record Mark(long atByte, Runnable action) {}
 
@@ -45,6 +53,7 @@ public final class Outbox {
         if (part.hasRemaining()) {
             parts.add(part);
             addedBytes += part.remaining();
+            partsHeapBytes += heapBytesOf(part);
         }
     }
 
@@ -56,6 +65,19 @@ public final class Outbox {
     /** Whether the peer must read before more is added. */
     public boolean isBackedUp() {
         return addedBytes - sentBytes >= BACKLOG_BYTES || (!channel.isWritable() && channel.isOpen());
+    }
+
+    /** About the memory that what is unsent takes. The bytes of the mapped log take none. */
+    public long memoryBytes() {
+        if (gatheredBytes > 0) {
+            ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();
+            gatheredBytes = unsent == null ? 0 : Math.min(gatheredBytes, unsent.totalPendingWriteBytes());
+        }
+        return partsHeapBytes + gatheredBytes;
+    }
+
+    private static long heapBytesOf(ByteBuffer part) {
+        return PART_HEAP_BYTES + (part.isDirect() ? 0L : part.remaining());
     }
 
     /**
@@ -106,6 +128,7 @@ public final class Outbox {
             consume(part, length);
             at += length;
         }
+        gatheredBytes += size;
         return gathered.writerIndex(size);
     }
 
@@ -124,13 +147,14 @@ public final class Outbox {
         sentBytes += length;
         firstPartSentBytes += length;
         if (firstPartSentBytes == firstPart.remaining()) {
-            parts.remove();
+            partsHeapBytes -= heapBytesOf(parts.remove());
             firstPartSentBytes = 0;
         }
     }
 
     private void dropAll() {
         parts.clear();
+        partsHeapBytes = 0;
         firstPartSentBytes = 0;
         sentBytes = addedBytes;
         while (!marks.isEmpty()) {

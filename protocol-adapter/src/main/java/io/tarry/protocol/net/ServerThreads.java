@@ -3,7 +3,6 @@ package io.tarry.protocol.net;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.EventLoop;
 import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
@@ -34,14 +33,14 @@ public final class ServerThreads implements AutoCloseable {
 
     private final boolean epoll = Epoll.isAvailable();
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
-    private final List<EventLoop> loops = new ArrayList<>();
+    private final List<NetworkLoop> loops = new ArrayList<>();
     private final ExecutorService worker = Executors.newSingleThreadExecutor(named("tarry-request-worker"));
     private final AtomicInteger turn = new AtomicInteger();
 
     public ServerThreads(int loopCount) {
         IoHandlerFactory io = epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory();
         for (int i = 0; i < loopCount; i++) {
-            loops.add(new SingleThreadIoEventLoop(null, named("tarry-network-" + i), io));
+            loops.add(new NetworkLoop("tarry-network-" + i, io, threads::add));
         }
     }
 
@@ -93,6 +92,9 @@ public final class ServerThreads implements AutoCloseable {
         try {
             for (Thread thread : threads) {
                 thread.join(STOP_TIMEOUT_MS);
+            }
+            for (NetworkLoop loop : loops) {
+                loop.stopStandby().join(STOP_TIMEOUT_MS);
             }
         } catch (InterruptedException e) {
             interrupted = true;

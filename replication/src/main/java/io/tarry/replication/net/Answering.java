@@ -7,6 +7,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.env.ThrottledLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -14,21 +15,21 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Answers the calls that come on one connection. Owned by its event loop. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
 final class Answering extends SimpleChannelInboundHandler<Envelope> {
-    private static final Logger LOG = LoggerFactory.getLogger(Answering.class);
+
     private static final long GREETING_SECONDS = 10;
 
     private final Identity self;
+    private final ThrottledLog failures;
     private final Envelope.Reader reader;
     private final Function<Identity, Session> sessions;
     private @Nullable Session session;
 
-    Answering(Identity self, Envelope.Reader reader, Function<Identity, Session> sessions) {
+    Answering(Identity self, Envelope.Reader reader, Function<Identity, Session> sessions, ThrottledLog failures) {
+        this.failures = failures;
         this.self = self;
         this.reader = reader;
         this.sessions = sessions;
@@ -80,7 +81,9 @@ final class Answering extends SimpleChannelInboundHandler<Envelope> {
             Envelope.write(channel, Kind.ANSWER, callId, body);
         } else {
             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-            LOG.debug("Refused a call from {}.", channel.remoteAddress(), cause);
+            if (!(cause instanceof IOException)) { // The caller reports the others, which are ordinary refusals.
+                failures.error("A call from {} failed unexpectedly.", channel.remoteAddress(), cause);
+            }
             Envelope.write(
                     channel,
                     Kind.REFUSAL,
@@ -102,8 +105,7 @@ final class Answering extends SimpleChannelInboundHandler<Envelope> {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        LOG.debug(
-                "Closing the connection from {}.", context.channel().remoteAddress(), cause); // The caller reports it.
+        failures.warn("Closing the connection from {}: {}", context.channel().remoteAddress(), cause.toString());
         context.close();
     }
 }

@@ -22,5 +22,7 @@ public enum Kind {
     ADD_MEMBER,
     REMOVE_MEMBER,
     /** A client's request, which only the leader can answer. */
-    FORWARD
+    FORWARD,
+    /** Asks for entries that are damaged on the caller's disk. */
+    READ_ENTRIES
 }

@@ -195,7 +195,10 @@ public final class Link {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            LOG.debug("Lost the connection to node {}.", peer.id(), cause);
+            if (!(cause instanceof IOException)) {
+                LOG.warn("Closing the connection to node {} after a failure.", peer.id(), cause);
+            }
+            // The node reports a peer that stays out of touch, with this reason.
             lastFailure = String.valueOf(cause.getMessage());
             context.close();
         }

@@ -18,6 +18,7 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tarry.store.env.Runner;
+import io.tarry.store.env.ThrottledLog;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -28,6 +29,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** One node's cluster port, and its connections to the others'. Thread-safe. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed close has no remedy.
@@ -43,6 +45,8 @@ public final class Network implements AutoCloseable {
         LOG
     }
 
+    private final ThrottledLog answerFailures =
+            new ThrottledLog(LoggerFactory.getLogger(Network.class), System::nanoTime);
     private final Identity identity;
     private final @Nullable Tls tls;
     private final EventLoopGroup answering = newLoop("in");
@@ -105,7 +109,7 @@ public final class Network implements AutoCloseable {
             channel.pipeline().addLast(tls.server().newHandler(channel.alloc()));
         }
         var reader = new Envelope.Reader();
-        channel.pipeline().addLast(reader, new Answering(identity, reader, sessions));
+        channel.pipeline().addLast(reader, new Answering(identity, reader, sessions, answerFailures));
     }
 
     /** A link that has yet to be {@linkplain Link#mend made}. */

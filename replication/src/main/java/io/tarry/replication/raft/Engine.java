@@ -250,7 +250,9 @@ public final class Engine implements AutoCloseable {
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             } catch (IllegalStateException stopping) {
-                LOG.debug("Elected while stopping.", stopping);
+                LOG.info(
+                        "This node was elected while it was stopping, and does not take the lead: {}",
+                        stopping.getMessage());
             }
             depose();
         }

@@ -65,14 +65,22 @@ public record CancelEntry(ByteBuffer body) {
 
     /** Null if it names a handle. */
     public @Nullable ByteBuffer id() {
-        return switch (reason()) {
-            case CANCEL_ID, REPLACE_ID -> body.slice(TARGET_AT, body.limit() - TARGET_AT);
-            case CANCEL_HANDLE, RELEASE_HANDLE -> null;
-        };
+        return namesHandle() ? null : body.slice(TARGET_AT, body.limit() - TARGET_AT);
     }
 
     public TimerHandle handle() {
         return new TimerHandle(body.getInt(TARGET_AT), body.getLong(TARGET_AT + Integer.BYTES));
+    }
+
+    /** Whether it names a handle, rather than an id. The body need not be intact. */
+    @SuppressWarnings("EnumOrdinal")
+    public boolean namesHandle() {
+        return body.get(REASON_AT) > Reason.REPLACE_ID.ordinal();
+    }
+
+    /** Whether it names this id. The body need not be intact. */
+    public boolean namesId(int topic, ByteBuffer id) {
+        return body.limit() > TARGET_AT && topic() == topic && id.equals(id());
     }
 
     /** The same entry, on the heap. */

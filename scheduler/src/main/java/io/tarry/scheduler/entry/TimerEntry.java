@@ -1,6 +1,5 @@
 package io.tarry.scheduler.entry;
 
-import io.tarry.scheduler.header.DelayHeaders;
 import io.tarry.scheduler.header.DelayedContent;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.codec.Checksum;
@@ -48,6 +47,9 @@ public record TimerEntry(ByteBuffer body) {
     /** The partition that held records go to, and the codec that they came in. */
     public record Address(int topic, int partition, CompressionType codec) {}
 
+    /** When a record is due, its queue of the schedule topic, and its id if it has one. */
+    public record Schedule(long dueMs, int queue, @Nullable ByteBuffer id) {}
+
     public static TimerEntry of(Entry entry) {
         return new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
     }
@@ -55,7 +57,7 @@ public record TimerEntry(ByteBuffer body) {
     /** Returns the checked entry at a position, valid until the lease is closed, or null if it has been cleaned away. */
     public static @Nullable TimerEntry read(CommitLog log, long position, Lease lease) throws DamagedFileException {
         ByteBuffer body = log.read(position, lease);
-        if (body != null && (body.limit() < FIXED_BYTES || !new TimerEntry(body).isIntact())) {
+        if (body != null && !new TimerEntry(body).isIntact()) {
             throw log.damageAt(position);
         }
         return body == null ? null : new TimerEntry(body);
@@ -68,15 +70,29 @@ public record TimerEntry(ByteBuffer body) {
         return read(log, position, lease);
     }
 
-    /** Writes the record whose headers have just been read, for {@link #place} to complete. */
-    public static void write(Encoder out, Address address, DelayHeaders headers, RecordCursor record, long timestamp) {
+    /** The same, copied to the heap. */
+    public static @Nullable TimerEntry copyAt(CommitLog log, long position) throws DamagedFileException {
+        try (var lease = new Lease()) {
+            TimerEntry mapped = readAlone(log, position, lease);
+            return mapped == null ? null : mapped.copy();
+        }
+    }
+
+    /** What a damaged entry says of itself, or null if not even that can be read. */
+    public static @Nullable Timer readUnchecked(CommitLog log, long position) {
+        ByteBuffer start = log.salvage(position, FIXED_BYTES);
+        return start.limit() < FIXED_BYTES ? null : new TimerEntry(start).timer(position);
+    }
+
+    /** Writes a record, for {@link #place} to complete. */
+    public static void write(Encoder out, Address address, Schedule schedule, RecordCursor record, long timestamp) {
         int at = out.size();
-        out.putLong(0).putLong(0).putInt(0).putLong(headers.dueMs()).putLong(timestamp);
+        out.putLong(0).putLong(0).putInt(0).putLong(schedule.dueMs()).putLong(timestamp);
         out.putInt(address.topic())
                 .putInt(address.partition())
-                .putByte(headers.queue())
+                .putByte(schedule.queue())
                 .putByte(address.codec().id);
-        ByteBuffer id = headers.id();
+        ByteBuffer id = schedule.id();
         out.putShort((short) (id == null ? 0 : EXTRA_HEADER_BYTES + id.limit()));
         if (id != null) {
             out.putByte(ID_TAG).putShort((short) id.limit()).putRaw(id, 0, id.limit());
@@ -94,8 +110,9 @@ public record TimerEntry(ByteBuffer body) {
         return Long.hashCode(body.getLong(OFFSET_AT)) ^ Long.hashCode(arrival());
     }
 
-    private boolean isIntact() {
-        return body.getInt(CHECKSUM_AT) == (Checksum.of(body, DUE_AT, body.limit() - DUE_AT) ^ placeHash());
+    public boolean isIntact() {
+        return body.limit() >= FIXED_BYTES
+                && body.getInt(CHECKSUM_AT) == (Checksum.of(body, DUE_AT, body.limit() - DUE_AT) ^ placeHash());
     }
 
     public Timer timer(long position) {
@@ -135,10 +152,14 @@ public record TimerEntry(ByteBuffer body) {
     }
 
     public @Nullable ByteBuffer id() {
-        for (int at = FIXED_BYTES; at < contentAt(); at += EXTRA_HEADER_BYTES + body.getShort(at + 1)) {
-            if (body.get(at) == ID_TAG) {
-                return body.slice(at + EXTRA_HEADER_BYTES, body.getShort(at + 1));
+        // The cleaner asks this of entries that it has not checked, so no length is trusted.
+        int end = Math.min(contentAt(), body.limit());
+        for (int at = FIXED_BYTES; at + EXTRA_HEADER_BYTES <= end; ) {
+            int bytes = Short.toUnsignedInt(body.getShort(at + 1));
+            if (body.get(at) == ID_TAG && at + EXTRA_HEADER_BYTES + bytes <= end) {
+                return body.slice(at + EXTRA_HEADER_BYTES, bytes);
             }
+            at += EXTRA_HEADER_BYTES + bytes;
         }
         return null;
     }

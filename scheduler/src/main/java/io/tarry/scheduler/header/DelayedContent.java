@@ -38,14 +38,21 @@ public final class DelayedContent {
             Map<String, String> more,
             Encoder out) {
         writeWithPlainHeaders(record, (id == null ? 2 : 3) + more.size(), out);
-        writeHeader(UNTIL, dueMs, out);
-        writeHeader(TIMESTAMP, producerTimestamp, out);
-        if (id != null) {
-            writeHeader(ID, id, out);
-        }
+        writeDeliveryHeaders(dueMs, producerTimestamp, id, out);
         if (!more.isEmpty()) {
             more.forEach((name, value) -> writeHeader(name.getBytes(US_ASCII), UTF_8.encode(value), out));
         }
+    }
+
+    /** Writes the headers that every delivered record gains, and returns how many they are. */
+    public static int writeDeliveryHeaders(long dueMs, long producerTimestamp, @Nullable ByteBuffer id, Encoder out) {
+        writeHeader(UNTIL, dueMs, out);
+        writeHeader(TIMESTAMP, producerTimestamp, out);
+        if (id == null) {
+            return 2;
+        }
+        writeHeader(ID, id, out);
+        return 3;
     }
 
     private static void writeWithPlainHeaders(RecordCursor record, int headersToFollow, Encoder out) {

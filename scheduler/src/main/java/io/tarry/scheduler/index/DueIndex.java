@@ -4,7 +4,10 @@ import io.tarry.store.Chore;
 import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.NoRoomException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -16,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
@@ -31,7 +35,11 @@ import org.slf4j.LoggerFactory;
 public final class DueIndex implements AutoCloseable {
     public static final int HEAP_TIMERS = 32 * 1024;
 
+    /** How long after a failure {@link #mergeSome} tries again to write a run. */
+    public static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
+
     private static final Logger LOG = LoggerFactory.getLogger(DueIndex.class);
+    private static final int HEAP_BYTES_PER_TIMER = 52 + Timer.BYTES;
     private static final int FAN_IN = 8;
     private static final int IDLE_MERGE_TIMERS = 4096;
     private static final int SWEEP_TIER = -1;
@@ -40,6 +48,9 @@ public final class DueIndex implements AutoCloseable {
     private final Disk disk;
     private final Path folder;
     private final int heapTimers;
+    private final long maxHeapTimers;
+    private final Clock clock;
+    private final ThrottledLog writeFailures;
     private final PriorityQueue<Timer> heap = new PriorityQueue<>();
     private final PriorityQueue<RunReader> runs = new PriorityQueue<>(RunReader.BY_HEAD);
     /** A sweep has a place of its own beside the tiers. */
@@ -48,13 +59,17 @@ public final class DueIndex implements AutoCloseable {
     /** Runs that are no longer needed, except by the last checkpoint. */
     private final List<RunFile> retired = new ArrayList<>();
 
-    /** Above {@link #heapTimers} while the disk has no room for a run. No new timers are accepted then. */
+    /** Above {@link #heapTimers} while runs cannot be written. */
     private int spillAtTimers;
 
+    private long spillFailedNs;
     private long nextRunId;
 
-    public DueIndex(Disk disk, Path folder, int heapTimers) {
-        this.disk = disk;
+    public DueIndex(Environment env, Path folder, int heapTimers) {
+        this.disk = env.disk();
+        this.clock = env.clock();
+        this.writeFailures = new ThrottledLog(LOG, clock::monotonicNs);
+        this.maxHeapTimers = 2L * heapTimers + env.heap().unwrittenIndexBytes() / HEAP_BYTES_PER_TIMER;
         this.folder = folder;
         this.heapTimers = heapTimers;
         this.spillAtTimers = heapTimers;
@@ -63,8 +78,23 @@ public final class DueIndex implements AutoCloseable {
     public void add(Timer timer) throws IOException {
         heap.add(timer);
         if (heap.size() >= spillAtTimers) {
-            spillAtTimers = heapTimers + (tryWriting(this::spill) ? 0 : heap.size());
+            trySpill();
         }
+    }
+
+    private void trySpill() throws IOException {
+        spillAtTimers = heapTimers + (heap.isEmpty() || tryWriting(this::spill) ? 0 : heap.size());
+        spillFailedNs = clock.monotonicNs();
+    }
+
+    /** Whether a run could not be written. The owner must then call {@link #mergeSome} again after {@link #RETRY_NS}. */
+    public boolean hasUnwrittenTimers() {
+        return spillAtTimers > heapTimers;
+    }
+
+    /** Whether what could not be written fills this index's share of the heap, so that nothing more should be added. */
+    public boolean isOverloaded() {
+        return hasUnwrittenTimers() && heap.size() > maxHeapTimers;
     }
 
     /** Reads the timers that sort after a point, at least up to a time. */
@@ -139,9 +169,8 @@ public final class DueIndex implements AutoCloseable {
                 live += index >= run.headIndex() && isLive.keeps(run.at(index)) ? 1 : 0;
             }
             if (live <= SWEEP_SAMPLES / 2 && run.run().bytes() / 2 < freeBytes) {
-                mergeByTier.put(
-                        SWEEP_TIER, new Merge(disk, List.of(run), isLive, new RunWriter(disk, folder, nextRunId++)));
-                return true;
+                return tryWriting(() -> mergeByTier.put(
+                        SWEEP_TIER, new Merge(disk, List.of(run), isLive, new RunWriter(disk, folder, nextRunId++))));
             }
         }
         return false;
@@ -181,16 +210,22 @@ public final class DueIndex implements AutoCloseable {
 
     /** Does a little merging, and returns whether there is more to do. */
     public boolean mergeSome() throws IOException {
+        if (hasUnwrittenTimers() && clock.monotonicNs() - spillFailedNs >= RETRY_NS) {
+            trySpill();
+        }
         return !mergeByTier.isEmpty() && tryWriting(() -> advanceMerges(IDLE_MERGE_TIMERS)) && !mergeByTier.isEmpty();
     }
 
-    /** A full disk only postpones a spill or a merge, so that release can go on. */
+    /** A full disk, or a folder that cannot be written, only postpones a spill or a merge, so that release can go on. */
     private boolean tryWriting(Chore write) throws IOException {
         try {
             write.run();
             return true;
         } catch (NoRoomException e) {
-            LOG.debug("Could not write a run in {}.", folder, e);
+            writeFailures.error(
+                    "Could not write an index file in {}: {}. Free space or mend the folder. It will be tried again.",
+                    folder,
+                    e.getMessage());
             return false;
         }
     }
@@ -204,7 +239,9 @@ public final class DueIndex implements AutoCloseable {
             }
             runs.add(new RunReader(disk, writer.finish(), 0));
         } catch (NoRoomException e) {
-            disk.delete(RunFile.pathOf(folder, id));
+            if (disk.exists(RunFile.pathOf(folder, id))) {
+                disk.delete(RunFile.pathOf(folder, id));
+            }
             throw e;
         }
         heap.clear();

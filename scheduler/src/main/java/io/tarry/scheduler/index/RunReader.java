@@ -89,13 +89,18 @@ final class RunReader implements Closeable {
         return Timer.read(new Decoder(bytes.flip()));
     }
 
-    /** Takes the head, and returns whether there is another. */
+    /** Takes the head, and returns whether there is another. A reader that fails closes its file, because its owner has let go of it. */
     boolean advance() throws IOException {
         if (++headIndex == run.count()) {
             return false;
         }
         if (!block.hasMore()) {
-            block = readFrom(run, file, buffer, headIndex);
+            try {
+                block = readFrom(run, file, buffer, headIndex);
+            } catch (IOException e) {
+                file.close();
+                throw e;
+            }
         }
         head = Timer.read(block);
         return true;

@@ -26,7 +26,11 @@ final class RunWriter implements Closeable {
     RunWriter(Disk disk, Path folder, long id) throws IOException {
         this.folder = folder;
         this.id = id;
-        this.file = disk.open(RunFile.pathOf(folder, id));
+        try {
+            this.file = disk.open(RunFile.pathOf(folder, id));
+        } catch (IOException e) {
+            throw new NoRoomException(e);
+        }
     }
 
     /** After a failure, the timer has not been added, and this or {@link #finish} can be tried again. */

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.ThreadRunner;
+import io.tarry.store.memory.HeapLimits;
+import io.tarry.store.testing.ManualClock;
 import io.tarry.store.testing.SimulatedDisk;
 import io.tarry.store.testing.SimulatedMachine;
 import java.io.IOException;
@@ -56,7 +60,7 @@ class DueIndexTest {
                 checkpointed = new TreeSet<>(expected);
             } else {
                 machine.cutPower();
-                index = new DueIndex(disk, DATA, heapTimers);
+                index = new DueIndex(env(), DATA, heapTimers);
                 index.load(new Decoder(manifest));
                 expected = new TreeSet<>(checkpointed);
             }
@@ -98,7 +102,7 @@ class DueIndexTest {
         ByteBuffer manifest = index.capture(List.of(inFlight)).sync();
         machine.cutPower(0);
 
-        var loaded = new DueIndex(disk, DATA, 2);
+        var loaded = new DueIndex(env(), DATA, 2);
         loaded.load(new Decoder(manifest));
 
         take(loaded, new TreeSet<>(timers), timers.size());
@@ -106,7 +110,7 @@ class DueIndexTest {
 
     private DueIndex emptyIndex(int heapTimers) throws IOException {
         machine.kill(() -> {});
-        var index = new DueIndex(disk, DATA, heapTimers);
+        var index = new DueIndex(env(), DATA, heapTimers);
         index.clear();
         return index;
     }
@@ -136,5 +140,9 @@ class DueIndexTest {
         for (Timer timer : timers) {
             index.add(timer);
         }
+    }
+
+    private Environment env() {
+        return new Environment(new ManualClock(), disk, new ThreadRunner(), HeapLimits.ofThisJvm());
     }
 }

@@ -3,9 +3,11 @@ package io.tarry.server.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.server.show.Table;
 import io.tarry.server.show.Terminal;
+import io.tarry.store.memory.HeapLimits;
 import java.util.Collections;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "delayed",
         description = "Shows, cancels, releases and moves pending records.",
-        subcommands = ImportCommand.class)
+        subcommands = {ImportCommand.class, DamagedCommand.class})
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 public final class DelayedCommand {
     private static final int MAX_LISTED = 100_000;
@@ -50,7 +52,7 @@ public final class DelayedCommand {
         }
         Table table = new Table().row("DUE", "TOPIC", "PARTITION", "HANDLE", "ID", "KEY", "VALUE");
         var listed = new AtomicInteger();
-        String next = range.walk(api, cursor, limit, record -> {
+        String next = range.walk(api, cursor, limit, output::note, record -> {
             listed.incrementAndGet();
             if (output.json) {
                 Output.println(output.out(), Terminal.json(record));
@@ -75,8 +77,8 @@ public final class DelayedCommand {
                 record.path("partition").asInt(),
                 Terminal.escape(record.path("handle").asText()),
                 cell(record.path("id")),
-                cell(record.path("key")),
-                cell(record.path("value")));
+                record.has("omittedBytes") ? "..." : cell(record.path("key")),
+                record.has("omittedBytes") ? "(" + record.get("omittedBytes") + " bytes)" : cell(record.path("value")));
     }
 
     private static String cell(JsonNode bytes) {
@@ -89,6 +91,9 @@ public final class DelayedCommand {
     @Command(description = "Shows one pending record, whole.", sortOptions = false)
     void show(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
         JsonNode record = api.get("/api/delayed/record", name.query());
+        if (record.has("omittedBytes")) {
+            throw new CommandFailure(tooLarge(record));
+        }
         if (output.json) {
             Output.println(output.out(), Terminal.json(record));
             return;
@@ -143,6 +148,7 @@ public final class DelayedCommand {
                         stats.hasNonNull("nextDue")
                                 ? Terminal.time(stats.get("nextDue").asLong())
                                 : "-")
+                .row("damaged", stats.path("damaged").asLong())
                 .row("release", stats.path("paused").asBoolean() ? "paused" : "running")
                 .row("lateness", lateness(stats.path("lateness")))
                 .row(
@@ -172,14 +178,33 @@ public final class DelayedCommand {
     }
 
     @Command(
-            description = "Prints pending records as lines of JSON, for import. They stay pending.",
+            description =
+                    "Prints pending records as lines of JSON, for import. They stay pending. Exits with 1 if one is left out.",
             sortOptions = false)
-    void export(@Mixin PendingRange range, @Mixin ApiClient api) {
+    int export(@Mixin PendingRange range, @Mixin ApiClient api) {
         var count = new AtomicLong();
-        range.walk(api, null, Long.MAX_VALUE, record -> {
-            Output.println(spec.commandLine().getOut(), Terminal.json(record));
-            count.incrementAndGet();
+        var leftOut = new AtomicLong();
+        Consumer<String> onLeftOut = problem -> {
+            spec.commandLine().getErr().println(problem);
+            leftOut.incrementAndGet();
+        };
+        range.walk(api, null, Long.MAX_VALUE, onLeftOut, record -> {
+            if (record.has("omittedBytes")) {
+                onLeftOut.accept(tooLarge(record));
+            } else {
+                Output.println(spec.commandLine().getOut(), Terminal.json(record));
+                count.incrementAndGet();
+            }
         });
         spec.commandLine().getErr().println("Exported " + count + (count.get() == 1 ? " record." : " records."));
+        return leftOut.get() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
+
+    private static String tooLarge(JsonNode record) {
+        return "The record with the handle %s takes %d bytes, which is too much to send as JSON. To get it, %s."
+                .formatted(
+                        Terminal.escape(record.path("handle").asText()),
+                        record.path("omittedBytes").asLong(),
+                        HeapLimits.RAISE_HEAP);
     }
 }

@@ -14,9 +14,11 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Terminal;
 import io.tarry.store.log.Entry;
+import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.record.RecordCursor;
 import java.io.PrintWriter;
 import java.nio.ByteBuffer;
@@ -29,7 +31,7 @@ final class Dump implements Inspection.Listener, AutoCloseable {
     private final PrintWriter out;
     private final @Nullable String onlyTopic;
     private final boolean asJson;
-    private final Decompressor decompressor = new Decompressor();
+    private final Decompressor decompressor = new DecompressorPool(HeapLimits.ofThisJvm()).borrow();
 
     Dump(Report report, PrintWriter out, @Nullable String onlyTopic, boolean asJson) {
         this.report = report;

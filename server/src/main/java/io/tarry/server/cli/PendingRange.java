@@ -2,6 +2,7 @@ package io.tarry.server.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.scheduler.TimerAdmin;
+import io.tarry.server.show.Terminal;
 import java.util.HashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,12 @@ final class PendingRange {
 
     /** Visits records, soonest first. Returns the cursor to go on from, or null at the end. */
     @Nullable
-    String walk(ApiClient api, @Nullable String firstCursor, long limit, Consumer<JsonNode> visitor) {
+    String walk(
+            ApiClient api,
+            @Nullable String firstCursor,
+            long limit,
+            Consumer<String> onDamaged,
+            Consumer<JsonNode> visitor) {
         var query = new HashMap<String, @Nullable Object>();
         query.put("topic", topic);
         query.put("from", from);
@@ -38,6 +44,13 @@ final class PendingRange {
             query.put("limit", Math.min(left, TimerAdmin.MAX_PAGE_RECORDS));
             JsonNode page = api.get("/api/delayed", query);
             page.path("records").forEach(visitor);
+            for (JsonNode damaged : page.path("damaged")) {
+                onDamaged.accept(
+                        "The record with the handle %s, due at %s, is damaged. 'tarry delayed damaged --drop --handle %1$s' drops it."
+                                .formatted(
+                                        Terminal.escape(damaged.path("handle").asText()),
+                                        Terminal.time(damaged.path("due").asLong())));
+            }
             left -= page.path("records").size();
             cursor = page.path("next").textValue();
         } while (cursor != null && left > 0);

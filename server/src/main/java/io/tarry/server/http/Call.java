@@ -3,6 +3,7 @@ package io.tarry.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.broker.access.Rights;
 import io.tarry.scheduler.header.TimeSyntax;
@@ -61,9 +62,12 @@ record Call(List<String> pathParts, Map<String, List<String>> query, ByteBuffer 
 
     JsonNode json() {
         try {
-            return Json.parse(UTF_8.newDecoder().decode(body.duplicate()).toString());
+            return Json.parseRequest(UTF_8.newDecoder().decode(body.duplicate()).toString());
         } catch (CharacterCodingException e) {
             throw HttpError.badRequest("The body must be JSON in UTF-8.");
+        } catch (StreamConstraintsException e) {
+            throw HttpError.badRequest("The body is nested too deeply, has too long a number, or has over "
+                    + Json.MAX_REQUEST_TOKENS + " names and values. Send less at once.");
         } catch (JsonProcessingException e) {
             throw HttpError.badRequest("The body is not JSON: " + Json.reason(e) + ".");
         }

@@ -25,24 +25,26 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
 
 /** Shows pending records, and cancels or releases them. */
 record DelayedRoutes(Services services) {
-    private static final int DEFAULT_LIMIT = 100;
+    static final int DEFAULT_LIMIT = 100;
     private static final Pattern CURSOR = Pattern.compile("([0-9]{1,19})-([0-9]{1,19})");
 
     List<Route> routes() {
         String[] naming = {"topic", "id", "idHex", "handle"};
         return List.of(
                 Route.get(
-                        "/api/delayed",
-                        Need.topicOr(AclOperation.READ, AclOperation.CLUSTER_ACTION),
-                        this::list,
-                        "topic",
-                        "from",
-                        "until",
-                        "limit",
-                        "cursor"),
+                                "/api/delayed",
+                                Need.topicOr(AclOperation.READ, AclOperation.CLUSTER_ACTION),
+                                this::list,
+                                "topic",
+                                "from",
+                                "until",
+                                "limit",
+                                "cursor")
+                        .withRecords(),
                 Route.get(
                         "/api/delayed/stats",
                         Need.topicOr(AclOperation.DESCRIBE, AclOperation.DESCRIBE),
@@ -54,7 +56,8 @@ record DelayedRoutes(Services services) {
                         this::timeline,
                         "topic",
                         "span"),
-                Route.get("/api/delayed/record", Need.IN_HANDLER, this::show, naming),
+                Route.get("/api/delayed/record", Need.IN_HANDLER, this::show, naming)
+                        .withRecords(),
                 Route.post("/api/delayed/cancel", Need.IN_HANDLER, this::cancel, naming),
                 Route.post("/api/delayed/release", Need.IN_HANDLER, this::release, naming));
     }
@@ -70,11 +73,18 @@ record DelayedRoutes(Services services) {
         ObjectNode json = stamped();
         ArrayNode records = json.putArray("records");
         page.records().forEach(record -> describe(record).ifPresent(records::add));
-        Timer next = page.next();
-        return Reply.of(json.put("next", next == null ? null : next.dueMs() + "-" + next.arrival()));
+        if (!page.damaged().isEmpty()) {
+            json.set("damaged", DamagedRoutes.describe(page, services));
+        }
+        return Reply.of(json.put("next", cursorAfter(page)));
     }
 
-    private static Timer toCursor(String text) {
+    static @Nullable String cursorAfter(TimerPage page) {
+        Timer next = page.next();
+        return next == null ? null : next.dueMs() + "-" + next.arrival();
+    }
+
+    static Timer toCursor(String text) {
         Matcher parts = CURSOR.matcher(text);
         if (!parts.matches()) {
             throw new IllegalArgumentException();
@@ -99,6 +109,7 @@ record DelayedRoutes(Services services) {
         OptionalLong nextDueMs = only.isPresent() ? nextDueMs(only) : stats.nextDueMs();
         json.put("nextDue", nextDueMs.isPresent() ? nextDueMs.getAsLong() : null)
                 .put("paused", stats.paused())
+                .put("damaged", stats.setAside())
                 .put("released", stats.released())
                 .put("cancelled", stats.cancelled())
                 .put("replaced", stats.replaced())
@@ -175,7 +186,7 @@ record DelayedRoutes(Services services) {
             return Optional.of(new TimerRef.ById(topic.getAsInt(), id.get()));
         }
         var ref = new TimerRef.ByHandle(handle.get());
-        Optional<Integer> realTopic = Futures.await(timers().find(ref)).map(TimerEntry::topic);
+        Optional<Integer> realTopic = Futures.await(timers().topicOf(ref));
         if (topic.isPresent()
                 && realTopic.filter(number -> number != topic.getAsInt()).isPresent()) {
             throw HttpError.badRequest("That handle belongs to another topic. Check it, or leave the topic out.");
@@ -193,7 +204,7 @@ record DelayedRoutes(Services services) {
     }
 
     private Optional<ObjectNode> describe(TimerEntry record) {
-        return services.topicName(record.topic()).map(topic -> Json.of(topic, record));
+        return services.topicName(record.topic()).map(topic -> Json.of(topic, record, services.maxJsonBytes()));
     }
 
     private ObjectNode stamped() {

@@ -17,6 +17,8 @@ import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tarry.protocol.login.Entrance;
 import io.tarry.store.env.Runner;
+import io.tarry.store.memory.ByteBudget;
+import io.tarry.store.memory.HeapLimits;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -29,10 +31,11 @@ import org.jspecify.annotations.Nullable;
 public final class HttpApi implements AutoCloseable {
     static final int MAX_HEAD_BYTES = 64 * 1024;
 
-    private static final int MAX_BODY_BYTES = 16 << 20;
+    static final int MAX_BODY_BYTES = 16 << 20;
     private static final int MAX_CONNECTIONS = 64;
     private static final int MAX_SILENCE_SECONDS = 60;
     private static final int WORKERS = 8;
+    private static final long HEAP_BYTES_PER_RECORD_WORKER = 256L << 20;
 
     private final EventLoopGroup loop =
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("tarry-http", true), NioIoHandler.newFactory());
@@ -42,6 +45,12 @@ public final class HttpApi implements AutoCloseable {
 
     /** Their queue is bounded by the connections, each of which has one request in hand. */
     private final Runner.Pool workers;
+
+    /** For the routes that turn records into JSON or back. There are only as many as the heap has room for. */
+    private final Runner.Pool recordWorkers;
+
+    private final HeapLimits heap;
+    private final ByteBudget bodyBudget;
 
     private final int port;
 
@@ -56,6 +65,10 @@ public final class HttpApi implements AutoCloseable {
         this.services = services;
         this.config = config;
         workers = services.broker().env().runner().pool("http-worker", WORKERS);
+        heap = services.broker().env().heap();
+        bodyBudget = new ByteBudget(heap.httpBodyBytes());
+        recordWorkers = services.broker().env().runner().pool("http-records", (int)
+                Math.min(Math.max(heap.heapBytes() / HEAP_BYTES_PER_RECORD_WORKER, 1), WORKERS));
         ChannelFuture bound;
         try {
             InetAddress address = InetAddress.getByName(config.host());
@@ -90,13 +103,13 @@ public final class HttpApi implements AutoCloseable {
             return;
         }
         if (router == null) {
-            router = Router.of(services, new Gate(config.allowedHosts()), doorman, workers);
+            router = Router.of(services, new Gate(config.allowedHosts()), doorman, workers, recordWorkers);
         }
         doorman.entrance().openHttp(channel);
-        addHandlers(channel, router);
+        addHandlers(channel, router, bodyBudget, (int) Math.min(heap.jsonBytes(), MAX_BODY_BYTES));
     }
 
-    static void addHandlers(Channel channel, Router router) {
+    static void addHandlers(Channel channel, Router router, ByteBudget bodyBudget, int maxBodyBytes) {
         channel.pipeline()
                 .addLast(
                         new ReadTimeoutHandler(MAX_SILENCE_SECONDS),
@@ -104,7 +117,8 @@ public final class HttpApi implements AutoCloseable {
                                 .setMaxInitialLineLength(MAX_HEAD_BYTES)
                                 .setMaxHeaderSize(MAX_HEAD_BYTES)),
                         new BodyGuard(router.doorman()),
-                        new HttpObjectAggregator(MAX_BODY_BYTES, /* closeOnExpectationFailed= */ true),
+                        new BodyBudget(bodyBudget, maxBodyBytes),
+                        new HttpObjectAggregator(maxBodyBytes, /* closeOnExpectationFailed= */ true),
                         new FlowControlHandler(),
                         new HttpConnection(router));
     }
@@ -117,5 +131,6 @@ public final class HttpApi implements AutoCloseable {
     public void close() {
         loop.shutdownGracefully(0, 2, TimeUnit.SECONDS).syncUninterruptibly();
         workers.stop();
+        recordWorkers.stop();
     }
 }

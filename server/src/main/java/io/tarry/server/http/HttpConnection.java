@@ -4,13 +4,11 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import io.netty.handler.timeout.ReadTimeoutException;
 
 /** Answers a connection's requests, one at a time: it reads the next only once an answer has been sent. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
 final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
-    private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
 
     private final Router router;
 
@@ -37,7 +35,13 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        LOG.debug("Closing an HTTP connection.", cause);
+        if (!(cause instanceof ReadTimeoutException)) { // That is how an idle connection ends.
+            router.failures()
+                    .warn(
+                            "Closing the HTTP connection from {}: {}",
+                            context.channel().remoteAddress(),
+                            cause.getClass().getSimpleName());
+        }
         context.close();
     }
 }

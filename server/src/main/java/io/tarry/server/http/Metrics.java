@@ -16,18 +16,23 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.protocol.Traffic;
+import io.tarry.scheduler.TimerAdmin;
 import io.tarry.scheduler.TimerStats;
 import io.tarry.server.ops.Futures;
 import io.tarry.server.ops.GroupLag;
 import io.tarry.store.Priority;
 import io.tarry.store.Store;
 import io.tarry.store.Timings;
+import io.tarry.store.memory.StateBudget;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -47,7 +52,7 @@ final class Metrics {
 
     Reply scrape() {
         MetricSnapshots.Builder all = MetricSnapshots.builder();
-        Stream.of(traffic(), store(), delays(), groups(), cluster(), jvm.scrape().stream())
+        Stream.of(traffic(), store(), state(), delays(), groups(), cluster(), jvm.scrape().stream())
                 .flatMap(part -> part)
                 .forEach(all::metricSnapshot);
         var out = new ByteArrayOutputStream();
@@ -91,14 +96,47 @@ final class Metrics {
                         "disk_full",
                         "1 while producers are refused for want of room.",
                         store.space().admits(Priority.PRODUCE) ? 0 : 1),
+                gauge(
+                        "disk_stalled_seconds",
+                        "For how long an append or a flush has hung.",
+                        store.diskStalledSeconds()),
+                counter(
+                        "internal_errors",
+                        "Unexpected failures that the broker has survived.",
+                        store.internalErrors().count()),
+                gauge(
+                        "key_index_off",
+                        "1 if the key index has been given up until the next start.",
+                        services.broker().keyIndex().isOff() ? 1 : 0),
+                counter(
+                        "key_index_skipped_batches",
+                        "Batches that the key index could not read.",
+                        services.broker().keyIndex().skippedBatches()),
                 counter(
                         "cleaning_rewrites",
                         "Log files that cleaning has rewritten.",
                         store.log().packed().rewrites()));
     }
 
+    private Stream<MetricSnapshot> state() {
+        StateBudget budget = services.broker().store().stateBudget();
+        Map<String, Long> byKind = Stream.of(StateBudget.Kind.values())
+                .collect(Collectors.toMap(kind -> kind.name().toLowerCase(Locale.ROOT), budget::usedBytes));
+        return Stream.of(
+                largest("state_bytes", "The heap that one kind of state is counted as taking.", "kind", byKind),
+                gauge("state_limit_bytes", "The heap that all kinds of state may take together.", budget.limitBytes()));
+    }
+
+    /** A backlog of cancels must not fail a scrape, so after a moment this takes counts that leave it out. */
+    private TimerStats timerStats() {
+        TimerAdmin timers = services.broker().timers();
+        Optional<TimerStats> exact = Futures.await(
+                timers.stats().thenApply(Optional::of).completeOnTimeout(Optional.empty(), 1, TimeUnit.SECONDS));
+        return exact.orElseGet(() -> Futures.await(timers.quickStats()));
+    }
+
     private Stream<MetricSnapshot> delays() {
-        TimerStats stats = Futures.await(services.broker().timers().stats());
+        TimerStats stats = timerStats();
         var pending = new HashMap<String, Long>();
         stats.pendingByTopic()
                 .forEach((topic, count) -> services.topicName(topic).ifPresent(name -> pending.put(name, count)));
@@ -117,6 +155,10 @@ final class Metrics {
                         "delayed_lateness_p99_seconds",
                         "99th percentile of recent releases.",
                         stats.lateness().p99Ms() / 1e3),
+                gauge(
+                        "delayed_damaged",
+                        "Records that fell due, could not be read and were set aside.",
+                        stats.setAside()),
                 gauge("delayed_paused", "1 while release is paused.", stats.paused() ? 1 : 0),
                 counter("delayed_released", "Records released.", stats.released()),
                 counter("delayed_cancelled", "Records cancelled.", stats.cancelled()),

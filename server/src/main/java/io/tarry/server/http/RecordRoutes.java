@@ -25,21 +25,23 @@ record RecordRoutes(Services services) {
     List<Route> routes() {
         return List.of(
                 Route.get(
-                        "/api/topics/([^/]+)/partitions/([0-9]{1,9})/records",
-                        Need.topicInPath(AclOperation.READ),
-                        this::browse,
-                        "offset",
-                        "limit"),
+                                "/api/topics/([^/]+)/partitions/([0-9]{1,9})/records",
+                                Need.topicInPath(AclOperation.READ),
+                                this::browse,
+                                "offset",
+                                "limit")
+                        .withRecords(),
                 Route.get(
-                        "/api/topics/([^/]+)/find",
-                        Need.topicInPath(AclOperation.READ),
-                        this::find,
-                        "key",
-                        "keyHex",
-                        "from",
-                        "until",
-                        "limit",
-                        "cursor"));
+                                "/api/topics/([^/]+)/find",
+                                Need.topicInPath(AclOperation.READ),
+                                this::find,
+                                "key",
+                                "keyHex",
+                                "from",
+                                "until",
+                                "limit",
+                                "cursor")
+                        .withRecords());
     }
 
     private Reply browse(Call call) {
@@ -62,9 +64,12 @@ record RecordRoutes(Services services) {
         }
     }
 
-    private static ObjectNode listOf(List<FoundRecord> records) {
+    private ObjectNode listOf(List<FoundRecord> records) {
         ObjectNode json = Json.object();
-        json.putArray("records").addAll(records.stream().map(Json::of).toList());
+        json.putArray("records")
+                .addAll(records.stream()
+                        .map(record -> Json.of(record, services.maxJsonBytes()))
+                        .toList());
         return json;
     }
 

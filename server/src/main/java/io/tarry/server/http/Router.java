@@ -12,6 +12,8 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import io.tarry.broker.access.Rights;
 import io.tarry.server.ops.Sender;
 import io.tarry.server.show.Json;
+import io.tarry.store.env.ThrottledLog;
+import io.tarry.store.file.DamagedFileException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,22 +30,35 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes a request to its route, and makes every failure an answer in JSON. */
-record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) {
+record Router(
+        Gate gate,
+        Doorman doorman,
+        List<Route> routes,
+        Executor workers,
+        Executor recordWorkers,
+        ThrottledLog failures) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
-    static Router of(Services services, Gate gate, Doorman doorman, Executor workers) {
+    static Router of(Services services, Gate gate, Doorman doorman, Executor workers, Executor recordWorkers) {
         List<Route> routes = Stream.of(
                         new TopicRoutes(services).routes(),
                         new RecordRoutes(services).routes(),
                         new SendRoutes(new Sender(services.broker())).routes(),
                         new DelayedRoutes(services).routes(),
+                        new DamagedRoutes(services).routes(),
                         new ClockRoutes(services).routes(),
                         new ClusterRoutes(services.broker()).routes(),
                         new StatusRoutes(services).routes(),
                         ConsoleRoutes.routes())
                 .flatMap(List::stream)
                 .toList();
-        return new Router(gate, doorman, routes, workers);
+        return new Router(
+                gate,
+                doorman,
+                routes,
+                workers,
+                recordWorkers,
+                new ThrottledLog(LOG, services.broker().env().clock()::monotonicNs));
     }
 
     /** The request may be released once this returns. */
@@ -66,6 +81,9 @@ record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) 
     }
 
     private static void checkSyntax(FullHttpRequest request) {
+        if (request.decoderResult().cause() instanceof HttpError refusal) {
+            throw refusal;
+        }
         if (request.decoderResult().isFailure()) {
             throw HttpError.badRequest(
                     request.decoderResult().cause() instanceof TooLongFrameException
@@ -122,7 +140,7 @@ record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) 
                     route.need().check().accept(call);
                     return route.handler().apply(call);
                 },
-                workers);
+                route.carriesRecords() ? recordWorkers : workers);
     }
 
     private Rights rightsOf(Channel channel, String authorization) {
@@ -132,7 +150,7 @@ record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) 
                         "Log in as Kafka's clients do here: with a name and a password, a token or a certificate."));
     }
 
-    private static Reply refusal(Throwable thrown) {
+    static Reply refusal(Throwable thrown) {
         Throwable failure = Errors.maybeUnwrapException(thrown);
         HttpResponseStatus status = HttpResponseStatus.INTERNAL_SERVER_ERROR;
         if (failure instanceof HttpError error) {
@@ -145,6 +163,14 @@ record Router(Gate gate, Doorman doorman, List<Route> routes, Executor workers) 
             status = failure instanceof RetriableException
                     ? HttpResponseStatus.SERVICE_UNAVAILABLE
                     : HttpResponseStatus.BAD_REQUEST;
+        } else if (failure instanceof DamagedFileException) {
+            return Reply.of(
+                    status,
+                    Json.object()
+                            .put(
+                                    "error",
+                                    failure.getMessage()
+                                            + ". If that is a pending record, 'tarry delayed damaged --drop --handle H' drops it."));
         } else {
             LOG.error("An HTTP request failed.", failure);
         }

@@ -11,7 +11,8 @@ import java.util.List;
 /** Produces records. */
 record SendRoutes(Sender sender) {
     List<Route> routes() {
-        return List.of(Route.post("/api/records", Need.IN_HANDLER, this::send, "dryRun"));
+        return List.of(Route.post("/api/records", Need.IN_HANDLER, this::send, "dryRun")
+                .withRecords());
     }
 
     private Reply send(Call call) {

@@ -35,6 +35,11 @@ public record Services(Broker broker, Groups groups, Traffic traffic, Clock dela
         return topic;
     }
 
+    /** The content of a larger record is left out of an answer. */
+    long maxJsonBytes() {
+        return broker.env().heap().jsonBytes();
+    }
+
     /** Empty if the topic has just been deleted. */
     Optional<String> topicName(int number) {
         return Optional.ofNullable(broker.topics().find(number, 0))

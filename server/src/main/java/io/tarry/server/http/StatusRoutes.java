@@ -45,7 +45,7 @@ final class StatusRoutes {
         Futures.await(
                 CompletableFuture.allOf(
                         services.broker().store().onWriter(() -> {}),
-                        services.broker().timers().stats()),
+                        services.broker().timers().ping()),
                 READY_PATIENCE);
         if (services.broker().cluster().leader().isEmpty()) {
             throw Errors.LEADER_NOT_AVAILABLE.exception(

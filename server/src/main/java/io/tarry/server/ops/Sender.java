@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
@@ -81,7 +80,8 @@ public record Sender(Broker broker) {
             }
             BitSet replacing = findReplacements(sends);
             submitted = true;
-            sends.forEach(send -> broker.appends().submit(send.append));
+            var unused = broker.appends()
+                    .submit(sends.stream().map(send -> send.append).toList());
             broker.appends().wakeWriter();
             return collect(sends, replacing);
         } finally {
@@ -98,7 +98,7 @@ public record Sender(Broker broker) {
             TimerRef id = send.id;
             answers.add(
                     id != null && seen.add(id)
-                            ? broker.timers().find(id).thenApply(Optional::isPresent)
+                            ? broker.timers().isPending(id)
                             : CompletableFuture.completedFuture(id != null));
         }
         var replacing = new BitSet();

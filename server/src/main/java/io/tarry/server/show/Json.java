@@ -2,9 +2,11 @@ package io.tarry.server.show;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,6 +19,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.Ids;
+import io.tarry.store.record.RecordCursor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -31,25 +34,39 @@ import org.jspecify.annotations.Nullable;
 /** Records as JSON. A key, value or header value is a string if it is text, and otherwise {@code {"hex": "00ff"}}. */
 public final class Json {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
-    private static final ObjectMapper MAPPER = JsonMapper.builder()
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-            // A number keeps the digits that it was written with, so that neither a payload nor a time is changed.
-            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-            .build();
+    /** A tiny value takes a hundred bytes of heap, so a limit on bytes is not enough. It leaves 80 headers for each of 1,000 records. */
+    public static final int MAX_REQUEST_TOKENS = 500_000;
+
+    private static final ObjectMapper MAPPER = mapper(StreamReadConstraints.defaults());
+    private static final ObjectMapper REQUEST_MAPPER = mapper(
+            StreamReadConstraints.builder().maxTokenCount(MAX_REQUEST_TOKENS).build());
 
     private static final Pattern UNEXPECTED_CHARACTER = Pattern.compile("^(Unexpected character) \\(('.') .*");
 
     private Json() {}
+
+    private static ObjectMapper mapper(StreamReadConstraints constraints) {
+        return JsonMapper.builder(
+                        JsonFactory.builder().streamReadConstraints(constraints).build())
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                // A number keeps the digits that it was written with, so that neither a payload nor a time is changed.
+                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+                .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+                .build();
+    }
 
     public static ObjectNode object() {
         return NODES.objectNode();
     }
 
     public static JsonNode parse(String text) throws JsonProcessingException {
+        return parse(MAPPER, text);
+    }
+
+    private static JsonNode parse(ObjectMapper mapper, String text) throws JsonProcessingException {
         try {
-            return MAPPER.readTree(text);
+            return mapper.readTree(text);
         } catch (NumberFormatException e) {
             throw numberOutOfRange(e);
         }
@@ -76,6 +93,11 @@ public final class Json {
         return new JsonParseException(null, "A number has too large an exponent", cause);
     }
 
+    /** The same for a client's request, which may have at most {@link #MAX_REQUEST_TOKENS} names, values and brackets. */
+    public static JsonNode parseRequest(String text) throws JsonProcessingException {
+        return parse(REQUEST_MAPPER, text);
+    }
+
     /** Unlike the bytes of {@code toString}, this keeps half a surrogate pair, for its reader to refuse. */
     public static byte[] encode(JsonNode json) throws JsonProcessingException {
         return MAPPER.writeValueAsBytes(json);
@@ -89,12 +111,25 @@ public final class Json {
                 .split(": | \\(", 2)[0];
     }
 
-    public static ObjectNode of(FoundRecord record) {
-        return addContent(object().put("partition", record.partition()).put("offset", record.offset()), record);
+    /** A record that takes more than {@code maxBytes} has the field {@code omittedBytes} in place of its content. */
+    public static ObjectNode of(FoundRecord record, long maxBytes) {
+        ObjectNode json = object().put("partition", record.partition()).put("offset", record.offset());
+        return record.weight() > maxBytes
+                ? omitContent(json, record.timestamp(), record.contentBytes())
+                : addContent(json, record);
     }
 
-    /** All that it takes to schedule a pending record again. */
-    public static ObjectNode of(String topic, TimerEntry held) {
+    /** The same for a record of any size. */
+    public static ObjectNode of(FoundRecord record) {
+        return of(record, Long.MAX_VALUE);
+    }
+
+    private static ObjectNode omitContent(ObjectNode json, long timestamp, long bytes) {
+        return json.put("timestamp", timestamp).put("omittedBytes", bytes);
+    }
+
+    /** All that it takes to schedule a pending record again, unless its content is omitted as above. */
+    public static ObjectNode of(String topic, TimerEntry held, long maxBytes) {
         ObjectNode json = object().put("topic", topic)
                 .put("partition", held.partition())
                 .put("handle", held.handle().toString());
@@ -105,7 +140,10 @@ public final class Json {
         if (held.codec() != CompressionType.NONE) {
             json.put("compression", held.codec().name);
         }
-        return addContent(json, FoundRecord.of(held.partition(), -1, held.timestamp(), held.record()));
+        RecordCursor record = held.record();
+        return FoundRecord.weightOf(record) > maxBytes
+                ? omitContent(json, held.timestamp(), record.recordEnd() - record.contentAt())
+                : addContent(json, FoundRecord.of(held.partition(), -1, held.timestamp(), record));
     }
 
     private static ObjectNode addContent(ObjectNode json, FoundRecord record) {
@@ -126,7 +164,7 @@ public final class Json {
         return textOf(bytes).<JsonNode>map(NODES::textNode).orElseGet(() -> hex(bytes));
     }
 
-    private static JsonNode hex(ByteBuffer bytes) {
+    public static JsonNode hex(ByteBuffer bytes) {
         return object().put("hex", HexFormat.of().formatHex(Utils.toArray(bytes)));
     }
 

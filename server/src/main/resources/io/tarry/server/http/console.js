@@ -22,6 +22,7 @@ const attempt = (action) => action().catch((error) => say(error.message));
 const count = (number) => Math.round(number).toLocaleString();
 const time = (ms) => new Date(ms).toLocaleString();
 const bytes = (value) => (value == null ? "–" : (value.hex ? `0x${value.hex}` : value).slice(0, MAX_CELL_CHARS));
+const valueOf = ({ value, omittedBytes }) => (omittedBytes ? `(${count(omittedBytes)} bytes, too large to show)` : bytes(value));
 
 function scaled(amount, units) {
   const [size, name] = units.findLast(([size]) => amount >= size) ?? units[0];
@@ -79,8 +80,8 @@ function pending({ records, now }) {
     clicked.parentElement.style.visibility = "hidden";
     say(answer.cancelled || answer.released ? done : "Too late: that record is no longer pending.");
   };
-  const rows = records.map(({ due, topic, id, key, value, handle }) => [
-    due > now ? `in ${duration(due - now)}` : "overdue", topic, bytes(id), bytes(key), bytes(value),
+  const rows = records.map(({ due, topic, id, key, handle, ...content }) => [
+    due > now ? `in ${duration(due - now)}` : "overdue", topic, bytes(id), bytes(key), valueOf(content),
     el("span", {}, button("Deliver now", act("release", handle, "Delivered.")), button("Cancel", act("cancel", handle, "Cancelled."))),
   ]);
   return card("Next to be delivered", table(["Due", "Topic", "Id", "Key", "Value", ""], rows, "Nothing is pending. Try Send, above."));
@@ -128,8 +129,8 @@ function records(topic) {
       ? await api(`${path}/find`, { key, cursor, limit: PAGE })
       : await api(`${path}/partitions/${encodeURIComponent(partition)}/records`, { offset, limit: PAGE });
     const rows = page.records.map((record) => [
-      `${record.partition}`, `${record.offset}`, time(record.timestamp), bytes(record.key), bytes(record.value),
-      record.headers.map((header) => `${header.name}=${bytes(header.value)}`).join(", "),
+      `${record.partition}`, `${record.offset}`, time(record.timestamp), bytes(record.key), valueOf(record),
+      (record.headers ?? []).map((header) => `${header.name}=${bytes(header.value)}`).join(", "),
     ]);
     const next = key ? page.next && { cursor: page.next } : page.next > offset && { offset: page.next };
     return [table(["Partition", "Offset", "Time", "Key", "Value", "Headers"], rows, "No records here."), next];

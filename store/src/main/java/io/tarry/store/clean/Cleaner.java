@@ -59,12 +59,20 @@ public final class Cleaner extends Agent implements Closeable {
             throw e;
         } catch (IOException e) {
             report(e);
-            reclaimer.giveUp();
-            resting = true;
-            worked = true;
-            close();
-            return BUSY;
+            return restUntilNextCheck();
+        } catch (RuntimeException e) {
+            // A job changes the log only in its last step, and that by renaming whole files.
+            store.internalErrors().report("Cleaning", e);
+            return restUntilNextCheck();
         }
+    }
+
+    private long restUntilNextCheck() {
+        reclaimer.giveUp();
+        resting = true;
+        worked = true;
+        close();
+        return BUSY;
     }
 
     private long step(long nowNs) throws IOException {

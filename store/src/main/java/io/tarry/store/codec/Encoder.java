@@ -3,16 +3,28 @@ package io.tarry.store.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.utils.internals.ByteUtils;
+import org.jspecify.annotations.Nullable;
 
 /** A heap buffer that grows as it is written. {@link Decoder} reads what it writes. */
 public final class Encoder {
-    private static final int MAX_VARLONG_BYTES = 10;
+    /** {@link #putVarlong} needs this much room, whatever the number. */
+    public static final int MAX_VARLONG_BYTES = 10;
     /** Above this the buffer grows by half, which wastes less. */
     private static final int DOUBLING_BYTES = 1 << 20;
 
+    private static final int FIRST_PIECE_BYTES = 4096;
+    private static final int MAX_PIECE_BYTES = 256 * 1024;
+
     private ByteBuffer buffer;
+
+    /** Null unless full buffers are put aside instead of being copied into larger ones. */
+    private @Nullable List<ByteBuffer> fullPieces;
+
+    private long fullPiecesBytes;
 
     public Encoder() {
         this(64);
@@ -20,6 +32,28 @@ public final class Encoder {
 
     public Encoder(int expectedBytes) {
         buffer = ByteBuffer.allocate(expectedBytes);
+    }
+
+    /**
+     * An encoder for content of any size, which it keeps in {@link #pieces} and never copies. {@link #size}, {@link #backing} and
+     * the like refer only to the last piece.
+     */
+    public static Encoder inPieces() {
+        var encoder = new Encoder(FIRST_PIECE_BYTES);
+        encoder.fullPieces = new ArrayList<>();
+        return encoder;
+    }
+
+    /** All that has been written, in order. */
+    public List<ByteBuffer> pieces() {
+        var all = new ArrayList<ByteBuffer>(fullPieces == null ? List.of() : fullPieces);
+        all.add(toBuffer());
+        return all;
+    }
+
+    /** The size of all {@link #pieces}. */
+    public long totalBytes() {
+        return fullPiecesBytes + size();
     }
 
     public int size() {
@@ -81,8 +115,7 @@ public final class Encoder {
 
     /** The bytes alone, with no length. */
     public Encoder putRaw(ByteBuffer source, int at, int bytes) {
-        int end = size() + bytes;
-        room(bytes).put(size(), source, at, bytes).position(end);
+        room(bytes).put(size(), source, at, bytes).position(size() + bytes);
         return this;
     }
 
@@ -103,7 +136,11 @@ public final class Encoder {
     }
 
     private ByteBuffer room(int bytes) {
-        if (buffer.remaining() < bytes) {
+        if (buffer.remaining() < bytes && fullPieces != null) {
+            fullPiecesBytes += size();
+            fullPieces.add(buffer.flip());
+            buffer = ByteBuffer.allocate(Math.max(bytes, (int) Math.min(fullPiecesBytes, MAX_PIECE_BYTES)));
+        } else if (buffer.remaining() < bytes) {
             int needed = Math.addExact(size(), bytes);
             buffer = ByteBuffer.allocate(Math.max(needed, size() < DOUBLING_BYTES ? 2 * size() : size() + size() / 2))
                     .put(buffer.flip());

@@ -25,8 +25,9 @@ public abstract class Agent {
     }
 
     /**
-     * Has {@link #workBriefly} called on this very thread if the agent's own is asleep, and otherwise wakes that. For a
-     * little work, two switches of thread cost more than the work does. Any thread may call this.
+     * Has {@link #workBriefly} called on this very thread, if it is a {@link LendableThread} and the agent's own thread is
+     * asleep. Otherwise it wakes the agent. For a little work, two switches of thread cost more than the work does. Any
+     * thread may call this.
      */
     public final void lendThread() {
         lender.run();

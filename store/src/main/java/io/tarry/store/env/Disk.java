@@ -64,10 +64,19 @@ public interface Disk {
 
     /** Gives a file this content, so that a power cut leaves either all of the old or all of the new. */
     default void replace(Path path, ByteBuffer content) throws IOException {
+        replace(path, List.of(content));
+    }
+
+    /** The same, for content in several pieces. */
+    default void replace(Path path, List<ByteBuffer> pieces) throws IOException {
         Path draft = path.resolveSibling(path.getFileName() + ".new");
         try (DiskFile file = open(draft)) {
             file.resize(0);
-            file.write(content.duplicate(), 0);
+            long position = 0;
+            for (ByteBuffer piece : pieces) {
+                file.write(piece.duplicate(), position);
+                position += piece.remaining();
+            }
             file.sync();
         }
         rename(draft, path);

@@ -1,9 +1,15 @@
 package io.tarry.store.env;
 
+import io.tarry.store.memory.HeapLimits;
+
 /** What a broker needs from the machine. */
-public record Environment(Clock clock, Disk disk, Runner runner) {
-    /** The real clock, the real file system and real threads. */
+public record Environment(Clock clock, Disk disk, Runner runner, HeapLimits heap) {
+    /** The real clock, the real file system, real threads and this JVM's heap. */
     public static Environment system() {
-        return new Environment(new SystemClock(), new LocalDisk(), new ThreadRunner());
+        return new Environment(new SystemClock(), new LocalDisk(), new ThreadRunner(), HeapLimits.ofThisJvm());
+    }
+
+    public Environment withClock(Clock other) {
+        return new Environment(other, disk, runner, heap);
     }
 }

@@ -25,9 +25,20 @@ public final class LocalDisk implements Disk {
     /** The JDK copies a heap buffer through a cached direct one of the same size, so large transfers go in steps. */
     private static final int STEP_BYTES = 256 * 1024;
 
+    private final boolean forcesFileAfterMapping;
+
+    /** Only on Linux does forcing a mapping also empty the drive's cache. On macOS that takes forcing the file. */
+    public LocalDisk() {
+        this(/* forcesFileAfterMapping= */ !System.getProperty("os.name").equals("Linux"));
+    }
+
+    LocalDisk(boolean forcesFileAfterMapping) {
+        this.forcesFileAfterMapping = forcesFileAfterMapping;
+    }
+
     @Override
     public DiskFile open(Path file) throws IOException {
-        return new LocalFile(file, new RandomAccessFile(file.toFile(), "rw"));
+        return new LocalFile(file, new RandomAccessFile(file.toFile(), "rw"), forcesFileAfterMapping);
     }
 
     @Override
@@ -122,7 +133,7 @@ public final class LocalDisk implements Disk {
         return failure;
     }
 
-    private record LocalFile(Path path, RandomAccessFile file) implements DiskFile {
+    private record LocalFile(Path path, RandomAccessFile file, boolean forcesFileAfterMapping) implements DiskFile {
         @Override
         public long size() throws IOException {
             return file.length();
@@ -171,7 +182,8 @@ public final class LocalDisk implements Disk {
 
         @Override
         public Mapping map(int bytes) throws IOException {
-            return new LocalMapping(path, file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes));
+            return new LocalMapping(
+                    path, file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes), forcesFileAfterMapping);
         }
 
         @Override
@@ -180,7 +192,7 @@ public final class LocalDisk implements Disk {
         }
     }
 
-    private record LocalMapping(Path path, MappedByteBuffer buffer) implements Mapping {
+    private record LocalMapping(Path path, MappedByteBuffer buffer, boolean forcesFile) implements Mapping {
         @Override
         public void load(int from, int bytes) {
             buffer.slice(from, bytes).load();
@@ -200,7 +212,12 @@ public final class LocalDisk implements Disk {
         public void sync(int from, int bytes) throws SyncFailedException {
             try {
                 buffer.force(from, bytes);
-            } catch (UncheckedIOException e) {
+                if (forcesFile) {
+                    try (FileChannel file = FileChannel.open(path, StandardOpenOption.WRITE)) {
+                        file.force(/* metaData= */ false);
+                    }
+                }
+            } catch (IOException | UncheckedIOException e) {
                 throw syncFailed(path, e);
             }
         }

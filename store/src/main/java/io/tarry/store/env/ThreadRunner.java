@@ -78,6 +78,7 @@ public final class ThreadRunner implements Runner {
         /** Held by whichever thread is doing the agent's work. */
         private final ReentrantLock turn = new ReentrantLock();
 
+        private final Runnable briefTurn = this::takeBriefTurn;
         private volatile boolean woken;
         private volatile boolean stopped;
 
@@ -115,8 +116,16 @@ public final class ThreadRunner implements Runner {
         }
 
         void lend() {
+            if (Thread.currentThread() instanceof LendableThread lendable) {
+                lendable.runWhenFree(briefTurn);
+            } else {
+                wake();
+            }
+        }
+
+        private void takeBriefTurn() {
             boolean needsOwnThread = true;
-            if (!woken && !turn.isHeldByCurrentThread() && turn.tryLock()) {
+            if (!woken && turn.tryLock()) {
                 try {
                     needsOwnThread = !stopped && agent.workBriefly();
                 } catch (Throwable failure) {

@@ -7,7 +7,10 @@ import io.tarry.store.LogIndex;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,6 +21,7 @@ import java.util.HashSet;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +40,9 @@ public final class HashIndex implements AutoCloseable {
     private static final int IDLE_MERGE_PAIRS = 16 * 1024;
     private static final int SWEEP_SAMPLES = 64;
 
+    /** How long after a failure {@link #workSome} tries again to write a run. */
+    public static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
+
     /** Takes one value, and returns whether it wants the next. */
     public interface Visitor {
         boolean visit(long value) throws IOException;
@@ -52,9 +59,12 @@ public final class HashIndex implements AutoCloseable {
     private final DiskSpace space;
     private final Liveness liveness;
     private final int tablePairs;
+    private final long maxTables;
+    private final Clock clock;
+    private final ThrottledLog writeFailures;
     /** Oldest first, as are the tables. */
     private final List<HashRun> runs = new ArrayList<>();
-    /** More than one only while the disk has no room for a run. No new records are accepted then. */
+    /** There is more than one only while runs cannot be written. */
     private final List<HashTable> tables = new ArrayList<>();
 
     private final List<HashMerge> merges = new ArrayList<>();
@@ -66,20 +76,24 @@ public final class HashIndex implements AutoCloseable {
     private final List<Path> retired = new ArrayList<>();
 
     private long nextRunId;
+    private long spillFailedNs;
     /** The cleaner's count of rewrites when the runs were last looked at. */
     private long sweptRewrites = -1;
 
     private boolean sweeping;
 
     /** The pairs that are of use may change only when the log is rewritten. */
-    public HashIndex(Store store, Disk disk, String name, Liveness liveness) {
+    public HashIndex(Store store, Environment env, String name, Liveness liveness) {
+        this.clock = env.clock();
+        this.writeFailures = new ThrottledLog(LOG, clock::monotonicNs);
         this.store = store;
         this.liveness = liveness;
-        this.disk = disk;
+        this.disk = env.disk();
         this.folder = store.indexFolder(name);
         this.space = store.space();
         int pairs = Integer.highestOneBit(store.log().segments().fileBytes() / SEGMENT_BYTES_PER_TABLE_PAIR);
         this.tablePairs = Math.min(Math.max(pairs, 2), HashTable.MAX_PAIRS);
+        this.maxTables = 2 + env.heap().unwrittenIndexBytes() / HashTable.heapBytes(tablePairs);
     }
 
     public static boolean isSameHash(long shortHash, long hash) {
@@ -88,6 +102,16 @@ public final class HashIndex implements AutoCloseable {
 
     public boolean isEmpty() {
         return runs.isEmpty() && tables.isEmpty();
+    }
+
+    /** Whether a run could not be written. The owner must then call {@link #workSome} again after {@link #RETRY_NS}. */
+    public boolean hasUnwrittenTables() {
+        return tables.size() > 1;
+    }
+
+    /** Whether what could not be written fills this index's share of the heap, so that nothing more should be added. */
+    public boolean isOverloaded() {
+        return tables.size() > maxTables;
     }
 
     public void add(long hash, long value) {
@@ -160,7 +184,11 @@ public final class HashIndex implements AutoCloseable {
             advanceMerges(2 * tablePairs);
             startMerge();
         } catch (IOException e) {
-            LOG.debug("Could not write a run in {}.", folder, e); // The next spill tries again.
+            spillFailedNs = clock.monotonicNs();
+            writeFailures.error(
+                    "Could not write an index file in {}: {}. Free space or mend the folder. It will be tried again.",
+                    folder,
+                    e.getMessage());
         }
     }
 
@@ -169,8 +197,16 @@ public final class HashIndex implements AutoCloseable {
         sweeping |= store.log().packed().rewrites() != sweptRewrites;
     }
 
+    /** Whether {@link #workSome} may change anything. */
+    public boolean hasWork() {
+        return sweeping || !merges.isEmpty() || hasUnwrittenTables();
+    }
+
     /** Does a little merging or sweeping, and returns whether there is more to do. */
     public boolean workSome() {
+        if (hasUnwrittenTables() && clock.monotonicNs() - spillFailedNs >= RETRY_NS) {
+            spill();
+        }
         advanceMerges(IDLE_MERGE_PAIRS);
         if (sweeping && merges.isEmpty()) {
             sweptRewrites = store.log().packed().rewrites();
@@ -249,7 +285,8 @@ public final class HashIndex implements AutoCloseable {
             LOG.error("{}.", failure.getMessage());
             busy.addAll(inputs);
         } else {
-            LOG.debug("Could not merge runs in {}.", folder, failure);
+            writeFailures.warn(
+                    "Could not merge the index files in {}: {}. It will be tried again.", folder, failure.getMessage());
             postponed.addAll(inputs);
         }
     }

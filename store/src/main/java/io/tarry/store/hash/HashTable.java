@@ -31,6 +31,10 @@ final class HashTable {
         return size == hashes.length;
     }
 
+    static long heapBytes(int capacity) {
+        return (long) capacity * 2 * (Long.BYTES + Integer.BYTES);
+    }
+
     void add(long hash, long value) {
         int chain = (int) hash & (newest.length - 1);
         hashes[size] = hash;

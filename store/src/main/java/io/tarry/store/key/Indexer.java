@@ -7,7 +7,8 @@ import io.tarry.store.LogIndex;
 import io.tarry.store.Mailbox;
 import io.tarry.store.Store;
 import io.tarry.store.env.Agent;
-import io.tarry.store.env.Disk;
+import io.tarry.store.env.Environment;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.hash.HashIndex;
@@ -16,15 +17,23 @@ import io.tarry.store.log.PackedStretch;
 import io.tarry.store.log.StoredEntry;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.record.RecordCursor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The key index's thread. It owns the hashes; other threads reach it through its mailbox. */
 final class Indexer extends Agent implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Indexer.class);
+
     static final int FULL_WEIGHT = 128 * 1024;
     /** A compacted batch up to this size is read to see which of its keys it still has. */
     private static final int SMALL_BATCH_BYTES = 2048;
@@ -32,11 +41,17 @@ final class Indexer extends Agent implements AutoCloseable {
     private final Store store;
     private final HashIndex hashes;
     private final Mailbox mailbox;
-    private final Decompressor decompressor = new Decompressor();
+    private final DecompressorPool decompressors;
+    private final ThrottledLog skippedBatches;
 
-    Indexer(Store store, Disk disk) {
+    /** Why the index has stopped taking keys, or null. It stays off until a start rebuilds it. */
+    private volatile @Nullable String offBecause;
+
+    Indexer(Store store, Environment env, DecompressorPool decompressors) {
+        this.decompressors = decompressors;
+        this.skippedBatches = new ThrottledLog(LOG, env.clock()::monotonicNs);
         this.store = store;
-        this.hashes = new HashIndex(store, disk, KeyIndex.NAME, this::isLive);
+        this.hashes = new HashIndex(store, env, KeyIndex.NAME, this::isLive);
         this.mailbox = new Mailbox(FULL_WEIGHT, store::wakeWriter);
     }
 
@@ -58,21 +73,55 @@ final class Indexer extends Agent implements AutoCloseable {
         });
     }
 
-    private void index(KeyIndex.Work work, Lease lease) throws DamagedFileException {
-        // All of a batch's keys are hashed before any is added, since adding may run a merge that uses the
-        // decompressor.
+    private void index(KeyIndex.Work work, Lease lease) {
+        if (isOff()) {
+            return;
+        }
         KeyHashes keys = work.hashes() == null ? hashKeys(work, lease) : work.hashes();
-        for (int i = 0; i < keys.count(); i++) {
+        for (int i = 0; i < keys.count() && !hashes.isOverloaded(); i++) {
             hashes.add(keys.get(i), work.position());
+        }
+        if (hashes.isOverloaded()) {
+            turnOff("its files in " + store.indexFolder(KeyIndex.NAME) + " cannot be written");
         }
     }
 
-    private KeyHashes hashKeys(KeyIndex.Work work, Lease lease) throws DamagedFileException {
-        // The cleaner waits for a checkpoint, and that for this thread, so the batch is still there.
-        ByteBuffer batch = requireNonNull(store.log().read(work.position(), work.bytes(), lease));
+    /** Records are worth more than finding them by key, so the broker goes on without the index. */
+    void turnOff(String reason) {
+        offBecause = reason;
+        hashes.close();
+        LOG.error("{} Records are still stored and served.", offMessage(reason));
+    }
+
+    private static String offMessage(String reason) {
+        return "The key index is off, because " + reason
+                + ". Mend that and restart the broker, which rebuilds the index.";
+    }
+
+    boolean isOff() {
+        return offBecause != null;
+    }
+
+    long skippedBatches() {
+        return skippedBatches.count();
+    }
+
+    private KeyHashes hashKeys(KeyIndex.Work work, Lease lease) {
         var keys = new KeyHashes(work.topic());
-        for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
-            keys.add(record);
+        Decompressor decompressor = decompressors.borrow();
+        try {
+            // The cleaner waits for a checkpoint, and that for this thread, so the batch is still there.
+            ByteBuffer batch = requireNonNull(store.log().read(work.position(), work.bytes(), lease));
+            for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
+                keys.add(record);
+            }
+        } catch (DamagedFileException | InvalidRecordException e) {
+            skippedBatches.error(
+                    "The key index leaves out the batch at log position {}, so its records cannot be found by key: {}",
+                    work.position(),
+                    e.getMessage());
+        } finally {
+            decompressors.giveBack(decompressor);
         }
         return keys;
     }
@@ -80,6 +129,11 @@ final class Indexer extends Agent implements AutoCloseable {
     CompletableFuture<List<Long>> find(long hash, long fromPosition, int limit) {
         var found = new CompletableFuture<List<Long>>();
         post(0, () -> {
+            String reason = offBecause;
+            if (reason != null) {
+                found.completeExceptionally(new KafkaStorageException(offMessage(reason)));
+                return;
+            }
             var positions = new LinkedHashSet<Long>();
             try {
                 hashes.visit(hash, fromPosition, position -> !positions.add(position) || positions.size() < limit);
@@ -93,7 +147,7 @@ final class Indexer extends Agent implements AutoCloseable {
 
     CompletableFuture<LogIndex.Image> capture() {
         var image = new CompletableFuture<LogIndex.Image>();
-        post(0, () -> image.complete(hashes.capture()));
+        post(0, () -> image.complete(isOff() ? new IncompleteImage() : hashes.capture()));
         return image;
     }
 
@@ -109,10 +163,14 @@ final class Indexer extends Agent implements AutoCloseable {
     @Override
     public long work() throws IOException {
         mailbox.drain();
-        return hashes.workSome() ? BUSY : IDLE;
+        if (hashes.workSome()) {
+            return BUSY;
+        }
+        return hashes.hasUnwrittenTables() ? HashIndex.RETRY_NS : IDLE;
     }
 
     private boolean isLive(long shortHash, long position) {
+        Decompressor decompressor = decompressors.borrow();
         PackedStretch stretch = store.log().packed().at(position);
         try (var lease = new Lease()) {
             if (stretch == null || !stretch.hold(lease) || stretch.plain().has(position)) {
@@ -132,8 +190,10 @@ final class Indexer extends Agent implements AutoCloseable {
                 }
             }
             return false;
-        } catch (DamagedFileException e) {
+        } catch (DamagedFileException | InvalidRecordException e) {
             return true; // So that a lookup meets the damage, and reports it.
+        } finally {
+            decompressors.giveBack(decompressor);
         }
     }
 
@@ -144,6 +204,17 @@ final class Indexer extends Agent implements AutoCloseable {
     @Override
     public void close() {
         hashes.close();
-        decompressor.close();
+    }
+
+    private static final class IncompleteImage implements LogIndex.Image {
+        @Override
+        public ByteBuffer sync() {
+            throw new IllegalStateException("An incomplete index has no manifest");
+        }
+
+        @Override
+        public boolean isComplete() {
+            return false;
+        }
     }
 }

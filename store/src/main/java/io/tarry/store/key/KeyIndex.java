@@ -3,12 +3,14 @@ package io.tarry.store.key;
 import io.tarry.store.LogIndex;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
-import io.tarry.store.env.Disk;
+import io.tarry.store.env.Environment;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
 import io.tarry.store.record.Batch;
+import io.tarry.store.record.DecompressorPool;
 import java.io.IOException;
+import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -43,10 +45,10 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     private int parcelWeight;
 
     /** Registers with a store that has not started yet. The predicate takes a topic's number. */
-    public KeyIndex(Store store, Disk disk, IntPredicate isIndexed) {
+    public KeyIndex(Store store, Environment env, DecompressorPool decompressors, IntPredicate isIndexed) {
         this.store = store;
         this.isIndexed = isIndexed;
-        this.indexer = new Indexer(store, disk);
+        this.indexer = new Indexer(store, env, decompressors);
         store.addIndex(this);
     }
 
@@ -72,6 +74,16 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     /** Has the index drop what the log has lost. Any thread may call this. */
     public void sweep() {
         indexer.sweep();
+    }
+
+    /** Whether the index has been given up until the next start. Any thread may call this. */
+    public boolean isOff() {
+        return indexer.isOff();
+    }
+
+    /** How many batches it could not read, since the start. Any thread may call this. */
+    public long skippedBatches() {
+        return indexer.skippedBatches();
     }
 
     @Override
@@ -128,8 +140,14 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     }
 
     @Override
-    public void clear() throws IOException {
-        indexer.hashes().clear();
+    public void clear() throws SyncFailedException {
+        try {
+            indexer.hashes().clear();
+        } catch (SyncFailedException e) {
+            throw e;
+        } catch (IOException e) {
+            indexer.turnOff("its folder cannot be used (" + e + ")");
+        }
     }
 
     /** The store must have closed. */

@@ -231,6 +231,17 @@ public final class CommitLog implements AutoCloseable {
         return segment.buffer().slice(at, bytes);
     }
 
+    /** Copies up to so many of the first bytes of an entry's body, unchecked. The result is empty if they cannot be found. */
+    public ByteBuffer salvage(long position, int maxBytes) {
+        try (var lease = new Lease()) {
+            MappedFile segment = segments.find(position);
+            ByteBuffer rest = segment != null && lease.hold(segment)
+                    ? segment.buffer().slice(segment.indexOf(position), (int) (segment.endPosition() - position))
+                    : holdPacked(position, lease).salvage(position);
+            return ByteBuffer.wrap(Utils.toArray(rest.slice(0, Math.min(rest.limit(), maxBytes))));
+        }
+    }
+
     /** The queue that an entry's header names, perhaps unchecked, or null if cleaning has dropped the entry. */
     public @Nullable QueueId queueAt(long position, Lease lease) throws DamagedFileException {
         MappedFile segment = segments.find(position);

@@ -10,6 +10,9 @@ public interface FrameBuilder {
     /** Where in the log the body of the next entry will lie. */
     long nextBodyPosition();
 
+    /** Says that the command is about to change state before it adds the entry that records the change. */
+    void beginChanges();
+
     /** Adds an entry whose body is the buffer's remaining bytes. */
     void add(EntryKind kind, int topic, int partition, ByteBuffer body);
 

@@ -33,6 +33,7 @@ public final class LogAppender implements FrameBuilder {
     private int reservedBytes;
     private long appendTimeMs;
     private boolean flushRequired;
+    private boolean commandHasChanges;
 
     // What is finished, and not yet written.
     private long paddingPosition = NONE;
@@ -112,6 +113,17 @@ public final class LogAppender implements FrameBuilder {
         reservedBytes = Math.max(openBytes, Frame.HEADER_BYTES) + entryBytes;
         buffer = sink.buffer(framePosition, openBytes, reservedBytes);
         openBytes = Math.max(openBytes, Frame.HEADER_BYTES);
+        commandHasChanges = false;
+    }
+
+    @Override
+    public void beginChanges() {
+        commandHasChanges = true;
+    }
+
+    /** Whether an entry has been added, or a change announced, since the last {@link #reserve}. */
+    public boolean commandHasChanges() {
+        return commandHasChanges;
     }
 
     /** A frame at the start of a buffer, if it is the last, and no other has been begun since. */
@@ -185,6 +197,7 @@ public final class LogAppender implements FrameBuilder {
         Frame.putEntryHeader(buffer, openBytes, entryBytes, kind, topic, partition);
         buffer.put(bodyAt, body, body.position(), body.remaining());
         openBytes += entryBytes;
+        commandHasChanges = true;
         return bodyAt;
     }
 }

@@ -113,6 +113,17 @@ public final class PackedFile {
                 : buffer.getInt(buffer.getInt(slotAt + SLOT_ENTRY_AT) + ENTRY_HEADER_AT + EntryHeader.BODY_BYTES_AT);
     }
 
+    /** The file from an entry's body on, unchecked. It is empty if the file lacks the entry, or the way to it is damaged. */
+    ByteBuffer salvage(long position) {
+        try {
+            int slotAt = slotOf(position);
+            int bodyAt = slotAt < 0 ? buffer.limit() : buffer.getInt(slotAt + SLOT_ENTRY_AT) + ENTRY_BODY_AT;
+            return buffer.slice(bodyAt, buffer.limit() - bodyAt);
+        } catch (DamagedFileException alreadyKnownToCaller) {
+            return ByteBuffer.allocate(0);
+        }
+    }
+
     /** Brings an entry into memory without its neighbours, if the file has it. */
     void load(long position) throws DamagedFileException {
         int slotAt = slotOf(position);

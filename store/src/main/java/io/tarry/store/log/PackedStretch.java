@@ -3,6 +3,7 @@ package io.tarry.store.log;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.file.MappedFile;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +60,11 @@ public record PackedStretch(
         for (PackedFile part : parts()) {
             part.load(position);
         }
+    }
+
+    ByteBuffer salvage(long position) {
+        ByteBuffer rest = plain.salvage(position);
+        return rest.hasRemaining() || keyed == null ? rest : keyed.salvage(position);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.tarry.store.queue;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.log.CommitLog;
@@ -44,7 +42,7 @@ public final class Batches {
 
     /** The records of a sound batch, valid until the decompressor is next used. */
     public static RecordCursor records(ByteBuffer batch, Decompressor decompressor) {
-        return new RecordCursor(requireNonNull(decompressor.records(batch, Integer.MAX_VALUE)));
+        return new RecordCursor(decompressor.storedRecords(batch));
     }
 
     /** The timestamp that a consumer sees on the cursor's record. */

@@ -20,6 +20,9 @@ public final class BatchBuilder {
     /** The most that a record takes beside its content: its length, attributes and two deltas. */
     public static final int MAX_RECORD_OVERHEAD = 21;
 
+    /** A large batch has often come from a small one, so its compressed form gets little room to begin with. */
+    private static final int MAX_COMPRESSED_GUESS_BYTES = 1 << 20;
+
     private final Encoder out;
     private int count;
     private long baseTimestamp;
@@ -30,7 +33,7 @@ public final class BatchBuilder {
     private boolean transactional;
 
     public BatchBuilder(int expectedContentBytes) {
-        out = new Encoder(Batch.HEADER_BYTES + MAX_RECORD_OVERHEAD + expectedContentBytes);
+        out = new Encoder(Batch.HEADER_BYTES + MAX_RECORD_OVERHEAD + expectedContentBytes + Encoder.MAX_VARLONG_BYTES);
         out.truncate(Batch.HEADER_BYTES);
     }
 
@@ -52,18 +55,46 @@ public final class BatchBuilder {
 
     /** Adds a record whose content, as {@link RecordCursor} draws it, is a range of the buffer. */
     public void add(long timestamp, ByteBuffer source, int contentAt, int contentBytes) {
+        beginNextRecord(timestamp, contentBytes);
+        out.putRaw(source, contentAt, contentBytes);
+    }
+
+    /** Adds the cursor's record, with more headers after its own. */
+    public void addWithHeaders(long timestamp, RecordCursor record, int moreCount, Encoder moreHeaders) {
+        beginNextRecord(timestamp, contentBytes(record, moreCount, moreHeaders.size()));
+        out.putRaw(record.buffer(), record.contentAt(), record.valueEnd() - record.contentAt())
+                .putVarlong(record.headerCount() + moreCount)
+                .putRaw(record.buffer(), record.headersAt(), record.recordEnd() - record.headersAt())
+                .putRaw(moreHeaders.backing(), 0, moreHeaders.size());
+    }
+
+    /** The size of the content that {@link #addWithHeaders} would add. */
+    public static int contentBytes(RecordCursor record, int moreCount, int moreBytes) {
+        return record.valueEnd()
+                - record.contentAt()
+                + ByteUtils.sizeOfVarint(record.headerCount() + moreCount)
+                + record.recordEnd()
+                - record.headersAt()
+                + moreBytes;
+    }
+
+    /** Whether the batch, before compression, stays within the size if it takes one more record. */
+    public boolean hasRoom(int contentBytes, int maxBatchBytes) {
+        return (long) out.size() + MAX_RECORD_OVERHEAD + contentBytes <= maxBatchBytes;
+    }
+
+    private void beginNextRecord(long timestamp, int contentBytes) {
         if (count == 0) {
             baseTimestamp = Math.max(timestamp, RecordBatch.NO_TIMESTAMP); // Kafka's header takes none below that.
         }
-        add(count, timestamp, source, contentAt, contentBytes);
+        beginRecord(count, timestamp, contentBytes);
     }
 
-    private void add(int offsetDelta, long timestamp, ByteBuffer source, int contentAt, int contentBytes) {
+    private void beginRecord(int offsetDelta, long timestamp, int contentBytes) {
         maxTimestamp = Math.max(maxTimestamp, timestamp);
         long timestampDelta = timestamp - baseTimestamp;
         int length = 1 + ByteUtils.sizeOfVarlong(timestampDelta) + ByteUtils.sizeOfVarint(offsetDelta) + contentBytes;
         out.putVarlong(length).putByte(0).putVarlong(timestampDelta).putVarlong(offsetDelta);
-        out.putRaw(source, contentAt, contentBytes);
         count++;
     }
 
@@ -77,16 +108,14 @@ public final class BatchBuilder {
      */
     public static ByteBuffer remainsOf(
             ByteBuffer batch, RecordCursor record, BitSet kept, OptionalLong deleteHorizonMs) {
-        var builder = new BatchBuilder(batch.limit());
+        var builder = new BatchBuilder(record.buffer().remaining() + Batch.count(batch, 0) * Encoder.MAX_VARLONG_BYTES);
         builder.baseTimestamp = deleteHorizonMs.orElse(Batch.baseTimestamp(batch, 0));
         for (int index = 0; record.next(); index++) {
             if (kept.get(index)) {
-                builder.add(
-                        record.offsetDelta(),
-                        Batch.baseTimestamp(batch, 0) + record.timestampDelta(),
-                        record.buffer(),
-                        record.contentAt(),
-                        record.recordEnd() - record.contentAt());
+                int contentBytes = record.recordEnd() - record.contentAt();
+                builder.beginRecord(
+                        record.offsetDelta(), Batch.baseTimestamp(batch, 0) + record.timestampDelta(), contentBytes);
+                builder.out.putRaw(record.buffer(), record.contentAt(), contentBytes);
             }
         }
         CompressionType codec = kept.isEmpty() ? CompressionType.NONE : Batch.codec(batch, 0);
@@ -135,12 +164,19 @@ public final class BatchBuilder {
         return batch.rewind();
     }
 
+    /** The same, but without the compression if that would make the batch larger. */
+    public ByteBuffer buildNoLarger(Compression compression, TimestampType timestampType) {
+        ByteBuffer batch = build(compression, timestampType);
+        return batch.remaining() <= uncompressedBytes() ? batch : build(Compression.NONE, timestampType);
+    }
+
     /** The records, after room for the header. */
     private ByteBuffer encode(Compression compression) {
         if (compression.type() == CompressionType.NONE) {
             return out.toBuffer();
         }
-        var target = new ByteBufferOutputStream(Batch.HEADER_BYTES + out.size() / 2);
+        var target =
+                new ByteBufferOutputStream(Batch.HEADER_BYTES + Math.min(out.size() / 2, MAX_COMPRESSED_GUESS_BYTES));
         target.position(Batch.HEADER_BYTES);
         try (OutputStream stream = compression.wrapForOutput(target, Batch.MAGIC)) {
             stream.write(out.backing().array(), Batch.HEADER_BYTES, out.size() - Batch.HEADER_BYTES);

@@ -16,7 +16,10 @@ import org.apache.kafka.common.InvalidRecordException;
  * InvalidRecordException}.
  */
 public final class RecordCursor {
-    /** Consumers build objects for each header, so a record with millions would be a bomb for them. */
+    /**
+     * The most headers that a producer's record may have. Consumers build objects for each, so millions would fill their heap.
+     * The cursor does not apply this limit, because a stored record also has the headers that its release added.
+     */
     public static final int MAX_HEADERS = 65_536;
 
     private static final int MAX_VARINT_BYTES = 5;
@@ -86,8 +89,8 @@ public final class RecordCursor {
         valueBytes = skipField();
         valueEnd = at;
         headerCount = readVarint();
-        if (headerCount < 0 || headerCount > MAX_HEADERS) {
-            throw malformed("it declares " + headerCount + " headers, and the limit is " + MAX_HEADERS);
+        if (headerCount < 0) {
+            throw malformed("it declares " + headerCount + " headers");
         }
         headersAt = at;
         for (int i = 0; i < headerCount; i++) {

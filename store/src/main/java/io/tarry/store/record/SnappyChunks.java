@@ -10,6 +10,7 @@ import org.xerial.snappy.Snappy;
  */
 final class SnappyChunks {
     private static final long FRAMED_MAGIC = 0x82534e4150505900L; // 0x82, "SNAPPY", 0
+    private static final int FRAMED_VERSION_AT = 8;
     private static final int FRAMED_HEADER_BYTES = 16;
 
     private final byte[] data;
@@ -23,6 +24,13 @@ final class SnappyChunks {
     /** The uncompressed size that the blocks claim. */
     long declaredBytes() throws IOException {
         return sum((at, bytes, before) -> Integer.toUnsignedLong(Snappy.uncompressedLength(data, at, bytes)));
+    }
+
+    /** Java consumers refuse framed data of a version below 1. */
+    void checkHeader() throws IOException {
+        if (isHeaderAt(0) && view.getInt(FRAMED_VERSION_AT) < 1) {
+            throw new IOException("its header has the version " + view.getInt(FRAMED_VERSION_AT));
+        }
     }
 
     /** Checks that the blocks hold what they claim, without inflating them. */

@@ -43,6 +43,8 @@ public final class SimulatedDisk implements Disk {
     /** Counts processes, so that the handles of a dead one are harmless. */
     private int process;
 
+    private Predicate<Path> unwritable = path -> false;
+
     public SimulatedDisk(RandomGenerator random) {
         this.random = random;
     }
@@ -71,6 +73,11 @@ public final class SimulatedDisk implements Disk {
     /** Lies about syncs of the matching files and folders, which shows what the product would lose without them. */
     public void ignoreSyncs(Predicate<Path> of) {
         ignoredSyncs = of;
+    }
+
+    /** Has the creation of these files fail from now on. */
+    public void refuseToCreate(Predicate<Path> files) {
+        unwritable = files;
     }
 
     /** Has others take or give back space, so that this much is left. */
@@ -168,6 +175,9 @@ public final class SimulatedDisk implements Disk {
         checkAlive();
         Inode file = names.files().get(path);
         if (file == null) {
+            if (unwritable.test(path)) {
+                throw new IOException(path + ": Permission denied");
+            }
             checkFolder(path.getParent());
             beginChange();
             file = new Inode(path);

@@ -2,6 +2,7 @@ package io.tarry.store.testing;
 
 import io.tarry.store.StoreConfig;
 import io.tarry.store.env.Environment;
+import io.tarry.store.memory.HeapLimits;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.OptionalInt;
@@ -18,6 +19,7 @@ public final class SimulatedMachine {
     private final RandomGenerator random;
     private final SimulatedDisk disk;
     private final SteppedRunner runner;
+    private HeapLimits heap = new HeapLimits(4L << 30);
 
     public SimulatedMachine(long seed) {
         random = new SplittableRandom(seed);
@@ -35,7 +37,12 @@ public final class SimulatedMachine {
     }
 
     public Environment env() {
-        return new Environment(clock, disk, runner);
+        return new Environment(clock, disk, runner, heap);
+    }
+
+    /** Has the processes that start from now on divide a heap of this size. */
+    public void setHeapBytes(long bytes) {
+        heap = new HeapLimits(bytes);
     }
 
     public ManualClock clock() {

@@ -1,5 +1,6 @@
 package io.tarry.store.testing;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.awaitility.Awaitility.await;
 
 import io.tarry.store.MemberFolder;
@@ -16,10 +17,13 @@ import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameCursor;
 import io.tarry.store.log.LogMark;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -100,6 +104,11 @@ public final class TestReplica implements Quorum, AutoCloseable {
     @Override
     public long keptFrom() {
         return Long.MAX_VALUE;
+    }
+
+    @Override
+    public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
+        return completedFuture(List.of());
     }
 
     @Override

@@ -91,6 +91,11 @@ public record Checked<Q extends ApiMessage>(Request<Q> original, Q body, Rights 
     }
 
     @Override
+    public void pauseConnectionUntil(CompletionStage<?> event) {
+        original.pauseConnectionUntil(event);
+    }
+
+    @Override
     public void onRelease(Runnable action) {
         original.onRelease(action);
     }

@@ -15,7 +15,7 @@ public final class AdminHandlers {
         var resources = new Resources(
                 Stream.concat(broker.configurables().stream(), more.stream()).toList());
         return List.of(
-                new DescribeConfigsHandler(resources),
+                new DescribeConfigsHandler(resources, broker.env().heap()),
                 new AlterConfigsHandler(resources),
                 new IncrementalAlterConfigsHandler(resources),
                 new ListConfigResourcesHandler(resources),

@@ -6,11 +6,13 @@ import io.tarry.broker.config.Configurable;
 import io.tarry.broker.config.Setting;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.Request;
+import io.tarry.store.memory.HeapLimits;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
 import org.apache.kafka.common.message.DescribeConfigsResponseData;
@@ -19,11 +21,13 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
 /** Describes settings, with where each value comes from. */
-record DescribeConfigsHandler(Resources resources) implements ApiHandler<DescribeConfigsRequestData> {
+record DescribeConfigsHandler(Resources resources, HeapLimits heap) implements ApiHandler<DescribeConfigsRequestData> {
     private static final int QUICK_RESOURCES = 16;
+    private static final int SETTING_HEAP_BYTES = 160;
 
     @Override
     public ApiKeys key() {
@@ -37,17 +41,27 @@ record DescribeConfigsHandler(Resources resources) implements ApiHandler<Describ
         if (body.resources().size() > QUICK_RESOURCES && !request.onWorker()) {
             return request.retryOnWorker();
         }
-        return CompletableFuture.completedFuture(new DescribeConfigsResponseData()
-                .setResults(body.resources().stream()
-                        .map(resource -> describe(resource, body))
-                        .toList()));
+        var response = new DescribeConfigsResponseData();
+        long heapBytes = 0;
+        for (DescribeConfigsResource resource : body.resources()) {
+            DescribeConfigsResult result = describe(resource, body, /* hasRoom= */ heapBytes < heap.connectionBytes());
+            heapBytes += (long) result.configs().size() * SETTING_HEAP_BYTES
+                    + result.size(new ObjectSerializationCache(), request.version());
+            response.results().add(result);
+        }
+        return CompletableFuture.completedFuture(response);
     }
 
-    private DescribeConfigsResult describe(DescribeConfigsResource resource, DescribeConfigsRequestData body) {
+    private DescribeConfigsResult describe(
+            DescribeConfigsResource resource, DescribeConfigsRequestData body, boolean hasRoom) {
         var result = new DescribeConfigsResult()
                 .setResourceType(resource.resourceType())
                 .setResourceName(resource.resourceName());
         try {
+            if (!hasRoom) {
+                throw new PolicyViolationException(
+                        "The answer is too large for the broker's heap. Describe fewer resources at once.");
+            }
             Configurable kind = resources.kind(resource.resourceType());
             Set<String> wanted = new HashSet<>(requireNonNullElse(resource.configurationKeys(), List.of()));
             return result.setConfigs(kind.describe(resource.resourceName()).stream()

@@ -50,7 +50,13 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
         var line = new Deliveries.Line(request.eventLoop(), request.connectionEnd(), abandoned);
         try {
             return deliveries
-                    .fetch(toRequest(request.body(), Checked.rightsOf(request)), toQuery(request.body()), line)
+                    .fetch(
+                            toRequest(request.body(), Checked.rightsOf(request)),
+                            toQuery(
+                                    request.body(),
+                                    Throttle.limitFetch(
+                                            quotas, request, request.body().maxBytes())),
+                            line)
                     .thenApply(answer -> {
                         request.onRelease(answer.lease()::close);
                         long bytes = answer.parts().values().stream()
@@ -94,7 +100,7 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
                 rights, body.groupId(), body.memberId(), body.shareSessionEpoch(), body.isRenewAck(), acknowledgements);
     }
 
-    private static ShareQuery toQuery(ShareFetchRequestData body) {
+    private static ShareQuery toQuery(ShareFetchRequestData body, int maxBytes) {
         if (body.isRenewAck() && (body.maxBytes() | body.minBytes() | body.maxRecords() | body.maxWaitMs()) != 0) {
             throw new InvalidRequestException(
                     "A request that renews locks fetches nothing. Set its MaxBytes, MinBytes, MaxRecords and MaxWaitMs to 0.");
@@ -111,7 +117,7 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
                 added,
                 forgotten,
                 body.maxWaitMs(),
-                body.maxBytes(),
+                maxBytes,
                 body.maxRecords(),
                 body.shareAcquireMode() == RECORD_LIMIT_MODE);
     }

@@ -1,0 +1,42 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.store.memory.StateBudget;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Counts the heap of share partitions, of their unfinished records and of share sessions. Thread-safe. */
+final class ShareMemory {
+    // About what each takes, with its committed copy and its part of a snapshot.
+    private static final int PARTITION_BYTES = 1536;
+    static final int RUN_BYTES = 288;
+    static final int SESSION_PARTITION_BYTES = 192;
+
+    private final StateBudget budget;
+    private final AtomicLong usedBytes = new AtomicLong();
+
+    ShareMemory(StateBudget budget) {
+        this.budget = budget;
+        budget.register(StateBudget.Kind.SHARE_GROUPS, usedBytes::get);
+    }
+
+    static long partitionBytes(String groupId) {
+        return PARTITION_BYTES + StateBudget.textCost(groupId, 2);
+    }
+
+    void add(long bytes) {
+        usedBytes.addAndGet(bytes);
+    }
+
+    boolean hasRoomForRun() {
+        return budget.hasRoom(StateBudget.Kind.SHARE_GROUPS, RUN_BYTES);
+    }
+
+    /** Throws an {@link ApiException} unless there is room for new share partitions. */
+    void requireForPartitions(long bytes) {
+        budget.require(StateBudget.Kind.SHARE_GROUPS, bytes);
+    }
+
+    /** The same for a session, without which a group could not finish the records that take the room. */
+    void requireForSession(long bytes) {
+        budget.requireWithReserve(StateBudget.Kind.SHARE_GROUPS, bytes);
+    }
+}

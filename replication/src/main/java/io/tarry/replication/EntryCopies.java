@@ -1,0 +1,82 @@
+package io.tarry.replication;
+
+import io.tarry.replication.net.Kind;
+import io.tarry.replication.net.Peers;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lets a node read entries from the logs of the others, in which each has the same position. Thread-safe.
+ *
+ * <pre>
+ * request  | position (8) ... |
+ * answer   | { position (8) | length (4) | body } ... |
+ * </pre>
+ */
+record EntryCopies(Store store, Peers peers) {
+    private static final Logger LOG = LoggerFactory.getLogger(EntryCopies.class);
+    private static final long TIMEOUT_MS = 5000;
+
+    /** See {@link Quorum#copiesOf}. */
+    CompletableFuture<List<Map<Long, ByteBuffer>>> ask(List<Long> positions) {
+        var request = new Encoder();
+        positions.forEach(request::putLong);
+        List<CompletableFuture<Optional<ByteBuffer>>> calls = peers.all().stream()
+                .map(peer -> peer.log()
+                        .call(Kind.READ_ENTRIES, request.toBuffer(), TIMEOUT_MS)
+                        .handle((answer, failure) -> Optional.ofNullable(answer)))
+                .toList();
+        return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> {
+                    List<Map<Long, ByteBuffer>> answers = calls.stream()
+                            .flatMap(call -> call.join().stream())
+                            .map(EntryCopies::decode)
+                            .toList();
+                    if (answers.isEmpty() && !calls.isEmpty()) {
+                        throw new CompletionException(new IOException("No other node has answered."));
+                    }
+                    return answers;
+                });
+    }
+
+    private static Map<Long, ByteBuffer> decode(ByteBuffer answer) {
+        var bodies = new HashMap<Long, ByteBuffer>();
+        for (var in = new Decoder(answer); in.hasMore(); ) {
+            bodies.put(in.getLong(), in.getBytes());
+        }
+        return bodies;
+    }
+
+    /** May wait for the disk. It fails while this node has yet to commit the entries, so that the caller asks again. */
+    ByteBuffer answer(Decoder request) {
+        var answer = new Encoder();
+        while (request.hasMore()) {
+            long position = request.getLong();
+            if (position >= store.committedEnd()) {
+                throw new CompletionException(new IOException("it has yet to commit position " + position));
+            }
+            try (var lease = new Lease()) {
+                ByteBuffer body = store.log().read(position, lease);
+                if (body != null) {
+                    answer.putLong(position).putBytes(body);
+                }
+            } catch (DamagedFileException e) {
+                LOG.error("Another node asks for an entry that is damaged here too: {}.", e.getMessage());
+            }
+        }
+        return answer.toBuffer();
+    }
+}

@@ -1,0 +1,78 @@
+package io.tarry.scheduler;
+
+import io.tarry.scheduler.entry.SetAsideEntry;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.store.Chore;
+import io.tarry.store.Store;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.Lease;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the records of due timers. Where one is damaged on this node, it gets the copy of another node of the cluster. Owned
+ * by the release thread.
+ */
+final class DueRecordSource implements ReleasePlan.Source {
+    private final Store store;
+    private final DamageLog damage;
+
+    /** By position, what the other nodes had of the damaged records of the last step: a copy, or nothing. */
+    private final Map<Long, Optional<TimerEntry>> copies = new HashMap<>();
+
+    DueRecordSource(Store store, DamageLog damage) {
+        this.store = store;
+        this.damage = damage;
+    }
+
+    @Override
+    public @Nullable TimerEntry read(Timer timer, Lease lease) throws DamagedFileException {
+        try {
+            return TimerEntry.read(store.log(), timer.position(), lease);
+        } catch (DamagedFileException e) {
+            damage.found(e);
+            return copies.getOrDefault(timer.position(), Optional.empty()).orElseThrow(() -> e);
+        }
+    }
+
+    /** Whether the other nodes have been asked for all of these. */
+    boolean hasAskedFor(List<Timer> damaged) {
+        return damaged.stream().allMatch(timer -> copies.containsKey(timer.position()));
+    }
+
+    /**
+     * Asks the other nodes. Any thread may call this. The future gives the chore that takes their answers in, which belongs on the release thread. It
+     * fails if no node has answered, because one of them may yet have the records.
+     */
+    CompletableFuture<Chore> askOtherNodes(List<Timer> damaged) {
+        return store.copiesOf(damaged.stream().map(Timer::position).toList()).thenApply(answers -> () -> {
+            for (Timer timer : damaged) {
+                Optional<TimerEntry> copy = answers.stream()
+                        .flatMap(answer -> Stream.ofNullable(answer.get(timer.position())))
+                        .map(TimerEntry::new)
+                        .filter(entry -> entry.isIntact()
+                                && entry.timer(timer.position()).equals(timer))
+                        .findAny();
+                copies.put(timer.position(), copy);
+                copy.ifPresent(found -> damage.copied(timer));
+            }
+        });
+    }
+
+    void forgetCopies() {
+        copies.clear();
+    }
+
+    /** Returns stand-ins for records that no node can read. */
+    HeldRecords setAside(List<Timer> damaged) {
+        var standIns = new HeldRecords(0);
+        damaged.forEach(timer -> standIns.addSetAside(SetAsideEntry.salvage(store.log(), timer)));
+        return standIns;
+    }
+}

@@ -1,0 +1,25 @@
+package io.tarry.scheduler;
+
+import io.tarry.scheduler.entry.Progress;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.store.log.CommitLog;
+import java.io.IOException;
+
+/** Tells whether a timer is pending. Thread-safe. */
+record PendingTest(CommitLog log, Destination.Directory directory, WithdrawnTimers withdrawn) {
+    /** It knows only of the cancels and replacements that the {@link IdResolver} has resolved. */
+    boolean isPending(Timer timer, Progress progress) throws IOException {
+        // Check the log last. Cleaning removes a withdrawn timer from the log before the index forgets the withdrawal,
+        // so the
+        // other order could revive it.
+        return !progress.isDone(timer)
+                && topicExists(timer.topic())
+                && !withdrawn.contains(timer.position())
+                && log.has(timer.position());
+    }
+
+    /** The schedule topic's own number is that of the records which were {@linkplain SetAsideEntry set aside}. */
+    boolean topicExists(int topic) {
+        return topic == Scheduler.TOPIC_NUMBER || directory.find(topic, 0) != null;
+    }
+}

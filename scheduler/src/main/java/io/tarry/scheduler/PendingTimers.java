@@ -1,0 +1,251 @@
+package io.tarry.scheduler;
+
+import io.tarry.scheduler.entry.Cursor;
+import io.tarry.scheduler.entry.Progress;
+import io.tarry.scheduler.index.DueIndex;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.store.Chore;
+import io.tarry.store.LogIndex;
+import io.tarry.store.Store;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Environment;
+import io.tarry.store.file.DamagedFileException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The timers in order of due time, as of the last entry that the release thread has seen. It is a cache of the log. It
+ * passes cancels and replacements on to the {@link IdResolver}, and remembers them until that has resolved them. Owned by
+ * the release thread, except where a method says otherwise.
+ */
+final class PendingTimers implements AutoCloseable {
+    static final String INDEX_NAME = "due";
+
+    /** Less heap for small segments, so that a tiny store spills and merges as a large one does. */
+    private static final int SEGMENT_BYTES_PER_HEAP_TIMER = 2048;
+
+    /** Ends a manifest whose {@link WithdrawnTimers} have chains. Without them, replaced timers cannot be cleaned. */
+    private static final int MANIFEST_VERSION = 2;
+
+    private final Store store;
+    private final PendingTest pendingTest;
+    private final IdResolver resolver;
+    private final DueIndex due;
+
+    /** The timers that have arrived and have not been released. The resolver counts those of them that were withdrawn. */
+    private final TopicCounts unreleasedByTopic = new TopicCounts();
+
+    private final Deque<Withdrawal> unresolved = new ArrayDeque<>();
+    private List<IdResolver.Task> unsentTasks = new ArrayList<>();
+    private Progress progress = Progress.NONE;
+    private long arrivedThrough;
+    private long sweptRewrites = -1;
+    private boolean sweeping;
+
+    /** Every entry up to this arrival has been seen here and resolved. */
+    private volatile long settledThrough;
+
+    PendingTimers(Store store, Environment env, PendingTest pendingTest, IdResolver resolver) {
+        this.store = store;
+        this.pendingTest = pendingTest;
+        this.resolver = resolver;
+        int heapTimers =
+                Math.min(DueIndex.HEAP_TIMERS, store.log().segments().fileBytes() / SEGMENT_BYTES_PER_HEAP_TIMER);
+        due = new DueIndex(env, store.indexFolder(INDEX_NAME), heapTimers);
+    }
+
+    DueIndex due() {
+        return due;
+    }
+
+    Progress progress() {
+        return progress;
+    }
+
+    /** The last arrival that it has seen. */
+    long arrivedThrough() {
+        return arrivedThrough;
+    }
+
+    /** Any thread may call this. */
+    long settledThrough() {
+        return settledThrough;
+    }
+
+    // The entries, in the order of the log.
+
+    void arrived(Timer timer) throws IOException {
+        if (!progress.isDone(timer)) { // A rebuild meets timers that the snapshot knows are done.
+            due.add(timer);
+            unreleasedByTopic.add(timer.topic(), 1);
+        }
+        arrivedThrough = timer.arrival();
+    }
+
+    void arrived(Withdrawal withdrawal) throws IOException {
+        unresolved.add(withdrawal);
+        unsentTasks.add(new IdResolver.Task(withdrawal, progress));
+        if (withdrawal.timer() != null) {
+            arrived(withdrawal.timer());
+        }
+        arrivedThrough = withdrawal.arrival();
+    }
+
+    void released(Decoder cursorEntry) {
+        Cursor cursor = Cursor.read(cursorEntry);
+        if (!progress.includes(cursor)) {
+            progress = progress.with(cursor);
+            while (cursorEntry.hasMore()) {
+                unreleasedByTopic.add(cursorEntry.getInt(), -cursorEntry.getInt());
+            }
+        }
+    }
+
+    /**
+     * Gives the resolver the withdrawals that it has yet to get, and forgets those that it has resolved. This must not be
+     * called between {@link #isPending} and {@link #unresolved} for one timer, or a withdrawal could slip between the two.
+     */
+    void exchangeWithResolver() {
+        if (!unsentTasks.isEmpty()) {
+            resolver.resolveLater(unsentTasks);
+            unsentTasks = new ArrayList<>();
+        }
+        long resolvedThrough = resolver.resolvedThrough();
+        while (!unresolved.isEmpty() && unresolved.getFirst().arrival() <= resolvedThrough) {
+            unresolved.removeFirst();
+        }
+        settledThrough =
+                unresolved.isEmpty() ? arrivedThrough : unresolved.getFirst().arrival() - 1;
+    }
+
+    /** Runs a chore on the resolver's thread, once that has resolved all that has been seen here. */
+    void onResolver(Chore chore) {
+        exchangeWithResolver();
+        resolver.post(chore);
+    }
+
+    // Questions.
+
+    /** A timer that passes this may still have been withdrawn by one of the {@link #unresolved}. */
+    boolean isPending(Timer timer) throws IOException {
+        return pendingTest.isPending(timer, progress);
+    }
+
+    /** The cancels and replacements that {@link #isPending} may not know of yet. */
+    Collection<Withdrawal> unresolved() {
+        return unresolved;
+    }
+
+    /** Any thread may call this. It leaves out the last few frames. */
+    long pendingIn(int topic) {
+        return unreleasedByTopic.of(topic) - resolver.withdrawnIn(topic);
+    }
+
+    Map<Integer, Long> unreleasedByTopic() {
+        return unreleasedByTopic.copy(pendingTest::topicExists);
+    }
+
+    /** How many timers each topic has pending, for those that have any. Both counts must be as of the same entry. */
+    static Map<Integer, Long> pendingByTopic(Map<Integer, Long> unreleased, Map<Integer, Long> withdrawn) {
+        var pending = new HashMap<>(unreleased);
+        pending.replaceAll((topic, count) -> count - withdrawn.getOrDefault(topic, 0L));
+        pending.values().removeIf(count -> count <= 0);
+        return pending;
+    }
+
+    // Upkeep.
+
+    /** Has the indexes drop what points at entries that have been cleaned away. */
+    void sweepSoon() {
+        onResolver(resolver::sweepSoon);
+        sweeping |= store.log().packed().rewrites() != sweptRewrites;
+    }
+
+    /** Does a little merging or sweeping, and returns whether there is more to do. */
+    boolean workSome() throws IOException {
+        boolean merging = due.mergeSome();
+        if (sweeping && !merging) {
+            sweptRewrites = store.log().packed().rewrites();
+            merging = due.startSweep(
+                    timer -> store.log().has(timer.position()), store.space().freeBytes());
+            sweeping = merging;
+            if (!sweeping && due.hasRetiredFiles()) {
+                var unused = store.checkpoint();
+            }
+        }
+        return merging;
+    }
+
+    /** The manifest has the last arrival, the progress, the counts, those of the three indexes, and a version. */
+    void capture(List<Timer> inFlight, CompletableFuture<LogIndex.Image> result) {
+        var head = new Encoder().putLong(arrivedThrough);
+        progress.write(head);
+        Map<Integer, Long> unreleased = unreleasedByTopic();
+        LogIndex.Image dueImage = due.capture(inFlight);
+        onResolver(() -> {
+            IdResolver.Capture resolved = resolver.capture();
+            Map<Integer, Long> counts = pendingByTopic(unreleased, resolved.withdrawnByTopic());
+            head.putInt(counts.size());
+            counts.forEach((topic, count) -> head.putInt(topic).putLong(count));
+            result.complete(new JoinedImage(head.toBuffer(), List.of(dueImage, resolved.ids(), resolved.withdrawn())));
+        });
+    }
+
+    private record JoinedImage(ByteBuffer head, List<LogIndex.Image> parts) implements LogIndex.Image {
+        @Override
+        public ByteBuffer sync() throws IOException {
+            var manifest = new Encoder().putRaw(head, 0, head.limit());
+            for (LogIndex.Image part : parts) {
+                manifest.putBytes(part.sync());
+            }
+            return manifest.putInt(MANIFEST_VERSION).toBuffer();
+        }
+
+        @Override
+        public void published() throws IOException {
+            for (LogIndex.Image part : parts) {
+                part.published();
+            }
+        }
+    }
+
+    void load(Decoder manifest) throws IOException {
+        arrivedThrough = manifest.getLong();
+        settledThrough = arrivedThrough;
+        progress = Progress.read(manifest);
+        for (int left = manifest.getInt(); left > 0; left--) {
+            unreleasedByTopic.add(manifest.getInt(), manifest.getLong());
+        }
+        due.load(new Decoder(manifest.getBytes()));
+        resolver.load(new Decoder(manifest.getBytes()), new Decoder(manifest.getBytes()));
+        int version = manifest.hasMore() ? manifest.getInt() : 1;
+        if (version != MANIFEST_VERSION && !pendingTest.withdrawn().isEmpty()) {
+            throw new DamagedFileException(store.indexFolder(INDEX_NAME), "was written by another version of Tarry");
+        }
+    }
+
+    /** Starts a rebuild. Cleaning drops cursors, so it starts from the snapshot's progress. */
+    void clear(Progress ofSnapshot) throws IOException {
+        arrivedThrough = 0;
+        settledThrough = 0;
+        progress = ofSnapshot;
+        unreleasedByTopic.clear();
+        due.clear();
+        resolver.clear();
+    }
+
+    @Override
+    public void close() {
+        due.close();
+        resolver.close();
+    }
+}

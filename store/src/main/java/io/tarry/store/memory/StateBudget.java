@@ -1,0 +1,117 @@
+package io.tarry.store.memory;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.utils.Utils;
+
+/**
+ * Bounds the heap of the state that clients create, and that the broker keeps until they delete it or it expires. All kinds
+ * share one limit, and no kind may take more than two thirds of it, so that one cannot shut out the rest. Thread-safe.
+ *
+ * <p>The owner of each kind estimates its size, including its share of a snapshot while that is written.
+ */
+public final class StateBudget {
+
+    /** What takes the memory. */
+    public enum Kind {
+        TOPICS("topics, their partitions and their settings", "Delete topics"),
+        PRODUCERS("idempotent producers", "Reuse producers, lower producer.id.expiration.ms"),
+        TRANSACTIONS("transactional ids and open transactions", "Reuse ids, commit more often"),
+        GROUPS("groups, their members, offsets and settings", "Delete groups"),
+        SHARE_GROUPS("the partitions of share groups", "Delete share groups or their offsets"),
+        ACCESS("users, ACLs and quotas", "Delete some");
+
+        private final String description;
+        private final String remedy;
+
+        Kind(String description, String remedy) {
+            this.description = description;
+            this.remedy = remedy;
+        }
+    }
+
+    private record Owner(Kind kind, LongSupplier usedBytes) {}
+
+    private final long limitBytes;
+    private final List<Owner> owners = new CopyOnWriteArrayList<>();
+
+    public StateBudget(long limitBytes) {
+        this.limitBytes = limitBytes;
+    }
+
+    /** The heap that a text takes, if the state has so many copies of it and the snapshot has one. */
+    public static long textCost(String text, int copies) {
+        int encodedBytes = Utils.utf8Length(text);
+        int bytesPerChar = encodedBytes == text.length() ? 1 : 2;
+        return (long) copies * bytesPerChar * text.length() + encodedBytes;
+    }
+
+    /** Adds some state to its kind. Any thread may call the supplier, so it must be quick. */
+    public void register(Kind kind, LongSupplier usedBytes) {
+        owners.add(new Owner(kind, usedBytes));
+    }
+
+    public long limitBytes() {
+        return limitBytes;
+    }
+
+    public long usedBytes(Kind kind) {
+        long bytes = 0;
+        for (Owner owner : owners) {
+            bytes += owner.kind() == kind ? owner.usedBytes().getAsLong() : 0;
+        }
+        return bytes;
+    }
+
+    /** Whether the kind may grow by so much. It may always shrink. */
+    public boolean hasRoom(Kind kind, long moreBytes) {
+        return hasRoom(kind, moreBytes, 0);
+    }
+
+    private boolean hasRoom(Kind kind, long moreBytes, long reserveBytes) {
+        long totalBytes = moreBytes - reserveBytes;
+        for (Owner owner : owners) {
+            totalBytes += owner.usedBytes().getAsLong();
+        }
+        return moreBytes <= 0 || (totalBytes <= limitBytes && isWithinOwnShare(kind, moreBytes - reserveBytes));
+    }
+
+    private boolean isWithinOwnShare(Kind kind, long moreBytes) {
+        return usedBytes(kind) + moreBytes <= limitBytes / 3 * 2;
+    }
+
+    /** Throws the {@link #refusal} unless the kind may grow by so much. */
+    public void require(Kind kind, long moreBytes) {
+        if (!hasRoom(kind, moreBytes)) {
+            throw refusal(kind, moreBytes);
+        }
+    }
+
+    /** The same for what keeps existing state in use, such as a group's rebalance. That may pass the limits by an eighth. */
+    public void requireWithReserve(Kind kind, long moreBytes) {
+        if (!hasRoom(kind, moreBytes, limitBytes / 8)) {
+            throw refusal(kind, moreBytes);
+        }
+    }
+
+    /** Names the kind that is in the way, which is the largest if it is not the one that wants to grow. */
+    public PolicyViolationException refusal(Kind kind, long moreBytes) {
+        Kind blamed = isWithinOwnShare(kind, moreBytes)
+                ? Stream.of(Kind.values())
+                        .max(Comparator.comparingLong(this::usedBytes))
+                        .orElseThrow()
+                : kind;
+        return new PolicyViolationException(
+                "The broker's heap has no room for this. It allows %d MiB of state, two thirds of that for one kind, and %s take %d MiB. %s, or %s."
+                        .formatted(
+                                limitBytes >> 20,
+                                blamed.description,
+                                usedBytes(blamed) >> 20,
+                                blamed.remedy,
+                                HeapLimits.RAISE_HEAP));
+    }
+}
