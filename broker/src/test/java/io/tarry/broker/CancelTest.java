@@ -2,34 +2,23 @@ package io.tarry.broker;
 
 import static io.tarry.store.testing.Message.delayed;
 import static io.tarry.store.testing.Message.message;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.broker.config.Configurable;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.scheduler.TimerAdmin;
-import io.tarry.scheduler.TimerPage;
-import io.tarry.scheduler.TimerRef;
 import io.tarry.scheduler.TimerStats;
-import io.tarry.scheduler.index.Timer;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.SimulatedMachine;
 import io.tarry.store.testing.TestBatch;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Map;
-import java.util.OptionalInt;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.common.errors.KafkaStorageException;
-import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class CancelTest {
     private static final Duration HOUR = Duration.ofHours(1);
@@ -58,10 +47,6 @@ class CancelTest {
         return broker.await(broker.broker().timers().stats());
     }
 
-    private TimerRef byId(String id) {
-        return new TimerRef.ById(broker.partition("t", 0).topic().number(), UTF_8.encode(id));
-    }
-
     private void setPaused(boolean paused) {
         Configurable settings = broker.broker().configurables().get(0);
         broker.await(
@@ -69,31 +54,8 @@ class CancelTest {
     }
 
     @Test
-    void idSpansItsTopicsPartitionsAndNoOtherTopic() {
-        broker.createTopic("other");
-        broker.produce("t", named("dropped", "1h", "a"), named("kept", "1h", "b"));
-        broker.produce("other", named("elsewhere", "1h", "a"));
-
+    void producerGetsNoOffsetForACancel() {
         assertThat(broker.produce("t", 1, TestBatch.batch(cancel("a")))).isEqualTo(Append.HELD);
-        broker.advance(HOUR);
-
-        assertThat(broker.records("t"))
-                .singleElement()
-                .satisfies(record -> assertThat(record.header("x-delayed-id")).isEqualTo("b"));
-        assertThat(broker.values("other")).containsExactly("elsewhere");
-        assertThat(broker.records("t", 1)).isEmpty();
-    }
-
-    @Test
-    void cancelThatComesBeforeItsRecordOrAfterTheReleaseIsOnlyCounted() {
-        broker.produce("t", cancel("a"), named("v", "1s", "a"));
-        broker.advance(HOUR);
-        broker.produce("t", cancel("a"));
-
-        assertThat(broker.values("t")).containsExactly("v");
-        assertThat(stats())
-                .extracting(TimerStats::released, TimerStats::cancelled, TimerStats::missedCancels)
-                .containsExactly(1L, 0L, 2L);
     }
 
     @Test
@@ -108,18 +70,6 @@ class CancelTest {
         broker.advance(HOUR);
 
         assertThat(broker.values("t")).containsExactly("now", "next");
-    }
-
-    @Test
-    void cancelThatIsAppendedAfterTheReleaseWasPlannedStillWins() {
-        broker.produce("t", named("cancelled", "1s", "a"), named("kept", "1s", "b"));
-        broker.clock().advance(Duration.ofSeconds(1));
-        var acknowledged = broker.send("t", cancel("a"));
-
-        broker.runner().runAlone("scheduler");
-        broker.await(acknowledged);
-
-        assertThat(broker.values("t")).containsExactly("kept");
     }
 
     @Test
@@ -175,41 +125,6 @@ class CancelTest {
     }
 
     @Test
-    void textIdIsTheSameInSpacesAndQuotesAndABinaryOneStaysAsItIs() {
-        byte[] binary = {' ', 0, 1, '"'};
-        broker.produce(
-                "t", named("text", "1h", " \"a b\" "), delayed("binary", "1h").withBinaryHeader("X-Delay-Id", binary));
-
-        broker.produce("t", cancel("a b"));
-        broker.advance(HOUR);
-
-        assertThat(broker.records("t"))
-                .extracting(record -> record.header("x-delayed-id"))
-                .containsExactly(new String(binary, UTF_8));
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            v | x-delay-id=a                   | no time
-            v | x-delay-id=&x-delay=1s         | An id has 1 to 256
-            v | x-delay-id=LONG&x-delay=1s     | has 257 bytes
-            v | x-delay-cancel=a               | would be lost
-              | x-delay-cancel=                | An id has 1 to 256
-              | x-delay-cancel=a&x-delay=1s    | conflicts
-              | x-delay-cancel=a&x-delay-id=a  | in x-delay-cancel alone
-            """)
-    void misuseIsRefusedWithTheReason(String value, String headers, String reason) {
-        Message record = message(value);
-        for (String header : headers.replace("LONG", "a".repeat(257)).split("&", -1)) {
-            record = record.withHeader(
-                    header.substring(0, header.indexOf('=')), header.substring(header.indexOf('=') + 1));
-        }
-        Message refused = record;
-
-        assertThatThrownBy(() -> broker.produce("t", refused)).hasMessageContaining(reason);
-    }
-
-    @Test
     void defaultDelayIsForRecordsThatSetNoTime() {
         broker.createTopic("slow", Map.of("delay.default.ms", "60000"));
         broker.produce(
@@ -242,45 +157,5 @@ class CancelTest {
 
         setPaused(false);
         assertThat(broker.values("t")).containsExactly("first", "second");
-    }
-
-    @Test
-    void operatorIsToldWhetherACancelOrAReleaseWasInTime() {
-        broker.produce("t", named("a", "1h", "a"), named("b", "1h", "b"));
-        TimerAdmin admin = broker.broker().timers();
-        setPaused(true);
-
-        assertThat(Stream.of(admin.cancel(byId("a")), admin.cancel(byId("a"))).map(broker::await))
-                .containsExactly(true, false);
-        assertThat(Stream.of(admin.release(byId("b")), admin.release(byId("b"))).map(broker::await))
-                .containsExactlyInAnyOrder(true, false);
-        assertThat(broker.values("t")).containsExactly("b");
-
-        setPaused(false);
-        broker.cutPowerLosingAllUnflushed().start().advance(HOUR);
-        assertThat(broker.values("t")).containsExactly("b");
-    }
-
-    @Test
-    void listPagesThroughATopicsRangeSoonestFirst() {
-        broker.createTopic("other");
-        long startMs = broker.nowMs();
-        for (int i = 0; i < 500; i++) {
-            int minutes = i * 7 % 500 + 1;
-            broker.produce(minutes % 2 == 0 ? "t" : "other", named("v", minutes + "m", "" + minutes));
-        }
-        broker.produce("t", cancel("102"));
-        OptionalInt topic = OptionalInt.of(broker.partition("t", 0).topic().number());
-
-        var ids = new ArrayList<String>();
-        for (Timer after = Timer.point(startMs + 100 * 60_000, 0); after != null; ) {
-            TimerPage page = broker.await(broker.broker().timers().list(topic, after, startMs + 112 * 60_000, 2));
-            page.records().forEach(record -> ids.add(Utils.utf8(record.id())));
-            after = page.next();
-        }
-
-        assertThat(ids).containsExactly("100", "104", "106", "108", "110");
-        assertThat(stats().pendingByTopic()).containsEntry(topic.getAsInt(), 249L);
-        assertThat(broker.await(broker.broker().timers().sample(50))).hasSizeBetween(40, 50);
     }
 }

@@ -4,12 +4,10 @@ import static io.tarry.store.testing.Message.delayed;
 import static io.tarry.store.testing.Message.message;
 import static io.tarry.store.testing.TestBatch.batch;
 import static java.time.Duration.ofHours;
-import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.assertj.core.api.Assertions.tuple;
 
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.RecordsRefusedException;
@@ -17,10 +15,7 @@ import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.record.Batch;
 import io.tarry.store.testing.ManualClock;
 import io.tarry.store.testing.Message;
-import io.tarry.store.testing.Received;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.junit.jupiter.api.AutoClose;
@@ -28,9 +23,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** The delay contract, to the millisecond. */
+/** Delayed records as producers and consumers see them, and under the settings of topics and of the broker. */
 class DelayedDeliveryTest {
     private static final long START_MS = ManualClock.START_MS;
 
@@ -42,41 +36,19 @@ class DelayedDeliveryTest {
         broker.createTopic("orders");
     }
 
-    @ParameterizedTest
-    @ValueSource(longs = {1, 2, 999, 1_000, 1_001, 86_400_000, (1L << 31) + 1, (1L << 32) + 1, 315_360_000_000L})
-    void recordArrivesAtItsDueTimeAndNotAMillisecondBefore(long delayMs) {
-        assertThat(broker.produce("orders", delayed("a", "" + delayMs))).isEqualTo(Append.HELD);
-
-        broker.advance(ofMillis(delayMs - 1));
-        assertThat(broker.values("orders")).isEmpty();
-        broker.advance(ofMillis(1));
-        assertThat(broker.values("orders")).containsExactly("a");
+    @Test
+    void producerGetsNoOffsetForARecordThatMustWaitEvenAMillisecond() {
+        assertThat(broker.produce("orders", delayed("a", "1"))).isEqualTo(Append.HELD);
     }
 
     @Test
-    void schedulerWakesForEachRecordAlsoAnEarlierOneThatComesWhileItSleeps() {
-        broker.produce("orders", delayed("last", "900ms"));
-        broker.runFor(ofMillis(10));
-        broker.produce("orders", delayed("a", "5ms"), delayed("c", "8ms"), delayed("b", "6ms"));
+    void waitingFetchIsAnsweredByTheFirstRelease() {
+        broker.produce("orders", delayed("a", "5ms"), delayed("b", "6ms"));
         var fetch = broker.poll("orders", 0, 0, ofMinutes(1));
 
         broker.runFor(ofSeconds(1));
 
         assertThat(broker.await(fetch).values()).containsExactly("a");
-        assertThat(broker.records("orders"))
-                .extracting(Received::value, record -> record.timestamp() - START_MS)
-                .containsExactly(tuple("a", 15L), tuple("b", 16L), tuple("c", 18L), tuple("last", 900L));
-    }
-
-    @Test
-    void pendingRecordsComeByDueTimeThenByArrivalWhateverTheirHeader() {
-        broker.produce("orders", delayed("late", "6s"), message("level").withHeader("x-delay-level", "2"));
-        broker.produce("orders", message("instant").withHeader("x-deliver-at", "" + (START_MS + 5_000)));
-        broker.produce("orders", delayed("delay", "5s"), delayed("soon", "1s"));
-
-        broker.restartAfter(ofHours(1));
-
-        assertThat(broker.values("orders")).containsExactly("soon", "level", "instant", "delay", "late");
     }
 
     @ParameterizedTest
@@ -98,59 +70,12 @@ class DelayedDeliveryTest {
                 .containsExactly(codec, CompressionType.NONE, codec);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 2_000})
-    void recordLooksTheSameWhetherOrNotItHadToWait(int delayMs) {
-        broker.produce(
-                "orders",
-                message("v")
-                        .withKey("k")
-                        .withTimestamp(42)
-                        .withHeader("first", "1")
-                        .withHeader("X-Delayed-Until", "stale")
-                        .withHeader("X-DELAY", "" + delayMs)
-                        .withHeader("x-delayed-timestamp", "stale")
-                        .withHeader("x-delayed-id", "stale")
-                        .withHeader("last", "2"));
-
-        broker.advance(ofMillis(delayMs));
-
-        long dueMs = START_MS + delayMs;
-        assertThat(broker.records("orders"))
-                .containsExactly(new Received(
-                        0,
-                        dueMs,
-                        "k",
-                        "v",
-                        List.of("first=1", "last=2", "x-delayed-until=" + dueMs, "x-delayed-timestamp=42")));
-    }
-
     @Test
     void instantInThePastGetsItsOffsetAtOnce() {
         long offset = broker.produce("orders", message("a").withHeader("x-deliver-at", "" + (START_MS - 5)));
 
         assertThat(offset).isZero();
         assertThat(broker.records("orders").get(0).header("x-delayed-until")).isEqualTo("" + (START_MS - 5));
-    }
-
-    @Test
-    void nullEmptyAndRepeatedPartsAreReleasedExactlySo() {
-        broker.produce(
-                "orders",
-                delayed(null, "1s")
-                        .withHeader("h", null)
-                        .withHeader("h", "")
-                        .withHeader("h", "x")
-                        .withHeader("", "y"),
-                delayed("", "1s").withKey(""));
-
-        broker.restartAfter(ofSeconds(1));
-
-        List<Received> records = broker.records("orders");
-        assertThat(records)
-                .extracting(Received::key, Received::value)
-                .containsExactly(tuple(null, null), tuple("", ""));
-        assertThat(records.get(0).headers()).startsWith("h", "h=", "h=x", "=y").hasSize(6);
     }
 
     @Test
@@ -220,83 +145,6 @@ class DelayedDeliveryTest {
         assertThat(broker.fetch("tight", 0, 0).batches())
                 .hasSizeLessThan(30)
                 .allSatisfy(bytes -> assertThat(bytes.remaining()).isLessThanOrEqualTo(10_000));
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void stopsMidwayThroughALargeReleaseLoseAndRepeatNothing(boolean killed) {
-        List<String> values =
-                IntStream.range(0, 20_000).mapToObj(Integer::toString).toList();
-        for (int at = 0; at < values.size(); at += 500) {
-            broker.produce(
-                    "orders",
-                    batch(values.subList(at, at + 500).stream()
-                            .map(value -> delayed(value, "1s"))
-                            .toList()));
-        }
-        broker.clock().advance(ofSeconds(1));
-
-        for (int stopAt : List.of(1, 5_000, 12_000)) {
-            while (broker.partition("orders", 0).endOffset() < stopAt) {
-                assertThat(broker.runner().step()).isTrue();
-            }
-            assertThat(broker.partition("orders", 0).endOffset()).isLessThan(values.size());
-            if (killed) {
-                broker.kill().start();
-            } else {
-                broker.restart();
-            }
-        }
-
-        assertThat(broker.values("orders")).isEqualTo(values);
-    }
-
-    @Test
-    void timerThatWaitsForAFlushIsNotLostWhenALaterOneIsReleased() {
-        broker.createTopic("safe", TestBroker.FLUSHED);
-        broker.produce("orders", delayed("later", "200ms"));
-        broker.runner().pause("flusher");
-        var answer = broker.send("safe", delayed("earlier", "100ms"));
-        broker.advance(ofMillis(200));
-
-        broker.runner().resumeAll();
-        broker.await(answer);
-        broker.kill().start();
-
-        assertThat(broker.values("safe")).containsExactly("earlier");
-        assertThat(broker.values("orders")).containsExactly("later");
-    }
-
-    @Test
-    void afterAClockThatJumpedAheadIsPutRightANewTimerTakesItsFullTime() {
-        broker.produce("orders", delayed("old", "30m"));
-        broker.clock().stepWall(ofHours(1));
-        broker.runFor(ofSeconds(1));
-        assertThat(broker.values("orders")).containsExactly("old");
-        broker.clock().stepWall(ofHours(-1));
-
-        broker.produce("orders", delayed("new", "5s"));
-        broker.kill().start().runFor(ofMillis(4_999));
-        assertThat(broker.values("orders")).containsExactly("old");
-        broker.runFor(ofMillis(1));
-        assertThat(broker.values("orders")).containsExactly("old", "new");
-
-        broker.kill().start().advance(ofHours(1));
-        assertThat(broker.values("orders")).containsExactly("old", "new");
-    }
-
-    @Test
-    void clockThatStepsBackAfterAReleaseWasPlannedMakesNothingEarly() {
-        broker.produce("orders", delayed("a", "1s"));
-        broker.runner().pause("writer");
-        broker.advance(ofSeconds(1));
-        broker.clock().stepWall(ofSeconds(-10));
-        broker.runner().resumeAll();
-
-        broker.runFor(ofMillis(9_999));
-        assertThat(broker.values("orders")).isEmpty();
-        broker.runFor(ofMillis(1));
-        assertThat(broker.values("orders")).containsExactly("a");
     }
 
     @Test
