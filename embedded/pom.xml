@@ -85,6 +85,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
         </configuration>
         <executions>
           <execution>

@@ -11,8 +11,11 @@ import io.tarry.broker.config.BrokerSettings;
 import io.tarry.broker.config.Configurable;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.fetch.Fetches;
+import io.tarry.broker.fetch.LongPolls;
 import io.tarry.broker.fetch.OffsetLookup;
+import io.tarry.broker.fetch.PartitionReader;
 import io.tarry.broker.find.KeySearch;
+import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.AppendLimits;
 import io.tarry.broker.produce.Appends;
 import io.tarry.broker.producer.ProducerIds;
@@ -22,28 +25,33 @@ import io.tarry.broker.topic.Topics;
 import io.tarry.broker.txn.Transactions;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.TimerAdmin;
+import io.tarry.store.LeaderState;
 import io.tarry.store.Store;
+import io.tarry.store.StoreOpenException;
+import io.tarry.store.StoreStatus;
 import io.tarry.store.clean.Cleaner;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
 import io.tarry.store.key.KeyIndex;
-import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.queue.StoreReader;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
-/** One data folder, served. Thread-safe; several can run in one JVM. */
+/**
+ * The topics, producers, timers and transactions of one log. This class only assembles them. What a node has apart from its log is in
+ * {@link NodeResources}. Thread-safe.
+ */
 public final class Broker implements AutoCloseable {
     private static final int READER_THREADS = 8;
 
-    private final BrokerConfig config;
-    private final Environment env;
-    private final Clock delayClock;
+    private final NodeResources node;
     private final Store store;
     private final Cluster cluster;
-    private final DecompressorPool decompressors;
+    private final LongPolls polls;
     private final Runner.Pool readers;
     private final TopicSettings topicSettings;
     private final Topics topics;
@@ -59,38 +67,35 @@ public final class Broker implements AutoCloseable {
     private final Cleaner cleaner;
     private final Access access;
 
+    /** Opens the log of a node on its own. */
+    public Broker(Path folder, NodeResources node) {
+        this(folder, node, store -> new Alone(store::start, store, node.config().nodeId()));
+    }
+
     /**
      * Locks the data folder. Other modules may then add their state to the {@link #store}, before {@link #start}.
      *
+     * @param clusterOf gives the cluster of a store that has not started
      * @throws StoreOpenException if the folder is in use or unreadable
      */
-    public Broker(Path folder, BrokerConfig config, Environment env) {
-        this(folder, config, env, env.clock());
-    }
-
-    /** The same, where records arrive and fall due by a clock of their own, so that a test can move that alone. */
-    public Broker(Path folder, BrokerConfig config, Environment env, Clock delayClock) {
-        this(folder, config, env, delayClock, store -> new Alone(store, config.nodeId()));
-    }
-
-    /** The same, among the nodes that {@code clusterOf} gives for a store that has not started. */
-    public Broker(
-            Path folder, BrokerConfig config, Environment env, Clock delayClock, Function<Store, Cluster> clusterOf) {
-        this.config = config;
-        this.env = env;
-        this.delayClock = delayClock;
-        decompressors = new DecompressorPool(env.heap());
+    public Broker(Path folder, NodeResources node, Function<Store, Cluster> clusterOf) {
+        this.node = node;
+        BrokerConfig config = node.config();
+        Environment env = node.env();
         topicSettings = new TopicSettings(config, env.clock());
-        store = new Store(config.storeConfig(folder), env);
+        store = new Store(config.storeConfig(folder), env, node.storeMetrics(), node.stateBudget());
         cluster = clusterOf.apply(store);
         readers = env.runner().pool("reader", READER_THREADS);
+
         topics = new Topics(topicSettings, config.producerExpiryMs());
         topics.countIn(store.stateBudget());
-        topicAdmin = new TopicAdmin(store, cluster, topics, topicSettings, config);
-        scheduler = new Scheduler(store, env.withClock(delayClock), topics, readers);
-        settings = new BrokerSettings(store, cluster, config, topicSettings, this::applySettings);
+        topicAdmin = new TopicAdmin(store, store.stateBudget(), cluster, topics, topicSettings, config);
+        settings = new BrokerSettings(store, cluster, config, topicSettings, node.startupPause(), this::applySettings);
+        access = new Access(store, config.access(), node.quotaMeters());
+
+        scheduler = new Scheduler(store, env.withClock(node.delayClock()), topics, readers, node.timerCounters());
         producerIds = new ProducerIds(store);
-        keyIndex = new KeyIndex(store, env, decompressors, topics::indexesKeys);
+        keyIndex = new KeyIndex(store, env, node.decompressors(), topics::indexesKeys, node.storeMetrics());
         transactions = new Transactions(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
         appends = new Appends(
@@ -99,28 +104,38 @@ public final class Broker implements AutoCloseable {
                 transactions.admission(),
                 keyIndex,
                 new AppendLimits(topics, scheduler, store.stateBudget(), config),
-                decompressors,
+                node.decompressors(),
+                node.rewriteMemory(),
+                node.produceCounters(),
                 env.heap(),
                 config.delayRules(),
-                delayClock);
-        offsets = new OffsetLookup(store, decompressors);
-        fetches = new Fetches(store, topics, offsets, readers, env, config);
+                node.delayClock());
+
+        offsets = new OffsetLookup(store, store, node.decompressors());
+        polls = new LongPolls(readers);
+        fetches = new Fetches(
+                topics,
+                new PartitionReader(store, store, offsets, env.clock()),
+                polls,
+                node.fetchSessions(),
+                node.fetchAnswerMemory(),
+                config.fetchMaxBytes());
+        cleaner = newCleaner(config, env);
+
+        store.addIndex(keyIndex);
+        List.of(settings.table(), topics, producerIds).forEach(store::addStateMachine);
+    }
+
+    private Cleaner newCleaner(BrokerConfig config, Environment env) {
         var compactor = new Compactor(
                 store,
                 topics,
-                decompressors,
+                node.decompressors(),
                 env,
+                store.indexFolder("compaction"),
                 Math.min(config.compactionMapBytes(), env.heap().compactionBytes()));
-        cleaner = new Cleaner(
-                store,
-                new TopicCleaning(store, topics, scheduler, transactions, compactor, keyIndex, env.clock()),
-                env.clock(),
-                config.cleaningIntervalMs(),
-                config.cleaningBytesPerSecond());
-        store.addStateMachine(settings);
-        store.addStateMachine(topics);
-        store.addStateMachine(producerIds);
-        access = new Access(store, config.access(), env);
+        var policy = new TopicCleaning(store, topics, scheduler, transactions, compactor, keyIndex, env.clock());
+        return new Cleaner(store, policy, env.clock(), config.cleaningIntervalMs(), config.cleaningBytesPerSecond());
     }
 
     /**
@@ -133,7 +148,7 @@ public final class Broker implements AutoCloseable {
         scheduler.setPaused(settings.isReleasePaused());
         scheduler.start();
         transactions.start();
-        keyIndex.start();
+        store.run("indexer", keyIndex.agent());
         store.run("cleaner", cleaner);
     }
 
@@ -143,20 +158,43 @@ public final class Broker implements AutoCloseable {
     }
 
     public BrokerConfig config() {
-        return config;
+        return node.config();
     }
 
     public Environment env() {
-        return env;
+        return node.env();
     }
 
     /** The clock by which records fall due. */
     public Clock delayClock() {
-        return delayClock;
+        return node.delayClock();
     }
 
+    /** For the classes that assemble a module. All others take one of the narrower views below. */
     public Store store() {
         return store;
+    }
+
+    public LeaderState leadership() {
+        return store;
+    }
+
+    public StoreReader storeReader() {
+        return store;
+    }
+
+    public StoreStatus storeStatus() {
+        return store;
+    }
+
+    public LongPolls longPolls() {
+        return polls;
+    }
+
+    /** Completes when the writer and the release thread have both had a turn, which shows that neither hangs. */
+    public CompletableFuture<?> ping() {
+        return CompletableFuture.allOf(
+                store.onWriter(() -> {}), scheduler.admin().ping());
     }
 
     public Cluster cluster() {
@@ -206,7 +244,7 @@ public final class Broker implements AutoCloseable {
     }
 
     public KeySearch keySearch() {
-        return new KeySearch(store, topics, keyIndex, decompressors, readers);
+        return new KeySearch(store, topics, keyIndex, node.decompressors(), readers);
     }
 
     public KeyIndex keyIndex() {
@@ -214,7 +252,7 @@ public final class Broker implements AutoCloseable {
     }
 
     public RecordBrowser browser() {
-        return new RecordBrowser(store, decompressors);
+        return new RecordBrowser(store, node.decompressors());
     }
 
     public Fetches fetches() {
@@ -234,6 +272,6 @@ public final class Broker implements AutoCloseable {
         store.close();
         scheduler.close();
         keyIndex.close();
-        decompressors.close();
+        node.fetchSessions().forgetPartitions();
     }
 }

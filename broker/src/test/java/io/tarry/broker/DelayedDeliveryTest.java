@@ -88,7 +88,7 @@ class DelayedDeliveryTest {
         assertThat(refusal.culprits())
                 .extracting(RecordsRefusedException.Culprit::index)
                 .containsExactly(2);
-        assertThat(broker.broker().appends().refusedBatches()).isOne();
+        assertThat(broker.node().produceCounters().refusedBatches()).isOne();
         broker.advance(ofSeconds(1));
         assertThat(broker.values("orders")).isEmpty();
     }

@@ -4,10 +4,12 @@ import io.tarry.broker.Broker;
 import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.find.FoundRecord;
+import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.Effort;
 import io.tarry.broker.topic.NewTopic;
 import io.tarry.store.Store;
+import io.tarry.store.StoreOpenException;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.SimulatedMachine;
@@ -33,7 +35,7 @@ final class SimulatedBroker implements AutoCloseable {
     /** Throws {@link StoreOpenException} if the data is damaged. */
     void start() {
         broker = null;
-        broker = new Broker(SimulatedMachine.DATA, new BrokerConfig(Map.of()), machine.env());
+        broker = new Broker(SimulatedMachine.DATA, new NodeResources(new BrokerConfig(Map.of()), machine.env()));
         broker.start();
     }
 
@@ -66,7 +68,7 @@ final class SimulatedBroker implements AutoCloseable {
         } catch (ApiException refused) {
             return false;
         }
-        broker.appends().wakeWriter();
+
         machine.advance(Duration.ZERO);
         return true;
     }

@@ -1,8 +1,10 @@
 package io.tarry.protocol;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Answers one Kafka API. One instance serves every connection, so it is called on several threads at once.
@@ -26,6 +28,13 @@ public interface ApiHandler<Q extends ApiMessage> {
             case FETCH -> Pipelining.OVERTAKABLE;
             default -> Pipelining.ALONE;
         };
+    }
+
+    /**
+     * Returns null if a request can start now. Otherwise its connection starts nothing until the result completes, and then asks again.
+     */
+    default @Nullable CompletionStage<?> unavailableUntil() {
+        return null;
     }
 
     /**

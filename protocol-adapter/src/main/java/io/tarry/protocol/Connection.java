@@ -58,7 +58,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final Runnable onWake = this::onWake;
     private @Nullable Future<?> watchdogTimer;
     private @Nullable Future<?> loginTimer;
-    private boolean owesAfterReads;
+
     private boolean affordable = true;
     private long unpaidBytes;
     private boolean closing;
@@ -225,7 +225,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         inbox.endReads();
-        wake(); // After the loop's other sockets are read, so that their appends share a frame.
+        wake(); // The answers are written after the loop has read its other sockets.
     }
 
     @Override
@@ -265,10 +265,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 dispatcher.mute();
             }
             dispatch();
-            if (owesAfterReads) {
-                owesAfterReads = false;
-                server.afterReads().run();
-            }
+
             write();
             regulateReading();
             if (!channel.isOpen()) {
@@ -282,7 +279,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void dispatch() {
         if (dispatcher.advance()) {
-            owesAfterReads = true;
+
             watchdog.startedRequest();
         }
     }

@@ -7,14 +7,9 @@ import io.tarry.protocol.net.BadInputException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
-import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
-import org.apache.kafka.common.protocol.MessageUtil;
-import org.apache.kafka.common.requests.AbstractRequest;
-import org.apache.kafka.common.requests.AbstractResponse;
-import org.apache.kafka.common.requests.ProduceRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,17 +83,6 @@ record DecodedRequest(
     /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
     @Nullable
     ApiMessage errorResponse(Throwable cause) {
-        return errorResponse(body, version, cause);
-    }
-
-    static @Nullable ApiMessage errorResponse(ApiMessage body, short version, Throwable cause) {
-        // Kafka's only general way to a request object is from bytes. A Produce is too large to write out again.
-        AbstractRequest request = body instanceof ProduceRequestData produce
-                ? new ProduceRequest(produce, version)
-                : AbstractRequest.parseRequest(
-                                ApiKeys.forId(body.apiKey()), version, MessageUtil.toByteBufferAccessor(body, version))
-                        .request;
-        AbstractResponse response = request.getErrorResponse(cause);
-        return response == null ? null : response.data();
+        return ErrorResponses.of(body, version, cause);
     }
 }

@@ -11,6 +11,7 @@ import io.tarry.store.codec.Encoder;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -113,6 +114,11 @@ final class Dispatcher {
         } catch (BadInputException e) {
             server.faults().closing(client.address, e);
             refuseLaterRequests();
+            return false;
+        }
+        CompletionStage<?> available = inputEnded ? null : api.handler().unavailableUntil();
+        if (available != null) {
+            client.pauseUntil(available);
             return false;
         }
         return start(api, inbox.take());

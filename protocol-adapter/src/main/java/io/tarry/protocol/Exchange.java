@@ -234,7 +234,7 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
     }
 
     void countIn(Traffic traffic) {
-        traffic.requests(api.key()).record(System.nanoTime() - startNs);
+        traffic.recordRequest(api.key(), System.nanoTime() - startNs);
     }
 
     Frame frame() {
@@ -366,6 +366,11 @@ final class Exchange implements Request<ApiMessage>, BiConsumer<@Nullable ApiMes
         }
         wantsWorker = true;
         return new CompletableFuture<>();
+    }
+
+    @Override
+    public boolean isRetryingOnWorker() {
+        return wantsWorker;
     }
 
     @Override

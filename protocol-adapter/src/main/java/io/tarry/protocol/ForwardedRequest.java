@@ -95,8 +95,8 @@ public record ForwardedRequest<Q extends ApiMessage>(
         var handler = (ApiHandler<ApiMessage>) api.handler();
         return CompletableFuture.completedFuture(request)
                 .<ApiMessage>thenCompose(each -> handler.handle(each).thenApply(answer -> answer))
-                .exceptionally(failure -> requireNonNull(
-                        DecodedRequest.errorResponse(body, version, Errors.maybeUnwrapException(failure))))
+                .exceptionally(failure ->
+                        requireNonNull(ErrorResponses.of(body, version, Errors.maybeUnwrapException(failure))))
                 .thenApply(answer ->
                         MessageUtil.toByteBufferAccessor(answer, version).buffer());
     }
@@ -127,6 +127,11 @@ public record ForwardedRequest<Q extends ApiMessage>(
     @Override
     public <T> CompletableFuture<T> retryOnWorker() {
         throw new IllegalStateException("This request may take its time already.");
+    }
+
+    @Override
+    public boolean isRetryingOnWorker() {
+        return false;
     }
 
     @Override

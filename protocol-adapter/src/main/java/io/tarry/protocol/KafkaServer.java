@@ -36,12 +36,13 @@ public final class KafkaServer implements AutoCloseable {
     private final ServerThreads threads;
     private final BoundListeners listeners;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
-    private final Traffic traffic = new Traffic();
+    private final Traffic traffic;
     private final ConnectionLimits limits;
     private volatile @Nullable ApiRegistry serving;
     private boolean closed;
 
-    private KafkaServer(TransportConfig config) {
+    private KafkaServer(TransportConfig config, Traffic traffic) {
+        this.traffic = traffic;
         this.config = config;
         limits = new ConnectionLimits(config.maxConnections(), config.maxConnectionsPerAddress());
         threads = new ServerThreads(config.networkThreads());
@@ -49,8 +50,8 @@ public final class KafkaServer implements AutoCloseable {
     }
 
     /** Takes the ports. Clients can connect from now on, and are answered once {@link #serve} is called. */
-    public static KafkaServer bind(TransportConfig config) throws ListenException {
-        var server = new KafkaServer(config);
+    public static KafkaServer bind(TransportConfig config, Traffic traffic) throws ListenException {
+        var server = new KafkaServer(config, traffic);
         try {
             server.listeners.bind();
             return server;
@@ -58,10 +59,6 @@ public final class KafkaServer implements AutoCloseable {
             server.close();
             throw e;
         }
-    }
-
-    public Traffic traffic() {
-        return traffic;
     }
 
     /** The listeners with their real ports, in the order of the setting. */
@@ -86,11 +83,8 @@ public final class KafkaServer implements AutoCloseable {
      * Starts answering.
      *
      * @param sessions prepares a channel of the listener with this name, and gives its session
-     * @param afterReads called on an event loop after each burst of handler calls, so that handlers can queue work and
-     *     leave waking its consumer to this. Several loops may call it at once, and it must not block.
      */
-    public synchronized void serve(
-            ApiRegistry apis, BiFunction<String, Channel, Session> sessions, Runnable afterReads) {
+    public synchronized void serve(ApiRegistry apis, BiFunction<String, Channel, Session> sessions) {
         if (serving != null || closed) {
             throw new IllegalStateException("A server can be started only once.");
         }
@@ -98,7 +92,6 @@ public final class KafkaServer implements AutoCloseable {
         var shared = new ServerContext(
                 config,
                 apis,
-                afterReads,
                 new RequestBudget(config.maxQueuedBytes()),
                 new ConnectionMemory(config.heap().connectionBytes(), System::nanoTime),
                 threads.worker(),

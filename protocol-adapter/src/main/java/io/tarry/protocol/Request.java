@@ -51,6 +51,9 @@ public interface Request<Q extends ApiMessage> {
      */
     <T> CompletableFuture<T> retryOnWorker();
 
+    /** Whether the handler that has just returned has asked for {@link #retryOnWorker}. */
+    boolean isRetryingOnWorker();
+
     /**
      * Sends nothing for this request, as for {@code acks=0}. Call it on any thread before the future completes; the
      * future's value is then ignored.
@@ -87,6 +90,6 @@ public interface Request<Q extends ApiMessage> {
 
     /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
     default @Nullable ApiMessage errorResponse(Throwable cause) {
-        return DecodedRequest.errorResponse(body(), version(), cause);
+        return ErrorResponses.of(body(), version(), cause);
     }
 }

@@ -8,7 +8,7 @@ import java.util.concurrent.Executor;
 record ServerContext(
         TransportConfig config,
         ApiRegistry apis,
-        Runnable afterReads,
+
         RequestBudget budget,
         ConnectionMemory memory,
         Executor worker,

@@ -1,16 +1,17 @@
 package io.tarry.protocol;
 
 import io.tarry.store.Timings;
+import java.util.Collections;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** What has passed through a server's listeners since its start. Counting allocates nothing. Thread-safe. */
+/** What has passed through a server's listeners since its start. Thread-safe. */
 public final class Traffic {
     final LongAdder received = new LongAdder();
     final LongAdder sent = new LongAdder();
-    private final Timings[] requests =
-            Stream.generate(Timings::new).limit(Byte.MAX_VALUE).toArray(Timings[]::new);
+    private final Map<ApiKeys, Timings> requestNs = new ConcurrentHashMap<>();
 
     public long receivedBytes() {
         return received.sum();
@@ -20,8 +21,12 @@ public final class Traffic {
         return sent.sum();
     }
 
-    /** From a request's start until its answer is queued. */
-    public Timings requests(ApiKeys api) {
-        return requests[api.id];
+    /** For each API that has been used, the time from the start of a request until its answer was queued. */
+    public Map<ApiKeys, Timings> requestNs() {
+        return Collections.unmodifiableMap(requestNs);
+    }
+
+    void recordRequest(ApiKeys api, long elapsedNs) {
+        requestNs.computeIfAbsent(api, first -> new Timings()).record(elapsedNs);
     }
 }

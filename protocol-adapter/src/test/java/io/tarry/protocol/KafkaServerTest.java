@@ -24,12 +24,11 @@ import org.junit.jupiter.api.Test;
 class KafkaServerTest extends SocketFixture {
     @Test
     void clientThatConnectsBetweenBindAndServeIsAnswered() throws Exception {
-        server = KafkaServer.bind(new TransportConfig(settings));
+        server = KafkaServer.bind(new TransportConfig(settings), new Traffic());
         WireClient client = connect();
         client.send(frame(1, apiVersions()));
 
-        server.serve(
-                new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), (listener, channel) -> Session.ANONYMOUS, () -> {});
+        server.serve(new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), (listener, channel) -> Session.ANONYMOUS);
 
         assertThat(client.receive(1, new ApiVersionsResponseData()).errorCode()).isZero();
     }
@@ -40,7 +39,7 @@ class KafkaServerTest extends SocketFixture {
         assertServerAnswers();
         settings.put("listeners", "PLAINTEXT://127.0.0.1:" + port());
 
-        assertThatThrownBy(() -> KafkaServer.bind(new TransportConfig(settings)))
+        assertThatThrownBy(() -> KafkaServer.bind(new TransportConfig(settings), new Traffic()))
                 .isInstanceOf(ListenException.class)
                 .hasMessageContainingAll("127.0.0.1:" + port(), "already in use", "another port");
 

@@ -89,19 +89,6 @@ class PipeliningTest extends SocketFixture {
     }
 
     @Test
-    void afterReadsRunsOncePerBurstAndAgainWhenAQueuedRequestStarts() throws Exception {
-        serve(parking(METADATA), parking(PRODUCE));
-        connect().send(frame(1, new MetadataRequestData()), frame(2, produce(10)), frame(3, produce(10)));
-        Call metadata = nextCall();
-        await().until(() -> afterReads.get() == 1);
-
-        metadata.answer();
-
-        await().until(() -> afterReads.get() == 2);
-        assertThat(calls).hasSize(2);
-    }
-
-    @Test
     void skippedResponseLeavesNoGapAndClosingWaitsForEarlierAnswers() throws Exception {
         serve(parking(PRODUCE));
         WireClient client = connect();

@@ -20,7 +20,6 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -44,7 +43,7 @@ abstract class SocketFixture {
             new HashMap<>(Map.of("listeners", "PLAINTEXT://127.0.0.1:0", "num.network.threads", "1"));
     final BlockingQueue<Call> calls = new LinkedBlockingQueue<>();
     final List<String> log = new CopyOnWriteArrayList<>();
-    final AtomicInteger afterReads = new AtomicInteger();
+
     Features features = Features.NONE;
     KafkaServer server;
 
@@ -96,11 +95,10 @@ abstract class SocketFixture {
     }
 
     void serve(ApiHandler<?>... handlers) throws IOException {
-        server = KafkaServer.bind(new TransportConfig(settings));
+        server = KafkaServer.bind(new TransportConfig(settings), new Traffic());
         server.serve(
                 new ApiRegistry(CLUSTER_ID, NODE_ID, features, List.of(handlers)),
-                (listener, channel) -> Session.ANONYMOUS,
-                afterReads::incrementAndGet);
+                (listener, channel) -> Session.ANONYMOUS);
     }
 
     int port() {

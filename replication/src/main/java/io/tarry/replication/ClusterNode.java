@@ -98,11 +98,13 @@ public final class ClusterNode implements AutoCloseable {
         var engine = new Engine(
                 config.self(),
                 store,
+                store,
                 replica,
                 lineups,
                 peers,
                 env.runner(),
-                () -> ending.complete(Ending.of(Ending.Reason.DEPOSED)));
+                () -> ending.complete(Ending.of(Ending.Reason.DEPOSED)),
+                store::fail);
         var changes = new MemberChanges(store, engine, lineups, peers, env.clock(), changeThread);
         running = new Running(replica, engine, changes);
         Vote vote = engine.load(env.disk());
@@ -145,7 +147,7 @@ public final class ClusterNode implements AutoCloseable {
 
                 @Override
                 public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
-                    return new EntryCopies(store, peers).ask(positions);
+                    return new EntryCopies(store.log(), store::committedEnd, peers).ask(positions);
                 }
             });
         } finally {
@@ -155,6 +157,10 @@ public final class ClusterNode implements AutoCloseable {
 
     private Running running() {
         return requireNonNull(running, "The node has not started");
+    }
+
+    public Member self() {
+        return config.self();
     }
 
     /** Completes, on any thread, when the node and its store have to be closed. */
@@ -258,7 +264,8 @@ public final class ClusterNode implements AutoCloseable {
 
         Calls(Identity caller) {
             this.caller = caller;
-            this.images = new ImageSource(store, imageThread, position -> holds.note(caller.nodeId(), position));
+            this.images = new ImageSource(
+                    store, store::image, imageThread, position -> holds.note(caller.nodeId(), position));
         }
 
         @Override
@@ -286,7 +293,8 @@ public final class ClusterNode implements AutoCloseable {
                 case REMOVE_MEMBER -> running().changes().remove(new Decoder(body).getInt(), config.self());
                 case READ_ENTRIES ->
                     CompletableFuture.supplyAsync(
-                            () -> new EntryCopies(store, peers).answer(new Decoder(body)), imageThread);
+                            () -> new EntryCopies(store.log(), store::committedEnd, peers).answer(new Decoder(body)),
+                            imageThread);
                 case FORWARD -> CompletableFuture.completedFuture(body).thenComposeAsync(forwarded, forwardThreads);
                 default -> engine.answer(kind, body);
             };

@@ -2,11 +2,12 @@ package io.tarry.replication;
 
 import io.tarry.replication.net.Kind;
 import io.tarry.replication.net.Peers;
-import io.tarry.store.Store;
+import io.tarry.store.Quorum;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
+import io.tarry.store.log.CommitLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * answer   | { position (8) | length (4) | body } ... |
  * </pre>
  */
-record EntryCopies(Store store, Peers peers) {
+record EntryCopies(CommitLog log, LongSupplier committedEnd, Peers peers) {
     private static final Logger LOG = LoggerFactory.getLogger(EntryCopies.class);
     private static final long TIMEOUT_MS = 5000;
 
@@ -65,11 +67,11 @@ record EntryCopies(Store store, Peers peers) {
         var answer = new Encoder();
         while (request.hasMore()) {
             long position = request.getLong();
-            if (position >= store.committedEnd()) {
+            if (position >= committedEnd.getAsLong()) {
                 throw new CompletionException(new IOException("it has yet to commit position " + position));
             }
             try (var lease = new Lease()) {
-                ByteBuffer body = store.log().read(position, lease);
+                ByteBuffer body = log.read(position, lease);
                 if (body != null) {
                     answer.putLong(position).putBytes(body);
                 }

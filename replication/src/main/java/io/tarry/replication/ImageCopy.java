@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.replication.net.Kind;
 import io.tarry.replication.net.Peer;
+import io.tarry.store.LogImage;
 import io.tarry.store.MemberFolder;
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;

@@ -3,7 +3,7 @@ package io.tarry.replication;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.LogImage;
-import io.tarry.store.Store;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -11,13 +11,15 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link LogImage} to the node at the end of one connection. Its state belongs to one thread that may wait for the disk. */
 final class ImageSource {
     private static final int PIECE_BYTES = 1 << 20;
 
-    private final Store store;
+    private final WriteQueue writes;
+    private final Supplier<CompletableFuture<LogImage>> takeImage;
     private final Executor thread;
     private final LongConsumer onProgress;
     private @Nullable LogImage image;
@@ -26,8 +28,13 @@ final class ImageSource {
     private ByteBuffer content = ByteBuffer.allocate(0);
 
     /** {@code onProgress} hears, again and again, from which position on the other node will need frames. */
-    ImageSource(Store store, Executor thread, LongConsumer onProgress) {
-        this.store = store;
+    ImageSource(
+            WriteQueue writes,
+            Supplier<CompletableFuture<LogImage>> takeImage,
+            Executor thread,
+            LongConsumer onProgress) {
+        this.writes = writes;
+        this.takeImage = takeImage;
         this.thread = thread;
         this.onProgress = onProgress;
     }
@@ -38,8 +45,8 @@ final class ImageSource {
      */
     CompletableFuture<ByteBuffer> open(Decoder request) {
         CompletableFuture<?> proof =
-                request.getByte() == 0 ? CompletableFuture.completedFuture(this) : store.commitEmptyFrame();
-        return proof.thenCompose(done -> store.image()).thenApplyAsync(this::keep, thread);
+                request.getByte() == 0 ? CompletableFuture.completedFuture(this) : writes.commitEmptyFrame();
+        return proof.thenCompose(done -> takeImage.get()).thenApplyAsync(this::keep, thread);
     }
 
     private ByteBuffer keep(LogImage taken) {

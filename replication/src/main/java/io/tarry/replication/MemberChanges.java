@@ -6,7 +6,7 @@ import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.raft.Engine;
 import io.tarry.replication.raft.Lineups;
-import io.tarry.store.Store;
+import io.tarry.store.LeaderState;
 import io.tarry.store.env.Clock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -27,7 +27,7 @@ final class MemberChanges {
     private static final Logger LOG = LoggerFactory.getLogger(MemberChanges.class);
     private static final long CANDIDATE_NS = TimeUnit.SECONDS.toNanos(10);
 
-    private final Store store;
+    private final LeaderState leadership;
     private final Engine engine;
     private final Lineups lineups;
     private final Peers peers;
@@ -39,8 +39,8 @@ final class MemberChanges {
 
     private volatile @Nullable Member adding;
 
-    MemberChanges(Store store, Engine engine, Lineups lineups, Peers peers, Clock clock, Executor thread) {
-        this.store = store;
+    MemberChanges(LeaderState leadership, Engine engine, Lineups lineups, Peers peers, Clock clock, Executor thread) {
+        this.leadership = leadership;
         this.engine = engine;
         this.lineups = lineups;
         this.peers = peers;
@@ -116,7 +116,7 @@ final class MemberChanges {
         var done = new CompletableFuture<ByteBuffer>();
         thread.execute(() -> {
             try {
-                if (!store.isLeading()) {
+                if (!leadership.isLeading()) {
                     throw new IOException("The leader has changed. Try again.");
                 }
                 List<Member> before = lineups.committed();

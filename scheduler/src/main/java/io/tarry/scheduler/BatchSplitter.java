@@ -10,6 +10,7 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.record.BatchBuilder;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import org.apache.kafka.common.InvalidRecordException;
 
 /** Sorts the records of a batch into those to append now, and those for the scheduler. */
 public final class BatchSplitter {

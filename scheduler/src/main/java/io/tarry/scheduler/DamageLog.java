@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 
 /** Tells the operator of pending records whose bytes are damaged. Thread-safe. */
 final class DamageLog {
-    private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
+    private static final Logger LOG = LoggerFactory.getLogger(DamageLog.class);
 
     private final ThrottledLog found;
     private final ThrottledLog setAside;

@@ -4,14 +4,17 @@ import io.tarry.scheduler.entry.SetAsideEntry;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
-import io.tarry.store.Store;
+import io.tarry.store.Quorum;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
+import io.tarry.store.log.CommitLog;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,21 +23,27 @@ import org.jspecify.annotations.Nullable;
  * by the release thread.
  */
 final class DueRecordSource implements ReleasePlan.Source {
-    private final Store store;
+    private final CommitLog log;
+    private final Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf;
     private final DamageLog damage;
 
     /** By position, what the other nodes had of the damaged records of the last step: a copy, or nothing. */
     private final Map<Long, Optional<TimerEntry>> copies = new HashMap<>();
 
-    DueRecordSource(Store store, DamageLog damage) {
-        this.store = store;
+    /** {@code copiesOf} asks the other nodes for entries, as {@link Quorum#copiesOf} describes. */
+    DueRecordSource(
+            CommitLog log,
+            Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf,
+            DamageLog damage) {
+        this.log = log;
+        this.copiesOf = copiesOf;
         this.damage = damage;
     }
 
     @Override
     public @Nullable TimerEntry read(Timer timer, Lease lease) throws DamagedFileException {
         try {
-            return TimerEntry.read(store.log(), timer.position(), lease);
+            return TimerEntry.read(log, timer.position(), lease);
         } catch (DamagedFileException e) {
             damage.found(e);
             return copies.getOrDefault(timer.position(), Optional.empty()).orElseThrow(() -> e);
@@ -51,7 +60,7 @@ final class DueRecordSource implements ReleasePlan.Source {
      * fails if no node has answered, because one of them may yet have the records.
      */
     CompletableFuture<Chore> askOtherNodes(List<Timer> damaged) {
-        return store.copiesOf(damaged.stream().map(Timer::position).toList()).thenApply(answers -> () -> {
+        return copiesOf.apply(damaged.stream().map(Timer::position).toList()).thenApply(answers -> () -> {
             for (Timer timer : damaged) {
                 Optional<TimerEntry> copy = answers.stream()
                         .flatMap(answer -> Stream.ofNullable(answer.get(timer.position())))
@@ -72,7 +81,7 @@ final class DueRecordSource implements ReleasePlan.Source {
     /** Returns stand-ins for records that no node can read. */
     HeldRecords setAside(List<Timer> damaged) {
         var standIns = new HeldRecords(0);
-        damaged.forEach(timer -> standIns.addSetAside(SetAsideEntry.salvage(store.log(), timer)));
+        damaged.forEach(timer -> standIns.addSetAside(SetAsideEntry.salvage(log, timer)));
         return standIns;
     }
 }

@@ -73,7 +73,7 @@ public final class HeldRecords {
 
     void addSetAside(SetAsideEntry damaged) {
         addTimer(
-                new TimerEntry.Address(Scheduler.TOPIC_NUMBER, 0, CompressionType.NONE),
+                new TimerEntry.Address(ScheduleTopic.NUMBER, 0, CompressionType.NONE),
                 new TimerEntry.Schedule(SetAsideEntry.NEVER_MS, 0, null),
                 damaged.toRecord(),
                 damaged.dueMs());
@@ -131,7 +131,7 @@ public final class HeldRecords {
 
     /** What to reserve in a frame. It includes the room that release needs, so that accepted means deliverable. */
     public int maxEntryBytes() {
-        return entryBytes() + ReleaseStep.MAX_GROWTH_BYTES;
+        return entryBytes() + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
     }
 
     int entryBytes() {

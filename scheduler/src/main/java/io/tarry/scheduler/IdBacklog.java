@@ -24,6 +24,7 @@ public final class IdBacklog {
     private final AtomicLong unresolvedBytes = new AtomicLong();
     private final Deque<Waiter> waiters = new ArrayDeque<>();
     private volatile boolean hasWaiters;
+    private volatile boolean closed;
 
     IdBacklog(HeapLimits heap) {
         usualBytes = Math.min(USUAL_BYTES, heap.unresolvedIdBytes() / 8);
@@ -55,6 +56,12 @@ public final class IdBacklog {
         admitWaiters();
     }
 
+    /** Lets every write through, to be refused by the store that has closed. A write that waited for ever would keep its memory. */
+    void close() {
+        closed = true;
+        admitWaiters();
+    }
+
     void committed(long bytes) {
         unresolvedBytes.addAndGet(bytes);
     }
@@ -81,7 +88,7 @@ public final class IdBacklog {
     }
 
     private synchronized @Nullable Waiter takeWaiter() {
-        Waiter first = reservedBytes.get() + unresolvedBytes.get() < usualBytes ? waiters.poll() : null;
+        Waiter first = closed || reservedBytes.get() + unresolvedBytes.get() < usualBytes ? waiters.poll() : null;
         hasWaiters = !waiters.isEmpty();
         if (first != null) {
             reservedBytes.addAndGet(first.bytes());

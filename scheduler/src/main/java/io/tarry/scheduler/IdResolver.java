@@ -7,14 +7,15 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
+import io.tarry.store.IndexStorage;
 import io.tarry.store.LogIndex;
-import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.hash.HashIndex;
+import io.tarry.store.sorted.RunSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -45,7 +46,7 @@ final class IdResolver extends Agent implements AutoCloseable {
     /** After this many lookups, the writes that wait for room in the {@link IdBacklog} get some. */
     private static final int TASKS_PER_TURN = 1024;
 
-    private final Store store;
+    private final IndexStorage store;
     private final PendingTest pendingTest;
     private final WithdrawnTimers withdrawn;
     private final IdBacklog backlog;
@@ -57,11 +58,14 @@ final class IdResolver extends Agent implements AutoCloseable {
 
     private final TopicCounts withdrawnByTopic = new TopicCounts();
     private final Queue<Chore> inbox = new ConcurrentLinkedQueue<>();
+    /** False during recovery, whose cancels were counted when they first committed. */
+    private boolean counting;
+
     private volatile long resolvedThrough;
     private volatile boolean overloaded;
 
     IdResolver(
-            Store store,
+            IndexStorage store,
             Environment env,
             PendingTest pendingTest,
             IdBacklog backlog,
@@ -119,7 +123,7 @@ final class IdResolver extends Agent implements AutoCloseable {
         if (hasMore) {
             return BUSY;
         }
-        return ids.hasUnwrittenTables() || withdrawn.hasUnwrittenTables() ? HashIndex.RETRY_NS : IDLE;
+        return ids.hasUnwrittenTables() || withdrawn.hasUnwrittenTables() ? RunSet.RETRY_NS : IDLE;
     }
 
     private boolean tidyIndexes() {
@@ -133,6 +137,10 @@ final class IdResolver extends Agent implements AutoCloseable {
         if (wasOverloaded && !overloaded) {
             store.wakeWriter();
         }
+    }
+
+    void startCounting() {
+        counting = true;
     }
 
     /** Does all that is in the inbox. The thread must not be running. */
@@ -166,7 +174,9 @@ final class IdResolver extends Agent implements AutoCloseable {
             withdrawn.add(found.timer().position(), withdrawal);
             withdrawnByTopic.add(withdrawal.topic(), 1);
         }
-        counters.note(withdrawal, found != null);
+        if (counting) {
+            counters.note(withdrawal, found != null);
+        }
         if (withdrawal.timer() != null) {
             ids.add(withdrawal.key(), withdrawal.position());
         }
@@ -223,7 +233,7 @@ final class IdResolver extends Agent implements AutoCloseable {
                 && pendingTest.topicExists(claimed.topic())) {
             return new Found(claimed, /* damaged= */ true);
         }
-        int topic = knownTopic.orElse(Scheduler.TOPIC_NUMBER);
+        int topic = knownTopic.orElse(ScheduleTopic.NUMBER);
         return new Found(new Timer(Long.MAX_VALUE, arrivedThrough, position, 0, topic), /* damaged= */ true);
     }
 

@@ -1,12 +1,14 @@
 package io.tarry.scheduler;
 
 import io.tarry.scheduler.entry.Progress;
+import io.tarry.scheduler.entry.SetAsideEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.log.CommitLog;
 import java.io.IOException;
+import java.util.function.IntPredicate;
 
 /** Tells whether a timer is pending. Thread-safe. */
-record PendingTest(CommitLog log, Destination.Directory directory, WithdrawnTimers withdrawn) {
+record PendingTest(CommitLog log, IntPredicate hasTopic, WithdrawnTimers withdrawn) {
     /** It knows only of the cancels and replacements that the {@link IdResolver} has resolved. */
     boolean isPending(Timer timer, Progress progress) throws IOException {
         // Check the log last. Cleaning removes a withdrawn timer from the log before the index forgets the withdrawal,
@@ -20,6 +22,6 @@ record PendingTest(CommitLog log, Destination.Directory directory, WithdrawnTime
 
     /** The schedule topic's own number is that of the records which were {@linkplain SetAsideEntry set aside}. */
     boolean topicExists(int topic) {
-        return topic == Scheduler.TOPIC_NUMBER || directory.find(topic, 0) != null;
+        return topic == ScheduleTopic.NUMBER || hasTopic.test(topic);
     }
 }

@@ -5,12 +5,13 @@ import io.tarry.scheduler.entry.Progress;
 import io.tarry.scheduler.index.DueIndex;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
+import io.tarry.store.IndexStorage;
 import io.tarry.store.LogIndex;
-import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Environment;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.sorted.SweepSchedule;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -36,10 +37,11 @@ final class PendingTimers implements AutoCloseable {
     /** Ends a manifest whose {@link WithdrawnTimers} have chains. Without them, replaced timers cannot be cleaned. */
     private static final int MANIFEST_VERSION = 2;
 
-    private final Store store;
+    private final IndexStorage store;
     private final PendingTest pendingTest;
     private final IdResolver resolver;
     private final DueIndex due;
+    private final SweepSchedule sweeps;
 
     /** The timers that have arrived and have not been released. The resolver counts those of them that were withdrawn. */
     private final TopicCounts unreleasedByTopic = new TopicCounts();
@@ -48,16 +50,15 @@ final class PendingTimers implements AutoCloseable {
     private List<IdResolver.Task> unsentTasks = new ArrayList<>();
     private Progress progress = Progress.NONE;
     private long arrivedThrough;
-    private long sweptRewrites = -1;
-    private boolean sweeping;
 
     /** Every entry up to this arrival has been seen here and resolved. */
     private volatile long settledThrough;
 
-    PendingTimers(Store store, Environment env, PendingTest pendingTest, IdResolver resolver) {
+    PendingTimers(IndexStorage store, Environment env, PendingTest pendingTest, IdResolver resolver) {
         this.store = store;
         this.pendingTest = pendingTest;
         this.resolver = resolver;
+        this.sweeps = new SweepSchedule(store);
         int heapTimers =
                 Math.min(DueIndex.HEAP_TIMERS, store.log().segments().fileBytes() / SEGMENT_BYTES_PER_HEAP_TIMER);
         due = new DueIndex(env, store.indexFolder(INDEX_NAME), heapTimers);
@@ -167,22 +168,16 @@ final class PendingTimers implements AutoCloseable {
     /** Has the indexes drop what points at entries that have been cleaned away. */
     void sweepSoon() {
         onResolver(resolver::sweepSoon);
-        sweeping |= store.log().packed().rewrites() != sweptRewrites;
+        sweeps.request();
     }
 
     /** Does a little merging or sweeping, and returns whether there is more to do. */
     boolean workSome() throws IOException {
-        boolean merging = due.mergeSome();
-        if (sweeping && !merging) {
-            sweptRewrites = store.log().packed().rewrites();
-            merging = due.startSweep(
-                    timer -> store.log().has(timer.position()), store.space().freeBytes());
-            sweeping = merging;
-            if (!sweeping && due.hasRetiredFiles()) {
-                var unused = store.checkpoint();
-            }
-        }
-        return merging;
+        return due.mergeSome()
+                || due.sweepIfDue(
+                        sweeps,
+                        timer -> store.log().has(timer.position()),
+                        store.space().freeBytes());
     }
 
     /** The manifest has the last arrival, the progress, the counts, those of the three indexes, and a version. */

@@ -1,17 +1,20 @@
 package io.tarry.scheduler;
 
 import io.tarry.scheduler.index.Timer;
+import io.tarry.store.Timings;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
 /** Measures how long after their due time records are released. Owned by the release thread. */
-final class ReleaseLateness {
-    private static final long WINDOW_NS = TimeUnit.MINUTES.toNanos(1);
-    private static final int DIGITS = 2;
+public final class ReleaseLateness {
+    /** How long after their due time the records of the last one to two minutes were appended. */
+    public record Summary(long records, long medianMs, long p99Ms, long maxMs) {}
 
-    private Histogram lateMs = new Histogram(DIGITS);
-    private Histogram earlierLateMs = new Histogram(DIGITS);
+    private static final long WINDOW_NS = TimeUnit.MINUTES.toNanos(1);
+
+    private Timings lateMs = new Timings();
+    private Timings earlierLateMs = new Timings();
     private long windowStartNs;
 
     ReleaseLateness(long nowNs) {
@@ -25,24 +28,24 @@ final class ReleaseLateness {
             while (end < timers.size() && timers.get(end).dueMs() == dueMs) {
                 end++;
             }
-            lateMs.recordValueWithCount(releasedAtMs - dueMs, end - from);
+            lateMs.record(releasedAtMs - dueMs, end - from);
         }
     }
 
     /** Sums up the releases of the last one to two minutes. */
-    TimerStats.Lateness summary(long nowNs) {
+    Summary summary(long nowNs) {
         turnWindow(nowNs);
-        Histogram both = lateMs.copy();
-        both.add(earlierLateMs);
-        return new TimerStats.Lateness(
+        Histogram both = lateMs.snapshot();
+        both.add(earlierLateMs.snapshot());
+        return new Summary(
                 both.getTotalCount(), both.getValueAtPercentile(50), both.getValueAtPercentile(99), both.getMaxValue());
     }
 
     private void turnWindow(long nowNs) {
         long windows = (nowNs - windowStartNs) / WINDOW_NS;
         if (windows > 0) {
-            earlierLateMs = windows == 1 ? lateMs : new Histogram(DIGITS);
-            lateMs = new Histogram(DIGITS);
+            earlierLateMs = windows == 1 ? lateMs : new Timings();
+            lateMs = new Timings();
             windowStartNs += windows * WINDOW_NS;
         }
     }

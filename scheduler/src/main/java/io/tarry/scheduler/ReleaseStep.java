@@ -18,8 +18,6 @@ import java.util.function.Consumer;
 
 /** Appends due records to their partitions, with the cursor that says so, in one frame. */
 final class ReleaseStep implements Command {
-    /** The most that a timer entry grows by when it is released alone: three headers, a batch's header and a cursor. */
-    static final int MAX_GROWTH_BYTES = 256;
 
     /** How a step ended. */
     enum Outcome {
@@ -126,7 +124,7 @@ final class ReleaseStep implements Command {
         outcome = chain.outcome;
         if (outcome == Outcome.APPENDED) {
             plan.batches().appendTo(frame);
-            frame.add(EntryKind.CURSOR, Scheduler.TOPIC_NUMBER, 0, cursorEntry);
+            frame.add(EntryKind.CURSOR, ScheduleTopic.NUMBER, 0, cursorEntry);
             chain.scheduleTopic.append(frame, standIns);
         }
     }

@@ -2,13 +2,15 @@ package io.tarry.scheduler;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.tarry.scheduler.index.DueIndex;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
+import io.tarry.store.LeaderState;
 import io.tarry.store.Mailbox;
-import io.tarry.store.Store;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
+import io.tarry.store.sorted.RunSet;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +34,8 @@ final class Releaser extends Agent {
 
     private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private final Store store;
+    private final WriteQueue writes;
+    private final LeaderState leadership;
     private final Clock clock;
     private final Destination.Directory directory;
     private final ScheduleTopic scheduleTopic;
@@ -68,15 +71,18 @@ final class Releaser extends Agent {
     private volatile boolean wakesForEveryFrame;
 
     Releaser(
-            Store store,
+            WriteQueue writes,
+            LeaderState leadership,
             Clock clock,
             Destination.Directory directory,
             ScheduleTopic scheduleTopic,
             PendingTimers pending,
             TimerCounters counters,
             DamageLog damage,
+            DueRecordSource records,
             ReadAhead readAhead) {
-        this.store = store;
+        this.writes = writes;
+        this.leadership = leadership;
         this.clock = clock;
         this.directory = directory;
         this.scheduleTopic = scheduleTopic;
@@ -84,9 +90,9 @@ final class Releaser extends Agent {
         this.counters = counters;
         this.damage = damage;
         this.lateness = new ReleaseLateness(clock.monotonicNs());
-        this.records = new DueRecordSource(store, damage);
+        this.records = records;
         this.readAhead = readAhead;
-        this.inbox = new Mailbox(FULL_INBOX_ENTRIES, store::wakeWriter);
+        this.inbox = new Mailbox(FULL_INBOX_ENTRIES, writes::wakeWriter);
         this.chain = new ReleaseStep.Chain(scheduleTopic, this::isPaused, clock);
         this.retryAtNs = clock.monotonicNs();
     }
@@ -129,11 +135,11 @@ final class Releaser extends Agent {
         boolean wasOverloaded = overloaded;
         overloaded = pending.due().isOverloaded();
         if (wasOverloaded && !overloaded) {
-            store.wakeWriter();
+            writes.wakeWriter();
         }
     }
 
-    TimerStats.Lateness lateness() {
+    ReleaseLateness.Summary lateness() {
         return lateness.summary(clock.monotonicNs());
     }
 
@@ -169,7 +175,7 @@ final class Releaser extends Agent {
     private void stepEnded(ReleaseStep step) {
         inFlight.remove(step);
         if (step.outcome() == ReleaseStep.Outcome.APPENDED) {
-            counters.released.add(step.timers().size() - step.damaged().size());
+            counters.noteReleased(step.timers().size() - step.damaged().size());
             lateness.note(step.timers(), step.appendTimeMs(), clock.monotonicNs());
             step.damaged().forEach(damage::setAside);
             stepBytes = Math.min(2 * stepBytes, MAX_STEP_BYTES);
@@ -198,7 +204,7 @@ final class Releaser extends Agent {
         if (pending.workSome() || readingAhead) {
             sleepNs = BUSY;
         } else if (pending.due().hasUnwrittenTimers()) {
-            sleepNs = Math.min(sleepNs, DueIndex.RETRY_NS);
+            sleepNs = Math.min(sleepNs, RunSet.RETRY_NS);
         }
         wakesAtMs = sleepNs == IDLE ? Long.MAX_VALUE : nowMs + TimeUnit.NANOSECONDS.toMillis(sleepNs);
         return inbox.isEmpty() ? sleepNs : BUSY; // Mail may have been judged by the old wake-up time.
@@ -221,7 +227,7 @@ final class Releaser extends Agent {
             return BUSY;
         }
         Timer first = pending.due().peek();
-        if (first == null || paused || midFrame || awaitsCopies || !store.isLeading() || !hasRoomForStep()) {
+        if (first == null || paused || midFrame || awaitsCopies || !leadership.isLeading() || !hasRoomForStep()) {
             return IDLE;
         }
         if (first.dueMs() > nowMs) {
@@ -248,7 +254,7 @@ final class Releaser extends Agent {
                     chain,
                     ended -> post(() -> stepEnded(ended)));
             inFlight.add(step);
-            store.submit(step);
+            writes.submit(step);
         }
         return BUSY;
     }
@@ -282,9 +288,9 @@ final class Releaser extends Agent {
 
     private List<Timer> takeDue(long nowMs) throws IOException {
         var due = new ArrayList<Timer>();
-        long roomBytes = Math.min(stepBytes, store.log().maxEntryBytes());
+        long roomBytes = Math.min(stepBytes, writes.maxEntryBytes());
         for (Timer next; (next = pending.due().peek()) != null && next.dueMs() <= nowMs; ) {
-            roomBytes -= next.bytes() + ReleaseStep.MAX_GROWTH_BYTES;
+            roomBytes -= next.bytes() + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
             if (roomBytes < 0 && !due.isEmpty()) {
                 break;
             }

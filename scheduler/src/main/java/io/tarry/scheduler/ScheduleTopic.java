@@ -17,7 +17,13 @@ import java.util.Arrays;
  * The state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, the last arrival, and which of its
  * timers are done. Owned by the writer thread; any thread may call {@link #progress}.
  */
-final class ScheduleTopic implements StateMachine {
+public final class ScheduleTopic implements StateMachine {
+    /** RocketMQ's name for the topic of delayed records. No other topic may take it. */
+    public static final String NAME = "SCHEDULE_TOPIC_XXXX";
+
+    /** The number of this topic in the log. */
+    public static final int NUMBER = 0;
+
     private final RecentWithdrawals withdrawals = new RecentWithdrawals();
     private final long[] committedEnds = new long[DelayRules.MAX_LEVELS + 1];
     private long[] appendedEnds = committedEnds.clone();
@@ -44,10 +50,10 @@ final class ScheduleTopic implements StateMachine {
             if (isTimer) {
                 var timer = new TimerEntry(body);
                 timer.place(appendedEnds[timer.queue()]++, arrival);
-                frame.add(EntryKind.TIMER, Scheduler.TOPIC_NUMBER, timer.queue(), body);
+                frame.add(EntryKind.TIMER, NUMBER, timer.queue(), body);
             } else {
                 new CancelEntry(body).place(arrival);
-                frame.add(EntryKind.CANCEL, Scheduler.TOPIC_NUMBER, 0, body);
+                frame.add(EntryKind.CANCEL, NUMBER, 0, body);
             }
         });
         return appendedArrival;

@@ -17,10 +17,6 @@ import org.slf4j.LoggerFactory;
 
 /** Holds records in the schedule topic, and moves each to its own partition when it is due. */
 public final class Scheduler implements AutoCloseable {
-    /** RocketMQ's name for the topic of held records. No other topic may take it. */
-    public static final String TOPIC_NAME = "SCHEDULE_TOPIC_XXXX";
-    /** Its topic number in the log. */
-    public static final int TOPIC_NUMBER = 0;
 
     /** More than the scheduler lets gather before it counts them. */
     private static final int NEAR_LIMIT_TIMERS = 100_000;
@@ -28,7 +24,7 @@ public final class Scheduler implements AutoCloseable {
     private final Store store;
 
     private final ScheduleTopic scheduleTopic = new ScheduleTopic();
-    private final TimerCounters counters = new TimerCounters();
+
     private final IdBacklog backlog;
     private final PendingTest pendingTest;
     private final IdResolver resolver;
@@ -39,18 +35,32 @@ public final class Scheduler implements AutoCloseable {
     private final ThrottledLog unreadableLog;
 
     /** Registers with a store that has not started yet. {@code readers} may wait for the disk. */
-    public Scheduler(Store store, Environment env, Destination.Directory directory, Executor readers) {
+    public Scheduler(
+            Store store, Environment env, Destination.Directory directory, Executor readers, TimerCounters counters) {
         this.store = store;
         unreadableLog = new ThrottledLog(LoggerFactory.getLogger(Scheduler.class), env.clock()::monotonicNs);
         var damage = new DamageLog(env.clock());
         backlog = new IdBacklog(env.heap());
-        pendingTest = new PendingTest(store.log(), directory, new WithdrawnTimers(store, env));
+        pendingTest = new PendingTest(
+                store.log(), topic -> directory.find(topic, 0) != null, new WithdrawnTimers(store, env));
         resolver = new IdResolver(store, env, pendingTest, backlog, counters, damage);
         pending = new PendingTimers(store, env, pendingTest, resolver);
         var readAhead = new ReadAhead(store.log(), pending, pendingTest.withdrawn(), damage, readers);
-        releaser = new Releaser(store, env.clock(), directory, scheduleTopic, pending, counters, damage, readAhead);
-        admin = new TimerAdmin(
+        releaser = new Releaser(
                 store,
+                store,
+                env.clock(),
+                directory,
+                scheduleTopic,
+                pending,
+                counters,
+                damage,
+                new DueRecordSource(store.log(), store::copiesOf, damage),
+                readAhead);
+        admin = new TimerAdmin(
+                store.log(),
+                store,
+                directory,
                 env.clock(),
                 pendingTest,
                 scheduleTopic,
@@ -59,14 +69,14 @@ public final class Scheduler implements AutoCloseable {
                 counters,
                 releaser,
                 new TimerListing(store, pending, releaser, damage, readers));
-        feed = new TimerFeed(store, pending, releaser, resolver, backlog, scheduleTopic);
+        feed = new TimerFeed(store, store.indexFolder(""), pending, releaser, resolver, backlog, scheduleTopic);
         store.addStateMachine(scheduleTopic);
         store.addIndex(feed);
     }
 
     /** Begins to release, first of all what fell due during an outage. The store must have started. */
     public void start() {
-        releaser.post(() -> pending.onResolver(counters::resetWithdrawals));
+        releaser.post(() -> pending.onResolver(resolver::startCounting));
         store.run("id-resolver", resolver);
         store.run("scheduler", releaser);
         store.whenLeading(releaser::wake);
@@ -155,6 +165,7 @@ public final class Scheduler implements AutoCloseable {
     /** The store must have closed. */
     @Override
     public void close() {
+        backlog.close();
         pending.close();
     }
 }

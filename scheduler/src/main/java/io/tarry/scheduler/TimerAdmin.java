@@ -9,9 +9,12 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
+import io.tarry.store.Decision;
 import io.tarry.store.Priority;
-import io.tarry.store.Store;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.env.Clock;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.log.CommitLog;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +35,9 @@ import java.util.stream.Stream;
 public final class TimerAdmin {
     public static final int MAX_PAGE_RECORDS = 1000;
 
-    private final Store store;
+    private final CommitLog log;
+    private final WriteQueue writes;
+    private final Destination.Directory directory;
     private final Clock clock;
     private final PendingTest pendingTest;
     private final ScheduleTopic scheduleTopic;
@@ -43,7 +48,9 @@ public final class TimerAdmin {
     private final TimerListing listing;
 
     TimerAdmin(
-            Store store,
+            CommitLog log,
+            WriteQueue writes,
+            Destination.Directory directory,
             Clock clock,
             PendingTest pendingTest,
             ScheduleTopic scheduleTopic,
@@ -52,7 +59,9 @@ public final class TimerAdmin {
             TimerCounters counters,
             Releaser releaser,
             TimerListing listing) {
-        this.store = store;
+        this.log = log;
+        this.writes = writes;
+        this.directory = directory;
         this.clock = clock;
         this.pendingTest = pendingTest;
         this.scheduleTopic = scheduleTopic;
@@ -99,7 +108,7 @@ public final class TimerAdmin {
             return Optional.empty();
         }
         var pendingByTopic = new HashMap<>(counts);
-        long setAside = requireNonNullElse(pendingByTopic.remove(Scheduler.TOPIC_NUMBER), 0L);
+        long setAside = requireNonNullElse(pendingByTopic.remove(ScheduleTopic.NUMBER), 0L);
         return Optional.of(new TimerStats(
                 pendingByTopic,
                 setAside,
@@ -110,10 +119,10 @@ public final class TimerAdmin {
                         .mapToLong(Timer::dueMs)
                         .min(),
                 releaser.isPaused(),
-                counters.released.sum() + counters.releasedByOperator.sum(),
-                counters.cancelled.sum(),
-                counters.replaced.sum(),
-                counters.missedCancels.sum(),
+                counters.releasedRecords(),
+                counters.cancelledRecords(),
+                counters.replacedRecords(),
+                counters.missedCancels(),
                 releaser.lateness()));
     }
 
@@ -182,15 +191,19 @@ public final class TimerAdmin {
         });
     }
 
-    /** Whether the cancel hit is known once it is resolved, and is asked before cleaning could make the index forget. */
+    /**
+     * Writes a cancel, and asks whether it found a pending timer. The question is chained before the cancel can commit, so that it
+     * reaches the resolver before cleaning can have made the index forget the answer.
+     */
     private CompletableFuture<Boolean> submit(HeldRecords cancel) {
-        var write = new OperatorWrite<>(
-                cancel.maxEntryBytes(), Priority.ESSENTIAL, frame -> scheduleTopic.append(frame, cancel));
-        CompletableFuture<Boolean> hit = write.outcome()
-                .thenCompose(arrival ->
-                        askResolver(() -> () -> pendingTest.withdrawn().withdrewAny(arrival)));
-        store.submit(write);
-        return hit;
+        var arrival = new CompletableFuture<Long>();
+        CompletableFuture<Boolean> found = arrival.thenCompose(
+                each -> askResolver(() -> () -> pendingTest.withdrawn().withdrewAny(each)));
+        writes.submit(new Decision<>(Priority.ESSENTIAL, cancel::maxEntryBytes, arrival, frame -> {
+            frame.requireFlush(); // An operator acts once and then relies on it.
+            return scheduleTopic.append(frame, cancel);
+        }));
+        return found;
     }
 
     /** Delivers a record now, even while release is paused. Completes with whether it was still pending. */
@@ -212,29 +225,29 @@ public final class TimerAdmin {
     }
 
     private CompletableFuture<Boolean> planRelease(Timer timer) throws IOException {
-        TimerEntry record = pending.isPending(timer) ? TimerEntry.copyAt(store.log(), timer.position()) : null;
+        TimerEntry record = pending.isPending(timer) ? TimerEntry.copyAt(log, timer.position()) : null;
         if (record == null) {
             return completedFuture(false);
         }
         var plan = new ReleasePlan(
-                List.of(timer), pending.unresolved(), (each, lease) -> record, pendingTest.directory(), clock.wallMs());
+                List.of(timer), pending.unresolved(), (each, lease) -> record, directory, clock.wallMs());
         var withdrawal = new HeldRecords(0);
         withdrawal.addCancel(timer.topic(), CancelEntry.Reason.RELEASE_HANDLE, record.handle());
         long plannedThrough = pending.arrivedThrough();
         // A step that has the timer is ahead of this write. Once this has had its turn, that step's outcome is known.
         boolean isTaken = plan.timers().isEmpty() || releaser.timersInFlight().contains(timer);
-        var write =
-                new OperatorWrite<>(plan.batches().entryBytes() + withdrawal.entryBytes(), Priority.RELEASE, frame -> {
+        Chore endPlan = releaser.beginPlan();
+        int maxBytes = plan.batches().entryBytes() + withdrawal.entryBytes();
+        return Decision.submit(writes, Priority.RELEASE, () -> maxBytes, frame -> {
+                    frame.requireFlush();
                     boolean clear = !isTaken && !scheduleTopic.withdrawals().anyAfter(plannedThrough, plan::isNamedBy);
                     if (clear) {
                         plan.batches().appendTo(frame);
                         scheduleTopic.append(frame, withdrawal);
                     }
                     return clear;
-                });
-        Chore endPlan = releaser.beginPlan();
-        store.submit(write);
-        return write.outcome().whenComplete((appended, failure) -> releaser.post(endPlan));
+                })
+                .whenComplete((appended, failure) -> releaser.post(endPlan));
     }
 
     private CompletableFuture<Optional<IdResolver.Found>> resolve(TimerRef ref) {

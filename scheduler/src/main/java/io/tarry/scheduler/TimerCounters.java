@@ -1,21 +1,15 @@
 package io.tarry.scheduler;
 
 import io.tarry.scheduler.entry.CancelEntry;
-import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
-/** What has happened to timers since the start. Thread-safe. */
-final class TimerCounters {
-    final LongAdder released = new LongAdder();
-    final LongAdder releasedByOperator = new LongAdder();
-    final LongAdder cancelled = new LongAdder();
-    final LongAdder replaced = new LongAdder();
-    final LongAdder missedCancels = new LongAdder();
-
-    /** Forgets the cancels and replacements that recovery has replayed. */
-    void resetWithdrawals() {
-        List.of(releasedByOperator, cancelled, replaced, missedCancels).forEach(LongAdder::reset);
-    }
+/** What has happened to timers since the process started. Thread-safe. */
+public final class TimerCounters {
+    private final LongAdder released = new LongAdder();
+    private final LongAdder releasedByOperator = new LongAdder();
+    private final LongAdder cancelled = new LongAdder();
+    private final LongAdder replaced = new LongAdder();
+    private final LongAdder missedCancels = new LongAdder();
 
     /** {@code hit} says whether the entry found a pending timer to withdraw. */
     void note(Withdrawal withdrawal, boolean hit) {
@@ -25,5 +19,27 @@ final class TimerCounters {
             case REPLACE_ID -> replaced.add(hit ? 1 : 0);
             case RELEASE_HANDLE -> releasedByOperator.add(hit ? 1 : 0);
         }
+    }
+
+    public long releasedRecords() {
+        return released.sum() + releasedByOperator.sum();
+    }
+
+    public long cancelledRecords() {
+        return cancelled.sum();
+    }
+
+    public long replacedRecords() {
+        return replaced.sum();
+    }
+
+    /** The cancels that found nothing pending, because they came too late or before their record. */
+    public long missedCancels() {
+        return missedCancels.sum();
+    }
+
+    /** Counts records that were released because they were due. */
+    void noteReleased(int records) {
+        released.add(records);
     }
 }

@@ -4,12 +4,13 @@ import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.Chore;
+import io.tarry.store.LeaderState;
 import io.tarry.store.LogIndex;
-import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.log.Entry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +21,8 @@ final class TimerFeed implements LogIndex {
     /** A large frame is passed on in parts of this many entries, so that it need not fit the heap whole. */
     private static final int PART_ENTRIES = 4096;
 
-    private final Store store;
+    private final LeaderState leadership;
+    private final Path indexesFolder;
     private final PendingTimers pending;
     private final Releaser releaser;
     private final IdResolver resolver;
@@ -32,13 +34,15 @@ final class TimerFeed implements LogIndex {
     private boolean sentPartOfFrame;
 
     TimerFeed(
-            Store store,
+            LeaderState leadership,
+            Path indexesFolder,
             PendingTimers pending,
             Releaser releaser,
             IdResolver resolver,
             IdBacklog backlog,
             ScheduleTopic scheduleTopic) {
-        this.store = store;
+        this.leadership = leadership;
+        this.indexesFolder = indexesFolder;
         this.pending = pending;
         this.releaser = releaser;
         this.resolver = resolver;
@@ -123,7 +127,7 @@ final class TimerFeed implements LogIndex {
     /** A leader refuses new timers while an index cannot be written. Any other node can only stop dispatching them. */
     @Override
     public boolean isBehind() {
-        return releaser.inbox().isFull() || backlog.isOverfull() || (isOverloaded() && !store.isLeading());
+        return releaser.inbox().isFull() || backlog.isOverfull() || (isOverloaded() && !leadership.isLeading());
     }
 
     /** Whether an index cannot be written, and has no heap left for more. Any thread may call this. */
@@ -136,8 +140,8 @@ final class TimerFeed implements LogIndex {
         releaser.catchUp();
         resolver.catchUp();
         pending.exchangeWithResolver();
-        if (isOverloaded() && !store.isLeading()) {
-            throw new IOException("the timers' index files in " + store.indexFolder("") + " cannot be written");
+        if (isOverloaded() && !leadership.isLeading()) {
+            throw new IOException("the timers' index files in " + indexesFolder + " cannot be written");
         }
     }
 }

@@ -15,7 +15,7 @@ final class TimerHandles {
     /** Returns -1 if there is no such timer. */
     static long positionOf(ConsumeQueues queues, TimerHandle handle) throws DamagedFileException {
         try (Pin pin = queues.pin()) {
-            ConsumeQueue queue = queues.find(Scheduler.TOPIC_NUMBER, handle.queue());
+            ConsumeQueue queue = queues.find(ScheduleTopic.NUMBER, handle.queue());
             if (queue == null) {
                 return -1;
             }
@@ -29,7 +29,7 @@ final class TimerHandles {
     static @Nullable TimerHandle handleAt(ConsumeQueues queues, long position) throws DamagedFileException {
         try (Pin pin = queues.pin()) {
             for (int index = 0; index <= DelayRules.MAX_LEVELS; index++) {
-                ConsumeQueue queue = queues.find(Scheduler.TOPIC_NUMBER, index);
+                ConsumeQueue queue = queues.find(ScheduleTopic.NUMBER, index);
                 long endSlot = queue == null ? 0 : queue.slotCount();
                 long slot = queue == null ? 0 : queue.checked(queue.slotOfPosition(position, endSlot), endSlot);
                 if (queue != null && slot < endSlot && queue.position(slot) == position) {

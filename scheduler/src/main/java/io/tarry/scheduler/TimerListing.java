@@ -5,8 +5,8 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.scheduler.index.DueScan;
 import io.tarry.scheduler.index.Timer;
-import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.queue.StoreReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Makes pages of pending records. The release thread searches the due index, and a reader thread reads the records. */
-record TimerListing(Store store, PendingTimers timers, Releaser releaser, DamageLog damage, Executor readers) {
+record TimerListing(StoreReader store, PendingTimers timers, Releaser releaser, DamageLog damage, Executor readers) {
     private static final int MAX_PAGE_BYTES = 4 << 20;
 
     /** Whoever shows a page makes objects of each header, however small it is. */
@@ -33,7 +33,7 @@ record TimerListing(Store store, PendingTimers timers, Releaser releaser, Damage
 
     /** False for the stand-in of a record that was set aside. */
     static boolean isRecord(Timer timer) {
-        return timer.topic() != Scheduler.TOPIC_NUMBER;
+        return timer.topic() != ScheduleTopic.NUMBER;
     }
 
     CompletableFuture<TimerPage> pending(OptionalInt topic, Timer after, long untilMs, int limit) {

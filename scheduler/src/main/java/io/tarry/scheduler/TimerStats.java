@@ -20,7 +20,4 @@ public record TimerStats(
         long cancelled,
         long replaced,
         long missedCancels,
-        Lateness lateness) {
-    /** How long after their due time the records of the last one to two minutes were appended. */
-    public record Lateness(long records, long medianMs, long p99Ms, long maxMs) {}
-}
+        ReleaseLateness.Summary lateness) {}

@@ -2,8 +2,8 @@ package io.tarry.scheduler;
 
 import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.store.IndexStorage;
 import io.tarry.store.LogIndex;
-import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.env.Environment;
 import io.tarry.store.file.Lease;
@@ -44,7 +44,7 @@ final class WithdrawnTimers implements AutoCloseable {
     /** True until the first timer is withdrawn or loaded, which spares a broker without cancels the lock. */
     private volatile boolean empty = true;
 
-    WithdrawnTimers(Store store, Environment env) {
+    WithdrawnTimers(IndexStorage store, Environment env) {
         log = store.log();
         index = new HashIndex(store, env, "victims", (hash, value) -> log.has(positionOf(value)));
     }

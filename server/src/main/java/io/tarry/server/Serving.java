@@ -1,18 +1,19 @@
 package io.tarry.server;
 
 import io.tarry.replication.Ending;
+import io.tarry.replication.net.Member;
 import io.tarry.store.env.Environment;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs servers on one data folder until it is told to stop. A node on its own needs one. A cluster's member gets a new one
- * each time that it loses the lead or has to copy the log, so it follows with no trace of what it never committed, and by
- * the same recovery that every start tests.
+ * Runs a node until it is told to stop. A node on its own opens one shard. A member of a cluster opens a new one each time that it loses
+ * the lead or has to copy the log.
  */
 final class Serving {
     private static final Logger LOG = LoggerFactory.getLogger(Serving.class);
@@ -22,7 +23,7 @@ final class Serving {
     private final Consumer<TarryServer> onFirstReady;
     private boolean wasReady;
 
-    /** If {@code stop} fails, {@link #run} throws that. So it does for a fatal failure of the server. */
+    /** If {@code stop} fails, {@link #run} throws that failure. It does the same for a fatal failure of the store. */
     Serving(Map<String, String> settings, CompletableFuture<?> stop, Consumer<TarryServer> onFirstReady) {
         this.settings = settings;
         this.stop = stop;
@@ -30,37 +31,39 @@ final class Serving {
     }
 
     void run() throws StartException {
-        Optional<Ending> last = Optional.empty();
-        while (TarryServer.prepareFolder(settings, last.flatMap(Ending::source), stop::isDone)) {
-            last = runOne();
-            if (last.isEmpty()) {
-                break;
-            }
-            if (last.get().reason() == Ending.Reason.REMOVED) {
-                LOG.info("This node has been removed from its cluster. To add it again, start it on an empty folder.");
-                return;
+        try (var server = new TarryServer(settings, Environment.system())) {
+            Optional<Member> copyFrom = Optional.empty();
+            while (server.prepareFolder(copyFrom, stop::isDone)) {
+                Ending ending = serveOneShard(server);
+                if (ending == null) {
+                    break;
+                }
+                if (ending.reason() == Ending.Reason.REMOVED) {
+                    LOG.info(
+                            "This node has been removed from its cluster. To add it again, start it on an empty folder.");
+                    return;
+                }
+                server.closeShard();
+                copyFrom = ending.source();
             }
         }
         stop.join();
     }
 
-    /** Returns nothing if it was told to stop. */
-    private Optional<Ending> runOne() throws StartException {
-        try (TarryServer server = TarryServer.open(settings, Environment.system())) {
-            server.onFatalFailure(stop::completeExceptionally);
-            CompletableFuture<Object> end = CompletableFuture.anyOf(stop, server.ending());
-            CompletableFuture.anyOf(end, server.mayServe()).join();
-            if (!end.isDone()) {
-                server.serve();
-                if (!wasReady) {
-                    wasReady = true;
-                    onFirstReady.accept(server);
-                }
+    /** Returns why the shard has to be closed, or null if the node is told to stop. */
+    private @Nullable Ending serveOneShard(TarryServer server) throws StartException {
+        Shard shard = server.openShard();
+        var unused = shard.failure().thenAccept(stop::completeExceptionally);
+        CompletableFuture<Object> end = CompletableFuture.anyOf(stop, shard.ending());
+        CompletableFuture.anyOf(end, shard.caughtUp()).join();
+        if (!end.isDone()) {
+            server.serve(shard);
+            if (!wasReady) {
+                wasReady = true;
+                onFirstReady.accept(server);
             }
-            end.join();
-            return stop.isDone()
-                    ? Optional.empty()
-                    : Optional.of(server.ending().join());
         }
+        end.join();
+        return stop.isDone() ? null : shard.ending().join();
     }
 }

@@ -42,8 +42,8 @@ class StalledDiskTest {
                 "num.network.threads",
                 "1");
         try (var server =
-                TarryServer.open(settings, new Environment(system.clock(), disk, system.runner(), system.heap()))) {
-            server.serve();
+                TarryServer.start(settings, new Environment(system.clock(), disk, system.runner(), system.heap()))) {
+
             Map<String, Object> client = Map.of(
                     "bootstrap.servers",
                     "127.0.0.1:" + server.listeners().get(0).port());

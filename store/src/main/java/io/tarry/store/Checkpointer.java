@@ -3,13 +3,11 @@ package io.tarry.store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Disk;
 import io.tarry.store.log.CommitLog;
-import io.tarry.store.log.LogMark;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -21,23 +19,13 @@ final class Checkpointer extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(5);
 
-    /**
-     * The state and the indexes as of the snapshot's mark.
-     *
-     * @param durable completes when it has been written
-     */
-    record Capture(
-            SectionsWriter snapshot,
-            Map<String, CompletableFuture<LogIndex.Image>> images,
-            CompletableFuture<LogMark> durable) {}
-
     private final Disk disk;
     private final DataFolder folder;
     private final CommitLog log;
     private final DiskSpace space;
     private final Runnable onProgress;
     private final Runnable onFailure;
-    private volatile @Nullable Capture pending;
+    private volatile @Nullable CheckpointCapture pending;
     private boolean failing;
 
     Checkpointer(
@@ -55,7 +43,7 @@ final class Checkpointer extends Agent {
     }
 
     /** Called by the writer, when this is not busy. */
-    void submit(Capture capture) {
+    void submit(CheckpointCapture capture) {
         pending = capture;
         for (CompletableFuture<LogIndex.Image> image : capture.images().values()) {
             var unused = image.thenRun(this::wake);
@@ -64,7 +52,7 @@ final class Checkpointer extends Agent {
 
     @Override
     public long work() throws IOException {
-        Capture capture = pending;
+        CheckpointCapture capture = pending;
         if (capture == null || !capture.images().values().stream().allMatch(CompletableFuture::isDone)) {
             return IDLE;
         }
@@ -91,7 +79,7 @@ final class Checkpointer extends Agent {
     }
 
     /** Writes a capture whose images are complete, on the calling thread. */
-    void write(Capture capture) throws IOException {
+    void write(CheckpointCapture capture) throws IOException {
         // The log first: a snapshot or an index must never be ahead of what a power cut leaves of it.
         if (log.flushedEnd() < capture.snapshot().mark().position()) {
             log.flush();

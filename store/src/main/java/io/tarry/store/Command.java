@@ -1,5 +1,6 @@
 package io.tarry.store;
 
+import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 
 /**

@@ -270,7 +270,7 @@ final class Committer {
         if (leftNs > 0 && newBytes < checkpointBytes && requested == null) {
             return leftNs;
         }
-        Checkpointer.Capture capture = capture();
+        CheckpointCapture capture = capture();
         if (requested != null) {
             var unused = capture.durable().thenAccept(requested::complete);
             requested = null;
@@ -281,7 +281,7 @@ final class Committer {
         return Agent.IDLE;
     }
 
-    Checkpointer.Capture capture() {
+    CheckpointCapture capture() {
         return dispatcher.capture(reader.mark());
     }
 }

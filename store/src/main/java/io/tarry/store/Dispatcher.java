@@ -1,5 +1,6 @@
 package io.tarry.store;
 
+import io.tarry.store.file.NoRoomException;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.LogMark;
 import io.tarry.store.log.LogReader;
@@ -9,14 +10,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Hands committed frames to indexes and state machines. The same code runs in recovery and on the writer thread. */
+/**
+ * Hands each committed entry to the indexes, then to the state machines, and on a leader then to the listeners. The same code runs
+ * in recovery and on the writer thread.
+ */
 final class Dispatcher {
     private static final int ENTRIES_BETWEEN_CHECKS = 1024;
 
     private final LogIndex[] indexes;
     private final StateMachine[] machines;
 
-    Dispatcher(List<LogIndex> indexes, List<StateMachine> machines) {
+    private final LeaderListener[] listeners;
+    private boolean leading;
+
+    Dispatcher(List<LogIndex> indexes, List<StateMachine> machines, List<LeaderListener> listeners) {
+        this.listeners = listeners.toArray(LeaderListener[]::new);
         this.indexes = indexes.toArray(LogIndex[]::new);
         this.machines = machines.toArray(StateMachine[]::new);
     }
@@ -46,6 +54,11 @@ final class Dispatcher {
         for (StateMachine machine : machines) {
             machine.apply(entry);
         }
+        if (leading) {
+            for (LeaderListener listener : listeners) {
+                listener.committed(entry);
+            }
+        }
     }
 
     void endFrame() {
@@ -71,13 +84,13 @@ final class Dispatcher {
     }
 
     /** Fixes all state and all indexes as of the mark, up to which they have been dispatched. */
-    Checkpointer.Capture capture(LogMark mark) {
+    CheckpointCapture capture(LogMark mark) {
         SectionsWriter snapshot = snapshot(mark);
         var images = new LinkedHashMap<String, CompletableFuture<LogIndex.Image>>();
         for (LogIndex index : indexes) {
             images.put(index.name(), index.capture());
         }
-        return new Checkpointer.Capture(snapshot, images, new CompletableFuture<>());
+        return new CheckpointCapture(snapshot, images, new CompletableFuture<>());
     }
 
     /** The same for the state alone. */
@@ -91,5 +104,7 @@ final class Dispatcher {
 
     void lead() {
         Arrays.stream(machines).forEach(StateMachine::lead);
+        leading = true;
+        Arrays.stream(listeners).forEach(LeaderListener::leadershipBegan);
     }
 }

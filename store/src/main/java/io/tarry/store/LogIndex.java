@@ -1,6 +1,7 @@
 package io.tarry.store;
 
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.Entry;
 import java.io.IOException;
 import java.nio.ByteBuffer;

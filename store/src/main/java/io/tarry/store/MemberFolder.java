@@ -52,7 +52,7 @@ public final class MemberFolder implements Closeable {
             return new MemberFolder(disk, root, lock);
         } catch (IOException | StoreOpenException e) {
             Utils.closeQuietly(lock, "the lock of " + root);
-            throw e instanceof IOException failure ? Store.cannotOpen(root, failure) : (StoreOpenException) e;
+            throw e instanceof IOException failure ? StoreOpenException.of(root, failure) : (StoreOpenException) e;
         }
     }
 

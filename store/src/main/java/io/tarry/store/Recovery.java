@@ -58,6 +58,7 @@ final class Recovery {
 
         var unclaimed = new TreeSet<>(snapshot.byName().keySet());
         machines.forEach(machine -> unclaimed.remove(machine.name()));
+        unclaimed.removeIf(name -> !requireNonNull(snapshot.byName().get(name)).hasRemaining());
         if (!unclaimed.isEmpty()) { // The next snapshot would leave them out.
             throw new StoreOpenException(folder.root() + " holds state that this Tarry does not know: " + unclaimed
                     + ". Upgrade Tarry to open it.");
@@ -83,7 +84,8 @@ final class Recovery {
                     indexes.stream()
                             .filter(index -> requireNonNull(resumeAt.get(index)).position() <= stage.position())
                             .toList(),
-                    snapshot.mark().position() <= stage.position() ? machines : List.of());
+                    snapshot.mark().position() <= stage.position() ? machines : List.of(),
+                    List.of());
             LogMark next = stages.higher(stage);
             if (next != null || !folder.isClustered()) {
                 reader = replay(reader, dispatcher, next == null ? Long.MAX_VALUE : next.position());

@@ -3,6 +3,7 @@ package io.tarry.store;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.file.Lease;
+import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameCopier;
@@ -21,7 +22,8 @@ import java.util.function.Consumer;
  * log belongs to one thread of the cluster's, which alone may append and cut. Any thread may call the other methods.
  */
 public final class Replica implements Closeable {
-    private final Store store;
+    private final CommitLog log;
+    private final WriteQueue writes;
     private final SharedLog shared;
     private final Leadership leadership;
     private final Committer committer;
@@ -30,19 +32,21 @@ public final class Replica implements Closeable {
     private final FrameCopier copier;
 
     Replica(
-            Store store,
+            CommitLog log,
+            WriteQueue writes,
             SharedLog shared,
             Leadership leadership,
             Committer committer,
             Flusher flusher,
             Allocator allocator) {
-        this.store = store;
+        this.log = log;
+        this.writes = writes;
         this.shared = shared;
         this.leadership = leadership;
         this.committer = committer;
         this.flusher = flusher;
         this.allocator = allocator;
-        this.copier = store.log().copier();
+        this.copier = log.copier();
     }
 
     /** The end of the last frame. */
@@ -57,7 +61,7 @@ public final class Replica implements Closeable {
 
     /** Shows each entry that has not been dispatched. Call it before anything is appended or committed. */
     public void forEachUncommitted(Consumer<Entry> visitor) {
-        for (LogReader reader = store.log().readFrom(committed()); reader.frameIndex() < end().frameIndex(); ) {
+        for (LogReader reader = log.readFrom(committed()); reader.frameIndex() < end().frameIndex(); ) {
             reader.nextFrame();
             while (reader.nextEntry()) {
                 visitor.accept(reader);
@@ -76,7 +80,7 @@ public final class Replica implements Closeable {
             allocator.sealed();
         }
         copier.write(end(), frame);
-        store.log().publish(frame.end().position());
+        log.publish(frame.end().position());
         shared.endsAt(frame.end());
         allocator.appended();
     }
@@ -110,40 +114,45 @@ public final class Replica implements Closeable {
 
     /** Reads frames by their index. */
     public FrameCursor cursor() {
-        return new FrameCursor(store.log(), this::committed);
+        return new FrameCursor(log, this::committed);
     }
 
     /** A majority has the frames up to this one, as they are in this log. */
     public void commitThrough(long index) {
         if (shared.agreeThrough(index)) {
-            store.wakeWriter();
+            writes.wakeWriter();
         }
     }
 
     /** This node has won a term, and the frame that opens it has committed. The log's end is the writer's from now on. */
     public void lead(long term, long openingIndex) {
         commitThrough(openingIndex);
-        var unused = store.onWriter(() -> leadership.elect(term, openingIndex));
+        var unused = writes.onWriter(() -> leadership.elect(term, openingIndex));
     }
 
     /** Completes when the writer has proposed its last frame until {@link #resume}. Commands wait meanwhile. */
     public CompletableFuture<?> pause() {
-        return store.onWriter(leadership::pause);
+        return writes.onWriter(leadership::pause);
     }
 
     public void resume() {
-        var unused = store.onWriter(leadership::resume);
+        var unused = writes.onWriter(leadership::resume);
+    }
+
+    /** See {@link WriteQueue#commitEmptyFrame}. */
+    public CompletableFuture<?> commitEmptyFrame() {
+        return writes.commitEmptyFrame();
     }
 
     /** Refuses all commands from now on, and completes when the writer has proposed its last frame. */
     public CompletableFuture<?> resign() {
         leadership.resign();
-        return store.onWriter(() -> {});
+        return writes.onWriter(() -> {});
     }
 
     /** Tells the commands that wait for a majority that none will come. */
     public void giveUpWaiting() {
-        var unused = store.onWriter(committer::giveUpWaiting);
+        var unused = writes.onWriter(committer::giveUpWaiting);
     }
 
     @Override

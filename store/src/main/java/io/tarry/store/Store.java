@@ -2,6 +2,7 @@ package io.tarry.store;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tarry.store.clean.CleanableStore;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.Runner;
@@ -30,10 +31,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A data folder at work. Open it, register the indexes and state machines, {@link #start} it, and submit commands from
- * any thread.
+ * An open data folder: the CommitLog, its indexes, and the threads that write and flush them.
+ *
+ * <p>Open it, add the indexes, state machines and listeners, and {@link #start} it. Only the classes that assemble a module use
+ * this class. All others get one of the narrower interfaces that it implements.
  */
-public final class Store implements AutoCloseable {
+public final class Store implements IndexStorage, CleanableStore, StoreStatus, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Store.class);
 
     private final StoreConfig config;
@@ -45,13 +48,13 @@ public final class Store implements AutoCloseable {
     private final DiskSpace space;
     private final List<LogIndex> indexes = new ArrayList<>();
     private final List<StateMachine> machines = new ArrayList<>();
+    private final List<LeaderListener> listeners = new ArrayList<>();
     private final Deque<Runner.Running> agents = new ArrayDeque<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private final DiskWatchdog watchdog;
-    private final InternalErrors errors;
+    private final StoreMetrics metrics;
     private final StateBudget stateBudget;
-    private final Timings appendTimings = new Timings();
-    private final Timings flushTimings = new Timings();
+
     private final CompletableFuture<Store> leading = new CompletableFuture<>();
     private volatile @Nullable Term term;
     private boolean closed;
@@ -72,23 +75,32 @@ public final class Store implements AutoCloseable {
      *
      * @throws StoreOpenException if it is in use, unreadable or of another format
      */
-    public Store(StoreConfig config, Environment env) {
+    public Store(StoreConfig config, Environment env, StoreMetrics metrics, StateBudget nodeBudget) {
         this.config = config;
+        this.metrics = metrics;
         this.env = env;
         try {
             folder = DataFolder.open(env.disk(), config);
         } catch (IOException e) {
-            throw cannotOpen(config.folder(), e);
+            throw StoreOpenException.of(config.folder(), e);
         }
         log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes(), config.appendMode());
         queues = new ConsumeQueues(env.disk(), folder.consumeQueues(), folder.segmentBytes());
         census = new Census(log);
         watchdog = new DiskWatchdog(folder.root(), env.clock());
-        errors = new InternalErrors(env.clock());
-        stateBudget = new StateBudget(env.heap().stateBytes());
+        stateBudget = nodeBudget.newScope();
         space = new DiskSpace(env.disk(), folder, census::logBytes);
         indexes.add(queues);
         indexes.add(census);
+    }
+
+    /** Opens a store that shares its counters and its budget with no other. */
+    public Store(StoreConfig config, Environment env) {
+        this(
+                config,
+                env,
+                new StoreMetrics(env.clock()),
+                new StateBudget(env.heap().stateBytes()));
     }
 
     public void addIndex(LogIndex index) {
@@ -97,6 +109,10 @@ public final class Store implements AutoCloseable {
 
     public void addStateMachine(StateMachine machine) {
         machines.add(machine);
+    }
+
+    public void addLeaderListener(LeaderListener listener) {
+        listeners.add(listener);
     }
 
     /**
@@ -130,7 +146,7 @@ public final class Store implements AutoCloseable {
             var shared = new SharedLog(quorum);
             Term first = recover(shared);
             var replica = new Replica(
-                    this, shared, first.leadership(), first.committer(), first.flusher(), first.allocator());
+                    log, this, shared, first.leadership(), first.committer(), first.flusher(), first.allocator());
             runAgents(first);
             return replica;
         } catch (IOException e) {
@@ -143,13 +159,13 @@ public final class Store implements AutoCloseable {
         Recovery.Result recovered = new Recovery(env.disk(), folder, log).run(indexes, machines);
         LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
         var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
-        var dispatcher = new Dispatcher(indexes, machines);
+        var dispatcher = new Dispatcher(indexes, machines, listeners);
         var flusher = new Flusher(
                 log,
                 marker,
                 env.clock(),
                 config.flushIntervalMs(),
-                flushTimings,
+                metrics.flushNs(),
                 watchdog.flush,
                 shared == null ? this::wakeWriter : () -> {});
         var allocator = new Allocator(space, log, queues, this::wakeWriter);
@@ -162,7 +178,7 @@ public final class Store implements AutoCloseable {
                 dispatcher,
                 checkpointer,
                 lock,
-                errors,
+                metrics.internalErrors(),
                 config.checkpointBytes(),
                 shared == null ? null : shared::agreedIndex,
                 env.clock().monotonicNs());
@@ -171,7 +187,16 @@ public final class Store implements AutoCloseable {
         }
         var leadership = new Leadership(shared, appender, committer, dispatcher, () -> leading.complete(this));
         var writer = new Writer(
-                log, appender, committer, flusher, allocator, leadership, lock, errors, env.clock(), appendTimings);
+                log,
+                appender,
+                committer,
+                flusher,
+                allocator,
+                leadership,
+                lock,
+                metrics.internalErrors(),
+                env.clock(),
+                metrics.appendNs());
         watchdog.onAppendTimeout(writer::timeOutCommands);
         var first = new Term(leadership, writer, flusher, committer, dispatcher, checkpointer, allocator, marker);
         term = first;
@@ -189,26 +214,26 @@ public final class Store implements AutoCloseable {
 
     private StoreOpenException failedToOpen(IOException cause) {
         failure.complete(cause);
-        return cannotOpen(folder.root(), cause);
+        return StoreOpenException.of(folder.root(), cause);
     }
 
-    /** Whether commands are decided here. Any thread may call this. */
+    @Override
     public boolean isLeading() {
         Term current = term;
         return current != null && current.leadership().isLeading();
     }
 
-    /** Whether it has led and no longer does, and so is about to be closed. */
+    @Override
     public boolean hasResigned() {
         return started().leadership().hasResigned();
     }
 
-    /** Runs an action that does not block, once the store has begun to lead. It does that once at most. */
+    @Override
     public void whenLeading(Runnable action) {
         var unused = leading.thenRun(action);
     }
 
-    /** The log stays as it was written from this position on, for the members of a cluster that have yet to get it. */
+    @Override
     public long keptFrom() {
         return space.admits(Priority.PRODUCE) ? started().leadership().keptFrom() : Long.MAX_VALUE;
     }
@@ -236,27 +261,6 @@ public final class Store implements AutoCloseable {
                 .thenApply(done -> requireNonNull(image.get()));
     }
 
-    /** Completes when a frame that is appended after this call has committed. */
-    public CompletableFuture<?> commitEmptyFrame() {
-        var frame = new EmptyFrame();
-        submit(frame);
-        return frame.outcome();
-    }
-
-    static StoreOpenException cannotOpen(Path root, IOException cause) {
-        String message = cause instanceof DamagedFileException
-                ? cause.getMessage() + ". Starting would lose data that was on disk. " + repairAdvice(root)
-                : "Cannot use the data folder %s (%s). Check that it is a writable folder on a disk with room, or choose another with --data-dir."
-                        .formatted(root, cause);
-        return new StoreOpenException(message, cause);
-    }
-
-    /** What to tell an operator about damage. */
-    public static String repairAdvice(Path folder) {
-        return "Restore the data folder from a backup, or with the broker stopped run: tarry store repair --data-dir "
-                + folder;
-    }
-
     /** Runs an agent until the store closes. If it throws, the store has failed. */
     public void run(String name, Agent agent) {
         agents.push(env.runner().start(name, agent, this::fail));
@@ -272,26 +276,28 @@ public final class Store implements AutoCloseable {
         return failure;
     }
 
-    /** Queues a command and wakes the writer. */
-    public void submit(Command command) {
-        enqueue(command);
-        wakeWriter();
-    }
-
-    /** Queues a command for the next {@link #submitQueued}, so that a burst of commands costs one wake-up. */
-    public void enqueue(Command command) {
-        started().writer().enqueue(command);
-        watchdog.commandQueued();
-    }
-
-    /** Has the queued commands appended. If they are few and {@linkplain Command#isQuick quick}, an event loop does that itself. */
-    public void submitQueued() {
+    @Override
+    public void submitAll(List<? extends Command> commands) {
         Writer writer = started().writer();
-        if (writer.hasWaiting()) {
+        boolean allQuick = true;
+        for (int i = 0; i < commands.size(); i++) {
+            allQuick &= commands.get(i).isQuick();
+            writer.enqueue(commands.get(i));
+        }
+        watchdog.commandQueued();
+        if (allQuick) {
             writer.lendThread();
+        } else {
+            writer.wake();
         }
     }
 
+    @Override
+    public int maxEntryBytes() {
+        return log.maxEntryBytes();
+    }
+
+    @Override
     public void wakeWriter() {
         Term current = term;
         if (current != null) {
@@ -299,12 +305,12 @@ public final class Store implements AutoCloseable {
         }
     }
 
-    /** Runs a chore on the writer thread, between two frames. If the store stops first, it never completes. */
+    @Override
     public CompletableFuture<?> onWriter(Chore chore) {
         return started().writer().run(chore);
     }
 
-    /** Completes when the state and the indexes, as of some moment after this call, are durable. */
+    @Override
     public CompletableFuture<?> checkpoint() {
         var durable = new CompletableFuture<LogMark>();
         return onWriter(() -> {
@@ -313,57 +319,49 @@ public final class Store implements AutoCloseable {
                 .thenCompose(asked -> durable);
     }
 
-    /** Ends the current segment, and completes when a frame in the next has committed. */
+    @Override
     public CompletableFuture<?> seal() {
-        var opening = new EmptyFrame();
-        return onWriter(() -> {
-                    started().writer().seal();
-                    enqueue(opening);
-                })
-                .thenCompose(queued -> opening.outcome());
+        return onWriter(() -> started().writer().seal()).thenCompose(done -> commitEmptyFrame());
     }
 
-    /** Has the free space measured again soon. */
+    @Override
     public void lookAtDisk() {
         started().allocator().wake();
     }
 
-    /** The end of the last committed frame. */
+    @Override
     public long committedEnd() {
         return started().committer().committed().position();
     }
 
+    @Override
     public Census census() {
         return census;
     }
 
+    @Override
     public DiskSpace space() {
         return space;
     }
 
+    @Override
     public CommitLog log() {
         return log;
     }
 
+    @Override
     public ConsumeQueues queues() {
         return queues;
     }
 
-    public Timings appendTimings() {
-        return appendTimings;
-    }
-
-    public Timings flushTimings() {
-        return flushTimings;
-    }
-
-    /** For how long an append or a flush has hung on the disk, or 0. */
+    @Override
     public int diskStalledSeconds() {
         return watchdog.stalledSeconds();
     }
 
-    public InternalErrors internalErrors() {
-        return errors;
+    @Override
+    public StoreMetrics metrics() {
+        return metrics;
     }
 
     /** Bounds the heap of the state machines. */
@@ -371,20 +369,22 @@ public final class Store implements AutoCloseable {
         return stateBudget;
     }
 
+    @Override
     public Path folder() {
         return folder.root();
     }
 
-    /** Where the index of this name keeps its files. */
+    @Override
     public Path indexFolder(String name) {
         return folder.index(name);
     }
 
+    @Override
     public String clusterId() {
         return folder.clusterId();
     }
 
-    /** The epoch of every partition. It rises at each start or election, so that consumers notice a log that lost its tail. */
+    @Override
     public int leaderEpoch() {
         return Frame.leaderEpoch(started().committer().committed().term());
     }
@@ -411,7 +411,8 @@ public final class Store implements AutoCloseable {
         Term last = term;
         try (folder;
                 log;
-                queues) {
+                queues;
+                stateBudget) {
             if (last != null) {
                 finish(last);
             }
@@ -433,7 +434,7 @@ public final class Store implements AutoCloseable {
             log.flush();
             space.refresh(); // Gives up the reserve, if the checkpoint needs it.
             last.writer().commitRest();
-            Checkpointer.Capture capture = last.committer().capture();
+            CheckpointCapture capture = last.committer().capture();
             last.dispatcher().catchUp();
             last.checkpointer().write(capture);
             env.disk().delete(folder.abortMarker());

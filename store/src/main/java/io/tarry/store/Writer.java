@@ -123,11 +123,6 @@ final class Writer extends Agent {
         allocator.sealed();
     }
 
-    /** Any thread may call this. */
-    boolean hasWaiting() {
-        return !waiting.isEmpty();
-    }
-
     @Override
     public long work() throws IOException {
         lock.lock();

@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.store.env.Environment;
+import io.tarry.store.log.Entry;
 import io.tarry.store.testing.Notes;
 import io.tarry.store.testing.SimulatedMachine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -59,6 +63,32 @@ class StoreTest {
         store.close();
 
         assertThatThrownBy(write(store, "late")::join).hasMessageContaining("stopping");
+    }
+
+    @Test
+    void listenerSeesNoReplayAndIsCalledAfterTheStateMachinesThoughItWasAddedFirst() {
+        try (Store earlier = start(new Notes())) {
+            write(earlier, "replayed").join();
+        }
+        var notes = new Notes();
+        var seen = new CopyOnWriteArrayList<List<String>>();
+        try (var store = new Store(new StoreConfig(folder, OptionalInt.empty(), 0, 1 << 20), Environment.system())) {
+            store.addLeaderListener(new LeaderListener() {
+                @Override
+                public void leadershipBegan() {
+                    seen.add(List.copyOf(notes.texts()));
+                }
+
+                @Override
+                public void committed(Entry entry) {
+                    seen.add(List.copyOf(notes.texts()));
+                }
+            });
+            store.addStateMachine(notes);
+            store.start();
+            write(store, "new").join();
+        }
+        assertThat(seen).containsExactly(List.of("replayed"), List.of("replayed", "new"));
     }
 
     @Test

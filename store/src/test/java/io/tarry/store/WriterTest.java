@@ -64,7 +64,7 @@ class WriterTest {
 
         assertThat(broken.join()).isEqualTo("FAILED");
         assertThat(notes.texts()).containsExactly("next");
-        assertThat(store.internalErrors().count()).isEqualTo(1);
+        assertThat(store.metrics().internalErrors().count()).isEqualTo(1);
         assertThat(store.failure().toCompletableFuture()).isNotDone();
     }
 

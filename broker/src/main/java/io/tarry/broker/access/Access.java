@@ -1,7 +1,7 @@
 package io.tarry.broker.access;
 
 import io.tarry.store.Store;
-import io.tarry.store.env.Environment;
+import java.util.List;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
 /** The users, access rules and quotas of one broker. They are kept whether or not anything enforces them. Thread-safe. */
@@ -14,10 +14,11 @@ public final class Access {
     private final Quotas quotas;
 
     /** Registers with a store that has not started yet. */
-    public Access(Store store, AccessConfig config, Environment env) {
-        users = new Users(store, config);
-        acls = new Acls(store, config);
-        quotas = new Quotas(store, config, env);
+    public Access(Store store, AccessConfig config, QuotaMeters meters) {
+        users = new Users(store, store.stateBudget(), config);
+        acls = new Acls(store, store.stateBudget(), config);
+        quotas = new Quotas(store, store.stateBudget(), config, meters);
+        List.of(users.table(), acls.table(), quotas.table()).forEach(store::addStateMachine);
     }
 
     public Users users() {
@@ -30,6 +31,10 @@ public final class Access {
 
     public Quotas quotas() {
         return quotas;
+    }
+
+    public AccessView view() {
+        return acls.viewWith(users.credentials());
     }
 
     static void checkName(String name) {

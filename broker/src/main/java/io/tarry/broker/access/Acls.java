@@ -1,9 +1,12 @@
 package io.tarry.broker.access;
 
-import io.tarry.store.Store;
+import io.tarry.store.LoggedMap;
+import io.tarry.store.StateMachine;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
+import io.tarry.store.memory.StateBudget;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -31,26 +34,32 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class Acls {
-    private static final int MAX_ACLS = 100_000;
 
     private final LoggedMap<AclBinding, Uuid> table;
 
     /** Null if everyone may do everything. */
     private final @Nullable Judge judge;
 
-    Acls(Store store, AccessConfig config) {
+    Acls(WriteQueue writes, StateBudget budget, AccessConfig config) {
         judge = config.enforcesAcls() ? new Judge(config) : null;
-        table = new LoggedMap<>(store, EntryKind.ACL, new Layout(), MAX_ACLS);
-        store.addStateMachine(table);
+        table = new Layout().newTable(writes, budget, "acls", EntryKind.ACL);
+    }
+
+    StateMachine table() {
+        return table;
     }
 
     public boolean areEnforced() {
         return judge != null;
     }
 
+    AccessView viewWith(UserCredentials credentials) {
+        return new AccessView(credentials, judge);
+    }
+
     /** The rights follow the rules as they change. */
     public Rights rightsOf(KafkaPrincipal principal, InetAddress address) {
-        return judge == null ? Rights.ALL : new Rights(judge, principal, address);
+        return Rights.of(judge, principal, address);
     }
 
     /** For Kafka's group coordinator, which leaves out of a member's pattern the topics that it may not see. */
@@ -99,7 +108,7 @@ public final class Acls {
         }
     }
 
-    private final class Layout implements LoggedMap.Layout<AclBinding, Uuid> {
+    private final class Layout extends AccessRowLayout<AclBinding, Uuid> {
         @Override
         public void writeKey(Encoder out, AclBinding rule) {
             out.putByte(rule.pattern().resourceType().code())
@@ -124,12 +133,12 @@ public final class Acls {
         }
 
         @Override
-        public void writeValue(Encoder out, Uuid id) {
+        void writePresentValue(Encoder out, Uuid id) {
             out.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
         }
 
         @Override
-        public Uuid readValue(Decoder in) {
+        Uuid readPresentValue(Decoder in) {
             return new Uuid(in.getLong(), in.getLong());
         }
 

@@ -1,13 +1,12 @@
 package io.tarry.broker.access;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import io.tarry.store.Store;
+import io.tarry.store.LoggedMap;
+import io.tarry.store.StateMachine;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.env.Clock;
-import io.tarry.store.env.Environment;
 import io.tarry.store.log.EntryKind;
+import io.tarry.store.memory.StateBudget;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -29,24 +28,19 @@ public final class Quotas {
     public static final String PRODUCE = "producer_byte_rate";
     public static final String FETCH = "consumer_byte_rate";
 
-    private static final int MAX_QUOTAS = 100_000;
-    private static final int METER_HEAP_BYTES = 256;
-
     private final LoggedMap<QuotaEntity, Map<String, Long>> table;
-    private final Clock clock;
+
     private final int burstSeconds;
-    private final long meterBytes;
-    private @Nullable Cache<Account, Meter> meters;
+    private final QuotaMeters meters;
 
-    /** Those who share a meter. A part that the quota does not name is empty. */
-    private record Account(String key, String user, String clientId) {}
-
-    Quotas(Store store, AccessConfig config, Environment env) {
-        this.clock = env.clock();
-        meterBytes = env.heap().cacheBytes();
+    Quotas(WriteQueue writes, StateBudget budget, AccessConfig config, QuotaMeters meters) {
+        this.meters = meters;
         burstSeconds = config.burstSeconds();
-        table = new LoggedMap<>(store, EntryKind.QUOTA, new Layout(), MAX_QUOTAS);
-        store.addStateMachine(table);
+        table = new Layout().newTable(writes, budget, "quotas", EntryKind.QUOTA);
+    }
+
+    StateMachine table() {
+        return table;
     }
 
     public boolean isEmpty() {
@@ -87,9 +81,9 @@ public final class Quotas {
         if (entity == null || rate == null) {
             return 0;
         }
-        var account = new Account(
+        var account = new QuotaMeters.Account(
                 key, partOf(entity, QuotaEntity.USER, user), partOf(entity, QuotaEntity.CLIENT_ID, clientId));
-        return meters().get(account, created -> new Meter()).charge(bytes, rate, burstSeconds, clock.monotonicNs());
+        return meters.charge(account, bytes, rate, burstSeconds);
     }
 
     /** The most that a client may move at once without having to wait, or {@link Integer#MAX_VALUE} if it has no quota. */
@@ -116,19 +110,7 @@ public final class Quotas {
                 : "";
     }
 
-    private synchronized Cache<Account, Meter> meters() {
-        if (meters == null) {
-            meters = Caffeine.newBuilder()
-                    .maximumWeight(meterBytes)
-                    .<Account, Meter>weigher((account, meter) -> METER_HEAP_BYTES
-                            + 2 * (account.user().length() + account.clientId().length()))
-                    .executor(Runnable::run)
-                    .build();
-        }
-        return meters;
-    }
-
-    private static final class Layout implements LoggedMap.Layout<QuotaEntity, Map<String, Long>> {
+    private static final class Layout extends AccessRowLayout<QuotaEntity, Map<String, Long>> {
         @Override
         public void writeKey(Encoder out, QuotaEntity entity) {
             out.putByte(entity.parts().size());
@@ -151,13 +133,13 @@ public final class Quotas {
         }
 
         @Override
-        public void writeValue(Encoder out, Map<String, Long> rates) {
+        void writePresentValue(Encoder out, Map<String, Long> rates) {
             out.putByte(rates.size());
             rates.forEach((key, rate) -> out.putString(key).putLong(rate));
         }
 
         @Override
-        public Map<String, Long> readValue(Decoder in) {
+        Map<String, Long> readPresentValue(Decoder in) {
             var rates = new TreeMap<String, Long>();
             for (int left = in.getByte(); left > 0; left--) {
                 rates.put(in.getString(), in.getLong());

@@ -1,6 +1,6 @@
 package io.tarry.broker.access;
 
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import java.net.InetAddress;
 import java.util.Locale;
 import org.apache.kafka.common.acl.AclOperation;
@@ -25,6 +25,11 @@ public final class Rights {
         this.judge = judge;
         this.principal = principal;
         this.address = address;
+    }
+
+    /** The authorizer is null on a broker without access rules. */
+    static Rights of(@Nullable Judge judge, KafkaPrincipal principal, InetAddress address) {
+        return judge == null ? ALL : new Rights(judge, principal, address);
     }
 
     /** Whether any question can be answered with no. */
@@ -92,7 +97,7 @@ public final class Rights {
     }
 
     private static boolean isScheduleTopic(ResourceType type, String name) {
-        return type == ResourceType.TOPIC && name.equals(Scheduler.TOPIC_NAME);
+        return type == ResourceType.TOPIC && name.equals(ScheduleTopic.NAME);
     }
 
     public KafkaPrincipal principal() {

@@ -1,12 +1,14 @@
 package io.tarry.broker.access;
 
-import io.tarry.store.Store;
+import io.tarry.store.LeaderState;
+import io.tarry.store.LoggedMap;
+import io.tarry.store.StateMachine;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
+import io.tarry.store.memory.StateBudget;
 import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.EnumMap;
@@ -33,22 +35,24 @@ import org.slf4j.LoggerFactory;
  */
 public final class Users {
     private static final Logger LOG = LoggerFactory.getLogger(Users.class);
-    private static final int MAX_USERS = 100_000;
+
     private static final int MAX_SALT_BYTES = 1024;
 
-    private final Store store;
     private final AccessConfig config;
     private final LoggedMap<String, Map<ScramMechanism, ScramCredential>> table;
 
-    Users(Store store, AccessConfig config) {
-        this.store = store;
+    Users(WriteQueue writes, StateBudget budget, AccessConfig config) {
+
         this.config = config;
-        table = new LoggedMap<>(store, EntryKind.USER, new Layout(), MAX_USERS);
-        store.addStateMachine(table);
+        table = new Layout().newTable(writes, budget, "users", EntryKind.USER);
+    }
+
+    StateMachine table() {
+        return table;
     }
 
     /** Creates the user that the settings name, once this node leads, unless there is any user by then. */
-    public CompletableFuture<?> createFirst() {
+    public CompletableFuture<?> createFirst(LeaderState leadership) {
         if (config.firstUser().isEmpty() || !table.isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
@@ -59,9 +63,9 @@ public final class Users {
                     formatter(mechanism).generateCredential(config.firstPassword(), mechanism.minIterations()));
         }
         var leading = new CompletableFuture<@Nullable Void>();
-        store.whenLeading(() -> leading.complete(null));
-        return leading.thenCompose(now ->
-                        table.change(config.firstUser(), present -> table.isEmptyAsAppended() ? credentials : present))
+        leadership.whenLeading(() -> leading.complete(null));
+        return leading.thenCompose(now -> table.change(
+                        config.firstUser(), present -> table.appendedRows().isEmpty() ? credentials : present))
                 .whenComplete((created, failure) -> {
                     if (failure != null) {
                         LOG.warn("The first user was not created, and the next start tries again.", failure);
@@ -75,36 +79,8 @@ public final class Users {
         return table.rows().keySet();
     }
 
-    /** Empty if there is no such user. */
-    public Map<ScramMechanism, ScramCredential> credentialsOf(String name) {
-        return table.rows().getOrDefault(name, Map.of());
-    }
-
-    /** Takes milliseconds, also for a user that does not exist. Of two credentials, either one's password is right. */
-    public boolean hasPassword(String name, String password) {
-        Map<ScramMechanism, ScramCredential> credentials = credentialsOf(name);
-        if (credentials.isEmpty()) {
-            for (ScramMechanism mechanism : ScramMechanism.values()) {
-                storedKey(mechanism, password, new byte[1], mechanism.minIterations());
-            }
-        }
-        return credentials.entrySet().stream()
-                .anyMatch(each -> MessageDigest.isEqual(
-                        each.getValue().storedKey(),
-                        storedKey(
-                                each.getKey(),
-                                password,
-                                each.getValue().salt(),
-                                each.getValue().iterations())));
-    }
-
-    private static byte[] storedKey(ScramMechanism mechanism, String password, byte[] salt, int iterations) {
-        try {
-            ScramFormatter formatter = formatter(mechanism);
-            return formatter.storedKey(formatter.clientKey(formatter.saltedPassword(password, salt, iterations)));
-        } catch (GeneralSecurityException | IllegalArgumentException emptyPassword) {
-            return new byte[0];
-        }
+    public UserCredentials credentials() {
+        return new UserCredentials(table.rows());
     }
 
     /** Gives a user a credential from a password that the client has salted. */
@@ -152,7 +128,7 @@ public final class Users {
                 .orElseThrow(() -> new UnsupportedSaslMechanismException("Choose SCRAM-SHA-256 or SCRAM-SHA-512."));
     }
 
-    private static ScramFormatter formatter(ScramMechanism mechanism) {
+    static ScramFormatter formatter(ScramMechanism mechanism) {
         try {
             return new ScramFormatter(mechanism);
         } catch (NoSuchAlgorithmException e) {
@@ -160,7 +136,7 @@ public final class Users {
         }
     }
 
-    private static final class Layout implements LoggedMap.Layout<String, Map<ScramMechanism, ScramCredential>> {
+    private static final class Layout extends AccessRowLayout<String, Map<ScramMechanism, ScramCredential>> {
         @Override
         public void writeKey(Encoder out, String name) {
             out.putString(name);
@@ -172,7 +148,7 @@ public final class Users {
         }
 
         @Override
-        public void writeValue(Encoder out, Map<ScramMechanism, ScramCredential> credentials) {
+        void writePresentValue(Encoder out, Map<ScramMechanism, ScramCredential> credentials) {
             out.putByte(credentials.size());
             credentials.forEach((mechanism, credential) -> out.putByte(mechanism.type())
                     .putInt(credential.iterations())
@@ -182,7 +158,7 @@ public final class Users {
         }
 
         @Override
-        public Map<ScramMechanism, ScramCredential> readValue(Decoder in) {
+        Map<ScramMechanism, ScramCredential> readPresentValue(Decoder in) {
             Map<ScramMechanism, ScramCredential> credentials = copyOf(null);
             for (int left = in.getByte(); left > 0; left--) {
                 ScramMechanism mechanism = mechanismOf(in.getByte());

@@ -2,12 +2,12 @@ package io.tarry.broker.browse;
 
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
-import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Reads what a {@code read_uncommitted} consumer would. Thread-safe. */
-public record RecordBrowser(Store store, DecompressorPool decompressors) {
+public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
     public static final int MAX_PAGE_RECORDS = 1000;
 
     private static final int MAX_PAGE_BATCHES = 4096;

@@ -1,12 +1,12 @@
 package io.tarry.broker.clean;
 
-import io.tarry.store.Store;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Pace;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.StoreReader;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -20,11 +20,11 @@ abstract class BatchWalk implements Job {
     private static final Logger LOG = LoggerFactory.getLogger(BatchWalk.class);
     private static final int SLOT_COST_BYTES = 64;
 
-    private final Store store;
+    private final StoreReader store;
     private final Deque<Target> rest;
     private long nextSlot = -1;
 
-    BatchWalk(Store store, List<Target> targets) {
+    BatchWalk(StoreReader store, List<Target> targets) {
         this.store = store;
         this.rest = new ArrayDeque<>(targets);
     }
@@ -75,11 +75,7 @@ abstract class BatchWalk implements Job {
             pace.spend(batch == null ? 0 : batch.limit());
             return batch == null || visit(target, batch, queue.position(slot));
         } catch (DamagedFileException | InvalidRecordException e) {
-            LOG.error(
-                    "{} cannot be compacted: {}. {}",
-                    target.partition,
-                    e.getMessage(),
-                    Store.repairAdvice(store.folder()));
+            LOG.error("{} cannot be compacted: {}. {}", target.partition, e.getMessage(), store.repairAdvice());
             target.markDamaged();
             return false;
         }

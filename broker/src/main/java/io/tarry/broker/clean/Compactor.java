@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
-import io.tarry.store.Store;
+import io.tarry.store.clean.CleanableStore;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Rewriter;
 import io.tarry.store.env.Environment;
@@ -13,6 +13,7 @@ import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.QueueId;
 import io.tarry.store.record.DecompressorPool;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -29,10 +30,11 @@ public final class Compactor {
     /** The part of the log that may wait for compaction when no partition is due. */
     private static final double TOLERATED_SHARE = 0.1;
 
-    private final Store store;
+    private final CleanableStore store;
     private final Topics topics;
     private final DecompressorPool decompressors;
     private final Environment env;
+    private final Path folder;
     private final int maxKeys;
     /** Partitions that have damaged batches. */
     private final Set<QueueId> givenUp = new HashSet<>();
@@ -44,7 +46,14 @@ public final class Compactor {
     /** Whether the last job was handed out but did not finish. The rest of its round must not run then. */
     private boolean interrupted;
 
-    public Compactor(Store store, Topics topics, DecompressorPool decompressors, Environment env, long mapBytes) {
+    public Compactor(
+            CleanableStore store,
+            Topics topics,
+            DecompressorPool decompressors,
+            Environment env,
+            Path folder,
+            long mapBytes) {
+        this.folder = folder;
         this.store = store;
         this.topics = topics;
         this.decompressors = decompressors;
@@ -77,7 +86,7 @@ public final class Compactor {
             return null;
         }
         if (marks == null) {
-            return Job.of(() -> marks = new CompactionMarks(env.disk(), store.indexFolder("compaction")));
+            return Job.of(() -> marks = new CompactionMarks(env.disk(), folder));
         }
         List<Backlog> backlogs = backlogs(marks, rewriter.sealedEnd());
         if (maySeal && rewriter.canSeal() && backlogs.stream().anyMatch(Backlog::needsSeal)) {

@@ -4,8 +4,8 @@ import io.tarry.broker.config.CleanupPolicy;
 import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
-import io.tarry.broker.write.Decision;
-import io.tarry.store.Store;
+import io.tarry.store.Decision;
+import io.tarry.store.clean.CleanableStore;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Pace;
 import io.tarry.store.file.DamagedFileException;
@@ -20,11 +20,11 @@ import java.util.Iterator;
 final class Retention implements Job {
     private static final int STEP_PARTITIONS = 256;
 
-    private final Store store;
+    private final CleanableStore store;
     private final long nowMs;
     private final Iterator<Partition> rest;
 
-    Retention(Store store, Topics topics, long nowMs) {
+    Retention(CleanableStore store, Topics topics, long nowMs) {
         this.store = store;
         this.nowMs = nowMs;
         this.rest = topics.all().stream()

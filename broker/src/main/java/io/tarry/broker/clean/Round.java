@@ -2,7 +2,6 @@ package io.tarry.broker.clean;
 
 import io.tarry.broker.txn.AbortedRange;
 import io.tarry.broker.txn.Aborts;
-import io.tarry.store.Store;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Rewriter;
 import io.tarry.store.env.Clock;
@@ -13,6 +12,7 @@ import io.tarry.store.log.StoredEntry;
 import io.tarry.store.log.Stretch;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.QueueId;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * rewrites those, oldest first, so that no tombstone goes before what it deletes.
  */
 final class Round {
-    private final Store store;
+    private final StoreReader store;
     private final DecompressorPool decompressors;
     private final Clock clock;
     private final List<Target> targets;
@@ -42,7 +42,7 @@ final class Round {
     /** By the start of each segment that has something to change: whether all of that lies in a keyed file. */
     private final NavigableMap<Long, Boolean> toRewrite = new TreeMap<>();
 
-    Round(Store store, DecompressorPool decompressors, Clock clock, List<Target> targets, int maxKeys) {
+    Round(StoreReader store, DecompressorPool decompressors, Clock clock, List<Target> targets, int maxKeys) {
         this.store = store;
         this.decompressors = decompressors;
         this.clock = clock;

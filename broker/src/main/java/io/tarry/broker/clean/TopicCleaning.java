@@ -5,7 +5,7 @@ import io.tarry.broker.topic.Topics;
 import io.tarry.broker.txn.AbortedRange;
 import io.tarry.broker.txn.Transactions;
 import io.tarry.scheduler.Scheduler;
-import io.tarry.store.Store;
+import io.tarry.store.clean.CleanableStore;
 import io.tarry.store.clean.CleaningPolicy;
 import io.tarry.store.clean.Job;
 import io.tarry.store.clean.Rewriter;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells the cleaner which entries are live. */
 public record TopicCleaning(
-        Store store,
+        CleanableStore store,
         Topics topics,
         Scheduler scheduler,
         Transactions transactions,

@@ -1,17 +1,22 @@
 package io.tarry.broker.cluster;
 
-import io.tarry.store.Store;
+import io.tarry.store.LeaderState;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
-/** A node on its own. */
-public record Alone(Store store, int nodeId) implements Cluster {
+/**
+ * A node on its own.
+ *
+ * @param startStore recovers the store, and has it lead
+ */
+public record Alone(Runnable startStore, LeaderState leadership, int nodeId) implements Cluster {
+
     @Override
     public void start() {
-        store.start();
+        startStore.run();
     }
 
     @Override
@@ -21,7 +26,8 @@ public record Alone(Store store, int nodeId) implements Cluster {
 
     @Override
     public List<ClusterMember> members() {
-        return List.of(new ClusterMember(nodeId, "", ClusterMember.Role.LEADER, store.leaderEpoch(), 0, "", Map.of()));
+        return List.of(
+                new ClusterMember(nodeId, "", ClusterMember.Role.LEADER, leadership.leaderEpoch(), 0, "", Map.of()));
     }
 
     @Override

@@ -1,20 +1,15 @@
 package io.tarry.broker.config;
 
 import io.tarry.broker.cluster.Cluster;
-import io.tarry.broker.write.Decision;
+import io.tarry.store.LoggedMap;
 import io.tarry.store.StateMachine;
-import io.tarry.store.Store;
-import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -28,41 +23,54 @@ import org.jspecify.annotations.Nullable;
  * node's id, or empty for all nodes. The body of a {@link EntryKind#BROKER_SETTINGS} entry is that name, and then all
  * of its settings.
  */
-public final class BrokerSettings implements Configurable, StateMachine {
+public final class BrokerSettings implements Configurable {
     private static final String ALL_NODES = "";
 
-    private final Store store;
     private final Cluster cluster;
     private final BrokerConfig config;
     private final TopicSettings topicSettings;
     private final Runnable onChange;
     private final String thisNode;
     private final ConfigDef changeable = new ConfigDef();
-    private final Map<String, Map<String, String>> committed = new ConcurrentHashMap<>();
-    private volatile boolean pauseWasChanged;
-    /** Owned by the writer thread. */
-    private Map<String, Map<String, String>> appended = new HashMap<>();
+    private final LoggedMap<String, Map<String, String>> table;
+    private final StartupPause startupPause;
 
     /** {@code onChange} runs on the writer thread, once the topic settings have their new defaults. */
     public BrokerSettings(
-            Store store, Cluster cluster, BrokerConfig config, TopicSettings topicSettings, Runnable onChange) {
-        this.store = store;
+            WriteQueue writes,
+            Cluster cluster,
+            BrokerConfig config,
+            TopicSettings topicSettings,
+            StartupPause startupPause,
+            Runnable onChange) {
+        this.startupPause = startupPause;
+
         this.cluster = cluster;
         this.config = config;
         this.topicSettings = topicSettings;
         this.onChange = onChange;
         this.thisNode = Integer.toString(config.nodeId());
         BrokerConfig.defineChangeable(changeable);
+        // There is a row for each node, and one for all of them, so the number of rows needs no limit.
+        var definition = new LoggedMap.Definition(
+                "broker-settings", EntryKind.BROKER_SETTINGS, TopicSettings.MAX_BYTES + 64, Integer.MAX_VALUE, "");
+        table = new LoggedMap<>(writes, definition, new Layout());
     }
 
-    /** A pause that was given at the start holds for that run, whatever a restored backup says, until it is changed. */
+    public StateMachine table() {
+        return table;
+    }
+
     public boolean isReleasePaused() {
-        return isPause(layersOf(committed).value(BrokerConfig.RELEASE_PAUSED))
-                || (isPause(config.given().get(BrokerConfig.RELEASE_PAUSED)) && !pauseWasChanged);
+        return startupPause.holds() || isPause(layersOf(table.rows()).value(BrokerConfig.RELEASE_PAUSED));
     }
 
-    private static boolean isPause(@Nullable String value) {
+    static boolean isPause(@Nullable String value) {
         return Objects.equals(ConfigDef.parseType(BrokerConfig.RELEASE_PAUSED, value, ConfigDef.Type.BOOLEAN), true);
+    }
+
+    private static @Nullable String pauseIn(@Nullable Map<String, String> settings) {
+        return settings == null ? null : settings.get(BrokerConfig.RELEASE_PAUSED);
     }
 
     @Override
@@ -83,7 +91,7 @@ public final class BrokerSettings implements Configurable, StateMachine {
     @Override
     public List<Setting> describe(String node) {
         checkNode(node);
-        BrokerLayers all = layersOf(committed);
+        BrokerLayers all = layersOf(table.rows());
         BrokerLayers shown = node.equals(ALL_NODES) ? new BrokerLayers(Map.of(), all.ofCluster(), Map.of()) : all;
         return config.knownKeys().values().stream()
                 .filter(key -> !node.equals(ALL_NODES) || all.ofCluster().containsKey(key.name))
@@ -97,25 +105,19 @@ public final class BrokerSettings implements Configurable, StateMachine {
         if (cluster.members().stream().noneMatch(member -> node.equals(Integer.toString(member.id())))) {
             checkNode(node);
         }
-        int maxBytes = Math.min(
-                Frame.entryBytes(TopicSettings.MAX_BYTES + 64), store.log().maxEntryBytes());
-        return Decision.submit(store, maxBytes, frame -> {
-            Map<String, String> settings = change.apply(appended.getOrDefault(node, Map.of()));
-            var after = new HashMap<>(appended);
-            after.put(node, settings);
-            check(settings, layersOf(after));
-            if (!validateOnly) {
-                frame.add(
-                        EntryKind.BROKER_SETTINGS,
-                        0,
-                        0,
-                        new Encoder().putString(node).putStrings(settings).toBuffer());
-                frame.requireFlush();
-                appended = after;
-                pauseWasChanged |= change.apply(Map.of()).containsKey(BrokerConfig.RELEASE_PAUSED);
-            }
-            return settings;
-        });
+        return table.put(
+                node,
+                SettingsRowLayout.changeOfRow(present -> {
+                    Map<String, String> settings = change.apply(present);
+                    var after = new HashMap<>(table.appendedRows());
+                    after.put(node, settings);
+                    check(settings, layersOf(after));
+                    if (!validateOnly && change.apply(Map.of()).containsKey(BrokerConfig.RELEASE_PAUSED)) {
+                        startupPause.end();
+                    }
+                    return settings;
+                }),
+                validateOnly);
     }
 
     private void checkNode(String node) {
@@ -147,33 +149,19 @@ public final class BrokerSettings implements Configurable, StateMachine {
                 byNode.getOrDefault(thisNode, Map.of()), byNode.getOrDefault(ALL_NODES, Map.of()), config.given());
     }
 
-    @Override
-    public String name() {
-        return "broker-settings";
-    }
-
-    @Override
-    public void apply(Entry entry) {
-        if (entry.kind() == EntryKind.BROKER_SETTINGS) {
-            restore(entry.body());
+    private final class Layout extends SettingsRowLayout {
+        @Override
+        public long heapBytes(String node, Map<String, String> settings) {
+            return 0; // The few rows are not counted in the budget.
         }
-    }
 
-    @Override
-    public void lead() {
-        appended = new HashMap<>(committed);
-    }
-
-    @Override
-    public void save(Encoder snapshot) {
-        committed.forEach((node, settings) -> snapshot.putString(node).putStrings(settings));
-    }
-
-    @Override
-    public void restore(Decoder snapshot) {
-        while (snapshot.hasMore()) {
-            committed.put(snapshot.getString(), snapshot.getStrings());
-            topicSettings.useDefaults(layersOf(committed));
+        @Override
+        public void changed(String node, @Nullable Map<String, String> before, @Nullable Map<String, String> after) {
+            // This is how a follower learns that the pause was set or lifted.
+            if ((node.equals(ALL_NODES) || node.equals(thisNode)) && !Objects.equals(pauseIn(before), pauseIn(after))) {
+                startupPause.endIfAfterStart(table.lastAppendTimeMs());
+            }
+            topicSettings.useDefaults(layersOf(table.rows()));
             onChange.run();
         }
     }

@@ -11,7 +11,7 @@ import org.apache.kafka.common.requests.FetchMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** One fetch within its session: decides whether there is enough to answer with, and builds the answer. */
-final class FetchRound {
+final class FetchRound implements LongPoll.Source<FetchResult> {
     /** Each batch costs a slice on the heap, however small it is, until the answer has been sent. */
     private static final int BATCH_HEAP_BYTES = 80;
 
@@ -48,12 +48,31 @@ final class FetchRound {
         this.maxBytes = maxBytes;
     }
 
-    FetchSession session() {
-        return session;
+    @Override
+    public void begin(Runnable wake) {
+        session.onChange(wake);
     }
 
-    /** Looks at the active partitions, touching no file. Returns whether going on may wait for the disk. */
-    boolean look() {
+    @Override
+    public void watch() {
+        session.watchActive();
+    }
+
+    @Override
+    public FetchResult emptyAnswer() {
+        return FetchResult.failed(Errors.NONE);
+    }
+
+    @Override
+    public void end(boolean failed) {
+        if (failed) {
+            session.close();
+        }
+        session.release();
+    }
+
+    @Override
+    public boolean look() {
         session.collectChanges();
         cold = false;
         for (Subscription subscription : session.active()) {
@@ -65,9 +84,8 @@ final class FetchRound {
         return cold;
     }
 
-    /** Returns null if the fetch should go on waiting. */
-    @Nullable
-    FetchResult answerIfReady(boolean waitIsOver) {
+    @Override
+    public @Nullable FetchResult answerIfReady(boolean waitIsOver) {
         try (Pin pin = reader.pinQueues()) {
             return waitIsOver || isReady() ? read() : null;
         }

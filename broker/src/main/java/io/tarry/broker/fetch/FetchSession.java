@@ -119,10 +119,6 @@ final class FetchSession {
         }
     }
 
-    boolean hasChanges() {
-        return !changed.isEmpty();
-    }
-
     /** Watches each active partition, and lets those rest that have nothing to report. */
     void watchActive() {
         for (Iterator<Subscription> each = active.iterator(); each.hasNext(); ) {
@@ -152,6 +148,16 @@ final class FetchSession {
             subscriptions.values().forEach(Subscription::cancel);
         } else {
             watchActive();
+        }
+    }
+
+    /** Lets go of the partitions of a log that has closed. The next fetch looks each of them up again by its name or id. */
+    synchronized void forgetPartitions() {
+        if (held) {
+            closed = true; // Its fetch did not end in time. The client is told to open another session.
+        } else {
+            subscriptions.values().forEach(Subscription::forgetPartition);
+            active.addAll(subscriptions.values());
         }
     }
 

@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tarry.store.env.Clock;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
@@ -14,14 +15,14 @@ import org.apache.kafka.common.requests.FetchMetadata;
  * The cache of fetch sessions (KIP-227), bounded both in sessions and in bytes. A client whose session was
  * dropped is told so, and opens another. Thread-safe.
  */
-final class FetchSessions {
+public final class FetchSessions {
     private static final int BYTES_PER_WEIGHT = 1024;
     private static final Duration MAX_IDLE = Duration.ofMinutes(10);
 
     private final int maxSessions;
     private final Cache<Integer, FetchSession> byId;
 
-    FetchSessions(int maxSessions, long maxBytes, Clock clock) {
+    public FetchSessions(int maxSessions, long maxBytes, Clock clock) {
         long maxWeight = maxBytes / BYTES_PER_WEIGHT;
         this.maxSessions = maxSessions;
         long leastWeight = Math.max(1, maxWeight / Math.max(maxSessions, 1));
@@ -79,6 +80,11 @@ final class FetchSessions {
             byId.asMap().replace(query.sessionId(), session, session); // Has it weighed again.
         }
         return session;
+    }
+
+    /** The sessions outlast the log that they have read. This keeps them from holding its partitions once it has closed. */
+    public void forgetPartitions() {
+        byId.asMap().values().forEach(FetchSession::forgetPartitions);
     }
 
     private void end(int id) {

@@ -1,13 +1,14 @@
 package io.tarry.broker.fetch;
 
 import io.tarry.broker.topic.Partition;
-import io.tarry.store.Store;
+import io.tarry.store.LeaderState;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
 import io.tarry.store.queue.Prefetch;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -31,17 +32,19 @@ public final class OffsetLookup {
         }
     }
 
-    private final Store store;
+    private final StoreReader store;
+    private final LeaderState leadership;
     private final DecompressorPool decompressors;
 
-    public OffsetLookup(Store store, DecompressorPool decompressors) {
+    public OffsetLookup(StoreReader store, LeaderState leadership, DecompressorPool decompressors) {
         this.store = store;
+        this.leadership = leadership;
         this.decompressors = decompressors;
     }
 
     /** Throws unless the client has the current leader epoch, or names none. */
     public void checkLeaderEpoch(int clientEpoch) {
-        checkLeaderEpoch(clientEpoch, store.leaderEpoch());
+        checkLeaderEpoch(clientEpoch, leadership.leaderEpoch());
     }
 
     static void checkLeaderEpoch(int clientEpoch, int leaderEpoch) {
@@ -55,12 +58,12 @@ public final class OffsetLookup {
         return new Found(
                 committedOnly ? partition.stableOffset() : partition.endOffset(),
                 RecordBatch.NO_TIMESTAMP,
-                store.leaderEpoch());
+                leadership.leaderEpoch());
     }
 
     public Found earliest(Partition partition) {
         long offset = partition.startOffset();
-        var found = new Found(offset, RecordBatch.NO_TIMESTAMP, store.leaderEpoch());
+        var found = new Found(offset, RecordBatch.NO_TIMESTAMP, leadership.leaderEpoch());
         return inQueue(
                 partition,
                 found,
@@ -131,11 +134,11 @@ public final class OffsetLookup {
 
     /** Where an epoch's records end. Every epoch up to the current one has existed, for all partitions alike. */
     public EpochEnd endOfEpoch(Partition partition, int leaderEpoch) {
-        if (leaderEpoch < 0 || leaderEpoch > store.leaderEpoch()) {
+        if (leaderEpoch < 0 || leaderEpoch > leadership.leaderEpoch()) {
             return EpochEnd.UNKNOWN;
         }
         var atEnd = new EpochEnd(leaderEpoch, partition.endOffset());
-        if (leaderEpoch == store.leaderEpoch()) {
+        if (leaderEpoch == leadership.leaderEpoch()) {
             return atEnd;
         }
         // Where the next epoch begins, because the last batches of this one may have been compacted away.

@@ -5,13 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.txn.AbortedRange;
 import io.tarry.broker.txn.Aborts;
-import io.tarry.store.Store;
+import io.tarry.store.LeaderState;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
 import io.tarry.store.queue.Prefetch;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -23,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads a subscription's batches, as of its last look. Thread-safe. */
-final class PartitionReader {
+public final class PartitionReader {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
 
     private static final int MAX_SKIPPED_SLOTS = 64 * 1024;
@@ -31,25 +33,28 @@ final class PartitionReader {
     /** How much to read. Past the bytes, a first batch may still be returned whole, so that the client can go on. */
     record Limits(int bytes, int batches, boolean atLeastOneBatch) {}
 
-    private final Store store;
+    private final StoreReader store;
+    private final LeaderState leadership;
     private final OffsetLookup offsets;
     private final Clock clock;
 
     /** Clients retry, so one damaged batch would otherwise flood the log. */
-    private volatile String lastDamage = "";
+    private final ThrottledLog damageLog;
 
-    PartitionReader(Store store, OffsetLookup offsets, Clock clock) {
+    public PartitionReader(StoreReader store, LeaderState leadership, OffsetLookup offsets, Clock clock) {
         this.store = store;
+        this.leadership = leadership;
         this.offsets = offsets;
         this.clock = clock;
+        this.damageLog = new ThrottledLog(LOG, clock::monotonicNs);
     }
 
     int leaderEpoch() {
-        return store.leaderEpoch();
+        return leadership.leaderEpoch();
     }
 
     boolean isLeading() {
-        return store.isLeading();
+        return leadership.isLeading();
     }
 
     /** Needed for all that touches a file. */
@@ -228,16 +233,12 @@ final class PartitionReader {
     }
 
     private void report(Subscription subscription, DamagedFileException damage) {
-        String message = String.valueOf(damage.getMessage());
-        if (!message.equals(lastDamage)) {
-            lastDamage = message;
-            LOG.error(
-                    "Offset {} of {} cannot be served: {}. {}",
-                    subscription.position().offset(),
-                    subscription.partition(),
-                    message,
-                    Store.repairAdvice(store.folder()));
-        }
+        damageLog.error(
+                "Offset {} of {} cannot be served: {}. {}",
+                subscription.position().offset(),
+                subscription.partition(),
+                damage.getMessage(),
+                store.repairAdvice());
     }
 
     private FetchResult.@Nullable Part problem(Subscription subscription) {

@@ -184,6 +184,11 @@ final class Subscription implements Partition.Watcher {
         }
     }
 
+    void forgetPartition() {
+        partition = null;
+        watching = false;
+    }
+
     boolean isCancelled() {
         return cancelled;
     }

@@ -4,7 +4,6 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import io.tarry.broker.txn.Aborts;
-import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.key.KeyIndex;
@@ -12,6 +11,7 @@ import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.Pin;
 import io.tarry.store.queue.QueueId;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -22,13 +22,15 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the batches that the key index names, and keeps the records that really have the key and that a
  * {@code read_committed} consumer may get. Thread-safe. */
-public record KeySearch(Store store, Topics topics, KeyIndex index, DecompressorPool decompressors, Executor readers) {
+public record KeySearch(
+        StoreReader store, Topics topics, KeyIndex index, DecompressorPool decompressors, Executor readers) {
     private static final int PAGE_BATCHES = 4096;
     private static final long PAGE_READ_BYTES = 64 << 20;
     private static final long PAGE_RECORD_BYTES = 4 << 20;

@@ -6,9 +6,8 @@ import io.tarry.broker.txn.Claim;
 import io.tarry.broker.txn.Transactor;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.header.DelayRules;
-import io.tarry.store.Store;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.key.KeyIndex;
 import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.record.Batch;
@@ -17,17 +16,17 @@ import io.tarry.store.record.DecompressorPool;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Takes producers' batches. Thread-safe. */
 public final class Appends {
     private static final CompletableFuture<?> QUEUED = CompletableFuture.completedFuture(null);
 
-    private final Store store;
+    private final WriteQueue writes;
     private final Scheduler scheduler;
     private final Admission admission;
     private final KeyIndex keyIndex;
@@ -36,34 +35,32 @@ public final class Appends {
     private final DelayRules delayRules;
     private final Clock clock;
     private final RewriteMemory memory;
+    private final ProduceCounters counters;
     private final int maxInflatedBytes;
-    /** Producers with {@code acks=0}, and old clients, never see the reason for a refusal. */
-    private final ThrottledLog refusals;
-
-    private final NearMissLog nearMisses;
 
     public Appends(
-            Store store,
+            WriteQueue writes,
             Scheduler scheduler,
             Admission admission,
             KeyIndex keyIndex,
             AppendLimits limits,
             DecompressorPool decompressors,
+            RewriteMemory memory,
+            ProduceCounters counters,
             HeapLimits heap,
             DelayRules delayRules,
             Clock clock) {
         this.limits = limits;
-        this.store = store;
+        this.writes = writes;
         this.scheduler = scheduler;
         this.admission = admission;
         this.keyIndex = keyIndex;
         this.decompressors = decompressors;
         this.delayRules = delayRules;
-        this.memory = new RewriteMemory(heap.rewriteBytes());
+        this.memory = memory;
+        this.counters = counters;
         this.maxInflatedBytes = (int) Math.min(heap.inflatedBatchBytes(), Integer.MAX_VALUE);
         this.clock = clock;
-        this.refusals = new ThrottledLog(LoggerFactory.getLogger(Appends.class), clock::monotonicNs);
-        this.nearMisses = new NearMissLog(clock);
     }
 
     /**
@@ -94,12 +91,11 @@ public final class Appends {
                 records = effort.inflate(decompressor, batch, partition.maxBatchBytes(), maxInflatedBytes);
             }
             check.records(records);
-            Payload payload = check.needsRewrite() ? rewrite(check, records, effort) : check.asSent();
-            nearMisses.note(partition, check.headerNames());
+            Payload payload = payloadOf(check, records, effort);
+            counters.noteNearMisses(partition, check.headerNames());
             return new Append(partition, payload, claim, scheduler, admission, keyIndex, limits, listener);
         } catch (ApiException refusal) {
-            refusals.warn(
-                    "Refused a batch for {} ({} so far): {}", partition, refusals.count() + 1, refusal.getMessage());
+            counters.noteRefusal(partition, refusal);
             throw refusal;
         } finally {
             if (decompressor != null) {
@@ -119,12 +115,24 @@ public final class Appends {
         return transactor.as(Batch.producerId(batch, 0), Batch.producerEpoch(batch, 0));
     }
 
-    private Payload rewrite(BatchCheck check, ByteBuffer records, Effort effort) {
-        var rewrite = new BatchRewrite(check, records, delayRules);
+    /** Decides what a valid batch puts in the log. This is where a delay header takes effect. */
+    private Payload payloadOf(BatchCheck check, ByteBuffer records, Effort effort) {
+        if (check.hasDelayHeaders()) {
+            var split = new DelayedBatchSplit(check, records, delayRules);
+            return onHeap(records, split.expectedBytes(), effort, split::split);
+        }
+        if (check.needsReencoding()) {
+            return onHeap(records, records.limit(), effort, new BatchReencoder(check, records)::reencode);
+        }
+        return check.asSent();
+    }
+
+    /** Builds new bytes for a batch within the heap's budget. {@code build} is given the action that returns them to the budget. */
+    private Payload onHeap(ByteBuffer records, long expectedBytes, Effort effort, Function<Runnable, Payload> build) {
         effort.spendOnRewrite(records.limit());
-        Runnable release = memory.take(rewrite.expectedBytes());
+        Runnable release = memory.take(expectedBytes);
         try {
-            return rewrite.run(release);
+            return build.apply(release);
         } catch (RuntimeException e) {
             release.run();
             throw e;
@@ -132,10 +140,10 @@ public final class Appends {
     }
 
     /**
-     * Queues the appends of one request, in order. Call {@link #wakeWriter} after the last request of a burst.
+     * Starts the write of one request's appends, in order.
      *
-     * <p>A request with cancels or timer ids may have to wait for earlier ones to be looked up. The result completes when it has
-     * been queued, and the sender must submit nothing else until then, or that would overtake it.
+     * <p>A request with cancels or timer ids may first have to wait for earlier ones to be looked up. The result completes when the
+     * request has been handed to the writer. The sender must submit nothing else until then, or that would overtake it.
      */
     public CompletableFuture<?> submit(List<Append> request) {
         long idBytes = 0;
@@ -143,27 +151,12 @@ public final class Appends {
             idBytes += request.get(i).idBytes();
         }
         if (idBytes == 0) {
-            request.forEach(store::enqueue);
+            writes.submitAll(request);
             return QUEUED;
         }
-        CompletableFuture<?> queued = scheduler.idBacklog().admit(idBytes, () -> {
+        return scheduler.idBacklog().admit(idBytes, () -> {
             request.forEach(Append::admitted);
-            request.forEach(store::enqueue);
+            writes.submitAll(request);
         });
-        return queued.isDone() ? queued : queued.thenRun(store::wakeWriter);
-    }
-
-    public void wakeWriter() {
-        store.submitQueued();
-    }
-
-    /** How many batches have been refused since the start. */
-    public long refusedBatches() {
-        return refusals.count();
-    }
-
-    /** How many records since the start had a header that is almost a delay header, such as {@code x_delay}. */
-    public long nearMissRecords() {
-        return nearMisses.count();
     }
 }

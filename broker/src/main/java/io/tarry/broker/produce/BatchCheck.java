@@ -146,8 +146,9 @@ final class BatchCheck {
                 .formatted(timestamp, nowMs, limit);
     }
 
-    boolean needsRewrite() {
-        return hasDelayHeaders || misnumbered || changesCodec();
+    /** Whether the records have to be numbered or compressed anew. */
+    boolean needsReencoding() {
+        return misnumbered || changesCodec();
     }
 
     /** Whether the topic stores records in another codec than they came in. */

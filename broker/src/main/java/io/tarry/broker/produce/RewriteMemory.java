@@ -9,12 +9,12 @@ import org.apache.kafka.common.errors.RecordBatchTooLargeException;
  * Bounds the heap that rewritten batches take on their way to the writer. The limit on requests in flight does not, since
  * a small compressed request can become many times its size. Thread-safe.
  */
-final class RewriteMemory {
+public final class RewriteMemory {
     private static final long MAX_BATCH_BYTES = 1 << 30;
 
     private final ByteBudget budget;
 
-    RewriteMemory(long limitBytes) {
+    public RewriteMemory(long limitBytes) {
         budget = new ByteBudget(limitBytes);
     }
 

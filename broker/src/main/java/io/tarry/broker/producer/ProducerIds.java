@@ -1,8 +1,8 @@
 package io.tarry.broker.producer;
 
-import io.tarry.broker.write.Decision;
+import io.tarry.store.Decision;
 import io.tarry.store.StateMachine;
-import io.tarry.store.Store;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
@@ -20,18 +20,18 @@ public final class ProducerIds implements StateMachine {
 
     private static final int BLOCK_IDS = 1000;
 
-    private final Store store;
+    private final WriteQueue writes;
     private long committedEnd;
     private long appendedEnd;
     private long next;
 
-    public ProducerIds(Store store) {
-        this.store = store;
+    public ProducerIds(WriteQueue writes) {
+        this.writes = writes;
     }
 
     /** Any thread may call this. */
     public CompletableFuture<Long> allocate() {
-        return Decision.submit(store, ENTRY_BYTES, this::take);
+        return Decision.submit(writes, ENTRY_BYTES, this::take);
     }
 
     /** The same, as part of a command that has reserved {@link #ENTRY_BYTES}. */

@@ -5,7 +5,7 @@ import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.store.Chore;
 import io.tarry.store.StoppedStore;
@@ -116,7 +116,7 @@ public final class Inspection {
         if (wrongQueues.add(new QueueId(entry.topic(), entry.partition()))) {
             listener.problem("The queue of %s does not agree with the log at position %d"
                     .formatted(
-                            partition == null ? Scheduler.TOPIC_NAME + "-" + entry.partition() : partition,
+                            partition == null ? ScheduleTopic.NAME + "-" + entry.partition() : partition,
                             entry.bodyPosition()));
         }
     }

@@ -6,8 +6,8 @@ import io.tarry.broker.config.CleanupPolicy;
 import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.OpenTransactions;
 import io.tarry.broker.producer.ProducerHistory;
-import io.tarry.broker.write.Decision;
-import io.tarry.store.Store;
+import io.tarry.store.Decision;
+import io.tarry.store.WriteQueue;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -20,17 +20,17 @@ public final class PartitionAdmin {
     /** In place of an offset: everything that can be read. */
     public static final long END = -1;
 
-    private final Store store;
+    private final WriteQueue writes;
     private final Cluster cluster;
 
-    public PartitionAdmin(Store store, Cluster cluster) {
-        this.store = store;
+    public PartitionAdmin(WriteQueue writes, Cluster cluster) {
+        this.writes = writes;
         this.cluster = cluster;
     }
 
     /** Drops the records below an offset, and completes with the start offset once that is on disk. */
     public CompletableFuture<Long> deleteBefore(Partition partition, long offset) {
-        return Decision.submit(store, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
+        return Decision.submit(writes, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
             TopicNames.checkWritable(partition.topic().name());
             if (!partition.acceptsWrites()) {
                 throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
@@ -49,7 +49,7 @@ public final class PartitionAdmin {
 
     /** The idempotent producers that the partition remembers. */
     public CompletableFuture<List<ActiveProducer>> producersOf(Partition partition) {
-        return Decision.submit(store, 0, frame -> {
+        return Decision.submit(writes, 0, frame -> {
             OpenTransactions open = partition.producers().committedTransactions();
             return partition.producers().active(frame.appendTimeMs()).stream()
                     .map(ProducerHistory::newest)

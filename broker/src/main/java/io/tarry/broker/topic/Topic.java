@@ -1,7 +1,7 @@
 package io.tarry.broker.topic;
 
 import io.tarry.broker.config.TopicPolicy;
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -61,7 +61,7 @@ public final class Topic {
 
     /** Whether this shows the scheduler's held records. It can only be read. */
     public boolean isScheduleTopic() {
-        return number() == Scheduler.TOPIC_NUMBER;
+        return number() == ScheduleTopic.NUMBER;
     }
 
     public Topics owner() {

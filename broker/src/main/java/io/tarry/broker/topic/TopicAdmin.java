@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.TopicSettings;
-import io.tarry.broker.write.Decision;
-import io.tarry.store.Store;
+import io.tarry.store.Decision;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.log.Frame;
 import io.tarry.store.log.FrameBuilder;
 import io.tarry.store.memory.StateBudget;
@@ -31,21 +31,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Creates, changes and deletes topics. Each change is on disk before its future completes. Thread-safe. */
 public final class TopicAdmin {
-    private final Store store;
+    private final WriteQueue writes;
+    private final StateBudget budget;
     private final Topics topics;
     private final TopicSettings settings;
     private final BrokerConfig config;
     private final int maxEntryBytes;
     private final PartitionAdmin partitions;
 
-    public TopicAdmin(Store store, Cluster cluster, Topics topics, TopicSettings settings, BrokerConfig config) {
-        this.store = store;
+    public TopicAdmin(
+            WriteQueue writes,
+            StateBudget budget,
+            Cluster cluster,
+            Topics topics,
+            TopicSettings settings,
+            BrokerConfig config) {
+        this.writes = writes;
+        this.budget = budget;
         this.topics = topics;
         this.settings = settings;
         this.config = config;
-        this.maxEntryBytes = Math.min(
-                Frame.entryBytes(TopicDefinition.MAX_BYTES), store.log().maxEntryBytes());
-        this.partitions = new PartitionAdmin(store, cluster);
+        this.maxEntryBytes = Math.min(Frame.entryBytes(TopicDefinition.MAX_BYTES), writes.maxEntryBytes());
+        this.partitions = new PartitionAdmin(writes, cluster);
     }
 
     public CompletableFuture<TopicDefinition> create(NewTopic request, boolean validateOnly) {
@@ -62,7 +69,7 @@ public final class TopicAdmin {
             return CompletableFuture.failedFuture(e);
         }
         Uuid id = Uuid.randomUuid();
-        return Decision.submit(store, maxEntryBytes, frame -> {
+        return Decision.submit(writes, maxEntryBytes, frame -> {
             Catalog catalog = topics.catalog();
             TopicDefinition similar = catalog.similarTo(name);
             if (similar != null) {
@@ -89,7 +96,7 @@ public final class TopicAdmin {
     /** Adds partitions up to the count. {@code replicas} has the nodes of each new one, or is null to leave that open. */
     public CompletableFuture<TopicDefinition> grow(
             String name, int count, @Nullable List<List<Integer>> replicas, boolean validateOnly) {
-        return Decision.submit(store, maxEntryBytes, frame -> {
+        return Decision.submit(writes, maxEntryBytes, frame -> {
             TopicDefinition topic = topics.catalog().existing(name);
             if (count <= topic.partitionCount()) {
                 throw new InvalidPartitionsException(
@@ -112,7 +119,7 @@ public final class TopicAdmin {
     /** Replaces a topic's own settings with what the function makes of them. */
     public CompletableFuture<TopicDefinition> alter(
             String name, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
-        return Decision.submit(store, maxEntryBytes, frame -> {
+        return Decision.submit(writes, maxEntryBytes, frame -> {
             TopicDefinition topic = topics.catalog().existing(name);
             Map<String, String> changed = change.apply(topic.settings());
             settings.check(changed);
@@ -143,7 +150,7 @@ public final class TopicAdmin {
             return CompletableFuture.failedFuture(
                     new TopicDeletionDisabledException("The broker was started with delete.topic.enable=false."));
         }
-        return Decision.submit(store, Frame.entryBytes(0), frame -> {
+        return Decision.submit(writes, Frame.entryBytes(0), frame -> {
             TopicDefinition topic = find.apply(topics.catalog());
             topics.catalog().delete(frame, topic);
             return topic;
@@ -151,7 +158,7 @@ public final class TopicAdmin {
     }
 
     private TopicDefinition define(FrameBuilder frame, TopicDefinition topic, boolean validateOnly) {
-        store.stateBudget().require(StateBudget.Kind.TOPICS, topics.catalog().growthWith(topic));
+        budget.require(StateBudget.Kind.TOPICS, topics.catalog().growthWith(topic));
         if (!validateOnly) {
             topics.catalog().define(frame, topic);
         }

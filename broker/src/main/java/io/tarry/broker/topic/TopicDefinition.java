@@ -3,6 +3,7 @@ package io.tarry.broker.topic;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;

@@ -1,6 +1,6 @@
 package io.tarry.broker.topic;
 
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.internals.Topic;
@@ -15,7 +15,7 @@ public final class TopicNames {
 
     /** Whether the name is that of one of Tarry's or Kafka's own topics. */
     public static boolean isReserved(String name) {
-        return name.equals(Scheduler.TOPIC_NAME)
+        return name.equals(ScheduleTopic.NAME)
                 || name.equals(Topic.CLUSTER_METADATA_TOPIC_NAME)
                 || Topic.isInternal(name);
     }
@@ -33,7 +33,7 @@ public final class TopicNames {
 
     /** Throws if the name is that of the schedule topic. */
     public static void checkWritable(String name) {
-        if (name.equals(Scheduler.TOPIC_NAME)) {
+        if (name.equals(ScheduleTopic.NAME)) {
             throw new InvalidTopicException(
                     name + " can only be read. To delay a record, send it to its own topic with the header x-delay.");
         }

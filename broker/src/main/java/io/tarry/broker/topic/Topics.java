@@ -6,7 +6,7 @@ import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.producer.Producers;
 import io.tarry.scheduler.Destination;
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import io.tarry.store.StateMachine;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -21,6 +21,8 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -48,8 +50,7 @@ public final class Topics implements StateMachine, Destination.Directory {
     public Topics(TopicSettings settings, long producerExpiryMs) {
         this.settings = settings;
         this.producerExpiryMs = producerExpiryMs;
-        var definition =
-                new TopicDefinition(Scheduler.TOPIC_NUMBER, SCHEDULE_TOPIC_ID, Scheduler.TOPIC_NAME, 0, Map.of());
+        var definition = new TopicDefinition(ScheduleTopic.NUMBER, SCHEDULE_TOPIC_ID, ScheduleTopic.NAME, 0, Map.of());
         scheduleTopic = new Topic(this, definition, settings.policyOf(Map.of()));
         scheduleQueue(settings.scheduleQueues() - 1);
     }
@@ -63,7 +64,7 @@ public final class Topics implements StateMachine, Destination.Directory {
     }
 
     public @Nullable Topic named(String name) {
-        return name.equals(Scheduler.TOPIC_NAME) ? scheduleTopic : byName.get(name);
+        return name.equals(ScheduleTopic.NAME) ? scheduleTopic : byName.get(name);
     }
 
     public @Nullable Topic withId(Uuid id) {

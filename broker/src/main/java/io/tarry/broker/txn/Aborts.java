@@ -1,13 +1,14 @@
 package io.tarry.broker.txn;
 
 import io.tarry.broker.topic.Partition;
-import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.Pin;
 import io.tarry.store.queue.Prefetch;
 import io.tarry.store.queue.QueueId;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -24,19 +25,19 @@ public final class Aborts {
     /** A search passes all aborts that came while an older transaction was open, so neighbouring batches share one. */
     private static final int WINDOW_OFFSETS = 4096;
 
-    private final Store store;
+    private final StoreReader store;
 
     private @Nullable Partition windowPartition;
     private long windowStart;
     private long windowEnd;
     private Map<Long, List<AbortedRange>> windowByProducerId = Map.of();
 
-    public Aborts(Store store) {
+    public Aborts(StoreReader store) {
         this.store = store;
     }
 
     /** The ranges that reach into these offsets, in the order of their markers. */
-    public static List<AbortedRange> between(Store store, Partition partition, long fromOffset, long endOffset)
+    public static List<AbortedRange> between(StoreReader store, Partition partition, long fromOffset, long endOffset)
             throws DamagedFileException {
         QueueId id = partition.id().aborts();
         ConsumeQueue queue =

@@ -1,18 +1,19 @@
 package io.tarry.broker.txn;
 
 import io.tarry.broker.topic.Partition;
-import io.tarry.broker.write.Decision;
-import io.tarry.broker.write.WriteErrors;
 import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.IdBacklog;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.store.Decision;
 import io.tarry.store.Priority;
 import io.tarry.store.Refusal;
-import io.tarry.store.Store;
+import io.tarry.store.WriteErrors;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.log.FrameBuilder;
 import io.tarry.store.queue.QueueId;
+import io.tarry.store.queue.StoreReader;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +31,14 @@ import org.slf4j.LoggerFactory;
  * One request to commit or abort. Most take one turn on the writer thread. A commit that finds staged records has a
  * reader thread fetch them, and then takes another turn, in which everything is checked again.
  */
-record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor readers, Claim claim, boolean commit) {
+record Ending(
+        WriteQueue writes,
+        StoreReader store,
+        Outcomes outcomes,
+        Scheduler scheduler,
+        Executor readers,
+        Claim claim,
+        boolean commit) {
     private static final Logger LOG = LoggerFactory.getLogger(Ending.class);
 
     /** A commit up to this size, as of a few cancels, goes through on a full disk too. */
@@ -85,7 +93,7 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
     private CompletableFuture<Turn> takeTurn(Loaded loaded) {
         int timerBytes = loaded.timerBytes();
         return Decision.submitQuick(
-                store,
+                writes,
                 timerBytes <= ESSENTIAL_TIMER_BYTES ? Priority.ESSENTIAL : Priority.RELEASE,
                 () -> outcomes.maxBytes(claim.transactionalId()) + timerBytes,
                 frame -> decide(frame, loaded));
@@ -153,7 +161,7 @@ record Ending(Store store, Outcomes outcomes, Scheduler scheduler, Executor read
                 records.add(loaded);
             }
         } catch (DamagedFileException e) {
-            LOG.error("A transaction cannot commit: {}. {}", e.getMessage(), Store.repairAdvice(store.folder()));
+            LOG.error("A transaction cannot commit: {}. {}", e.getMessage(), store.repairAdvice());
             throw new TransactionAbortableException(
                     "The transaction's delayed records are damaged on the broker's disk. Abort it, and send them again.");
         }

@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.config.TransactionsConfig;
 import io.tarry.broker.topic.Partition;
-import io.tarry.broker.write.Decision;
+import io.tarry.store.Decision;
+import io.tarry.store.LeaderState;
 import io.tarry.store.Priority;
-import io.tarry.store.Store;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import java.util.HashMap;
@@ -27,7 +28,8 @@ final class Reaper extends Agent {
     /** How soon to try again if the store refuses an abort. */
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Store store;
+    private final WriteQueue writes;
+    private final LeaderState leadership;
     private final Outcomes outcomes;
     private final Clock clock;
     private final TransactionsConfig config;
@@ -37,8 +39,9 @@ final class Reaper extends Agent {
     private long nextExpiryNs;
     private volatile long alarmNs;
 
-    Reaper(Store store, Outcomes outcomes, Clock clock, TransactionsConfig config) {
-        this.store = store;
+    Reaper(WriteQueue writes, LeaderState leadership, Outcomes outcomes, Clock clock, TransactionsConfig config) {
+        this.writes = writes;
+        this.leadership = leadership;
         this.outcomes = outcomes;
         this.clock = clock;
         this.config = config;
@@ -60,12 +63,12 @@ final class Reaper extends Agent {
 
     @Override
     public long work() {
-        long alarm = store.isLeading() ? alarmNs : IDLE;
+        long alarm = leadership.isLeading() ? alarmNs : IDLE;
         if (alarm > nowNs()) {
             return alarm == IDLE ? IDLE : Math.max(alarm - nowNs(), BUSY);
         }
         alarmNs = IDLE; // If this overwrites an earlier alarm, the sweep sets that again.
-        var unused = store.onWriter(this::sweep);
+        var unused = writes.onWriter(this::sweep);
         return IDLE;
     }
 
@@ -110,7 +113,7 @@ final class Reaper extends Agent {
             return;
         }
         for (long producerId : partition.producers().appendedTransactions().producerIds()) {
-            var unused = Decision.submit(store, (int) Outcomes.maxBytes("", 1), frame -> {
+            var unused = Decision.submit(writes, (int) Outcomes.maxBytes("", 1), frame -> {
                 boolean stray = partition.producers().appendedTransactions().firstOffsetOf(producerId) >= 0
                         && !ledger().includes(producerId, partition.id());
                 if (stray) {
@@ -130,7 +133,7 @@ final class Reaper extends Agent {
     }
 
     private void timeOut(Transaction overdue) {
-        var unused = Decision.submit(store, Priority.ESSENTIAL, () -> outcomes.maxBytes(overdue.id()), frame -> {
+        var unused = Decision.submit(writes, Priority.ESSENTIAL, () -> outcomes.maxBytes(overdue.id()), frame -> {
             boolean stillOpen = overdue.equals(ledger().find(overdue.id()));
             if (stillOpen) {
                 LOG.info(
@@ -144,7 +147,7 @@ final class Reaper extends Agent {
     }
 
     private void expire(String id) {
-        var unused = Decision.submit(store, Transaction.maxEntryBytes(id), frame -> {
+        var unused = Decision.submit(writes, Transaction.maxEntryBytes(id), frame -> {
             Transaction transaction = ledger().find(id);
             if (transaction != null && hasExpired(transaction, frame.appendTimeMs())) {
                 outcomes.log().put(frame, transaction.ended(Transaction.State.EXPIRED, frame.appendTimeMs()));

@@ -2,6 +2,7 @@ package io.tarry.broker.txn;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
 import org.apache.kafka.common.record.internal.RecordBatch;
 

@@ -5,12 +5,13 @@ import io.tarry.broker.config.TransactionsConfig;
 import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
-import io.tarry.broker.write.Decision;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.store.Decision;
 import io.tarry.store.Priority;
 import io.tarry.store.Store;
 import io.tarry.store.env.Clock;
 import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import io.tarry.store.queue.QueueId;
 import java.util.Collection;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 import org.apache.kafka.common.protocol.Errors;
@@ -56,11 +58,11 @@ public final class Transactions {
         this.readers = readers;
         this.config = config;
         outcomes = new Outcomes(log, topics, settings, producerIds);
-        admission = new Admission(
-                log, store.log().maxEntryBytes(), scheduler.idBacklog().maxWriteBytes(), store.stateBudget());
+        admission =
+                new Admission(log, store.maxEntryBytes(), scheduler.idBacklog().maxWriteBytes(), store.stateBudget());
         store.stateBudget()
                 .register(StateBudget.Kind.TRANSACTIONS, () -> log.appended().heapBytes());
-        reaper = new Reaper(store, outcomes, clock, config);
+        reaper = new Reaper(store, store, outcomes, clock, config);
         store.addStateMachine(log);
     }
 
@@ -108,8 +110,7 @@ public final class Transactions {
     }
 
     private CompletableFuture<?> add(Claim claim, Set<QueueId> partitions) {
-        if (Outcomes.maxBytes(claim.transactionalId(), partitions.size())
-                > store.log().maxEntryBytes()) {
+        if (Outcomes.maxBytes(claim.transactionalId(), partitions.size()) > store.maxEntryBytes()) {
             return CompletableFuture.failedFuture(Admission.tooManyPartitions());
         }
         int maxBytes = Transaction.maxEntryBytes(claim.transactionalId())
@@ -122,7 +123,7 @@ public final class Transactions {
 
     /** Commits or aborts. Completes, when consumers can see the outcome, with the identity for the next transaction. */
     public CompletableFuture<ProducerIdentity> end(Claim claim, boolean commit) {
-        return new Ending(store, outcomes, scheduler, readers, claim, commit).run();
+        return new Ending(store, store, outcomes, scheduler, readers, claim, commit).run();
     }
 
     /** A live view, in no order. */

@@ -199,7 +199,7 @@ public final class BoundaryScenario {
         List<String> found = broker.records("kept").stream().map(Received::key).toList();
         assertThat(Set.copyOf(found)).as("the keys after %s", after).isEqualTo(acceptedKeys);
         assertThat(found).filteredOn(key -> !key.equals("repeated")).doesNotHaveDuplicates();
-        assertThat(broker.broker().keyIndex().skippedBatches()).isZero();
+        assertThat(broker.node().storeMetrics().unindexedBatches().sum()).isZero();
         var unused = broker.records("unchecked");
     }
 

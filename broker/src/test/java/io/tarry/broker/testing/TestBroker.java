@@ -8,6 +8,7 @@ import io.tarry.broker.access.Rights;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.Append;
 import io.tarry.broker.produce.Appends;
 import io.tarry.broker.produce.Effort;
@@ -53,6 +54,7 @@ public final class TestBroker implements AutoCloseable {
     private final SimulatedMachine machine;
     private final int segmentBytes;
     private final Map<String, String> settings = new HashMap<>();
+    private NodeResources node;
     private Broker broker;
     private SteppedLoop loop;
     private CompletableFuture<Throwable> failure = new CompletableFuture<>();
@@ -123,6 +125,10 @@ public final class TestBroker implements AutoCloseable {
         return requireNonNull(broker, "The broker is not running");
     }
 
+    public NodeResources node() {
+        return node;
+    }
+
     public boolean isRunning() {
         return broker != null;
     }
@@ -134,10 +140,23 @@ public final class TestBroker implements AutoCloseable {
 
     /** Recovers, and leaves the agents before their first step. */
     public TestBroker start() {
+        return start(new NodeResources(new BrokerConfig(settings), machine.env()));
+    }
+
+    /** Closes the log and opens it again within the same process, as a node does that has lost the lead. */
+    public void reopenLog() {
+        broker().longPolls().endAllWaits();
+        settle();
+        stop();
+        start(node);
+    }
+
+    private TestBroker start(NodeResources process) {
         failure = new CompletableFuture<>();
         // The broker's settings allow no segments this small, but it takes over those of an existing folder.
         new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env()).close();
-        broker = new Broker(SimulatedMachine.DATA, new BrokerConfig(settings), machine.env());
+        node = process;
+        broker = new Broker(SimulatedMachine.DATA, node);
         failure = broker.store().failure().toCompletableFuture();
         loop = runner().loop("loop");
         try {
@@ -207,7 +226,7 @@ public final class TestBroker implements AutoCloseable {
             throw new AssertionError("The broker has given up", failure.join());
         }
         if (isRunning()) {
-            broker.store().internalErrors().last().ifPresent(error -> {
+            broker.store().metrics().internalErrors().last().ifPresent(error -> {
                 throw new AssertionError("The broker has met an internal error", error);
             });
         }
@@ -291,7 +310,7 @@ public final class TestBroker implements AutoCloseable {
         try {
             var unused = appends.submit(List.of(
                     appends.prepare(partition(topic, partition), batch, transactor, Effort.patient(), listener)));
-            appends.wakeWriter();
+
         } catch (ApiException refusal) {
             listener.failed(refusal);
         }
@@ -404,6 +423,10 @@ public final class TestBroker implements AutoCloseable {
                 Integer.MAX_VALUE,
                 List.of(position),
                 List.of());
+        return fetch(query);
+    }
+
+    public CompletableFuture<FetchResult> fetch(FetchQuery query) {
         return broker().fetches().start(query, Rights.ALL, loop).result();
     }
 }

@@ -1,7 +1,5 @@
 package io.tarry.coordinator.group;
 
-import io.tarry.broker.Broker;
-import io.tarry.store.Store;
 import io.tarry.store.env.Runner;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -17,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * or that has yet to hear of a topic which the client has just created. Thread-safe.
  */
 final class Coordinator implements AutoCloseable {
-    private final Store store;
+    private final Consumer<Throwable> onFailure;
     private final Runner.Pool thread;
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<EmbeddedCoordinator> built;
@@ -27,9 +25,9 @@ final class Coordinator implements AutoCloseable {
 
     private volatile boolean closed;
 
-    Coordinator(Broker broker, Supplier<EmbeddedCoordinator> build) {
-        store = broker.store();
-        thread = broker.env().runner().pool("groups", 1);
+    Coordinator(Runner runner, Supplier<EmbeddedCoordinator> build, Consumer<Throwable> onFailure) {
+        this.onFailure = onFailure;
+        thread = runner.pool("groups", 1);
         built = started.thenApplyAsync(unused -> build.get(), thread).whenComplete(this::stopBrokerOnFailure);
         current = built;
     }
@@ -55,7 +53,7 @@ final class Coordinator implements AutoCloseable {
 
     private void stopBrokerOnFailure(@Nullable EmbeddedCoordinator unused, @Nullable Throwable failure) {
         if (failure != null && !closed) {
-            store.fail(Errors.maybeUnwrapException(failure));
+            onFailure.accept(Errors.maybeUnwrapException(failure));
         }
     }
 

@@ -1,15 +1,17 @@
 package io.tarry.coordinator.group;
 
 import com.yammer.metrics.core.MetricsRegistry;
-import io.tarry.broker.Broker;
 import io.tarry.broker.topic.TopicDefinition;
 import io.tarry.broker.txn.OffsetsMarker;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
@@ -23,6 +25,7 @@ import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
 import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
 import org.apache.kafka.image.MetadataDelta;
+import org.apache.kafka.server.authorizer.Authorizer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,26 +45,29 @@ final class EmbeddedCoordinator implements AutoCloseable {
     private final TopicImages topics = new TopicImages();
 
     EmbeddedCoordinator(
-            Broker broker, GroupsConfig config, GroupRecords records, GroupLimits limits, SharePersister shares) {
+            int nodeId,
+            Environment env,
+            GroupsConfig config,
+            GroupLogWriter writer,
+            SharePersister shares,
+            Optional<Authorizer> authorizer,
+            Consumer<Throwable> onFailure) {
         GroupCoordinatorConfig kafkaConfig = config.forCoordinator();
-        Clock clock = broker.env().clock();
+        Clock clock = env.clock();
         var time = new CoordinatorTime(clock);
-        writer = new GroupLogWriter(broker, records, limits, kafkaConfig.offsetCommitTimeoutMs());
+        this.writer = writer;
         loader = new GroupLoader(time);
         groupConfigs = new GroupConfigManager(kafkaConfig, config.forShareGroups());
-        service = new GroupCoordinatorService.Builder(broker.config().nodeId(), kafkaConfig)
+        service = new GroupCoordinatorService.Builder(nodeId, kafkaConfig)
                 .withWriter(writer)
                 .withLoader(loader)
                 .withTime(time)
-                .withTimer(Timeouts.start(broker.env(), kafkaConfig.offsetCommitTimeoutMs(), broker.store()::fail))
+                .withTimer(Timeouts.start(env, kafkaConfig.offsetCommitTimeoutMs(), onFailure))
                 .withGroupConfigManager(groupConfigs)
                 .withCoordinatorRuntimeMetrics(shard)
                 // Registries of its own, because Kafka's default one is shared by the whole JVM.
                 .withGroupCoordinatorMetrics(new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics(time)))
-                .withAuthorizerPlugin(broker.access()
-                        .acls()
-                        .authorizer()
-                        .map(authorizer -> Plugin.wrapInstance(authorizer, null, "authorizer")))
+                .withAuthorizerPlugin(authorizer.map(acls -> Plugin.wrapInstance(acls, null, "authorizer")))
                 .withPersister(shares)
                 .withPartitionMetadataClient(shares)
                 .build();

@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * committed records, so requests in flight can overshoot them a little. Thread-safe.
  */
 final class GroupLimits {
-    static final int MAX_ID_CHARS = 1024;
+
     static final int MAX_SUBSCRIPTION_BYTES = 1 << 20;
     static final int MAX_TASKS = 100_000;
 
@@ -135,9 +135,9 @@ final class GroupLimits {
     }
 
     void checkGroup(String groupId) {
-        if (groupId.length() > MAX_ID_CHARS) {
+        if (groupId.length() > GroupsConfig.MAX_ID_CHARS) {
             throw logged(new InvalidGroupIdException(
-                    "A group id may have at most " + MAX_ID_CHARS + " characters. Shorten it."));
+                    "A group id may have at most " + GroupsConfig.MAX_ID_CHARS + " characters. Shorten it."));
         }
         if (records.hasGroup(groupId)) {
             return;
@@ -154,10 +154,10 @@ final class GroupLimits {
 
     private void checkIds(@Nullable String... ids) {
         for (String id : ids) {
-            if (id != null && id.length() > MAX_ID_CHARS) {
+            if (id != null && id.length() > GroupsConfig.MAX_ID_CHARS) {
                 throw logged(new InvalidRequestException(
                         "A member's client id, instance id and other names may have at most %d characters. Shorten the one that has %d."
-                                .formatted(MAX_ID_CHARS, id.length())));
+                                .formatted(GroupsConfig.MAX_ID_CHARS, id.length())));
             }
         }
     }

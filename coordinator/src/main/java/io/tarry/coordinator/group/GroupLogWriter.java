@@ -2,15 +2,14 @@ package io.tarry.coordinator.group;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.Broker;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.txn.Admission;
 import io.tarry.broker.txn.Claim;
 import io.tarry.broker.txn.Transactor;
-import io.tarry.broker.write.WriteErrors;
 import io.tarry.store.Command;
 import io.tarry.store.Refusal;
-import io.tarry.store.Store;
+import io.tarry.store.WriteErrors;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.Frame;
@@ -47,7 +46,7 @@ final class GroupLogWriter implements PartitionWriter {
     /** The most that one change to a group may write, unless a segment is smaller. */
     static final int MAX_BATCH_BYTES = 8 << 20;
 
-    private final Store store;
+    private final WriteQueue writes;
     private final TopicSettings topicSettings;
     private final Admission admission;
     private final GroupRecords records;
@@ -66,15 +65,21 @@ final class GroupLogWriter implements PartitionWriter {
     private LongConsumer onCommit = offset -> {};
     private @Nullable Append lastUncommitted;
 
-    GroupLogWriter(Broker broker, GroupRecords records, GroupLimits limits, int timeoutMs) {
+    GroupLogWriter(
+            WriteQueue writes,
+            TopicSettings topicSettings,
+            Admission admission,
+            GroupRecords records,
+            GroupLimits limits,
+            int timeoutMs) {
         this.records = records;
         this.limits = limits;
-        this.store = broker.store();
-        this.topicSettings = broker.topicSettings();
-        this.admission = broker.transactions().admission();
+        this.writes = writes;
+        this.topicSettings = topicSettings;
+        this.admission = admission;
         this.timeoutMs = timeoutMs;
         // A record takes slightly more room in an entry than in a batch.
-        int maxBatchBytes = Math.min(MAX_BATCH_BYTES, store.log().maxEntryBytes() / 4 * 3);
+        int maxBatchBytes = Math.min(MAX_BATCH_BYTES, writes.maxEntryBytes() / 4 * 3);
         config = new LogConfig(Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, maxBatchBytes));
     }
 
@@ -117,8 +122,7 @@ final class GroupLogWriter implements PartitionWriter {
         limits.checkGrowth(growthBytes);
         var append = new Append(
                 body.toBuffer(), nextOffset, header.isTransactional() ? requireNonNull(claims.remove(guard)) : null);
-        store.enqueue(append);
-        store.submitQueued();
+        writes.submit(append);
         append.awaitPlace();
         endOffset = nextOffset;
         return endOffset;

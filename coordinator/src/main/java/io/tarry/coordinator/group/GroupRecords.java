@@ -109,11 +109,6 @@ final class GroupRecords implements StateMachine {
         return new Image(endOffset, records, serials);
     }
 
-    /** Likewise. It is true even if all of them have since been deleted. */
-    boolean hasPendingOffsetsOf(long producerId) {
-        return pendingByProducerId.containsKey(producerId);
-    }
-
     boolean hasKey(byte[] key) {
         return byKey.containsKey(Bytes.wrap(key));
     }

@@ -4,24 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.config.Configurable;
 import io.tarry.broker.config.Setting;
-import io.tarry.broker.write.Decision;
+import io.tarry.broker.config.SettingsRowLayout;
 import io.tarry.coordinator.share.ShareRules;
+import io.tarry.store.LoggedMap;
 import io.tarry.store.StateMachine;
-import io.tarry.store.Store;
-import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
+import io.tarry.store.WriteQueue;
 import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
 import io.tarry.store.memory.StateBudget;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
@@ -30,20 +24,13 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
-import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.coordinator.group.GroupConfig;
 
 /**
- * The settings that single groups have of their own. As in Kafka, they may come before the group, and outlive it. The
- * writer thread applies entries; any thread may read and ask for changes.
- *
- * <pre>
- * GROUP_SETTINGS  | groupId | count (4) | { name | value } ... |     Each string follows its 4-byte length.
- * </pre>
- *
- * An entry has all of a group's settings, and the snapshot is one such body for each group that has any.
+ * The settings that single groups have of their own. As in Kafka, they may be set before the group exists, and they outlive it. Each
+ * {@link EntryKind#GROUP_SETTINGS} entry has all the settings of one group, as {@link SettingsRowLayout} describes. Thread-safe.
  */
-final class GroupSettings implements Configurable, StateMachine {
+final class GroupSettings implements Configurable {
     private static final List<String> MEMBERSHIP = List.of(
             "consumer.assignment.interval.ms",
             "consumer.heartbeat.interval.ms",
@@ -70,22 +57,27 @@ final class GroupSettings implements Configurable, StateMachine {
 
     private static final int MAX_ENTRY_BYTES = 8 * 1024;
 
-    private final Store store;
     private final GroupsConfig config;
     private final Coordinator coordinator;
-    private final Map<String, Map<String, String>> committed = new ConcurrentHashMap<>();
+    private final LoggedMap<String, Map<String, String>> table;
 
-    /** As they will be once all that is appended has committed. */
-    private final Map<String, Map<String, String>> appended = new HashMap<>();
-
-    private final AtomicLong heapBytes = new AtomicLong();
-    private boolean leading;
-
-    GroupSettings(Store store, GroupsConfig config, Coordinator coordinator) {
-        this.store = store;
+    GroupSettings(WriteQueue writes, StateBudget budget, GroupsConfig config, Coordinator coordinator) {
         this.config = config;
         this.coordinator = coordinator;
-        store.stateBudget().register(StateBudget.Kind.GROUPS, heapBytes::get);
+        String whenFull = "As many groups have settings as max.groups allows, %d. Remove some, or raise that setting."
+                .formatted(config.maxGroups());
+        var definition = new LoggedMap.Definition(
+                "group-settings", EntryKind.GROUP_SETTINGS, MAX_ENTRY_BYTES, config.maxGroups(), whenFull);
+        table = new LoggedMap<>(writes, definition, new Layout()).countedIn(budget, StateBudget.Kind.GROUPS);
+    }
+
+    StateMachine table() {
+        return table;
+    }
+
+    /** A live view of the settings that have table.rows(). */
+    Map<String, Map<String, String>> byGroup() {
+        return table.rows();
     }
 
     @Override
@@ -95,7 +87,7 @@ final class GroupSettings implements Configurable, StateMachine {
 
     @Override
     public List<String> names() {
-        return committed.keySet().stream().sorted().toList();
+        return table.rows().keySet().stream().sorted().toList();
     }
 
     @Override
@@ -113,13 +105,13 @@ final class GroupSettings implements Configurable, StateMachine {
     }
 
     ShareRules shareRulesOf(String groupId) {
-        return ShareSettings.rulesOf(committed.getOrDefault(groupId, Map.of()), config);
+        return ShareSettings.rulesOf(table.rows().getOrDefault(groupId, Map.of()), config);
     }
 
     @Override
     public List<Setting> describe(String groupId) {
         checkId(groupId);
-        Map<String, String> own = committed.getOrDefault(groupId, Map.of());
+        Map<String, String> own = table.rows().getOrDefault(groupId, Map.of());
         return NAMES.stream()
                 .map(name -> Setting.builder(keyOf(name))
                         .from(Setting.Source.GROUP, name, own.get(name))
@@ -131,43 +123,19 @@ final class GroupSettings implements Configurable, StateMachine {
     @Override
     public CompletableFuture<?> alter(String groupId, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
         // Waiting for the coordinator keeps the loading of its classes off the writer thread.
-        return coordinator.ask(loaded -> Decision.submit(store, Frame.entryBytes(MAX_ENTRY_BYTES), frame -> {
-            checkId(groupId);
-            Map<String, String> settings = checked(change.apply(appended.getOrDefault(groupId, Map.of())));
-            if (!settings.isEmpty() && !appended.containsKey(groupId) && appended.size() >= config.maxGroups()) {
-                throw new PolicyViolationException(
-                        "As many groups have settings as max.groups allows, %d. Remove some, or raise that setting."
-                                .formatted(config.maxGroups()));
-            }
-            long growth = heapBytes(groupId, settings) - heapBytes(groupId, appended.getOrDefault(groupId, Map.of()));
-            store.stateBudget().require(StateBudget.Kind.GROUPS, growth);
-            if (!validateOnly) {
-                frame.add(
-                        EntryKind.GROUP_SETTINGS,
-                        0,
-                        0,
-                        new Encoder().putString(groupId).putStrings(settings).toBuffer());
-                frame.requireFlush();
-                put(appended, groupId, settings);
-                heapBytes.addAndGet(growth);
-            }
-            return settings;
-        }));
+        return coordinator.ask(loaded -> table.put(
+                groupId,
+                SettingsRowLayout.changeOfRow(present -> {
+                    checkId(groupId);
+                    return checked(change.apply(present));
+                }),
+                validateOnly));
     }
 
     private static void checkId(String groupId) {
-        if (groupId.isEmpty() || groupId.length() > GroupLimits.MAX_ID_CHARS) {
-            throw new InvalidRequestException("Name a group, in at most " + GroupLimits.MAX_ID_CHARS + " characters.");
+        if (groupId.isEmpty() || groupId.length() > GroupsConfig.MAX_ID_CHARS) {
+            throw new InvalidRequestException("Name a group, in at most " + GroupsConfig.MAX_ID_CHARS + " characters.");
         }
-    }
-
-    private static long heapBytes(String groupId, Map<String, String> settings) {
-        return settings.isEmpty()
-                ? 0
-                : GROUP_HEAP_BYTES
-                        + Stream.concat(Stream.of(groupId), settings.values().stream())
-                                .mapToLong(text -> StateBudget.textCost(text, 3))
-                                .sum();
     }
 
     /** Returns the settings in their standard spelling, which bounds their size. */
@@ -195,56 +163,13 @@ final class GroupSettings implements Configurable, StateMachine {
         return standard;
     }
 
-    @Override
-    public String name() {
-        return "group-settings";
-    }
-
-    @Override
-    public void apply(Entry entry) {
-        if (entry.kind() == EntryKind.GROUP_SETTINGS) {
-            read(entry.body());
-        }
-    }
-
-    private void read(Decoder in) {
-        String groupId = in.getString();
-        Map<String, String> settings = in.getStrings();
-        put(committed, groupId, settings);
-        if (leading) {
-            coordinator.tell(embedded -> embedded.groupConfigured(groupId, settings));
-        }
-    }
-
-    private static void put(Map<String, Map<String, String>> byGroup, String groupId, Map<String, String> settings) {
-        if (settings.isEmpty()) {
-            byGroup.remove(groupId);
-        } else {
-            byGroup.put(groupId, Collections.unmodifiableMap(settings));
-        }
-    }
-
-    @Override
-    public void lead() {
-        leading = true;
-        appended.clear();
-        appended.putAll(committed);
-        heapBytes.set(appended.entrySet().stream()
-                .mapToLong(group -> heapBytes(group.getKey(), group.getValue()))
-                .sum());
-        var existing = new HashMap<>(committed);
-        coordinator.tell(embedded -> existing.forEach(embedded::groupConfigured));
-    }
-
-    @Override
-    public void save(Encoder snapshot) {
-        committed.forEach((groupId, settings) -> snapshot.putString(groupId).putStrings(settings));
-    }
-
-    @Override
-    public void restore(Decoder snapshot) {
-        while (snapshot.hasMore()) {
-            read(snapshot);
+    private static final class Layout extends SettingsRowLayout {
+        @Override
+        public long heapBytes(String groupId, Map<String, String> settings) {
+            return GROUP_HEAP_BYTES
+                    + Stream.concat(Stream.of(groupId), settings.values().stream())
+                            .mapToLong(text -> StateBudget.textCost(text, 3))
+                            .sum();
         }
     }
 }

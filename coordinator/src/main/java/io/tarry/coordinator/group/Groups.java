@@ -3,9 +3,11 @@ package io.tarry.coordinator.group;
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.Configurable;
 import io.tarry.coordinator.share.Deliveries;
+import io.tarry.coordinator.share.Sessions;
 import io.tarry.coordinator.share.ShareRules;
 import io.tarry.store.Store;
 import io.tarry.store.memory.StateBudget;
+import java.util.List;
 
 /** The consumer groups of one broker. Create it before the broker starts, and close it before the broker. Thread-safe. */
 public final class Groups implements AutoCloseable {
@@ -18,28 +20,54 @@ public final class Groups implements AutoCloseable {
     private final ShareGroups shares;
     private final Deliveries deliveries;
 
-    public Groups(Broker broker, GroupsConfig config) {
+    /** The share sessions belong to the node. */
+    public Groups(Broker broker, GroupsConfig config, Sessions shareSessions) {
         Store store = broker.store();
         var records = new GroupRecords();
         var limits = new GroupLimits(
                 config, records, store.stateBudget(), broker.env().clock());
         var unsynced = new UnsyncedMembers(broker.env().clock());
         store.stateBudget().register(StateBudget.Kind.GROUPS, () -> records.heapBytes() + unsynced.heapBytes());
-        deliveries = new Deliveries(broker, config.value(ShareSettings.MAX_SESSIONS, Integer.class), this::rulesOf);
+        deliveries = new Deliveries(broker, shareSessions, this::rulesOf);
         coordinator = new Coordinator(
-                broker,
-                () -> new EmbeddedCoordinator(
-                        broker, config, records, limits, new SharePersister(broker.topics(), deliveries.partitions())));
+                broker.env().runner(), () -> newCoordinator(broker, config, records, limits), store::fail);
         shares = new ShareGroups(coordinator, limits);
         streams = new StreamsGroups(coordinator, limits, broker.topicAdmin());
         membership = new Membership(coordinator, limits, unsynced);
         offsets = new CommittedOffsets(coordinator, limits, broker.topics());
         admin = new GroupAdmin(coordinator);
-        settings = new GroupSettings(store, config, coordinator);
-        store.addStateMachine(new OutcomeWatcher(broker, records, coordinator));
-        store.addStateMachine(records);
-        store.addStateMachine(settings);
-        store.addStateMachine(new TopicWatcher(broker.topics(), coordinator));
+        settings = new GroupSettings(store, store.stateBudget(), config, coordinator);
+
+        var topicsVersion = new TopicsVersion();
+        List.of(records, settings.table(), topicsVersion).forEach(store::addStateMachine);
+        store.addLeaderListener(new CoordinatorFeed(
+                coordinator,
+                records,
+                settings,
+                broker.topics(),
+                topicsVersion,
+                broker.transactions().admission(),
+                store));
+    }
+
+    /** This loads many classes, so it runs on the coordinator's thread, after the start. */
+    private EmbeddedCoordinator newCoordinator(
+            Broker broker, GroupsConfig config, GroupRecords records, GroupLimits limits) {
+        var writer = new GroupLogWriter(
+                broker.store(),
+                broker.topicSettings(),
+                broker.transactions().admission(),
+                records,
+                limits,
+                config.forCoordinator().offsetCommitTimeoutMs());
+        return new EmbeddedCoordinator(
+                broker.config().nodeId(),
+                broker.env(),
+                config,
+                writer,
+                new SharePersister(broker.topics(), deliveries.partitions()),
+                broker.access().acls().authorizer(),
+                broker.store()::fail);
     }
 
     /** Loads the groups in the background, once the broker has started. Requests that come sooner wait for that. */

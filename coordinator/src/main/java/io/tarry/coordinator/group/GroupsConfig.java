@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * has many that would do nothing. Thread-safe.
  */
 public final class GroupsConfig {
+    /** The longest group id, and the longest of the names that a member gives. */
+    static final int MAX_ID_CHARS = 1024;
+
     private static final String MAX_GROUPS = "max.groups";
     private static final String MAX_STATE_BYTES = "group.state.max.bytes";
     private static final String MIN_SESSION = "group.min.session.timeout.ms";
@@ -208,6 +211,10 @@ public final class GroupsConfig {
 
     int maxGroups() {
         return value(MAX_GROUPS, Integer.class);
+    }
+
+    public int maxShareSessions() {
+        return value(ShareSettings.MAX_SESSIONS, Integer.class);
     }
 
     long maxStateBytes() {

@@ -1,6 +1,5 @@
 package io.tarry.coordinator.share;
 
-import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.txn.Aborts;
 import io.tarry.store.file.DamagedFileException;
@@ -8,13 +7,14 @@ import io.tarry.store.file.Lease;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.queue.Batches;
 import io.tarry.store.queue.ConsumeQueue;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a partition's batches by offset, quickest if they are asked for in order. The queues must be pinned. */
 final class BatchCursor {
-    private final Broker broker;
+    private final StoreReader store;
     private final Partition partition;
     private final boolean committedOnly;
     private final @Nullable ConsumeQueue queue;
@@ -22,20 +22,17 @@ final class BatchCursor {
     private long slot = -1;
     private long end = -1;
 
-    BatchCursor(Broker broker, Partition partition, boolean committedOnly) {
-        this.broker = broker;
+    BatchCursor(StoreReader store, Partition partition, boolean committedOnly) {
+        this.store = store;
         this.partition = partition;
         this.committedOnly = committedOnly;
-        queue = broker.store().queues().find(partition.topic().number(), partition.index());
-        aborts = new Aborts(broker.store());
+        queue = store.queues().find(partition.topic().number(), partition.index());
+        aborts = new Aborts(store);
     }
 
     /** Touches no file. */
-    boolean mayWaitFor(long offset) {
-        return queue != null
-                && slot < 0
-                && !queue.isRecent(
-                        offset, broker.store().log(), broker.env().clock().wallMs());
+    boolean mayWaitFor(long offset, long nowMs) {
+        return queue != null && slot < 0 && !queue.isRecent(offset, store.log(), nowMs);
     }
 
     /**
@@ -58,7 +55,7 @@ final class BatchCursor {
             return null;
         }
         end = queue.lastOffset(slot) + 1;
-        CommitLog log = broker.store().log();
+        CommitLog log = store.log();
         ByteBuffer batch = verify
                 ? Batches.readAlone(log, queue, slot, lease)
                 : log.read(queue.position(slot), queue.bytes(slot), lease);

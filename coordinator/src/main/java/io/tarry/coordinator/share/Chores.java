@@ -2,12 +2,15 @@ package io.tarry.coordinator.share;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.Broker;
+import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.topic.Partition;
+import io.tarry.store.InternalErrors;
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -24,17 +27,30 @@ final class Chores extends Agent {
     private static final long ROUND_NS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final String BY_DURATION = "by_duration:";
 
-    private final Broker broker;
     private final SharePartitions partitions;
     private final Function<String, ShareRules> rulesOfGroup;
     private final DeadLetters deadLetters;
+    private final OffsetLookup offsets;
+    private final Executor readers;
+    private final Clock delayClock;
+    private final InternalErrors errors;
     private volatile boolean needed;
 
-    Chores(Broker broker, SharePartitions partitions, Function<String, ShareRules> rulesOfGroup) {
-        this.broker = broker;
+    Chores(
+            SharePartitions partitions,
+            DeadLetters deadLetters,
+            Function<String, ShareRules> rulesOfGroup,
+            OffsetLookup offsets,
+            Executor readers,
+            Clock delayClock,
+            InternalErrors errors) {
         this.partitions = partitions;
+        this.deadLetters = deadLetters;
         this.rulesOfGroup = rulesOfGroup;
-        this.deadLetters = new DeadLetters(broker, partitions);
+        this.offsets = offsets;
+        this.readers = readers;
+        this.delayClock = delayClock;
+        this.errors = errors;
     }
 
     /** A broker with no share group never wakes for this. */
@@ -55,7 +71,7 @@ final class Chores extends Agent {
     void open(SharePartition share, ShareRules rules) {
         run(
                 share,
-                () -> CompletableFuture.supplyAsync(() -> startOffset(share.partition(), rules), broker.readers())
+                () -> CompletableFuture.supplyAsync(() -> startOffset(share.partition(), rules), readers)
                         .thenCompose(offset -> partitions.write(share, 0, () -> share.startAt(offset)))
                         .thenApply(committed -> {
                             share.open();
@@ -69,14 +85,14 @@ final class Chores extends Agent {
             return rules.offsetReset().equals("earliest") ? partition.startOffset() : endOffset;
         }
         Duration age = Duration.parse(rules.offsetReset().substring(BY_DURATION.length()));
-        long nowMs = broker.delayClock().wallMs();
+        long nowMs = delayClock.wallMs();
         long sinceMs = age.compareTo(Duration.ofMillis(nowMs)) > 0 ? 0 : nowMs - age.toMillis();
-        long found = broker.offsets().firstAtOrAfter(partition, sinceMs).offset();
+        long found = offsets.firstAtOrAfter(partition, sinceMs).offset();
         return found < 0 ? endOffset : found;
     }
 
     private void tend(SharePartition share) {
-        long nowNs = broker.env().clock().monotonicNs();
+        long nowNs = delayClock.monotonicNs();
         Predicate<Run> expired = run -> requireNonNull(run.lock()).expiresAtNs() - nowNs <= 0;
         if (!share.holds(expired) && !share.hasSkipped() && share.firstDead(1).isEmpty()) {
             return;
@@ -86,7 +102,7 @@ final class Chores extends Agent {
                 share,
                 () -> writeIf(share.holds(expired), share, () -> share.reclaim(expired, /* backsOff= */ true, rules))
                         .thenCompose(done -> writeIf(share.hasSkipped(), share, share::takeSkipped))
-                        .thenComposeAsync(done -> deadLetters.sendSome(share, rules), broker.readers()));
+                        .thenComposeAsync(done -> deadLetters.sendSome(share, rules), readers));
     }
 
     private CompletableFuture<?> writeIf(boolean isNeeded, SharePartition share, Supplier<Collection<Run>> change) {
@@ -106,9 +122,7 @@ final class Chores extends Agent {
                     }
                 } else if (!(Errors.maybeUnwrapException(failure) instanceof ApiException)
                         && !(Errors.maybeUnwrapException(failure) instanceof RejectedExecutionException)) {
-                    broker.store()
-                            .internalErrors()
-                            .report("The upkeep of a share group", Errors.maybeUnwrapException(failure));
+                    errors.report("The upkeep of a share group", Errors.maybeUnwrapException(failure));
                 }
             });
         }

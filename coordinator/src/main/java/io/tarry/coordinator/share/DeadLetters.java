@@ -3,12 +3,14 @@ package io.tarry.coordinator.share;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.Broker;
+import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.browse.RecordPage;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
+import io.tarry.broker.topic.Topics;
 import io.tarry.store.Priority;
+import io.tarry.store.env.Clock;
 import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.Frame;
@@ -46,14 +48,20 @@ final class DeadLetters {
 
     private static final String HEADER_PREFIX = "__dlq.errors.";
 
-    private final Broker broker;
+    private final Topics topics;
+    private final RecordBrowser browser;
+    private final Clock delayClock;
+    private final int maxEntryBytes;
     private final SharePartitions partitions;
     private final ThrottledLog waitingLog;
 
-    DeadLetters(Broker broker, SharePartitions partitions) {
-        this.broker = broker;
+    DeadLetters(Topics topics, RecordBrowser browser, SharePartitions partitions, Clock delayClock, int maxEntryBytes) {
+        this.topics = topics;
+        this.browser = browser;
+        this.delayClock = delayClock;
+        this.maxEntryBytes = maxEntryBytes;
         this.partitions = partitions;
-        waitingLog = new ThrottledLog(LOG, broker.env().clock()::monotonicNs);
+        waitingLog = new ThrottledLog(LOG, delayClock::monotonicNs);
     }
 
     /** May wait for the disk. Completes with whether it finished any record. */
@@ -65,7 +73,7 @@ final class DeadLetters {
         if (rules.deadLetterTopic().isEmpty()) {
             return partitions.write(share, MAX_LETTERS, () -> share.bury(dead)).thenApply(done -> true);
         }
-        Topic topic = broker.topics().named(rules.deadLetterTopic());
+        Topic topic = topics.named(rules.deadLetterTopic());
         if (topic == null
                 || !topic.policy().takesDeadLetters()
                 || topic.policy().cleanup().compacts()) {
@@ -109,7 +117,7 @@ final class DeadLetters {
     /** Reads the first records of a run, and returns the offset up to which it has looked. */
     private long read(Partition partition, Run run, Map<Long, FoundRecord> into) {
         try {
-            RecordPage page = broker.browser().read(partition, run.first(), (int) Math.min(run.records(), MAX_LETTERS));
+            RecordPage page = browser.read(partition, run.first(), (int) Math.min(run.records(), MAX_LETTERS));
             page.records().forEach(record -> into.put(record.offset(), record));
             return Math.min(page.nextOffset(), run.end());
         } catch (DamagedFileException e) {
@@ -144,7 +152,7 @@ final class DeadLetters {
                         ? "Offset rejected by client."
                         : "Offset delivery count exceeded the threshold.");
 
-        long nowMs = broker.delayClock().wallMs();
+        long nowMs = delayClock.wallMs();
         var record = new SimpleRecord(
                 nowMs,
                 original == null ? null : original.key(),
@@ -153,8 +161,7 @@ final class DeadLetters {
         ByteBuffer batch = MemoryRecords.withRecords(target.compressionFor(CompressionType.NONE), record)
                 .buffer();
         Batch.stamp(batch, target.timestampType(), nowMs);
-        boolean fits = batch.limit()
-                        <= Math.min(target.maxBatchBytes(), broker.store().log().maxEntryBytes() - 2 * TARGET_BYTES)
+        boolean fits = batch.limit() <= Math.min(target.maxBatchBytes(), maxEntryBytes - 2 * TARGET_BYTES)
                 && headers.size() <= RecordCursor.MAX_HEADERS;
         return fits || original == null ? batch : letter(share, dead, null, target);
     }

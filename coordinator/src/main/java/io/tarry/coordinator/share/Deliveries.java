@@ -3,9 +3,11 @@ package io.tarry.coordinator.share;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.Broker;
-import io.tarry.broker.write.Decision;
+import io.tarry.broker.fetch.LongPoll;
+import io.tarry.store.Decision;
 import io.tarry.store.Priority;
 import io.tarry.store.env.Runner;
+import io.tarry.store.env.ThrottledLog;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +22,7 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.protocol.Errors;
+import org.slf4j.LoggerFactory;
 
 /** Serves the fetches and acknowledgements of share consumers. Create it before the broker starts. Thread-safe. */
 public final class Deliveries implements AutoCloseable {
@@ -36,24 +39,41 @@ public final class Deliveries implements AutoCloseable {
     private final SharePartitions partitions;
     private final Sessions sessions;
     private final Chores chores;
+    private final ShareMemory memory;
+    private final ThrottledLog damageLog;
     private volatile Runner.Running running = () -> {};
 
-    public Deliveries(Broker broker, int maxSessions, Function<String, ShareRules> rulesOfGroup) {
+    public Deliveries(Broker broker, Sessions sessions, Function<String, ShareRules> rulesOfGroup) {
         this.broker = broker;
         this.rulesOfGroup = rulesOfGroup;
         var log = new ShareLog();
-        var memory = new ShareMemory(broker.store().stateBudget());
-        partitions = new SharePartitions(broker, log, memory);
-        sessions = new Sessions(maxSessions, memory, this::lost);
-        chores = new Chores(broker, partitions, rulesOfGroup);
+        memory = new ShareMemory(broker.store().stateBudget());
+        partitions = new SharePartitions(
+                broker.store(), broker.leadership(), broker.topics(), broker.delayClock(), log, memory);
+        this.sessions = sessions;
+        damageLog = new ThrottledLog(
+                LoggerFactory.getLogger(Deliveries.class), broker.env().clock()::monotonicNs);
+        chores = new Chores(
+                partitions,
+                new DeadLetters(
+                        broker.topics(),
+                        broker.browser(),
+                        partitions,
+                        broker.delayClock(),
+                        broker.store().maxEntryBytes()),
+                rulesOfGroup,
+                broker.offsets(),
+                broker.readers(),
+                broker.delayClock(),
+                broker.store().metrics().internalErrors());
         broker.store().addStateMachine(log);
-        broker.store().addStateMachine(partitions);
+        broker.store().addLeaderListener(partitions);
     }
 
     /** Comes after the broker's start. */
     public void start() {
         running = broker.env().runner().start("share-chores", chores, broker.store()::fail);
-        broker.store().whenLeading(chores::wake);
+        broker.leadership().whenLeading(chores::wake);
     }
 
     public SharePartitions partitions() {
@@ -66,7 +86,7 @@ public final class Deliveries implements AutoCloseable {
             throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
         }
         ShareRules rules = rulesOfGroup.apply(request.groupId());
-        return broker.store().isLeading()
+        return broker.leadership().isLeading()
                 ? settle(request, sessions.resume(request), rules)
                 : notLeading(request, List.of(), rules);
     }
@@ -78,7 +98,7 @@ public final class Deliveries implements AutoCloseable {
             throw new InvalidRequestException(
                     "A request that opens a share session cannot acknowledge. Open it first.");
         }
-        if (!broker.store().isLeading()) {
+        if (!broker.leadership().isLeading()) {
             if (query.added()
                     .isEmpty()) { // Has the client name its partitions, so that it can be told where they are not.
                 throw Errors.SHARE_SESSION_NOT_FOUND.exception();
@@ -86,7 +106,9 @@ public final class Deliveries implements AutoCloseable {
             return notLeading(request, query.added(), rules);
         }
         chores.ensureRounds();
-        Session session = request.opensSession() ? sessions.open(request, line.ended()) : sessions.resume(request);
+        Session session = request.opensSession()
+                ? sessions.open(request, line.ended(), memory, this::lost)
+                : sessions.resume(request);
         List<PartitionId> wanted = session.update(query);
         return settle(request, session, rules).thenCompose(answer -> {
             if (request.opensSession()) {
@@ -96,9 +118,20 @@ public final class Deliveries implements AutoCloseable {
             if (request.closesSession() || request.renews() || shares.isEmpty()) {
                 return completedFuture(answer);
             }
-            var haul = new Haul(broker, session, query, rules, answer);
-            return new PendingShareFetch(broker, haul, shares, query.maxWaitMs(), line.loop(), line.abandoned())
-                    .start()
+            var haul = new Haul(
+                    broker.storeReader(),
+                    broker.env().clock(),
+                    damageLog,
+                    broker.config().fetchMaxBytes(),
+                    session,
+                    query,
+                    rules,
+                    answer);
+            LongPoll<ShareAnswer> poll = broker.longPolls()
+                    .newPoll(new ShareFetchOperation(haul, shares, answer), query.maxWaitMs(), line.loop())
+                    .startOnLoop();
+            var unused = line.abandoned().thenRun(poll::abandon);
+            return poll.result()
                     .thenCompose(full -> confirmLeadership(request, answer))
                     .whenComplete((full, failure) -> {
                         if (failure != null) {
@@ -211,5 +244,6 @@ public final class Deliveries implements AutoCloseable {
     @Override
     public void close() {
         running.stop();
+        sessions.endAll();
     }
 }

@@ -1,29 +1,30 @@
 package io.tarry.coordinator.share;
 
-import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Partition;
-import io.tarry.store.Store;
+import io.tarry.store.env.Clock;
+import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.protocol.Errors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Gathers records for one fetch. It reads a batch first and then asks for its offsets, so no lock is held during a read,
  * and a worker that loses the race for a batch just goes on to the next. Used by one thread at a time.
  */
 final class Haul {
-    private static final Logger LOG = LoggerFactory.getLogger(Haul.class);
 
     /** Bounds the work of one fetch, and the slices in its answer. */
     private static final int MAX_BATCHES = 16 * 1024;
 
-    private final Broker broker;
+    private final StoreReader store;
+    private final Clock clock;
+    private final ThrottledLog damageLog;
+    private final int maxBytes;
     private final Session session;
     private final ShareQuery query;
     private final ShareRules rules;
@@ -33,8 +34,20 @@ final class Haul {
     private int batches;
     private boolean ended;
 
-    Haul(Broker broker, Session session, ShareQuery query, ShareRules rules, ShareAnswer answer) {
-        this.broker = broker;
+    /** {@code fetchMaxBytes} is the broker's limit on one answer. */
+    Haul(
+            StoreReader store,
+            Clock clock,
+            ThrottledLog damageLog,
+            int fetchMaxBytes,
+            Session session,
+            ShareQuery query,
+            ShareRules rules,
+            ShareAnswer answer) {
+        this.store = store;
+        this.clock = clock;
+        this.damageLog = damageLog;
+        this.maxBytes = Math.min(query.maxBytes(), fetchMaxBytes);
         this.session = session;
         this.query = query;
         this.rules = rules;
@@ -48,9 +61,9 @@ final class Haul {
 
     /** Acquires what it can. Returns false if it stopped where a read might have to wait for the disk. */
     boolean gather(Map<PartitionId, SharePartition> shares, boolean mayWait) {
-        var lock = new Run.Lock(
-                session.memberId(), broker.env().clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
-        try (Pin pin = broker.store().queues().pin()) {
+        var lock =
+                new Run.Lock(session.memberId(), clock.monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
+        try (Pin pin = store.queues().pin()) {
             for (Map.Entry<PartitionId, SharePartition> each : shares.entrySet()) {
                 SharePartition share = each.getValue();
                 try {
@@ -60,11 +73,8 @@ final class Haul {
                         return false;
                     }
                 } catch (DamagedFileException e) {
-                    LOG.error(
-                            "{} cannot be served: {}. {}",
-                            share.partition(),
-                            e.getMessage(),
-                            Store.repairAdvice(broker.store().folder()));
+                    damageLog.error(
+                            "{} cannot be served: {}. {}", share.partition(), e.getMessage(), store.repairAdvice());
                     failUnlessServed(answer.part(each.getKey()));
                 }
             }
@@ -89,11 +99,11 @@ final class Haul {
         long readableEnd = rules.committedOnly() ? partition.stableOffset() : partition.endOffset();
         share.skip(0, partition.startOffset());
         share.readyRetries();
-        var cursor = new BatchCursor(broker, partition, rules.committedOnly());
+        var cursor = new BatchCursor(store, partition, rules.committedOnly());
         for (long offset = share.firstAvailable(0, rules);
                 offset < readableEnd && !isFull();
                 offset = share.firstAvailable(cursor.end(), rules)) {
-            if (!mayWait && cursor.mayWaitFor(offset)) {
+            if (!mayWait && cursor.mayWaitFor(offset, clock.wallMs())) {
                 return false;
             }
             batches++;
@@ -101,9 +111,7 @@ final class Haul {
             // Retention may have taken the batch during the read, or the note that it was aborted.
             if (batch == null || cursor.end() <= partition.startOffset()) {
                 share.skip(offset, cursor.end());
-            } else if (records > 0
-                    && bytes + batch.limit()
-                            > Math.min(query.maxBytes(), broker.config().fetchMaxBytes())) {
+            } else if (records > 0 && bytes + batch.limit() > maxBytes) {
                 ended = true;
             } else {
                 share.skip(offset, Batch.baseOffset(batch, 0));

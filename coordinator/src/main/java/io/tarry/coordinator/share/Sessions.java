@@ -11,27 +11,30 @@ import org.apache.kafka.common.errors.ShareSessionLimitReachedException;
 import org.apache.kafka.common.protocol.Errors;
 
 /** The open share sessions. One ends when its member closes it, or with the connection that opened it. Thread-safe. */
-final class Sessions {
+public final class Sessions {
     private record Member(String groupId, String memberId) {}
 
-    private record Open(Session session, CompletionStage<?> connection) {}
+    private record Open(Session session, CompletionStage<?> connection, Consumer<Session> onLost) {}
 
     private final int maxSessions;
-    private final ShareMemory memory;
-    private final Consumer<Session> onLost;
+
     private final Map<Member, Open> byMember = new HashMap<>();
 
     /** Each is watched once, however many sessions come and go on it. */
     private final Set<CompletionStage<?>> connections = new HashSet<>();
 
-    Sessions(int maxSessions, ShareMemory memory, Consumer<Session> onLost) {
-        this.memory = memory;
+    public Sessions(int maxSessions) {
         this.maxSessions = maxSessions;
-        this.onLost = onLost;
     }
 
-    /** @param connection completes when the client has gone */
-    synchronized Session open(ShareRequest request, CompletionStage<?> connection) {
+    /**
+     * Opens the member's session, or starts it again.
+     *
+     * @param connection completes when the client has gone
+     * @param onLost hears of the session if that happens while it is open
+     */
+    synchronized Session open(
+            ShareRequest request, CompletionStage<?> connection, ShareMemory memory, Consumer<Session> onLost) {
         var member = new Member(request.groupId(), request.memberId());
         Open before = byMember.get(member);
         if (before == null && byMember.size() >= maxSessions) {
@@ -42,9 +45,10 @@ final class Sessions {
         Session session =
                 before == null ? new Session(request.groupId(), request.memberId(), memory) : before.session();
         session.restart();
-        byMember.put(member, new Open(session, connection));
+        byMember.put(member, new Open(session, connection, onLost));
         if (connections.add(connection)) {
-            var unused = connection.thenRun(() -> removeAllOn(connection).forEach(onLost));
+            var unused = connection.thenRun(
+                    () -> removeAllOn(connection).forEach(lost -> lost.onLost().accept(lost.session())));
         }
         return session;
     }
@@ -64,14 +68,21 @@ final class Sessions {
         return open.session();
     }
 
-    private synchronized List<Session> removeAllOn(CompletionStage<?> connection) {
+    private synchronized List<Open> removeAllOn(CompletionStage<?> connection) {
         connections.remove(connection);
-        List<Session> lost = byMember.values().stream()
+        List<Open> lost = byMember.values().stream()
                 .filter(open -> open.connection().equals(connection))
-                .map(Open::session)
                 .toList();
-        lost.forEach(session -> byMember.remove(new Member(session.groupId(), session.memberId())));
-        lost.forEach(Session::close);
+        for (Open open : lost) {
+            byMember.remove(new Member(open.session().groupId(), open.session().memberId()));
+            open.session().close();
+        }
         return lost;
+    }
+
+    /** Ends every session, because the log has closed and its locks are gone. The members open new ones at the next leader. */
+    synchronized void endAll() {
+        byMember.values().forEach(open -> open.session().close());
+        byMember.clear();
     }
 }

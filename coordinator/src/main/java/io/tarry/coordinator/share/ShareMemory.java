@@ -2,6 +2,7 @@ package io.tarry.coordinator.share;
 
 import io.tarry.store.memory.StateBudget;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.errors.ApiException;
 
 /** Counts the heap of share partitions, of their unfinished records and of share sessions. Thread-safe. */
 final class ShareMemory {

@@ -1,12 +1,13 @@
 package io.tarry.coordinator.share;
 
-import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Partition;
-import io.tarry.broker.write.Decision;
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.Decision;
+import io.tarry.store.LeaderListener;
+import io.tarry.store.LeaderState;
 import io.tarry.store.Priority;
-import io.tarry.store.StateMachine;
-import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
+import io.tarry.store.WriteQueue;
+import io.tarry.store.env.Clock;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameBuilder;
@@ -19,32 +20,45 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidRecordStateException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Makes, resets and removes the leader's share partitions, and writes their changes. Thread-safe. */
-public final class SharePartitions implements StateMachine {
+public final class SharePartitions implements LeaderListener {
     /** Over all groups. */
     static final int MAX_PARTITIONS = 100_000;
 
-    private final Broker broker;
+    private final WriteQueue writes;
+    private final LeaderState leadership;
+    private final Topics topics;
+    private final Clock delayClock;
     private final ShareLog log;
     private final ShareMemory memory;
 
     /** Changed only on the writer thread, and empty on a follower. */
     private final Map<ShareKey, SharePartition> live = new ConcurrentHashMap<>();
 
-    SharePartitions(Broker broker, ShareLog log, ShareMemory memory) {
+    SharePartitions(
+            WriteQueue writes,
+            LeaderState leadership,
+            Topics topics,
+            Clock delayClock,
+            ShareLog log,
+            ShareMemory memory) {
         this.memory = memory;
-        this.broker = broker;
+        this.writes = writes;
+        this.leadership = leadership;
+        this.topics = topics;
+        this.delayClock = delayClock;
         this.log = log;
     }
 
     /** Starts a group afresh at these offsets. {@link ShareProgress#NOT_STARTED} leaves alone a partition that it already has. */
     public CompletableFuture<?> reset(String groupId, Map<Partition, Long> startOffsets) {
-        return Decision.submit(broker.store(), ShareLog.resetBytes(groupId, startOffsets.size()), frame -> {
+        return Decision.submit(writes, ShareLog.resetBytes(groupId, startOffsets.size()), frame -> {
             var changes = new LinkedHashMap<>(startOffsets);
             changes.entrySet()
                     .removeIf(each -> !each.getKey().acceptsWrites()
@@ -66,7 +80,7 @@ public final class SharePartitions implements StateMachine {
     }
 
     public CompletableFuture<?> remove(String groupId, Collection<Partition> partitions) {
-        return Decision.submit(broker.store(), ShareLog.resetBytes(groupId, partitions.size()), frame -> {
+        return Decision.submit(writes, ShareLog.resetBytes(groupId, partitions.size()), frame -> {
             ShareLog.addRemoval(frame, groupId, partitions);
             partitions.forEach(partition -> retire(ShareKey.of(groupId, partition)));
             return partitions;
@@ -91,10 +105,10 @@ public final class SharePartitions implements StateMachine {
 
     /** Throws an {@link ApiException} if this node does not serve it, or the sender may not read it. */
     SharePartition get(ShareRequest request, PartitionId id) {
-        if (!broker.store().isLeading()) {
+        if (!leadership.isLeading()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
         }
-        Partition partition = broker.topics().partition(id.topicId(), id.index());
+        Partition partition = topics.partition(id.topicId(), id.index());
         if (!request.rights().allowOnTopic(AclOperation.READ, partition.topic().name())) {
             throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
         }
@@ -119,7 +133,7 @@ public final class SharePartitions implements StateMachine {
             int maxRuns,
             Function<FrameBuilder, Collection<Run>> change) {
         int maxBytes = otherBytes + ShareLog.progressBytes(share.key().groupId(), maxRuns);
-        return Decision.submitQuick(broker.store(), priority, () -> maxBytes, frame -> {
+        return Decision.submitQuick(writes, priority, () -> maxBytes, frame -> {
             if (share.isRetired() || !share.partition().acceptsWrites()) {
                 throw new InvalidRecordStateException("The topic or the group's offsets have been deleted or reset.");
             }
@@ -135,8 +149,7 @@ public final class SharePartitions implements StateMachine {
     }
 
     private void create(ShareKey key, Partition partition, ShareProgress progress) {
-        SharePartition replaced =
-                live.put(key, new SharePartition(key, partition, progress, broker.delayClock(), memory));
+        SharePartition replaced = live.put(key, new SharePartition(key, partition, progress, delayClock, memory));
         if (replaced != null) {
             replaced.retire();
         }
@@ -150,14 +163,9 @@ public final class SharePartitions implements StateMachine {
     }
 
     @Override
-    public String name() {
-        return "share-locks";
-    }
-
-    @Override
-    public void lead() {
+    public void leadershipBegan() {
         log.partitions().forEach((key, progress) -> {
-            Partition partition = broker.topics().find(key.topicNumber(), key.index());
+            Partition partition = topics.find(key.topicNumber(), key.index());
             if (partition != null) {
                 create(key, partition, progress);
             }
@@ -165,18 +173,11 @@ public final class SharePartitions implements StateMachine {
     }
 
     @Override
-    public void apply(Entry entry) {
+    public void committed(Entry entry) {
         if (entry.kind() == EntryKind.TOPIC_DELETED) {
             live.keySet().stream()
                     .filter(key -> key.topicNumber() == entry.topic())
                     .forEach(this::retire);
         }
     }
-
-    /** Locks end with the term, so there is nothing to save. */
-    @Override
-    public void save(Encoder snapshot) {}
-
-    @Override
-    public void restore(Decoder snapshot) {}
 }

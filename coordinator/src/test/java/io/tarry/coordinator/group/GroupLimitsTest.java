@@ -61,7 +61,7 @@ class GroupLimitsTest {
     void oversizedNamesSubscriptionsAndPatternsMakeNoGroup() {
         try (var node = new Node(folder)) {
             Membership membership = node.groups().membership();
-            String tooLong = "x".repeat(GroupLimits.MAX_ID_CHARS + 1);
+            String tooLong = "x".repeat(GroupsConfig.MAX_ID_CHARS + 1);
 
             assertThatThrownBy(() -> get(membership.join(CALLER, join(tooLong, 0))))
                     .isInstanceOf(InvalidGroupIdException.class);

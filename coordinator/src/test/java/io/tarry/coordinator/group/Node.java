@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.topic.NewTopic;
 import io.tarry.broker.txn.Transactions;
+import io.tarry.coordinator.share.Sessions;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
@@ -66,13 +68,15 @@ final class Node implements AutoCloseable {
     private void open() {
         broker = new Broker(
                 folder,
-                new BrokerConfig(settings),
-                new Environment(
-                        clock(),
-                        disk(),
-                        runner(),
-                        new HeapLimits(Long.parseLong(settings.getOrDefault(HEAP, "" + (4L << 30))))));
-        groups = new Groups(broker, new GroupsConfig(settings));
+                new NodeResources(
+                        new BrokerConfig(settings),
+                        new Environment(
+                                clock(),
+                                disk(),
+                                runner(),
+                                new HeapLimits(Long.parseLong(settings.getOrDefault(HEAP, "" + (4L << 30)))))));
+        var config = new GroupsConfig(settings);
+        groups = new Groups(broker, config, new Sessions(config.maxShareSessions()));
         broker.start();
     }
 

@@ -8,8 +8,11 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.node.NodeResources;
+import io.tarry.broker.node.ShardHandle;
 import io.tarry.coordinator.group.Groups;
 import io.tarry.coordinator.group.GroupsConfig;
+import io.tarry.coordinator.share.Sessions;
 import io.tarry.protocol.Traffic;
 import io.tarry.protocol.login.Entrance;
 import io.tarry.store.env.Environment;
@@ -33,18 +36,23 @@ public final class HttpFuzz {
             Path folder = Files.createTempDirectory("tarry-fuzz");
             var config = new BrokerConfig(
                     Map.of("log.segment.bytes", "1048576", "max.partitions", "100", "log.retention.ms", "1000"));
-            var broker = new Broker(folder, config, Environment.system());
-            var groups = new Groups(broker, new GroupsConfig(Map.of()));
+            var node = new NodeResources(config, Environment.system());
+            var broker = new Broker(folder, node);
+            var groups = new Groups(broker, new GroupsConfig(Map.of()), new Sessions(1));
             broker.start();
             groups.start();
             broker.topicAdmin().createOnDemand("t").join();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker, groups, folder)));
-            var services =
-                    new Services(broker, groups, new Traffic(), broker.env().clock());
+            var traffic = new Traffic();
+            var routes = new ShardRoutes(
+                    new Services(broker, groups, traffic, broker.env().clock()));
+            var shards = new ShardHandle<ShardRoutes.Source>();
+            shards.open(() -> routes);
+            var services = new NodeServices(node, traffic, broker.access()::view, shards);
             return Router.of(
                     services,
                     new Gate(List.of()),
-                    new Doorman(Entrance.OPEN, broker.access()),
+                    new Doorman(Entrance.OPEN, services.access()),
                     Runnable::run,
                     Runnable::run);
         } catch (IOException e) {

@@ -33,7 +33,7 @@ record DescribeClusterHandler(Broker broker) implements ApiHandler<DescribeClust
         }
         ClusterView cluster = ClusterView.of(broker.cluster(), request);
         var response = new DescribeClusterResponseData()
-                .setClusterId(broker.store().clusterId())
+                .setClusterId(broker.storeStatus().clusterId())
                 .setControllerId(cluster.leader().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()

@@ -8,7 +8,7 @@ import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.fetch.EpochEnd;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
-import io.tarry.broker.fetch.PendingFetch;
+import io.tarry.broker.fetch.LongPoll;
 import io.tarry.broker.txn.AbortedRange;
 import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.RecordSlices;
@@ -50,7 +50,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
         String rack = request.body().rackId();
         // A follower that has lost its leader would serve nothing new, and keep the client from looking elsewhere.
         boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
-        int preferredNode = takesFollower && broker.store().isLeading() ? followerIn(rack, request) : NO_NODE;
+        int preferredNode = takesFollower && broker.leadership().isLeading() ? followerIn(rack, request) : NO_NODE;
         FetchQuery query = toQuery(
                 request.body(),
                 request.version(),
@@ -58,7 +58,7 @@ record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
                 preferredNode != NO_NODE,
                 Throttle.limitFetch(
                         broker.access().quotas(), request, request.body().maxBytes()));
-        PendingFetch fetch;
+        LongPoll<FetchResult> fetch;
         try {
             fetch = broker.fetches().start(query, Checked.rightsOf(request), request.eventLoop());
         } catch (ApiException sessionError) {

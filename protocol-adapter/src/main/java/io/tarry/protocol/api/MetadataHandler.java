@@ -149,7 +149,7 @@ record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData>
         }
         ClusterView cluster = ClusterView.of(broker.cluster(), request);
         var response = new MetadataResponseData()
-                .setClusterId(broker.store().clusterId())
+                .setClusterId(broker.storeStatus().clusterId())
                 .setControllerId(cluster.leader().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()

@@ -1,8 +1,9 @@
 package io.tarry.protocol.login;
 
 import io.netty.channel.Channel;
-import io.tarry.broker.access.Users;
+import io.tarry.broker.access.UserCredentials;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 
 /** How the clients of one listener get in. The defaults let in anyone, as {@code User:ANONYMOUS}. Thread-safe. */
@@ -10,7 +11,7 @@ public interface Entrance {
     Entrance OPEN = new Entrance() {};
 
     /** Prepares a channel that has no handler yet. */
-    default Session open(Channel channel, Users users) {
+    default Session open(Channel channel, Supplier<UserCredentials> users) {
         return Session.ANONYMOUS;
     }
 
@@ -42,7 +43,7 @@ public interface Entrance {
      *
      * @param authorization the header of that name, or empty
      */
-    default Optional<KafkaPrincipal> identify(Channel channel, String authorization, Users users) {
+    default Optional<KafkaPrincipal> identify(Channel channel, String authorization, UserCredentials users) {
         return Optional.of(KafkaPrincipal.ANONYMOUS);
     }
 }

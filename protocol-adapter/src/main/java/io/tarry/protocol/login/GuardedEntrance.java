@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.handler.ssl.SslHandler;
-import io.tarry.broker.access.Users;
+import io.tarry.broker.access.UserCredentials;
 import io.tarry.protocol.net.BadInputException;
 import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
@@ -33,7 +33,7 @@ final class GuardedEntrance implements Entrance {
     }
 
     @Override
-    public Session open(Channel channel, Users users) {
+    public Session open(Channel channel, Supplier<UserCredentials> users) {
         SSLEngine engine = tls == null ? null : encrypt(channel, tls.newEngine());
         return mechanisms == null
                 ? new TlsSession(requireNonNull(tls), requireNonNull(engine))
@@ -80,7 +80,7 @@ final class GuardedEntrance implements Entrance {
     }
 
     @Override
-    public Optional<KafkaPrincipal> identify(Channel channel, String authorization, Users users) {
+    public Optional<KafkaPrincipal> identify(Channel channel, String authorization, UserCredentials users) {
         if (mechanisms != null) {
             return mechanisms
                     .userOf(authorization, users)

@@ -3,7 +3,7 @@ package io.tarry.protocol.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.access.Users;
+import io.tarry.broker.access.UserCredentials;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.List;
@@ -41,7 +41,7 @@ final class Mechanisms {
     }
 
     /** For one login by one of the {@link #names}. */
-    SaslServer newServer(String name, Users users) {
+    SaslServer newServer(String name, UserCredentials users) {
         var answers = new Answers(users, tokens);
         try {
             return switch (name) {
@@ -55,7 +55,7 @@ final class Mechanisms {
     }
 
     /** The name that an HTTP Authorization header proves. */
-    Optional<String> userOf(String authorization, Users users) {
+    Optional<String> userOf(String authorization, UserCredentials users) {
         String[] schemeAndProof = authorization.split(" +", 2);
         String proof = schemeAndProof[schemeAndProof.length - 1];
         if (tokens != null && schemeAndProof[0].equalsIgnoreCase("Bearer")) {
@@ -73,7 +73,7 @@ final class Mechanisms {
     }
 
     /** Answers the questions of Kafka's servers. One about an extension is left open, which grants nothing. */
-    private record Answers(Users users, @Nullable Tokens tokens) implements AuthenticateCallbackHandler {
+    private record Answers(UserCredentials users, @Nullable Tokens tokens) implements AuthenticateCallbackHandler {
         @Override
         public void handle(Callback[] questions) {
             String name = questions[0] instanceof NameCallback asked ? asked.getDefaultName() : "";

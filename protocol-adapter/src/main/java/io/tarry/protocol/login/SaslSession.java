@@ -2,13 +2,14 @@ package io.tarry.protocol.login;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.access.Users;
+import io.tarry.broker.access.UserCredentials;
 import io.tarry.protocol.net.BadInputException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import javax.security.sasl.SaslException;
 import javax.security.sasl.SaslServer;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
@@ -24,7 +25,9 @@ final class SaslSession implements Session {
             "Authentication failed: the name, password or token is wrong, or it has expired.";
 
     private final Mechanisms mechanisms;
-    private final Users users;
+    /** A connection can outlive the log whose users it first logged in with. */
+    private final Supplier<UserCredentials> users;
+
     private final SecurityConfig config;
     private final Executor threads;
 
@@ -38,7 +41,7 @@ final class SaslSession implements Session {
     /** Null unless a login is under way. */
     private @Nullable SaslServer login;
 
-    SaslSession(Mechanisms mechanisms, Users users, SecurityConfig config, Executor threads) {
+    SaslSession(Mechanisms mechanisms, Supplier<UserCredentials> users, SecurityConfig config, Executor threads) {
         this.mechanisms = mechanisms;
         this.users = users;
         this.config = config;
@@ -106,7 +109,7 @@ final class SaslSession implements Session {
         }
         mechanism = wanted;
         bareTokens = version == 0;
-        login = mechanisms.newServer(wanted, users);
+        login = mechanisms.newServer(wanted, users.get());
         return answer;
     }
 

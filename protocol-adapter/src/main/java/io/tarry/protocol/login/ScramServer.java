@@ -2,7 +2,7 @@ package io.tarry.protocol.login;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.access.Users;
+import io.tarry.broker.access.UserCredentials;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class ScramServer implements SaslServer {
     private final ScramMechanism mechanism;
     private final ScramFormatter formatter;
-    private final Users users;
+    private final UserCredentials users;
     private @Nullable Challenge challenge;
     private boolean complete;
 
     private record Challenge(
             ClientFirstMessage asked, ServerFirstMessage answered, String user, ScramCredential credential) {}
 
-    ScramServer(ScramMechanism mechanism, Users users) throws NoSuchAlgorithmException {
+    ScramServer(ScramMechanism mechanism, UserCredentials users) throws NoSuchAlgorithmException {
         this.mechanism = mechanism;
         this.formatter = new ScramFormatter(mechanism);
         this.users = users;

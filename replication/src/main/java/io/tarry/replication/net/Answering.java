@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.apache.kafka.common.errors.ApiException;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the calls that come on one connection. Owned by its event loop. */
@@ -81,7 +82,8 @@ final class Answering extends SimpleChannelInboundHandler<Envelope> {
             Envelope.write(channel, Kind.ANSWER, callId, body);
         } else {
             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-            if (!(cause instanceof IOException)) { // The caller reports the others, which are ordinary refusals.
+            if (!(cause instanceof IOException
+                    || cause instanceof ApiException)) { // The caller reports the others, which are ordinary refusals.
                 failures.error("A call from {} failed unexpectedly.", channel.remoteAddress(), cause);
             }
             Envelope.write(

@@ -2,6 +2,7 @@ package io.tarry.replication.raft;
 
 import com.alipay.sofa.jraft.entity.LogId;
 import io.netty.buffer.ByteBuf;
+import io.tarry.replication.net.Kind;
 import io.tarry.store.Replica;
 import io.tarry.store.log.PlacedFrame;
 import java.io.IOException;

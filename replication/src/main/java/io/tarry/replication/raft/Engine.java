@@ -20,11 +20,13 @@ import com.alipay.sofa.jraft.storage.LogStorage;
 import com.alipay.sofa.jraft.storage.RaftMetaStorage;
 import com.alipay.sofa.jraft.storage.SnapshotStorage;
 import com.alipay.sofa.jraft.storage.snapshot.SnapshotReader;
+import io.tarry.replication.net.Kind;
 import io.tarry.replication.net.Member;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.Session;
+import io.tarry.store.LeaderState;
 import io.tarry.store.Replica;
-import io.tarry.store.Store;
+import io.tarry.store.StoreStatus;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Runner;
 import io.tarry.store.log.LogMark;
@@ -35,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,7 +54,9 @@ public final class Engine implements AutoCloseable {
     private static final int QUEUE_ENTRIES = 4096;
     private static final long DISK_PATIENCE_MS = 15_000;
 
-    private final Store store;
+    private final StoreStatus store;
+    private final LeaderState leadership;
+    private final Consumer<Throwable> onFailure;
     private final Replica replica;
     private final Lineups lineups;
     private final Peers peers;
@@ -65,20 +70,24 @@ public final class Engine implements AutoCloseable {
     /** {@code onDeposed} hears, on any thread, that the node has led and no longer does. */
     public Engine(
             Member self,
-            Store store,
+            StoreStatus store,
+            LeaderState leadership,
             Replica replica,
             Lineups lineups,
             Peers peers,
             Runner runner,
-            Runnable onDeposed) {
+            Runnable onDeposed,
+            Consumer<Throwable> onFailure) {
         this.self = self;
         this.store = store;
+        this.leadership = leadership;
+        this.onFailure = onFailure;
         this.replica = replica;
         this.lineups = lineups;
         this.peers = peers;
         this.onDeposed = onDeposed;
         this.elections = runner.pool("cluster-elections", 1);
-        this.log = new RaftLog(replica, lineups, store::fail);
+        this.log = new RaftLog(replica, lineups, onFailure::accept);
         this.outbound = new Outbound(peers, replica, lineups, elections);
         this.node = new NodeImpl(GROUP, Lineup.peerOf(self));
     }
@@ -159,7 +168,7 @@ public final class Engine implements AutoCloseable {
         Status status = outcome.join(); // It ends when the change does, or the term.
         if (node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_PATIENCE_MS)) {
             replica.resume();
-            await(store.commitEmptyFrame());
+            await(replica.commitEmptyFrame());
         } else {
             depose();
         }
@@ -242,8 +251,8 @@ public final class Engine implements AutoCloseable {
                 if (!log.hasLed() && log.awaitStored(node.getLastLogIndex(), DISK_PATIENCE_MS) && log.takeOver(term)) {
                     LOG.info("This node leads the cluster, in term {}.", term);
                     // The engine tells followers only of the commit of an ordinary frame.
-                    store.whenLeading(() -> {
-                        var unused = store.commitEmptyFrame();
+                    leadership.whenLeading(() -> {
+                        var unused = replica.commitEmptyFrame();
                     });
                     return;
                 }
@@ -284,7 +293,7 @@ public final class Engine implements AutoCloseable {
             if (log.hasLed()) {
                 depose();
             } else {
-                store.fail(error);
+                onFailure.accept(error);
             }
         }
     }

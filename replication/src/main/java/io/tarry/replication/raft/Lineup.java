@@ -9,6 +9,7 @@ import com.alipay.sofa.jraft.entity.PeerId;
 import io.tarry.replication.net.Member;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.EntryKind;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;

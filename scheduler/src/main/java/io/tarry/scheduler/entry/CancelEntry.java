@@ -2,6 +2,7 @@ package io.tarry.scheduler.entry;
 
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;

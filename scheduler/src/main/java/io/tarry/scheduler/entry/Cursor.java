@@ -3,6 +3,7 @@ package io.tarry.scheduler.entry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.EntryKind;
 
 /**
  * A claim of progress: of the timers up to an arrival, all that sort up to a point are done. It is written in the same

@@ -8,6 +8,7 @@ import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.Lease;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.Entry;
+import io.tarry.store.log.EntryKind;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.record.internal.CompressionType;
@@ -30,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record TimerEntry(ByteBuffer body) {
     public static final int FIXED_BYTES = 48;
+
+    /** The most that an entry grows by when it is released alone: three headers, a batch's header and a cursor. */
+    public static final int MAX_RELEASE_GROWTH_BYTES = 256;
 
     private static final int OFFSET_AT = 0;
     private static final int ARRIVAL_AT = 8;

@@ -3,15 +3,14 @@ package io.tarry.scheduler.index;
 import io.tarry.store.Chore;
 import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
-import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.NoRoomException;
+import io.tarry.store.sorted.RunFile;
+import io.tarry.store.sorted.RunSet;
+import io.tarry.store.sorted.SweepSchedule;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
@@ -35,9 +33,6 @@ import org.slf4j.LoggerFactory;
 public final class DueIndex implements AutoCloseable {
     public static final int HEAP_TIMERS = 32 * 1024;
 
-    /** How long after a failure {@link #mergeSome} tries again to write a run. */
-    public static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
-
     private static final Logger LOG = LoggerFactory.getLogger(DueIndex.class);
     private static final int HEAP_BYTES_PER_TIMER = 52 + Timer.BYTES;
     private static final int FAN_IN = 8;
@@ -49,26 +44,20 @@ public final class DueIndex implements AutoCloseable {
     private final Path folder;
     private final int heapTimers;
     private final long maxHeapTimers;
-    private final Clock clock;
-    private final ThrottledLog writeFailures;
+
     private final PriorityQueue<Timer> heap = new PriorityQueue<>();
     private final PriorityQueue<RunReader> runs = new PriorityQueue<>(RunReader.BY_HEAD);
     /** A sweep has a place of its own beside the tiers. */
     private final Map<Integer, Merge> mergeByTier = new TreeMap<>();
 
-    /** Runs that are no longer needed, except by the last checkpoint. */
-    private final List<RunFile> retired = new ArrayList<>();
+    private final RunSet<RunReader> runSet;
 
     /** Above {@link #heapTimers} while runs cannot be written. */
     private int spillAtTimers;
 
-    private long spillFailedNs;
-    private long nextRunId;
-
     public DueIndex(Environment env, Path folder, int heapTimers) {
         this.disk = env.disk();
-        this.clock = env.clock();
-        this.writeFailures = new ThrottledLog(LOG, clock::monotonicNs);
+        this.runSet = new RunSet<>(env, folder, runs, RunReader.format(disk));
         this.maxHeapTimers = 2L * heapTimers + env.heap().unwrittenIndexBytes() / HEAP_BYTES_PER_TIMER;
         this.folder = folder;
         this.heapTimers = heapTimers;
@@ -84,10 +73,9 @@ public final class DueIndex implements AutoCloseable {
 
     private void trySpill() throws IOException {
         spillAtTimers = heapTimers + (heap.isEmpty() || tryWriting(this::spill) ? 0 : heap.size());
-        spillFailedNs = clock.monotonicNs();
     }
 
-    /** Whether a run could not be written. The owner must then call {@link #mergeSome} again after {@link #RETRY_NS}. */
+    /** Whether a run could not be written. The owner must then call {@link #mergeSome} again after {@link RunSet#RETRY_NS}. */
     public boolean hasUnwrittenTimers() {
         return spillAtTimers > heapTimers;
     }
@@ -120,7 +108,7 @@ public final class DueIndex implements AutoCloseable {
         }
     }
 
-    private RunReader open(RunFile run, long fromIndex, Timer point) throws IOException {
+    private RunReader open(TimerRun run, long fromIndex, Timer point) throws IOException {
         var reader = new RunReader(disk, run, fromIndex);
         try {
             reader.skipTo(point);
@@ -170,15 +158,23 @@ public final class DueIndex implements AutoCloseable {
             }
             if (live <= SWEEP_SAMPLES / 2 && run.run().bytes() / 2 < freeBytes) {
                 return tryWriting(() -> mergeByTier.put(
-                        SWEEP_TIER, new Merge(disk, List.of(run), isLive, new RunWriter(disk, folder, nextRunId++))));
+                        SWEEP_TIER, new Merge(disk, List.of(run), isLive, new RunWriter(disk, runSet.newFile()))));
             }
         }
         return false;
     }
 
-    /** Whether a checkpoint would free files. */
-    public boolean hasRetiredFiles() {
-        return !retired.isEmpty();
+    /** Begins to sweep a run if a sweep is due and no merge is under way. Returns whether it has begun one. */
+    public boolean sweepIfDue(SweepSchedule sweeps, TimerFilter isLive, long freeBytes) throws IOException {
+        if (!sweeps.isDue()) {
+            return false;
+        }
+        sweeps.beginSearch();
+        boolean started = startSweep(isLive, freeBytes);
+        if (!started) {
+            sweeps.finish(runSet);
+        }
+        return started;
     }
 
     /** Returns timers whose release failed. It spills nothing, or each retry on a full disk would write them out again. */
@@ -210,7 +206,7 @@ public final class DueIndex implements AutoCloseable {
 
     /** Does a little merging, and returns whether there is more to do. */
     public boolean mergeSome() throws IOException {
-        if (hasUnwrittenTimers() && clock.monotonicNs() - spillFailedNs >= RETRY_NS) {
+        if (hasUnwrittenTimers() && runSet.isRetryDue()) {
             trySpill();
         }
         return !mergeByTier.isEmpty() && tryWriting(() -> advanceMerges(IDLE_MERGE_TIMERS)) && !mergeByTier.isEmpty();
@@ -222,25 +218,22 @@ public final class DueIndex implements AutoCloseable {
             write.run();
             return true;
         } catch (NoRoomException e) {
-            writeFailures.error(
-                    "Could not write an index file in {}: {}. Free space or mend the folder. It will be tried again.",
-                    folder,
-                    e.getMessage());
+            runSet.writeFailed(e);
             return false;
         }
     }
 
     private void spill() throws IOException {
         Timer[] sorted = Timer.sorted(heap);
-        long id = nextRunId++;
-        try (var writer = new RunWriter(disk, folder, id)) {
+        RunFile file = runSet.newFile();
+        try (var writer = new RunWriter(disk, file)) {
             for (Timer timer : sorted) {
                 writer.add(timer);
             }
             runs.add(new RunReader(disk, writer.finish(), 0));
         } catch (NoRoomException e) {
-            if (disk.exists(RunFile.pathOf(folder, id))) {
-                disk.delete(RunFile.pathOf(folder, id));
+            if (disk.exists(file.path())) {
+                disk.delete(file.path());
             }
             throw e;
         }
@@ -252,7 +245,7 @@ public final class DueIndex implements AutoCloseable {
     private void advanceMerges(int timers) throws IOException {
         for (Iterator<Merge> merges = mergeByTier.values().iterator(); merges.hasNext(); ) {
             Merge merge = merges.next();
-            RunFile merged = merge.advance(timers);
+            TimerRun merged = merge.advance(timers);
             if (merged != null) {
                 merges.remove();
                 merge.close();
@@ -262,11 +255,11 @@ public final class DueIndex implements AutoCloseable {
         startMerges();
     }
 
-    private void replace(Merge merge, RunFile merged) throws IOException {
+    private void replace(Merge merge, TimerRun merged) throws IOException {
         Timer first = merge.firstNotTaken().orElse(null);
         RunReader output = first == null || merged.count() == 0 ? null : open(merged, 0, first);
         if (output == null) {
-            retired.add(merged);
+            runSet.retire(merged.file());
         } else if (output.hasHead()) {
             runs.add(output);
         } else {
@@ -286,7 +279,7 @@ public final class DueIndex implements AutoCloseable {
             if (tier.getValue().size() >= FAN_IN && !mergeByTier.containsKey(tier.getKey())) {
                 mergeByTier.put(
                         tier.getKey(),
-                        new Merge(disk, tier.getValue(), TimerFilter.ALL, new RunWriter(disk, folder, nextRunId++)));
+                        new Merge(disk, tier.getValue(), TimerFilter.ALL, new RunWriter(disk, runSet.newFile())));
             }
         }
     }
@@ -305,55 +298,33 @@ public final class DueIndex implements AutoCloseable {
 
     private void retire(RunReader reader) throws IOException {
         reader.close();
-        retired.add(reader.run());
+        runSet.retire(reader.run().file());
     }
 
     /**
-     * Fixes the index for a checkpoint. The manifest holds a counter, each run with its head, and the timers that are in
-     * no run.
+     * Fixes the index for a checkpoint.
      *
      * @param inFlight timers that were taken, but whose release has not committed
      */
     public LogIndex.Image capture(List<Timer> inFlight) {
-        var manifest = new Encoder().putLong(nextRunId).putInt(runs.size());
-        for (RunReader reader : runs) {
-            manifest.putLong(reader.run().id()).putLong(reader.run().count()).putLong(reader.headIndex());
-        }
-        heap.forEach(timer -> timer.write(manifest));
-        inFlight.forEach(timer -> timer.write(manifest));
-        var image = new DueImage(
-                disk,
-                folder,
-                manifest.toBuffer(),
-                runs.stream().map(RunReader::run).toList(),
-                List.copyOf(retired));
-        retired.clear();
-        return image;
+        return runSet.capture(manifest -> {
+            heap.forEach(timer -> timer.write(manifest));
+            inFlight.forEach(timer -> timer.write(manifest));
+        });
     }
 
     /** Returns to a manifest, and deletes the files that it does not name. */
     public void load(Decoder manifest) throws IOException {
-        nextRunId = manifest.getLong();
-
-        for (int left = manifest.getInt(); left > 0; left--) {
-            runs.add(new RunReader(
-                    disk, new RunFile(folder, manifest.getLong(), manifest.getLong()), manifest.getLong()));
-        }
+        runSet.load(manifest);
         while (manifest.hasMore()) {
             heap.add(Timer.read(manifest));
         }
-        deleteUnusedFiles();
     }
 
     /** Drops every timer and every file. */
     public void clear() throws IOException {
         close();
-
-        deleteUnusedFiles();
-    }
-
-    private void deleteUnusedFiles() throws IOException {
-        disk.keepOnly(folder, runs.stream().map(reader -> reader.run().path()).collect(Collectors.toSet()));
+        runSet.deleteUnusedFiles();
     }
 
     @Override
@@ -370,27 +341,6 @@ public final class DueIndex implements AutoCloseable {
             Utils.closeAll(open.toArray(Closeable[]::new));
         } catch (IOException e) {
             LOG.warn("Could not close a file in {}: {}", folder, e.getMessage());
-        }
-    }
-
-    private record DueImage(Disk disk, Path folder, ByteBuffer manifest, List<RunFile> runs, List<RunFile> retired)
-            implements LogIndex.Image {
-        @Override
-        public ByteBuffer sync() throws IOException {
-            for (RunFile run : runs) {
-                run.sync(disk);
-            }
-            if (!runs.isEmpty()) {
-                disk.syncFolder(folder);
-            }
-            return manifest;
-        }
-
-        @Override
-        public void published() throws IOException {
-            for (RunFile run : retired) {
-                disk.delete(run.path());
-            }
         }
     }
 }

@@ -33,7 +33,7 @@ final class Merge implements Closeable {
 
     /** Copies up to this many timers. Returns the new run once it is whole. If a write fails, try again. */
     @Nullable
-    RunFile advance(int timers) throws IOException {
+    TimerRun advance(int timers) throws IOException {
         for (int i = 0; i < timers && !readers.isEmpty(); i++) {
             if (filter.keeps(readers.element().head())) {
                 output.add(readers.element().head());

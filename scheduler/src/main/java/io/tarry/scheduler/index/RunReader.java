@@ -2,27 +2,30 @@ package io.tarry.scheduler.index;
 
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.sorted.RunFile;
+import io.tarry.store.sorted.RunSet;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 
-/** Reads a {@link RunFile} from some timer on, with one block in memory. */
+/** Reads a {@link TimerRun} from some timer on, with one block in memory. */
 final class RunReader implements Closeable {
     static final Comparator<RunReader> BY_HEAD = (one, other) -> one.head.compareTo(other.head);
 
-    private final RunFile run;
+    private final TimerRun run;
     private final DiskFile file;
-    private final ByteBuffer buffer = ByteBuffer.allocate(RunFile.BLOCK_BYTES);
+    private final ByteBuffer buffer = ByteBuffer.allocate(TimerRun.BLOCK_BYTES);
     private Decoder block;
     private Timer head;
     private long headIndex;
 
     /** The run must have a timer at the index. */
-    RunReader(Disk disk, RunFile run, long headIndex) throws IOException {
+    RunReader(Disk disk, TimerRun run, long headIndex) throws IOException {
         if (!disk.exists(run.path())) {
             throw new DamagedFileException(run.path(), "is missing");
         }
@@ -42,7 +45,7 @@ final class RunReader implements Closeable {
         }
     }
 
-    RunFile run() {
+    TimerRun run() {
         return run;
     }
 
@@ -65,7 +68,7 @@ final class RunReader implements Closeable {
     void skipTo(Timer point) throws IOException {
         long low = headIndex;
         long high = run.count();
-        while (high - low > RunFile.BLOCK_TIMERS && head.compareTo(point) < 0) {
+        while (high - low > TimerRun.BLOCK_TIMERS && head.compareTo(point) < 0) {
             long middle = (low + high) >>> 1;
             if (at(middle).compareTo(point) < 0) {
                 low = middle;
@@ -85,7 +88,8 @@ final class RunReader implements Closeable {
     Timer at(long index) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(Timer.BYTES);
         file.read(
-                bytes, index / RunFile.BLOCK_TIMERS * RunFile.BLOCK_BYTES + index % RunFile.BLOCK_TIMERS * Timer.BYTES);
+                bytes,
+                index / TimerRun.BLOCK_TIMERS * TimerRun.BLOCK_BYTES + index % TimerRun.BLOCK_TIMERS * Timer.BYTES);
         return Timer.read(new Decoder(bytes.flip()));
     }
 
@@ -107,9 +111,10 @@ final class RunReader implements Closeable {
     }
 
     /** Returns the rest of the block that holds the timer. */
-    private static Decoder readFrom(RunFile run, DiskFile file, ByteBuffer buffer, long timerIndex) throws IOException {
-        long position = timerIndex / RunFile.BLOCK_TIMERS * RunFile.BLOCK_BYTES;
-        file.read(buffer.clear().limit((int) Math.min(RunFile.BLOCK_BYTES, run.bytes() - position)), position);
+    private static Decoder readFrom(TimerRun run, DiskFile file, ByteBuffer buffer, long timerIndex)
+            throws IOException {
+        long position = timerIndex / TimerRun.BLOCK_TIMERS * TimerRun.BLOCK_BYTES;
+        file.read(buffer.clear().limit((int) Math.min(TimerRun.BLOCK_BYTES, run.bytes() - position)), position);
         ByteBuffer timers = Checksum.unseal(buffer.flip());
         if (timers == null) {
             throw new DamagedFileException(
@@ -117,11 +122,31 @@ final class RunReader implements Closeable {
                     "is damaged at byte " + position
                             + " (it is a cache: deleting it while the broker is stopped has it rebuilt)");
         }
-        return new Decoder(timers.position((int) (timerIndex % RunFile.BLOCK_TIMERS) * Timer.BYTES));
+        return new Decoder(timers.position((int) (timerIndex % TimerRun.BLOCK_TIMERS) * Timer.BYTES));
     }
 
     @Override
     public void close() throws IOException {
         file.close();
+    }
+
+    /** A manifest has each run's number of timers, and how many of them have been taken. */
+    static RunSet.Format<RunReader> format(Disk disk) {
+        return new RunSet.Format<>() {
+            @Override
+            public RunFile fileOf(RunReader reader) {
+                return reader.run.file();
+            }
+
+            @Override
+            public void save(RunReader reader, Encoder manifest) {
+                manifest.putLong(reader.run.count()).putLong(reader.headIndex);
+            }
+
+            @Override
+            public RunReader open(RunFile file, Decoder manifest) throws IOException {
+                return new RunReader(disk, new TimerRun(file, manifest.getLong()), manifest.getLong());
+            }
+        };
     }
 }

@@ -5,29 +5,27 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
 import io.tarry.store.file.NoRoomException;
+import io.tarry.store.sorted.RunFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
 
-/** Writes a {@link RunFile} from timers that come in order. */
+/** Writes a {@link TimerRun} from timers that come in order. */
 final class RunWriter implements Closeable {
 
     /** The kernel takes a large write at a fraction of the cost of its pieces. */
     private static final int BLOCKS_PER_WRITE = 16;
 
-    private final Path folder;
-    private final long id;
+    private final RunFile target;
     private final DiskFile file;
-    private final Encoder blocks = new Encoder(RunFile.BLOCK_BYTES);
+    private final Encoder blocks = new Encoder(TimerRun.BLOCK_BYTES);
     private int blockAt;
     private long count;
     private long writtenBytes;
 
-    RunWriter(Disk disk, Path folder, long id) throws IOException {
-        this.folder = folder;
-        this.id = id;
+    RunWriter(Disk disk, RunFile target) throws IOException {
+        this.target = target;
         try {
-            this.file = disk.open(RunFile.pathOf(folder, id));
+            this.file = disk.open(target.path());
         } catch (IOException e) {
             throw new NoRoomException(e);
         }
@@ -35,21 +33,21 @@ final class RunWriter implements Closeable {
 
     /** After a failure, the timer has not been added, and this or {@link #finish} can be tried again. */
     void add(Timer timer) throws IOException {
-        if (blocks.size() == BLOCKS_PER_WRITE * RunFile.BLOCK_BYTES) {
+        if (blocks.size() == BLOCKS_PER_WRITE * TimerRun.BLOCK_BYTES) {
             write();
         }
         timer.write(blocks);
-        if (++count % RunFile.BLOCK_TIMERS == 0) {
+        if (++count % TimerRun.BLOCK_TIMERS == 0) {
             sealBlock();
         }
     }
 
-    RunFile finish() throws IOException {
+    TimerRun finish() throws IOException {
         if (blocks.size() > blockAt) {
             sealBlock();
         }
         write();
-        return new RunFile(folder, id, count);
+        return new TimerRun(target, count);
     }
 
     private void sealBlock() {

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.scheduler.BatchSplitter;
 import io.tarry.scheduler.Destination;
 import io.tarry.scheduler.HeldRecords;
+import io.tarry.scheduler.ScheduleTopic;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.TimerAdmin;
+import io.tarry.scheduler.TimerCounters;
 import io.tarry.scheduler.TimerStats;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayHeaders;
@@ -125,7 +127,7 @@ public final class TestScheduler implements AutoCloseable {
         topics = new InMemoryTopics();
         store = new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env());
         readers = runner().pool("reader", 1);
-        scheduler = new Scheduler(store, machine.env(), topics, readers);
+        scheduler = new Scheduler(store, machine.env(), topics, readers, new TimerCounters());
         cleaner = new Cleaner(
                 store, new TimerCleaning(scheduler), clock(), CLEANING_INTERVAL_MS, CLEANING_BYTES_PER_SECOND);
         store.addStateMachine(topics);
@@ -192,7 +194,7 @@ public final class TestScheduler implements AutoCloseable {
     }
 
     private void checkHealthy() {
-        failure().or(() -> store.internalErrors().last()).ifPresent(cause -> {
+        failure().or(() -> store.metrics().internalErrors().last()).ifPresent(cause -> {
             throw new AssertionError("The store has given up or met an internal error", cause);
         });
     }
@@ -244,7 +246,7 @@ public final class TestScheduler implements AutoCloseable {
 
     /** Returns the number under which the scheduler knows the topic. */
     public int topicNumber(String topic) {
-        return topicNumbers.computeIfAbsent(topic, name -> Scheduler.TOPIC_NUMBER + 1 + topicNumbers.size());
+        return topicNumbers.computeIfAbsent(topic, name -> ScheduleTopic.NUMBER + 1 + topicNumbers.size());
     }
 
     public List<String> values(String topic) {

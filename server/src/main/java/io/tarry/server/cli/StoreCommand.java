@@ -3,7 +3,6 @@ package io.tarry.server.cli;
 import io.tarry.broker.tools.Inspection;
 import io.tarry.server.TarryServer;
 import io.tarry.store.StoppedStore;
-import io.tarry.store.Store;
 import io.tarry.store.env.LocalDisk;
 import io.tarry.store.file.DamagedFileException;
 import java.io.IOException;
@@ -73,7 +72,7 @@ public final class StoreCommand {
         if (report.isClean()) {
             return ExitCode.OK;
         }
-        out.println(Store.repairAdvice(folder.path));
+        out.println(DamagedFileException.repairAdvice(folder.path));
         return ExitCode.SOFTWARE;
     }
 

@@ -23,7 +23,7 @@ record ClockRoutes(Services services) {
         }
         long stepMs = call.durationMs("by").orElseThrow(() -> HttpError.badRequest("Say how far, as in by=30d."));
         try {
-            if (services.broker().store().isLeading()) {
+            if (services.broker().leadership().isLeading()) {
                 clock.advance(Duration.ofMillis(stepMs), services.broker().timers());
             } else {
                 clock.jump(Duration.ofMillis(stepMs));

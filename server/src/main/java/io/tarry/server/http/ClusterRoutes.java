@@ -24,7 +24,7 @@ record ClusterRoutes(Broker broker) {
     private Reply status() {
         List<ClusterMember> members = broker.cluster().members();
         ObjectNode json = Json.object()
-                .put("clusterId", broker.store().clusterId())
+                .put("clusterId", broker.storeStatus().clusterId())
                 .put("node", broker.config().nodeId())
                 .put(
                         "leader",

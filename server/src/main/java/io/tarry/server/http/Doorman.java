@@ -1,7 +1,7 @@
 package io.tarry.server.http;
 
 import io.netty.channel.Channel;
-import io.tarry.broker.access.Access;
+import io.tarry.broker.access.AccessView;
 import io.tarry.broker.access.Rights;
 import io.tarry.protocol.login.Entrance;
 import java.net.InetAddress;
@@ -11,10 +11,11 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigException;
 
 /** Finds out who is calling, as the clients of one of Kafka's listeners prove that. Thread-safe. */
-public record Doorman(Entrance entrance, Access access) {
+public record Doorman(Entrance entrance, Supplier<AccessView> access) {
     /**
      * Chooses the listener whose TLS and logins the API takes: the one that is named, or else the first of the safest.
      *
@@ -42,8 +43,9 @@ public record Doorman(Entrance entrance, Access access) {
 
     /** Empty for a stranger. It may take milliseconds. */
     Optional<Rights> rightsOf(Channel channel, String authorization) {
-        return entrance.identify(channel, authorization, access.users())
-                .map(principal -> access.acls().rightsOf(principal, addressOf(channel)));
+        AccessView view = access.get();
+        return entrance.identify(channel, authorization, view.credentials())
+                .map(principal -> view.rightsOf(principal, addressOf(channel)));
     }
 
     private static InetAddress addressOf(Channel channel) {

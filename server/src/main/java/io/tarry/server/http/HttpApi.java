@@ -39,7 +39,7 @@ public final class HttpApi implements AutoCloseable {
 
     private final EventLoopGroup loop =
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("tarry-http", true), NioIoHandler.newFactory());
-    private final Services services;
+    private final NodeServices node;
     private final HttpConfig config;
     private final Doorman doorman;
 
@@ -60,14 +60,14 @@ public final class HttpApi implements AutoCloseable {
     private int connections;
 
     /** Throws if the port cannot be had. */
-    public HttpApi(Services services, HttpConfig config, Entrance entrance, int wantedPort) throws IOException {
-        doorman = new Doorman(entrance, services.broker().access());
-        this.services = services;
+    public HttpApi(NodeServices node, HttpConfig config, Entrance entrance, int wantedPort) throws IOException {
+        doorman = new Doorman(entrance, node.access());
+        this.node = node;
         this.config = config;
-        workers = services.broker().env().runner().pool("http-worker", WORKERS);
-        heap = services.broker().env().heap();
+        workers = node.resources().env().runner().pool("http-worker", WORKERS);
+        heap = node.resources().env().heap();
         bodyBudget = new ByteBudget(heap.httpBodyBytes());
-        recordWorkers = services.broker().env().runner().pool("http-records", (int)
+        recordWorkers = node.resources().env().runner().pool("http-records", (int)
                 Math.min(Math.max(heap.heapBytes() / HEAP_BYTES_PER_RECORD_WORKER, 1), WORKERS));
         ChannelFuture bound;
         try {
@@ -103,7 +103,7 @@ public final class HttpApi implements AutoCloseable {
             return;
         }
         if (router == null) {
-            router = Router.of(services, new Gate(config.allowedHosts()), doorman, workers, recordWorkers);
+            router = Router.of(node, new Gate(config.allowedHosts()), doorman, workers, recordWorkers);
         }
         doorman.entrance().openHttp(channel);
         addHandlers(channel, router, bodyBudget, (int) Math.min(heap.jsonBytes(), MAX_BODY_BYTES));

@@ -10,7 +10,7 @@ import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.tarry.broker.access.Rights;
-import io.tarry.server.ops.Sender;
+import io.tarry.broker.node.ShardHandle;
 import io.tarry.server.show.Json;
 import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
@@ -20,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.regex.MatchResult;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -33,32 +32,22 @@ import org.slf4j.LoggerFactory;
 record Router(
         Gate gate,
         Doorman doorman,
-        List<Route> routes,
+        List<Route> nodeRoutes,
+        ShardHandle<? extends ShardRoutes.Source> shards,
         Executor workers,
         Executor recordWorkers,
         ThrottledLog failures) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
-    static Router of(Services services, Gate gate, Doorman doorman, Executor workers, Executor recordWorkers) {
-        List<Route> routes = Stream.of(
-                        new TopicRoutes(services).routes(),
-                        new RecordRoutes(services).routes(),
-                        new SendRoutes(new Sender(services.broker())).routes(),
-                        new DelayedRoutes(services).routes(),
-                        new DamagedRoutes(services).routes(),
-                        new ClockRoutes(services).routes(),
-                        new ClusterRoutes(services.broker()).routes(),
-                        new StatusRoutes(services).routes(),
-                        ConsoleRoutes.routes())
-                .flatMap(List::stream)
-                .toList();
+    static Router of(NodeServices node, Gate gate, Doorman doorman, Executor workers, Executor recordWorkers) {
         return new Router(
                 gate,
                 doorman,
-                routes,
+                new NodeRoutes(node).routes(),
+                node.shards(),
                 workers,
                 recordWorkers,
-                new ThrottledLog(LOG, services.broker().env().clock()::monotonicNs));
+                new ThrottledLog(LOG, node.resources().env().clock()::monotonicNs));
     }
 
     /** The request may be released once this returns. */
@@ -103,9 +92,30 @@ record Router(
             throw HttpError.badRequest(
                     "The URL has a % that two hexadecimal digits do not follow. Write % itself as %25.");
         }
-        List<Route> onPath = routes.stream()
+        List<Route> ofNode = onPath(nodeRoutes, path);
+        if (!ofNode.isEmpty()) {
+            return call(ofNode, request, uri, channel);
+        }
+        var visit = shards.enter();
+        if (visit == null) {
+            throw new HttpError(
+                    HttpResponseStatus.SERVICE_UNAVAILABLE,
+                    "This node is opening its log again, because it has lost the lead or fallen behind. Try again, or ask another node.");
+        }
+        return visit.until(
+                () -> call(onPath(visit.shard().routes().all(), path), request, uri, channel),
+                Errors.NOT_LEADER_OR_FOLLOWER);
+    }
+
+    private static List<Route> onPath(List<Route> routes, String path) {
+        return routes.stream()
                 .filter(route -> route.path().matcher(path).matches())
                 .toList();
+    }
+
+    /** Chooses among the routes of the request's path by its method, and calls that route on a worker. */
+    private CompletableFuture<Reply> call(
+            List<Route> onPath, FullHttpRequest request, QueryStringDecoder uri, Channel channel) {
         // The HTTP codec leaves the body out of the answer to a HEAD request.
         HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
         Route route = onPath.stream()
@@ -123,7 +133,8 @@ record Router(
                         "There is no parameter '" + name + "'. This route takes " + route.parameters() + ".");
             }
         }
-        MatchResult match = route.path().matcher(path).results().findFirst().orElseThrow();
+        MatchResult match =
+                route.path().matcher(uri.rawPath()).results().findFirst().orElseThrow();
         List<String> parts = IntStream.rangeClosed(1, match.groupCount())
                 .mapToObj(match::group)
                 .map(QueryStringDecoder::decodeComponent)

@@ -5,7 +5,7 @@ import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Topic;
 import io.tarry.coordinator.group.Groups;
 import io.tarry.protocol.Traffic;
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import io.tarry.server.ops.GroupLag;
 import io.tarry.store.Refusal;
 import io.tarry.store.env.Clock;
@@ -17,7 +17,7 @@ import org.apache.kafka.common.protocol.Errors;
 /** The parts of a server that the API shows and acts on. */
 public record Services(Broker broker, Groups groups, Traffic traffic, Clock delayClock) {
     List<GroupLag> groupLags() {
-        if (!broker.store().isLeading()) {
+        if (!broker.leadership().isLeading()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception(Refusal.NOT_LEADER.message());
         }
         return GroupLag.ofAll(groups, broker.topics());
@@ -47,6 +47,6 @@ public record Services(Broker broker, Groups groups, Traffic traffic, Clock dela
     }
 
     private static boolean isOrdinary(Topic topic) {
-        return topic.number() != Scheduler.TOPIC_NUMBER;
+        return topic.number() != ScheduleTopic.NUMBER;
     }
 }

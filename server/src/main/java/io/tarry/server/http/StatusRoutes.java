@@ -9,56 +9,30 @@ import io.tarry.server.ops.GroupLag;
 import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
-import org.jspecify.annotations.Nullable;
 
-/** Says how the broker is doing: to probes, to Prometheus and to the console. */
-final class StatusRoutes {
+/** Says how the broker is doing: to the readiness probe and to the console. */
+record StatusRoutes(Services services) {
     private static final Duration READY_PATIENCE = Duration.ofSeconds(5);
     private static final int MAX_GROUPS = 1000;
 
-    private final Services services;
-    private @Nullable Metrics metrics;
-
-    StatusRoutes(Services services) {
-        this.services = services;
-    }
-
     List<Route> routes() {
         return List.of(
-                Route.get(
-                        "/health", Need.NOTHING, call -> Reply.of(Json.object().put("status", "up"))),
                 Route.get("/ready", Need.NOTHING, call -> ready()),
-                Route.get(
-                        "/metrics",
-                        Need.cluster(AclOperation.DESCRIBE),
-                        call -> metrics().scrape()),
                 Route.get("/api/overview", Need.cluster(AclOperation.DESCRIBE), call -> overview()),
                 Route.get("/api/groups", Need.IN_HANDLER, call -> groups(call.rights())));
     }
 
     /** A full disk leaves the broker ready, because consumers and administrators must still reach it. */
     private Reply ready() {
-        Futures.await(
-                CompletableFuture.allOf(
-                        services.broker().store().onWriter(() -> {}),
-                        services.broker().timers().ping()),
-                READY_PATIENCE);
+        Futures.await(services.broker().ping(), READY_PATIENCE);
         if (services.broker().cluster().leader().isEmpty()) {
             throw Errors.LEADER_NOT_AVAILABLE.exception(
                     "This node sees no leader. Start a majority of the nodes, and check that they reach each other.");
         }
         return Reply.of(Json.object().put("status", "ready"));
-    }
-
-    private synchronized Metrics metrics() {
-        if (metrics == null) {
-            metrics = new Metrics(services);
-        }
-        return metrics;
     }
 
     private Reply overview() {
@@ -72,7 +46,7 @@ final class StatusRoutes {
                                 .sum())
                 .put("receivedBytes", services.traffic().receivedBytes())
                 .put("sentBytes", services.traffic().sentBytes())
-                .put("diskFreeBytes", services.broker().store().space().freeBytes()));
+                .put("diskFreeBytes", services.broker().storeStatus().space().freeBytes()));
     }
 
     private Reply groups(Rights rights) {

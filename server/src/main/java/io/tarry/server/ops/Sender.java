@@ -9,7 +9,7 @@ import io.tarry.broker.produce.Effort;
 import io.tarry.broker.produce.RecordsRefusedException;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
-import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.ScheduleTopic;
 import io.tarry.scheduler.TimerRef;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -82,7 +82,7 @@ public record Sender(Broker broker) {
             submitted = true;
             var unused = broker.appends()
                     .submit(sends.stream().map(send -> send.append).toList());
-            broker.appends().wakeWriter();
+
             return collect(sends, replacing);
         } finally {
             if (!submitted) {
@@ -152,7 +152,7 @@ public record Sender(Broker broker) {
 
         private static Partition partitionFor(Broker broker, Outgoing record, Rights rights) {
             BrokerConfig config = broker.config();
-            if (record.topic().equals(Scheduler.TOPIC_NAME)) {
+            if (record.topic().equals(ScheduleTopic.NAME)) {
                 throw new IllegalArgumentException("Only the broker writes to that topic. Name the record's real one.");
             }
             if (broker.topics().named(record.topic()) == null

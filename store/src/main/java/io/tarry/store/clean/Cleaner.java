@@ -1,7 +1,6 @@
 package io.tarry.store.clean;
 
 import io.tarry.store.Priority;
-import io.tarry.store.Store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import io.tarry.store.file.DamagedFileException;
@@ -22,7 +21,7 @@ public final class Cleaner extends Agent implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Cleaner.class);
     private static final long FULL_DISK_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Store store;
+    private final CleanableStore store;
     private final CleaningPolicy policy;
     private final Clock clock;
     private final long intervalNs;
@@ -40,7 +39,8 @@ public final class Cleaner extends Agent implements Closeable {
     private String lastFailure = "";
 
     /** Run it once the store has started. */
-    public Cleaner(Store store, CleaningPolicy policy, Clock clock, long checkIntervalMs, double bytesPerSecond) {
+    public Cleaner(
+            CleanableStore store, CleaningPolicy policy, Clock clock, long checkIntervalMs, double bytesPerSecond) {
         this.store = store;
         this.policy = policy;
         this.clock = clock;
@@ -62,7 +62,7 @@ public final class Cleaner extends Agent implements Closeable {
             return restUntilNextCheck();
         } catch (RuntimeException e) {
             // A job changes the log only in its last step, and that by renaming whole files.
-            store.internalErrors().report("Cleaning", e);
+            store.metrics().internalErrors().report("Cleaning", e);
             return restUntilNextCheck();
         }
     }
@@ -120,7 +120,7 @@ public final class Cleaner extends Agent implements Closeable {
                     "Cleaning failed: {}. {}",
                     message,
                     failure instanceof DamagedFileException
-                            ? Store.repairAdvice(store.folder())
+                            ? store.repairAdvice()
                             : "Nothing is lost, and it will be tried again.");
         }
     }

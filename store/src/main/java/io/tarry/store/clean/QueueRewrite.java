@@ -1,6 +1,5 @@
 package io.tarry.store.clean;
 
-import io.tarry.store.Store;
 import io.tarry.store.queue.QueueCopy;
 import io.tarry.store.queue.QueueId;
 import java.io.IOException;
@@ -13,12 +12,12 @@ final class QueueRewrite implements Job {
     /** What a slot is taken to cost: it is read, looked up and written. */
     private static final int SLOT_COST_BYTES = 256;
 
-    private final Store store;
+    private final CleanableStore store;
     private final Deque<QueueId> waiting;
     private @Nullable QueueCopy current;
 
     /** The queues may be added up to the first step. */
-    QueueRewrite(Store store, Deque<QueueId> waiting) {
+    QueueRewrite(CleanableStore store, Deque<QueueId> waiting) {
         this.store = store;
         this.waiting = waiting;
     }

@@ -1,7 +1,6 @@
 package io.tarry.store.clean;
 
 import io.tarry.store.Priority;
-import io.tarry.store.Store;
 import io.tarry.store.clean.Survey.Estimate;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFileQueue;
@@ -35,7 +34,7 @@ final class Reclaimer {
     /** Unless the two together are less than this part of a segment. */
     private static final int TINY_PER_SEGMENT = 256;
 
-    private final Store store;
+    private final CleanableStore store;
     private final Rewriter rewriter;
     private final Deque<Stretch> chosen = new ArrayDeque<>();
     /** For how many checks in a row each stretch has been mostly dead. */
@@ -45,7 +44,7 @@ final class Reclaimer {
 
     private boolean queuesLookedAt;
 
-    Reclaimer(Store store, Rewriter rewriter) {
+    Reclaimer(CleanableStore store, Rewriter rewriter) {
         this.store = store;
         this.rewriter = rewriter;
     }

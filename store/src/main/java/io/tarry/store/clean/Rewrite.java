@@ -1,6 +1,5 @@
 package io.tarry.store.clean;
 
-import io.tarry.store.Store;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryScan;
 import io.tarry.store.log.Frame;
@@ -25,7 +24,7 @@ final class Rewrite implements Job {
     private static final Comparator<Entry> BY_PARTITION =
             Comparator.comparingInt(Entry::topic).thenComparingInt(Entry::partition);
 
-    private final Store store;
+    private final CleanableStore store;
     private final CleaningPolicy policy;
     private final EntryFilter filter;
     private final PackedStretches.Draft draft;
@@ -37,7 +36,7 @@ final class Rewrite implements Job {
     private boolean copied;
 
     Rewrite(
-            Store store,
+            CleanableStore store,
             CleaningPolicy policy,
             EntryFilter filter,
             List<EntryScan> inputs,
@@ -53,6 +52,7 @@ final class Rewrite implements Job {
     public boolean step(Pace pace) throws IOException {
         if (copied) {
             draft.publish();
+            store.metrics().rewrites().increment();
             return true;
         }
         while (!pace.isStepOver()) {

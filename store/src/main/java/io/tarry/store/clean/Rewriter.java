@@ -1,6 +1,5 @@
 package io.tarry.store.clean;
 
-import io.tarry.store.Store;
 import io.tarry.store.log.PackedStretch;
 import io.tarry.store.log.Stretch;
 import io.tarry.store.queue.ConsumeQueues;
@@ -11,11 +10,11 @@ import java.util.List;
 
 /** Makes the jobs that change the log's files. Owned by the cleaner's thread; each job must be started at once. */
 public final class Rewriter {
-    private final Store store;
+    private final CleanableStore store;
     private final CleaningPolicy policy;
     private long sealedEnd;
 
-    Rewriter(Store store, CleaningPolicy policy) {
+    Rewriter(CleanableStore store, CleaningPolicy policy) {
         this.store = store;
         this.policy = policy;
     }

@@ -1,6 +1,5 @@
 package io.tarry.store.clean;
 
-import io.tarry.store.Store;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.Samples;
 import io.tarry.store.log.Stretch;
@@ -22,13 +21,13 @@ final class Survey implements Job {
         }
     }
 
-    private final Store store;
+    private final CleanableStore store;
     private final CleaningPolicy policy;
     private final Consumer<List<Estimate>> onEnd;
     private final Iterator<Stretch> rest;
     private final List<Estimate> estimates = new ArrayList<>();
 
-    Survey(Store store, CleaningPolicy policy, Consumer<List<Estimate>> onEnd) {
+    Survey(CleanableStore store, CleaningPolicy policy, Consumer<List<Estimate>> onEnd) {
         this.store = store;
         this.policy = policy;
         this.onEnd = onEnd;

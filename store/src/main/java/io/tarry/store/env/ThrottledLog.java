@@ -24,6 +24,14 @@ public final class ThrottledLog {
         this.clockNs = clockNs;
     }
 
+    /** Takes the arguments of {@link Logger#info(String, Object...)}. */
+    public void info(String format, @Nullable Object... arguments) {
+        String suffix = suffixOfNextLine();
+        if (suffix != null) {
+            log.info(format + suffix, arguments);
+        }
+    }
+
     /** Takes the arguments of {@link Logger#warn(String, Object...)}. */
     public void warn(String format, @Nullable Object... arguments) {
         String suffix = suffixOfNextLine();

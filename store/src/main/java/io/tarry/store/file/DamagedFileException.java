@@ -16,4 +16,10 @@ public final class DamagedFileException extends IOException {
     public Path file() {
         return file;
     }
+
+    /** What to tell an operator about damage in a data folder. */
+    public static String repairAdvice(Path folder) {
+        return "Restore the data folder from a backup, or with the broker stopped run: tarry store repair --data-dir "
+                + folder;
+    }
 }

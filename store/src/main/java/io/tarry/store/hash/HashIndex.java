@@ -3,17 +3,15 @@ package io.tarry.store.hash;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.DiskSpace;
+import io.tarry.store.IndexStorage;
 import io.tarry.store.LogIndex;
-import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
-import io.tarry.store.codec.Encoder;
-import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.sorted.RunSet;
+import io.tarry.store.sorted.SweepSchedule;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,8 +19,6 @@ import java.util.HashSet;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,9 +36,6 @@ public final class HashIndex implements AutoCloseable {
     private static final int IDLE_MERGE_PAIRS = 16 * 1024;
     private static final int SWEEP_SAMPLES = 64;
 
-    /** How long after a failure {@link #workSome} tries again to write a run. */
-    public static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
-
     /** Takes one value, and returns whether it wants the next. */
     public interface Visitor {
         boolean visit(long value) throws IOException;
@@ -55,13 +48,12 @@ public final class HashIndex implements AutoCloseable {
 
     private final Disk disk;
     private final Path folder;
-    private final Store store;
+
     private final DiskSpace space;
     private final Liveness liveness;
     private final int tablePairs;
     private final long maxTables;
-    private final Clock clock;
-    private final ThrottledLog writeFailures;
+    private final SweepSchedule sweeps;
     /** Oldest first, as are the tables. */
     private final List<HashRun> runs = new ArrayList<>();
     /** There is more than one only while runs cannot be written. */
@@ -72,25 +64,17 @@ public final class HashIndex implements AutoCloseable {
     private final Set<HashRun> busy = new HashSet<>();
     /** Runs whose merge found the disk full. The next sweep passes them over, so that it ends. */
     private final Set<HashRun> postponed = new HashSet<>();
-    /** Files that are no longer needed, except by the last checkpoint. */
-    private final List<Path> retired = new ArrayList<>();
 
-    private long nextRunId;
-    private long spillFailedNs;
-    /** The cleaner's count of rewrites when the runs were last looked at. */
-    private long sweptRewrites = -1;
-
-    private boolean sweeping;
+    private final RunSet<HashRun> runSet;
 
     /** The pairs that are of use may change only when the log is rewritten. */
-    public HashIndex(Store store, Environment env, String name, Liveness liveness) {
-        this.clock = env.clock();
-        this.writeFailures = new ThrottledLog(LOG, clock::monotonicNs);
-        this.store = store;
+    public HashIndex(IndexStorage store, Environment env, String name, Liveness liveness) {
+        this.sweeps = new SweepSchedule(store);
         this.liveness = liveness;
         this.disk = env.disk();
         this.folder = store.indexFolder(name);
         this.space = store.space();
+        this.runSet = new RunSet<>(env, folder, runs, HashRun.format(disk));
         int pairs = Integer.highestOneBit(store.log().segments().fileBytes() / SEGMENT_BYTES_PER_TABLE_PAIR);
         this.tablePairs = Math.min(Math.max(pairs, 2), HashTable.MAX_PAIRS);
         this.maxTables = 2 + env.heap().unwrittenIndexBytes() / HashTable.heapBytes(tablePairs);
@@ -104,7 +88,7 @@ public final class HashIndex implements AutoCloseable {
         return runs.isEmpty() && tables.isEmpty();
     }
 
-    /** Whether a run could not be written. The owner must then call {@link #workSome} again after {@link #RETRY_NS}. */
+    /** Whether a run could not be written. The owner must then call {@link #workSome} again after {@link RunSet#RETRY_NS}. */
     public boolean hasUnwrittenTables() {
         return tables.size() > 1;
     }
@@ -174,7 +158,7 @@ public final class HashIndex implements AutoCloseable {
     private void spill() {
         try {
             while (!tables.isEmpty()) {
-                try (var writer = new HashRunWriter(disk, folder, nextRunId++, tablePairs)) {
+                try (var writer = new HashRunWriter(disk, runSet.newFile(), tablePairs)) {
                     tables.get(0).writeSorted(writer);
                     runs.add(requireNonNull(writer.finish()));
                     tables.remove(0);
@@ -184,38 +168,33 @@ public final class HashIndex implements AutoCloseable {
             advanceMerges(2 * tablePairs);
             startMerge();
         } catch (IOException e) {
-            spillFailedNs = clock.monotonicNs();
-            writeFailures.error(
-                    "Could not write an index file in {}: {}. Free space or mend the folder. It will be tried again.",
-                    folder,
-                    e.getMessage());
+            runSet.writeFailed(e);
         }
     }
 
     /** Has {@link #workSome} drop the pairs that cleaning has made useless, if it has rewritten anything. */
     public void sweepSoon() {
-        sweeping |= store.log().packed().rewrites() != sweptRewrites;
+        sweeps.request();
     }
 
     /** Whether {@link #workSome} may change anything. */
     public boolean hasWork() {
-        return sweeping || !merges.isEmpty() || hasUnwrittenTables();
+        return sweeps.isDue() || !merges.isEmpty() || hasUnwrittenTables();
     }
 
     /** Does a little merging or sweeping, and returns whether there is more to do. */
     public boolean workSome() {
-        if (hasUnwrittenTables() && clock.monotonicNs() - spillFailedNs >= RETRY_NS) {
+        if (hasUnwrittenTables() && runSet.isRetryDue()) {
             spill();
         }
         advanceMerges(IDLE_MERGE_PAIRS);
-        if (sweeping && merges.isEmpty()) {
-            sweptRewrites = store.log().packed().rewrites();
-            sweeping = startSweep();
-            if (!sweeping && !retired.isEmpty()) {
-                var unused = store.checkpoint(); // Frees the old files, even if nothing more is written.
+        if (sweeps.isDue() && merges.isEmpty()) {
+            sweeps.beginSearch();
+            if (!startSweep()) {
+                sweeps.finish(runSet);
             }
         }
-        return sweeping || !merges.isEmpty();
+        return sweeps.isDue() || !merges.isEmpty();
     }
 
     private void startMerge() throws IOException {
@@ -236,7 +215,7 @@ public final class HashIndex implements AutoCloseable {
     }
 
     private void startMerge(List<HashRun> inputs, Liveness filter, int expectedPairs) throws IOException {
-        merges.add(new HashMerge(inputs, filter, new HashRunWriter(disk, folder, nextRunId++, expectedPairs)));
+        merges.add(new HashMerge(inputs, filter, new HashRunWriter(disk, runSet.newFile(), expectedPairs)));
         busy.addAll(inputs);
     }
 
@@ -285,8 +264,7 @@ public final class HashIndex implements AutoCloseable {
             LOG.error("{}.", failure.getMessage());
             busy.addAll(inputs);
         } else {
-            writeFailures.warn(
-                    "Could not merge the index files in {}: {}. It will be tried again.", folder, failure.getMessage());
+            runSet.writeFailed(failure);
             postponed.addAll(inputs);
         }
     }
@@ -299,7 +277,7 @@ public final class HashIndex implements AutoCloseable {
             runs.remove(input);
             postponed.remove(input);
             input.unmap();
-            retired.add(input.path());
+            runSet.retire(input.file());
         }
     }
 
@@ -309,36 +287,23 @@ public final class HashIndex implements AutoCloseable {
         Utils.closeQuietly(merge, "a merge in " + folder);
     }
 
-    /** Fixes the index for a checkpoint. The manifest holds a counter, each run with its size, and the tables' pairs. */
+    /** Fixes the index for a checkpoint. */
     public LogIndex.Image capture() {
-        var manifest = new Encoder().putLong(nextRunId).putInt(runs.size());
-        runs.forEach(run -> manifest.putLong(run.id()).putInt(run.filterWords()).putInt(run.count()));
-        tables.forEach(table -> table.save(manifest));
-        var image = new HashImage(disk, folder, manifest.toBuffer(), List.copyOf(runs), List.copyOf(retired));
-        retired.clear();
-        return image;
+        return runSet.capture(manifest -> tables.forEach(table -> table.save(manifest)));
     }
 
     /** Returns to a manifest, and deletes the files that it does not name. */
     public void load(Decoder manifest) throws IOException {
-        nextRunId = manifest.getLong();
-        for (int left = manifest.getInt(); left > 0; left--) {
-            runs.add(new HashRun(disk, folder, manifest.getLong(), manifest.getInt(), manifest.getInt()));
-        }
+        runSet.load(manifest);
         while (manifest.hasMore()) {
             addToTable(manifest.getLong(), manifest.getLong());
         }
-        deleteUnusedFiles();
     }
 
     /** Drops every pair and every file. */
     public void clear() throws IOException {
         close();
-        deleteUnusedFiles();
-    }
-
-    private void deleteUnusedFiles() throws IOException {
-        disk.keepOnly(folder, runs.stream().map(HashRun::path).collect(Collectors.toSet()));
+        runSet.deleteUnusedFiles();
     }
 
     @Override
@@ -347,26 +312,5 @@ public final class HashIndex implements AutoCloseable {
         runs.clear();
         tables.clear();
         List.copyOf(merges).forEach(this::end);
-    }
-
-    private record HashImage(Disk disk, Path folder, ByteBuffer manifest, List<HashRun> runs, List<Path> retired)
-            implements LogIndex.Image {
-        @Override
-        public ByteBuffer sync() throws IOException {
-            for (HashRun run : runs) {
-                run.sync(disk);
-            }
-            if (!runs.isEmpty()) {
-                disk.syncFolder(folder);
-            }
-            return manifest;
-        }
-
-        @Override
-        public void published() throws IOException {
-            for (Path file : retired) {
-                disk.delete(file);
-            }
-        }
     }
 }

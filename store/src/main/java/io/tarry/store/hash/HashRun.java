@@ -1,45 +1,40 @@
 package io.tarry.store.hash;
 
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
-import io.tarry.store.env.DiskFile;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFile;
+import io.tarry.store.sorted.RunFile;
+import io.tarry.store.sorted.RunSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
-import java.util.Locale;
 
 /** An immutable file: the words of a {@link Filter}, and then {@link Cell}s, sorted by hash and then by value. */
 final class HashRun {
     private static final int GUESSES = 3;
 
-    private final long id;
-    private final MappedFile file;
+    private final RunFile file;
+    private final MappedFile mapped;
     private final ByteBuffer cells;
     private final int count;
     private final int filterWords;
     private final ByteBuffer filter;
-    /** Set by the checkpoint thread. */
-    private volatile boolean synced;
 
-    HashRun(Disk disk, Path folder, long id, int filterWords, int count) throws IOException {
-        this.id = id;
+    HashRun(Disk disk, RunFile file, int filterWords, int count) throws IOException {
+        this.file = file;
         this.count = count;
         this.filterWords = filterWords;
-        this.file = MappedFile.open(disk, pathOf(folder, id));
-        int bytes = file.buffer().limit();
+        this.mapped = MappedFile.open(disk, file.path());
+        int bytes = mapped.buffer().limit();
         int filterBytes = filterWords * Long.BYTES;
         if (bytes != filterBytes + count * Cell.BYTES) {
-            file.release();
+            mapped.release();
             throw new DamagedFileException(
                     file.path(), "has %d bytes instead of %d".formatted(bytes, filterBytes + count * Cell.BYTES));
         }
-        this.filter = file.buffer().slice(0, filterBytes);
-        this.cells = file.buffer().slice(filterBytes, bytes - filterBytes);
-    }
-
-    int filterWords() {
-        return filterWords;
+        this.filter = mapped.buffer().slice(0, filterBytes);
+        this.cells = mapped.buffer().slice(filterBytes, bytes - filterBytes);
     }
 
     /** False for nearly every hash that the run does not have, at the cost of one read. */
@@ -47,16 +42,8 @@ final class HashRun {
         return Filter.mayHave(filter.getLong(Filter.wordOf(hash, filterWords) * Long.BYTES), hash);
     }
 
-    static Path pathOf(Path folder, long id) {
-        return folder.resolve(String.format(Locale.ROOT, "%020d", id));
-    }
-
-    long id() {
-        return id;
-    }
-
-    Path path() {
-        return file.path();
+    RunFile file() {
+        return file;
     }
 
     int count() {
@@ -66,7 +53,7 @@ final class HashRun {
     long hash(int index) throws DamagedFileException {
         if (!Cell.isIntact(cells, index)) {
             throw new DamagedFileException(
-                    path(),
+                    file.path(),
                     "is damaged at byte " + (filter.limit() + index * Cell.BYTES)
                             + " (it is a cache: deleting it while the broker is stopped has it rebuilt)");
         }
@@ -111,16 +98,27 @@ final class HashRun {
         return found < hash || (found == hash && value(index) < value);
     }
 
-    void sync(Disk disk) throws IOException {
-        if (!synced) {
-            try (DiskFile open = disk.open(path())) {
-                open.sync();
-            }
-            synced = true;
-        }
+    void unmap() {
+        mapped.release();
     }
 
-    void unmap() {
-        file.release();
+    /** A manifest has the size of each run's filter and its number of pairs. */
+    static RunSet.Format<HashRun> format(Disk disk) {
+        return new RunSet.Format<>() {
+            @Override
+            public RunFile fileOf(HashRun run) {
+                return run.file;
+            }
+
+            @Override
+            public void save(HashRun run, Encoder manifest) {
+                manifest.putInt(run.filterWords).putInt(run.count);
+            }
+
+            @Override
+            public HashRun open(RunFile file, Decoder manifest) throws IOException {
+                return new HashRun(disk, file, manifest.getInt(), manifest.getInt());
+            }
+        };
     }
 }

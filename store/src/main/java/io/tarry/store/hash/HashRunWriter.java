@@ -3,9 +3,9 @@ package io.tarry.store.hash;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
+import io.tarry.store.sorted.RunFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a {@link HashRun} from pairs that come in order. Closing it before {@link #finish} deletes the file. */
@@ -13,8 +13,7 @@ final class HashRunWriter implements Closeable {
     private static final int BUFFER_BYTES = 64 * 1024;
 
     private final Disk disk;
-    private final Path folder;
-    private final long id;
+    private final RunFile target;
     private final DiskFile file;
     private final int filterWords;
     private final Region filter;
@@ -44,14 +43,13 @@ final class HashRunWriter implements Closeable {
         }
     }
 
-    HashRunWriter(Disk disk, Path folder, long id, int expectedPairs) throws IOException {
+    HashRunWriter(Disk disk, RunFile target, int expectedPairs) throws IOException {
         this.filterWords = Filter.wordsFor(expectedPairs);
         this.filter = new Region(0);
         this.cells = new Region((long) filterWords * Long.BYTES);
         this.disk = disk;
-        this.folder = folder;
-        this.id = id;
-        this.file = disk.open(HashRun.pathOf(folder, id));
+        this.target = target;
+        this.file = disk.open(target.path());
     }
 
     void add(long hash, long value) throws IOException {
@@ -83,7 +81,7 @@ final class HashRunWriter implements Closeable {
         finishWordsBelow(filterWords);
         filter.writeIfAtLeast(1);
         cells.writeIfAtLeast(1);
-        var run = new HashRun(disk, folder, id, filterWords, count);
+        var run = new HashRun(disk, target, filterWords, count);
         kept = true;
         return run;
     }
@@ -92,7 +90,7 @@ final class HashRunWriter implements Closeable {
     public void close() throws IOException {
         file.close();
         if (!kept) {
-            disk.delete(HashRun.pathOf(folder, id));
+            disk.delete(target.path());
         }
     }
 }

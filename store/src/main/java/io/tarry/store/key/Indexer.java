@@ -3,9 +3,9 @@ package io.tarry.store.key;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.Chore;
+import io.tarry.store.IndexStorage;
 import io.tarry.store.LogIndex;
 import io.tarry.store.Mailbox;
-import io.tarry.store.Store;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.ThrottledLog;
@@ -19,11 +19,13 @@ import io.tarry.store.queue.Batches;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.record.RecordCursor;
+import io.tarry.store.sorted.RunSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.jspecify.annotations.Nullable;
@@ -38,16 +40,18 @@ final class Indexer extends Agent implements AutoCloseable {
     /** A compacted batch up to this size is read to see which of its keys it still has. */
     private static final int SMALL_BATCH_BYTES = 2048;
 
-    private final Store store;
+    private final IndexStorage store;
     private final HashIndex hashes;
     private final Mailbox mailbox;
     private final DecompressorPool decompressors;
     private final ThrottledLog skippedBatches;
+    private final LongAdder skippedCount;
 
     /** Why the index has stopped taking keys, or null. It stays off until a start rebuilds it. */
     private volatile @Nullable String offBecause;
 
-    Indexer(Store store, Environment env, DecompressorPool decompressors) {
+    Indexer(IndexStorage store, Environment env, DecompressorPool decompressors, LongAdder skippedCount) {
+        this.skippedCount = skippedCount;
         this.decompressors = decompressors;
         this.skippedBatches = new ThrottledLog(LOG, env.clock()::monotonicNs);
         this.store = store;
@@ -102,10 +106,6 @@ final class Indexer extends Agent implements AutoCloseable {
         return offBecause != null;
     }
 
-    long skippedBatches() {
-        return skippedBatches.count();
-    }
-
     private KeyHashes hashKeys(KeyIndex.Work work, Lease lease) {
         var keys = new KeyHashes(work.topic());
         Decompressor decompressor = decompressors.borrow();
@@ -116,6 +116,7 @@ final class Indexer extends Agent implements AutoCloseable {
                 keys.add(record);
             }
         } catch (DamagedFileException | InvalidRecordException e) {
+            skippedCount.increment();
             skippedBatches.error(
                     "The key index leaves out the batch at log position {}, so its records cannot be found by key: {}",
                     work.position(),
@@ -166,7 +167,7 @@ final class Indexer extends Agent implements AutoCloseable {
         if (hashes.workSome()) {
             return BUSY;
         }
-        return hashes.hasUnwrittenTables() ? HashIndex.RETRY_NS : IDLE;
+        return hashes.hasUnwrittenTables() ? RunSet.RETRY_NS : IDLE;
     }
 
     private boolean isLive(long shortHash, long position) {

@@ -1,8 +1,10 @@
 package io.tarry.store.key;
 
+import io.tarry.store.IndexStorage;
 import io.tarry.store.LogIndex;
-import io.tarry.store.Store;
+import io.tarry.store.StoreMetrics;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
 import io.tarry.store.log.Entry;
 import io.tarry.store.log.EntryKind;
@@ -37,24 +39,32 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
 
     private record Offer(long position, KeyHashes hashes) {}
 
-    private final Store store;
+    private final IndexStorage store;
     private final IntPredicate isIndexed;
     private final Indexer indexer;
     private final Deque<Offer> offers = new ArrayDeque<>();
     private List<Work> parcel = new ArrayList<>();
     private int parcelWeight;
 
-    /** Registers with a store that has not started yet. The predicate takes a topic's number. */
-    public KeyIndex(Store store, Environment env, DecompressorPool decompressors, IntPredicate isIndexed) {
+    /**
+     * Add the index to a store that has not started yet, and then run its {@link #agent}.
+     *
+     * @param isIndexed says by a topic's number whether its keys are indexed
+     */
+    public KeyIndex(
+            IndexStorage store,
+            Environment env,
+            DecompressorPool decompressors,
+            IntPredicate isIndexed,
+            StoreMetrics metrics) {
         this.store = store;
         this.isIndexed = isIndexed;
-        this.indexer = new Indexer(store, env, decompressors);
-        store.addIndex(this);
+        this.indexer = new Indexer(store, env, decompressors, metrics.unindexedBatches());
     }
 
-    /** The store must have started. */
-    public void start() {
-        store.run("indexer", indexer);
+    /** The work of the index's own thread. */
+    public Agent agent() {
+        return indexer;
     }
 
     /** Saves reading the frame's next batch again. Called on the writer thread, just before that is added. */
@@ -79,11 +89,6 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     /** Whether the index has been given up until the next start. Any thread may call this. */
     public boolean isOff() {
         return indexer.isOff();
-    }
-
-    /** How many batches it could not read, since the start. Any thread may call this. */
-    public long skippedBatches() {
-        return indexer.skippedBatches();
     }
 
     @Override

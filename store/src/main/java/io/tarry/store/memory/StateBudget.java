@@ -14,7 +14,7 @@ import org.apache.kafka.common.utils.Utils;
  *
  * <p>The owner of each kind estimates its size, including its share of a snapshot while that is written.
  */
-public final class StateBudget {
+public final class StateBudget implements AutoCloseable {
 
     /** What takes the memory. */
     public enum Kind {
@@ -34,13 +34,28 @@ public final class StateBudget {
         }
     }
 
-    private record Owner(Kind kind, LongSupplier usedBytes) {}
+    private record Owner(StateBudget scope, Kind kind, LongSupplier usedBytes) {}
 
     private final long limitBytes;
-    private final List<Owner> owners = new CopyOnWriteArrayList<>();
+    private final List<Owner> owners;
 
     public StateBudget(long limitBytes) {
+        this(limitBytes, new CopyOnWriteArrayList<>());
+    }
+
+    private StateBudget(long limitBytes, List<Owner> owners) {
         this.limitBytes = limitBytes;
+        this.owners = owners;
+    }
+
+    /** Returns a view of this budget for the state of one store. Closing the view stops counting what was registered through it. */
+    public StateBudget newScope() {
+        return new StateBudget(limitBytes, owners);
+    }
+
+    @Override
+    public void close() {
+        owners.removeIf(owner -> owner.scope().equals(this));
     }
 
     /** The heap that a text takes, if the state has so many copies of it and the snapshot has one. */
@@ -52,7 +67,7 @@ public final class StateBudget {
 
     /** Adds some state to its kind. Any thread may call the supplier, so it must be quick. */
     public void register(Kind kind, LongSupplier usedBytes) {
-        owners.add(new Owner(kind, usedBytes));
+        owners.add(new Owner(this, kind, usedBytes));
     }
 
     public long limitBytes() {

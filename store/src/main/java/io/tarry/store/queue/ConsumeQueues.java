@@ -22,6 +22,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** All queues, by topic number and partition. The writer thread fills them; any thread may look one up.
@@ -35,6 +37,11 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     private final Map<Integer, @Nullable ConsumeQueue[]> byTopic = new ConcurrentHashMap<>();
 
     private volatile Pin pin = new Pin();
+    private volatile boolean closed;
+
+    /** Completes when every pin from before the current one has been closed. */
+    private CompletableFuture<?> earlierPins = completedFuture(null);
+
     /** How many slots the files hold, dead ones included. The writer thread counts. */
     private final AtomicLong writtenSlots = new AtomicLong();
     // Where the files stood when the last move began.
@@ -65,9 +72,13 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return queue;
     }
 
+    /** Keeps the queues' files mapped until the pin is closed. Throws an {@link ApiException} if the store has closed. */
     public Pin pin() {
         Pin current;
         do {
+            if (closed) {
+                throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
+            }
             current = pin;
         } while (!current.hold());
         return current;
@@ -115,7 +126,8 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         Pin earlier = pin;
         pin = new Pin();
         earlier.close();
-        return earlier.released();
+        earlierPins = CompletableFuture.allOf(earlierPins, earlier.released());
+        return earlierPins;
     }
 
     /** No checkpoint and no reader may still need them. */
@@ -227,8 +239,10 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         chunks.dropOthers();
     }
 
+    /** Refuses new pins, and unmaps the files as soon as no reader has one. The cleaner must have stopped. */
     @Override
     public void close() {
-        chunks.files().close();
+        closed = true;
+        var unused = earlierReaders().thenRun(chunks.files()::close);
     }
 }

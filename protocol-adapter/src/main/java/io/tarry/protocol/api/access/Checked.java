@@ -76,6 +76,11 @@ public record Checked<Q extends ApiMessage>(Request<Q> original, Q body, Rights 
     }
 
     @Override
+    public boolean isRetryingOnWorker() {
+        return original.isRetryingOnWorker();
+    }
+
+    @Override
     public void skipResponse() {
         original.skipResponse();
     }

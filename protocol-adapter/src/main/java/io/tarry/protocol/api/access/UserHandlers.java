@@ -60,7 +60,8 @@ final class UserHandlers {
 
         private DescribeUserScramCredentialsResult describe(String name, boolean askedTwice) {
             var result = new DescribeUserScramCredentialsResult().setUser(name);
-            Map<ScramMechanism, ScramCredential> credentials = users.credentialsOf(name);
+            Map<ScramMechanism, ScramCredential> credentials =
+                    users.credentials().credentialsOf(name);
             if (askedTwice) {
                 return result.setErrorCode(Errors.DUPLICATE_RESOURCE.code())
                         .setErrorMessage("The request names this user more than once.");

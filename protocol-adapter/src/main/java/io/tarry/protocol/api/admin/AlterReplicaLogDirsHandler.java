@@ -31,7 +31,8 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
         // A partition that is named under several folders is answered once, for the last of them.
         var errorsByTopic = new LinkedHashMap<String, Map<Integer, Errors>>();
         for (AlterReplicaLogDir folder : request.body().dirs()) {
-            boolean isDataFolder = folder.path().equals(broker.store().folder().toString());
+            boolean isDataFolder =
+                    folder.path().equals(broker.storeStatus().folder().toString());
             for (AlterReplicaLogDirTopic asked : folder.topics()) {
                 for (int index : asked.partitions()) {
                     errorsByTopic

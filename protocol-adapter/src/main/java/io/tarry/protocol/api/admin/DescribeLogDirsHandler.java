@@ -37,7 +37,7 @@ record DescribeLogDirsHandler(Broker broker) implements ApiHandler<DescribeLogDi
     }
 
     private DescribeLogDirsResponseData answer(DescribeLogDirsRequestData body, PendingBytes pending) {
-        Path folder = broker.store().folder();
+        Path folder = broker.storeStatus().folder();
         var result = new DescribeLogDirsResult().setLogDir(folder.toString());
         try {
             result.setTotalBytes(broker.env().disk().totalBytes(folder))

@@ -43,14 +43,14 @@ record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorum
         List<ClusterMember> members = broker.cluster().members();
         Optional<ClusterMember> leader =
                 members.stream().filter(ClusterMember::leads).findAny();
-        if (leader.isEmpty() || !broker.store().isLeading()) {
+        if (leader.isEmpty() || !broker.leadership().isLeading()) {
             return completedFuture(DescribeQuorumRequest.getPartitionLevelErrorResponse(
                     request.body(), Errors.NOT_LEADER_OR_FOLLOWER));
         }
         var partition = new PartitionData()
                 .setLeaderId(leader.get().id())
                 .setLeaderEpoch(leader.get().leaderEpoch())
-                .setHighWatermark(broker.store().committedEnd());
+                .setHighWatermark(broker.storeStatus().committedEnd());
         var response = new DescribeQuorumResponseData()
                 .setTopics(List.of(new TopicData()
                         .setTopicName(CLUSTER_METADATA_TOPIC_NAME)

@@ -48,7 +48,8 @@ final class PendingBytes {
                     ? completedFuture(List.of())
                     : broker.timers().sample(SAMPLE_TIMERS);
             return sample.thenApplyAsync(
-                    timers -> new PendingBytes(broker.store().log(), stats.pendingByTopic(), timers), broker.readers());
+                    timers -> new PendingBytes(broker.storeReader().log(), stats.pendingByTopic(), timers),
+                    broker.readers());
         });
     }
 

@@ -1,9 +1,5 @@
-package io.tarry.broker.write;
+package io.tarry.store;
 
-import io.tarry.store.Command;
-import io.tarry.store.Priority;
-import io.tarry.store.Refusal;
-import io.tarry.store.Store;
 import io.tarry.store.log.FrameBuilder;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -16,10 +12,22 @@ public final class Decision<T> implements Command {
     private final Priority priority;
     private final IntSupplier maxBytes;
     private final Function<FrameBuilder, T> decide;
-    private final CompletableFuture<T> outcome = new CompletableFuture<>();
+    private final CompletableFuture<T> outcome;
     private Runnable answer = () -> {};
 
-    private Decision(boolean quick, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+    /** For a caller who must chain to the outcome before the command is submitted. The static methods suit all others. */
+    public Decision(
+            Priority priority, IntSupplier maxBytes, CompletableFuture<T> outcome, Function<FrameBuilder, T> decide) {
+        this(/* quick= */ false, priority, maxBytes, outcome, decide);
+    }
+
+    private Decision(
+            boolean quick,
+            Priority priority,
+            IntSupplier maxBytes,
+            CompletableFuture<T> outcome,
+            Function<FrameBuilder, T> decide) {
+        this.outcome = outcome;
         this.quick = quick;
         this.priority = priority;
         this.maxBytes = maxBytes;
@@ -31,24 +39,23 @@ public final class Decision<T> implements Command {
      * throw an {@link ApiException} before it adds any. That answer waits its turn too, since it may rest on earlier
      * entries that have not committed yet.
      */
-    public static <T> CompletableFuture<T> submit(Store store, int maxBytes, Function<FrameBuilder, T> decide) {
-        return submit(store, Priority.ESSENTIAL, () -> maxBytes, decide);
+    public static <T> CompletableFuture<T> submit(WriteQueue writes, int maxBytes, Function<FrameBuilder, T> decide) {
+        return submit(writes, Priority.ESSENTIAL, () -> maxBytes, decide);
     }
 
     /** The same, for a write whose size is known only on the writer thread. */
     public static <T> CompletableFuture<T> submit(
-            Store store, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
-        var decision = new Decision<>(/* quick= */ false, priority, maxBytes, decide);
-        store.submit(decision);
+            WriteQueue writes, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        var decision = new Decision<>(priority, maxBytes, new CompletableFuture<T>(), decide);
+        writes.submit(decision);
         return decision.outcome;
     }
 
     /** The same, for a write whose work follows its size. If that is small, the calling thread may do it at once. */
     public static <T> CompletableFuture<T> submitQuick(
-            Store store, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
-        var decision = new Decision<>(/* quick= */ true, priority, maxBytes, decide);
-        store.enqueue(decision);
-        store.submitQueued();
+            WriteQueue writes, Priority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        var decision = new Decision<>(/* quick= */ true, priority, maxBytes, new CompletableFuture<T>(), decide);
+        writes.submit(decision);
         return decision.outcome;
     }
 

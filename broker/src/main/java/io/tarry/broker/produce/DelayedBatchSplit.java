@@ -15,11 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.compress.Compression;
-import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.record.TimestampType;
 
-/** The second pass, over a checked batch that cannot be stored as it was sent. */
-final class BatchRewrite {
+/** Splits a valid batch that has delay headers into the records to append now, and the timers and cancels for the scheduler. */
+final class DelayedBatchSplit {
     /** About what a record gains as a timer, or from the headers of delivery. */
     private static final int GROWTH_PER_RECORD_BYTES = 64;
 
@@ -27,47 +26,26 @@ final class BatchRewrite {
     private final ByteBuffer sent;
     private final ByteBuffer records;
     private final DelayRules delayRules;
+    private final BatchReencoder encoder;
 
-    BatchRewrite(BatchCheck check, ByteBuffer records, DelayRules delayRules) {
+    DelayedBatchSplit(BatchCheck check, ByteBuffer records, DelayRules delayRules) {
         this.check = check;
         this.sent = check.batch();
         this.records = records;
         this.delayRules = delayRules;
+        this.encoder = new BatchReencoder(check, records);
     }
 
     long expectedBytes() {
-        return records.limit() + (check.hasDelayHeaders() ? (long) Batch.count(sent, 0) * GROWTH_PER_RECORD_BYTES : 0);
+        return records.limit() + (long) Batch.count(sent, 0) * GROWTH_PER_RECORD_BYTES;
     }
 
-    Payload run(Runnable release) {
-        return check.hasDelayHeaders() ? split(release) : renumber(release);
-    }
-
-    private Payload renumber(Runnable release) {
-        ByteBuffer batch = encodeWithinLimit();
-        return new Payload(List.of(batch), null, ProducerBatch.of(batch, 0), null, check.logAppendTimeMs(), release);
-    }
-
-    /** All records as they were sent, in the topic's codec. As in Kafka, that form must fit the topic's limit too. */
-    private ByteBuffer encodeWithinLimit() {
-        var builder = new BatchBuilder(records.limit());
-        for (var record = new RecordCursor(records); record.next(); ) {
-            builder.add(timestampOf(record), records, record.contentAt(), record.recordEnd() - record.contentAt());
-        }
-        builder.copyProducerFrom(sent);
-        ByteBuffer batch = encode(builder);
-        if (batch.limit() > check.policy().maxBatchBytes()) {
-            throw new RecordTooLargeException(
-                    "In the topic's compression.type, the batch is larger than its max.message.bytes of "
-                            + check.policy().maxBatchBytes() + ". Send less at once, or raise that setting.");
-        }
-        return batch;
-    }
-
-    private Payload split(Runnable release) {
+    /** {@code release} returns the memory of the result to its budget. */
+    Payload split(Runnable release) {
         if (check.changesCodec()
                 && Batch.HEADER_BYTES + (long) records.limit() > check.policy().maxBatchBytes()) {
-            var unused = encodeWithinLimit(); // A delay must not get a batch past a limit that would refuse it without.
+            var unused = encoder.encodeWithinLimit(); // A delay must not get a batch past a limit that would refuse it
+            // without.
         }
         Partition partition = check.partition();
         var splitter = new BatchSplitter(
@@ -79,7 +57,7 @@ final class BatchRewrite {
         var record = new RecordCursor(records);
         for (int index = 0; record.next(); index++) {
             try {
-                splitter.add(record, timestampOf(record));
+                splitter.add(record, encoder.timestampOf(record));
             } catch (InvalidRecordException e) {
                 errors.invalidRecord(index, String.valueOf(e.getMessage()));
             }
@@ -106,7 +84,7 @@ final class BatchRewrite {
      */
     private List<ByteBuffer> encodeInLimitedBatches(BatchBuilder all) {
         int maxBytes = check.policy().maxBatchBytes();
-        ByteBuffer whole = encode(all);
+        ByteBuffer whole = encoder.encode(all);
         if (whole.limit() <= maxBytes || all.count() == 1) {
             return List.of(whole);
         }
@@ -127,19 +105,7 @@ final class BatchRewrite {
 
     private ByteBuffer encodePart(BatchBuilder part) {
         part.copyTransactionFrom(sent);
-        return stamped(part.buildNoLarger(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
-    }
-
-    private ByteBuffer encode(BatchBuilder builder) {
-        return stamped(builder.build(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
-    }
-
-    private ByteBuffer stamped(ByteBuffer batch) {
-        check.stamp(batch, Batch.maxTimestamp(batch, 0));
-        return batch;
-    }
-
-    private long timestampOf(RecordCursor record) {
-        return Batch.baseTimestamp(sent, 0) + record.timestampDelta();
+        return encoder.stamped(
+                part.buildNoLarger(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
     }
 }

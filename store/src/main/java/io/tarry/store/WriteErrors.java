@@ -1,6 +1,5 @@
-package io.tarry.broker.write;
+package io.tarry.store;
 
-import io.tarry.store.Refusal;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;

@@ -1,26 +1,34 @@
 package io.tarry.protocol.api;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.broker.Broker;
 import io.tarry.coordinator.group.Groups;
-import io.tarry.protocol.ApiRegistry;
-import io.tarry.protocol.Features;
-import io.tarry.protocol.LoginHandlers;
+import io.tarry.protocol.ApiHandler;
 import io.tarry.protocol.api.access.AccessHandlers;
 import io.tarry.protocol.api.access.AccessTable;
 import io.tarry.protocol.api.admin.AdminHandlers;
 import io.tarry.protocol.api.group.GroupHandlers;
 import io.tarry.protocol.api.txn.TransactionHandlers;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
 
-/** The list of APIs. What is here is what clients are told about. */
-public final class Handlers {
-    private Handlers() {}
+/** The handlers of every API that needs a log, for one shard. Clients are told of exactly these and of the login APIs. Immutable. */
+public final class ShardApis {
+    /** A shard, as the Kafka protocol sees it. */
+    public interface Source {
+        ShardApis apis();
+    }
 
-    public static ApiRegistry of(Broker broker, Groups groups) {
-        int nodeId = broker.config().nodeId();
+    private final Map<ApiKeys, ApiHandler<?>> byKey = new EnumMap<>(ApiKeys.class);
+
+    public ShardApis(Broker broker, Groups groups) {
         var handlers = new ArrayList<>(AdminHandlers.of(broker, List.of(groups.settings())));
         Collections.addAll(
                 handlers,
@@ -42,13 +50,17 @@ public final class Handlers {
             handlers.replaceAll(new AccessTable(broker.access().acls(), broker.topics())::guard);
         }
         if (broker.cluster().isReplicated()) {
-            handlers.replaceAll(handler -> new Routed<>(handler, broker));
+            handlers.replaceAll(handler -> new Routed<>(handler, broker.cluster(), broker.leadership()));
         }
-        handlers.addAll(LoginHandlers.all());
-        var features = new Features(
-                /* epoch= */ 0,
-                Stream.concat(GroupHandlers.FEATURES.stream(), Stream.of(TransactionHandlers.FEATURE))
-                        .toList());
-        return new ApiRegistry(broker.store().clusterId(), nodeId, features, handlers);
+        handlers.forEach(handler -> byKey.put(handler.key(), handler));
+    }
+
+    Collection<ApiHandler<?>> all() {
+        return byKey.values();
+    }
+
+    @SuppressWarnings("unchecked") // The caller's request is of the class that belongs to the key.
+    <Q extends ApiMessage> ApiHandler<Q> handlerOf(ApiKeys key) {
+        return (ApiHandler<Q>) requireNonNull(byKey.get(key));
     }
 }

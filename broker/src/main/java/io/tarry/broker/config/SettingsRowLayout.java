@@ -1,0 +1,47 @@
+package io.tarry.broker.config;
+
+import io.tarry.store.LoggedMap;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import java.util.Collections;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The layout of a table that has the settings of named things, such as nodes or groups. A row with no settings is removed.
+ *
+ * <pre>
+ * | name | count (4) | { setting | value } ... |     Each string follows its 4-byte length.
+ * </pre>
+ */
+public abstract class SettingsRowLayout implements LoggedMap.Layout<String, Map<String, String>> {
+    /** Turns a change of settings into a change of a row. */
+    public static LoggedMap.Change<Map<String, String>> changeOfRow(UnaryOperator<Map<String, String>> change) {
+        return present -> orNoRow(change.apply(present == null ? Map.of() : present));
+    }
+
+    private static @Nullable Map<String, String> orNoRow(Map<String, String> settings) {
+        return settings.isEmpty() ? null : Collections.unmodifiableMap(settings);
+    }
+
+    @Override
+    public final void writeKey(Encoder out, String name) {
+        out.putString(name);
+    }
+
+    @Override
+    public final String readKey(Decoder in) {
+        return in.getString();
+    }
+
+    @Override
+    public final void writeValue(Encoder out, @Nullable Map<String, String> settings) {
+        out.putStrings(settings == null ? Map.of() : settings);
+    }
+
+    @Override
+    public final @Nullable Map<String, String> readValue(Decoder in) {
+        return orNoRow(in.getStrings());
+    }
+}

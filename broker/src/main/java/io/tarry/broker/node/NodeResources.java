@@ -1,0 +1,115 @@
+package io.tarry.broker.node;
+
+import io.tarry.broker.access.QuotaMeters;
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.config.StartupPause;
+import io.tarry.broker.fetch.FetchSessions;
+import io.tarry.broker.produce.ProduceCounters;
+import io.tarry.broker.produce.RewriteMemory;
+import io.tarry.scheduler.TimerCounters;
+import io.tarry.store.StoreMetrics;
+import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
+import io.tarry.store.memory.ByteBudget;
+import io.tarry.store.memory.HeapLimits;
+import io.tarry.store.memory.StateBudget;
+import io.tarry.store.record.DecompressorPool;
+
+/**
+ * What belongs to the process, and not to one log: the settings, the budgets of memory, clients' sessions and the counters. A node
+ * that loses the lead closes its log and opens it again, and all of this stays. Thread-safe.
+ */
+public final class NodeResources implements AutoCloseable {
+    private final BrokerConfig config;
+    private final Environment env;
+    private final Clock delayClock;
+    private final StartupPause startupPause;
+    private final StateBudget stateBudget;
+    private final RewriteMemory rewriteMemory;
+    private final ByteBudget fetchAnswerMemory;
+    private final DecompressorPool decompressors;
+    private final FetchSessions fetchSessions;
+    private final QuotaMeters quotaMeters;
+    private final StoreMetrics storeMetrics;
+    private final ProduceCounters produceCounters;
+    private final TimerCounters timerCounters = new TimerCounters();
+
+    public NodeResources(BrokerConfig config, Environment env) {
+        this(config, env, env.clock());
+    }
+
+    /** Records arrive and fall due by {@code delayClock}, so that a test can move that clock and leave time-outs alone. */
+    public NodeResources(BrokerConfig config, Environment env, Clock delayClock) {
+        this.config = config;
+        this.env = env;
+        this.delayClock = delayClock;
+        startupPause = new StartupPause(config, env.clock());
+        HeapLimits heap = env.heap();
+        stateBudget = new StateBudget(heap.stateBytes());
+        rewriteMemory = new RewriteMemory(heap.rewriteBytes());
+        fetchAnswerMemory = new ByteBudget(heap.fetchAnswerBytes());
+        decompressors = new DecompressorPool(heap);
+        fetchSessions = new FetchSessions(config.maxFetchSessions(), heap.fetchSessionBytes(), env.clock());
+        quotaMeters = new QuotaMeters(env);
+        storeMetrics = new StoreMetrics(env.clock());
+        produceCounters = new ProduceCounters(env.clock());
+    }
+
+    public BrokerConfig config() {
+        return config;
+    }
+
+    public Environment env() {
+        return env;
+    }
+
+    public Clock delayClock() {
+        return delayClock;
+    }
+
+    public StartupPause startupPause() {
+        return startupPause;
+    }
+
+    public StateBudget stateBudget() {
+        return stateBudget;
+    }
+
+    public RewriteMemory rewriteMemory() {
+        return rewriteMemory;
+    }
+
+    public ByteBudget fetchAnswerMemory() {
+        return fetchAnswerMemory;
+    }
+
+    public DecompressorPool decompressors() {
+        return decompressors;
+    }
+
+    public FetchSessions fetchSessions() {
+        return fetchSessions;
+    }
+
+    public QuotaMeters quotaMeters() {
+        return quotaMeters;
+    }
+
+    public StoreMetrics storeMetrics() {
+        return storeMetrics;
+    }
+
+    public ProduceCounters produceCounters() {
+        return produceCounters;
+    }
+
+    public TimerCounters timerCounters() {
+        return timerCounters;
+    }
+
+    /** Every log must have closed. */
+    @Override
+    public void close() {
+        decompressors.close();
+    }
+}

@@ -1,0 +1,75 @@
+package io.tarry.protocol.api;
+
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** What a node that does not lead does with a request. */
+enum FollowerRoute {
+    /** It answers. */
+    HERE,
+    /** It asks the leader, which is never stale, and answers as well as it can if there is none. */
+    ASK_LEADER,
+    /** Clients send these to any node, and expect it to pass them on. */
+    TELL_LEADER,
+    NOT_LEADER,
+    NOT_COORDINATOR,
+    /** Clients ask every node, and add the answers up. */
+    NOTHING_TO_LIST;
+
+    static FollowerRoute of(ApiMessage request) {
+        if (request instanceof InitProducerIdRequestData init && init.transactionalId() != null) {
+            return NOT_COORDINATOR;
+        }
+        boolean describesOneBroker = request instanceof DescribeConfigsRequestData describe
+                && describe.resources().stream()
+                        .anyMatch(each -> each.resourceType() == ConfigResource.Type.BROKER.id()
+                                && !each.resourceName().isEmpty());
+        return describesOneBroker ? HERE : of(ApiKeys.forId(request.apiKey()));
+    }
+
+    /** The error with which a follower refuses every request of this API, or null if it may answer some. */
+    static @Nullable Errors refusalOf(ApiKeys api) {
+        return switch (of(api)) {
+            case NOT_LEADER -> Errors.NOT_LEADER_OR_FOLLOWER;
+            case NOT_COORDINATOR -> Errors.NOT_COORDINATOR;
+            default -> null;
+        };
+    }
+
+    private static FollowerRoute of(ApiKeys api) {
+        return switch (api) {
+            case FETCH, SHARE_FETCH, SHARE_ACKNOWLEDGE, DESCRIBE_LOG_DIRS, ALTER_REPLICA_LOG_DIRS, FIND_COORDINATOR ->
+                HERE;
+            case METADATA,
+                    INIT_PRODUCER_ID,
+                    DESCRIBE_CLUSTER,
+                    DESCRIBE_QUORUM,
+                    DESCRIBE_TOPIC_PARTITIONS,
+                    DESCRIBE_CONFIGS,
+                    LIST_CONFIG_RESOURCES,
+                    DESCRIBE_ACLS,
+                    DESCRIBE_CLIENT_QUOTAS,
+                    DESCRIBE_USER_SCRAM_CREDENTIALS,
+                    LIST_PARTITION_REASSIGNMENTS -> ASK_LEADER;
+            case CREATE_TOPICS,
+                    DELETE_TOPICS,
+                    CREATE_PARTITIONS,
+                    ALTER_CONFIGS,
+                    INCREMENTAL_ALTER_CONFIGS,
+                    CREATE_ACLS,
+                    DELETE_ACLS,
+                    ALTER_CLIENT_QUOTAS,
+                    ALTER_USER_SCRAM_CREDENTIALS,
+                    ELECT_LEADERS,
+                    ALTER_PARTITION_REASSIGNMENTS -> TELL_LEADER;
+            case PRODUCE, LIST_OFFSETS, OFFSET_FOR_LEADER_EPOCH, DELETE_RECORDS, DESCRIBE_PRODUCERS -> NOT_LEADER;
+            case LIST_GROUPS, LIST_TRANSACTIONS -> NOTHING_TO_LIST;
+            default -> NOT_COORDINATOR;
+        };
+    }
+}

@@ -1,0 +1,55 @@
+package io.tarry.protocol.api;
+
+import io.tarry.broker.node.ShardHandle;
+import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.Pipelining;
+import io.tarry.protocol.Request;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes one API's requests to the shard that is open, and counts each as inside that shard until it is answered.
+ *
+ * <p>A shard is closed only on a node that does not lead. So while it is, a request that only a leader can answer is refused at once.
+ * Any other request waits for the next shard. If that takes too long, the connection is closed, which sends the client to another node.
+ */
+record ShardEntryHandler<Q extends ApiMessage>(
+        ApiKeys key,
+        short oldestVersion,
+        short latestVersion,
+        Pipelining pipelining,
+        ShardHandle<? extends ShardApis.Source> shards)
+        implements ApiHandler<Q> {
+    /** It keeps no reference to the handler, which would keep that handler's shard on the heap. */
+    static ApiHandler<?> like(ApiHandler<?> handler, ShardHandle<? extends ShardApis.Source> shards) {
+        return new ShardEntryHandler<>(
+                handler.key(), handler.oldestVersion(), handler.latestVersion(), handler.pipelining(), shards);
+    }
+
+    @Override
+    public @Nullable CompletionStage<?> unavailableUntil() {
+        CompletionStage<?> reopening = shards.reopening();
+        return reopening == null || FollowerRoute.refusalOf(key) != null ? null : reopening;
+    }
+
+    @Override
+    public CompletableFuture<? extends ApiMessage> handle(Request<Q> request) {
+        var visit = shards.enter();
+        Errors refusal = FollowerRoute.refusalOf(key);
+        if (visit == null) {
+            throw refusal == null ? new CancellationException() : refusal.exception();
+        }
+        ApiHandler<Q> handler = visit.shard().apis().handlerOf(key);
+        CompletableFuture<ApiMessage> answer =
+                visit.until(() -> handler.handle(request), refusal == null ? Errors.NOT_LEADER_OR_FOLLOWER : refusal);
+        if (request.isRetryingOnWorker()) {
+            visit.close(); // The handler's future will never complete. The request enters again on the worker.
+        }
+        return answer;
+    }
+}

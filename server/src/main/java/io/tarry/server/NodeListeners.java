@@ -1,0 +1,131 @@
+package io.tarry.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.protocol.ApiRegistry;
+import io.tarry.protocol.KafkaServer;
+import io.tarry.protocol.ListenException;
+import io.tarry.protocol.Listener;
+import io.tarry.protocol.Traffic;
+import io.tarry.protocol.TransportConfig;
+import io.tarry.protocol.login.Entrance;
+import io.tarry.protocol.login.Security;
+import io.tarry.server.http.Doorman;
+import io.tarry.server.http.HttpApi;
+import io.tarry.server.http.HttpConfig;
+import io.tarry.server.http.NodeServices;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's ports for Kafka clients and for the HTTP API. They stay open when the node replaces its shard. One thread owns it. */
+final class NodeListeners implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeListeners.class);
+
+    private final TransportConfig transportConfig;
+    private final HttpConfig httpConfig;
+    private final Security security;
+    private final Entrance httpEntrance;
+    private final Traffic traffic = new Traffic();
+    private @Nullable KafkaServer kafka;
+    private @Nullable HttpApi http;
+
+    /** Checks the settings and reads the key stores. It takes no port yet. */
+    NodeListeners(Map<String, String> settings) {
+        transportConfig = new TransportConfig(settings);
+        httpConfig = HttpConfig.of(settings);
+        security = new Security(transportConfig.protocols(), settings);
+        try {
+            httpEntrance = Doorman.entranceFor(httpConfig, security.entrances());
+        } catch (ConfigException e) {
+            security.close();
+            throw e;
+        }
+    }
+
+    Traffic traffic() {
+        return traffic;
+    }
+
+    /** Takes the ports for Kafka clients, unless that has been done. */
+    KafkaServer bind() throws StartException {
+        try {
+            if (kafka == null) {
+                kafka = KafkaServer.bind(transportConfig, traffic);
+            }
+            return kafka;
+        } catch (ListenException e) {
+            throw new StartException(e);
+        }
+    }
+
+    /** Starts to answer Kafka clients and HTTP requests. */
+    void serve(ApiRegistry apis, NodeServices node) throws StartException {
+        KafkaServer bound = bind();
+        warnOfOpenListeners();
+        bound.serve(
+                apis,
+                (listener, channel) -> security.entranceOf(listener)
+                        .open(channel, () -> node.access().get().credentials()));
+        int port = httpConfig.portBeside(listeners().get(0).port());
+        try {
+            http = port == HttpConfig.OFF ? null : new HttpApi(node, httpConfig, httpEntrance, port);
+        } catch (IOException e) {
+            if (httpConfig.port() != null) {
+                throw new StartException(e);
+            }
+            // A port that nobody asked for is no reason to keep Kafka's clients from their broker.
+            LOG.warn("{} The broker runs without it.", e.getMessage());
+        }
+    }
+
+    private void warnOfOpenListeners() {
+        for (Listener listener : listeners()) {
+            if (security.entranceOf(listener.name()).admitsStrangers() && !isLoopback(listener.host())) {
+                LOG.warn(
+                        "Anyone who reaches {} gets in without a login. To keep strangers out, see docs/security.md.",
+                        listener);
+            }
+        }
+        if (!httpEntrance.authenticates()
+                && !Objects.equals(httpConfig.port(), HttpConfig.OFF)
+                && !isLoopback(httpConfig.host())) {
+            LOG.warn(
+                    "Anyone who reaches the HTTP API on {} gets in without a login. To keep strangers out, see docs/security.md.",
+                    httpConfig.host());
+        }
+    }
+
+    private static boolean isLoopback(String host) {
+        InetAddress address = host.isEmpty() ? null : new InetSocketAddress(host, 0).getAddress();
+        return address != null && address.isLoopbackAddress();
+    }
+
+    /** The listeners with their real ports. */
+    List<Listener> listeners() {
+        return requireNonNull(kafka, "The server does not listen yet").listeners();
+    }
+
+    OptionalInt httpPort() {
+        return http == null ? OptionalInt.empty() : OptionalInt.of(http.port());
+    }
+
+    @Override
+    public void close() {
+        if (http != null) {
+            http.close();
+        }
+        if (kafka != null) {
+            kafka.close();
+        }
+        security.close();
+    }
+}

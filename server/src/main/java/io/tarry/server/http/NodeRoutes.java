@@ -1,0 +1,40 @@
+package io.tarry.server.http;
+
+import io.tarry.server.show.Json;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that a node answers even while its log is closed: the liveness probe, the metrics and the console's files. */
+final class NodeRoutes {
+    private final NodeServices node;
+    private @Nullable NodeMetrics metrics;
+
+    NodeRoutes(NodeServices node) {
+        this.node = node;
+    }
+
+    List<Route> routes() {
+        return Stream.concat(
+                        Stream.of(
+                                Route.get(
+                                        "/health",
+                                        Need.NOTHING,
+                                        call -> Reply.of(Json.object().put("status", "up"))),
+                                Route.get(
+                                        "/metrics",
+                                        Need.cluster(AclOperation.DESCRIBE),
+                                        call -> metrics().scrape())),
+                        ConsoleRoutes.routes().stream())
+                .toList();
+    }
+
+    /** Nothing of Prometheus is loaded before the first scrape. */
+    private synchronized NodeMetrics metrics() {
+        if (metrics == null) {
+            metrics = new NodeMetrics(node);
+        }
+        return metrics;
+    }
+}

@@ -1,0 +1,23 @@
+package io.tarry.store;
+
+import io.tarry.store.env.Clock;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * The counters of a node's stores. They belong to the process, so they keep counting when a store is opened again. Thread-safe.
+ *
+ * @param appendNs how long it took to append and dispatch each frame
+ * @param flushNs how long each flush of the log took
+ * @param rewrites how many files of the log cleaning has rewritten
+ * @param unindexedBatches how many batches the key index could not read
+ */
+public record StoreMetrics(
+        Timings appendNs,
+        Timings flushNs,
+        InternalErrors internalErrors,
+        LongAdder rewrites,
+        LongAdder unindexedBatches) {
+    public StoreMetrics(Clock clock) {
+        this(new Timings(), new Timings(), new InternalErrors(clock), new LongAdder(), new LongAdder());
+    }
+}
