@@ -1,9 +1,9 @@
 package io.tarry.bench;
 
+import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
 import io.tarry.bench.server.PageCache;
-import io.tarry.bench.server.Server;
-import io.tarry.bench.server.Trio;
+import io.tarry.bench.server.ThreeNodes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,7 +35,7 @@ public final class Bench {
     Set<Contender> contenders = EnumSet.allOf(Contender.class);
 
     @Option(names = "--data-dir", description = "Where the brokers keep their data (default: under benchmarks/target).")
-    Path folder = Server.ROOT.resolve("benchmarks/target/data");
+    Path folder = BrokerProcess.ROOT.resolve("benchmarks/target/data");
 
     @Option(
             names = "--empty-cache",
@@ -44,7 +44,7 @@ public final class Bench {
 
     /** Something that is done to a running broker. */
     public interface Trial {
-        void run(Server server) throws Exception;
+        void run(BrokerProcess server) throws Exception;
     }
 
     /** One measured run. */
@@ -56,7 +56,7 @@ public final class Bench {
     public void each(Trial trial, Contender... wanted) throws Exception {
         for (Contender contender : wanted) {
             if (contenders.contains(contender)) {
-                try (Server server = server(contender)) {
+                try (BrokerProcess server = server(contender)) {
                     fillCache();
                     server.start();
                     trial.run(server);
@@ -78,13 +78,13 @@ public final class Bench {
 
     /** Something that is done to a running cluster. */
     public interface ClusterTrial {
-        void run(Trio trio) throws Exception;
+        void run(ThreeNodes trio) throws Exception;
     }
 
     public void bothOnThreeNodes(ClusterTrial trial) throws Exception {
         for (Contender contender : List.of(Contender.KAFKA, Contender.TARRY)) {
             if (contenders.contains(contender)) {
-                try (var trio = new Trio(contender, folder)) {
+                try (var trio = new ThreeNodes(contender, folder)) {
                     fillCache();
                     trio.start();
                     trial.run(trio);
@@ -94,8 +94,8 @@ public final class Bench {
         }
     }
 
-    public Server server(Contender contender) throws IOException, InterruptedException {
-        return new Server(contender, folder);
+    public BrokerProcess server(Contender contender) throws IOException, InterruptedException {
+        return new BrokerProcess(contender, folder);
     }
 
     public void repeat(Run run) throws Exception {

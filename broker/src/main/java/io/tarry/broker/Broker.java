@@ -1,38 +1,38 @@
 package io.tarry.broker;
 
-import io.tarry.broker.access.Access;
+import io.tarry.broker.access.AccessControl;
 import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.clean.Compactor;
-import io.tarry.broker.clean.TopicCleaning;
-import io.tarry.broker.cluster.Alone;
+import io.tarry.broker.clean.TopicCleaningPolicy;
 import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.SingleNodeCluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.BrokerSettings;
-import io.tarry.broker.config.Configurable;
+import io.tarry.broker.config.ConfigurableResources;
 import io.tarry.broker.config.TopicSettings;
-import io.tarry.broker.fetch.Fetches;
+import io.tarry.broker.fetch.FetchManager;
 import io.tarry.broker.fetch.LongPolls;
 import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.fetch.PartitionReader;
 import io.tarry.broker.find.KeySearch;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.AppendLimits;
-import io.tarry.broker.produce.Appends;
+import io.tarry.broker.produce.BatchAppender;
 import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.TopicAdmin;
 import io.tarry.broker.topic.TopicResources;
 import io.tarry.broker.topic.Topics;
-import io.tarry.broker.txn.Transactions;
+import io.tarry.broker.txn.TransactionCoordinator;
 import io.tarry.scheduler.Scheduler;
-import io.tarry.scheduler.TimerAdmin;
-import io.tarry.store.LeaderState;
+import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.store.Store;
-import io.tarry.store.StoreOpenException;
-import io.tarry.store.StoreStatus;
-import io.tarry.store.clean.Cleaner;
+import io.tarry.store.clean.LogCleaner;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.Runner;
+import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.folder.StoreStatus;
 import io.tarry.store.key.KeyIndex;
 import io.tarry.store.queue.StoreReader;
 import java.nio.file.Path;
@@ -42,8 +42,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /**
- * The topics, producers, timers and transactions of one log. This class only assembles them. What a node has apart from its log is in
- * {@link NodeResources}. Thread-safe.
+ * The topics, producers, timers and transactions of one log. This class only assembles them. What a node has apart from
+ * its log is in {@link NodeResources}. Thread-safe.
  */
 public final class Broker implements AutoCloseable {
     private static final int READER_THREADS = 8;
@@ -52,24 +52,28 @@ public final class Broker implements AutoCloseable {
     private final Store store;
     private final Cluster cluster;
     private final LongPolls polls;
-    private final Runner.Pool readers;
+    private final AgentRunner.Pool readers;
     private final TopicSettings topicSettings;
     private final Topics topics;
     private final TopicAdmin topicAdmin;
     private final BrokerSettings settings;
     private final Scheduler scheduler;
     private final ProducerIds producerIds;
-    private final Transactions transactions;
-    private final Appends appends;
-    private final Fetches fetches;
+    private final TransactionCoordinator transactions;
+    private final BatchAppender appender;
+    private final FetchManager fetchManager;
     private final OffsetLookup offsets;
     private final KeyIndex keyIndex;
-    private final Cleaner cleaner;
-    private final Access access;
+    private final LogCleaner cleaner;
+    private final AccessControl access;
 
     /** Opens the log of a node on its own. */
     public Broker(Path folder, NodeResources node) {
-        this(folder, node, store -> new Alone(store::start, store, node.config().nodeId()));
+        this(
+                folder,
+                node,
+                store ->
+                        new SingleNodeCluster(store::start, store, node.config().nodeId()));
     }
 
     /**
@@ -91,17 +95,17 @@ public final class Broker implements AutoCloseable {
         topics.countIn(store.stateBudget());
         topicAdmin = new TopicAdmin(store, store.stateBudget(), cluster, topics, topicSettings, config);
         settings = new BrokerSettings(store, cluster, config, topicSettings, node.startupPause(), this::applySettings);
-        access = new Access(store, config.access(), node.quotaMeters());
+        access = new AccessControl(store, config.access(), node.quotaMeters());
 
         scheduler = new Scheduler(store, env.withClock(node.delayClock()), topics, readers, node.timerCounters());
         producerIds = new ProducerIds(store);
         keyIndex = new KeyIndex(store, env, node.decompressors(), topics::indexesKeys, node.storeMetrics());
-        transactions = new Transactions(
+        transactions = new TransactionCoordinator(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
-        appends = new Appends(
+        appender = new BatchAppender(
                 store,
                 scheduler,
-                transactions.admission(),
+                transactions.verifier(),
                 keyIndex,
                 new AppendLimits(topics, scheduler, store.stateBudget(), config),
                 node.decompressors(),
@@ -113,7 +117,7 @@ public final class Broker implements AutoCloseable {
 
         offsets = new OffsetLookup(store, store, node.decompressors());
         polls = new LongPolls(readers);
-        fetches = new Fetches(
+        fetchManager = new FetchManager(
                 topics,
                 new PartitionReader(store, store, offsets, env.clock()),
                 polls,
@@ -126,7 +130,7 @@ public final class Broker implements AutoCloseable {
         List.of(settings.table(), topics, producerIds).forEach(store::addStateMachine);
     }
 
-    private Cleaner newCleaner(BrokerConfig config, Environment env) {
+    private LogCleaner newCleaner(BrokerConfig config, Environment env) {
         var compactor = new Compactor(
                 store,
                 topics,
@@ -134,8 +138,8 @@ public final class Broker implements AutoCloseable {
                 env,
                 store.indexFolder("compaction"),
                 Math.min(config.compactionMapBytes(), env.heap().compactionBytes()));
-        var policy = new TopicCleaning(store, topics, scheduler, transactions, compactor, keyIndex, env.clock());
-        return new Cleaner(store, policy, env.clock(), config.cleaningIntervalMs(), config.cleaningBytesPerSecond());
+        var policy = new TopicCleaningPolicy(store, topics, scheduler, transactions, compactor, keyIndex, env.clock());
+        return new LogCleaner(store, policy, env.clock(), config.cleaningIntervalMs(), config.cleaningBytesPerSecond());
     }
 
     /**
@@ -219,11 +223,11 @@ public final class Broker implements AutoCloseable {
     }
 
     /** The kinds of resource that have settings here: the broker itself, and topics. */
-    public List<Configurable> configurables() {
+    public List<ConfigurableResources> configurables() {
         return List.of(settings, new TopicResources(topics, topicAdmin, topicSettings));
     }
 
-    public Access access() {
+    public AccessControl access() {
         return access;
     }
 
@@ -231,12 +235,12 @@ public final class Broker implements AutoCloseable {
         return producerIds;
     }
 
-    public Transactions transactions() {
+    public TransactionCoordinator transactions() {
         return transactions;
     }
 
-    public Appends appends() {
-        return appends;
+    public BatchAppender appender() {
+        return appender;
     }
 
     public TimerAdmin timers() {
@@ -255,8 +259,8 @@ public final class Broker implements AutoCloseable {
         return new RecordBrowser(store, node.decompressors());
     }
 
-    public Fetches fetches() {
-        return fetches;
+    public FetchManager fetchManager() {
+        return fetchManager;
     }
 
     public OffsetLookup offsets() {

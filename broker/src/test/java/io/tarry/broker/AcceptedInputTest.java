@@ -15,9 +15,9 @@ import io.tarry.broker.find.KeyQuery;
 import io.tarry.broker.testing.BoundaryScenario;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.broker.testing.TestProducer;
-import io.tarry.broker.txn.Transactor;
+import io.tarry.broker.txn.TransactionalId;
 import io.tarry.store.memory.HeapLimits;
-import io.tarry.store.queue.Batches;
+import io.tarry.store.queue.QueuedBatches;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
@@ -39,7 +39,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Input at the edge of what is accepted. It must neither stop the broker nor be stored so that consumers cannot read it. */
+/**
+ * Input at the edge of what is accepted. It must neither stop the broker nor be stored so that consumers cannot read
+ * it.
+ */
 class AcceptedInputTest {
     private static final int ATTRIBUTES_AT = 21;
 
@@ -104,7 +107,8 @@ class AcceptedInputTest {
         ByteBuffer batch = batch(message("v")).encode();
         TestBatch.reseal(batch.putShort(ATTRIBUTES_AT, (short) 0x10));
 
-        assertThatThrownBy(() -> broker.await(broker.send("orders", 0, batch, new Transactor(transactionalId, true))))
+        assertThatThrownBy(
+                        () -> broker.await(broker.send("orders", 0, batch, new TransactionalId(transactionalId, true))))
                 .isInstanceOf(InvalidRecordException.class)
                 .hasMessageContaining("no producer id");
         assertThat(broker.values("orders")).isEmpty();
@@ -126,7 +130,8 @@ class AcceptedInputTest {
     void storedBatchWithSuchAWindowIsStillRead() {
         try (var pool = new DecompressorPool(HeapLimits.ofThisJvm());
                 Decompressor decompressor = pool.borrow()) {
-            assertThat(Batches.records(zstdWithWindow(28), decompressor).next()).isTrue();
+            assertThat(QueuedBatches.records(zstdWithWindow(28), decompressor).next())
+                    .isTrue();
         }
     }
 

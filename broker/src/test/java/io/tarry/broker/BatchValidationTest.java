@@ -144,8 +144,8 @@ class BatchValidationTest {
         } catch (RecordsRefusedException e) {
             return new Refused(
                     e.error(),
-                    e.culprits().stream()
-                            .map(RecordsRefusedException.Culprit::index)
+                    e.recordErrors().stream()
+                            .map(RecordsRefusedException.RecordError::index)
                             .toList());
         } catch (ApiException e) {
             return new Refused(Errors.forException(e), List.of());

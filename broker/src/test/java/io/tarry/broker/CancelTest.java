@@ -5,10 +5,10 @@ import static io.tarry.store.testing.Message.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.broker.config.Configurable;
-import io.tarry.broker.produce.Append;
+import io.tarry.broker.config.ConfigurableResources;
+import io.tarry.broker.produce.AppendCommand;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.scheduler.TimerStats;
+import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.SimulatedMachine;
 import io.tarry.store.testing.TestBatch;
@@ -48,14 +48,14 @@ class CancelTest {
     }
 
     private void setPaused(boolean paused) {
-        Configurable settings = broker.broker().configurables().get(0);
+        ConfigurableResources settings = broker.broker().configurables().get(0);
         broker.await(
                 settings.alter("", before -> Map.of("delay.release.paused", "" + paused), /* validateOnly= */ false));
     }
 
     @Test
     void producerGetsNoOffsetForACancel() {
-        assertThat(broker.produce("t", 1, TestBatch.batch(cancel("a")))).isEqualTo(Append.HELD);
+        assertThat(broker.produce("t", 1, TestBatch.batch(cancel("a")))).isEqualTo(AppendCommand.DELAYED);
     }
 
     @Test

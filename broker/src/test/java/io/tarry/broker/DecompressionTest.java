@@ -7,7 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.broker.produce.Effort;
+import io.tarry.broker.produce.ValidationBudget;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.record.Batch;
 import io.tarry.store.testing.TestBatch;
@@ -43,9 +43,14 @@ class DecompressionTest {
         TestBatch heavy = batch(message("x".repeat(3 << 20))).compressed(codec);
 
         assertThatThrownBy(() -> broker.broker()
-                        .appends()
-                        .prepare(broker.partition("orders", 0), heavy.encode(), null, Effort.quick(), null))
-                .isInstanceOf(Effort.TooHeavyException.class);
+                        .appender()
+                        .prepare(
+                                broker.partition("orders", 0),
+                                heavy.encode(),
+                                null,
+                                ValidationBudget.forEventLoop(),
+                                null))
+                .isInstanceOf(ValidationBudget.NeedsWorkerException.class);
         assertThat(broker.produce("orders", heavy)).isZero();
     }
 

@@ -9,7 +9,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.AppendCommand;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.testing.TestBatch;
 import java.util.stream.IntStream;
@@ -60,8 +60,8 @@ class DeduplicationTest {
         broker.produce("orders", part);
         goThrough(past);
 
-        assertThat(broker.produce("orders", whole)).isEqualTo(Append.HELD);
-        assertThat(broker.produce("orders", part)).isEqualTo(Append.HELD);
+        assertThat(broker.produce("orders", whole)).isEqualTo(AppendCommand.DELAYED);
+        assertThat(broker.produce("orders", part)).isEqualTo(AppendCommand.DELAYED);
         assertThat(produce(0, 4)).isOne();
         broker.advance(ofSeconds(1));
         assertThat(broker.values("orders")).containsExactly("now", "4", "a", "b", "c");

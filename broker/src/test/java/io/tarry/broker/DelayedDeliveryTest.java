@@ -9,7 +9,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.AppendCommand;
 import io.tarry.broker.produce.RecordsRefusedException;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.store.record.Batch;
@@ -38,7 +38,7 @@ class DelayedDeliveryTest {
 
     @Test
     void producerGetsNoOffsetForARecordThatMustWaitEvenAMillisecond() {
-        assertThat(broker.produce("orders", delayed("a", "1"))).isEqualTo(Append.HELD);
+        assertThat(broker.produce("orders", delayed("a", "1"))).isEqualTo(AppendCommand.DELAYED);
     }
 
     @Test
@@ -59,7 +59,7 @@ class DelayedDeliveryTest {
                 "orders",
                 batch(message("a" + padding), delayed("held" + padding, "1s"), delayed("b", "0"))
                         .compressed(codec));
-        assertThat(answer).isEqualTo(Append.HELD);
+        assertThat(answer).isEqualTo(AppendCommand.DELAYED);
         assertThat(broker.produce("orders", message("c"))).isEqualTo(2);
 
         broker.advance(ofSeconds(1));
@@ -85,8 +85,8 @@ class DelayedDeliveryTest {
                 () -> broker.produce("orders", message("a"), delayed("b", "1s"), delayed("c", "soon")));
 
         assertThat(refusal.error()).isEqualTo(Errors.INVALID_RECORD);
-        assertThat(refusal.culprits())
-                .extracting(RecordsRefusedException.Culprit::index)
+        assertThat(refusal.recordErrors())
+                .extracting(RecordsRefusedException.RecordError::index)
                 .containsExactly(2);
         assertThat(broker.node().produceCounters().refusedBatches()).isOne();
         broker.advance(ofSeconds(1));

@@ -14,9 +14,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.tarry.broker.testing.Damage;
+import io.tarry.broker.testing.DiskDamage;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.store.StoreOpenException;
+import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.Received;
 import io.tarry.store.testing.SimulatedDisk;
@@ -57,7 +57,7 @@ class RecoveryTest {
             assertThat(answer).isNotDone();
         }
         broker.kill();
-        Damage.flipBitIn(disk, "third");
+        DiskDamage.flipBitIn(disk, "third");
 
         broker.start();
 
@@ -70,7 +70,7 @@ class RecoveryTest {
         broker.produceEach("orders", "kept", "torn");
         broker.produceEach("orders", Collections.nCopies(200, "lost").toArray(String[]::new));
         broker.kill().machine().cutPower(1);
-        Damage.flipBitIn(disk, "torn");
+        DiskDamage.flipBitIn(disk, "torn");
 
         broker.start().produceEach("safe", "flushed");
         broker.produceEach("orders", "anew");
@@ -88,12 +88,12 @@ class RecoveryTest {
         try (TestBroker twin = TestBroker.started()) {
             createTopics(twin);
             sendContentThatIsThenTorn(twin, "?".repeat(1_000).getBytes(UTF_8));
-            contentAt = Damage.indexOf(twin.disk(), segment, "?".repeat(1_000));
+            contentAt = DiskDamage.indexOf(twin.disk(), segment, "?".repeat(1_000));
             twin.start().produceEach("orders", "x".repeat(200), "forged");
             future = twin.disk().contentOf(segment);
         }
         sendContentThatIsThenTorn(broker, Arrays.copyOfRange(future, contentAt, contentAt + 1_000));
-        assertThat(Damage.indexOf(disk, segment, "forged")).isPositive();
+        assertThat(DiskDamage.indexOf(disk, segment, "forged")).isPositive();
 
         broker.start().produceEach("orders", "x".repeat(200));
         broker.kill().start();
@@ -103,7 +103,7 @@ class RecoveryTest {
 
     private static void sendContentThatIsThenTorn(TestBroker target, byte[] content) {
         target.produce("orders", message("torn").withBinaryHeader("h", content));
-        Damage.flipBitIn(target.kill().disk(), "torn");
+        DiskDamage.flipBitIn(target.kill().disk(), "torn");
     }
 
     @Test
@@ -125,7 +125,7 @@ class RecoveryTest {
     void damageBelowTheFlushedPositionIsNamedAndNothingIsCut() {
         broker.produceEach("safe", "first", "second", "third");
         broker.kill();
-        Path segment = Damage.flipBitIn(disk, "second");
+        Path segment = DiskDamage.flipBitIn(disk, "second");
         byte[] before = disk.contentOf(segment);
 
         assertThatThrownBy(broker::start)
@@ -151,7 +151,7 @@ class RecoveryTest {
     void damagedOldBatchIsReportedAndItsNeighboursAreServed() {
         broker.produceEach("orders", "first", "second", "third");
         broker.stop();
-        Damage.flipBitIn(disk, "second");
+        DiskDamage.flipBitIn(disk, "second");
 
         broker.start();
 

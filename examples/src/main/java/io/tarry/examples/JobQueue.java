@@ -13,9 +13,9 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * A delayed job queue on a share group. The worker only says whether a job succeeded: the broker holds a failed one back
- * for ever longer, counts its attempts, and in the end writes it to a dead-letter topic. Any number of workers could
- * share the one partition.
+ * A delayed job queue on a share group. The worker only says whether a job succeeded: the broker holds a failed one
+ * back for ever longer, counts its attempts, and in the end writes it to a dead-letter topic. Any number of workers
+ * could share the one partition.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A commit fails if any send has.
 public final class JobQueue {

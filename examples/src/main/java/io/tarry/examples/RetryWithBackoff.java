@@ -14,8 +14,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
 
 /**
- * Tries a failed job again after ever longer pauses, and in the end gives it to a dead-letter topic. Whatever becomes of a
- * job is one transaction with its offset, so a worker that crashes and starts again neither loses nor doubles it.
+ * Tries a failed job again after ever longer pauses, and in the end gives it to a dead-letter topic. Whatever becomes
+ * of a job is one transaction with its offset, so a worker that crashes and starts again neither loses nor doubles it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A commit fails if any send has.
 public final class RetryWithBackoff {

@@ -3,7 +3,7 @@ package io.tarry.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.store.memory.HeapLimits;
-import io.tarry.store.queue.Batches;
+import io.tarry.store.queue.QueuedBatches;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.BatchBuilder;
 import io.tarry.store.record.Decompressor;
@@ -22,8 +22,8 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
 /**
- * The first byte is a codec and the second a count of records. The rest is the body of a batch whose header is right, or with
- * a codec above 4, a whole batch. Kafka's own reader must take whatever the broker does, also after compaction.
+ * The first byte is a codec and the second a count of records. The rest is the body of a batch whose header is right,
+ * or with a codec above 4, a whole batch. Kafka's own reader must take whatever the broker does, also after compaction.
  */
 public final class BatchFuzz {
     private static final int LENGTH_AT = 8;
@@ -68,8 +68,8 @@ public final class BatchFuzz {
     private static void checkCompaction(ByteBuffer batch) {
         var allButFirst = new BitSet();
         allButFirst.set(1, batch.getInt(COUNT_AT));
-        ByteBuffer remains =
-                BatchBuilder.remainsOf(batch, Batches.records(batch, DECOMPRESSOR), allButFirst, OptionalLong.of(1));
+        ByteBuffer remains = BatchBuilder.remainsOf(
+                batch, QueuedBatches.records(batch, DECOMPRESSOR), allButFirst, OptionalLong.of(1));
         MemoryRecords.readableRecords(remains).batches().forEach(RecordBatch::ensureValid);
         assertThat(recordsOf(remains).toList())
                 .isEqualTo(recordsOf(batch).skip(1).toList());

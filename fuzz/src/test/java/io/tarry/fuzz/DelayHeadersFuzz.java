@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 
-/** Each line is a header of one record, written {@code name=value}. A name of one character stands for a delay header. */
+/**
+ * Each line is a header of one record, written {@code name=value}. A name of one character stands for a delay header.
+ */
 public final class DelayHeadersFuzz {
     private static final List<String> NAMES =
             List.of("x-delay", "x-deliver-at", "x-delay-level", "x-delay-id", "x-delay-cancel");

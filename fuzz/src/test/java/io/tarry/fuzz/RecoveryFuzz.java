@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.find.FoundRecord;
-import io.tarry.store.StoreOpenException;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.SimulatedDisk;
 import io.tarry.store.testing.SimulatedMachine;
@@ -17,8 +17,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The first byte says how a broker ends. Each four after it flip a bit in its files: the file, the byte (2) and the bit. The
- * next start must refuse, or report damage, or serve a beginning of what was written.
+ * The first byte says how a broker ends. Each four after it flip a bit in its files: the file, the byte (2) and the
+ * bit. The next start must refuse, or report damage, or serve a beginning of what was written.
  */
 public final class RecoveryFuzz {
     private static final int RECORDS = 12;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.config.BrokerConfig;
-import io.tarry.protocol.TransportConfig;
+import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.server.TarryServer;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.settings.SettingsException;

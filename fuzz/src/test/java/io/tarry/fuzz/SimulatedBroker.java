@@ -5,12 +5,12 @@ import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.node.NodeResources;
-import io.tarry.broker.produce.Append;
-import io.tarry.broker.produce.Effort;
-import io.tarry.broker.topic.NewTopic;
+import io.tarry.broker.produce.AppendCommand;
+import io.tarry.broker.produce.ValidationBudget;
+import io.tarry.broker.topic.TopicCreation;
 import io.tarry.store.Store;
-import io.tarry.store.StoreOpenException;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.SimulatedMachine;
 import java.nio.ByteBuffer;
@@ -40,8 +40,8 @@ final class SimulatedBroker implements AutoCloseable {
     }
 
     void createTopic(String name, Map<String, String> settings) {
-        machine.await(
-                broker.topicAdmin().create(new NewTopic(name, 1, 1, Map.of(), settings), /* validateOnly= */ false));
+        machine.await(broker.topicAdmin()
+                .create(new TopicCreation(name, 1, 1, Map.of(), settings), /* validateOnly= */ false));
     }
 
     /** Returns whether the batch passed its check. It is then stored, unless the writer refuses it. */
@@ -51,14 +51,14 @@ final class SimulatedBroker implements AutoCloseable {
 
     boolean produce(String topic, ByteBuffer batch) {
         try {
-            var unused = broker.appends()
-                    .submit(List.of(broker.appends()
+            var unused = broker.appender()
+                    .submit(List.of(broker.appender()
                             .prepare(
                                     broker.topics().partition(topic, 0),
                                     batch,
                                     null,
-                                    Effort.patient(),
-                                    new Append.Listener() {
+                                    ValidationBudget.forWorker(),
+                                    new AppendCommand.Listener() {
                                         @Override
                                         public void stored(long baseOffset, long logAppendTimeMs) {}
 

@@ -3,8 +3,12 @@ package io.tarry.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.UnpooledByteBufAllocator;
+import io.tarry.protocol.codec.BudgetedReader;
+import io.tarry.protocol.codec.DecodedRequest;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.handler.Pipelining;
 import io.tarry.protocol.net.BadInputException;
-import io.tarry.protocol.net.Inbox;
+import io.tarry.protocol.net.ReceiveBuffer;
 import io.tarry.store.memory.HeapLimits;
 import org.apache.kafka.common.protocol.ApiKeys;
 
@@ -21,7 +25,7 @@ public final class FramingFuzz {
 
     public static void fuzzerTestOneInput(byte[] input) {
         var allocator = new UnpooledByteBufAllocator(/* preferDirect= */ true);
-        var inbox = new Inbox(allocator, MAX_FRAME_BYTES);
+        var inbox = new ReceiveBuffer(allocator, MAX_FRAME_BYTES);
         try {
             for (int at = 1; at < input.length; ) {
                 int bytes = Math.min(1 + (input[0] & 0x7f), input.length - at);
@@ -31,23 +35,23 @@ public final class FramingFuzz {
                 assertThat(allocator.metric().usedDirectMemory())
                         .as("bytes held")
                         .isLessThanOrEqualTo(3L * input.length + 1024);
-                while (inbox.hasFrame()) {
+                while (inbox.hasRawRequest()) {
                     decodeNext(inbox);
                 }
             }
         } catch (BadInputException | BudgetedReader.OverBudgetException refused) {
             // A connection closes here.
         }
-        inbox.discardPartialFrame();
-        inbox.discardWaitingFrames();
+        inbox.discardPartialRawRequest();
+        inbox.discardWaitingRawRequests();
         assertThat(allocator.metric().usedDirectMemory())
                 .as("bytes not released")
                 .isZero();
     }
 
-    private static void decodeNext(Inbox inbox) throws BadInputException {
+    private static void decodeNext(ReceiveBuffer inbox) throws BadInputException {
         short id = inbox.peekShort();
-        Inbox.Frame frame = inbox.take();
+        ReceiveBuffer.RawRequest frame = inbox.take();
         try {
             if (ApiKeys.hasId(id) && ApiKeys.forId(id).hasValidVersion()) {
                 ApiKeys key = ApiKeys.forId(id);

@@ -2,23 +2,54 @@ package io.tarry.it;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.tarry.store.Store;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureIT {
-    /** From the bottom up. Each may use those before it. */
-    private static final List<String> MODULES = Stream.of(
-                    "store", "scheduler", "broker", "coordinator", "protocol", "replication", "server")
-            .map(module -> "io.tarry." + module + "..")
-            .toList();
+    /**
+     * Every package, from the bottom up, with the modules in the same order. A package may use only those before it. A
+     * new package has to be given its place here.
+     */
+    private static final List<String> PACKAGES =
+            Stream.of("""
+                    store.codec store.memory store.env store.file store.monitor store.record
+                    store.log.format store.log.packed store.log store.folder store.dispatch store.command store.queue
+                    store.recovery store.repair store.clean store.sorted store.hash store.key store.write store.replica
+                    store
+
+                    scheduler.header scheduler.index scheduler.entry
+                    scheduler.accept scheduler.pending scheduler.release scheduler.admin
+                    scheduler
+
+                    broker.access broker.cluster broker.producer broker.config broker.topic broker.tools broker.txn
+                    broker.clean broker.fetch broker.find broker.produce broker.browse broker.node
+                    broker
+
+                    coordinator.group.config coordinator.share.state coordinator.share
+                    coordinator.group.state coordinator.group.runtime coordinator.group
+
+                    protocol.handler protocol.net protocol.listener protocol.login protocol.codec protocol.connection
+                    protocol
+                    protocol.api.support protocol.api.access protocol.api.admin protocol.api.topic protocol.api.txn
+                    protocol.api.group protocol.api.records protocol.api
+
+                    replication.net replication.raft replication
+
+                    server.logging server.settings server.show server.ops server.http.route server.http.api server.http
+                    server server.cli
+                    """.strip().split("\\s+")).map(name -> "io.tarry." + name).toList();
 
     private static final JavaClasses TARRY = new ClassFileImporter()
             .withImportOption(location -> !location.contains("/test-classes/") && !location.contains("-tests.jar"))
@@ -33,24 +64,48 @@ class ArchitectureIT {
             "org\\.apache\\.kafka\\..*\\.Time\\.SYSTEM"));
 
     @Test
-    void everyClassBelongsToAModule() {
-        noClasses()
-                .should()
-                .resideOutsideOfPackages(MODULES.toArray(String[]::new))
-                .check(TARRY);
+    void everyPackageHasItsPlaceInTheOrder() {
+        assertThat(TARRY.stream().map(JavaClass::getPackageName).distinct())
+                .containsExactlyInAnyOrderElementsOf(PACKAGES);
+    }
+
+    /** The entry point is left out, because it keeps its released name and yet has to reach every command. */
+    @Test
+    void aPackageUsesOnlyThoseBelowIt() {
+        assertThat(TARRY.stream()
+                        .filter(type -> !type.getName().startsWith("io.tarry.server.Main"))
+                        .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                        .filter(use -> PACKAGES.indexOf(use.getTargetClass().getPackageName())
+                                > PACKAGES.indexOf(use.getOriginClass().getPackageName()))
+                        .map(Dependency::getDescription))
+                .isEmpty();
     }
 
     @Test
-    void aModuleUsesOnlyThoseBelowIt() {
-        for (int split = 1; split < MODULES.size(); split++) {
-            noClasses()
-                    .that()
-                    .resideInAnyPackage(MODULES.subList(0, split).toArray(String[]::new))
-                    .should()
-                    .dependOnClassesThat()
-                    .resideInAnyPackage(MODULES.subList(split, MODULES.size()).toArray(String[]::new))
-                    .check(TARRY);
-        }
+    void noTwoTopLevelClassesHaveOneName() {
+        assertThat(TARRY.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.equals("package-info")))
+                .doesNotHaveDuplicates();
+    }
+
+    /** Every other class is given the narrow interface that it needs, such as the write queue or the reader. */
+    @Test
+    void onlyClassesThatAssembleOthersSeeTheWholeStore() {
+        assertThat(TARRY.get(Store.class).getDirectDependenciesToSelf().stream()
+                        .map(use -> use.getOriginClass().getName().replaceAll(".*\\.|\\$.*", ""))
+                        .distinct())
+                .isSubsetOf(
+                        "Store",
+                        "Scheduler",
+                        "Broker",
+                        "AccessControl",
+                        "TransactionCoordinator",
+                        "GroupServices",
+                        "SharePartitionManager",
+                        "ClusterNode",
+                        "Shard");
     }
 
     @Test
@@ -80,7 +135,7 @@ class ArchitectureIT {
     void onlyThoseThatOwnSocketsKnowNetty() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.tarry.protocol..", "io.tarry.replication..", "io.tarry.server.http")
+                .resideOutsideOfPackages("io.tarry.protocol..", "io.tarry.replication..", "io.tarry.server.http..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.netty..")
@@ -91,9 +146,9 @@ class ArchitectureIT {
     void onePackageKnowsKafkasGroupCoordinator() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.tarry.coordinator.group")
+                .resideOutsideOfPackage("io.tarry.coordinator.group..")
                 .and()
-                .doNotHaveFullyQualifiedName("io.tarry.broker.access.Judge")
+                .doNotHaveFullyQualifiedName("io.tarry.broker.access.AclAuthorizer")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -7,7 +7,7 @@ import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,7 @@ class BackupIT {
         try (Tarry restored = new Tarry()
                 .withOptions("--test-clock", "--http-port", "" + http.port())
                 .withSetting("delay.release.paused=true")) {
-            Topic topic = backUpInto(restored.dataFolder());
+            TestTopic topic = backUpInto(restored.dataFolder());
             try (var clients = new Clients(restored.start())) {
                 assertThat(Clients.values(clients.readAll(topic))).containsExactly("plain");
                 assertThat(http.get("/api/delayed/stats")).contains("\"pending\":2", "\"paused\":true");
@@ -43,10 +43,10 @@ class BackupIT {
         }
     }
 
-    private static Topic backUpInto(Path copy) {
+    private static TestTopic backUpInto(Path copy) {
         try (Tarry original = new Tarry().start();
                 var clients = new Clients(original)) {
-            Topic topic = clients.createTopic("orders", 1);
+            TestTopic topic = clients.createTopic("orders", 1);
             Producer<String, String> producer = clients.producer();
             Clients.get(producer.send(Clients.record(topic, "plain")));
             for (String id : List.of("seen", "unseen")) {

@@ -1,6 +1,6 @@
 package io.tarry.it;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Build;
@@ -9,7 +9,7 @@ import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -48,7 +48,7 @@ class DelayedCommandsIT {
 
     @Test
     void cancelSaysWhetherItWasInTimeAndReleaseTakesAHandle() {
-        Topic topic = clients.createTopic("acts", 1);
+        TestTopic topic = clients.createTopic("acts", 1);
         http.call("POST", "/api/records", """
                 [{"topic":"acts","delay":"900d","value":"second"},{"topic":"acts","delay":"800d","id":{"hex":"00ff"}}]""");
         List<String> table = http.tarry("delayed list --topic acts").awaitSuccess();
@@ -184,7 +184,7 @@ class DelayedCommandsIT {
 
     @Test
     void sendDropsTheByteOrderMarkOfItsInput() {
-        Topic topic = clients.createTopic("marked", 1);
+        TestTopic topic = clients.createTopic("marked", 1);
         http.tarry("send --topic marked").input("\uFEFFone\r\ntwo\r\n").awaitSuccess();
 
         assertThat(Clients.values(clients.readAll(topic))).containsExactly("one", "two");

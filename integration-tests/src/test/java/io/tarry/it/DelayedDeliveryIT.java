@@ -10,15 +10,15 @@ import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Headers;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -42,12 +42,12 @@ class DelayedDeliveryIT {
     /** Nothing is sent before a flush, so all that precedes one is a single batch. */
     private static final String ONE_BATCH = "linger.ms=20000";
 
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
 
     @ParameterizedTest
     @ValueSource(strings = {"x-delay=1s", "x-delay-level=1"})
@@ -98,7 +98,7 @@ class DelayedDeliveryIT {
     @Test
     void aClientOtherThanJavaIsSentAnOffsetThatCountingUpLeavesNegative() {
         try (var wire = new Wire(tarry)) {
-            assertThat(wire.append(topic, Batch.of(Batch.record("held", "x-delay=1h"))))
+            assertThat(wire.append(topic, WireBatch.of(WireBatch.record("held", "x-delay=1h"))))
                     .isEqualTo(Integer.MIN_VALUE);
         }
     }
@@ -120,12 +120,12 @@ class DelayedDeliveryIT {
     void aReleaseWakesAWaitingFetchThoughTheSchedulerSleptForALaterTimer() {
         try (var consumer = new Wire(tarry);
                 var producer = new Wire(tarry)) {
-            producer.append(topic, Batch.of(Batch.record("much later", "x-delay=1h")));
-            consumer.send(fetch(topic, atOffset(0, 0)).setMaxWaitMs(2 * Patience.LIMIT_MS));
+            producer.append(topic, WireBatch.of(WireBatch.record("much later", "x-delay=1h")));
+            consumer.send(fetch(topic, atOffset(0, 0)).setMaxWaitMs(2 * TestTimeout.LIMIT_MS));
 
-            producer.append(topic, Batch.of(Batch.record("soon", "x-delay=300ms")));
+            producer.append(topic, WireBatch.of(WireBatch.record("soon", "x-delay=300ms")));
 
-            assertThat(Fetched.values(consumer.receive(FetchResponseData.class)))
+            assertThat(FetchResponses.values(consumer.receive(FetchResponseData.class)))
                     .containsExactly("soon");
         }
     }
@@ -164,12 +164,12 @@ class DelayedDeliveryIT {
     @Test
     void aHeldRecordOfTheLargestAllowedSizeIsDeliveredAndSoIsTheNext() {
         String large = "x".repeat(10_000);
-        Batch largest = Batch.of(Batch.record(large, "x-delay=100ms"));
-        Topic tight = clients.newTopic(1, "max.message.bytes=" + largest.sizeBytes());
+        WireBatch largest = WireBatch.of(WireBatch.record(large, "x-delay=100ms"));
+        TestTopic tight = clients.newTopic(1, "max.message.bytes=" + largest.sizeBytes());
 
         try (var wire = new Wire(tarry)) {
             wire.append(tight, largest);
-            wire.append(tight, Batch.of(Batch.record("small", "x-delay=100ms")));
+            wire.append(tight, WireBatch.of(WireBatch.record("small", "x-delay=100ms")));
         }
 
         assertThat(values(take(clients.reader(tight), 2))).containsExactly(large, "small");

@@ -12,7 +12,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -39,7 +39,7 @@ class JavaClientIT {
     @ParameterizedTest(name = "{0}, acks={1}")
     @MethodSource("codecsAndAcks")
     void recordsComeBackInOrderAtOffsetsFromZero(String codec, String acks) {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         List<String> sent = numbered("record ", 500);
         var producer = clients.producer("compression.type=" + codec, "acks=" + acks, "batch.size=1024");
 
@@ -54,7 +54,7 @@ class JavaClientIT {
 
     @Test
     void aRecordKeepsItsPartitionKeyTimestampAndHeaders() {
-        Topic topic = clients.newTopic(3);
+        TestTopic topic = clients.newTopic(3);
         long timestampMs = System.currentTimeMillis() - 1_000;
         var tombstone = new ProducerRecord<String, String>(
                 topic.name(), 2, timestampMs, "key", null, Headers.parse("a=1", "empty=", "null", "a=2"));

@@ -6,13 +6,13 @@ import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Kcat;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.util.List;
 import org.apache.kafka.common.record.internal.CompressionType;
@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class KcatIT {
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -48,14 +48,14 @@ class KcatIT {
     @ParameterizedTest
     @EnumSource
     void aBatchIsStoredInTheCodecItWasSentIn(CompressionType codec) {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         List<String> lines = numbered("compressible ".repeat(20), 200);
 
         kcat.produce(topic.name(), "-z " + codec.name, lines);
 
         assertThat(kcat.consume(topic.name(), "")).isEqualTo(lines);
         try (var wire = new Wire(tarry)) {
-            assertThat(Fetched.batches(wire.fetch(fetch(topic, atOffset(0, 0)))))
+            assertThat(FetchResponses.batches(wire.fetch(fetch(topic, atOffset(0, 0)))))
                     .extracting(RecordBatch::compressionType)
                     .containsOnly(codec);
         }
@@ -64,7 +64,7 @@ class KcatIT {
     @ParameterizedTest
     @ValueSource(strings = {"acks=0", "acks=1", "acks=all", "enable.idempotence=true"})
     void recordsArriveInOrderWhateverTheAcknowledgement(String setting) {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         List<String> lines = numbered("line ", 500);
 
         kcat.produce(topic.name(), "-X batch.num.messages=20 -X " + setting, lines);
@@ -74,7 +74,7 @@ class KcatIT {
 
     @Test
     void keysHeadersAndOffsetsComeBack() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
 
         kcat.produce(topic.name(), "-K : -H colour=red -H colour=blue", List.of("a:apple", "b:berry"));
 
@@ -84,7 +84,7 @@ class KcatIT {
 
     @Test
     void everyHeldRecordOfABatchReportsANegativeOffset() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
 
         ChildProcess producer = kcat.produce(topic.name(), "-vvv -H x-delay=1h", numbered("held ", 5));
 
@@ -97,7 +97,7 @@ class KcatIT {
     @ParameterizedTest
     @EnumSource
     void aHeldBatchIsReleasedInOrderFromEveryCodec(CompressionType codec) {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         List<String> lines = numbered("compressible ".repeat(20), 200);
 
         kcat.produce(topic.name(), "-H x-delay=100ms -z " + codec.name, lines);
@@ -109,7 +109,7 @@ class KcatIT {
 
     @Test
     void aDelayThatDoesNotParseFailsTheProducer() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
 
         ChildProcess producer =
                 kcat.start("-P -H x-delay=soon -t " + topic.name()).input("never\n");

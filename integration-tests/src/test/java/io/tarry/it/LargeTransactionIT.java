@@ -2,12 +2,12 @@ package io.tarry.it;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.junit.jupiter.api.AutoClose;
@@ -24,7 +24,7 @@ class LargeTransactionIT {
     @AutoClose
     private final Clients clients = new Clients(tarry);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
     private final Producer<String, String> producer = clients.producer("transactional.id=large");
 
     @Test

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -25,7 +25,7 @@ class LogDirSizeIT {
 
     @Test
     void pendingRecordsCountInTheirPartitionUntilTheyAreCancelledAndManyAreEstimated() {
-        Topic few = clients.newTopic(3);
+        TestTopic few = clients.newTopic(3);
         send(few, 0, "x".repeat(10_000), "x-delay", "1h");
         send(few, 1, "x".repeat(500_000), "x-delay", "1h", "x-delay-id", "large");
         assertThat(sizes(few))
@@ -37,7 +37,7 @@ class LogDirSizeIT {
         send(few, 1, "", "x-delay-cancel", "large");
         assertThat(sizes(few).get(1)).isZero();
 
-        Topic many = clients.newTopic(2);
+        TestTopic many = clients.newTopic(2);
         for (int i = 0; i < 20_000; i++) {
             send(many, i < 15_000 ? 0 : 1, "x".repeat(450), "x-delay", "1h");
         }
@@ -47,7 +47,7 @@ class LogDirSizeIT {
                         size -> assertThat(size).isBetween(2_200_000L, 2_800_000L));
     }
 
-    private void send(Topic topic, int partition, String value, String... namesAndValues) {
+    private void send(TestTopic topic, int partition, String value, String... namesAndValues) {
         var record = new ProducerRecord<String, String>(topic.name(), partition, null, value);
         for (int i = 0; i < namesAndValues.length; i += 2) {
             record.headers().add(namesAndValues[i], namesAndValues[i + 1].getBytes(UTF_8));
@@ -55,7 +55,7 @@ class LogDirSizeIT {
         var unused = producer.send(record);
     }
 
-    private List<Long> sizes(Topic topic) {
+    private List<Long> sizes(TestTopic topic) {
         producer.flush();
         var folder = get(clients.admin().describeLogDirs(List.of(1)).allDescriptions())
                 .get(1)

@@ -1,16 +1,16 @@
 package io.tarry.it;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -37,7 +37,7 @@ class MonitoringIT {
 
     @Test
     void metricsCountWhatHappenedAndAreThoseOfTheManualAndTheAlerts() throws IOException {
-        Topic topic = clients.createTopic("watched", 1);
+        TestTopic topic = clients.createTopic("watched", 1);
         Producer<String, String> producer = clients.producer();
         for (String delay : List.of("0", "0", "0", "1h")) {
             Clients.get(producer.send(Clients.record(topic, "v", "x-delay=" + delay)));
@@ -74,7 +74,7 @@ class MonitoringIT {
 
     @Test
     void nearMissesAreDeliveredAtOnceAndCountedButLoggedOnlyOnce() {
-        Topic topic = clients.createTopic("misspelled", 1);
+        TestTopic topic = clients.createTopic("misspelled", 1);
         Producer<String, String> producer = clients.producer();
         for (String header : List.of("x_delay=1h", "x-deliverAt=0", "x-delivery-count=1", "x_delay=1h")) {
             assertThat(Clients.get(producer.send(Clients.record(topic, "v", header)))
@@ -113,7 +113,7 @@ class MonitoringIT {
     /** Java's HTTP client always sends a true Host header, so this writes the request itself. */
     private String exchange(String head) throws IOException {
         try (var socket = new Socket(InetAddress.getLoopbackAddress(), http.port())) {
-            socket.setSoTimeout(Math.toIntExact(Patience.LIMIT_MS));
+            socket.setSoTimeout(Math.toIntExact(TestTimeout.LIMIT_MS));
             socket.getOutputStream().write((head + "\r\n").getBytes(UTF_8));
             return new String(socket.getInputStream().readAllBytes(), UTF_8);
         }

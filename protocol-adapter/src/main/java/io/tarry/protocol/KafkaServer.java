@@ -4,7 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.socket.SocketChannel;
-import io.tarry.protocol.login.Session;
+import io.tarry.protocol.connection.ClientConnection;
+import io.tarry.protocol.connection.ClientFaultLog;
+import io.tarry.protocol.connection.ConnectionContext;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.handler.ForwardedRequest;
+import io.tarry.protocol.listener.BoundListeners;
+import io.tarry.protocol.listener.ListenException;
+import io.tarry.protocol.listener.Listener;
+import io.tarry.protocol.listener.TransportConfig;
+import io.tarry.protocol.login.LoginSession;
 import io.tarry.protocol.net.BadInputException;
 import io.tarry.protocol.net.ConnectionLimits;
 import io.tarry.protocol.net.ConnectionMemory;
@@ -35,13 +45,13 @@ public final class KafkaServer implements AutoCloseable {
     private final TransportConfig config;
     private final ServerThreads threads;
     private final BoundListeners listeners;
-    private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
-    private final Traffic traffic;
+    private final Set<ClientConnection> connections = ConcurrentHashMap.newKeySet();
+    private final TrafficCounters traffic;
     private final ConnectionLimits limits;
     private volatile @Nullable ApiRegistry serving;
     private boolean closed;
 
-    private KafkaServer(TransportConfig config, Traffic traffic) {
+    private KafkaServer(TransportConfig config, TrafficCounters traffic) {
         this.traffic = traffic;
         this.config = config;
         limits = new ConnectionLimits(config.maxConnections(), config.maxConnectionsPerAddress());
@@ -50,7 +60,7 @@ public final class KafkaServer implements AutoCloseable {
     }
 
     /** Takes the ports. Clients can connect from now on, and are answered once {@link #serve} is called. */
-    public static KafkaServer bind(TransportConfig config, Traffic traffic) throws ListenException {
+    public static KafkaServer bind(TransportConfig config, TrafficCounters traffic) throws ListenException {
         var server = new KafkaServer(config, traffic);
         try {
             server.listeners.bind();
@@ -66,7 +76,10 @@ public final class KafkaServer implements AutoCloseable {
         return listeners.listeners();
     }
 
-    /** What each listener's clients are told, as {@code host:port} by its name. {@code ownHost} stands in for a wildcard. */
+    /**
+     * What each listener's clients are told, as {@code host:port} by its name. {@code ownHost} stands in for a
+     * wildcard.
+     */
     public synchronized Map<String, String> advertised(String ownHost) {
         return listeners.listeners().stream()
                 .map(config::advertisedFor)
@@ -84,12 +97,12 @@ public final class KafkaServer implements AutoCloseable {
      *
      * @param sessions prepares a channel of the listener with this name, and gives its session
      */
-    public synchronized void serve(ApiRegistry apis, BiFunction<String, Channel, Session> sessions) {
+    public synchronized void serve(ApiRegistry apis, BiFunction<String, Channel, LoginSession> sessions) {
         if (serving != null || closed) {
             throw new IllegalStateException("A server can be started only once.");
         }
         serving = apis;
-        var shared = new ServerContext(
+        var shared = new ConnectionContext(
                 config,
                 apis,
                 new RequestBudget(config.maxQueuedBytes()),
@@ -104,8 +117,8 @@ public final class KafkaServer implements AutoCloseable {
     private void open(
             SocketChannel channel,
             Listener advertised,
-            BiFunction<String, Channel, Session> sessions,
-            ServerContext shared) {
+            BiFunction<String, Channel, LoginSession> sessions,
+            ConnectionContext shared) {
         InetSocketAddress address = requireNonNull(channel.remoteAddress());
         try {
             limits.enter(address.getAddress());
@@ -114,9 +127,9 @@ public final class KafkaServer implements AutoCloseable {
             channel.unsafe().closeForcibly();
             return;
         }
-        Connection connection;
+        ClientConnection connection;
         try {
-            connection = new Connection(
+            connection = new ClientConnection(
                     channel, threads.nextLoop(), advertised, sessions.apply(advertised.name(), channel), shared);
         } catch (RuntimeException e) {
             limits.leave(address.getAddress());
@@ -141,16 +154,16 @@ public final class KafkaServer implements AutoCloseable {
         }
         closed = true;
         listeners.close();
-        connections.forEach(Connection::drain);
+        connections.forEach(ClientConnection::drain);
         if (!awaitConnections()) {
-            connections.forEach(Connection::abort);
+            connections.forEach(ClientConnection::abort);
         }
         threads.close();
     }
 
     private boolean awaitConnections() {
         var all = CompletableFuture.allOf(
-                connections.stream().map(Connection::finished).toArray(CompletableFuture<?>[]::new));
+                connections.stream().map(ClientConnection::finished).toArray(CompletableFuture<?>[]::new));
         try {
             all.get(DRAIN_TIMEOUT_MS, TimeUnit.MILLISECONDS);
             return true;

@@ -1,6 +1,7 @@
 /**
- * Serves Kafka's wire protocol: decodes each request, hands it to the {@link io.tarry.protocol.ApiHandler} of its API,
- * and sends the answers in request order. Knows nothing of the broker, which only the handlers use.
+ * Serves Kafka's wire protocol. {@link io.tarry.protocol.KafkaServer} decodes each request, passes it to the handler of
+ * its API, and sends the responses in the order of the requests. Only the handlers in {@code protocol.api} know the
+ * broker.
  */
 @NullMarked
 package io.tarry.protocol;

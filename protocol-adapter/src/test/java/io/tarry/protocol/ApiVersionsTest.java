@@ -7,6 +7,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.tarry.protocol.handler.Features;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;

@@ -10,7 +10,11 @@ import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.protocol.login.Session;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.listener.ListenException;
+import io.tarry.protocol.listener.TransportConfig;
+import io.tarry.protocol.login.LoginSession;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,11 +28,11 @@ import org.junit.jupiter.api.Test;
 class KafkaServerTest extends SocketFixture {
     @Test
     void clientThatConnectsBetweenBindAndServeIsAnswered() throws Exception {
-        server = KafkaServer.bind(new TransportConfig(settings), new Traffic());
+        server = KafkaServer.bind(new TransportConfig(settings), new TrafficCounters());
         WireClient client = connect();
         client.send(frame(1, apiVersions()));
 
-        server.serve(new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), (listener, channel) -> Session.ANONYMOUS);
+        server.serve(new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), (listener, channel) -> LoginSession.ANONYMOUS);
 
         assertThat(client.receive(1, new ApiVersionsResponseData()).errorCode()).isZero();
     }
@@ -39,7 +43,7 @@ class KafkaServerTest extends SocketFixture {
         assertServerAnswers();
         settings.put("listeners", "PLAINTEXT://127.0.0.1:" + port());
 
-        assertThatThrownBy(() -> KafkaServer.bind(new TransportConfig(settings), new Traffic()))
+        assertThatThrownBy(() -> KafkaServer.bind(new TransportConfig(settings), new TrafficCounters()))
                 .isInstanceOf(ListenException.class)
                 .hasMessageContainingAll("127.0.0.1:" + port(), "already in use", "another port");
 

@@ -10,6 +10,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
 import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.protocol.connection.RequestPipeline;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -70,16 +71,16 @@ class PipeliningTest extends SocketFixture {
     void requestsInFlightAreBoundedAndTheRestStartAsRoomIsMade() throws Exception {
         serve(parking(PRODUCE));
         WireClient client = connect();
-        int count = 3 * Dispatcher.MAX_IN_FLIGHT;
+        int count = 3 * RequestPipeline.MAX_IN_FLIGHT;
         var sent = sendInBackground(
                 client,
                 IntStream.range(0, count)
                         .mapToObj(id -> frame(id, produce(100)))
                         .toArray(byte[][]::new));
 
-        await().until(() -> calls.size() >= Dispatcher.MAX_IN_FLIGHT);
+        await().until(() -> calls.size() >= RequestPipeline.MAX_IN_FLIGHT);
         assertServerAnswers();
-        assertThat(calls).hasSize(Dispatcher.MAX_IN_FLIGHT);
+        assertThat(calls).hasSize(RequestPipeline.MAX_IN_FLIGHT);
 
         for (int id = 0; id < count; id++) {
             nextCall().answer();

@@ -8,6 +8,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.protocol.codec.RecordSlices;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -9,7 +9,13 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
-import io.tarry.protocol.login.Session;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.handler.Features;
+import io.tarry.protocol.handler.Request;
+import io.tarry.protocol.listener.TransportConfig;
+import io.tarry.protocol.login.LoginSession;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,10 +101,10 @@ abstract class SocketFixture {
     }
 
     void serve(ApiHandler<?>... handlers) throws IOException {
-        server = KafkaServer.bind(new TransportConfig(settings), new Traffic());
+        server = KafkaServer.bind(new TransportConfig(settings), new TrafficCounters());
         server.serve(
                 new ApiRegistry(CLUSTER_ID, NODE_ID, features, List.of(handlers)),
-                (listener, channel) -> Session.ANONYMOUS);
+                (listener, channel) -> LoginSession.ANONYMOUS);
     }
 
     int port() {

@@ -1,7 +1,7 @@
 package io.tarry.replication;
 
-import io.tarry.replication.net.Member;
-import io.tarry.replication.net.Tls;
+import io.tarry.replication.net.ClusterTls;
+import io.tarry.replication.net.Voter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -25,14 +25,14 @@ public final class ClusterConfig {
     public static final int MAX_MEMBERS = 9;
 
     private static final String ELECTION_TIMEOUT_MS = "controller.quorum.election.timeout.ms";
-    private static final String HOLD_MS = "cluster.cleaning.hold.ms";
+    private static final String FOLLOWER_RETENTION_MS = "cluster.cleaning.hold.ms";
     private static final String RACK = "broker.rack";
 
     private final AbstractConfig values;
-    private final List<Member> voters;
-    private final Member self;
-    private final Member listensAs;
-    private final @Nullable Tls tls;
+    private final List<Voter> voters;
+    private final Voter self;
+    private final Voter listensAs;
+    private final @Nullable ClusterTls tls;
 
     public static ConfigDef definition() {
         return new ConfigDef()
@@ -53,7 +53,7 @@ public final class ClusterConfig {
                         ConfigDef.Importance.LOW,
                         "The host:port to listen on for the other nodes, where that is not this node's entry in controller.quorum.voters.")
                 .define(
-                        HOLD_MS,
+                        FOLLOWER_RETENTION_MS,
                         ConfigDef.Type.LONG,
                         900_000L,
                         ConfigDef.Range.between(0, TimeUnit.DAYS.toMillis(365)),
@@ -98,19 +98,19 @@ public final class ClusterConfig {
         tls = loadTls(values.getString(KEYSTORE), values.getString(TRUSTSTORE));
     }
 
-    private List<Member> parseVoters(String text) {
-        List<Member> all;
+    private List<Voter> parseVoters(String text) {
+        List<Voter> all;
         try {
             all = Arrays.stream(text.split(","))
                     .filter(each -> !each.isBlank())
-                    .map(Member::parse)
+                    .map(Voter::parse)
                     .sorted()
                     .toList();
         } catch (IllegalArgumentException e) {
             throw wrong(VOTERS, String.valueOf(e.getMessage()));
         }
-        if (all.stream().map(Member::id).distinct().count() < all.size()
-                || all.stream().map(Member::address).distinct().count() < all.size()) {
+        if (all.stream().map(Voter::id).distinct().count() < all.size()
+                || all.stream().map(Voter::address).distinct().count() < all.size()) {
             throw wrong(VOTERS, "Give each node an id and an address of its own.");
         }
         if (all.size() > MAX_MEMBERS) {
@@ -119,21 +119,21 @@ public final class ClusterConfig {
         return all;
     }
 
-    private Member parseListenAddress(String text) {
+    private Voter parseListenAddress(String text) {
         try {
-            return text.isEmpty() ? self : Member.parse(self.id() + "@" + text);
+            return text.isEmpty() ? self : Voter.parse(self.id() + "@" + text);
         } catch (IllegalArgumentException e) {
             throw wrong(LISTEN_ADDRESS, "Write it as host:port, such as 0.0.0.0:9292.");
         }
     }
 
-    private @Nullable Tls loadTls(String keystore, String truststore) {
+    private @Nullable ClusterTls loadTls(String keystore, String truststore) {
         if (keystore.isEmpty() != truststore.isEmpty()) {
             throw wrong(
                     keystore.isEmpty() ? TRUSTSTORE : KEYSTORE, "Give both " + KEYSTORE + " and " + TRUSTSTORE + ".");
         }
         try {
-            return keystore.isEmpty() ? null : Tls.load(Path.of(keystore), Path.of(truststore));
+            return keystore.isEmpty() ? null : ClusterTls.load(Path.of(keystore), Path.of(truststore));
         } catch (SSLException | IllegalArgumentException e) {
             throw wrong(KEYSTORE, e.getMessage() + ". Both files must be PEM, and the key unencrypted PKCS#8.");
         }
@@ -143,7 +143,7 @@ public final class ClusterConfig {
         return new ConfigException(name, values.getString(name), remedy);
     }
 
-    public Member self() {
+    public Voter self() {
         return self;
     }
 
@@ -153,16 +153,16 @@ public final class ClusterConfig {
         return tls == null && address != null && !address.isLoopbackAddress();
     }
 
-    List<Member> voters() {
+    List<Voter> voters() {
         return voters;
     }
 
-    Member listensAs() {
+    Voter listensAs() {
         return listensAs;
     }
 
     @Nullable
-    Tls tls() {
+    ClusterTls tls() {
         return tls;
     }
 
@@ -170,8 +170,8 @@ public final class ClusterConfig {
         return values.getInt(ELECTION_TIMEOUT_MS);
     }
 
-    long holdMs() {
-        return values.getLong(HOLD_MS);
+    long followerRetentionMs() {
+        return values.getLong(FOLLOWER_RETENTION_MS);
     }
 
     String rack() {

@@ -3,27 +3,27 @@ package io.tarry.replication;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
-import io.tarry.replication.net.Card;
-import io.tarry.replication.net.Identity;
-import io.tarry.replication.net.Kind;
-import io.tarry.replication.net.Member;
-import io.tarry.replication.net.Network;
+import io.tarry.replication.net.ClusterNetwork;
+import io.tarry.replication.net.NodeIdentity;
+import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
-import io.tarry.replication.net.Session;
-import io.tarry.replication.raft.Engine;
-import io.tarry.replication.raft.Lineups;
-import io.tarry.replication.raft.Vote;
-import io.tarry.store.MemberFolder;
-import io.tarry.store.Quorum;
-import io.tarry.store.Replica;
+import io.tarry.replication.net.RpcKind;
+import io.tarry.replication.net.RpcSession;
+import io.tarry.replication.net.Voter;
+import io.tarry.replication.raft.ConfigurationHistory;
+import io.tarry.replication.raft.RaftEngine;
+import io.tarry.replication.raft.VoteFile;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.Runner;
-import io.tarry.store.log.LogMark;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.replica.Replica;
+import io.tarry.store.replica.ReplicaFolder;
+import io.tarry.store.write.Quorum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -41,8 +41,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a store as a member of a cluster, until its {@link #ending}. Create it before the store starts, and close it before
- * the store. Thread-safe.
+ * Runs a store as a member of a cluster, until its {@link #closeReason}. Create it before the store starts, and close
+ * it before the store. Thread-safe.
  */
 public final class ClusterNode implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
@@ -53,40 +53,41 @@ public final class ClusterNode implements AutoCloseable {
     private final ClusterConfig config;
     private final Store store;
     private final Environment env;
-    private final Lineups lineups = new Lineups();
-    private final Holds holds;
-    private final Network network;
+    private final ConfigurationHistory configurations = new ConfigurationHistory();
+    private final FollowerRetention followerRetention;
+    private final ClusterNetwork network;
     private final Peers peers;
-    private final Runner.Pool imageThread;
-    private final Runner.Pool changeThread;
-    private final Runner.Pool forwardThreads;
-    private final CompletableFuture<Ending> ending = new CompletableFuture<>();
+    private final AgentRunner.Pool logCopyThread;
+    private final AgentRunner.Pool changeThread;
+    private final AgentRunner.Pool forwardThreads;
+    private final CompletableFuture<CloseReason> closeReason = new CompletableFuture<>();
 
     private volatile @Nullable Running running;
     private volatile Map<String, String> endpoints = Map.of();
     private volatile Function<ByteBuffer, CompletableFuture<ByteBuffer>> forwarded =
             request -> CompletableFuture.failedFuture(new IOException("it does not serve clients yet"));
     private volatile BooleanSupplier isLongLeaderless = () -> false;
-    private Runner.Running standingThread = () -> {};
+    private AgentRunner.Running membershipMonitorThread = () -> {};
 
-    private record Running(Replica replica, Engine engine, MemberChanges changes) {}
+    private record Running(Replica replica, RaftEngine engine, MemberChanges changes) {}
 
     public ClusterNode(ClusterConfig config, Store store, Environment env) {
         this.config = config;
         this.store = store;
         this.env = env;
-        holds = new Holds(env.clock(), config.holdMs());
-        network = new Network(new Identity(config.self().id(), store.clusterId()), config.tls(), env.runner());
+        followerRetention = new FollowerRetention(env.clock(), config.followerRetentionMs());
+        network =
+                new ClusterNetwork(new NodeIdentity(config.self().id(), store.clusterId()), config.tls(), env.runner());
         peers = new Peers(network, env.clock(), config.electionTimeoutMs());
-        imageThread = env.runner().pool("cluster-copy", 1);
+        logCopyThread = env.runner().pool("cluster-copy", 1);
         changeThread = env.runner().pool("cluster-members", 1);
         forwardThreads = env.runner().pool("cluster-forward", FORWARD_THREADS);
-        store.addStateMachine(lineups);
+        store.addStateMachine(configurations);
     }
 
     /**
-     * Starts the store, and takes part in the cluster. Completes when the node may serve clients: it has caught up with a
-     * leader, or found that there is none.
+     * Starts the store, and takes part in the cluster. Completes when the node may serve clients: it has caught up with
+     * a leader, or found that there is none.
      */
     public synchronized CompletableFuture<?> start() throws IOException {
         if (config.isOpenToAll()) {
@@ -95,34 +96,45 @@ public final class ClusterNode implements AutoCloseable {
                     config.listensAs().address());
         }
         Replica replica = recover();
-        var engine = new Engine(
+        var engine = new RaftEngine(
                 config.self(),
                 store,
                 store,
                 replica,
-                lineups,
+                configurations,
                 peers,
                 env.runner(),
-                () -> ending.complete(Ending.of(Ending.Reason.DEPOSED)),
+                () -> closeReason.complete(CloseReason.of(CloseReason.Kind.DEPOSED)),
                 store::fail);
-        var changes = new MemberChanges(store, engine, lineups, peers, env.clock(), changeThread);
+        var changes = new MemberChanges(store, engine, configurations, peers, env.clock(), changeThread);
         running = new Running(replica, engine, changes);
-        Vote vote = engine.load(env.disk());
-        lineups.concerned().stream()
+        VoteFile vote = engine.load(env.disk());
+        configurations.currentAndPending().stream()
                 .filter(member -> member.id() != config.self().id())
-                .forEach(member -> holds.note(member.id(), 0));
+                .forEach(member -> followerRetention.note(member.id(), 0));
 
         engine.start(vote, config.electionTimeoutMs());
         network.listen(config.listensAs().host(), config.listensAs().port(), Calls::new);
-        var standing = new Standing(config, this::card, lineups, peers, changes, holds, vote, env.clock(), ending);
-        isLongLeaderless = standing::isLongLeaderless;
-        standingThread = env.runner().start("cluster", standing, store::fail);
-        return standing.caughtUp();
+        var membershipMonitor = new MembershipMonitor(
+                config,
+                this::report,
+                configurations,
+                peers,
+                changes,
+                followerRetention,
+                vote,
+                env.clock(),
+                closeReason);
+        isLongLeaderless = membershipMonitor::isLongLeaderless;
+        membershipMonitorThread = env.runner().start("cluster", membershipMonitor, store::fail);
+        return membershipMonitor.caughtUp();
     }
 
-    /** Rebuilding the indexes of a copied log can take hours. The others must not clean away what is written meanwhile. */
+    /**
+     * Rebuilding the indexes of a copied log can take hours. The others must not clean away what is written meanwhile.
+     */
     private Replica recover() {
-        Runner.Running inTouch = env.runner()
+        AgentRunner.Running inTouch = env.runner()
                 .start(
                         "cluster",
                         new Agent() {
@@ -141,8 +153,8 @@ public final class ClusterNode implements AutoCloseable {
                 }
 
                 @Override
-                public long keptFrom() {
-                    return holds.keptFrom();
+                public long retainedFrom() {
+                    return followerRetention.retainedFrom();
                 }
 
                 @Override
@@ -159,13 +171,13 @@ public final class ClusterNode implements AutoCloseable {
         return requireNonNull(running, "The node has not started");
     }
 
-    public Member self() {
+    public Voter self() {
         return config.self();
     }
 
     /** Completes, on any thread, when the node and its store have to be closed. */
-    public CompletableFuture<Ending> ending() {
-        return ending;
+    public CompletableFuture<CloseReason> closeReason() {
+        return closeReason;
     }
 
     /**
@@ -181,42 +193,42 @@ public final class ClusterNode implements AutoCloseable {
 
     /** Has the leader, which is another node, answer a request. The future fails if there is none. */
     public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
-        return callLeader(Kind.FORWARD, request, timeoutMs);
+        return callLeader(RpcKind.FORWARD, request, timeoutMs);
     }
 
     /** The members, in order of id. */
     public List<NodeStatus> status() {
-        var cards = new HashMap<Member, Card>();
-        peers.cards().forEach((peer, card) -> cards.put(peer.member(), card));
-        cards.put(config.self(), card());
-        return NodeStatus.of(lineups.committed(), cards);
+        var reports = new HashMap<Voter, NodeReport>();
+        peers.reports().forEach((peer, report) -> reports.put(peer.member(), report));
+        reports.put(config.self(), report());
+        return NodeStatus.of(configurations.committed(), reports);
     }
 
     /** Whether it does not lead, and either hears no other node or has long known no leader. */
-    public boolean isCutOff() {
-        return !store.isLeading() && (peers.cards().isEmpty() || isLongLeaderless.getAsBoolean());
+    public boolean isIsolated() {
+        return !store.isLeading() && (peers.reports().isEmpty() || isLongLeaderless.getAsBoolean());
     }
 
     /** Completes when the node is no longer a member. */
     public CompletableFuture<?> remove(int nodeId) {
         return store.isLeading()
                 ? running().changes().remove(nodeId, config.self())
-                : callLeader(Kind.REMOVE_MEMBER, new Encoder().putInt(nodeId).toBuffer(), CHANGE_TIMEOUT_MS);
+                : callLeader(RpcKind.REMOVE_MEMBER, new Encoder().putInt(nodeId).toBuffer(), CHANGE_TIMEOUT_MS);
     }
 
-    private CompletableFuture<ByteBuffer> callLeader(Kind kind, ByteBuffer body, long timeoutMs) {
+    private CompletableFuture<ByteBuffer> callLeader(RpcKind kind, ByteBuffer body, long timeoutMs) {
         return peers.leader()
                 .map(leader -> leader.getKey().control().call(kind, body, timeoutMs))
                 .orElseGet(() -> CompletableFuture.failedFuture(
                         new IOException("The cluster has no leader. Start a majority of its nodes.")));
     }
 
-    private Card card() {
-        return new Card(
-                MemberFolder.Content.MEMBER,
+    private NodeReport report() {
+        return new NodeReport(
+                ReplicaFolder.Content.MEMBER,
                 store.isLeading(),
                 running().replica().committed(),
-                lineups.committed(),
+                configurations.committed(),
                 config.rack(),
                 endpoints);
     }
@@ -244,70 +256,73 @@ public final class ClusterNode implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        standingThread.stop();
+        membershipMonitorThread.stop();
         Running last = running;
         if (last != null) {
             last.engine().close();
         }
         network.close();
-        List.of(changeThread, imageThread, forwardThreads).forEach(Runner.Pool::stop);
+        List.of(changeThread, logCopyThread, forwardThreads).forEach(AgentRunner.Pool::stop);
         if (last != null) {
             Utils.closeQuietly(last.replica(), "the open segment");
         }
     }
 
     /** Answers another node on one connection. */
-    private final class Calls implements Session {
-        private final Identity caller;
-        private final Session engine = running().engine().newSession();
-        private final ImageSource images;
+    private final class Calls implements RpcSession {
+        private final NodeIdentity caller;
+        private final RpcSession engine = running().engine().newSession();
+        private final LogCopySender images;
 
-        Calls(Identity caller) {
+        Calls(NodeIdentity caller) {
             this.caller = caller;
-            this.images = new ImageSource(
-                    store, store::image, imageThread, position -> holds.note(caller.nodeId(), position));
+            this.images = new LogCopySender(
+                    store,
+                    store::copyLog,
+                    logCopyThread,
+                    position -> followerRetention.note(caller.nodeId(), position));
         }
 
         @Override
-        public CompletableFuture<ByteBuffer> answer(Kind kind, ByteBuffer body) throws IOException {
+        public CompletableFuture<ByteBuffer> answer(RpcKind kind, ByteBuffer body) throws IOException {
             return switch (kind) {
-                case CARD -> {
+                case REPORT -> {
                     if (!caller.clusterId().isEmpty()) {
-                        holds.renew(caller.nodeId());
+                        followerRetention.renew(caller.nodeId());
                     }
-                    yield CompletableFuture.completedFuture(card().encode());
+                    yield CompletableFuture.completedFuture(report().encode());
                 }
-                case OPEN_IMAGE -> images.open(new Decoder(body));
-                case READ_IMAGE -> images.read(new Decoder(body));
+                case OPEN_LOG_COPY -> images.open(new Decoder(body));
+                case READ_LOG_COPY -> images.read(new Decoder(body));
                 default -> answerMember(kind, body);
             };
         }
 
-        private CompletableFuture<ByteBuffer> answerMember(Kind kind, ByteBuffer body) throws IOException {
+        private CompletableFuture<ByteBuffer> answerMember(RpcKind kind, ByteBuffer body) throws IOException {
             if (caller.clusterId().isEmpty()) {
                 throw new IOException("only a node with the cluster's log may ask for " + kind);
             }
             return switch (kind) {
                 case BEHIND -> behind(new Decoder(body).getLong());
-                case ADD_MEMBER -> running().changes().add(Member.parse(new Decoder(body).getString()));
+                case ADD_MEMBER -> running().changes().add(Voter.parse(new Decoder(body).getString()));
                 case REMOVE_MEMBER -> running().changes().remove(new Decoder(body).getInt(), config.self());
                 case READ_ENTRIES ->
                     CompletableFuture.supplyAsync(
                             () -> new EntryCopies(store.log(), store::committedEnd, peers).answer(new Decoder(body)),
-                            imageThread);
+                            logCopyThread);
                 case FORWARD -> CompletableFuture.completedFuture(body).thenComposeAsync(forwarded, forwardThreads);
                 default -> engine.answer(kind, body);
             };
         }
 
         private CompletableFuture<ByteBuffer> behind(long missingIndex) {
-            Optional<Member> source = peers.all().stream()
+            Optional<Voter> source = peers.all().stream()
                     .map(Peer::member)
                     .filter(member -> member.id() == caller.nodeId())
                     .findAny();
             if (running().replica().committed().frameIndex() < missingIndex
                     && source.isPresent()
-                    && ending.complete(new Ending(Ending.Reason.BEHIND, source))) {
+                    && closeReason.complete(new CloseReason(CloseReason.Kind.BEHIND, source))) {
                 LOG.info("Node {} has cleaned away frames that this node lacks.", caller.nodeId());
             }
             return CompletableFuture.completedFuture(ByteBuffer.allocate(0));

@@ -1,13 +1,13 @@
 package io.tarry.replication;
 
-import io.tarry.replication.net.Kind;
 import io.tarry.replication.net.Peers;
-import io.tarry.store.Quorum;
+import io.tarry.replication.net.RpcKind;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
 import io.tarry.store.log.CommitLog;
+import io.tarry.store.write.Quorum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -38,7 +38,7 @@ record EntryCopies(CommitLog log, LongSupplier committedEnd, Peers peers) {
         positions.forEach(request::putLong);
         List<CompletableFuture<Optional<ByteBuffer>>> calls = peers.all().stream()
                 .map(peer -> peer.log()
-                        .call(Kind.READ_ENTRIES, request.toBuffer(), TIMEOUT_MS)
+                        .call(RpcKind.READ_ENTRIES, request.toBuffer(), TIMEOUT_MS)
                         .handle((answer, failure) -> Optional.ofNullable(answer)))
                 .toList();
         return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
@@ -70,7 +70,7 @@ record EntryCopies(CommitLog log, LongSupplier committedEnd, Peers peers) {
             if (position >= committedEnd.getAsLong()) {
                 throw new CompletionException(new IOException("it has yet to commit position " + position));
             }
-            try (var lease = new Lease()) {
+            try (var lease = new MappingLease()) {
                 ByteBuffer body = log.read(position, lease);
                 if (body != null) {
                     answer.putLong(position).putBytes(body);

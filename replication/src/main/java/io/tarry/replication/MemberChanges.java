@@ -1,12 +1,12 @@
 package io.tarry.replication;
 
-import io.tarry.replication.net.Card;
-import io.tarry.replication.net.Member;
+import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
-import io.tarry.replication.raft.Engine;
-import io.tarry.replication.raft.Lineups;
-import io.tarry.store.LeaderState;
+import io.tarry.replication.net.Voter;
+import io.tarry.replication.raft.ConfigurationHistory;
+import io.tarry.replication.raft.RaftEngine;
+import io.tarry.store.command.LeaderState;
 import io.tarry.store.env.Clock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -28,28 +28,34 @@ final class MemberChanges {
     private static final long CANDIDATE_NS = TimeUnit.SECONDS.toNanos(10);
 
     private final LeaderState leadership;
-    private final Engine engine;
-    private final Lineups lineups;
+    private final RaftEngine engine;
+    private final ConfigurationHistory configurations;
     private final Peers peers;
     private final Clock clock;
     private final Executor thread;
 
     /** When each node last asked to be added. */
-    private final Map<Member, Long> candidates = new ConcurrentHashMap<>();
+    private final Map<Voter, Long> candidates = new ConcurrentHashMap<>();
 
-    private volatile @Nullable Member adding;
+    private volatile @Nullable Voter adding;
 
-    MemberChanges(LeaderState leadership, Engine engine, Lineups lineups, Peers peers, Clock clock, Executor thread) {
+    MemberChanges(
+            LeaderState leadership,
+            RaftEngine engine,
+            ConfigurationHistory configurations,
+            Peers peers,
+            Clock clock,
+            Executor thread) {
         this.leadership = leadership;
         this.engine = engine;
-        this.lineups = lineups;
+        this.configurations = configurations;
         this.peers = peers;
         this.clock = clock;
         this.thread = thread;
     }
 
     /** The nodes that the leader must be able to reach before it adds them. */
-    Collection<Member> candidates() {
+    Collection<Voter> candidates() {
         candidates
                 .entrySet()
                 .removeIf(each -> clock.monotonicNs() - each.getValue() > CANDIDATE_NS
@@ -57,7 +63,7 @@ final class MemberChanges {
         return candidates.keySet();
     }
 
-    CompletableFuture<ByteBuffer> add(Member newcomer) {
+    CompletableFuture<ByteBuffer> add(Voter newcomer) {
         if (candidates.size() < ClusterConfig.MAX_MEMBERS || candidates.containsKey(newcomer)) {
             candidates.put(newcomer, clock.monotonicNs());
         }
@@ -75,7 +81,7 @@ final class MemberChanges {
             if (members.size() >= ClusterConfig.MAX_MEMBERS) {
                 throw new IOException("A cluster has at most " + ClusterConfig.MAX_MEMBERS + " nodes.");
             }
-            if (peer == null || peer.card() == null || !peer.isUp()) {
+            if (peer == null || peer.report() == null || !peer.isUp()) {
                 throw new IOException("The leader cannot reach " + newcomer + " yet.");
             }
             adding = newcomer;
@@ -83,9 +89,9 @@ final class MemberChanges {
         });
     }
 
-    CompletableFuture<ByteBuffer> remove(int nodeId, Member self) {
+    CompletableFuture<ByteBuffer> remove(int nodeId, Voter self) {
         return change(members -> {
-            List<Member> rest =
+            List<Voter> rest =
                     members.stream().filter(each -> each.id() != nodeId).toList();
             if (rest.size() == members.size()) {
                 throw new IOException(
@@ -102,14 +108,14 @@ final class MemberChanges {
         });
     }
 
-    private boolean isRunning(Member member) {
+    private boolean isRunning(Voter member) {
         Peer peer = peers.find(member);
-        Card card = peer == null ? null : peer.card();
-        return card != null && !card.members().isEmpty();
+        NodeReport report = peer == null ? null : peer.report();
+        return report != null && !report.members().isEmpty();
     }
 
     private interface Change {
-        List<Member> apply(List<Member> members) throws IOException;
+        List<Voter> apply(List<Voter> members) throws IOException;
     }
 
     private CompletableFuture<ByteBuffer> change(Change change) {
@@ -119,8 +125,8 @@ final class MemberChanges {
                 if (!leadership.isLeading()) {
                     throw new IOException("The leader has changed. Try again.");
                 }
-                List<Member> before = lineups.committed();
-                List<Member> after = change.apply(before);
+                List<Voter> before = configurations.committed();
+                List<Voter> after = change.apply(before);
                 if (!after.equals(before)) {
                     engine.changeMembers(after);
                     LOG.info("The members are now {}.", after);

@@ -3,7 +3,7 @@ package io.tarry.replication;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.replication.net.Member;
+import io.tarry.replication.net.Voter;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
@@ -17,7 +17,7 @@ class ClusterConfigTest {
         ClusterConfig config = ClusterConfig.of(Map.of(ClusterConfig.VOTERS, " 2 @ b.example:9292 , 1@[::1]:9293,"), 2)
                 .orElseThrow();
 
-        assertThat(config.voters()).containsExactly(new Member(1, "::1", 9293), new Member(2, "b.example", 9292));
+        assertThat(config.voters()).containsExactly(new Voter(1, "::1", 9293), new Voter(2, "b.example", 9292));
         assertThat(config.self().id()).isEqualTo(2);
     }
 

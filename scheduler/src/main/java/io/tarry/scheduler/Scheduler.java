@@ -1,13 +1,29 @@
 package io.tarry.scheduler;
 
+import io.tarry.scheduler.accept.CancelBacklog;
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.accept.TimerBatch;
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerListing;
 import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.pending.CancelResolver;
+import io.tarry.scheduler.pending.CancelledTimerIndex;
+import io.tarry.scheduler.pending.DamageLog;
+import io.tarry.scheduler.pending.PendingCheck;
+import io.tarry.scheduler.pending.PendingTimers;
+import io.tarry.scheduler.pending.TimerCounters;
+import io.tarry.scheduler.release.DueRecordSource;
+import io.tarry.scheduler.release.Releaser;
+import io.tarry.scheduler.release.TargetPartition;
+import io.tarry.scheduler.release.TimerFeed;
+import io.tarry.scheduler.release.TimerReadAhead;
 import io.tarry.store.Store;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.ThrottledLog;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.monitor.ThrottledLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;
@@ -25,9 +41,9 @@ public final class Scheduler implements AutoCloseable {
 
     private final ScheduleTopic scheduleTopic = new ScheduleTopic();
 
-    private final IdBacklog backlog;
-    private final PendingTest pendingTest;
-    private final IdResolver resolver;
+    private final CancelBacklog backlog;
+    private final PendingCheck pendingCheck;
+    private final CancelResolver resolver;
     private final PendingTimers pending;
     private final TimerFeed feed;
     private final Releaser releaser;
@@ -36,21 +52,21 @@ public final class Scheduler implements AutoCloseable {
 
     /** Registers with a store that has not started yet. {@code readers} may wait for the disk. */
     public Scheduler(
-            Store store, Environment env, Destination.Directory directory, Executor readers, TimerCounters counters) {
+            Store store, Environment env, TargetPartition.Lookup partitions, Executor readers, TimerCounters counters) {
         this.store = store;
         unreadableLog = new ThrottledLog(LoggerFactory.getLogger(Scheduler.class), env.clock()::monotonicNs);
         var damage = new DamageLog(env.clock());
-        backlog = new IdBacklog(env.heap());
-        pendingTest = new PendingTest(
-                store.log(), topic -> directory.find(topic, 0) != null, new WithdrawnTimers(store, env));
-        resolver = new IdResolver(store, env, pendingTest, backlog, counters, damage);
-        pending = new PendingTimers(store, env, pendingTest, resolver);
-        var readAhead = new ReadAhead(store.log(), pending, pendingTest.withdrawn(), damage, readers);
+        backlog = new CancelBacklog(env.heap());
+        pendingCheck = new PendingCheck(
+                store.log(), topic -> partitions.find(topic, 0) != null, new CancelledTimerIndex(store, env));
+        resolver = new CancelResolver(store, env, pendingCheck, backlog, counters, damage);
+        pending = new PendingTimers(store, env, pendingCheck, resolver);
+        var readAhead = new TimerReadAhead(store.log(), pending, pendingCheck.cancelled(), damage, readers);
         releaser = new Releaser(
                 store,
                 store,
                 env.clock(),
-                directory,
+                partitions,
                 scheduleTopic,
                 pending,
                 counters,
@@ -60,9 +76,9 @@ public final class Scheduler implements AutoCloseable {
         admin = new TimerAdmin(
                 store.log(),
                 store,
-                directory,
+                partitions,
                 env.clock(),
-                pendingTest,
+                pendingCheck,
                 scheduleTopic,
                 pending,
                 resolver,
@@ -82,8 +98,8 @@ public final class Scheduler implements AutoCloseable {
         store.whenLeading(releaser::wake);
     }
 
-    /** Appends held records and cancels, as part of a command that reserved {@link HeldRecords#maxEntryBytes}. */
-    public void hold(FrameBuilder frame, HeldRecords records) {
+    /** Appends held records and cancels, as part of a command that reserved {@link TimerBatch#maxEntryBytes}. */
+    public void schedule(FrameBuilder frame, TimerBatch records) {
         scheduleTopic.append(frame, records);
     }
 
@@ -110,7 +126,7 @@ public final class Scheduler implements AutoCloseable {
     }
 
     /** A write with cancels or timer ids must be admitted here before it is submitted. */
-    public IdBacklog idBacklog() {
+    public CancelBacklog cancelBacklog() {
         return backlog;
     }
 
@@ -119,8 +135,8 @@ public final class Scheduler implements AutoCloseable {
     }
 
     /**
-     * Whether the log still needs a timer or a cancel: while it is pending, or while a timer would otherwise be pending again
-     * after a rebuild. Any thread may call this.
+     * Whether the log still needs a timer or a cancel: while it is pending, or while a timer would otherwise be pending
+     * again after a rebuild. Any thread may call this.
      */
     public boolean isLive(Entry entry) {
         try {
@@ -137,24 +153,24 @@ public final class Scheduler implements AutoCloseable {
 
     private boolean isLive(TimerEntry timer, long position) throws IOException {
         return timer.arrival() > pending.settledThrough()
-                || pendingTest.isPending(timer.timer(position), scheduleTopic.progress())
-                || (pendingTest.withdrawn().withdrewAny(timer.arrival())
+                || pendingCheck.isPending(timer.timer(position), scheduleTopic.progress())
+                || (pendingCheck.cancelled().cancelledAny(timer.arrival())
                         && isNeededById(timer.topic(), timer.id(), position));
     }
 
     private boolean isLive(CancelEntry cancel, long position) throws IOException {
-        WithdrawnTimers withdrawn = pendingTest.withdrawn();
+        CancelledTimerIndex cancelled = pendingCheck.cancelled();
         return cancel.arrival() > pending.settledThrough()
                 || (cancel.namesHandle()
-                        ? withdrawn.isNeededByHandle(cancel.arrival())
-                        : withdrawn.withdrewAny(cancel.arrival())
+                        ? cancelled.isNeededByHandle(cancel.arrival())
+                        : cancelled.cancelledAny(cancel.arrival())
                                 && isNeededById(cancel.topic(), cancel.id(), position));
     }
 
     private boolean isNeededById(int topic, @Nullable ByteBuffer id, long position) throws IOException {
         return id != null
-                && pendingTest.topicExists(topic)
-                && pendingTest.withdrawn().isNeededById(topic, id, position);
+                && pendingCheck.topicExists(topic)
+                && pendingCheck.cancelled().isNeededById(topic, id, position);
     }
 
     /** Has the indexes catch up with the log, and drop what cleaning has. Any thread may call this. */

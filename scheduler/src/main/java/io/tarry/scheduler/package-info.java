@@ -1,7 +1,9 @@
 /**
- * Holds delayed records and releases each one when it is due.
+ * Stores delayed records as timers, and releases each one to its partition when it is due. {@link
+ * io.tarry.scheduler.Scheduler} assembles the packages below.
  *
- * <p>May use the store. Knows topics only by number, and nothing of requests, producers or consumers.
+ * <p>The scheduler may use the store. It knows topics only by number, and knows nothing of requests, producers or
+ * consumers.
  */
 @NullMarked
 package io.tarry.scheduler;

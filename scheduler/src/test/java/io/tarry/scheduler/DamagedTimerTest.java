@@ -10,6 +10,9 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.scheduler.admin.DamagedTimer;
+import io.tarry.scheduler.admin.TimerPage;
+import io.tarry.scheduler.admin.TimerRef;
 import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.testing.TestScheduler;

@@ -8,6 +8,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.time.Duration.ofDays;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerPage;
+import io.tarry.scheduler.admin.TimerRef;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.testing.TestScheduler;
 import java.time.Duration;

@@ -5,6 +5,7 @@ import static io.tarry.store.testing.Message.message;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.scheduler.testing.TestScheduler;
 import io.tarry.store.testing.Message;
 import java.util.List;

@@ -5,6 +5,9 @@ import static io.tarry.store.testing.Message.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerPage;
+import io.tarry.scheduler.admin.TimerRef;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.testing.TestScheduler;
 import io.tarry.store.testing.Message;

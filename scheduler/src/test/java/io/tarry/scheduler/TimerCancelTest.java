@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.scheduler.testing.TestScheduler;
 import io.tarry.store.testing.Message;
 import java.time.Duration;

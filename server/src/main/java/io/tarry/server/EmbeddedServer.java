@@ -1,6 +1,6 @@
 package io.tarry.server;
 
-import io.tarry.protocol.TransportConfig;
+import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;

@@ -2,18 +2,18 @@ package io.tarry.server;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.protocol.ApiRegistry;
 import io.tarry.protocol.KafkaServer;
-import io.tarry.protocol.ListenException;
-import io.tarry.protocol.Listener;
-import io.tarry.protocol.Traffic;
-import io.tarry.protocol.TransportConfig;
-import io.tarry.protocol.login.Entrance;
-import io.tarry.protocol.login.Security;
-import io.tarry.server.http.Doorman;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.listener.ListenException;
+import io.tarry.protocol.listener.Listener;
+import io.tarry.protocol.listener.TransportConfig;
+import io.tarry.protocol.login.ListenerSecurity;
+import io.tarry.protocol.login.ServerSecurity;
 import io.tarry.server.http.HttpApi;
+import io.tarry.server.http.HttpAuthenticator;
 import io.tarry.server.http.HttpConfig;
-import io.tarry.server.http.NodeServices;
+import io.tarry.server.http.api.NodeServices;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -26,15 +26,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A node's ports for Kafka clients and for the HTTP API. They stay open when the node replaces its shard. One thread owns it. */
+/**
+ * A node's ports for Kafka clients and for the HTTP API. They stay open when the node replaces its shard. One thread
+ * owns it.
+ */
 final class NodeListeners implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NodeListeners.class);
 
     private final TransportConfig transportConfig;
     private final HttpConfig httpConfig;
-    private final Security security;
-    private final Entrance httpEntrance;
-    private final Traffic traffic = new Traffic();
+    private final ServerSecurity security;
+    private final ListenerSecurity httpListenerSecurity;
+    private final TrafficCounters traffic = new TrafficCounters();
     private @Nullable KafkaServer kafka;
     private @Nullable HttpApi http;
 
@@ -42,16 +45,16 @@ final class NodeListeners implements AutoCloseable {
     NodeListeners(Map<String, String> settings) {
         transportConfig = new TransportConfig(settings);
         httpConfig = HttpConfig.of(settings);
-        security = new Security(transportConfig.protocols(), settings);
+        security = new ServerSecurity(transportConfig.protocols(), settings);
         try {
-            httpEntrance = Doorman.entranceFor(httpConfig, security.entrances());
+            httpListenerSecurity = HttpAuthenticator.chooseListener(httpConfig, security.byListenerName());
         } catch (ConfigException e) {
             security.close();
             throw e;
         }
     }
 
-    Traffic traffic() {
+    TrafficCounters traffic() {
         return traffic;
     }
 
@@ -73,11 +76,11 @@ final class NodeListeners implements AutoCloseable {
         warnOfOpenListeners();
         bound.serve(
                 apis,
-                (listener, channel) -> security.entranceOf(listener)
+                (listener, channel) -> security.ofListener(listener)
                         .open(channel, () -> node.access().get().credentials()));
         int port = httpConfig.portBeside(listeners().get(0).port());
         try {
-            http = port == HttpConfig.OFF ? null : new HttpApi(node, httpConfig, httpEntrance, port);
+            http = port == HttpConfig.OFF ? null : new HttpApi(node, httpConfig, httpListenerSecurity, port);
         } catch (IOException e) {
             if (httpConfig.port() != null) {
                 throw new StartException(e);
@@ -89,13 +92,13 @@ final class NodeListeners implements AutoCloseable {
 
     private void warnOfOpenListeners() {
         for (Listener listener : listeners()) {
-            if (security.entranceOf(listener.name()).admitsStrangers() && !isLoopback(listener.host())) {
+            if (security.ofListener(listener.name()).allowsAnonymous() && !isLoopback(listener.host())) {
                 LOG.warn(
                         "Anyone who reaches {} gets in without a login. To keep strangers out, see docs/security.md.",
                         listener);
             }
         }
-        if (!httpEntrance.authenticates()
+        if (!httpListenerSecurity.authenticates()
                 && !Objects.equals(httpConfig.port(), HttpConfig.OFF)
                 && !isLoopback(httpConfig.host())) {
             LOG.warn(

@@ -1,8 +1,9 @@
 package io.tarry.server;
 
-import io.tarry.protocol.Listener;
-import io.tarry.protocol.TransportConfig;
+import io.tarry.protocol.listener.Listener;
+import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.server.http.HttpConfig;
+import io.tarry.server.logging.LogLayout;
 import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
@@ -21,8 +22,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /**
- * {@code tarry serve}: runs a server until a signal stops it or it fails. Unlike the other commands it has no annotations,
- * because reading them would be a tenth of a start.
+ * {@code tarry serve}: runs a server until a signal stops it or it fails. Unlike the other commands it has no
+ * annotations, because reading them would be a tenth of a start.
  */
 final class ServeCommand implements Callable<Integer> {
     static final String NAME = "serve";
@@ -131,7 +132,7 @@ final class ServeCommand implements Callable<Integer> {
     private static void serve(Settings settings, CompletableFuture<?> stop) throws SettingsException, StartException {
         settings.logWarnings();
         try {
-            new Serving(settings.values(), stop, server -> System.out.println(readyLine(server))).run();
+            new ServerLoop(settings.values(), stop, server -> System.out.println(readyLine(server))).run();
         } catch (ConfigException e) {
             throw settings.explain(e);
         }

@@ -3,17 +3,17 @@ package io.tarry.server;
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.node.NodeResources;
-import io.tarry.coordinator.group.Groups;
-import io.tarry.coordinator.group.GroupsConfig;
-import io.tarry.coordinator.share.Sessions;
+import io.tarry.coordinator.group.GroupServices;
+import io.tarry.coordinator.group.config.GroupsConfig;
+import io.tarry.coordinator.share.ShareSessions;
 import io.tarry.protocol.KafkaServer;
-import io.tarry.protocol.Traffic;
 import io.tarry.protocol.api.ShardApis;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.replication.CloseReason;
 import io.tarry.replication.ClusterConfig;
 import io.tarry.replication.ClusterNode;
-import io.tarry.replication.Ending;
-import io.tarry.server.http.Services;
-import io.tarry.server.http.ShardRoutes;
+import io.tarry.server.http.api.ShardRoutes;
+import io.tarry.server.http.api.ShardServices;
 import io.tarry.store.env.Environment;
 import java.nio.file.Path;
 import java.util.Map;
@@ -23,15 +23,16 @@ import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One log and all that is built on it: the broker, the groups, the membership in a cluster, and the handlers that serve them.
+ * One log and all that is built on it: the broker, the groups, the membership in a cluster, and the handlers that serve
+ * them.
  *
- * <p>A shard leads at most once. What a leader has appended and not committed lives on in its state, so a node that loses the lead
- * closes its shard and opens a new one, by the same recovery that every start uses.
+ * <p>A shard leads at most once. What a leader has appended and not committed lives on in its state, so a node that
+ * loses the lead closes its shard and opens a new one, by the same recovery that every start uses.
  */
 final class Shard implements ShardApis.Source, ShardRoutes.Source {
     private final Broker broker;
-    private final Groups groups;
-    private final @Nullable Replicated cluster;
+    private final GroupServices groups;
+    private final @Nullable ReplicatedCluster cluster;
     private final ShardApis apis;
     private final ShardRoutes routes;
 
@@ -40,17 +41,17 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
             Path folder,
             NodeResources node,
             GroupsConfig groupsConfig,
-            Sessions shareSessions,
+            ShareSessions shareSessions,
             Optional<ClusterConfig> clusterConfig,
-            Traffic traffic) {
+            TrafficCounters traffic) {
         broker = clusterConfig
-                .map(config ->
-                        new Broker(folder, node, store -> new Replicated(new ClusterNode(config, store, node.env()))))
+                .map(config -> new Broker(
+                        folder, node, store -> new ReplicatedCluster(new ClusterNode(config, store, node.env()))))
                 .orElseGet(() -> new Broker(folder, node));
-        cluster = broker.cluster() instanceof Replicated replicated ? replicated : null;
-        groups = new Groups(broker, groupsConfig, shareSessions);
+        cluster = broker.cluster() instanceof ReplicatedCluster replicated ? replicated : null;
+        groups = new GroupServices(broker, groupsConfig, shareSessions);
         apis = new ShardApis(broker, groups);
-        routes = new ShardRoutes(new Services(broker, groups, traffic, node.delayClock()));
+        routes = new ShardRoutes(new ShardServices(broker, groups, traffic, node.delayClock()));
     }
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
@@ -59,7 +60,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         var config = new BrokerConfig(Map.of("producer.id.expiration.ms", Integer.toString(Integer.MAX_VALUE)));
         try (var node = new NodeResources(config, Environment.system());
                 var broker = new Broker(folder, node);
-                var groups = new Groups(broker, new GroupsConfig(Map.of()), new Sessions(0))) {
+                var groups = new GroupServices(broker, new GroupsConfig(Map.of()), new ShareSessions(0))) {
             broker.store().start();
         }
     }
@@ -75,8 +76,8 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     }
 
     /** Completes if the shard has to be closed because of what has happened in its cluster. */
-    CompletableFuture<Ending> ending() {
-        return cluster == null ? new CompletableFuture<>() : cluster.node().ending();
+    CompletableFuture<CloseReason> closeReason() {
+        return cluster == null ? new CompletableFuture<>() : cluster.node().closeReason();
     }
 
     /** Completes if the store cannot go on. */
@@ -114,14 +115,20 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         return routes;
     }
 
-    /** Has the other nodes stop sending clients here. If this node leads, it returns when another one does, or none would. */
+    /**
+     * Has the other nodes stop sending clients here. If this node leads, it returns when another one does, or none
+     * would.
+     */
     void handOver() {
         if (cluster != null) {
             cluster.node().handOver();
         }
     }
 
-    /** The first half of closing. It answers the requests that only wait: parked fetches, and members that wait for a rebalance. */
+    /**
+     * The first half of closing. It answers the requests that only wait: parked fetches, and members that wait for a
+     * rebalance.
+     */
     void endWaits() {
         broker.longPolls().endAllWaits();
         groups.close();

@@ -6,21 +6,21 @@ import io.tarry.broker.access.AccessView;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.node.ShardHandle;
-import io.tarry.coordinator.group.GroupsConfig;
-import io.tarry.coordinator.share.Sessions;
-import io.tarry.protocol.ApiRegistry;
-import io.tarry.protocol.Listener;
-import io.tarry.protocol.TransportConfig;
+import io.tarry.coordinator.group.config.GroupsConfig;
+import io.tarry.coordinator.share.ShareSessions;
 import io.tarry.protocol.api.NodeApis;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.listener.Listener;
+import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.protocol.login.SecurityConfig;
+import io.tarry.replication.ClusterBootstrap;
 import io.tarry.replication.ClusterConfig;
-import io.tarry.replication.Enrolment;
-import io.tarry.replication.net.Member;
+import io.tarry.replication.net.Voter;
 import io.tarry.server.http.HttpConfig;
-import io.tarry.server.http.NodeServices;
+import io.tarry.server.http.api.NodeServices;
 import io.tarry.server.ops.TestClock;
-import io.tarry.store.StoreOpenException;
 import io.tarry.store.env.Environment;
+import io.tarry.store.folder.StoreOpenException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,8 +35,8 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One running node: its listeners, its budgets and sessions, and the {@link Shard} that it serves. A member of a cluster replaces that
- * shard when it loses the lead, and keeps all the rest. Several nodes can run in one JVM.
+ * One running node: its listeners, its budgets and sessions, and the {@link Shard} that it serves. A member of a
+ * cluster replaces that shard when it loses the lead, and keeps all the rest. Several nodes can run in one JVM.
  */
 public final class TarryServer implements AutoCloseable {
     private final Path dataDir;
@@ -44,7 +44,7 @@ public final class TarryServer implements AutoCloseable {
     private final Optional<ClusterConfig> clusterConfig;
     private final NodeListeners listeners;
     private final NodeResources resources;
-    private final Sessions shareSessions;
+    private final ShareSessions shareSessions;
     private final ShardHandle<Shard> handle = new ShardHandle<>();
     private @Nullable Shard shard;
 
@@ -64,7 +64,7 @@ public final class TarryServer implements AutoCloseable {
         clusterConfig = ClusterConfig.of(settings, brokerConfig.nodeId());
         listeners = new NodeListeners(settings);
         resources = new NodeResources(brokerConfig, env, config.testClock() ? new TestClock(env.clock()) : env.clock());
-        shareSessions = new Sessions(groupsConfig.maxShareSessions());
+        shareSessions = new ShareSessions(groupsConfig.maxShareSessions());
     }
 
     /** Every setting that a server takes. */
@@ -110,14 +110,16 @@ public final class TarryServer implements AutoCloseable {
     }
 
     /**
-     * On a member of a cluster, waits until the data folder has the cluster's log. Returns false if it is told to stop first.
+     * On a member of a cluster, waits until the data folder has the cluster's log. Returns false if it is told to stop
+     * first.
      *
      * @param source the node whose log has to be copied, if this node has fallen too far behind
      */
-    boolean prepareFolder(Optional<Member> source, BooleanSupplier isStopping) throws StartException {
+    boolean prepareFolder(Optional<Voter> source, BooleanSupplier isStopping) throws StartException {
         try {
             return (clusterConfig.isEmpty()
-                            || new Enrolment(clusterConfig.get(), dataDir, resources.env(), isStopping).run(source))
+                            || new ClusterBootstrap(clusterConfig.get(), dataDir, resources.env(), isStopping)
+                                    .run(source))
                     && !isStopping.getAsBoolean();
         } catch (IOException | StoreOpenException e) {
             throw new StartException(e);
@@ -192,7 +194,10 @@ public final class TarryServer implements AutoCloseable {
         return listeners.httpPort();
     }
 
-    /** The lead is handed over first, so that clients hear from this node where to go before it closes their connections. */
+    /**
+     * The lead is handed over first, so that clients hear from this node where to go before it closes their
+     * connections.
+     */
     @Override
     public void close() {
         if (shard != null) {

@@ -2,7 +2,7 @@ package io.tarry.server;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.protocol.login.Security;
+import io.tarry.protocol.login.ServerSecurity;
 import io.tarry.server.settings.SettingsLoader;
 import java.nio.file.Path;
 import java.util.List;
@@ -51,7 +51,8 @@ class SecuritySettingsTest {
         loader.addEnvironment(Map.of("TARRY_LISTENER_NAME_SASL_PLAINTEXT_SASL_ENABLED_MECHANISMS", "OAUTHBEARER"));
         Map<String, String> settings = loader.load().values();
 
-        assertThatThrownBy(() -> new Security(Map.of("SASL_PLAINTEXT", SecurityProtocol.SASL_PLAINTEXT), settings))
+        assertThatThrownBy(
+                        () -> new ServerSecurity(Map.of("SASL_PLAINTEXT", SecurityProtocol.SASL_PLAINTEXT), settings))
                 .hasMessageContaining("sasl.oauthbearer");
     }
 }

@@ -3,17 +3,46 @@ package io.tarry.store;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.clean.CleanableStore;
+import io.tarry.store.clean.SegmentSamples;
+import io.tarry.store.command.WriteCommand;
+import io.tarry.store.dispatch.CheckpointCapture;
+import io.tarry.store.dispatch.EntryDispatcher;
+import io.tarry.store.dispatch.LeaderListener;
+import io.tarry.store.dispatch.LogIndex;
+import io.tarry.store.dispatch.StateMachine;
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.Runner;
+import io.tarry.store.env.IoTask;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.log.Census;
+import io.tarry.store.folder.DataFolder;
+import io.tarry.store.folder.DiskSpace;
+import io.tarry.store.folder.StoreConfig;
+import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.folder.StoreStatus;
+import io.tarry.store.folder.WritePriority;
 import io.tarry.store.log.CommitLog;
-import io.tarry.store.log.Frame;
 import io.tarry.store.log.LogAppender;
-import io.tarry.store.log.LogMark;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.LogMark;
 import io.tarry.store.memory.StateBudget;
+import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.queue.ConsumeQueues;
+import io.tarry.store.recovery.Checkpointer;
+import io.tarry.store.recovery.LogRecovery;
+import io.tarry.store.recovery.UncleanStopFile;
+import io.tarry.store.replica.LogCopy;
+import io.tarry.store.replica.Replica;
+import io.tarry.store.sorted.IndexStorage;
+import io.tarry.store.write.CommandLock;
+import io.tarry.store.write.DiskWatchdog;
+import io.tarry.store.write.FrameCommitter;
+import io.tarry.store.write.LogFlusher;
+import io.tarry.store.write.LogWriter;
+import io.tarry.store.write.Quorum;
+import io.tarry.store.write.ReplicationState;
+import io.tarry.store.write.SegmentAllocator;
+import io.tarry.store.write.WriterLeadership;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
@@ -33,8 +62,8 @@ import org.slf4j.LoggerFactory;
 /**
  * An open data folder: the CommitLog, its indexes, and the threads that write and flush them.
  *
- * <p>Open it, add the indexes, state machines and listeners, and {@link #start} it. Only the classes that assemble a module use
- * this class. All others get one of the narrower interfaces that it implements.
+ * <p>Open it, add the indexes, state machines and listeners, and {@link #start} it. Only the classes that assemble a
+ * module use this class. All others get one of the narrower interfaces that it implements.
  */
 public final class Store implements IndexStorage, CleanableStore, StoreStatus, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Store.class);
@@ -44,31 +73,31 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     private final DataFolder folder;
     private final CommitLog log;
     private final ConsumeQueues queues;
-    private final Census census;
+    private final SegmentSamples segmentSamples;
     private final DiskSpace space;
     private final List<LogIndex> indexes = new ArrayList<>();
     private final List<StateMachine> machines = new ArrayList<>();
     private final List<LeaderListener> listeners = new ArrayList<>();
-    private final Deque<Runner.Running> agents = new ArrayDeque<>();
+    private final Deque<AgentRunner.Running> agents = new ArrayDeque<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private final DiskWatchdog watchdog;
     private final StoreMetrics metrics;
     private final StateBudget stateBudget;
 
     private final CompletableFuture<Store> leading = new CompletableFuture<>();
-    private volatile @Nullable Term term;
+    private volatile @Nullable WritePath writePath;
     private boolean closed;
 
     /** What exists from {@link #start} on. */
-    private record Term(
-            Leadership leadership,
-            Writer writer,
-            Flusher flusher,
-            Committer committer,
-            Dispatcher dispatcher,
+    private record WritePath(
+            WriterLeadership leadership,
+            LogWriter writer,
+            LogFlusher flusher,
+            FrameCommitter committer,
+            EntryDispatcher dispatcher,
             Checkpointer checkpointer,
-            Allocator allocator,
-            AbortMarker marker) {}
+            SegmentAllocator allocator,
+            UncleanStopFile marker) {}
 
     /**
      * Locks the folder, and creates it if need be.
@@ -86,12 +115,12 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
         log = new CommitLog(env.disk(), folder.commitLog(), folder.segmentBytes(), config.appendMode());
         queues = new ConsumeQueues(env.disk(), folder.consumeQueues(), folder.segmentBytes());
-        census = new Census(log);
+        segmentSamples = new SegmentSamples(log);
         watchdog = new DiskWatchdog(folder.root(), env.clock());
         stateBudget = nodeBudget.newScope();
-        space = new DiskSpace(env.disk(), folder, census::logBytes);
+        space = new DiskSpace(env.disk(), folder, segmentSamples::logBytes);
         indexes.add(queues);
-        indexes.add(census);
+        indexes.add(segmentSamples);
     }
 
     /** Opens a store that shares its counters and its budget with no other. */
@@ -127,7 +156,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                             + " belongs to a cluster. Start it with controller.quorum.voters. To be left with one node, remove the others with 'tarry cluster remove'.");
         }
         try {
-            Term first = recover(null);
+            WritePath first = recover(null);
             first.writer().openTerm();
             first.leadership().begin();
             runAgents(first);
@@ -143,8 +172,8 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
      */
     public Replica startAsReplica(Quorum quorum) {
         try {
-            var shared = new SharedLog(quorum);
-            Term first = recover(shared);
+            var shared = new ReplicationState(quorum);
+            WritePath first = recover(shared);
             var replica = new Replica(
                     log, this, shared, first.leadership(), first.committer(), first.flusher(), first.allocator());
             runAgents(first);
@@ -154,13 +183,13 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
     }
 
-    private Term recover(@Nullable SharedLog shared) throws IOException {
+    private WritePath recover(@Nullable ReplicationState shared) throws IOException {
         space.refresh(); // Gives up the reserve, if recovery needs it.
-        Recovery.Result recovered = new Recovery(env.disk(), folder, log).run(indexes, machines);
+        LogRecovery.Result recovered = new LogRecovery(env.disk(), folder, log).run(indexes, machines);
         LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
-        var marker = new AbortMarker(env.disk(), folder.abortMarker(), recovered.durableEnd());
-        var dispatcher = new Dispatcher(indexes, machines, listeners);
-        var flusher = new Flusher(
+        var marker = new UncleanStopFile(env.disk(), folder.abortMarker(), recovered.durableEnd());
+        var dispatcher = new EntryDispatcher(indexes, machines, listeners);
+        var flusher = new LogFlusher(
                 log,
                 marker,
                 env.clock(),
@@ -168,10 +197,10 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 metrics.flushNs(),
                 watchdog.flush,
                 shared == null ? this::wakeWriter : () -> {});
-        var allocator = new Allocator(space, log, queues, this::wakeWriter);
+        var allocator = new SegmentAllocator(space, log, queues, this::wakeWriter);
         var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
         var lock = new CommandLock(watchdog.append);
-        var committer = new Committer(
+        var committer = new FrameCommitter(
                 log,
                 appender,
                 recovered,
@@ -180,13 +209,13 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 lock,
                 metrics.internalErrors(),
                 config.checkpointBytes(),
-                shared == null ? null : shared::agreedIndex,
+                shared == null ? null : shared::commitIndex,
                 env.clock().monotonicNs());
         if (shared != null) {
-            shared.endsAt(recovered.end());
+            shared.setEnd(recovered.end());
         }
-        var leadership = new Leadership(shared, appender, committer, dispatcher, () -> leading.complete(this));
-        var writer = new Writer(
+        var leadership = new WriterLeadership(shared, appender, committer, dispatcher, () -> leading.complete(this));
+        var writer = new LogWriter(
                 log,
                 appender,
                 committer,
@@ -198,13 +227,13 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 env.clock(),
                 metrics.appendNs());
         watchdog.onAppendTimeout(writer::timeOutCommands);
-        var first = new Term(leadership, writer, flusher, committer, dispatcher, checkpointer, allocator, marker);
-        term = first;
+        var first = new WritePath(leadership, writer, flusher, committer, dispatcher, checkpointer, allocator, marker);
+        writePath = first;
         space.refresh();
         return first;
     }
 
-    private void runAgents(Term first) {
+    private void runAgents(WritePath first) {
         run("disk-watchdog", watchdog);
         run("allocator", first.allocator());
         run("flusher", first.flusher());
@@ -219,13 +248,13 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
 
     @Override
     public boolean isLeading() {
-        Term current = term;
+        WritePath current = writePath;
         return current != null && current.leadership().isLeading();
     }
 
     @Override
     public boolean hasResigned() {
-        return started().leadership().hasResigned();
+        return writePath().leadership().hasResigned();
     }
 
     @Override
@@ -234,31 +263,31 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     }
 
     @Override
-    public long keptFrom() {
-        return space.admits(Priority.PRODUCE) ? started().leadership().keptFrom() : Long.MAX_VALUE;
+    public long retainedFrom() {
+        return space.admits(WritePriority.PRODUCE) ? writePath().leadership().retainedFrom() : Long.MAX_VALUE;
     }
 
     /** See {@link Quorum#copiesOf}. A node on its own gets no answers. */
     public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
-        return started().leadership().copiesOf(positions);
+        return writePath().leadership().copiesOf(positions);
     }
 
     /** Fixes the committed log and its state, for another node to copy. */
-    public CompletableFuture<LogImage> image() {
-        var image = new AtomicReference<LogImage>();
+    public CompletableFuture<LogCopy> copyLog() {
+        var logCopy = new AtomicReference<LogCopy>();
         return onWriter(() -> {
-                    Term current = started();
+                    WritePath current = writePath();
                     if (!current.committer().isBetweenFrames()) {
                         throw new IOException(
                                 "The writer is in the middle of a frame, because its disk is full or an index is behind.");
                     }
-                    image.set(new LogImage(
+                    logCopy.set(new LogCopy(
                             env.disk(),
                             folder,
                             log,
                             current.dispatcher().snapshot(current.committer().committed())));
                 })
-                .thenApply(done -> requireNonNull(image.get()));
+                .thenApply(done -> requireNonNull(logCopy.get()));
     }
 
     /** Runs an agent until the store closes. If it throws, the store has failed. */
@@ -277,8 +306,8 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     }
 
     @Override
-    public void submitAll(List<? extends Command> commands) {
-        Writer writer = started().writer();
+    public void submitAll(List<? extends WriteCommand> commands) {
+        LogWriter writer = writePath().writer();
         boolean allQuick = true;
         for (int i = 0; i < commands.size(); i++) {
             allQuick &= commands.get(i).isQuick();
@@ -299,44 +328,44 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
 
     @Override
     public void wakeWriter() {
-        Term current = term;
+        WritePath current = writePath;
         if (current != null) {
             current.writer().wake();
         }
     }
 
     @Override
-    public CompletableFuture<?> onWriter(Chore chore) {
-        return started().writer().run(chore);
+    public CompletableFuture<?> onWriter(IoTask task) {
+        return writePath().writer().run(task);
     }
 
     @Override
     public CompletableFuture<?> checkpoint() {
         var durable = new CompletableFuture<LogMark>();
         return onWriter(() -> {
-                    var unused = started().committer().requestCheckpoint().thenAccept(durable::complete);
+                    var unused = writePath().committer().requestCheckpoint().thenAccept(durable::complete);
                 })
                 .thenCompose(asked -> durable);
     }
 
     @Override
     public CompletableFuture<?> seal() {
-        return onWriter(() -> started().writer().seal()).thenCompose(done -> commitEmptyFrame());
+        return onWriter(() -> writePath().writer().seal()).thenCompose(done -> commitEmptyFrame());
     }
 
     @Override
-    public void lookAtDisk() {
-        started().allocator().wake();
+    public void refreshFreeSpace() {
+        writePath().allocator().wake();
     }
 
     @Override
     public long committedEnd() {
-        return started().committer().committed().position();
+        return writePath().committer().committed().position();
     }
 
     @Override
-    public Census census() {
-        return census;
+    public SegmentSamples segmentSamples() {
+        return segmentSamples;
     }
 
     @Override
@@ -386,11 +415,11 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
 
     @Override
     public int leaderEpoch() {
-        return Frame.leaderEpoch(started().committer().committed().term());
+        return Frame.leaderEpoch(writePath().committer().committed().term());
     }
 
-    private Term started() {
-        return requireNonNull(term, "The store has not started");
+    private WritePath writePath() {
+        return requireNonNull(writePath, "The store has not started");
     }
 
     /** The first half of {@link #close}, for an agent that must tidy up while the folder is still locked. */
@@ -408,7 +437,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
         closed = true;
         stopAgents();
-        Term last = term;
+        WritePath last = writePath;
         try (folder;
                 log;
                 queues;
@@ -424,8 +453,8 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
     }
 
-    private void finish(Term last) throws IOException {
-        try (AbortMarker marker = last.marker()) {
+    private void finish(WritePath last) throws IOException {
+        try (UncleanStopFile marker = last.marker()) {
             last.writer().stop();
             if (failure.isDone()) {
                 forgetCheckpointIfCacheIsDamaged(failure.join());
@@ -439,7 +468,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
             last.checkpointer().write(capture);
             env.disk().delete(folder.abortMarker());
         } finally {
-            last.committer().giveUpWaiting();
+            last.committer().timeOutCommands();
         }
     }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.store.env.DiskFile;
-import io.tarry.store.env.Mapping;
+import io.tarry.store.env.FileMapping;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.SimulatedDisk;
 import io.tarry.store.testing.SimulatedMachine;
@@ -46,7 +46,7 @@ class SimulatedDiskTest {
 
     @Test
     void syncOfARangeSavesThatRangeAlone() throws IOException {
-        Mapping mapping = map();
+        FileMapping mapping = map();
         mapping.buffer().put(0, (byte) 1).put(PAGE_BYTES, (byte) 2);
         mapping.sync(PAGE_BYTES, 1);
 
@@ -97,7 +97,7 @@ class SimulatedDiskTest {
 
     @Test
     void deletedFileTakesSpaceUntilItIsUnmapped() throws IOException {
-        Mapping mapping = map();
+        FileMapping mapping = map();
         disk.leaveFree(0);
         disk.delete(FILE);
         DiskFile other = disk.open(DATA.resolve("other"));
@@ -122,7 +122,7 @@ class SimulatedDiskTest {
 
     @Test
     void useAfterUnmapShows() throws IOException {
-        Mapping mapping = map();
+        FileMapping mapping = map();
         ByteBuffer slice = mapping.buffer().slice(0, 8);
 
         mapping.unmap();
@@ -133,13 +133,13 @@ class SimulatedDiskTest {
 
     @Test
     void writeThroughAMappingToAHoleShows() throws IOException {
-        Mapping mapping = disk.open(FILE).map(3 * PAGE_BYTES);
+        FileMapping mapping = disk.open(FILE).map(3 * PAGE_BYTES);
         mapping.buffer().put(2 * PAGE_BYTES, (byte) 1);
 
         assertThatThrownBy(() -> mapping.sync(0, 3 * PAGE_BYTES)).hasMessageContaining("SIGBUS");
     }
 
-    private Mapping map() throws IOException {
+    private FileMapping map() throws IOException {
         try (DiskFile file = disk.open(FILE)) {
             return file.map(2 * PAGE_BYTES);
         }

@@ -4,8 +4,11 @@ import static io.tarry.store.testing.Notes.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarry.store.dispatch.LeaderListener;
 import io.tarry.store.env.Environment;
-import io.tarry.store.log.Entry;
+import io.tarry.store.folder.StoreConfig;
+import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.log.format.Entry;
 import io.tarry.store.testing.Notes;
 import io.tarry.store.testing.SimulatedMachine;
 import java.io.IOException;

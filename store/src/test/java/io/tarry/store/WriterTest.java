@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.command.WriteCommand;
+import io.tarry.store.command.WriteRefusal;
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.Runner;
 import io.tarry.store.env.ThreadRunner;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.testing.ManualClock;
 import io.tarry.store.testing.Notes;
@@ -112,7 +114,7 @@ class WriterTest {
     /** Completes with the first thing that the command is told. */
     private CompletableFuture<String> submit(Consumer<FrameBuilder> decide) {
         var outcome = new CompletableFuture<String>();
-        store.submit(new Command() {
+        store.submit(new WriteCommand() {
             @Override
             public int maxBytes() {
                 return 100;
@@ -129,7 +131,7 @@ class WriterTest {
             }
 
             @Override
-            public void refused(Refusal refusal) {
+            public void refused(WriteRefusal refusal) {
                 outcome.complete(refusal.name());
             }
 
@@ -155,9 +157,9 @@ class WriterTest {
         };
     }
 
-    private Runner runner() {
+    private AgentRunner runner() {
         var threads = new ThreadRunner();
-        return new Runner() {
+        return new AgentRunner() {
             @Override
             public Running start(String name, Agent agent, Consumer<Throwable> onFailure) {
                 agents.add(agent);

@@ -2,11 +2,11 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,17 +22,17 @@ public final class CatchUpRead implements Benchmark {
         Figure perCpu = Figure.rate("Catch-up read, per CPU-second", "records");
         Figure perSecond = Figure.rate("Catch-up read, per second", "records");
         bench.both(server -> {
-            Topic topic = new Clients(server).createTopic("load", 16, Map.of());
-            try (var pump = new Pump(server, 4);
-                    var reader = new Reader(server, topic)) {
+            BenchTopic topic = new BenchClients(server).createTopic("load", 16, Map.of());
+            try (var pump = new RequestPump(server, 4);
+                    var reader = new FetchReader(server, topic)) {
                 pump.sendFor(
-                        Requests.covering(topic, 16, partition -> Requests.plainBatch(16, 1000)),
+                        ProduceRequests.covering(topic, 16, partition -> ProduceRequests.plainBatch(16, 1000)),
                         Duration.ofMinutes(5),
                         BYTES);
                 reader.expect(pump.records());
                 readFor(reader, topic, bench.warmUpTime());
                 bench.repeat(() -> {
-                    var meter = new Meter(server);
+                    var meter = new CpuMeter(server);
                     long records = readFor(reader, topic, bench.runTime());
                     perSecond.add(server.contender(), records / meter.seconds());
                     perCpu.add(server.contender(), records / meter.cpuSeconds());
@@ -42,7 +42,7 @@ public final class CatchUpRead implements Benchmark {
         return List.of(perCpu, perSecond);
     }
 
-    private static long readFor(Reader reader, Topic topic, Duration time) throws IOException {
+    private static long readFor(FetchReader reader, BenchTopic topic, Duration time) throws IOException {
         long records = 0;
         for (long endNs = System.nanoTime() + time.toNanos(); System.nanoTime() - endNs < 0; ) {
             records += reader.read(0, topic.partitions(), /* verify= */ false);

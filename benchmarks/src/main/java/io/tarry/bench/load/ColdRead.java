@@ -2,12 +2,12 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Probe;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.LatencyProbe;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
 import java.io.IOException;
 import java.util.List;
@@ -32,19 +32,19 @@ public final class ColdRead implements Benchmark {
         Figure calm = Figure.cost("Tailing p99 before cold reads", "ms");
         Figure disturbed = Figure.cost("Tailing p99 during cold reads", "ms");
         bench.both(server -> {
-            var clients = new Clients(server);
-            Topic topic = clients.createTopic("load", PARTITIONS, Map.of());
-            List<Requests.Encoded> requests =
-                    Requests.covering(topic, 50, partition -> Requests.plainBatch(BATCH_RECORDS, 1000));
-            try (var pump = new Pump(server, 4)) {
+            var clients = new BenchClients(server);
+            BenchTopic topic = clients.createTopic("load", PARTITIONS, Map.of());
+            List<ProduceRequests.Encoded> requests =
+                    ProduceRequests.covering(topic, 50, partition -> ProduceRequests.plainBatch(BATCH_RECORDS, 1000));
+            try (var pump = new RequestPump(server, 4)) {
                 pump.send(
                         (long) BATCHES_PER_PARTITION * requests.size(),
                         number -> requests.get((int) (number % requests.size())));
             }
             server.restartCold();
-            try (var probe = new Probe(clients);
-                    var reader = new Reader(server, topic)) {
-                Timers.awaitRecords(reader, 1);
+            try (var probe = new LatencyProbe(clients);
+                    var reader = new FetchReader(server, topic)) {
+                TimerLoads.awaitRecords(reader, 1);
                 probe.run(bench.warmUpTime(), 0);
                 PrimitiveIterator.OfInt partitions = IntStream.range(0, PARTITIONS)
                         .map(i -> i * STRIDE % PARTITIONS + i * STRIDE / PARTITIONS)
@@ -62,7 +62,7 @@ public final class ColdRead implements Benchmark {
                 bench.repeat(() -> calm.add(
                         server.contender(), probe.run(bench.runTime(), 0).p99()));
                 bench.repeat(() -> {
-                    CompletableFuture<Probe.Result> tailing =
+                    CompletableFuture<LatencyProbe.Result> tailing =
                             CompletableFuture.supplyAsync(() -> probe.run(bench.runTime(), 0));
                     while (!tailing.isDone()) {
                         readOne(reader, partitions.nextInt());
@@ -75,7 +75,7 @@ public final class ColdRead implements Benchmark {
         return List.of(time, calm, disturbed);
     }
 
-    private static double readOne(Reader reader, int partition) throws IOException {
+    private static double readOne(FetchReader reader, int partition) throws IOException {
         long startNs = System.nanoTime();
         long records = reader.read(partition, partition + 1, /* verify= */ false);
         if (records != BATCHES_PER_PARTITION * BATCH_RECORDS) {

@@ -2,11 +2,11 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Probe;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.LatencyProbe;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
 import io.tarry.bench.server.Contender;
 import java.time.Duration;
@@ -26,26 +26,27 @@ public final class ColdTimers implements Benchmark {
         Figure p99 = Figure.cost("Lateness of 10,000 scattered records on a cold disk, p99", "ms");
         bench.each(
                 server -> {
-                    var clients = new Clients(server);
-                    Topic bulk = clients.createTopic("load", 16, Map.of());
-                    Topic topic = clients.createTopic("timers", 1, Map.of());
-                    Requests.Encoded filler = Requests.covering(bulk, 16, partition -> Requests.plainBatch(16, 1000))
+                    var clients = new BenchClients(server);
+                    BenchTopic bulk = clients.createTopic("load", 16, Map.of());
+                    BenchTopic topic = clients.createTopic("timers", 1, Map.of());
+                    ProduceRequests.Encoded filler = ProduceRequests.covering(
+                                    bulk, 16, partition -> ProduceRequests.plainBatch(16, 1000))
                             .get(0);
                     long dueMs = System.currentTimeMillis() + LEAD_MS;
-                    try (var pump = new Pump(server, 1)) {
+                    try (var pump = new RequestPump(server, 1)) {
                         pump.send(
                                 2L * TIMERS,
                                 number -> number % 2 == 0 ? filler : timer(topic, dueMs + number * 500 / TIMERS));
                     }
                     server.restartCold();
                     var micros = new Histogram(3);
-                    try (var probe = new Probe(clients);
+                    try (var probe = new LatencyProbe(clients);
                             Consumer<byte[], byte[]> consumer = clients.tail(topic)) {
                         probe.run(bench.warmUpTime(), 100);
-                        Timers.sleepUntil(dueMs - 2000);
+                        TimerLoads.sleepUntil(dueMs - 2000);
                         while (micros.getTotalCount() < TIMERS && System.currentTimeMillis() < dueMs + LEAD_MS) {
                             consumer.poll(Duration.ofSeconds(1))
-                                    .forEach(record -> micros.recordValue(Probe.latenessMicros(record)));
+                                    .forEach(record -> micros.recordValue(LatencyProbe.latenessMicros(record)));
                         }
                     }
                     if (micros.getTotalCount() != TIMERS) {
@@ -57,14 +58,14 @@ public final class ColdTimers implements Benchmark {
         return List.of(p99);
     }
 
-    private static Requests.Encoded timer(Topic topic, long dueMs) {
-        return Requests.of(
+    private static ProduceRequests.Encoded timer(BenchTopic topic, long dueMs) {
+        return ProduceRequests.of(
                 topic,
                 0,
                 1,
-                partition -> Requests.batch(
+                partition -> ProduceRequests.batch(
                         CompressionType.NONE,
                         1,
-                        index -> Requests.record(null, new byte[200], "x-deliver-at", Long.toString(dueMs))));
+                        index -> ProduceRequests.record(null, new byte[200], "x-deliver-at", Long.toString(dueMs))));
     }
 }

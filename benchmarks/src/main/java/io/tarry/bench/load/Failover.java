@@ -2,10 +2,10 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
 import io.tarry.bench.report.Figure;
-import io.tarry.bench.server.Server;
+import io.tarry.bench.server.BrokerProcess;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
@@ -21,7 +21,7 @@ public final class Failover implements Benchmark {
     public List<Figure> run(Bench bench) throws Exception {
         Figure gap = Figure.cost("Writes resume after kill -9 of the leader", "s");
         bench.bothOnThreeNodes(trio -> {
-            Topic topic = trio.createTopic("load", 1);
+            BenchTopic topic = trio.createTopic("load", 1);
             var record = new ProducerRecord<byte[], byte[]>(topic.name(), new byte[100]);
             var sent = new LongAdder();
             try (var producer = new KafkaProducer<>(
@@ -29,7 +29,7 @@ public final class Failover implements Benchmark {
                     new ByteArraySerializer(),
                     new ByteArraySerializer())) {
                 bench.repeat(() -> {
-                    Server leader = trio.leaderOf(topic);
+                    BrokerProcess leader = trio.leaderOf(topic);
                     for (int i = 0; i < RECORDS_BEFORE; i++) {
                         producer.send(record).get();
                     }
@@ -41,7 +41,7 @@ public final class Failover implements Benchmark {
                     leader.start();
                 });
             }
-            try (var reader = new Reader(trio.leaderOf(topic), topic)) {
+            try (var reader = new FetchReader(trio.leaderOf(topic), topic)) {
                 reader.expect(sent.sum());
             }
         });

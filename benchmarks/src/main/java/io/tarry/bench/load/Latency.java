@@ -2,8 +2,8 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Probe;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.LatencyProbe;
 import io.tarry.bench.report.Figure;
 import io.tarry.bench.server.Contender;
 import java.util.List;
@@ -21,17 +21,17 @@ public final class Latency implements Benchmark {
         // The clients share this JVM, so the broker that came first would otherwise pay for compiling them.
         bench.each(
                 server -> {
-                    try (var probe = new Probe(new Clients(server))) {
+                    try (var probe = new LatencyProbe(new BenchClients(server))) {
                         probe.run(bench.warmUpTime(), 0);
                     }
                 },
                 Contender.TARRY);
         bench.both(server -> {
-            try (var probe = new Probe(new Clients(server))) {
+            try (var probe = new LatencyProbe(new BenchClients(server))) {
                 probe.run(bench.warmUpTime().multipliedBy(2), 0);
                 bench.repeat(() -> {
-                    var meter = new Meter(server);
-                    Probe.Result result = probe.run(bench.runTime(), 0);
+                    var meter = new CpuMeter(server);
+                    LatencyProbe.Result result = probe.run(bench.runTime(), 0);
                     cpu.add(server.contender(), 1e3 * meter.cpuSeconds() / result.records());
                     p50.add(server.contender(), result.p50());
                     p99.add(server.contender(), result.p99());

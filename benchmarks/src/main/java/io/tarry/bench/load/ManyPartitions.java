@@ -2,14 +2,14 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
-import io.tarry.bench.server.Server;
 import java.util.List;
 import java.util.Map;
 
@@ -20,13 +20,14 @@ public final class ManyPartitions implements Benchmark {
 
     @Override
     public List<Figure> run(Bench bench) throws Exception {
-        try (Server server = bench.server(Contender.TARRY).withTarryOptions("-Xmx512m")) {
+        try (BrokerProcess server = bench.server(Contender.TARRY).withTarryOptions("-Xmx512m")) {
             server.start();
-            Topic topic = new Clients(server).createTopic("load", PARTITIONS, Map.of());
-            List<Requests.Encoded> requests = Requests.covering(topic, 250, partition -> Requests.plainBatch(1, 1000));
-            var meter = new Meter(server);
+            BenchTopic topic = new BenchClients(server).createTopic("load", PARTITIONS, Map.of());
+            List<ProduceRequests.Encoded> requests =
+                    ProduceRequests.covering(topic, 250, partition -> ProduceRequests.plainBatch(1, 1000));
+            var meter = new CpuMeter(server);
             long records;
-            try (var pump = new Pump(server, 4)) {
+            try (var pump = new RequestPump(server, 4)) {
                 records = pump.send(
                         (long) ROUNDS * requests.size(), number -> requests.get((int) (number % requests.size())));
             }
@@ -34,7 +35,7 @@ public final class ManyPartitions implements Benchmark {
             long handles = server.descriptorsAndMappings();
             server.kill();
             double restartSeconds = server.start();
-            try (var reader = new Reader(server, topic)) {
+            try (var reader = new FetchReader(server, topic)) {
                 reader.expect(records);
             }
             return List.of(

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
-import io.tarry.bench.server.Server;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,8 +23,8 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /**
- * Fills a broker that has a heap of 256 MB with records that have ids and are due over a year. At a tenth of the way and
- * at the end, it measures what it costs to schedule, cancel and release one, and to restart.
+ * Fills a broker that has a heap of 256 MB with records that have ids and are due over a year. At a tenth of the way
+ * and at the end, it measures what it costs to schedule, cancel and release one, and to restart.
  */
 public final class ManyTimers implements Benchmark {
     private static final int PARTITIONS = 4;
@@ -45,9 +45,9 @@ public final class ManyTimers implements Benchmark {
     @Override
     public List<Figure> run(Bench bench) throws Exception {
         var figures = new ArrayList<Figure>();
-        try (Server server = bench.server(Contender.TARRY).withTarryOptions("-Xmx256m")) {
+        try (BrokerProcess server = bench.server(Contender.TARRY).withTarryOptions("-Xmx256m")) {
             server.start();
-            Topic topic = new Clients(server).createTopic("load", PARTITIONS, Map.of());
+            BenchTopic topic = new BenchClients(server).createTopic("load", PARTITIONS, Map.of());
             for (long pending : List.of(bench.timers() / 10, bench.timers())) {
                 schedule(server, topic, pending - nextId);
                 figures.addAll(measure(server, topic, String.format(Locale.ROOT, ", with %,d pending", pending)));
@@ -56,7 +56,7 @@ public final class ManyTimers implements Benchmark {
         return figures;
     }
 
-    private List<Figure> measure(Server server, Topic topic, String size) throws Exception {
+    private List<Figure> measure(BrokerProcess server, BenchTopic topic, String size) throws Exception {
         Figure scheduling = Figure.cost("Scheduling one" + size, "µs of CPU");
         Figure cancelling = Figure.cost("Cancelling one" + size, "µs of CPU");
         Figure releasing = Figure.cost("Releasing one" + size, "µs of CPU");
@@ -76,8 +76,8 @@ public final class ManyTimers implements Benchmark {
             server.kill();
             restart.add(Contender.TARRY, server.start());
         }
-        try (var reader = new Reader(server, topic);
-                var held = new Reader(server, Timers.SCHEDULE_TOPIC)) {
+        try (var reader = new FetchReader(server, topic);
+                var held = new FetchReader(server, TimerLoads.SCHEDULE_TOPIC)) {
             reader.expect(released);
             if (held.recordCount() != scheduled + released) {
                 throw new IllegalStateException(
@@ -87,13 +87,13 @@ public final class ManyTimers implements Benchmark {
         return List.of(scheduling, cancelling, releasing, restart);
     }
 
-    private double schedule(Server server, Topic topic, long count) throws Exception {
+    private double schedule(BrokerProcess server, BenchTopic topic, long count) throws Exception {
         scheduled += count / REQUEST_RECORDS * REQUEST_RECORDS;
         return send(
                 server,
                 topic,
                 count,
-                () -> Requests.record(
+                () -> ProduceRequests.record(
                         null,
                         VALUE,
                         "x-delay",
@@ -102,42 +102,43 @@ public final class ManyTimers implements Benchmark {
                         "order-" + nextId++));
     }
 
-    private double cancel(Server server, Topic topic) throws Exception {
+    private double cancel(BrokerProcess server, BenchTopic topic) throws Exception {
         return send(
                 server,
                 topic,
                 CANCELLED,
-                () -> Requests.record(null, null, "x-delay-cancel", "order-" + random.nextLong(nextId)));
+                () -> ProduceRequests.record(null, null, "x-delay-cancel", "order-" + random.nextLong(nextId)));
     }
 
-    private double release(Server server, Topic topic) throws Exception {
+    private double release(BrokerProcess server, BenchTopic topic) throws Exception {
         long dueMs = System.currentTimeMillis() + HERD_LEAD_MS;
         released += RELEASED;
         send(
                 server,
                 topic,
                 RELEASED,
-                () -> Requests.record(
+                () -> ProduceRequests.record(
                         null, VALUE, "x-deliver-at", Long.toString(dueMs), "x-delay-id", "soon-" + random.nextLong()));
-        try (var reader = new Reader(server, topic)) {
-            Timers.sleepUntil(dueMs - 10);
-            var meter = new Meter(server);
-            Timers.awaitRecords(reader, released);
+        try (var reader = new FetchReader(server, topic)) {
+            TimerLoads.sleepUntil(dueMs - 10);
+            var meter = new CpuMeter(server);
+            TimerLoads.awaitRecords(reader, released);
             return meter.cpuSecondsAtRest() * 1e6 / RELEASED;
         }
     }
 
     /** Returns the microseconds of the broker's CPU for each record. */
-    private static double send(Server server, Topic topic, long count, Supplier<SimpleRecord> next) throws Exception {
-        var meter = new Meter(server);
-        try (var pump = new Pump(server, 1)) {
+    private static double send(BrokerProcess server, BenchTopic topic, long count, Supplier<SimpleRecord> next)
+            throws Exception {
+        var meter = new CpuMeter(server);
+        try (var pump = new RequestPump(server, 1)) {
             pump.send(
                     count / REQUEST_RECORDS,
-                    number -> Requests.of(
+                    number -> ProduceRequests.of(
                             topic,
                             0,
                             PARTITIONS,
-                            partition -> Requests.batch(
+                            partition -> ProduceRequests.batch(
                                     CompressionType.NONE, REQUEST_RECORDS / PARTITIONS, index -> next.get())));
         }
         return meter.cpuSecondsAtRest() * 1e6 / count;

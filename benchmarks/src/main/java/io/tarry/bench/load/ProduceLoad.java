@@ -2,14 +2,14 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
-import io.tarry.bench.server.Server;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,14 +44,18 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
     public static ProduceLoad bulk(CompressionType codec) {
         if (codec == CompressionType.NONE) {
             return new ProduceLoad(
-                    "Bulk", BULK, Map.of(), (random, any) -> Requests.plainBatch(BATCH_RECORDS, VALUE_BYTES), false);
+                    "Bulk",
+                    BULK,
+                    Map.of(),
+                    (random, any) -> ProduceRequests.plainBatch(BATCH_RECORDS, VALUE_BYTES),
+                    false);
         }
-        Batches keyed = (random, any) -> Requests.batch(
+        Batches keyed = (random, any) -> ProduceRequests.batch(
                 codec,
                 BATCH_RECORDS,
-                index -> Requests.record(
+                index -> ProduceRequests.record(
                         "order-" + random.nextInt(1_000_000_000),
-                        Requests.text(random, VALUE_BYTES),
+                        ProduceRequests.text(random, VALUE_BYTES),
                         "trace-id",
                         Long.toHexString(random.nextLong()),
                         "content-type",
@@ -61,12 +65,16 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
 
     public static ProduceLoad small() {
         return new ProduceLoad(
-                "Small", new Shape(16, 1, 4), Map.of(), (random, any) -> Requests.plainBatch(1, 100), false);
+                "Small", new Shape(16, 1, 4), Map.of(), (random, any) -> ProduceRequests.plainBatch(1, 100), false);
     }
 
     public static ProduceLoad wide() {
         return new ProduceLoad(
-                "Wide", new Shape(4000, 250, 4), Map.of(), (random, any) -> Requests.plainBatch(1, VALUE_BYTES), false);
+                "Wide",
+                new Shape(4000, 250, 4),
+                Map.of(),
+                (random, any) -> ProduceRequests.plainBatch(1, VALUE_BYTES),
+                false);
     }
 
     public static ProduceLoad durable() {
@@ -74,20 +82,20 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
                 "Durable",
                 new Shape(64, 1, 16),
                 Map.of("flush.messages", "1"),
-                (random, any) -> Requests.plainBatch(1, VALUE_BYTES),
+                (random, any) -> ProduceRequests.plainBatch(1, VALUE_BYTES),
                 false);
     }
 
     /** Kafka gets the same records without their header. */
     public static ProduceLoad delayed() {
         Batches batches = (random, contender) -> contender == Contender.KAFKA
-                ? Requests.plainBatch(BATCH_RECORDS, VALUE_BYTES)
-                : Requests.batch(
+                ? ProduceRequests.plainBatch(BATCH_RECORDS, VALUE_BYTES)
+                : ProduceRequests.batch(
                         CompressionType.NONE,
                         BATCH_RECORDS,
-                        index -> Requests.record(
+                        index -> ProduceRequests.record(
                                 null,
-                                Requests.text(random, VALUE_BYTES),
+                                ProduceRequests.text(random, VALUE_BYTES),
                                 "x-delay",
                                 Integer.toString(random.nextInt(3_600_000, 86_400_000))));
         return new ProduceLoad("Scheduling, beside Kafka's plain bulk", BULK, Map.of(), batches, true);
@@ -98,7 +106,8 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
         Figure perCpu = Figure.rate(name + ", per CPU-second", "records");
         Figure perSecond = Figure.rate(name + ", per second", "records");
         Bench.Trial trial = server -> {
-            Topic topic = new Clients(server).createTopic("load", shape.partitions() * bench.widen(), topicSettings);
+            BenchTopic topic =
+                    new BenchClients(server).createTopic("load", shape.partitions() * bench.widen(), topicSettings);
             measure(bench, server, topic, server::cpuSeconds, perCpu, perSecond);
         };
         bench.both(trial);
@@ -114,7 +123,7 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
             Figure perCpu = Figure.rate(name + " on three nodes, per CPU-second", "records");
             Figure perSecond = Figure.rate(name + " on three nodes, per second", "records");
             bench.bothOnThreeNodes(trio -> {
-                Topic topic = trio.createTopic("load", shape.partitions() * bench.widen());
+                BenchTopic topic = trio.createTopic("load", shape.partitions() * bench.widen());
                 measure(bench, trio.leaderOf(topic), topic, trio::cpuSeconds, perCpu, perSecond);
             });
             return List.of(perCpu, perSecond);
@@ -122,13 +131,18 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
     }
 
     private void measure(
-            Bench bench, Server server, Topic topic, DoubleSupplier cpuSeconds, Figure perCpu, Figure perSecond)
+            Bench bench,
+            BrokerProcess server,
+            BenchTopic topic,
+            DoubleSupplier cpuSeconds,
+            Figure perCpu,
+            Figure perSecond)
             throws Exception {
-        List<Requests.Encoded> requests = requests(topic, server.contender());
-        try (var pump = new Pump(server, shape.connections())) {
+        List<ProduceRequests.Encoded> requests = requests(topic, server.contender());
+        try (var pump = new RequestPump(server, shape.connections())) {
             warmUp(pump, requests, bench.warmUpTime());
             bench.repeat(() -> {
-                var meter = new Meter(cpuSeconds);
+                var meter = new CpuMeter(cpuSeconds);
                 long records = pump.sendFor(
                         requests,
                         bench.runTime(),
@@ -141,18 +155,18 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
     }
 
     /** Several rounds if the batches differ, so that keys do not repeat at once. */
-    private List<Requests.Encoded> requests(Topic topic, Contender contender) {
+    private List<ProduceRequests.Encoded> requests(BenchTopic topic, Contender contender) {
         var random = new Random(1);
-        var requests = new ArrayList<Requests.Encoded>();
+        var requests = new ArrayList<ProduceRequests.Encoded>();
         while (requests.size() < 16) {
-            requests.addAll(
-                    Requests.covering(topic, shape.batchesPerRequest(), partition -> batches.next(random, contender)));
+            requests.addAll(ProduceRequests.covering(
+                    topic, shape.batchesPerRequest(), partition -> batches.next(random, contender)));
         }
         return requests;
     }
 
     /** In short runs, so that a broker that reaches the limit of bytes early still has all the time to compile. */
-    private static void warmUp(Pump pump, List<Requests.Encoded> requests, Duration time)
+    private static void warmUp(RequestPump pump, List<ProduceRequests.Encoded> requests, Duration time)
             throws IOException, InterruptedException {
         Duration part = time.dividedBy(WARM_UP_RUNS);
         for (int i = 0; i < WARM_UP_RUNS; i++) {
@@ -163,10 +177,10 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
         Thread.sleep(700);
     }
 
-    private void readBack(Server server, Topic topic, long records) throws IOException {
+    private void readBack(BrokerProcess server, BenchTopic topic, long records) throws IOException {
         if (server.contender() != Contender.FLOOR) {
-            try (var reader = new Reader(
-                    server, delays && server.contender() == Contender.TARRY ? Timers.SCHEDULE_TOPIC : topic)) {
+            try (var reader = new FetchReader(
+                    server, delays && server.contender() == Contender.TARRY ? TimerLoads.SCHEDULE_TOPIC : topic)) {
                 reader.expect(records);
             }
         }

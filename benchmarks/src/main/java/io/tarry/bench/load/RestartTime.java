@@ -2,14 +2,14 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Reader;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
-import io.tarry.bench.server.Server;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,9 +28,9 @@ public final class RestartTime implements Benchmark {
         var figures = new ArrayList<Figure>();
         bench.each(
                 server -> {
-                    Topic topic = new Clients(server).createTopic("load", 16, Map.of());
-                    List<Requests.Encoded> requests =
-                            Requests.covering(topic, 16, partition -> Requests.plainBatch(16, 1000));
+                    BenchTopic topic = new BenchClients(server).createTopic("load", 16, Map.of());
+                    List<ProduceRequests.Encoded> requests =
+                            ProduceRequests.covering(topic, 16, partition -> ProduceRequests.plainBatch(16, 1000));
                     var records = new LongAdder();
                     for (int gigabytes : List.of(1, 10)) {
                         Figure figure = Figure.cost("Restart after kill -9, from " + gigabytes + " GB of log", "s");
@@ -44,7 +44,7 @@ public final class RestartTime implements Benchmark {
                         });
                         figures.add(figure);
                     }
-                    try (var reader = new Reader(server, topic)) {
+                    try (var reader = new FetchReader(server, topic)) {
                         reader.expect(records.sum());
                     }
                 },
@@ -52,8 +52,9 @@ public final class RestartTime implements Benchmark {
         return figures;
     }
 
-    private static long write(Server server, List<Requests.Encoded> requests, long bytes) throws IOException {
-        try (var pump = new Pump(server, 4)) {
+    private static long write(BrokerProcess server, List<ProduceRequests.Encoded> requests, long bytes)
+            throws IOException {
+        try (var pump = new RequestPump(server, 4)) {
             return pump.sendFor(requests, Duration.ofMinutes(10), bytes);
         }
     }

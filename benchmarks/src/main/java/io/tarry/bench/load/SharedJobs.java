@@ -2,10 +2,10 @@ package io.tarry.bench.load;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.Clients;
-import io.tarry.bench.client.Pump;
-import io.tarry.bench.client.Requests;
-import io.tarry.bench.client.Topic;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,8 +23,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ShareConsumer;
 
 /**
- * Eight stock share consumers work through one partition, ten jobs at a time, and accept each. The jobs are produced before
- * each run, so only their delivery and acknowledgement are measured.
+ * Eight stock share consumers work through one partition, ten jobs at a time, and accept each. The jobs are produced
+ * before each run, so only their delivery and acknowledgement are measured.
  */
 public final class SharedJobs implements Benchmark {
     private static final String GROUP = "workers";
@@ -40,12 +40,12 @@ public final class SharedJobs implements Benchmark {
         Figure perSecond = Figure.rate("Share group of eight on one partition, per second", "jobs");
         long batchesPerRun = Math.max(1, bench.runTime().toMillis() * JOBS_PER_SECOND_OF_RUN / 1000 / JOBS_PER_BATCH);
         bench.both(server -> {
-            var clients = new Clients(server);
-            Topic topic = clients.createTopic("jobs", 1, Map.of());
+            var clients = new BenchClients(server);
+            BenchTopic topic = clients.createTopic("jobs", 1, Map.of());
             clients.createShareGroup(GROUP);
-            Requests.Encoded batch =
-                    Requests.of(topic, 0, 1, partition -> Requests.plainBatch(JOBS_PER_BATCH, JOB_BYTES));
-            try (var pump = new Pump(server, 1);
+            ProduceRequests.Encoded batch =
+                    ProduceRequests.of(topic, 0, 1, partition -> ProduceRequests.plainBatch(JOBS_PER_BATCH, JOB_BYTES));
+            try (var pump = new RequestPump(server, 1);
                     var crew = new Crew(clients, topic)) {
                 // The time to warm up counts from when every worker has its assignment.
                 while (!crew.haveAllWorked()) {
@@ -56,8 +56,8 @@ public final class SharedJobs implements Benchmark {
                 }
                 bench.repeat(() -> {
                     long jobs = pump.send(batchesPerRun, number -> batch);
-                    new Meter(server).cpuSecondsAtRest(); // Lets the broker finish with what was produced.
-                    var meter = new Meter(server);
+                    new CpuMeter(server).cpuSecondsAtRest(); // Lets the broker finish with what was produced.
+                    var meter = new CpuMeter(server);
                     long finished = crew.finish(jobs);
                     perSecond.add(server.contender(), finished / meter.seconds());
                     perCpuSecond.add(server.contender(), finished / meter.cpuSecondsAtRest());
@@ -73,7 +73,7 @@ public final class SharedJobs implements Benchmark {
         private final Set<Object> haveWorked = ConcurrentHashMap.newKeySet();
         private final ExecutorService threads = Executors.newFixedThreadPool(WORKERS);
 
-        Crew(Clients clients, Topic topic) {
+        Crew(BenchClients clients, BenchTopic topic) {
             for (int i = 0; i < WORKERS; i++) {
                 workers.add(clients.worker(GROUP, topic, JOBS_PER_BATCH));
             }
@@ -83,7 +83,10 @@ public final class SharedJobs implements Benchmark {
             return haveWorked.size() == WORKERS;
         }
 
-        /** Returns when they have been given so many and have had their answers confirmed, with how many they were given. */
+        /**
+         * Returns when they have been given so many and have had their answers confirmed, with how many they were
+         * given.
+         */
         long finish(long jobs) throws InterruptedException, ExecutionException {
             var given = new AtomicLong();
             var shifts = new ArrayList<Callable<Object>>();

@@ -3,7 +3,7 @@ package io.tarry.bench.load;
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
 import io.tarry.bench.report.Figure;
-import io.tarry.bench.server.Server;
+import io.tarry.bench.server.BrokerProcess;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -18,13 +18,13 @@ public final class StartAndIdle implements Benchmark {
         Figure cpu = Figure.cost("Idle CPU", "% of a core");
         bench.both(idle -> {
             TimeUnit.SECONDS.sleep(IDLE_SECONDS);
-            var meter = new Meter(idle);
+            var meter = new CpuMeter(idle);
             TimeUnit.SECONDS.sleep(IDLE_SECONDS);
             cpu.add(idle.contender(), 100 * meter.cpuSeconds() / meter.seconds());
             memory.add(idle.contender(), idle.anonymousMegabytes());
             idle.kill();
             bench.repeat(() -> {
-                try (Server fresh = bench.server(idle.contender())) {
+                try (BrokerProcess fresh = bench.server(idle.contender())) {
                     start.add(idle.contender(), fresh.start());
                 }
             });

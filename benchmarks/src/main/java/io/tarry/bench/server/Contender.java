@@ -4,6 +4,6 @@ package io.tarry.bench.server;
 public enum Contender {
     KAFKA,
     TARRY,
-    /** See {@link Floor}. */
+    /** See {@link FloorServer}. */
     FLOOR
 }

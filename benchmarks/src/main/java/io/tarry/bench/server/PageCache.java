@@ -6,9 +6,10 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /**
- * Puts the page cache in the state that it has under any broker that has run for a while: full, so that each new page is
- * one that the kernel has just taken from an old file. A virtual machine may have handed its unused memory back to its
- * host, and then the first touch of a page costs more than all that a broker does with it, by an amount that varies.
+ * Puts the page cache in the state that it has under any broker that has run for a while: full, so that each new page
+ * is one that the kernel has just taken from an old file. A virtual machine may have handed its unused memory back to
+ * its host, and then the first touch of a page costs more than all that a broker does with it, by an amount that
+ * varies.
  */
 public final class PageCache {
     private static final int STEP_BYTES = 8 << 20;

@@ -29,9 +29,9 @@ public final class AccessConfig {
         if (firstUser().isEmpty() != firstPassword().isEmpty()) {
             throw new ConfigException("Give both " + FIRST_USER + " and " + FIRST_PASSWORD + ", or neither.");
         }
-        if (firstUser().length() > Access.MAX_NAME_CHARS) {
+        if (firstUser().length() > AccessControl.MAX_NAME_CHARS) {
             throw new ConfigException(
-                    FIRST_USER, firstUser(), "Give at most " + Access.MAX_NAME_CHARS + " characters.");
+                    FIRST_USER, firstUser(), "Give at most " + AccessControl.MAX_NAME_CHARS + " characters.");
         }
         if (!enforcesAcls() && !superUsers().isEmpty()) {
             throw new ConfigException(

@@ -1,10 +1,10 @@
 package io.tarry.broker.access;
 
-import io.tarry.store.LoggedMap;
-import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.command.LoggedMap;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,10 @@ abstract class AccessRowLayout<K, V> implements LoggedMap.Layout<K, V> {
     /** About the heap that a row takes beside its bytes, in the table and in what its owner keeps. */
     private static final int ROW_HEAP_BYTES = 1024;
 
-    /** A row's text is in the table twice and in a snapshot once, and takes up to two bytes of heap for each that is written. */
+    /**
+     * A row's text is in the table twice and in a snapshot once, and takes up to two bytes of heap for each that is
+     * written.
+     */
     private static final int HEAP_BYTES_PER_BYTE = 5;
 
     /** Makes the table of this layout. Its section in the snapshot has the given name. */

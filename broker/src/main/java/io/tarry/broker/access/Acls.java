@@ -1,11 +1,11 @@
 package io.tarry.broker.access;
 
-import io.tarry.store.LoggedMap;
-import io.tarry.store.StateMachine;
-import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.command.LoggedMap;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.net.InetAddress;
 import java.util.List;
@@ -38,10 +38,10 @@ public final class Acls {
     private final LoggedMap<AclBinding, Uuid> table;
 
     /** Null if everyone may do everything. */
-    private final @Nullable Judge judge;
+    private final @Nullable AclAuthorizer aclAuthorizer;
 
     Acls(WriteQueue writes, StateBudget budget, AccessConfig config) {
-        judge = config.enforcesAcls() ? new Judge(config) : null;
+        aclAuthorizer = config.enforcesAcls() ? new AclAuthorizer(config) : null;
         table = new Layout().newTable(writes, budget, "acls", EntryKind.ACL);
     }
 
@@ -50,21 +50,21 @@ public final class Acls {
     }
 
     public boolean areEnforced() {
-        return judge != null;
+        return aclAuthorizer != null;
     }
 
     AccessView viewWith(UserCredentials credentials) {
-        return new AccessView(credentials, judge);
+        return new AccessView(credentials, aclAuthorizer);
     }
 
     /** The rights follow the rules as they change. */
-    public Rights rightsOf(KafkaPrincipal principal, InetAddress address) {
-        return Rights.of(judge, principal, address);
+    public Permissions permissionsOf(KafkaPrincipal principal, InetAddress address) {
+        return Permissions.of(aclAuthorizer, principal, address);
     }
 
     /** For Kafka's group coordinator, which leaves out of a member's pattern the topics that it may not see. */
     public Optional<Authorizer> authorizer() {
-        return Optional.ofNullable(judge).map(Judge::authorizer);
+        return Optional.ofNullable(aclAuthorizer).map(AclAuthorizer::authorizer);
     }
 
     /** Creating a rule that exists changes nothing. */
@@ -75,13 +75,14 @@ public final class Acls {
         }
         String name = rule.pattern().name();
         if (name.isEmpty()
-                || (rule.pattern().resourceType() == ResourceType.CLUSTER && !name.equals(Rights.CLUSTER_NAME))) {
-            throw new InvalidRequestException("Name the resource. The cluster's name is " + Rights.CLUSTER_NAME + ".");
+                || (rule.pattern().resourceType() == ResourceType.CLUSTER && !name.equals(Permissions.CLUSTER_NAME))) {
+            throw new InvalidRequestException(
+                    "Name the resource. The cluster's name is " + Permissions.CLUSTER_NAME + ".");
         }
         if (!rule.entry().principal().contains(":")) {
             throw new InvalidRequestException("Write the principal as User:name.");
         }
-        List.of(name, rule.entry().principal(), rule.entry().host()).forEach(Access::checkName);
+        List.of(name, rule.entry().principal(), rule.entry().host()).forEach(AccessControl::checkName);
         Uuid id = Uuid.randomUuid();
         return table.change(rule, present -> present == null ? id : present);
     }
@@ -102,7 +103,7 @@ public final class Acls {
 
     /** MirrorMaker and consoles go on after this error, and after no other. */
     public void requireEnforced() {
-        if (judge == null) {
+        if (aclAuthorizer == null) {
             throw new SecurityDisabledException("This broker has no access rules. To turn them on, set %s=%s."
                     .formatted(AccessConfig.AUTHORIZER, AccessConfig.STANDARD_AUTHORIZER));
         }
@@ -144,11 +145,11 @@ public final class Acls {
 
         @Override
         public void changed(AclBinding rule, @Nullable Uuid before, @Nullable Uuid after) {
-            if (judge != null && before != null) {
-                judge.remove(before);
+            if (aclAuthorizer != null && before != null) {
+                aclAuthorizer.remove(before);
             }
-            if (judge != null && after != null) {
-                judge.add(after, rule);
+            if (aclAuthorizer != null && after != null) {
+                aclAuthorizer.add(after, rule);
             }
         }
     }

@@ -7,7 +7,8 @@ import java.util.Optional;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
 /**
- * Whom a quota is for: a user, a client id, or the two together. Each part is a name, the default for all names, or absent.
+ * Whom a quota is for: a user, a client id, or the two together. Each part is a name, the default for all names, or
+ * absent.
  *
  * @param parts by Kafka's entity type; an empty value is the default
  */
@@ -25,7 +26,7 @@ public record QuotaEntity(Map<String, Optional<String>> parts) {
             throw new InvalidRequestException("Name a user, a client id or both.");
         }
         parts.keySet().forEach(QuotaEntity::checkType);
-        parts.values().forEach(name -> name.ifPresent(Access::checkName));
+        parts.values().forEach(name -> name.ifPresent(AccessControl::checkName));
     }
 
     public static void checkType(String type) {

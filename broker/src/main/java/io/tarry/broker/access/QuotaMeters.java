@@ -6,7 +6,10 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import org.jspecify.annotations.Nullable;
 
-/** Measures how many bytes each client has moved on this node lately. The rates that it is held to are in {@link Quotas}. Thread-safe. */
+/**
+ * Measures how many bytes each client has moved on this node lately. The rates that it is held to are in
+ * {@link Quotas}. Thread-safe.
+ */
 public final class QuotaMeters {
     private static final int METER_HEAP_BYTES = 256;
 
@@ -15,7 +18,7 @@ public final class QuotaMeters {
 
     private final Clock clock;
     private final long maxBytes;
-    private @Nullable Cache<Account, Meter> meters;
+    private @Nullable Cache<Account, LeakyBucket> meters;
 
     public QuotaMeters(Environment env) {
         clock = env.clock();
@@ -24,16 +27,16 @@ public final class QuotaMeters {
 
     /** Counts the bytes, and returns how many milliseconds the client must wait to be within its rate again. */
     int charge(Account account, long bytes, long bytesPerSecond, int burstSeconds) {
-        return meters().get(account, created -> new Meter())
+        return meters().get(account, created -> new LeakyBucket())
                 .charge(bytes, bytesPerSecond, burstSeconds, clock.monotonicNs());
     }
 
     /** The cache is built at its first use, so that a broker without quotas does not load its classes. */
-    private synchronized Cache<Account, Meter> meters() {
+    private synchronized Cache<Account, LeakyBucket> meters() {
         if (meters == null) {
             meters = Caffeine.newBuilder()
                     .maximumWeight(maxBytes)
-                    .<Account, Meter>weigher((account, meter) -> METER_HEAP_BYTES
+                    .<Account, LeakyBucket>weigher((account, meter) -> METER_HEAP_BYTES
                             + 2 * (account.user().length() + account.clientId().length()))
                     .executor(Runnable::run)
                     .build();

@@ -1,11 +1,11 @@
 package io.tarry.broker.access;
 
-import io.tarry.store.LoggedMap;
-import io.tarry.store.StateMachine;
-import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.command.LoggedMap;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.HashMap;
 import java.util.Map;
@@ -86,7 +86,9 @@ public final class Quotas {
         return meters.charge(account, bytes, rate, burstSeconds);
     }
 
-    /** The most that a client may move at once without having to wait, or {@link Integer#MAX_VALUE} if it has no quota. */
+    /**
+     * The most that a client may move at once without having to wait, or {@link Integer#MAX_VALUE} if it has no quota.
+     */
     public int burstBytes(String key, String user, String clientId) {
         QuotaEntity entity = entityFor(key, user, clientId);
         Long rate = entity == null ? null : rateOf(entity, key);
@@ -106,7 +108,7 @@ public final class Quotas {
 
     private static String partOf(QuotaEntity entity, String type, String name) {
         return entity.parts().containsKey(type)
-                ? name.substring(0, Math.min(name.length(), Access.MAX_NAME_CHARS))
+                ? name.substring(0, Math.min(name.length(), AccessControl.MAX_NAME_CHARS))
                 : "";
     }
 

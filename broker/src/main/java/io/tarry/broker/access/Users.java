@@ -1,12 +1,12 @@
 package io.tarry.broker.access;
 
-import io.tarry.store.LeaderState;
-import io.tarry.store.LoggedMap;
-import io.tarry.store.StateMachine;
-import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.command.LoggedMap;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.nio.ByteBuffer;
 import java.security.NoSuchAlgorithmException;
@@ -86,7 +86,7 @@ public final class Users {
     /** Gives a user a credential from a password that the client has salted. */
     public CompletableFuture<?> set(
             String name, ScramMechanism mechanism, byte[] salt, byte[] saltedPassword, int iterations) {
-        Access.checkName(name);
+        AccessControl.checkName(name);
         if (iterations < mechanism.minIterations() || iterations > mechanism.maxIterations()) {
             throw new UnacceptableCredentialException(
                     "Give %d to %d iterations.".formatted(mechanism.minIterations(), mechanism.maxIterations()));

@@ -3,10 +3,10 @@ package io.tarry.broker.browse;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
-import io.tarry.store.queue.Batches;
+import io.tarry.store.file.MappingLease;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.QueuePin;
+import io.tarry.store.queue.QueuedBatches;
 import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
@@ -29,7 +29,7 @@ public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
         var page = new PageBuilder(
                 partition.index(), Math.min(Math.max(offset, partition.startOffset()), endOffset), limit);
         Decompressor decompressor = decompressors.borrow();
-        try (Pin pin = store.queues().pin()) {
+        try (QueuePin pin = store.queues().pin()) {
             ConsumeQueue queue = store.queues().find(partition.topic().number(), partition.index());
             if (queue == null) {
                 return new RecordPage(List.of(), endOffset);
@@ -40,8 +40,8 @@ public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
                 if (slot - firstSlot == MAX_PAGE_BATCHES || page.isFull()) {
                     return page.build();
                 }
-                try (var lease = new Lease()) {
-                    ByteBuffer batch = Batches.readAlone(store.log(), queue, slot, lease);
+                try (var lease = new MappingLease()) {
+                    ByteBuffer batch = QueuedBatches.readAlone(store.log(), queue, slot, lease);
                     if (batch != null && !Batch.isControl(batch, 0) && !page.add(batch, decompressor)) {
                         return page.build();
                     }
@@ -73,13 +73,13 @@ public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
 
         /** Returns false if the page filled up within the batch. */
         boolean add(ByteBuffer batch, Decompressor decompressor) {
-            for (RecordCursor record = Batches.records(batch, decompressor); record.next(); ) {
+            for (RecordCursor record = QueuedBatches.records(batch, decompressor); record.next(); ) {
                 long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
                 if (offset >= nextOffset) {
                     if (isFull()) {
                         return false;
                     }
-                    records.add(FoundRecord.of(partition, offset, Batches.timestamp(batch, record), record));
+                    records.add(FoundRecord.of(partition, offset, QueuedBatches.timestamp(batch, record), record));
                     bytes += FoundRecord.weightOf(record);
                     nextOffset = offset + 1;
                 }

@@ -6,11 +6,11 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import io.tarry.store.clean.CleanableStore;
-import io.tarry.store.clean.Job;
-import io.tarry.store.clean.Rewriter;
+import io.tarry.store.clean.CleanerJob;
+import io.tarry.store.clean.RewriteJobs;
 import io.tarry.store.env.Environment;
+import io.tarry.store.log.format.QueueId;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.queue.QueueId;
 import io.tarry.store.record.DecompressorPool;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when to compact, and takes a {@link Round} through its jobs. A round copies other topics' records too, so it
- * starts only when a partition is due, or when enough of the log is waiting to matter for the disk.
+ * Decides when to compact, and takes a {@link CompactionRound} through its jobs. A round copies other topics' records
+ * too, so it starts only when a partition is due, or when enough of the log is waiting to matter for the disk.
  */
 public final class Compactor {
     /** The part of the log that may wait for compaction when no partition is due. */
@@ -37,11 +37,11 @@ public final class Compactor {
     private final Path folder;
     private final int maxKeys;
     /** Partitions that have damaged batches. */
-    private final Set<QueueId> givenUp = new HashSet<>();
+    private final Set<QueueId> damagedPartitions = new HashSet<>();
 
-    private @Nullable CompactionMarks marks;
-    private @Nullable Round round;
-    private boolean shouldLook;
+    private @Nullable CleanerOffsets cleanerOffsets;
+    private @Nullable CompactionRound round;
+    private boolean checkIsDue;
     private boolean maySeal;
     /** Whether the last job was handed out but did not finish. The rest of its round must not run then. */
     private boolean interrupted;
@@ -58,105 +58,108 @@ public final class Compactor {
         this.topics = topics;
         this.decompressors = decompressors;
         this.env = env;
-        this.maxKeys = (int) (mapBytes / LatestOffsets.BYTES_PER_KEY);
+        this.maxKeys = (int) (mapBytes / OffsetMap.BYTES_PER_KEY);
     }
 
     /** Called at each check. */
-    void lookAgain() {
-        shouldLook = true;
+    void scheduleCheck() {
+        checkIsDue = true;
         maySeal = true;
     }
 
     @Nullable
-    Job nextJob(Rewriter rewriter) {
+    CleanerJob nextJob(RewriteJobs rewriteJobs) {
         if (interrupted) {
             round = null;
             interrupted = false;
         }
-        Job job = round == null ? begin(rewriter) : proceed(round, rewriter);
+        CleanerJob job = round == null ? begin(rewriteJobs) : proceed(round, rewriteJobs);
         if (job == null) {
             return null;
         }
         interrupted = true;
-        return Job.sequence(job, Job.of(() -> interrupted = false));
+        return CleanerJob.sequence(job, CleanerJob.of(() -> interrupted = false));
     }
 
-    private @Nullable Job begin(Rewriter rewriter) {
-        if (!shouldLook || store.space().freeBytes() < store.space().maxFileBytes()) {
+    private @Nullable CleanerJob begin(RewriteJobs rewriteJobs) {
+        if (!checkIsDue || store.space().freeBytes() < store.space().maxFileBytes()) {
             return null;
         }
-        if (marks == null) {
-            return Job.of(() -> marks = new CompactionMarks(env.disk(), folder));
+        if (cleanerOffsets == null) {
+            return CleanerJob.of(() -> cleanerOffsets = new CleanerOffsets(env.disk(), folder));
         }
-        List<Backlog> backlogs = backlogs(marks, rewriter.sealedEnd());
-        if (maySeal && rewriter.canSeal() && backlogs.stream().anyMatch(Backlog::needsSeal)) {
+        List<CompactionBacklog> backlogs = backlogs(cleanerOffsets, rewriteJobs.sealedEnd());
+        if (maySeal && rewriteJobs.canSeal() && backlogs.stream().anyMatch(CompactionBacklog::needsSeal)) {
             maySeal = false;
-            return rewriter.seal();
+            return rewriteJobs.seal();
         }
-        shouldLook = false;
-        long waitingBytes = backlogs.stream().mapToLong(Backlog::dirtyBytes).sum();
+        checkIsDue = false;
+        long waitingBytes =
+                backlogs.stream().mapToLong(CompactionBacklog::dirtyBytes).sum();
         double toleratedBytes = Math.max(
-                TOLERATED_SHARE * store.census().logBytes(), store.space().maxFileBytes() / 4.0);
-        if (waitingBytes <= toleratedBytes && backlogs.stream().noneMatch(Backlog::due)) {
+                TOLERATED_SHARE * store.segmentSamples().logBytes(),
+                store.space().maxFileBytes() / 4.0);
+        if (waitingBytes <= toleratedBytes && backlogs.stream().noneMatch(CompactionBacklog::due)) {
             return null;
         }
-        round = new Round(
+        round = new CompactionRound(
                 store,
                 decompressors,
                 env.clock(),
-                backlogs.stream().map(Backlog::target).toList(),
+                backlogs.stream().map(CompactionBacklog::target).toList(),
                 maxKeys);
         return round.plan();
     }
 
     /** Those that are due come first, so that they have the table to themselves. */
-    private List<Backlog> backlogs(CompactionMarks done, long sealedEnd) {
-        var backlogs = new ArrayList<Backlog>();
+    private List<CompactionBacklog> backlogs(CleanerOffsets done, long sealedEnd) {
+        var backlogs = new ArrayList<CompactionBacklog>();
         for (Topic topic : topics.all()) {
             for (Partition partition :
                     topic.policy().cleanup().compacts() ? topic.partitions() : List.<Partition>of()) {
                 ConsumeQueue queue = store.queues().find(topic.number(), partition.index());
-                CompactionMarks.Mark mark = done.of(partition);
+                CleanerOffsets.Progress mark = done.of(partition);
                 long nowMs = env.clock().wallMs();
-                if (queue != null && (mark.cleanEnd() < partition.endOffset() || nowMs >= mark.nextTombstoneMs())) {
-                    backlogs.add(Backlog.of(partition, queue, mark, sealedEnd, nowMs));
+                if (queue != null
+                        && (mark.cleanEndOffset() < partition.endOffset() || nowMs >= mark.nextTombstoneMs())) {
+                    backlogs.add(CompactionBacklog.of(partition, queue, mark, sealedEnd, nowMs));
                 }
             }
         }
         return backlogs.stream()
-                .filter(each -> each.due() || each.worthIt())
-                .filter(each -> each.target().policy.compacts() && !givenUp.contains(each.target().id))
-                .sorted(Comparator.comparing(Backlog::due)
-                        .thenComparing(Backlog::dirtyBytes)
+                .filter(each -> each.due() || each.reachesDirtyRatio())
+                .filter(each -> each.target().policy.compacts() && !damagedPartitions.contains(each.target().id))
+                .sorted(Comparator.comparing(CompactionBacklog::due)
+                        .thenComparing(CompactionBacklog::dirtyBytes)
                         .reversed())
                 .toList();
     }
 
-    private Job proceed(Round current, Rewriter rewriter) {
-        Job rewrite = current.nextRewrite(rewriter);
+    private CleanerJob proceed(CompactionRound current, RewriteJobs rewriteJobs) {
+        CleanerJob rewrite = current.nextRewrite(rewriteJobs);
         if (rewrite != null) {
             return rewrite;
         }
         round = null;
         // The checkpoint makes the records and the new queues durable before the marks vouch for them. And a fetch
         // that has read aborted records must have looked up their ranges before a later round can drop those.
-        return Job.sequence(
-                rewriter.refreshQueues(current.targets().stream()
+        return CleanerJob.sequence(
+                rewriteJobs.refreshQueues(current.targets().stream()
                         .flatMap(target -> Stream.of(target.id, target.id.aborts()))
                         .toList()),
-                Job.awaiting(store.queues()::earlierReaders),
-                Job.awaiting(store::checkpoint),
-                Job.of(() -> finish(current.targets(), requireNonNull(marks))));
+                CleanerJob.awaiting(store.queues()::earlierReaders),
+                CleanerJob.awaiting(store::checkpoint),
+                CleanerJob.of(() -> finish(current.targets(), requireNonNull(cleanerOffsets))));
     }
 
-    private void finish(List<Target> targets, CompactionMarks done) throws IOException {
-        for (Target target : targets) {
+    private void finish(List<CompactionTarget> targets, CleanerOffsets done) throws IOException {
+        for (CompactionTarget target : targets) {
             if (target.isDamaged()) {
-                givenUp.add(target.id);
+                damagedPartitions.add(target.id);
             } else if (target.isActive()) {
-                done.put(target.id, new CompactionMarks.Mark(target.mappedEnd, target.nextTombstoneMs));
+                done.put(target.id, new CleanerOffsets.Progress(target.mappedEnd, target.nextTombstoneMs));
                 // The table was full, so the rest is for another round.
-                shouldLook |= target.mappedEnd > target.cleanEnd && target.mappedEnd < target.limit;
+                checkIsDue |= target.mappedEnd > target.cleanEnd && target.mappedEnd < target.limit;
             }
         }
         done.save(topics);

@@ -23,7 +23,7 @@ public interface Cluster {
     CompletableFuture<?> remove(int nodeId);
 
     /** Whether the others may be going on without this node. */
-    default boolean isCutOff() {
+    default boolean isIsolated() {
         return false;
     }
 

@@ -8,8 +8,8 @@ import java.util.Map;
  * @param address where the other nodes reach it, or empty for a node on its own
  * @param lagBytes how far its committed log is behind the longest that is known, or -1 if it has none open
  * @param rack empty if it has none
- * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. Empty while it serves none,
- *     and for a node on its own.
+ * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. Empty while it serves
+ *     none, and for a node on its own.
  */
 public record ClusterMember(
         int id, String address, Role role, int leaderEpoch, long lagBytes, String rack, Map<String, String> endpoints) {

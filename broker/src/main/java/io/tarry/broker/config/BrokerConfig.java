@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.access.AccessConfig;
 import io.tarry.scheduler.header.DelayRules;
-import io.tarry.store.StoreConfig;
+import io.tarry.store.folder.StoreConfig;
 import io.tarry.store.log.AppendMode;
 import java.nio.file.Path;
 import java.util.List;

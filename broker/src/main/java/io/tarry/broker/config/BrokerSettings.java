@@ -1,10 +1,10 @@
 package io.tarry.broker.config;
 
 import io.tarry.broker.cluster.Cluster;
-import io.tarry.store.LoggedMap;
-import io.tarry.store.StateMachine;
-import io.tarry.store.WriteQueue;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.command.LoggedMap;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.EntryKind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * node's id, or empty for all nodes. The body of a {@link EntryKind#BROKER_SETTINGS} entry is that name, and then all
  * of its settings.
  */
-public final class BrokerSettings implements Configurable {
+public final class BrokerSettings implements ConfigurableResources {
     private static final String ALL_NODES = "";
 
     private final Cluster cluster;
@@ -91,8 +91,8 @@ public final class BrokerSettings implements Configurable {
     @Override
     public List<Setting> describe(String node) {
         checkNode(node);
-        BrokerLayers all = layersOf(table.rows());
-        BrokerLayers shown = node.equals(ALL_NODES) ? new BrokerLayers(Map.of(), all.ofCluster(), Map.of()) : all;
+        SettingLayers all = layersOf(table.rows());
+        SettingLayers shown = node.equals(ALL_NODES) ? new SettingLayers(Map.of(), all.ofCluster(), Map.of()) : all;
         return config.knownKeys().values().stream()
                 .filter(key -> !node.equals(ALL_NODES) || all.ofCluster().containsKey(key.name))
                 .map(key -> shown.addTo(Setting.builder(key), key.name).orDefault(key.name))
@@ -126,7 +126,7 @@ public final class BrokerSettings implements Configurable {
         }
     }
 
-    private void check(Map<String, String> settings, BrokerLayers outcome) {
+    private void check(Map<String, String> settings, SettingLayers outcome) {
         TopicSettings.checkSize(settings);
         for (String name : settings.keySet()) {
             if (!changeable.configKeys().containsKey(name)) {
@@ -144,8 +144,8 @@ public final class BrokerSettings implements Configurable {
         }
     }
 
-    private BrokerLayers layersOf(Map<String, Map<String, String>> byNode) {
-        return new BrokerLayers(
+    private SettingLayers layersOf(Map<String, Map<String, String>> byNode) {
+        return new SettingLayers(
                 byNode.getOrDefault(thisNode, Map.of()), byNode.getOrDefault(ALL_NODES, Map.of()), config.given());
     }
 

@@ -1,8 +1,8 @@
 package io.tarry.broker.config;
 
-import io.tarry.store.LoggedMap;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.command.LoggedMap;
 import java.util.Collections;
 import java.util.Map;
 import java.util.function.UnaryOperator;

@@ -3,8 +3,9 @@ package io.tarry.broker.config;
 import io.tarry.store.env.Clock;
 
 /**
- * The pause of release that a process was started with. It holds whatever the stored settings say, because those may come from a
- * restored backup, until an administrator sets {@code delay.release.paused} while the process runs. Thread-safe.
+ * The pause of release that a process was started with. It holds whatever the stored settings say, because those may
+ * come from a restored backup, until an administrator sets {@code delay.release.paused} while the process runs.
+ * Thread-safe.
  */
 public final class StartupPause {
     private final long startedAtMs;

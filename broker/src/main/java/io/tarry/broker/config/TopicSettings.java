@@ -2,7 +2,7 @@ package io.tarry.broker.config;
 
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.ThrottledLog;
+import io.tarry.store.monitor.ThrottledLog;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class TopicSettings {
     private volatile Defaults defaults;
 
     /** What the broker's settings mean for a topic that has none of its own. */
-    private record Defaults(BrokerLayers layers, Map<String, String> values, TopicPolicy policy) {}
+    private record Defaults(SettingLayers layers, Map<String, String> values, TopicPolicy policy) {}
 
     public TopicSettings(BrokerConfig broker, Clock clock) {
         ignoredSettings = new ThrottledLog(LoggerFactory.getLogger(TopicSettings.class), clock::monotonicNs);
@@ -63,14 +63,14 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.LOW,
                 "Whether new records are put in the key index, through which they can be found by key.");
-        defaults = defaultsOf(new BrokerLayers(Map.of(), Map.of(), broker.given()));
+        defaults = defaultsOf(new SettingLayers(Map.of(), Map.of(), broker.given()));
     }
 
-    void useDefaults(BrokerLayers layers) {
+    void useDefaults(SettingLayers layers) {
         defaults = defaultsOf(layers);
     }
 
-    private Defaults defaultsOf(BrokerLayers layers) {
+    private Defaults defaultsOf(SettingLayers layers) {
         Map<String, String> values = layers.topicDefaults();
         return new Defaults(layers, values, toPolicy(values));
     }
@@ -91,7 +91,10 @@ public final class TopicSettings {
         }
     }
 
-    /** Throws {@link InvalidConfigurationException} unless a topic may have these settings. It builds the policy that they will be used as. */
+    /**
+     * Throws {@link InvalidConfigurationException} unless a topic may have these settings. It builds the policy that
+     * they will be used as.
+     */
     public void check(Map<String, String> settings) {
         checkSize(settings);
         try {

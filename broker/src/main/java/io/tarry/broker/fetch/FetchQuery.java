@@ -11,7 +11,7 @@ import org.apache.kafka.common.Uuid;
  * @param usesTopicIds whether topics are named by id
  * @param readsZstd whether the client is new enough for that codec
  * @param committedOnly whether it reads only below the last stable offset, and skips aborted records
- * @param takesFollower whether a node that does not lead may answer it
+ * @param allowsFollower whether a node that does not lead may answer it
  * @param redirected whether the answer sends the client to another node. It then comes at once, and has no records.
  */
 public record FetchQuery(
@@ -20,7 +20,7 @@ public record FetchQuery(
         boolean usesTopicIds,
         boolean readsZstd,
         boolean committedOnly,
-        boolean takesFollower,
+        boolean allowsFollower,
         boolean redirected,
         int maxWaitMs,
         int minBytes,

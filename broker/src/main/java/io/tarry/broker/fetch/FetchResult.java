@@ -1,7 +1,7 @@
 package io.tarry.broker.fetch;
 
 import io.tarry.broker.txn.AbortedRange;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.common.protocol.Errors;
@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lease keeps the batches mapped. The receiver closes it once they are sent.
  */
-public record FetchResult(Errors error, int sessionId, List<Part> parts, Lease lease) {
+public record FetchResult(Errors error, int sessionId, List<Part> parts, MappingLease lease) {
     static FetchResult failed(Errors error) {
-        return new FetchResult(error, 0, List.of(), new Lease());
+        return new FetchResult(error, 0, List.of(), new MappingLease());
     }
 
     /**

@@ -13,22 +13,22 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * A client's partitions, kept between fetches. A partition is <em>active</em> while it may have something to report, and
- * otherwise only watched, so a fetch costs by what has changed and not by what is subscribed.
+ * A client's partitions, kept between fetches. A partition is <em>active</em> while it may have something to report,
+ * and otherwise only watched, so a fetch costs by what has changed and not by what is subscribed.
  *
  * <p>One fetch at a time holds the session, and only its current thread touches the subscriptions.
  */
 final class FetchSession {
     /** About the heap that a subscription takes beside the name of its topic. */
-    private static final int SUBSCRIPTION_HEAP_BYTES = 432;
+    private static final int CACHED_PARTITION_HEAP_BYTES = 432;
 
     private final int id;
     private final boolean usesTopicIds;
-    private final Map<FetchQuery.Key, Subscription> subscriptions = new LinkedHashMap<>();
-    private final Set<Subscription> active = new LinkedHashSet<>();
+    private final Map<FetchQuery.Key, CachedPartition> cachedPartitions = new LinkedHashMap<>();
+    private final Set<CachedPartition> active = new LinkedHashSet<>();
 
     /** Filled by the writer thread. A watch fires once, so this holds each subscription about once. */
-    private final Queue<Subscription> changed = new ConcurrentLinkedQueue<>();
+    private final Queue<CachedPartition> changed = new ConcurrentLinkedQueue<>();
 
     private volatile Runnable onChange = () -> {};
     private volatile int size;
@@ -36,7 +36,7 @@ final class FetchSession {
 
     // Guarded by this.
     private int nextEpoch = 1;
-    private boolean held = true;
+    private boolean inUse = true;
     private boolean closed;
 
     /** Opens a session that the caller holds. With an id of 0, it ends when it is released. */
@@ -50,42 +50,45 @@ final class FetchSession {
     /** Takes hold of the session for its next fetch. */
     void resume(FetchQuery query) {
         synchronized (this) {
-            if (closed || held || query.sessionEpoch() != nextEpoch) {
+            if (closed || inUse || query.sessionEpoch() != nextEpoch) {
                 throw Errors.INVALID_FETCH_SESSION_EPOCH.exception();
             }
             if (query.usesTopicIds() != usesTopicIds) {
                 throw Errors.FETCH_SESSION_TOPIC_ID_ERROR.exception();
             }
             nextEpoch = FetchMetadata.nextEpoch(nextEpoch);
-            held = true;
+            inUse = true;
         }
         subscribe(query);
         for (FetchQuery.Key key : query.forgotten()) {
-            Subscription forgotten = subscriptions.remove(key);
+            CachedPartition forgotten = cachedPartitions.remove(key);
             if (forgotten != null) {
                 heapBytes.addAndGet(-heapBytesOf(key));
                 forgotten.cancel();
                 active.remove(forgotten);
             }
         }
-        size = subscriptions.size();
+        size = cachedPartitions.size();
     }
 
     private void subscribe(FetchQuery query) {
         for (FetchQuery.Position position : query.positions()) {
-            Subscription subscription = subscriptions.computeIfAbsent(position.key(), key -> {
+            CachedPartition cachedPartition = cachedPartitions.computeIfAbsent(position.key(), key -> {
                 heapBytes.addAndGet(heapBytesOf(key));
-                return new Subscription(this, position);
+                return new CachedPartition(this, position);
             });
-            subscription.moveTo(position);
-            active.add(subscription);
+            cachedPartition.moveTo(position);
+            active.add(cachedPartition);
         }
-        size = subscriptions.size();
+        size = cachedPartitions.size();
     }
 
-    /** The client chooses the names, whether or not such topics exist. The map's key and the last position each hold one. */
+    /**
+     * The client chooses the names, whether or not such topics exist. The map's key and the last position each hold
+     * one.
+     */
     private static long heapBytesOf(FetchQuery.Key key) {
-        return SUBSCRIPTION_HEAP_BYTES + 4L * key.topicName().length();
+        return CACHED_PARTITION_HEAP_BYTES + 4L * key.topicName().length();
     }
 
     long heapBytes() {
@@ -101,18 +104,18 @@ final class FetchSession {
         return size;
     }
 
-    Collection<Subscription> all() {
-        return subscriptions.values();
+    Collection<CachedPartition> all() {
+        return cachedPartitions.values();
     }
 
     /** Those that may have something to report, the longest unserved first. */
-    Set<Subscription> active() {
+    Set<CachedPartition> active() {
         return active;
     }
 
     /** Activates the subscriptions whose partitions have changed. */
     void collectChanges() {
-        for (Subscription next; (next = changed.poll()) != null; ) {
+        for (CachedPartition next; (next = changed.poll()) != null; ) {
             if (!next.isCancelled()) {
                 active.add(next);
             }
@@ -121,18 +124,18 @@ final class FetchSession {
 
     /** Watches each active partition, and lets those rest that have nothing to report. */
     void watchActive() {
-        for (Iterator<Subscription> each = active.iterator(); each.hasNext(); ) {
-            Subscription subscription = each.next();
-            subscription.watch();
-            if (!subscription.hasNews()) {
+        for (Iterator<CachedPartition> each = active.iterator(); each.hasNext(); ) {
+            CachedPartition cachedPartition = each.next();
+            cachedPartition.watch();
+            if (!cachedPartition.hasUpdate()) {
                 each.remove();
             }
         }
     }
 
     /** Any thread may call this. */
-    void changed(Subscription subscription) {
-        changed.add(subscription);
+    void changed(CachedPartition cachedPartition) {
+        changed.add(cachedPartition);
         onChange.run();
     }
 
@@ -143,29 +146,31 @@ final class FetchSession {
     /** Lets go of the session after a fetch. */
     synchronized void release() {
         onChange = () -> {};
-        held = false;
+        inUse = false;
         if (closed) {
-            subscriptions.values().forEach(Subscription::cancel);
+            cachedPartitions.values().forEach(CachedPartition::cancel);
         } else {
             watchActive();
         }
     }
 
-    /** Lets go of the partitions of a log that has closed. The next fetch looks each of them up again by its name or id. */
+    /**
+     * Lets go of the partitions of a log that has closed. The next fetch looks each of them up again by its name or id.
+     */
     synchronized void forgetPartitions() {
-        if (held) {
+        if (inUse) {
             closed = true; // Its fetch did not end in time. The client is told to open another session.
         } else {
-            subscriptions.values().forEach(Subscription::forgetPartition);
-            active.addAll(subscriptions.values());
+            cachedPartitions.values().forEach(CachedPartition::forgetPartition);
+            active.addAll(cachedPartitions.values());
         }
     }
 
     /** Any thread may call this. */
     synchronized void close() {
         closed = true;
-        if (!held) {
-            subscriptions.values().forEach(Subscription::cancel);
+        if (!inUse) {
+            cachedPartitions.values().forEach(CachedPartition::cancel);
         }
     }
 }

@@ -82,7 +82,9 @@ public final class FetchSessions {
         return session;
     }
 
-    /** The sessions outlast the log that they have read. This keeps them from holding its partitions once it has closed. */
+    /**
+     * The sessions outlast the log that they have read. This keeps them from holding its partitions once it has closed.
+     */
     public void forgetPartitions() {
         byId.asMap().values().forEach(FetchSession::forgetPartitions);
     }

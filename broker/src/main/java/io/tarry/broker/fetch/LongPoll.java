@@ -8,10 +8,12 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fetch that may wait for records, from its request to its answer. Fetches of consumers and of share consumers both use it.
+ * A fetch that may wait for records, from its request to its answer. Fetches of consumers and of share consumers both
+ * use it.
  *
- * <p>While a poll is parked, nothing runs for it. A change of a partition, an alarm or {@link #abandon} wakes it, and it then looks
- * again on its event loop. A read that may wait for the disk runs on a reader thread. Only one thread at a time works for a poll.
+ * <p>While a poll is parked, nothing runs for it. A change of a partition, an alarm or {@link #abandon} wakes it, and
+ * it then looks again on its event loop. A read that may wait for the disk runs on a reader thread. Only one thread at
+ * a time works for a poll.
  *
  * @param <T> the answer
  */
@@ -21,7 +23,10 @@ public final class LongPoll<T> {
         /** Called once, before the first look. Any thread may run {@code wake}, at any time. */
         void begin(Runnable wake);
 
-        /** Looks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for it. */
+        /**
+         * Looks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for
+         * it.
+         */
         boolean look();
 
         /** Returns the answer, or null to go on waiting. It must not return null if the wait is over. */

@@ -5,7 +5,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** Makes the long polls of one log, and knows those that are waiting, so that closing the log need not wait for them. Thread-safe. */
+/**
+ * Makes the long polls of one log, and knows those that are waiting, so that closing the log need not wait for them.
+ * Thread-safe.
+ */
 public final class LongPolls {
     private final Executor readers;
     private final Set<LongPoll<?>> waiting = ConcurrentHashMap.newKeySet();

@@ -1,13 +1,13 @@
 package io.tarry.broker.fetch;
 
 import io.tarry.broker.topic.Partition;
-import io.tarry.store.LeaderState;
+import io.tarry.store.command.LeaderState;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
-import io.tarry.store.queue.Batches;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.queue.BatchPrefetch;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.queue.Pin;
-import io.tarry.store.queue.Prefetch;
+import io.tarry.store.queue.QueuePin;
+import io.tarry.store.queue.QueuedBatches;
 import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
@@ -20,7 +20,9 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
-/** Finds offsets by time and by leader epoch. Thread-safe. A lookup may wait for the disk, so run it on a reader thread. */
+/**
+ * Finds offsets by time and by leader epoch. Thread-safe. A lookup may wait for the disk, so run it on a reader thread.
+ */
 public final class OffsetLookup {
     /** An offset, with the timestamp and leader epoch of its record where those were asked for. */
     public record Found(long offset, long timestamp, int leaderEpoch) {
@@ -105,22 +107,24 @@ public final class OffsetLookup {
         });
     }
 
-    /** Of a batch's records that can be read and have at least this timestamp: the first, or the first of the largest. */
+    /**
+     * Of a batch's records that can be read and have at least this timestamp: the first, or the first of the largest.
+     */
     private @Nullable Found search(
             Partition partition, ConsumeQueue queue, long slot, long minTimestamp, boolean largest)
             throws DamagedFileException {
         Decompressor decompressor = decompressors.borrow();
-        try (var lease = new Lease()) {
-            Prefetch.one(store.log(), queue, slot);
-            ByteBuffer batch = StoredBatches.read(store.log(), partition, queue, slot, lease);
+        try (var lease = new MappingLease()) {
+            BatchPrefetch.one(store.log(), queue, slot);
+            ByteBuffer batch = PartitionBatches.read(store.log(), partition, queue, slot, lease);
             if (batch == null || Batch.maxTimestamp(batch, 0) < minTimestamp) {
                 return null;
             }
             Found found = null;
-            for (RecordCursor record = Batches.records(batch, decompressor);
+            for (RecordCursor record = QueuedBatches.records(batch, decompressor);
                     (found == null || largest) && record.next(); ) {
                 long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
-                long timestamp = Batches.timestamp(batch, record);
+                long timestamp = QueuedBatches.timestamp(batch, record);
                 if (offset >= partition.startOffset()
                         && (found == null ? timestamp >= minTimestamp : timestamp > found.timestamp())) {
                     found = new Found(offset, timestamp, Batch.leaderEpoch(batch, 0));
@@ -162,7 +166,7 @@ public final class OffsetLookup {
     /** Searches the slots of the batches that can be read, if there are any. */
     private <T> T inQueue(Partition partition, T ifEmpty, Search<T> search) {
         long endOffset = partition.endOffset();
-        try (Pin pin = store.queues().pin()) {
+        try (QueuePin pin = store.queues().pin()) {
             ConsumeQueue queue = store.queues().find(partition.topic().number(), partition.index());
             if (queue == null) {
                 return ifEmpty;

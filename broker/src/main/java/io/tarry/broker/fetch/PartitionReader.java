@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.txn.AbortedRange;
-import io.tarry.broker.txn.Aborts;
-import io.tarry.store.LeaderState;
+import io.tarry.broker.txn.AbortedTransactions;
+import io.tarry.store.command.LeaderState;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.monitor.ThrottledLog;
+import io.tarry.store.queue.BatchPrefetch;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.queue.Pin;
-import io.tarry.store.queue.Prefetch;
+import io.tarry.store.queue.QueuePin;
 import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
@@ -58,40 +58,40 @@ public final class PartitionReader {
     }
 
     /** Needed for all that touches a file. */
-    Pin pinQueues() {
+    QueuePin pinQueues() {
         return store.queues().pin();
     }
 
     /** Touches no file. */
-    boolean mayWaitForDisk(Subscription subscription) {
-        int lastFetchedEpoch = subscription.position().lastFetchedEpoch();
+    boolean mayWaitForDisk(CachedPartition cachedPartition) {
+        int lastFetchedEpoch = cachedPartition.position().lastFetchedEpoch();
         if (lastFetchedEpoch >= 0 && lastFetchedEpoch < leaderEpoch()) {
             return true;
         }
-        ConsumeQueue queue = queueWithData(subscription);
+        ConsumeQueue queue = queueWithData(cachedPartition);
         return queue != null
-                && (subscription.readsScheduleTopic()
-                        || !queue.isRecent(subscription.position().offset(), store.log(), clock.wallMs()));
+                && (cachedPartition.readsScheduleTopic()
+                        || !queue.isRecent(cachedPartition.position().offset(), store.log(), clock.wallMs()));
     }
 
     /** Whether the client must hear of an error, or that its log has diverged. */
-    boolean isUrgent(Subscription subscription) {
-        return problem(subscription) != null;
+    boolean hasError(CachedPartition cachedPartition) {
+        return problem(cachedPartition) != null;
     }
 
     /** How many bytes a read could return. */
-    long availableBytes(Subscription subscription) {
-        ConsumeQueue queue = queueWithData(subscription);
+    long availableBytes(CachedPartition cachedPartition) {
+        ConsumeQueue queue = queueWithData(cachedPartition);
         if (queue == null) {
-            return hasData(subscription) ? Batch.HEADER_BYTES : 0;
+            return hasData(cachedPartition) ? Batch.HEADER_BYTES : 0;
         }
-        long endSlot = queue.slotOfOffset(subscription.readableEnd(), queue.slotCount());
-        long slot = queue.slotOfOffset(subscription.position().offset(), endSlot);
+        long endSlot = queue.slotOfOffset(cachedPartition.readableEnd(), queue.slotCount());
+        long slot = queue.slotOfOffset(cachedPartition.position().offset(), endSlot);
         return slot == endSlot
                 ? Batch.HEADER_BYTES
                 : Math.min(
                         queue.bytesBetween(slot, endSlot),
-                        Math.max(subscription.position().maxBytes(), queue.bytes(slot)));
+                        Math.max(cachedPartition.position().maxBytes(), queue.bytes(slot)));
     }
 
     /**
@@ -99,39 +99,39 @@ public final class PartitionReader {
      *
      * @param verify whether to check each batch, which also brings its pages into memory
      */
-    FetchResult.Part read(Subscription subscription, Limits limits, Lease lease, boolean verify) {
-        FetchResult.Part problem = problem(subscription);
+    FetchResult.Part read(CachedPartition cachedPartition, Limits limits, MappingLease lease, boolean verify) {
+        FetchResult.Part problem = problem(cachedPartition);
         if (problem != null) {
             return problem;
         }
-        FetchQuery.Key key = subscription.position().key();
-        ConsumeQueue queue = queueWithData(subscription);
-        if (!hasData(subscription)) {
-            return partOf(subscription, List.of(), List.of(), null);
+        FetchQuery.Key key = cachedPartition.position().key();
+        ConsumeQueue queue = queueWithData(cachedPartition);
+        if (!hasData(cachedPartition)) {
+            return partOf(cachedPartition, List.of(), List.of(), null);
         }
         try {
             List<ByteBuffer> batches = queue == null
-                    ? List.of(gapUpTo(subscription.readableEnd(), subscription))
-                    : readUpToDamage(queue, subscription, limits, lease, verify);
-            List<AbortedRange> aborted = subscription.isCommittedOnly() && !batches.isEmpty()
-                    ? abortedAmong(batches, subscription)
+                    ? List.of(gapUpTo(cachedPartition.readableEnd(), cachedPartition))
+                    : readUpToDamage(queue, cachedPartition, limits, lease, verify);
+            List<AbortedRange> aborted = cachedPartition.isCommittedOnly() && !batches.isEmpty()
+                    ? abortedAmong(batches, cachedPartition)
                     : List.of();
             // Since the last look, retention or a deletion may have taken batches, or the ranges that go with those
             // read.
-            if (requireNonNull(subscription.partition()).startOffset()
-                    > subscription.position().offset()) {
+            if (requireNonNull(cachedPartition.partition()).startOffset()
+                    > cachedPartition.position().offset()) {
                 return FetchResult.Part.failed(key, Errors.OFFSET_OUT_OF_RANGE);
             }
-            boolean deleted = subscription.partition().topic().isDeleted();
-            return partOf(subscription, deleted ? List.of() : batches, aborted, null);
+            boolean deleted = cachedPartition.partition().topic().isDeleted();
+            return partOf(cachedPartition, deleted ? List.of() : batches, aborted, null);
         } catch (DamagedFileException e) {
-            report(subscription, e);
+            report(cachedPartition, e);
             return FetchResult.Part.failed(key, Errors.CORRUPT_MESSAGE);
         }
     }
 
     private static FetchResult.Part partOf(
-            Subscription subscription,
+            CachedPartition cachedPartition,
             List<ByteBuffer> batches,
             List<AbortedRange> aborted,
             @Nullable EpochEnd divergence) {
@@ -140,11 +140,11 @@ public final class PartitionReader {
             bytes += batch.limit();
         }
         return new FetchResult.Part(
-                subscription.position().key(),
+                cachedPartition.position().key(),
                 Errors.NONE,
-                subscription.startOffset(),
-                subscription.stableOffset(),
-                subscription.endOffset(),
+                cachedPartition.startOffset(),
+                cachedPartition.stableOffset(),
+                cachedPartition.endOffset(),
                 batches,
                 aborted,
                 bytes,
@@ -152,15 +152,15 @@ public final class PartitionReader {
     }
 
     /**
-     * A client skips a listed producer's batches until it meets the marker. So a range whose marker compaction has taken,
-     * by when its records are gone too, must not be listed.
+     * A client skips a listed producer's batches until it meets the marker. So a range whose marker compaction has
+     * taken, by when its records are gone too, must not be listed.
      */
-    private List<AbortedRange> abortedAmong(List<ByteBuffer> batches, Subscription subscription)
+    private List<AbortedRange> abortedAmong(List<ByteBuffer> batches, CachedPartition cachedPartition)
             throws DamagedFileException {
-        Partition partition = requireNonNull(subscription.partition());
+        Partition partition = requireNonNull(cachedPartition.partition());
         long endOffset = Batch.lastOffset(batches.get(batches.size() - 1), 0) + 1;
-        List<AbortedRange> ranges =
-                Aborts.between(store, partition, subscription.position().offset(), endOffset);
+        List<AbortedRange> ranges = AbortedTransactions.between(
+                store, partition, cachedPartition.position().offset(), endOffset);
 
         if (ranges.isEmpty()) {
             return ranges;
@@ -174,11 +174,11 @@ public final class PartitionReader {
     }
 
     private List<ByteBuffer> readUpToDamage(
-            ConsumeQueue queue, Subscription subscription, Limits limits, Lease lease, boolean verify)
+            ConsumeQueue queue, CachedPartition cachedPartition, Limits limits, MappingLease lease, boolean verify)
             throws DamagedFileException {
         var batches = new ArrayList<ByteBuffer>();
         try {
-            collect(queue, subscription, limits, lease, verify, batches);
+            collect(queue, cachedPartition, limits, lease, verify, batches);
         } catch (DamagedFileException e) {
             if (batches.isEmpty()) { // Otherwise the client gets what lies before the damage, and then asks again.
                 throw e;
@@ -189,30 +189,31 @@ public final class PartitionReader {
 
     private void collect(
             ConsumeQueue queue,
-            Subscription subscription,
+            CachedPartition cachedPartition,
             Limits limits,
-            Lease lease,
+            MappingLease lease,
             boolean verify,
             List<ByteBuffer> batches)
             throws DamagedFileException {
-        long offset = subscription.position().offset();
+        long offset = cachedPartition.position().offset();
         long slotCount = queue.slotCount();
         long slot = queue.checked(queue.slotOfOffset(offset, slotCount), slotCount);
         if (verify) {
-            Prefetch.begin(store.log(), queue, slot, limits.bytes());
+            BatchPrefetch.begin(store.log(), queue, slot, limits.bytes());
         }
         long roomBytes = limits.bytes();
         int skipped = 0;
         for (; slot < slotCount && batches.size() < limits.batches() && skipped < MAX_SKIPPED_SLOTS; slot++) {
             queue.check(slot);
-            if (queue.lastOffset(slot) >= subscription.readableEnd()) {
+            if (queue.lastOffset(slot) >= cachedPartition.readableEnd()) {
                 break;
             }
             if (queue.bytes(slot) > roomBytes && !(batches.isEmpty() && limits.atLeastOneBatch())) {
                 return;
             }
             ByteBuffer batch = verify
-                    ? StoredBatches.read(store.log(), requireNonNull(subscription.partition()), queue, slot, lease)
+                    ? PartitionBatches.read(
+                            store.log(), requireNonNull(cachedPartition.partition()), queue, slot, lease)
                     : store.log().read(queue.position(slot), queue.bytes(slot), lease);
             if (batch == null) {
                 skipped++;
@@ -222,53 +223,54 @@ public final class PartitionReader {
             }
         }
         if (batches.isEmpty() && limits.batches() > 0) {
-            long endOffset = skipped == MAX_SKIPPED_SLOTS ? queue.lastOffset(slot - 1) + 1 : subscription.readableEnd();
-            batches.add(gapUpTo(endOffset, subscription));
+            long endOffset =
+                    skipped == MAX_SKIPPED_SLOTS ? queue.lastOffset(slot - 1) + 1 : cachedPartition.readableEnd();
+            batches.add(gapUpTo(endOffset, cachedPartition));
         }
     }
 
     /** Cleaning the schedule topic, or a repair, can leave offsets with no batch at all. */
-    private static ByteBuffer gapUpTo(long endOffset, Subscription subscription) {
-        return StoredBatches.gap(subscription.position().offset(), endOffset);
+    private static ByteBuffer gapUpTo(long endOffset, CachedPartition cachedPartition) {
+        return PartitionBatches.gap(cachedPartition.position().offset(), endOffset);
     }
 
-    private void report(Subscription subscription, DamagedFileException damage) {
+    private void report(CachedPartition cachedPartition, DamagedFileException damage) {
         damageLog.error(
                 "Offset {} of {} cannot be served: {}. {}",
-                subscription.position().offset(),
-                subscription.partition(),
+                cachedPartition.position().offset(),
+                cachedPartition.partition(),
                 damage.getMessage(),
                 store.repairAdvice());
     }
 
-    private FetchResult.@Nullable Part problem(Subscription subscription) {
-        FetchQuery.Position position = subscription.position();
-        Partition partition = subscription.partition();
-        if (partition == null || subscription.error() != Errors.NONE) {
-            return FetchResult.Part.failed(position.key(), subscription.error());
+    private FetchResult.@Nullable Part problem(CachedPartition cachedPartition) {
+        FetchQuery.Position position = cachedPartition.position();
+        Partition partition = cachedPartition.partition();
+        if (partition == null || cachedPartition.error() != Errors.NONE) {
+            return FetchResult.Part.failed(position.key(), cachedPartition.error());
         }
-        if (position.lastFetchedEpoch() >= 0 && position.offset() >= subscription.startOffset()) {
+        if (position.lastFetchedEpoch() >= 0 && position.offset() >= cachedPartition.startOffset()) {
             EpochEnd end = offsets.endOfEpoch(partition, position.lastFetchedEpoch());
             if (end.equals(EpochEnd.UNKNOWN)) {
                 return FetchResult.Part.failed(position.key(), Errors.OFFSET_OUT_OF_RANGE);
             }
             if (end.endOffset() < position.offset()) {
-                return partOf(subscription, List.of(), List.of(), end);
+                return partOf(cachedPartition, List.of(), List.of(), end);
             }
         }
-        return subscription.isInRange() ? null : FetchResult.Part.failed(position.key(), Errors.OFFSET_OUT_OF_RANGE);
+        return cachedPartition.isInRange() ? null : FetchResult.Part.failed(position.key(), Errors.OFFSET_OUT_OF_RANGE);
     }
 
-    private @Nullable ConsumeQueue queueWithData(Subscription subscription) {
-        Partition partition = subscription.partition();
-        return partition != null && hasData(subscription)
+    private @Nullable ConsumeQueue queueWithData(CachedPartition cachedPartition) {
+        Partition partition = cachedPartition.partition();
+        return partition != null && hasData(cachedPartition)
                 ? store.queues().find(partition.topic().number(), partition.index())
                 : null;
     }
 
-    private static boolean hasData(Subscription subscription) {
-        return subscription.error() == Errors.NONE
-                && subscription.isInRange()
-                && subscription.position().offset() < subscription.readableEnd();
+    private static boolean hasData(CachedPartition cachedPartition) {
+        return cachedPartition.error() == Errors.NONE
+                && cachedPartition.isInRange()
+                && cachedPartition.position().offset() < cachedPartition.readableEnd();
     }
 }

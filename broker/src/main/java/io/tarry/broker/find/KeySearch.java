@@ -3,14 +3,14 @@ package io.tarry.broker.find;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
-import io.tarry.broker.txn.Aborts;
+import io.tarry.broker.txn.AbortedTransactions;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
 import io.tarry.store.key.KeyIndex;
-import io.tarry.store.queue.Batches;
+import io.tarry.store.log.format.QueueId;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.queue.Pin;
-import io.tarry.store.queue.QueueId;
+import io.tarry.store.queue.QueuePin;
+import io.tarry.store.queue.QueuedBatches;
 import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
@@ -57,7 +57,7 @@ public record KeySearch(
     /** No batch below this has a record that can be read and is late enough. */
     private long firstPosition(Topic topic, KeyQuery query) {
         long position = Long.MAX_VALUE;
-        try (Pin pin = store.queues().pin()) {
+        try (QueuePin pin = store.queues().pin()) {
             for (Partition partition : topic.partitions()) {
                 ConsumeQueue queue = store.queues().find(topic.number(), partition.index());
                 if (queue != null) {
@@ -73,8 +73,8 @@ public record KeySearch(
     }
 
     private KeyPage read(Topic topic, KeyQuery query, List<Long> positions) {
-        var page = new PageBuilder(query, new Aborts(store), decompressors.borrow());
-        try (Pin pin = store.queues().pin()) {
+        var page = new PageBuilder(query, new AbortedTransactions(store), decompressors.borrow());
+        try (QueuePin pin = store.queues().pin()) {
             for (long position : positions) {
                 KeyQuery.Cursor next = page.isFull() ? new KeyQuery.Cursor(position, 0) : read(topic, position, page);
                 if (next != null) {
@@ -91,7 +91,7 @@ public record KeySearch(
     }
 
     private KeyQuery.@Nullable Cursor read(Topic topic, long position, PageBuilder page) throws DamagedFileException {
-        try (var lease = new Lease()) {
+        try (var lease = new MappingLease()) {
             store.log().load(position, 0);
             QueueId id = store.log().queueAt(position, lease);
             Partition partition = id == null || id.topic() != topic.number() ? null : topic.partition(id.partition());
@@ -102,7 +102,7 @@ public record KeySearch(
             long endSlot = queue.slotCount();
             long slot = queue.slotOfPosition(position, endSlot);
             ByteBuffer batch = slot < endSlot && queue.position(slot) == position
-                    ? Batches.read(store.log(), queue, slot, lease)
+                    ? QueuedBatches.read(store.log(), queue, slot, lease)
                     : null;
             return batch == null || !isCommitted(partition, batch, page.aborts)
                     ? null
@@ -111,7 +111,7 @@ public record KeySearch(
     }
 
     /** Markers never get here, since they are not indexed. */
-    private static boolean isCommitted(Partition partition, ByteBuffer batch, Aborts aborts)
+    private static boolean isCommitted(Partition partition, ByteBuffer batch, AbortedTransactions aborts)
             throws DamagedFileException {
         return !Batch.isTransactional(batch, 0)
                 || (Batch.lastOffset(batch, 0) < partition.stableOffset() && !aborts.covers(partition, batch));
@@ -119,13 +119,13 @@ public record KeySearch(
 
     private static final class PageBuilder {
         final KeyQuery query;
-        final Aborts aborts;
+        final AbortedTransactions aborts;
         final Decompressor decompressor;
         final List<FoundRecord> records = new ArrayList<>();
         long readBytes;
         long recordBytes;
 
-        PageBuilder(KeyQuery query, Aborts aborts, Decompressor decompressor) {
+        PageBuilder(KeyQuery query, AbortedTransactions aborts, Decompressor decompressor) {
             this.aborts = aborts;
             this.query = query;
             this.decompressor = decompressor;
@@ -139,10 +139,10 @@ public record KeySearch(
         KeyQuery.@Nullable Cursor add(Partition partition, long position, ByteBuffer batch) {
             long firstOffset =
                     position == query.after().position() ? query.after().offset() : 0;
-            RecordCursor record = Batches.records(batch, decompressor);
+            RecordCursor record = QueuedBatches.records(batch, decompressor);
             while (record.next()) {
                 long offset = Batch.baseOffset(batch, 0) + record.offsetDelta();
-                long timestamp = Batches.timestamp(batch, record);
+                long timestamp = QueuedBatches.timestamp(batch, record);
                 if (offset >= Math.max(firstOffset, partition.startOffset()) && matches(record, timestamp)) {
                     if (isFull()) {
                         return new KeyQuery.Cursor(position, offset);

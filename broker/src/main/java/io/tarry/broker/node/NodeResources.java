@@ -6,18 +6,18 @@ import io.tarry.broker.config.StartupPause;
 import io.tarry.broker.fetch.FetchSessions;
 import io.tarry.broker.produce.ProduceCounters;
 import io.tarry.broker.produce.RewriteMemory;
-import io.tarry.scheduler.TimerCounters;
-import io.tarry.store.StoreMetrics;
+import io.tarry.scheduler.pending.TimerCounters;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import io.tarry.store.memory.ByteBudget;
 import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.memory.StateBudget;
+import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.record.DecompressorPool;
 
 /**
- * What belongs to the process, and not to one log: the settings, the budgets of memory, clients' sessions and the counters. A node
- * that loses the lead closes its log and opens it again, and all of this stays. Thread-safe.
+ * What belongs to the process, and not to one log: the settings, the budgets of memory, clients' sessions and the
+ * counters. A node that loses the lead closes its log and opens it again, and all of this stays. Thread-safe.
  */
 public final class NodeResources implements AutoCloseable {
     private final BrokerConfig config;
@@ -38,7 +38,9 @@ public final class NodeResources implements AutoCloseable {
         this(config, env, env.clock());
     }
 
-    /** Records arrive and fall due by {@code delayClock}, so that a test can move that clock and leave time-outs alone. */
+    /**
+     * Records arrive and fall due by {@code delayClock}, so that a test can move that clock and leave time-outs alone.
+     */
     public NodeResources(BrokerConfig config, Environment env, Clock delayClock) {
         this.config = config;
         this.env = env;

@@ -13,11 +13,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands between a node's requests and its shard, which is one log with everything that is built on it. The node outlives the shard:
- * it closes the shard when it loses the lead, and opens a new one on the same folder.
+ * Stands between a node's requests and its shard, which is one log with everything that is built on it. The node
+ * outlives the shard: it closes the shard when it loses the lead, and opens a new one on the same folder.
  *
- * <p>A request {@linkplain #enter enters} the handle before it uses the shard, and leaves when it has its answer. Closing refuses new
- * requests, and waits for those that are inside, so no file is unmapped under one. Thread-safe.
+ * <p>A request {@linkplain #enter enters} the handle before it uses the shard, and leaves when it has its answer.
+ * Closing refuses new requests, and waits for those that are inside, so no file is unmapped under one. Thread-safe.
  *
  * @param <S> the shard, as its users see it
  */
@@ -27,7 +27,9 @@ public final class ShardHandle<S> {
     /** How long closing waits for the requests that are inside. */
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(2);
 
-    /** How long after closing begins a request may still wait for the next shard. Copying a whole log can take hours. */
+    /**
+     * How long after closing begins a request may still wait for the next shard. Copying a whole log can take hours.
+     */
     private static final Duration REOPEN_TIMEOUT = Duration.ofSeconds(10);
 
     // Guarded by this.
@@ -50,7 +52,9 @@ public final class ShardHandle<S> {
             return visited;
         }
 
-        /** Leaves the shard when the work completes. If the shard closes first, the result fails with the given error. */
+        /**
+         * Leaves the shard when the work completes. If the shard closes first, the result fails with the given error.
+         */
         public <T> CompletableFuture<T> until(Supplier<? extends CompletionStage<? extends T>> work, Errors ifClosed) {
             var result = new CompletableFuture<T>();
             onEviction = () -> result.completeExceptionally(ifClosed.exception());
@@ -102,15 +106,19 @@ public final class ShardHandle<S> {
         }
     }
 
-    /** Returns null if there is nothing to wait for. Otherwise the result completes when a shard is open again, or that takes too long. */
+    /**
+     * Returns null if there is nothing to wait for. Otherwise the result completes when a shard is open again, or that
+     * takes too long.
+     */
     public @Nullable CompletionStage<?> reopening() {
         CompletableFuture<Boolean> awaited = reopening;
         return awaited.isDone() ? null : awaited;
     }
 
     /**
-     * Closes the open shard. It refuses new requests, has the waiting ones answered, gives all a moment to leave, and closes the shard.
-     * A request that is still inside after that is waiting for something that the closed shard will never do, and fails.
+     * Closes the open shard. It refuses new requests, has the waiting ones answered, gives all a moment to leave, and
+     * closes the shard. A request that is still inside after that is waiting for something that the closed shard will
+     * never do, and fails.
      *
      * @param endWaits wakes the requests that only wait, such as parked fetches
      */

@@ -2,16 +2,19 @@ package io.tarry.broker.produce;
 
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.producer.ProducerBatch;
-import io.tarry.broker.producer.Producers;
+import io.tarry.broker.producer.ProducerStates;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
-import io.tarry.scheduler.HeldRecords;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.store.memory.StateBudget;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses a batch that would add a producer, or a pending record, beyond the broker's limits. Owned by the writer thread. */
+/**
+ * Refuses a batch that would add a producer, or a pending record, beyond the broker's limits. Owned by the writer
+ * thread.
+ */
 public final class AppendLimits {
     private static final long SWEEP_PAUSE_MS = 1000;
 
@@ -31,13 +34,13 @@ public final class AppendLimits {
         maxPendingPerTopic = config.maxPendingPerTopic();
     }
 
-    void check(Partition partition, @Nullable ProducerBatch sender, @Nullable HeldRecords held, long nowMs) {
-        if (held != null) {
+    void check(Partition partition, @Nullable ProducerBatch sender, @Nullable TimerBatch timers, long nowMs) {
+        if (timers != null) {
             scheduler.checkIndexesHaveRoom();
         }
         // A retry of what is stored must hear that it is.
-        if (held != null
-                && held.holdsAny()
+        if (timers != null
+                && timers.hasTimers()
                 && scheduler.hasPending(partition.topic().number(), maxPendingPerTopic)
                 && (sender == null || !partition.producers().isRetry(sender, nowMs))) {
             throw new PolicyViolationException("The topic has %d records pending. Wait, cancel some, or raise %s."
@@ -50,7 +53,7 @@ public final class AppendLimits {
 
     private void admitProducer(long nowMs) {
         boolean isFull = topics.producerCount() >= maxProducers
-                || !budget.hasRoom(StateBudget.Kind.PRODUCERS, Producers.HEAP_BYTES_EACH);
+                || !budget.hasRoom(StateBudget.Kind.PRODUCERS, ProducerStates.HEAP_BYTES_EACH);
         if (isFull && Math.abs(nowMs - sweptAtMs) >= SWEEP_PAUSE_MS) {
             sweptAtMs = nowMs;
             topics.all().forEach(topic -> topic.partitions().forEach(each -> each.forgetExpiredProducers(nowMs)));
@@ -60,6 +63,6 @@ public final class AppendLimits {
                     "The partitions remember %d producers. Reuse producers, lower producer.id.expiration.ms, or raise %s."
                             .formatted(maxProducers, BrokerConfig.MAX_PRODUCER_IDS));
         }
-        budget.require(StateBudget.Kind.PRODUCERS, Producers.HEAP_BYTES_EACH);
+        budget.require(StateBudget.Kind.PRODUCERS, ProducerStates.HEAP_BYTES_EACH);
     }
 }

@@ -10,11 +10,12 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.record.TimestampType;
 
 /** Encodes the records of a valid batch anew, numbered from 0 and in the codec that their topic stores. */
-record BatchReencoder(BatchCheck check, ByteBuffer records) {
+record BatchReencoder(BatchValidator validator, ByteBuffer records) {
     /** {@code release} returns the new batch's memory to its budget. */
-    Payload reencode(Runnable release) {
+    ValidatedBatch reencode(Runnable release) {
         ByteBuffer batch = encodeWithinLimit();
-        return new Payload(List.of(batch), null, ProducerBatch.of(batch, 0), null, check.logAppendTimeMs(), release);
+        return new ValidatedBatch(
+                List.of(batch), null, ProducerBatch.of(batch, 0), null, validator.logAppendTimeMs(), release);
     }
 
     /** Encodes all records as they were sent. As in Kafka, the result must fit the topic's limit too. */
@@ -23,27 +24,27 @@ record BatchReencoder(BatchCheck check, ByteBuffer records) {
         for (var record = new RecordCursor(records); record.next(); ) {
             builder.add(timestampOf(record), records, record.contentAt(), record.recordEnd() - record.contentAt());
         }
-        builder.copyProducerFrom(check.batch());
+        builder.copyProducerFrom(validator.batch());
         ByteBuffer batch = encode(builder);
-        if (batch.limit() > check.policy().maxBatchBytes()) {
+        if (batch.limit() > validator.policy().maxBatchBytes()) {
             throw new RecordTooLargeException(
                     "In the topic's compression.type, the batch is larger than its max.message.bytes of "
-                            + check.policy().maxBatchBytes() + ". Send less at once, or raise that setting.");
+                            + validator.policy().maxBatchBytes() + ". Send less at once, or raise that setting.");
         }
         return batch;
     }
 
     ByteBuffer encode(BatchBuilder builder) {
-        return stamped(builder.build(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
+        return stamped(builder.build(validator.policy().compressionFor(validator.codec()), TimestampType.CREATE_TIME));
     }
 
     /** Gives a new batch the topic's timestamp type. */
     ByteBuffer stamped(ByteBuffer batch) {
-        check.stamp(batch, Batch.maxTimestamp(batch, 0));
+        validator.stamp(batch, Batch.maxTimestamp(batch, 0));
         return batch;
     }
 
     long timestampOf(RecordCursor record) {
-        return Batch.baseTimestamp(check.batch(), 0) + record.timestampDelta();
+        return Batch.baseTimestamp(validator.batch(), 0) + record.timestampDelta();
     }
 }

@@ -2,8 +2,8 @@ package io.tarry.broker.produce;
 
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.Partition;
-import io.tarry.scheduler.BatchSplitter;
-import io.tarry.scheduler.HeldRecords;
+import io.tarry.scheduler.accept.BatchSplitter;
+import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayHeaders;
 import io.tarry.scheduler.header.DelayRules;
@@ -17,23 +17,26 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.TimestampType;
 
-/** Splits a valid batch that has delay headers into the records to append now, and the timers and cancels for the scheduler. */
+/**
+ * Splits a valid batch that has delay headers into the records to append now, and the timers and cancels for the
+ * scheduler.
+ */
 final class DelayedBatchSplit {
     /** About what a record gains as a timer, or from the headers of delivery. */
     private static final int GROWTH_PER_RECORD_BYTES = 64;
 
-    private final BatchCheck check;
+    private final BatchValidator validator;
     private final ByteBuffer sent;
     private final ByteBuffer records;
     private final DelayRules delayRules;
     private final BatchReencoder encoder;
 
-    DelayedBatchSplit(BatchCheck check, ByteBuffer records, DelayRules delayRules) {
-        this.check = check;
-        this.sent = check.batch();
+    DelayedBatchSplit(BatchValidator validator, ByteBuffer records, DelayRules delayRules) {
+        this.validator = validator;
+        this.sent = validator.batch();
         this.records = records;
         this.delayRules = delayRules;
-        this.encoder = new BatchReencoder(check, records);
+        this.encoder = new BatchReencoder(validator, records);
     }
 
     long expectedBytes() {
@@ -41,17 +44,18 @@ final class DelayedBatchSplit {
     }
 
     /** {@code release} returns the memory of the result to its budget. */
-    Payload split(Runnable release) {
-        if (check.changesCodec()
-                && Batch.HEADER_BYTES + (long) records.limit() > check.policy().maxBatchBytes()) {
+    ValidatedBatch split(Runnable release) {
+        if (validator.changesCodec()
+                && Batch.HEADER_BYTES + (long) records.limit()
+                        > validator.policy().maxBatchBytes()) {
             var unused = encoder.encodeWithinLimit(); // A delay must not get a batch past a limit that would refuse it
             // without.
         }
-        Partition partition = check.partition();
+        Partition partition = validator.partition();
         var splitter = new BatchSplitter(
-                new DelayHeaders(delayRules, check.policy().defaultDelayMs(), check.nowMs()),
-                check.nowMs(),
-                new TimerEntry.Address(partition.topic().number(), partition.index(), check.codec()),
+                new DelayHeaders(delayRules, validator.policy().defaultDelayMs(), validator.nowMs()),
+                validator.nowMs(),
+                new TimerEntry.Address(partition.topic().number(), partition.index(), validator.codec()),
                 (int) expectedBytes());
         var errors = new RecordErrors();
         var record = new RecordCursor(records);
@@ -63,7 +67,7 @@ final class DelayedBatchSplit {
             }
         }
         errors.throwIfAny();
-        HeldRecords held = splitter.held().count() == 0 ? null : splitter.held();
+        TimerBatch timers = splitter.timers().count() == 0 ? null : splitter.timers();
         BatchBuilder immediate = splitter.immediate();
         boolean isWhole = immediate.count() == Batch.count(sent, 0);
         if (isWhole) {
@@ -73,17 +77,17 @@ final class DelayedBatchSplit {
             immediate.copyTransactionFrom(sent);
         }
         List<ByteBuffer> batches = immediate.count() == 0 ? List.of() : encodeInLimitedBatches(immediate);
-        check.stamp(sent, Batch.maxTimestamp(sent, 0));
+        validator.stamp(sent, Batch.maxTimestamp(sent, 0));
         ProducerBatch sender = ProducerBatch.of(isWhole && batches.size() == 1 ? batches.get(0) : sent, 0);
-        return new Payload(batches, held, sender, null, check.logAppendTimeMs(), release);
+        return new ValidatedBatch(batches, timers, sender, null, validator.logAppendTimeMs(), release);
     }
 
     /**
-     * A record that is due already gains the headers of delivery. Those must not get a batch refused, so one that they make too
-     * large is divided, as a release would divide it.
+     * A record that is due already gains the headers of delivery. Those must not get a batch refused, so one that they
+     * make too large is divided, as a release would divide it.
      */
     private List<ByteBuffer> encodeInLimitedBatches(BatchBuilder all) {
-        int maxBytes = check.policy().maxBatchBytes();
+        int maxBytes = validator.policy().maxBatchBytes();
         ByteBuffer whole = encoder.encode(all);
         if (whole.limit() <= maxBytes || all.count() == 1) {
             return List.of(whole);
@@ -106,6 +110,6 @@ final class DelayedBatchSplit {
     private ByteBuffer encodePart(BatchBuilder part) {
         part.copyTransactionFrom(sent);
         return encoder.stamped(
-                part.buildNoLarger(check.policy().compressionFor(check.codec()), TimestampType.CREATE_TIME));
+                part.buildNoLarger(validator.policy().compressionFor(validator.codec()), TimestampType.CREATE_TIME));
     }
 }

@@ -3,7 +3,7 @@ package io.tarry.broker.produce;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.header.HeaderNameScan;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.ThrottledLog;
+import io.tarry.store.monitor.ThrottledLog;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.errors.ApiException;
 import org.slf4j.Logger;

@@ -10,15 +10,15 @@ final class RecordErrors {
     /** Clients show a general message for the records that have none of their own. */
     private static final int MAX_REPORTED = 256;
 
-    private @Nullable List<RecordsRefusedException.Culprit> culprits;
+    private @Nullable List<RecordsRefusedException.RecordError> recordErrors;
     private Errors error = Errors.INVALID_RECORD;
 
     void invalidRecord(int index, String message) {
-        if (culprits == null) {
-            culprits = new ArrayList<>();
+        if (recordErrors == null) {
+            recordErrors = new ArrayList<>();
         }
-        culprits.add(new RecordsRefusedException.Culprit(index, message));
-        if (culprits.size() == MAX_REPORTED) {
+        recordErrors.add(new RecordsRefusedException.RecordError(index, message));
+        if (recordErrors.size() == MAX_REPORTED) {
             throwIfAny();
         }
     }
@@ -29,8 +29,8 @@ final class RecordErrors {
     }
 
     void throwIfAny() {
-        if (culprits != null) {
-            throw new RecordsRefusedException(error, culprits);
+        if (recordErrors != null) {
+            throw new RecordsRefusedException(error, recordErrors);
         }
     }
 }

@@ -6,8 +6,8 @@ import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 
 /**
- * Bounds the heap that rewritten batches take on their way to the writer. The limit on requests in flight does not, since
- * a small compressed request can become many times its size. Thread-safe.
+ * Bounds the heap that rewritten batches take on their way to the writer. The limit on requests in flight does not,
+ * since a small compressed request can become many times its size. Thread-safe.
  */
 public final class RewriteMemory {
     private static final long MAX_BATCH_BYTES = 1 << 30;

@@ -2,7 +2,7 @@ package io.tarry.broker.producer;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.record.internal.DefaultRecordBatch;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A producer's last batches in one partition and one epoch, newest first. Immutable. */
 public final class ProducerHistory {
     /** In place of the offset of a batch that had records held. */
-    public static final long HELD = -1;
+    public static final long DELAYED = -1;
 
     /** As many as a producer may have in flight. */
     private static final int KEPT_BATCHES = 5;
@@ -42,7 +42,7 @@ public final class ProducerHistory {
     ProducerHistory afterMarker(short epoch, long appendTimeMs) {
         var none = new ProducerBatch(
                 newest().producerId(), epoch, RecordBatch.NO_SEQUENCE, RecordBatch.NO_SEQUENCE, appendTimeMs);
-        return epoch > newest().epoch() ? after(null, new Stored(none, HELD), appendTimeMs) : this;
+        return epoch > newest().epoch() ? after(null, new Stored(none, DELAYED), appendTimeMs) : this;
     }
 
     public ProducerBatch newest() {

@@ -1,19 +1,19 @@
 package io.tarry.broker.producer;
 
-import io.tarry.store.Decision;
-import io.tarry.store.StateMachine;
-import io.tarry.store.WriteQueue;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Hands out producer ids. They are reserved in blocks, and a block is on disk before any of its ids is seen, so no id is
- * given twice even across a power cut. A {@link EntryKind#PRODUCER_IDS} entry holds the end of the last block.
+ * Hands out producer ids. They are reserved in blocks, and a block is on disk before any of its ids is seen, so no id
+ * is given twice even across a power cut. A {@link EntryKind#PRODUCER_IDS} entry holds the end of the last block.
  */
 public final class ProducerIds implements StateMachine {
     public static final int ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
@@ -31,7 +31,7 @@ public final class ProducerIds implements StateMachine {
 
     /** Any thread may call this. */
     public CompletableFuture<Long> allocate() {
-        return Decision.submit(writes, ENTRY_BYTES, this::take);
+        return FunctionCommand.submit(writes, ENTRY_BYTES, this::take);
     }
 
     /** The same, as part of a command that has reserved {@link #ENTRY_BYTES}. */
@@ -61,7 +61,7 @@ public final class ProducerIds implements StateMachine {
     }
 
     @Override
-    public void lead() {
+    public void leadershipBegan() {
         appendedEnd = committedEnd;
         next = committedEnd;
     }

@@ -2,16 +2,16 @@ package io.tarry.broker.topic;
 
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.producer.ProducerHistory;
-import io.tarry.broker.producer.Producers;
-import io.tarry.scheduler.Destination;
+import io.tarry.broker.producer.ProducerStates;
 import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
-import io.tarry.store.queue.QueueId;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.QueueId;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * A partition's offsets and producers. Any thread may read the committed offsets and watch for changes. The appended
  * state, which runs ahead of them, and the producers belong to the writer thread.
  */
-public final class Partition implements Destination {
+public final class Partition implements TargetPartition {
     /** The body of a {@link EntryKind#START_OFFSET} entry is the offset. */
     public static final int START_OFFSET_ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
 
@@ -54,7 +54,7 @@ public final class Partition implements Destination {
     private long appendedStartOffset;
     private long appendedEndOffset;
     private long unflushedRecords;
-    private @Nullable Producers producers;
+    private @Nullable ProducerStates producers;
 
     Partition(Topic topic, int index) {
         this.topic = topic;
@@ -82,12 +82,17 @@ public final class Partition implements Destination {
         return endOffset;
     }
 
-    /** The last stable offset: below it, no transaction is open. Read it before the end offset, so that it is not above that. */
+    /**
+     * The last stable offset: below it, no transaction is open. Read it before the end offset, so that it is not above
+     * that.
+     */
     public long stableOffset() {
         return Math.max(startOffset, stableOffset);
     }
 
-    /** The offset of the last marker that aborted any record, or -1. It spares most reads a look at the queue of aborts. */
+    /**
+     * The offset of the last marker that aborted any record, or -1. It spares most reads a look at the queue of aborts.
+     */
     public long lastAbortOffset() {
         return lastAbortOffset;
     }
@@ -138,7 +143,7 @@ public final class Partition implements Destination {
         }
     }
 
-    public Producers producers() {
+    public ProducerStates producers() {
         if (producers == null) {
             producers = topic.owner().newProducers();
         }
@@ -161,7 +166,7 @@ public final class Partition implements Destination {
     /** Notes the sequence numbers of a producer's batch that is not stored as one batch. */
     public void appendSequence(FrameBuilder frame, ProducerBatch sender, long baseOffset) {
         Encoder body = sender.write(new Encoder());
-        if (baseOffset != ProducerHistory.HELD) {
+        if (baseOffset != ProducerHistory.DELAYED) {
             body.putLong(baseOffset);
         }
         frame.add(EntryKind.SEQUENCE, topic.number(), index, body.toBuffer());
@@ -241,7 +246,7 @@ public final class Partition implements Destination {
         producers()
                 .committed(
                         ProducerBatch.read(body),
-                        body.hasMore() ? body.getLong() : ProducerHistory.HELD,
+                        body.hasMore() ? body.getLong() : ProducerHistory.DELAYED,
                         entry.appendTimeMs());
     }
 
@@ -250,11 +255,11 @@ public final class Partition implements Destination {
         notifyWatchers();
     }
 
-    void lead() {
+    void leadershipBegan() {
         appendedStartOffset = startOffset;
         appendedEndOffset = endOffset;
         if (producers != null) {
-            producers.lead();
+            producers.leadershipBegan();
         }
     }
 

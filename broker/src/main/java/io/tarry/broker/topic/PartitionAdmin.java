@@ -6,8 +6,8 @@ import io.tarry.broker.config.CleanupPolicy;
 import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.OpenTransactions;
 import io.tarry.broker.producer.ProducerHistory;
-import io.tarry.store.Decision;
-import io.tarry.store.WriteQueue;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.command.WriteQueue;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +30,7 @@ public final class PartitionAdmin {
 
     /** Drops the records below an offset, and completes with the start offset once that is on disk. */
     public CompletableFuture<Long> deleteBefore(Partition partition, long offset) {
-        return Decision.submit(writes, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
+        return FunctionCommand.submit(writes, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
             TopicNames.checkWritable(partition.topic().name());
             if (!partition.acceptsWrites()) {
                 throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
@@ -49,7 +49,7 @@ public final class PartitionAdmin {
 
     /** The idempotent producers that the partition remembers. */
     public CompletableFuture<List<ActiveProducer>> producersOf(Partition partition) {
-        return Decision.submit(writes, 0, frame -> {
+        return FunctionCommand.submit(writes, 0, frame -> {
             OpenTransactions open = partition.producers().committedTransactions();
             return partition.producers().active(frame.appendTimeMs()).stream()
                     .map(ProducerHistory::newest)

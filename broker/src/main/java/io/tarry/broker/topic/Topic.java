@@ -1,7 +1,7 @@
 package io.tarry.broker.topic;
 
 import io.tarry.broker.config.TopicPolicy;
-import io.tarry.scheduler.ScheduleTopic;
+import io.tarry.scheduler.accept.ScheduleTopic;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;

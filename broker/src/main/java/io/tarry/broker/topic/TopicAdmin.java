@@ -5,10 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.TopicSettings;
-import io.tarry.store.Decision;
-import io.tarry.store.WriteQueue;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.memory.StateBudget;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +55,7 @@ public final class TopicAdmin {
         this.partitions = new PartitionAdmin(writes, cluster);
     }
 
-    public CompletableFuture<TopicDefinition> create(NewTopic request, boolean validateOnly) {
+    public CompletableFuture<TopicDefinition> create(TopicCreation request, boolean validateOnly) {
         String name = request.name();
         int partitionCount;
         try {
@@ -69,9 +69,9 @@ public final class TopicAdmin {
             return CompletableFuture.failedFuture(e);
         }
         Uuid id = Uuid.randomUuid();
-        return Decision.submit(writes, maxEntryBytes, frame -> {
-            Catalog catalog = topics.catalog();
-            TopicDefinition similar = catalog.similarTo(name);
+        return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+            AppendedTopics appendedTopics = topics.appended();
+            TopicDefinition similar = appendedTopics.similarTo(name);
             if (similar != null) {
                 throw similar.name().equals(name)
                         ? alreadyExists(name)
@@ -80,24 +80,26 @@ public final class TopicAdmin {
                                         .formatted(name, similar.name()));
             }
             checkRoomFor(partitionCount);
-            var topic = new TopicDefinition(catalog.nextNumber(), id, name, partitionCount, request.settings());
+            var topic = new TopicDefinition(appendedTopics.nextNumber(), id, name, partitionCount, request.settings());
             return define(frame, topic, validateOnly);
         });
     }
 
     /** Creates a topic that a client asked about. It is no failure if another client was quicker. */
     public CompletableFuture<?> createOnDemand(String name) {
-        return create(NewTopic.withDefaults(name), /* validateOnly= */ false)
+        return create(TopicCreation.withDefaults(name), /* validateOnly= */ false)
                 .exceptionallyCompose(failure -> failure instanceof TopicExistsException
                         ? completedFuture(null)
                         : CompletableFuture.failedFuture(failure));
     }
 
-    /** Adds partitions up to the count. {@code replicas} has the nodes of each new one, or is null to leave that open. */
+    /**
+     * Adds partitions up to the count. {@code replicas} has the nodes of each new one, or is null to leave that open.
+     */
     public CompletableFuture<TopicDefinition> grow(
             String name, int count, @Nullable List<List<Integer>> replicas, boolean validateOnly) {
-        return Decision.submit(writes, maxEntryBytes, frame -> {
-            TopicDefinition topic = topics.catalog().existing(name);
+        return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+            TopicDefinition topic = topics.appended().existing(name);
             if (count <= topic.partitionCount()) {
                 throw new InvalidPartitionsException(
                         "Topic '%s' already has %d partition(s), so %d would not be an increase."
@@ -119,8 +121,8 @@ public final class TopicAdmin {
     /** Replaces a topic's own settings with what the function makes of them. */
     public CompletableFuture<TopicDefinition> alter(
             String name, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
-        return Decision.submit(writes, maxEntryBytes, frame -> {
-            TopicDefinition topic = topics.catalog().existing(name);
+        return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+            TopicDefinition topic = topics.appended().existing(name);
             Map<String, String> changed = change.apply(topic.settings());
             settings.check(changed);
             return define(frame, topic.withSettings(changed), validateOnly);
@@ -132,42 +134,43 @@ public final class TopicAdmin {
     }
 
     public CompletableFuture<TopicDefinition> delete(String name) {
-        return delete(catalog -> catalog.existing(name));
+        return delete(appendedTopics -> appendedTopics.existing(name));
     }
 
     public CompletableFuture<TopicDefinition> delete(Uuid id) {
-        return delete(catalog -> {
+        return delete(appendedTopics -> {
             Topic topic = topics.withId(id);
             if (topic == null || !topics.acceptsWrites(topic)) {
                 throw Errors.UNKNOWN_TOPIC_ID.exception();
             }
-            return catalog.existing(topic.name());
+            return appendedTopics.existing(topic.name());
         });
     }
 
-    private CompletableFuture<TopicDefinition> delete(Function<Catalog, TopicDefinition> find) {
+    private CompletableFuture<TopicDefinition> delete(Function<AppendedTopics, TopicDefinition> find) {
         if (!config.deletesTopics()) {
             return CompletableFuture.failedFuture(
                     new TopicDeletionDisabledException("The broker was started with delete.topic.enable=false."));
         }
-        return Decision.submit(writes, Frame.entryBytes(0), frame -> {
-            TopicDefinition topic = find.apply(topics.catalog());
-            topics.catalog().delete(frame, topic);
+        return FunctionCommand.submit(writes, Frame.entryBytes(0), frame -> {
+            TopicDefinition topic = find.apply(topics.appended());
+            topics.appended().delete(frame, topic);
             return topic;
         });
     }
 
     private TopicDefinition define(FrameBuilder frame, TopicDefinition topic, boolean validateOnly) {
-        budget.require(StateBudget.Kind.TOPICS, topics.catalog().growthWith(topic));
+        budget.require(StateBudget.Kind.TOPICS, topics.appended().growthWith(topic));
         if (!validateOnly) {
-            topics.catalog().define(frame, topic);
+            topics.appended().define(frame, topic);
         }
         return topic;
     }
 
-    private int partitionCountOf(NewTopic request) {
+    private int partitionCountOf(TopicCreation request) {
         if (!request.replicas().isEmpty()) {
-            if (request.partitionCount() != NewTopic.DEFAULT || request.replicationFactor() != NewTopic.DEFAULT) {
+            if (request.partitionCount() != TopicCreation.DEFAULT
+                    || request.replicationFactor() != TopicCreation.DEFAULT) {
                 throw new InvalidRequestException(
                         "With assigned replicas, the partition count and the replication factor must be -1.");
             }
@@ -179,18 +182,20 @@ public final class TopicAdmin {
             return request.replicas().size();
         }
         // A factor above the number of nodes is capped, so that production's topic definitions work on a laptop.
-        if (request.replicationFactor() < 1 && request.replicationFactor() != NewTopic.DEFAULT) {
+        if (request.replicationFactor() < 1 && request.replicationFactor() != TopicCreation.DEFAULT) {
             throw new InvalidReplicationFactorException(
                     "The replication factor must be above 0, or -1 for the default.");
         }
-        if (request.partitionCount() < 1 && request.partitionCount() != NewTopic.DEFAULT) {
+        if (request.partitionCount() < 1 && request.partitionCount() != TopicCreation.DEFAULT) {
             throw new InvalidPartitionsException("The number of partitions must be above 0, or -1 for the default.");
         }
-        return request.partitionCount() == NewTopic.DEFAULT ? config.defaultPartitions() : request.partitionCount();
+        return request.partitionCount() == TopicCreation.DEFAULT
+                ? config.defaultPartitions()
+                : request.partitionCount();
     }
 
     private void checkRoomFor(int added) {
-        long present = topics.catalog().partitionCount();
+        long present = topics.appended().partitionCount();
         if (present + added > config.maxPartitions()) {
             throw new PolicyViolationException(
                     "The broker has %d partitions, and %d more would pass its max.partitions of %d. Delete topics, or raise that setting."

@@ -3,14 +3,14 @@ package io.tarry.broker.topic;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
 
 /**
- * All that the log says about a topic. The body of a {@link EntryKind#TOPIC} entry is these fields in order, without the
- * number, which the entry's header has.
+ * All that the log says about a topic. The body of a {@link EntryKind#TOPIC} entry is these fields in order, without
+ * the number, which the entry's header has.
  *
  * @param number names the topic in the log. No later topic gets it, so nothing can leak into a namesake.
  * @param settings those that the topic sets itself

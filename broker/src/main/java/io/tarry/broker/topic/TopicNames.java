@@ -1,6 +1,6 @@
 package io.tarry.broker.topic;
 
-import io.tarry.scheduler.ScheduleTopic;
+import io.tarry.scheduler.accept.ScheduleTopic;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.internals.Topic;

@@ -1,6 +1,6 @@
 package io.tarry.broker.topic;
 
-import io.tarry.broker.config.Configurable;
+import io.tarry.broker.config.ConfigurableResources;
 import io.tarry.broker.config.Setting;
 import io.tarry.broker.config.TopicSettings;
 import java.util.List;
@@ -12,7 +12,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Topics, as things that have settings. */
-public record TopicResources(Topics topics, TopicAdmin admin, TopicSettings settings) implements Configurable {
+public record TopicResources(Topics topics, TopicAdmin admin, TopicSettings settings) implements ConfigurableResources {
     @Override
     public ConfigResource.Type type() {
         return ConfigResource.Type.TOPIC;

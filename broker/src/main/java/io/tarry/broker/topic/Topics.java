@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.config.TopicSettings;
-import io.tarry.broker.producer.Producers;
-import io.tarry.scheduler.Destination;
-import io.tarry.scheduler.ScheduleTopic;
-import io.tarry.store.StateMachine;
+import io.tarry.broker.producer.ProducerStates;
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.Collection;
 import java.util.Collections;
@@ -27,10 +27,12 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** The committed topics. The writer thread applies entries; any thread may look a topic up. */
-public final class Topics implements StateMachine, Destination.Directory {
+public final class Topics implements StateMachine, TargetPartition.Lookup {
     private static final Uuid SCHEDULE_TOPIC_ID = Uuid.fromString("U0NIRURVTEVfVE9QSUNfWA");
 
-    /** Found by its name and its id, but in no list: a consumer's pattern must not match records before they are due. */
+    /**
+     * Found by its name and its id, but in no list: a consumer's pattern must not match records before they are due.
+     */
     private final Topic scheduleTopic;
 
     private final TopicSettings settings;
@@ -40,12 +42,12 @@ public final class Topics implements StateMachine, Destination.Directory {
     private final Map<Integer, Topic> byNumber = new ConcurrentHashMap<>();
 
     private final AtomicLong producerCount = new AtomicLong();
-    private int nextNumber = Catalog.FIRST_NUMBER;
+    private int nextNumber = AppendedTopics.FIRST_NUMBER;
 
     /** The append time of the last entry. */
     private long logTimeMs;
 
-    private volatile Catalog catalog = new Catalog(List.of(), nextNumber);
+    private volatile AppendedTopics appended = new AppendedTopics(List.of(), nextNumber);
 
     public Topics(TopicSettings settings, long producerExpiryMs) {
         this.settings = settings;
@@ -111,16 +113,16 @@ public final class Topics implements StateMachine, Destination.Directory {
     }
 
     /** The topics as appended, for commands on the writer thread. */
-    Catalog catalog() {
-        return catalog;
+    AppendedTopics appended() {
+        return appended;
     }
 
     boolean acceptsWrites(Topic topic) {
-        return !topic.isDeleted() && !topic.isScheduleTopic() && !catalog.isBeingDeleted(topic.number());
+        return !topic.isDeleted() && !topic.isScheduleTopic() && !appended.isBeingDeleted(topic.number());
     }
 
-    Producers newProducers() {
-        return new Producers(producerExpiryMs, producerCount);
+    ProducerStates newProducers() {
+        return new ProducerStates(producerExpiryMs, producerCount);
     }
 
     /** How many producers all partitions remember together. Any thread may call this. */
@@ -130,8 +132,8 @@ public final class Topics implements StateMachine, Destination.Directory {
 
     /** Has the topics and their producers counted in the budget. */
     public void countIn(StateBudget budget) {
-        budget.register(StateBudget.Kind.TOPICS, () -> catalog.heapBytes());
-        budget.register(StateBudget.Kind.PRODUCERS, () -> producerCount.get() * Producers.HEAP_BYTES_EACH);
+        budget.register(StateBudget.Kind.TOPICS, () -> appended.heapBytes());
+        budget.register(StateBudget.Kind.PRODUCERS, () -> producerCount.get() * ProducerStates.HEAP_BYTES_EACH);
     }
 
     @Override
@@ -189,13 +191,13 @@ public final class Topics implements StateMachine, Destination.Directory {
         byName.remove(topic.name());
         byId.remove(topic.id());
         topic.markDeleted();
-        catalog.deletionCommitted(number);
+        appended.deletionCommitted(number);
     }
 
     @Override
-    public void lead() {
-        catalog = new Catalog(all().stream().map(Topic::definition).toList(), nextNumber);
-        all().forEach(topic -> topic.partitions().forEach(Partition::lead));
+    public void leadershipBegan() {
+        appended = new AppendedTopics(all().stream().map(Topic::definition).toList(), nextNumber);
+        all().forEach(topic -> topic.partitions().forEach(Partition::leadershipBegan));
     }
 
     @Override

@@ -4,10 +4,10 @@ import io.tarry.broker.producer.OpenTransactions;
 import io.tarry.broker.topic.Partition;
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -2,10 +2,10 @@ package io.tarry.broker.txn;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 
 /**
  * Decides the offsets that a producer has committed in its transaction, in whichever groups. The body of an

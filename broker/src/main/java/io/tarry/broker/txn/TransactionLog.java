@@ -2,48 +2,48 @@ package io.tarry.broker.txn;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.scheduler.HeldRecords;
-import io.tarry.store.StateMachine;
+import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
-import io.tarry.store.queue.QueueId;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.QueueId;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Keeps the {@link Ledger} in the log, and twice in memory: as committed, and as it will be once all that is appended has
+ * Keeps the {@link TransactionTable} in the log, and twice in memory: as committed, and as it will be once all that is appended has
  * committed. Owned by the writer thread.
  *
  * <pre>
- * TRANSACTION         see {@link Transaction}
+ * TRANSACTION         see {@link TransactionMetadata}
  * TRANSACTION_JOINED  | producerId (8) |     The entry's header names the partition.
- * STAGED              see {@link Staged}
+ * STAGED              see {@link StagedTimers}
  * </pre>
  */
 final class TransactionLog implements StateMachine {
     static final int JOINED_ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
 
-    private final Consumer<Transaction> onAppend;
-    private final Ledger committed = new Ledger();
+    private final Consumer<TransactionMetadata> onAppend;
+    private final TransactionTable committed = new TransactionTable();
     private final Set<String> inherited = new HashSet<>();
-    private volatile Ledger appended = new Ledger();
+    private volatile TransactionTable appended = new TransactionTable();
 
-    TransactionLog(Consumer<Transaction> onAppend) {
+    TransactionLog(Consumer<TransactionMetadata> onAppend) {
         this.onAppend = onAppend;
     }
 
     /** Any thread may call this. */
-    Ledger committed() {
+    TransactionTable committed() {
         return committed;
     }
 
-    Ledger appended() {
+    TransactionTable appended() {
         return appended;
     }
 
@@ -52,12 +52,12 @@ final class TransactionLog implements StateMachine {
         return inherited.contains(id);
     }
 
-    void put(FrameBuilder frame, Transaction transaction) {
+    void put(FrameBuilder frame, TransactionMetadata transaction) {
         frame.add(EntryKind.TRANSACTION, 0, 0, transaction.write(new Encoder()).toBuffer());
-        Transaction before = appended.find(transaction.id());
+        TransactionMetadata before = appended.find(transaction.id());
         if (before == null
                 || before.producer().id() != transaction.producer().id()
-                || transaction.state() == Transaction.State.EXPIRED) {
+                || transaction.state() == TransactionMetadata.State.EXPIRED) {
             inherited.remove(transaction.id());
         }
         appended.put(transaction);
@@ -70,9 +70,9 @@ final class TransactionLog implements StateMachine {
         appended.join(producerId, partition);
     }
 
-    void stage(FrameBuilder frame, long producerId, QueueId partition, HeldRecords held) {
-        appended.stage(producerId, Staged.append(frame, producerId, partition, held));
-        requireNonNull(appended.contentsOf(producerId)).addIdBytes(held.idBytes());
+    void stage(FrameBuilder frame, long producerId, QueueId partition, TimerBatch timers) {
+        appended.stage(producerId, StagedTimers.append(frame, producerId, partition, timers));
+        requireNonNull(appended.contentsOf(producerId)).addIdBytes(timers.idBytes());
     }
 
     @Override
@@ -83,16 +83,16 @@ final class TransactionLog implements StateMachine {
     @Override
     public void apply(Entry entry) {
         switch (entry.kind()) {
-            case TRANSACTION -> committed.put(Transaction.read(entry.body()));
+            case TRANSACTION -> committed.put(TransactionMetadata.read(entry.body()));
             case TRANSACTION_JOINED ->
                 committed.join(entry.body().getLong(), new QueueId(entry.topic(), entry.partition()));
-            case STAGED -> committed.stage(entry.body().getLong(), Staged.of(entry));
+            case STAGED -> committed.stage(entry.body().getLong(), StagedTimers.of(entry));
             default -> {}
         }
     }
 
     @Override
-    public void lead() {
+    public void leadershipBegan() {
         appended = committed.copy();
         inherited.clear();
         committed.all().forEach(transaction -> inherited.add(transaction.id()));

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.testing.TestProducer;
 import io.tarry.broker.topic.PartitionAdmin;
+import io.tarry.store.log.format.QueueId;
 import io.tarry.store.queue.ConsumeQueue;
-import io.tarry.store.queue.QueueId;
 import io.tarry.store.record.Batch;
 import java.time.Duration;
 import java.util.Map;

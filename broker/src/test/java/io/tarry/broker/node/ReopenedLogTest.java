@@ -8,11 +8,11 @@ import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
 import io.tarry.broker.testing.Fetched;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.scheduler.TimerStats;
+import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.store.memory.StateBudget;
 import io.tarry.store.queue.ConsumeQueue;
 import io.tarry.store.queue.ConsumeQueues;
-import io.tarry.store.queue.Pin;
+import io.tarry.store.queue.QueuePin;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -89,7 +89,7 @@ class ReopenedLogTest {
         ConsumeQueues queues = broker.broker().storeReader().queues();
         ConsumeQueue queue = queues.find(broker.partition("orders", 0).topic().number(), 0);
 
-        try (Pin pin = queues.pin()) {
+        try (QueuePin pin = queues.pin()) {
             broker.broker().close();
 
             assertThat(broker.disk().filesInUse()).isNotEmpty();

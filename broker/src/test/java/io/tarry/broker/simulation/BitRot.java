@@ -4,11 +4,11 @@ import static io.tarry.store.testing.SimulatedMachine.DATA;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
-import io.tarry.broker.testing.Damage;
+import io.tarry.broker.testing.DiskDamage;
 import io.tarry.broker.testing.Fetched;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.store.StoreOpenException;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Received;
 import io.tarry.store.testing.SimulatedDisk;
 import java.nio.file.Path;
@@ -20,8 +20,8 @@ import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * An ending: one bit of the stopped broker's files flips. The broker may refuse to start, set a timer aside, or fail a fetch, so long
- * as it names the damage. Whatever it does serve must be what it served before, with nothing left out.
+ * An ending: one bit of the stopped broker's files flips. The broker may refuse to start, set a timer aside, or fail a
+ * fetch, so long as it names the damage. Whatever it does serve must be what it served before, with nothing left out.
  */
 final class BitRot {
     enum Result {
@@ -63,7 +63,7 @@ final class BitRot {
     private void flipABit(Path under) {
         SimulatedDisk disk = broker.disk();
         List<Path> files = disk.filesUnder(under).stream()
-                .filter(file -> Damage.writtenBytes(disk, file) > 0)
+                .filter(file -> DiskDamage.writtenBytes(disk, file) > 0)
                 .toList();
         if (!files.isEmpty()) {
             Path file = simulation.oneOf(files);
@@ -79,12 +79,12 @@ final class BitRot {
 
     /** Pending records are a small part of the log, so every other flip aims at one. */
     private int placeIn(SimulatedDisk disk, Path file) {
-        int anywhere = simulation.random.nextInt(Damage.writtenBytes(disk, file));
+        int anywhere = simulation.random.nextInt(DiskDamage.writtenBytes(disk, file));
         return simulation.oneIn(2)
                 ? anywhere
                 : simulation.model.partitions().stream()
                         .flatMap(ModelPartition::pendingIds)
-                        .mapToInt(id -> Damage.indexOf(disk, file, id))
+                        .mapToInt(id -> DiskDamage.indexOf(disk, file, id))
                         .filter(at -> at >= 0)
                         .findFirst()
                         .orElse(anywhere);

@@ -9,17 +9,17 @@ final class CleaningRules {
 
     private final Simulation simulation;
     private final ModelTopic topic;
-    private final List<Placed> log;
+    private final List<PlacedRecord> log;
 
     /** The log is a view, by offset, of all that the partition has held. */
-    CleaningRules(Simulation simulation, ModelTopic topic, List<Placed> log) {
+    CleaningRules(Simulation simulation, ModelTopic topic, List<PlacedRecord> log) {
         this.simulation = simulation;
         this.topic = topic;
         this.log = log;
     }
 
     boolean mayExpire(int offset) {
-        Placed placed = log.get(offset);
+        PlacedRecord placed = log.get(offset);
         long bytesFromHere = log.stream()
                 .skip(offset)
                 .mapToLong(each -> each.bytes() + GROWTH_PER_RECORD_BYTES)
@@ -32,7 +32,7 @@ final class CleaningRules {
 
     /** @param uncoversOlderValue whether an earlier record of its key is still there */
     boolean mayBeCompacted(int offset, boolean uncoversOlderValue) {
-        Placed placed = log.get(offset);
+        PlacedRecord placed = log.get(offset);
         String key = placed.received().key();
         boolean replaced = log.stream()
                 .skip(offset + 1L)
@@ -45,12 +45,12 @@ final class CleaningRules {
     }
 
     /** A tombstone keeps the deadline that it was given, also when the settings change. */
-    private boolean hasOutlivedATombstoneRetention(Placed tombstone) {
+    private boolean hasOutlivedATombstoneRetention(PlacedRecord tombstone) {
         return topic.shapesFrom(tombstone.firstShape()).stream()
                 .anyMatch(shape -> greatestAgeMs(tombstone) >= shape.number("delete.retention.ms", Long.MAX_VALUE));
     }
 
-    private long greatestAgeMs(Placed placed) {
+    private long greatestAgeMs(PlacedRecord placed) {
         return simulation.timeline.wallMovedSinceMs(placed.earliestTick());
     }
 }

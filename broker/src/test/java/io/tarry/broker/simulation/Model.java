@@ -110,7 +110,7 @@ final class Model implements Part {
         var names = new TreeSet<>(topics.keySet());
         liveTopics().all().forEach(topic -> names.add(topic.name()));
         names.remove(NamedTimers.TOPIC);
-        names.removeIf(name -> name.startsWith(Transactors.TOPIC_PREFIX));
+        names.removeIf(name -> name.startsWith(TransactionWorkload.TOPIC_PREFIX));
         names.forEach(this::lookAtTopic);
     }
 

@@ -25,13 +25,13 @@ final class ModelPartition {
     private final List<SentBatch> batches = new ArrayList<>();
     private final Map<String, SentRecord> byId = new HashMap<>();
     /** By offset. */
-    private final List<Placed> log = new ArrayList<>();
+    private final List<PlacedRecord> log = new ArrayList<>();
     /** The offsets that compaction has been seen to remove. */
     private final BitSet compacted = new BitSet();
 
     private final CleaningRules cleaning;
 
-    private final PendingTimers timers = new PendingTimers();
+    private final ModelTimers timers = new ModelTimers();
     private final Map<Long, Decoded> decoded = new HashMap<>();
     private Partition live;
     private long startOffset;
@@ -127,11 +127,11 @@ final class ModelPartition {
                 ? timers.released(record)
                 : record.batch.attempts.get(0).tick();
         record.batch.seen(simulation.timeline.tick());
-        log.add(new Placed(record, earliestTick, topic.changes(), batchBytes));
+        log.add(new PlacedRecord(record, earliestTick, topic.changes(), batchBytes));
     }
 
     private void checkArrivalOrder(SentRecord record) {
-        for (Placed placed : log) {
+        for (PlacedRecord placed : log) {
             SentRecord earlier = placed.record();
             Violation.check(
                     earlier.held || !record.surelyArrivedBefore(earlier),

@@ -5,10 +5,10 @@ import static io.tarry.store.testing.Message.message;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.testing.Fetched;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.broker.topic.NewTopic;
-import io.tarry.scheduler.TimerAdmin;
-import io.tarry.scheduler.TimerPage;
-import io.tarry.scheduler.TimerRef;
+import io.tarry.broker.topic.TopicCreation;
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerPage;
+import io.tarry.scheduler.admin.TimerRef;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.testing.Message;
@@ -77,7 +77,7 @@ final class NamedTimers implements Part {
 
     private void send() {
         if (!exists()) {
-            var topic = new NewTopic(TOPIC, 1, 1, Map.of(), Map.of("flush.messages", "1", "retention.ms", "-1"));
+            var topic = new TopicCreation(TOPIC, 1, 1, Map.of(), Map.of("flush.messages", "1", "retention.ms", "-1"));
             var unused = broker.broker().topicAdmin().create(topic, /* validateOnly= */ false);
             return;
         }
@@ -105,7 +105,7 @@ final class NamedTimers implements Part {
                 .map(each -> each.withTimestamp(0))
                 .toArray(Message[]::new);
         simulation.onAnswer(broker.send(TOPIC, batch), (ack, error) -> {
-            if (Outcome.of(error) == Outcome.DONE && !stopping) {
+            if (WriteOutcome.of(error) == WriteOutcome.DONE && !stopping) {
                 afterStep();
                 Violation.check(!unseen.containsKey(mark), "%s was acknowledged, and lost", mark);
             }

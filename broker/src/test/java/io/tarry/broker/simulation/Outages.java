@@ -4,7 +4,7 @@ import static io.tarry.store.testing.SimulatedMachine.DATA;
 import static java.time.Duration.ofMillis;
 
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.store.StoreOpenException;
+import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.SimulatedDisk;
 import java.io.SyncFailedException;
@@ -13,12 +13,12 @@ import java.util.List;
 /** Ends the process in every way there is, and starts the next. */
 final class Outages implements Part {
     private final Simulation simulation;
-    private final Weather weather;
+    private final EnvironmentFaults weather;
     private final TestBroker broker;
     private final SimulatedDisk disk;
     private final List<String> caches;
 
-    Outages(Simulation simulation, Weather weather) {
+    Outages(Simulation simulation, EnvironmentFaults weather) {
         this.weather = weather;
         this.simulation = simulation;
         this.broker = simulation.broker;

@@ -1,6 +1,6 @@
 package io.tarry.broker.simulation;
 
-import io.tarry.broker.produce.Append;
+import io.tarry.broker.produce.AppendCommand;
 import io.tarry.store.testing.TestBatch;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,7 +82,7 @@ final class SentBatch {
             Violation.check(record.held || record.received() != null, "%s was lost from a stored batch", record);
             holds |= record.held;
         }
-        long offset = holds ? Append.HELD : records.get(0).received().offset();
+        long offset = holds ? AppendCommand.DELAYED : records.get(0).received().offset();
         Violation.check(
                 acknowledgedOffset == UNKNOWN || acknowledgedOffset == offset, "%s was told a false offset", this);
     }

@@ -4,9 +4,9 @@ import static io.tarry.store.testing.SimulatedMachine.DATA;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
-import io.tarry.broker.testing.Damage;
+import io.tarry.broker.testing.DiskDamage;
 import io.tarry.broker.testing.TestBroker;
-import io.tarry.store.StoreConfig;
+import io.tarry.store.folder.StoreConfig;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.ManualClock;
 import java.time.Duration;
@@ -30,12 +30,12 @@ final class Simulation {
 
     final RandomGenerator random;
     final TestBroker broker;
-    final Timeline timeline;
+    final TickCounter timeline;
     final Model model = new Model(this);
 
     private final long seed;
     private final int segmentBytes;
-    private final Transactors transactors;
+    private final TransactionWorkload transactors;
     private final Outages outages;
     private final NamedTimers namedTimers;
     private final List<Part> parts;
@@ -53,17 +53,17 @@ final class Simulation {
                 .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
                 .set("log.append.mode", oneOf(List.of("mmap", "write")))
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
-        timeline = new Timeline(broker.clock());
-        transactors = new Transactors(this);
-        var weather = new Weather(this);
+        timeline = new TickCounter(broker.clock());
+        transactors = new TransactionWorkload(this);
+        var weather = new EnvironmentFaults(this);
         outages = new Outages(this, weather);
         namedTimers = new NamedTimers(this);
         parts = List.of(
                 model,
-                new Administrators(this),
-                new Producers(this),
+                new AdminWorkload(this),
+                new ProducerWorkload(this),
                 new SlowConsumers(this),
-                new KeyFinders(this),
+                new KeySearchWorkload(this),
                 namedTimers,
                 transactors,
                 weather,
@@ -108,7 +108,7 @@ final class Simulation {
 
     private long logBytes() {
         return broker.disk().filesUnder(DATA.resolve("commitlog")).stream()
-                .mapToLong(file -> Damage.writtenBytes(broker.disk(), file))
+                .mapToLong(file -> DiskDamage.writtenBytes(broker.disk(), file))
                 .sum();
     }
 

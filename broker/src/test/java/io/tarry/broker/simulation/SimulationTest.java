@@ -14,7 +14,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SimulationTest {
-    /** {@code -Dsimulation.seed=N} replays one seed, and with {@code -Dsimulation.seeds=M} runs that many from there. */
+    /**
+     * {@code -Dsimulation.seed=N} replays one seed, and with {@code -Dsimulation.seeds=M} runs that many from there.
+     */
     private static final long FIRST_SEED = Long.getLong("simulation.seed", 1);
 
     private static final long SEEDS =

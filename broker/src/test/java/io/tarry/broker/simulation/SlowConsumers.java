@@ -9,7 +9,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** Fetches whose answers take long to send. Their bytes must stay as they were, whatever happens to the log meanwhile. */
+/**
+ * Fetches whose answers take long to send. Their bytes must stay as they were, whatever happens to the log meanwhile.
+ */
 final class SlowConsumers implements Part {
     private record Sending(FetchResult result, List<ByteBuffer> copies) {}
 

@@ -5,9 +5,9 @@ import static java.time.Duration.ofDays;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.broker.config.Configurable;
+import io.tarry.broker.config.ConfigurableResources;
 import io.tarry.broker.config.Setting;
-import io.tarry.broker.txn.Transactor;
+import io.tarry.broker.txn.TransactionalId;
 import io.tarry.store.record.RecordCursor;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.Received;
@@ -28,8 +28,9 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.internal.CompressionType;
 
 /**
- * Sends a broker settings and batches that are made of boundary values, and checks that whatever it accepts survives release,
- * a checkpoint, compaction, a rebuild and a restart. Each byte of the input makes one choice, so that a fuzzer can steer it.
+ * Sends a broker settings and batches that are made of boundary values, and checks that whatever it accepts survives
+ * release, a checkpoint, compaction, a rebuild and a restart. Each byte of the input makes one choice, so that a fuzzer
+ * can steer it.
  */
 public final class BoundaryScenario {
     private static final int ATTRIBUTES_AT = 21;
@@ -134,7 +135,7 @@ public final class BoundaryScenario {
     }
 
     private void alter(int configurable, String resource, boolean mayTakeRecords) {
-        Configurable settings = broker.broker().configurables().get(configurable);
+        ConfigurableResources settings = broker.broker().configurables().get(configurable);
         String name = oneOf(settings.definition().names().stream()
                 .filter(each -> !each.contains("paused") && (mayTakeRecords || !each.contains("retention")))
                 .sorted()
@@ -168,7 +169,8 @@ public final class BoundaryScenario {
         if (choose(4) == 0) {
             batch.putLong(BASE_TIMESTAMP_AT, oneOf(NUMBERS));
         }
-        Transactor transactor = choose(2) == 0 ? null : new Transactor(oneOf(List.of("", "unknown")), choose(2) == 0);
+        TransactionalId transactor =
+                choose(2) == 0 ? null : new TransactionalId(oneOf(List.of("", "unknown")), choose(2) == 0);
 
         broker.await(broker.send(topic, 0, TestBatch.reseal(batch), transactor));
 

@@ -2,7 +2,7 @@ package io.tarry.broker.testing;
 
 import io.tarry.broker.fetch.FetchResult;
 import io.tarry.broker.txn.AbortedRange;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
 import io.tarry.store.record.Batch;
 import io.tarry.store.testing.Received;
 import java.nio.ByteBuffer;
@@ -26,7 +26,7 @@ public record Fetched(
         List<AbortedRange> aborted) {
     /** Copies the answer, and lets go of its files. */
     public static Fetched take(FetchResult result) {
-        try (Lease lease = result.lease()) {
+        try (MappingLease lease = result.lease()) {
             return copy(result);
         }
     }

@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.broker.Broker;
-import io.tarry.broker.access.Rights;
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
 import io.tarry.broker.node.NodeResources;
-import io.tarry.broker.produce.Append;
-import io.tarry.broker.produce.Appends;
-import io.tarry.broker.produce.Effort;
-import io.tarry.broker.topic.NewTopic;
+import io.tarry.broker.produce.AppendCommand;
+import io.tarry.broker.produce.BatchAppender;
+import io.tarry.broker.produce.ValidationBudget;
 import io.tarry.broker.topic.Partition;
-import io.tarry.broker.txn.Transactor;
+import io.tarry.broker.topic.TopicCreation;
+import io.tarry.broker.txn.TransactionalId;
 import io.tarry.store.Store;
-import io.tarry.store.StoreOpenException;
+import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.ManualClock;
 import io.tarry.store.testing.Message;
@@ -244,7 +244,7 @@ public final class TestBroker implements AutoCloseable {
 
     public void createTopic(String name, int partitions, Map<String, String> topicSettings) {
         await(broker().topicAdmin()
-                .create(new NewTopic(name, partitions, 1, Map.of(), topicSettings), /* validateOnly= */ false));
+                .create(new TopicCreation(name, partitions, 1, Map.of(), topicSettings), /* validateOnly= */ false));
     }
 
     public void deleteTopic(String name) {
@@ -289,9 +289,9 @@ public final class TestBroker implements AutoCloseable {
         return send(topic, partition, batch, null);
     }
 
-    public CompletableFuture<Ack> send(String topic, int partition, ByteBuffer batch, Transactor transactor) {
+    public CompletableFuture<Ack> send(String topic, int partition, ByteBuffer batch, TransactionalId transactor) {
         var answer = new CompletableFuture<Ack>();
-        var listener = new Append.Listener() {
+        var listener = new AppendCommand.Listener() {
             @Override
             public void stored(long baseOffset, long logAppendTimeMs) {
                 assertThat(answer.complete(new Ack(baseOffset, logAppendTimeMs)))
@@ -306,10 +306,10 @@ public final class TestBroker implements AutoCloseable {
                         .isTrue();
             }
         };
-        Appends appends = broker().appends();
+        BatchAppender appends = broker().appender();
         try {
-            var unused = appends.submit(List.of(
-                    appends.prepare(partition(topic, partition), batch, transactor, Effort.patient(), listener)));
+            var unused = appends.submit(List.of(appends.prepare(
+                    partition(topic, partition), batch, transactor, ValidationBudget.forWorker(), listener)));
 
         } catch (ApiException refusal) {
             listener.failed(refusal);
@@ -416,7 +416,7 @@ public final class TestBroker implements AutoCloseable {
                 /* usesTopicIds= */ false,
                 /* readsZstd= */ true,
                 committedOnly,
-                /* takesFollower= */ false,
+                /* allowsFollower= */ false,
                 /* redirected= */ false,
                 Math.toIntExact(maxWait.toMillis()),
                 /* minBytes= */ 1,
@@ -427,6 +427,6 @@ public final class TestBroker implements AutoCloseable {
     }
 
     public CompletableFuture<FetchResult> fetch(FetchQuery query) {
-        return broker().fetches().start(query, Rights.ALL, loop).result();
+        return broker().fetchManager().start(query, Permissions.ALL, loop).result();
     }
 }

@@ -1,9 +1,9 @@
 package io.tarry.broker.testing;
 
-import io.tarry.broker.txn.Claim;
 import io.tarry.broker.txn.ProducerIdentity;
-import io.tarry.broker.txn.Transactions;
-import io.tarry.broker.txn.Transactor;
+import io.tarry.broker.txn.TransactionCoordinator;
+import io.tarry.broker.txn.TransactionalId;
+import io.tarry.broker.txn.TransactionalSender;
 import io.tarry.store.testing.Message;
 import io.tarry.store.testing.TestBatch;
 import java.nio.ByteBuffer;
@@ -25,11 +25,11 @@ public final class TestProducer {
     }
 
     private final TestBroker broker;
-    private final Transactor transactor;
+    private final TransactionalId transactor;
     private final Map<TopicPartition, Integer> nextSequences = new HashMap<>();
     private ProducerIdentity identity = ProducerIdentity.NONE;
 
-    private TestProducer(TestBroker broker, Transactor transactor) {
+    private TestProducer(TestBroker broker, TransactionalId transactor) {
         this.broker = broker;
         this.transactor = transactor;
     }
@@ -39,7 +39,7 @@ public final class TestProducer {
     }
 
     public static TestProducer init(TestBroker broker, String id, Protocol protocol) {
-        return new TestProducer(broker, new Transactor(id, protocol == Protocol.SECOND_VERSION)).renew();
+        return new TestProducer(broker, new TransactionalId(id, protocol == Protocol.SECOND_VERSION)).renew();
     }
 
     /** Takes the id, or if it has that already, asks for a new epoch. */
@@ -60,8 +60,8 @@ public final class TestProducer {
         return identity;
     }
 
-    public Claim claim() {
-        return transactor.as(identity.id(), identity.epoch());
+    public TransactionalSender claim() {
+        return transactor.sentBy(identity.id(), identity.epoch());
     }
 
     /** Sends each value in a batch of its own. */
@@ -72,7 +72,7 @@ public final class TestProducer {
 
     /** Sends one batch, and first adds its partition where the protocol calls for that. */
     public TestProducer write(String topic, int partition, Message... messages) {
-        if (!transactor.secondVersion()) {
+        if (!transactor.transactionV2()) {
             broker.await(transactions().addPartitions(claim(), List.of(broker.partition(topic, partition))));
         }
         broker.await(send(topic, partition, messages));
@@ -114,7 +114,7 @@ public final class TestProducer {
         }
     }
 
-    private Transactions transactions() {
+    private TransactionCoordinator transactions() {
         return broker.broker().transactions();
     }
 }

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.broker.testing.TestProducer;
-import io.tarry.store.StoppedStore;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.repair.OfflineStore;
 import io.tarry.store.testing.Received;
 import io.tarry.store.testing.SimulatedMachine;
 import java.io.IOException;
@@ -39,9 +39,9 @@ class RepairTest {
 
     private List<String> verify() throws IOException {
         problems.clear();
-        try (var store = new StoppedStore(broker.disk(), SimulatedMachine.DATA)) {
+        try (var store = new OfflineStore(broker.disk(), SimulatedMachine.DATA)) {
             store.loadLog();
-            var inspection = new Inspection(store, problems::add);
+            var inspection = new LogInspection(store, problems::add);
             inspection.includeCaches();
             inspection.run();
         } catch (DamagedFileException e) {
@@ -52,9 +52,9 @@ class RepairTest {
 
     /** Returns the losses that were announced. */
     private List<String> repair() throws IOException {
-        try (var store = new StoppedStore(broker.disk(), SimulatedMachine.DATA)) {
+        try (var store = new OfflineStore(broker.disk(), SimulatedMachine.DATA)) {
             store.loadLogWithPlaceholders(problems::add);
-            var inspection = new Inspection(store, problems::add);
+            var inspection = new LogInspection(store, problems::add);
             inspection.run();
             store.forgetCaches();
             inspection.dropDamage();

@@ -5,7 +5,7 @@ import static io.tarry.store.testing.Message.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.broker.testing.Damage;
+import io.tarry.broker.testing.DiskDamage;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.broker.testing.TestProducer;
 import io.tarry.broker.testing.TestProducer.Protocol;
@@ -157,7 +157,7 @@ class DelayedInTransactionTest {
     void damagedRecordsFailTheCommitAndAreNeverDelivered() {
         TestProducer producer = TestProducer.init(broker, "p").write("t", 0, message("now"), delayed("precious", "1s"));
         broker.stop();
-        Damage.flipBitIn(broker.disk(), "precious");
+        DiskDamage.flipBitIn(broker.disk(), "precious");
         broker.start();
 
         assertThatThrownBy(producer::commit).isInstanceOf(TransactionAbortableException.class);

@@ -42,7 +42,7 @@ class TransactionTest {
         broker.start().createTopic("t", 2, Map.of());
     }
 
-    private Transaction.State stateOf(String id) {
+    private TransactionMetadata.State stateOf(String id) {
         return broker.await(broker.broker().transactions().describe(id))
                 .transaction()
                 .state();
@@ -75,7 +75,7 @@ class TransactionTest {
         assertThatThrownBy(late::commit).isInstanceOf(ProducerFencedException.class);
         assertThatThrownBy(late::abort).isInstanceOf(ProducerFencedException.class);
         assertThat(broker.committedValues("t", 0)).containsExactly("first");
-        assertThat(stateOf("p")).isEqualTo(Transaction.State.ONGOING);
+        assertThat(stateOf("p")).isEqualTo(TransactionMetadata.State.ONGOING);
     }
 
     @ParameterizedTest
@@ -113,9 +113,9 @@ class TransactionTest {
                 .from(producer.id(), producer.epoch(), 1)
                 .encodeTransactional();
 
-        assertThatThrownBy(() -> broker.await(broker.send("t", 0, second, new Transactor("p", true))))
+        assertThatThrownBy(() -> broker.await(broker.send("t", 0, second, new TransactionalId("p", true))))
                 .isInstanceOf(OutOfOrderSequenceException.class);
-        assertThat(stateOf("p")).isEqualTo(Transaction.State.EMPTY);
+        assertThat(stateOf("p")).isEqualTo(TransactionMetadata.State.EMPTY);
     }
 
     @ParameterizedTest
@@ -172,9 +172,9 @@ class TransactionTest {
         broker.advance(Duration.ofMinutes(9));
         producer.commit().write("t", "second");
         broker.advance(Duration.ofMinutes(9));
-        assertThat(stateOf("p")).isEqualTo(Transaction.State.ONGOING);
+        assertThat(stateOf("p")).isEqualTo(TransactionMetadata.State.ONGOING);
         broker.advance(Duration.ofMinutes(1));
-        assertThat(stateOf("p")).isEqualTo(Transaction.State.ABORTED);
+        assertThat(stateOf("p")).isEqualTo(TransactionMetadata.State.ABORTED);
     }
 
     @Test
@@ -308,14 +308,14 @@ class TransactionTest {
         assertThatThrownBy(() -> idle.write("t", "v")).isInstanceOf(InvalidPidMappingException.class);
         TestProducer.init(broker, "third");
         assertThat(broker.broker().transactions().all())
-                .extracting(Transaction::id)
+                .extracting(TransactionMetadata::id)
                 .containsExactlyInAnyOrder("busy", "third");
     }
 
     @Test
     void longestIdWorksAndALongerOneIsRefused() {
         start();
-        String longest = "€".repeat(Transaction.MAX_ID_CHARS);
+        String longest = "€".repeat(TransactionMetadata.MAX_ID_CHARS);
         TestProducer.init(broker, longest).write("t", "v").commit();
         assertThatThrownBy(() -> TestProducer.init(broker, longest + "x")).isInstanceOf(InvalidRequestException.class);
     }

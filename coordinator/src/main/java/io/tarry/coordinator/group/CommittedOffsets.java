@@ -2,9 +2,12 @@ package io.tarry.coordinator.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tarry.broker.access.Rights;
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
+import io.tarry.coordinator.group.runtime.CoordinatorThread;
+import io.tarry.coordinator.group.state.GroupLimits;
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.util.ArrayList;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.acl.AclOperation;
@@ -31,23 +34,24 @@ import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commits, fetches and deletes the offsets of groups. The coordinator files an offset under its topic's name, so each is
- * stamped with the topic's id, and {@link OffsetQuery} asks for that id only. Thread-safe.
+ * Commits, fetches and deletes the offsets of groups. The coordinator files an offset under its topic's name, so each
+ * is stamped with the topic's id, and {@link OffsetQuery} asks for that id only. Thread-safe.
  */
 public final class CommittedOffsets {
-    private final Coordinator coordinator;
+    private final CoordinatorThread coordinator;
     private final GroupLimits limits;
     private final Topics topics;
 
-    CommittedOffsets(Coordinator coordinator, GroupLimits limits, Topics topics) {
+    CommittedOffsets(CoordinatorThread coordinator, GroupLimits limits, Topics topics) {
         this.coordinator = coordinator;
         this.limits = limits;
         this.topics = topics;
     }
 
     /** Commits the offsets of the partitions that exist. Takes over the request. */
-    public CompletableFuture<OffsetCommitResponseData> commit(Caller caller, OffsetCommitRequestData request) {
-        boolean byId = OffsetCommitResponse.useTopicIds((short) caller.requestVersion());
+    public CompletableFuture<OffsetCommitResponseData> commit(
+            GroupRequestContext context, OffsetCommitRequestData request) {
+        boolean byId = OffsetCommitResponse.useTopicIds((short) context.requestVersion());
         OffsetCommitResponse.Builder response = OffsetCommitResponse.newBuilder(byId);
         var known = new ArrayList<OffsetCommitRequestTopic>();
         for (OffsetCommitRequestTopic asked : request.topics()) {
@@ -80,14 +84,14 @@ public final class CommittedOffsets {
                 .setTopics(known);
         limits.check(commit);
         return coordinator
-                .ask(groups -> groups.commitOffsets(caller, commit, BufferSupplier.NO_CACHING))
+                .call(groups -> groups.commitOffsets(context, commit, BufferSupplier.NO_CACHING))
                 .thenApply(committed -> response.merge(committed).build().data());
     }
 
     /** The same, to take effect if and when the producer's transaction commits. */
     public CompletableFuture<TxnOffsetCommitResponseData> commitInTransaction(
-            Caller caller, TxnOffsetCommitRequestData request) {
-        boolean byId = TxnOffsetCommitResponse.useTopicIds((short) caller.requestVersion());
+            GroupRequestContext context, TxnOffsetCommitRequestData request) {
+        boolean byId = TxnOffsetCommitResponse.useTopicIds((short) context.requestVersion());
         TxnOffsetCommitResponse.Builder response = TxnOffsetCommitResponse.newBuilder(byId);
         var known = new ArrayList<TxnOffsetCommitRequestTopic>();
         for (TxnOffsetCommitRequestTopic asked : request.topics()) {
@@ -122,32 +126,33 @@ public final class CommittedOffsets {
                 .setTopics(known);
         limits.check(commit);
         return coordinator
-                .ask(groups -> groups.commitTransactionalOffsets(caller, commit, BufferSupplier.NO_CACHING))
+                .call(groups -> groups.commitTransactionalOffsets(context, commit, BufferSupplier.NO_CACHING))
                 .thenApply(committed -> response.merge(committed).build().data());
     }
 
     /** The offsets of the partitions that the request lists, or all of the group's if it has no list. */
     public CompletableFuture<OffsetFetchResponseGroup> fetch(
-            Caller caller, OffsetFetchRequestGroup request, boolean requireStable) {
-        Rights rights = caller.rights();
-        if (!rights.allow(AclOperation.DESCRIBE, ResourceType.GROUP, request.groupId())) {
+            GroupRequestContext context, OffsetFetchRequestGroup request, boolean requireStable) {
+        Permissions permissions = context.permissions();
+        if (!permissions.allow(AclOperation.DESCRIBE, ResourceType.GROUP, request.groupId())) {
             return CompletableFuture.failedFuture(Errors.GROUP_AUTHORIZATION_FAILED.exception());
         }
         boolean asksForAll = request.topics() == null;
-        return new OffsetQuery(coordinator, topics, caller, request, requireStable)
+        return new OffsetQuery(coordinator, topics, context, request, requireStable)
                 .run()
-                .thenApply(answer ->
-                        rights.areLimited() ? hideUnseenTopics(answer.duplicate(), rights, asksForAll) : answer);
+                .thenApply(answer -> permissions.areLimited()
+                        ? hideUnseenTopics(answer.duplicate(), permissions, asksForAll)
+                        : answer);
     }
 
     /** A topic that the client named is refused, and any other is left out. */
     private OffsetFetchResponseGroup hideUnseenTopics(
-            OffsetFetchResponseGroup answer, Rights rights, boolean asksForAll) {
+            OffsetFetchResponseGroup answer, Permissions permissions, boolean asksForAll) {
         for (var each = answer.topics().iterator(); each.hasNext(); ) {
             var committed = each.next();
             Topic byId = topics.withId(committed.topicId());
             String name = byId == null ? committed.name() : byId.name();
-            if (name.isEmpty() || rights.allowOnTopic(AclOperation.DESCRIBE, name)) {
+            if (name.isEmpty() || permissions.allowOnTopic(AclOperation.DESCRIBE, name)) {
                 continue;
             }
             if (asksForAll) {
@@ -165,12 +170,13 @@ public final class CommittedOffsets {
         return answer;
     }
 
-    public CompletableFuture<OffsetDeleteResponseData> delete(Caller caller, OffsetDeleteRequestData request) {
+    public CompletableFuture<OffsetDeleteResponseData> delete(
+            GroupRequestContext context, OffsetDeleteRequestData request) {
         var response = new OffsetDeleteResponse.Builder();
         var known = new OffsetDeleteRequestData().setGroupId(request.groupId());
         for (OffsetDeleteRequestTopic asked : request.topics()) {
             Topic topic = topics.named(asked.name());
-            boolean allowed = caller.rights().allowOnTopic(AclOperation.READ, asked.name());
+            boolean allowed = context.permissions().allowOnTopic(AclOperation.READ, asked.name());
             var partitions = new ArrayList<OffsetDeleteRequestPartition>();
             for (OffsetDeleteRequestPartition partition : asked.partitions()) {
                 if (!allowed) {
@@ -189,7 +195,7 @@ public final class CommittedOffsets {
             }
         }
         return coordinator
-                .ask(groups -> groups.deleteOffsets(caller, known, BufferSupplier.NO_CACHING))
+                .call(groups -> groups.deleteOffsets(context, known, BufferSupplier.NO_CACHING))
                 .thenApply(deleted -> response.merge(deleted).build().data());
     }
 

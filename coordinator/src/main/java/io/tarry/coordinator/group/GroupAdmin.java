@@ -1,5 +1,7 @@
 package io.tarry.coordinator.group;
 
+import io.tarry.coordinator.group.runtime.CoordinatorThread;
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
@@ -11,30 +13,30 @@ import org.apache.kafka.common.utils.internals.BufferSupplier;
 
 /** Lists, describes and deletes groups. A group that is named twice is answered once. Thread-safe. */
 public final class GroupAdmin {
-    private final Coordinator coordinator;
+    private final CoordinatorThread coordinator;
 
-    GroupAdmin(Coordinator coordinator) {
+    GroupAdmin(CoordinatorThread coordinator) {
         this.coordinator = coordinator;
     }
 
-    public CompletableFuture<ListGroupsResponseData> list(Caller caller, ListGroupsRequestData request) {
-        return coordinator.ask(groups -> groups.listGroups(caller, request));
+    public CompletableFuture<ListGroupsResponseData> list(GroupRequestContext context, ListGroupsRequestData request) {
+        return coordinator.call(groups -> groups.listGroups(context, request));
     }
 
     public CompletableFuture<List<DescribeGroupsResponseData.DescribedGroup>> describeClassic(
-            Caller caller, List<String> groupIds) {
-        return coordinator.ask(groups -> groups.describeGroups(caller, distinct(groupIds)));
+            GroupRequestContext context, List<String> groupIds) {
+        return coordinator.call(groups -> groups.describeGroups(context, distinct(groupIds)));
     }
 
     public CompletableFuture<List<ConsumerGroupDescribeResponseData.DescribedGroup>> describeConsumer(
-            Caller caller, List<String> groupIds) {
-        return coordinator.ask(groups -> groups.consumerGroupDescribe(caller, distinct(groupIds)));
+            GroupRequestContext context, List<String> groupIds) {
+        return coordinator.call(groups -> groups.consumerGroupDescribe(context, distinct(groupIds)));
     }
 
     /** Deletes groups that have no members, with their offsets. */
     public CompletableFuture<DeleteGroupsResponseData.DeletableGroupResultCollection> delete(
-            Caller caller, List<String> groupIds) {
-        return coordinator.ask(groups -> groups.deleteGroups(caller, distinct(groupIds), BufferSupplier.NO_CACHING));
+            GroupRequestContext context, List<String> groupIds) {
+        return coordinator.call(groups -> groups.deleteGroups(context, distinct(groupIds), BufferSupplier.NO_CACHING));
     }
 
     private static List<String> distinct(List<String> groupIds) {

@@ -2,14 +2,17 @@ package io.tarry.coordinator.group;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.broker.config.Configurable;
+import io.tarry.broker.config.ConfigurableResources;
 import io.tarry.broker.config.Setting;
 import io.tarry.broker.config.SettingsRowLayout;
-import io.tarry.coordinator.share.ShareRules;
-import io.tarry.store.LoggedMap;
-import io.tarry.store.StateMachine;
-import io.tarry.store.WriteQueue;
-import io.tarry.store.log.EntryKind;
+import io.tarry.coordinator.group.config.GroupsConfig;
+import io.tarry.coordinator.group.config.ShareSettings;
+import io.tarry.coordinator.group.runtime.CoordinatorThread;
+import io.tarry.coordinator.share.state.ShareRules;
+import io.tarry.store.command.LoggedMap;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +30,11 @@ import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.coordinator.group.GroupConfig;
 
 /**
- * The settings that single groups have of their own. As in Kafka, they may be set before the group exists, and they outlive it. Each
- * {@link EntryKind#GROUP_SETTINGS} entry has all the settings of one group, as {@link SettingsRowLayout} describes. Thread-safe.
+ * The settings that single groups have of their own. As in Kafka, they may be set before the group exists, and they
+ * outlive it. Each {@link EntryKind#GROUP_SETTINGS} entry has all the settings of one group, as
+ * {@link SettingsRowLayout} describes. Thread-safe.
  */
-final class GroupSettings implements Configurable {
+final class GroupSettings implements ConfigurableResources {
     private static final List<String> MEMBERSHIP = List.of(
             "consumer.assignment.interval.ms",
             "consumer.heartbeat.interval.ms",
@@ -50,7 +54,10 @@ final class GroupSettings implements Configurable {
             .sorted()
             .toList();
 
-    /** About the heap that a group's settings take beside their text. Kafka's coordinator keeps every default beside them. */
+    /**
+     * About the heap that a group's settings take beside their text. Kafka's coordinator keeps every default beside
+     * them.
+     */
     private static final int GROUP_HEAP_BYTES = 8 * 1024;
 
     private static final int MAX_VALUE_CHARS = 255;
@@ -58,10 +65,10 @@ final class GroupSettings implements Configurable {
     private static final int MAX_ENTRY_BYTES = 8 * 1024;
 
     private final GroupsConfig config;
-    private final Coordinator coordinator;
+    private final CoordinatorThread coordinator;
     private final LoggedMap<String, Map<String, String>> table;
 
-    GroupSettings(WriteQueue writes, StateBudget budget, GroupsConfig config, Coordinator coordinator) {
+    GroupSettings(WriteQueue writes, StateBudget budget, GroupsConfig config, CoordinatorThread coordinator) {
         this.config = config;
         this.coordinator = coordinator;
         String whenFull = "As many groups have settings as max.groups allows, %d. Remove some, or raise that setting."
@@ -123,7 +130,7 @@ final class GroupSettings implements Configurable {
     @Override
     public CompletableFuture<?> alter(String groupId, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
         // Waiting for the coordinator keeps the loading of its classes off the writer thread.
-        return coordinator.ask(loaded -> table.put(
+        return coordinator.call(loaded -> table.put(
                 groupId,
                 SettingsRowLayout.changeOfRow(present -> {
                     checkId(groupId);

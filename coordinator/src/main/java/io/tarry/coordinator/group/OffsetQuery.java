@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
+import io.tarry.coordinator.group.runtime.CoordinatorThread;
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,7 +30,11 @@ import org.jspecify.annotations.Nullable;
  * can leave some behind. So every offset is asked for by the id that its topic has now, and a namesake never gets one.
  */
 record OffsetQuery(
-        Coordinator coordinator, Topics topics, Caller caller, OffsetFetchRequestGroup request, boolean requireStable) {
+        CoordinatorThread coordinator,
+        Topics topics,
+        GroupRequestContext context,
+        OffsetFetchRequestGroup request,
+        boolean requireStable) {
     /** Stands for a topic that does not exist: no topic is given this id, and zero would match any. */
     private static final Uuid NO_TOPIC = Uuid.ONE_UUID;
 
@@ -37,7 +43,7 @@ record OffsetQuery(
     }
 
     private CompletableFuture<OffsetFetchResponseGroup> fetchListed() {
-        boolean byId = OffsetFetchRequest.useTopicIds((short) caller.requestVersion());
+        boolean byId = OffsetFetchRequest.useTopicIds((short) context.requestVersion());
         var wanted = new ArrayList<OffsetFetchRequestTopics>();
         var unknown = new ArrayList<OffsetFetchResponseTopics>();
         var seen = new HashMap<String, Set<Integer>>();
@@ -105,7 +111,7 @@ record OffsetQuery(
                 .setMemberId(request.memberId())
                 .setMemberEpoch(request.memberEpoch())
                 .setTopics(wanted);
-        return coordinator.ask(groups -> groups.fetchOffsets(caller, query, requireStable));
+        return coordinator.call(groups -> groups.fetchOffsets(context, query, requireStable));
     }
 
     private static OffsetFetchRequestTopics topicNow(String name, @Nullable Topic topic, List<Integer> partitions) {

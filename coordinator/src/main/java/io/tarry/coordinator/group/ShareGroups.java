@@ -1,5 +1,8 @@
 package io.tarry.coordinator.group;
 
+import io.tarry.coordinator.group.runtime.CoordinatorThread;
+import io.tarry.coordinator.group.state.GroupLimits;
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidRequestException;
@@ -15,37 +18,37 @@ import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 
 /** The members of share groups, and what an administrator can do with their offsets. Thread-safe. */
 public final class ShareGroups {
-    private final Coordinator coordinator;
+    private final CoordinatorThread coordinator;
     private final GroupLimits limits;
 
-    ShareGroups(Coordinator coordinator, GroupLimits limits) {
+    ShareGroups(CoordinatorThread coordinator, GroupLimits limits) {
         this.coordinator = coordinator;
         this.limits = limits;
     }
 
     public CompletableFuture<ShareGroupHeartbeatResponseData> heartbeat(
-            Caller caller, ShareGroupHeartbeatRequestData request) {
-        limits.check(caller, request);
-        return coordinator.ask(groups -> groups.shareGroupHeartbeat(caller, request));
+            GroupRequestContext context, ShareGroupHeartbeatRequestData request) {
+        limits.check(context, request);
+        return coordinator.call(groups -> groups.shareGroupHeartbeat(context, request));
     }
 
     public CompletableFuture<List<ShareGroupDescribeResponseData.DescribedGroup>> describe(
-            Caller caller, List<String> groupIds) {
-        return coordinator.ask(groups ->
-                groups.shareGroupDescribe(caller, groupIds.stream().distinct().toList()));
+            GroupRequestContext context, List<String> groupIds) {
+        return coordinator.call(groups ->
+                groups.shareGroupDescribe(context, groupIds.stream().distinct().toList()));
     }
 
     /** With no list of topics, describes all that the group has. */
     public CompletableFuture<DescribeShareGroupOffsetsResponseGroup> describeOffsets(
-            Caller caller, DescribeShareGroupOffsetsRequestGroup request) {
-        return coordinator.ask(groups -> request.topics() == null
-                ? groups.describeShareGroupAllOffsets(caller, request)
-                : groups.describeShareGroupOffsets(caller, request));
+            GroupRequestContext context, DescribeShareGroupOffsetsRequestGroup request) {
+        return coordinator.call(groups -> request.topics() == null
+                ? groups.describeShareGroupAllOffsets(context, request)
+                : groups.describeShareGroupOffsets(context, request));
     }
 
     /** Has a group with no members start afresh, with no delivery counts and no back-offs. Makes it if need be. */
     public CompletableFuture<AlterShareGroupOffsetsResponseData> alterOffsets(
-            Caller caller, AlterShareGroupOffsetsRequestData request) {
+            GroupRequestContext context, AlterShareGroupOffsetsRequestData request) {
         limits.checkGroup(request.groupId());
         if (request.topics().stream()
                 .flatMap(topic -> topic.partitions().stream())
@@ -53,11 +56,11 @@ public final class ShareGroups {
             throw new InvalidRequestException(
                     "A start offset cannot be negative. To have none, delete the group's offsets.");
         }
-        return coordinator.ask(groups -> groups.alterShareGroupOffsets(caller, request.groupId(), request));
+        return coordinator.call(groups -> groups.alterShareGroupOffsets(context, request.groupId(), request));
     }
 
     public CompletableFuture<DeleteShareGroupOffsetsResponseData> deleteOffsets(
-            Caller caller, DeleteShareGroupOffsetsRequestData request) {
-        return coordinator.ask(groups -> groups.deleteShareGroupOffsets(caller, request));
+            GroupRequestContext context, DeleteShareGroupOffsetsRequestData request) {
+        return coordinator.call(groups -> groups.deleteShareGroupOffsets(context, request));
     }
 }

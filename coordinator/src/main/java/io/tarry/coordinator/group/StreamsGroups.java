@@ -1,9 +1,12 @@
 package io.tarry.coordinator.group;
 
-import io.tarry.broker.access.Rights;
-import io.tarry.broker.topic.NewTopic;
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.topic.TopicAdmin;
+import io.tarry.broker.topic.TopicCreation;
 import io.tarry.broker.topic.TopicNames;
+import io.tarry.coordinator.group.runtime.CoordinatorThread;
+import io.tarry.coordinator.group.state.GroupLimits;
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,13 +27,16 @@ import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.coordinator.group.streams.StreamsGroupHeartbeatResult;
 import org.jspecify.annotations.Nullable;
 
-/** Kafka Streams' own group protocol (KIP-1071), in which the broker assigns tasks and creates internal topics. Thread-safe. */
+/**
+ * Kafka Streams' own group protocol (KIP-1071), in which the broker assigns tasks and creates internal topics.
+ * Thread-safe.
+ */
 public final class StreamsGroups {
-    private final Coordinator coordinator;
+    private final CoordinatorThread coordinator;
     private final GroupLimits limits;
     private final TopicAdmin topicAdmin;
 
-    StreamsGroups(Coordinator coordinator, GroupLimits limits, TopicAdmin topicAdmin) {
+    StreamsGroups(CoordinatorThread coordinator, GroupLimits limits, TopicAdmin topicAdmin) {
         this.coordinator = coordinator;
         this.limits = limits;
         this.topicAdmin = topicAdmin;
@@ -38,20 +44,20 @@ public final class StreamsGroups {
 
     /** Completes once the topics that the group lacks are created. Its next heartbeat then gets tasks. */
     public CompletableFuture<StreamsGroupHeartbeatResponseData> heartbeat(
-            Caller caller, StreamsGroupHeartbeatRequestData request) {
-        limits.check(caller, request);
+            GroupRequestContext context, StreamsGroupHeartbeatRequestData request) {
+        limits.check(context, request);
         if (request.topology() != null) {
             checkTopics(request.topology());
         }
         return coordinator
-                .ask(groups -> groups.streamsGroupHeartbeat(caller, request))
-                .thenCompose(result -> createTopics(result, caller.rights()));
+                .call(groups -> groups.streamsGroupHeartbeat(context, request))
+                .thenCompose(result -> createTopics(result, context.permissions()));
     }
 
     public CompletableFuture<List<StreamsGroupDescribeResponseData.DescribedGroup>> describe(
-            Caller caller, List<String> groupIds, boolean withTopologyDescription) {
-        return coordinator.ask(groups ->
-                groups.streamsGroupDescribe(caller, groupIds.stream().distinct().toList(), withTopologyDescription));
+            GroupRequestContext context, List<String> groupIds, boolean withTopologyDescription) {
+        return coordinator.call(groups -> groups.streamsGroupDescribe(
+                context, groupIds.stream().distinct().toList(), withTopologyDescription));
     }
 
     /** Every topic that a topology reads or writes. */
@@ -75,10 +81,10 @@ public final class StreamsGroups {
     }
 
     private CompletableFuture<StreamsGroupHeartbeatResponseData> createTopics(
-            StreamsGroupHeartbeatResult result, Rights rights) {
+            StreamsGroupHeartbeatResult result, Permissions permissions) {
         var refusal = new AtomicReference<String>();
         CompletableFuture<?>[] creations = result.creatableTopics().values().stream()
-                .map(topic -> create(topic, rights).handle((created, failure) -> {
+                .map(topic -> create(topic, permissions).handle((created, failure) -> {
                     Throwable cause = failure == null ? null : Errors.maybeUnwrapException(failure);
                     if (cause != null && !(cause instanceof TopicExistsException)) {
                         refusal.compareAndSet(
@@ -90,14 +96,15 @@ public final class StreamsGroups {
         return CompletableFuture.allOf(creations).thenApply(done -> explained(result.data(), refusal.get()));
     }
 
-    private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic, Rights rights) {
-        if (!rights.allowCreating(topic.name())) {
+    private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic, Permissions permissions) {
+        if (!permissions.allowCreating(topic.name())) {
             return CompletableFuture.failedFuture(
-                    rights.refusal(AclOperation.CREATE, ResourceType.TOPIC, topic.name()));
+                    permissions.refusal(AclOperation.CREATE, ResourceType.TOPIC, topic.name()));
         }
         var settings = new HashMap<String, String>();
         topic.configs().forEach(setting -> settings.put(setting.name(), setting.value()));
-        var request = new NewTopic(topic.name(), topic.numPartitions(), topic.replicationFactor(), Map.of(), settings);
+        var request =
+                new TopicCreation(topic.name(), topic.numPartitions(), topic.replicationFactor(), Map.of(), settings);
         return topicAdmin.create(request, /* validateOnly= */ false);
     }
 

@@ -9,11 +9,14 @@ import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
-import io.tarry.store.Priority;
+import io.tarry.coordinator.share.state.OffsetRange;
+import io.tarry.coordinator.share.state.SharePartition;
+import io.tarry.coordinator.share.state.ShareRules;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.log.Frame;
+import io.tarry.store.folder.WritePriority;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.monitor.ThrottledLog;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
@@ -35,8 +38,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes the dead letters that a share partition owes. They share a frame with the note that their records are finished,
- * so a crash neither loses nor repeats one. Thread-safe, with one call at a time for each share partition.
+ * Writes the dead letters that a share partition owes. They share a frame with the note that their records are
+ * finished, so a crash neither loses nor repeats one. Thread-safe, with one call at a time for each share partition.
  */
 final class DeadLetters {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
@@ -66,12 +69,14 @@ final class DeadLetters {
 
     /** May wait for the disk. Completes with whether it finished any record. */
     CompletableFuture<Boolean> sendSome(SharePartition share, ShareRules rules) {
-        List<Run> dead = share.firstDead(MAX_LETTERS);
+        List<OffsetRange> dead = share.firstAwaitingDeadLetter(MAX_LETTERS);
         if (dead.isEmpty()) {
             return CompletableFuture.completedFuture(false);
         }
         if (rules.deadLetterTopic().isEmpty()) {
-            return partitions.write(share, MAX_LETTERS, () -> share.bury(dead)).thenApply(done -> true);
+            return partitions
+                    .write(share, MAX_LETTERS, () -> share.archive(dead))
+                    .thenApply(done -> true);
         }
         Topic topic = topics.named(rules.deadLetterTopic());
         if (topic == null
@@ -84,54 +89,55 @@ final class DeadLetters {
             return CompletableFuture.completedFuture(false);
         }
         Partition target = requireNonNull(topic.partition(share.key().index() % topic.partitionCount()));
-        var lettered = new ArrayList<Run>();
+        var sent = new ArrayList<OffsetRange>();
         var letters = new ArrayList<ByteBuffer>();
         int bytes = 0;
-        for (Run run : dead) {
-            if (lettered.size() >= MAX_LETTERS || bytes >= TARGET_BYTES) {
+        for (OffsetRange range : dead) {
+            if (sent.size() >= MAX_LETTERS || bytes >= TARGET_BYTES) {
                 break;
             }
             Map<Long, FoundRecord> originals = new HashMap<>();
-            long end = rules.copiesDeadRecords() ? read(share.partition(), run, originals) : run.end();
-            for (long offset = run.first();
-                    offset < end && lettered.size() < MAX_LETTERS && bytes < TARGET_BYTES;
+            long end = rules.copiesDeadRecords() ? read(share.partition(), range, originals) : range.end();
+            for (long offset = range.first();
+                    offset < end && sent.size() < MAX_LETTERS && bytes < TARGET_BYTES;
                     offset++) {
-                Run one = run.between(offset, offset + 1);
+                OffsetRange one = range.between(offset, offset + 1);
                 ByteBuffer letter = letter(share, one, originals.get(offset), target);
-                lettered.add(one);
+                sent.add(one);
                 letters.add(letter);
                 bytes += Frame.entryBytes(letter.limit());
             }
         }
         return partitions
-                .write(share, Priority.RELEASE, bytes, MAX_LETTERS, frame -> {
+                .write(share, WritePriority.RELEASE, bytes, MAX_LETTERS, frame -> {
                     if (!target.acceptsWrites()) {
                         throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
                     }
                     letters.forEach(letter -> target.append(frame, letter));
-                    return share.bury(lettered);
+                    return share.archive(sent);
                 })
                 .thenApply(done -> true);
     }
 
     /** Reads the first records of a run, and returns the offset up to which it has looked. */
-    private long read(Partition partition, Run run, Map<Long, FoundRecord> into) {
+    private long read(Partition partition, OffsetRange range, Map<Long, FoundRecord> into) {
         try {
-            RecordPage page = browser.read(partition, run.first(), (int) Math.min(run.records(), MAX_LETTERS));
+            RecordPage page = browser.read(partition, range.first(), (int) Math.min(range.records(), MAX_LETTERS));
             page.records().forEach(record -> into.put(record.offset(), record));
-            return Math.min(page.nextOffset(), run.end());
+            return Math.min(page.nextOffset(), range.end());
         } catch (DamagedFileException e) {
             LOG.error(
                     "The dead letter for offset {} of {} has no copy of its record: {}.",
-                    run.first(),
+                    range.first(),
                     partition,
                     e.getMessage());
-            return run.first() + 1;
+            return range.first() + 1;
         }
     }
 
     /** A record that is gone, or would be too large, leaves its letter with only the headers that say where it was. */
-    private ByteBuffer letter(SharePartition share, Run dead, @Nullable FoundRecord original, Partition target) {
+    private ByteBuffer letter(
+            SharePartition share, OffsetRange dead, @Nullable FoundRecord original, Partition target) {
         var headers = new ArrayList<Header>();
         if (original != null) {
             original.headers().stream()
@@ -148,7 +154,7 @@ final class DeadLetters {
         add.accept("delivery.count", dead.deliveries());
         add.accept(
                 "message",
-                dead.state() == Run.State.REJECTED
+                dead.state() == OffsetRange.State.REJECTED
                         ? "Offset rejected by client."
                         : "Offset delivery count exceeded the threshold.");
 

@@ -2,18 +2,19 @@ package io.tarry.coordinator.share;
 
 import io.tarry.broker.fetch.LongPoll;
 import io.tarry.broker.topic.Partition;
+import io.tarry.coordinator.share.state.SharePartition;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One share fetch, as its {@link LongPoll} sees it. New records, another consumer's acknowledgement and the end of a back-off can each
- * make records available. One thread at a time uses it.
+ * One share fetch, as its {@link LongPoll} sees it. New records, another consumer's acknowledgement and the end of a
+ * back-off can each make records available. One thread at a time uses it.
  */
-final class ShareFetchOperation implements LongPoll.Source<ShareAnswer>, Partition.Watcher {
-    private final Haul haul;
-    private final Map<PartitionId, SharePartition> shares;
-    private final ShareAnswer answer;
+final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partition.Watcher {
+    private final ShareFetchCollector collector;
+    private final Map<SharePartitionId, SharePartition> shares;
+    private final ShareResult answer;
     private volatile Runnable wake = () -> {};
 
     /** A fetch that finds records at its first look never has to watch its partitions. */
@@ -22,8 +23,9 @@ final class ShareFetchOperation implements LongPoll.Source<ShareAnswer>, Partiti
     private boolean needsDisk;
 
     /** The collector fills in the answer. */
-    ShareFetchOperation(Haul haul, Map<PartitionId, SharePartition> shares, ShareAnswer answer) {
-        this.haul = haul;
+    ShareFetchOperation(
+            ShareFetchCollector collector, Map<SharePartitionId, SharePartition> shares, ShareResult answer) {
+        this.collector = collector;
         this.shares = shares;
         this.answer = answer;
     }
@@ -46,16 +48,16 @@ final class ShareFetchOperation implements LongPoll.Source<ShareAnswer>, Partiti
                 share.partition().watch(this);
             }
         }
-        needsDisk = !haul.gather(shares, /* mayWait= */ false) && !haul.hasNews();
+        needsDisk = !collector.collect(shares, /* mayWait= */ false) && !collector.isReady();
         return needsDisk;
     }
 
     @Override
-    public @Nullable ShareAnswer answerIfReady(boolean waitIsOver) {
+    public @Nullable ShareResult answerIfReady(boolean waitIsOver) {
         if (needsDisk) {
-            haul.gather(shares, /* mayWait= */ true);
+            collector.collect(shares, /* mayWait= */ true);
         }
-        return haul.hasNews() || waitIsOver ? answer : null;
+        return collector.isReady() || waitIsOver ? answer : null;
     }
 
     @Override
@@ -76,7 +78,7 @@ final class ShareFetchOperation implements LongPoll.Source<ShareAnswer>, Partiti
     }
 
     @Override
-    public ShareAnswer emptyAnswer() {
+    public ShareResult emptyAnswer() {
         return answer;
     }
 

@@ -2,15 +2,22 @@ package io.tarry.coordinator.share;
 
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
-import io.tarry.store.Decision;
-import io.tarry.store.LeaderListener;
-import io.tarry.store.LeaderState;
-import io.tarry.store.Priority;
-import io.tarry.store.WriteQueue;
+import io.tarry.coordinator.share.state.OffsetRange;
+import io.tarry.coordinator.share.state.ShareKey;
+import io.tarry.coordinator.share.state.ShareLag;
+import io.tarry.coordinator.share.state.ShareMemory;
+import io.tarry.coordinator.share.state.SharePartition;
+import io.tarry.coordinator.share.state.ShareProgress;
+import io.tarry.coordinator.share.state.ShareStateLog;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.dispatch.LeaderListener;
 import io.tarry.store.env.Clock;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.folder.WritePriority;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.FrameBuilder;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -35,7 +42,7 @@ public final class SharePartitions implements LeaderListener {
     private final LeaderState leadership;
     private final Topics topics;
     private final Clock delayClock;
-    private final ShareLog log;
+    private final ShareStateLog log;
     private final ShareMemory memory;
 
     /** Changed only on the writer thread, and empty on a follower. */
@@ -46,7 +53,7 @@ public final class SharePartitions implements LeaderListener {
             LeaderState leadership,
             Topics topics,
             Clock delayClock,
-            ShareLog log,
+            ShareStateLog log,
             ShareMemory memory) {
         this.memory = memory;
         this.writes = writes;
@@ -56,9 +63,12 @@ public final class SharePartitions implements LeaderListener {
         this.log = log;
     }
 
-    /** Starts a group afresh at these offsets. {@link ShareProgress#NOT_STARTED} leaves alone a partition that it already has. */
+    /**
+     * Starts a group afresh at these offsets. {@link ShareProgress#NOT_STARTED} leaves alone a partition that it
+     * already has.
+     */
     public CompletableFuture<?> reset(String groupId, Map<Partition, Long> startOffsets) {
-        return Decision.submit(writes, ShareLog.resetBytes(groupId, startOffsets.size()), frame -> {
+        return FunctionCommand.submit(writes, ShareStateLog.resetBytes(groupId, startOffsets.size()), frame -> {
             var changes = new LinkedHashMap<>(startOffsets);
             changes.entrySet()
                     .removeIf(each -> !each.getKey().acceptsWrites()
@@ -72,7 +82,7 @@ public final class SharePartitions implements LeaderListener {
                         "Share groups may read %d partitions between them. Delete a group, or its offsets."
                                 .formatted(MAX_PARTITIONS));
             }
-            ShareLog.addReset(frame, groupId, changes);
+            ShareStateLog.addReset(frame, groupId, changes);
             changes.forEach((partition, offset) ->
                     create(ShareKey.of(groupId, partition), partition, new ShareProgress(offset)));
             return changes;
@@ -80,9 +90,9 @@ public final class SharePartitions implements LeaderListener {
     }
 
     public CompletableFuture<?> remove(String groupId, Collection<Partition> partitions) {
-        return Decision.submit(writes, ShareLog.resetBytes(groupId, partitions.size()), frame -> {
-            ShareLog.addRemoval(frame, groupId, partitions);
-            partitions.forEach(partition -> retire(ShareKey.of(groupId, partition)));
+        return FunctionCommand.submit(writes, ShareStateLog.resetBytes(groupId, partitions.size()), frame -> {
+            ShareStateLog.addRemoval(frame, groupId, partitions);
+            partitions.forEach(partition -> fence(ShareKey.of(groupId, partition)));
             return partitions;
         });
     }
@@ -104,12 +114,13 @@ public final class SharePartitions implements LeaderListener {
     }
 
     /** Throws an {@link ApiException} if this node does not serve it, or the sender may not read it. */
-    SharePartition get(ShareRequest request, PartitionId id) {
+    SharePartition get(ShareRequest request, SharePartitionId id) {
         if (!leadership.isLeading()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
         }
         Partition partition = topics.partition(id.topicId(), id.index());
-        if (!request.rights().allowOnTopic(AclOperation.READ, partition.topic().name())) {
+        if (!request.permissions()
+                .allowOnTopic(AclOperation.READ, partition.topic().name())) {
             throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
         }
         SharePartition found = live.get(ShareKey.of(request.groupId(), partition));
@@ -121,25 +132,25 @@ public final class SharePartitions implements LeaderListener {
     }
 
     /** Makes a change of at most {@code maxRuns} on the writer thread, and completes when it has committed. */
-    CompletableFuture<?> write(SharePartition share, int maxRuns, Supplier<Collection<Run>> change) {
-        return write(share, Priority.ESSENTIAL, 0, maxRuns, frame -> change.get());
+    CompletableFuture<?> write(SharePartition share, int maxRanges, Supplier<Collection<OffsetRange>> change) {
+        return write(share, WritePriority.ESSENTIAL, 0, maxRanges, frame -> change.get());
     }
 
     /** The same, with other entries in the same frame. */
     CompletableFuture<?> write(
             SharePartition share,
-            Priority priority,
+            WritePriority priority,
             int otherBytes,
-            int maxRuns,
-            Function<FrameBuilder, Collection<Run>> change) {
-        int maxBytes = otherBytes + ShareLog.progressBytes(share.key().groupId(), maxRuns);
-        return Decision.submitQuick(writes, priority, () -> maxBytes, frame -> {
-            if (share.isRetired() || !share.partition().acceptsWrites()) {
+            int maxRanges,
+            Function<FrameBuilder, Collection<OffsetRange>> change) {
+        int maxBytes = otherBytes + ShareStateLog.progressBytes(share.key().groupId(), maxRanges);
+        return FunctionCommand.submitQuick(writes, priority, () -> maxBytes, frame -> {
+            if (share.isFenced() || !share.partition().acceptsWrites()) {
                 throw new InvalidRecordStateException("The topic or the group's offsets have been deleted or reset.");
             }
             frame.beginChanges();
-            Collection<Run> changed = change.apply(frame);
-            ShareLog.addProgress(frame, share.key(), share.startOffset(), changed);
+            Collection<OffsetRange> changed = change.apply(frame);
+            ShareStateLog.addProgress(frame, share.key(), share.startOffset(), changed);
             return changed;
         });
     }
@@ -151,14 +162,14 @@ public final class SharePartitions implements LeaderListener {
     private void create(ShareKey key, Partition partition, ShareProgress progress) {
         SharePartition replaced = live.put(key, new SharePartition(key, partition, progress, delayClock, memory));
         if (replaced != null) {
-            replaced.retire();
+            replaced.fence();
         }
     }
 
-    private void retire(ShareKey key) {
+    private void fence(ShareKey key) {
         SharePartition removed = live.remove(key);
         if (removed != null) {
-            removed.retire();
+            removed.fence();
         }
     }
 
@@ -177,7 +188,7 @@ public final class SharePartitions implements LeaderListener {
         if (entry.kind() == EntryKind.TOPIC_DELETED) {
             live.keySet().stream()
                     .filter(key -> key.topicNumber() == entry.topic())
-                    .forEach(this::retire);
+                    .forEach(this::fence);
         }
     }
 }

@@ -10,8 +10,8 @@ import java.util.List;
  * @param exact whether {@code maxRecords} holds even within a batch
  */
 public record ShareQuery(
-        List<PartitionId> added,
-        List<PartitionId> forgotten,
+        List<SharePartitionId> added,
+        List<SharePartitionId> forgotten,
         int maxWaitMs,
         int maxBytes,
         int maxRecords,

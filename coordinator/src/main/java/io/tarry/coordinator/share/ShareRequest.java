@@ -1,6 +1,7 @@
 package io.tarry.coordinator.share;
 
-import io.tarry.broker.access.Rights;
+import io.tarry.broker.access.Permissions;
+import io.tarry.coordinator.share.state.Acknowledgement;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.errors.InvalidRequestException;
@@ -14,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  * @param renews whether the acknowledgements may renew locks
  */
 public record ShareRequest(
-        Rights rights,
+        Permissions permissions,
         String groupId,
         String memberId,
         int epoch,
         boolean renews,
-        Map<PartitionId, List<Acknowledgement.Sent>> acknowledgements) {
+        Map<SharePartitionId, List<Acknowledgement.Sent>> acknowledgements) {
     private static final int MAX_GROUP_ID_CHARS = 1024;
 
     /** Kafka's limit. */
@@ -27,16 +28,16 @@ public record ShareRequest(
 
     /** Throws {@link InvalidRequestException} unless both ids are there. */
     public static ShareRequest of(
-            Rights rights,
+            Permissions permissions,
             @Nullable String groupId,
             @Nullable String memberId,
             int epoch,
             boolean renews,
-            Map<PartitionId, List<Acknowledgement.Sent>> acknowledgements) {
+            Map<SharePartitionId, List<Acknowledgement.Sent>> acknowledgements) {
         if (groupId == null || groupId.length() > MAX_GROUP_ID_CHARS) {
             throw new InvalidRequestException("Give a group id of at most " + MAX_GROUP_ID_CHARS + " characters.");
         }
-        return new ShareRequest(rights, groupId, checkMemberId(memberId), epoch, renews, acknowledgements);
+        return new ShareRequest(permissions, groupId, checkMemberId(memberId), epoch, renews, acknowledgements);
     }
 
     public static String checkMemberId(@Nullable String memberId) {

@@ -1,7 +1,7 @@
 package io.tarry.coordinator.group;
 
-import static io.tarry.coordinator.group.Node.PATIENCE;
-import static io.tarry.coordinator.group.Node.get;
+import static io.tarry.coordinator.group.GroupTestNode.PATIENCE;
+import static io.tarry.coordinator.group.GroupTestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -20,7 +20,7 @@ class CommittedOffsetsTest {
 
     @Test
     void aFetchThatComesWhileGroupsLoadWaitsForTheLastCommit() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             node.createTopic("orders", 1);
             node.commit("billing", "orders", 1, 5);
             node.commit("billing", "orders", 1, 7);
@@ -36,7 +36,7 @@ class CommittedOffsetsTest {
 
     @Test
     void offsetsAndTheirGroupExpireAWeekAfterTheLastCommitEvenAcrossARestart() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             node.createTopic("orders", 1);
             node.commit("idle", "orders", 1, 1);
             node.advance(Duration.ofDays(2));
@@ -56,7 +56,7 @@ class CommittedOffsetsTest {
     @ParameterizedTest
     @CsvSource({"1, true", "1000, false"})
     void aCommitWaitsForTheDiskOnlyIfEveryRecordMust(int flushInterval, boolean flushed) {
-        try (var node = new Node(folder, "log.flush.interval.messages=" + flushInterval)) {
+        try (var node = new GroupTestNode(folder, "log.flush.interval.messages=" + flushInterval)) {
             node.createTopic("orders", 1);
 
             node.commit("billing", "orders", 1, 5);
@@ -67,7 +67,7 @@ class CommittedOffsetsTest {
 
     @Test
     void anOffsetOfMinusOneIsListedLikeAnyOther() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             node.createTopic("orders", 1);
             node.commit("billing", "orders", 1, -1);
 
@@ -77,7 +77,7 @@ class CommittedOffsetsTest {
 
     @Test
     void aCommitThatAFullDiskRefusesLeavesNoTraceAndLaterOnesSucceed() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             node.createTopic("orders", 500);
             long lastAccepted = fillDisk(node, "orders", 500);
             assertThat(get(node.fetch("billing", "orders"))).isEqualTo(lastAccepted);
@@ -93,7 +93,7 @@ class CommittedOffsetsTest {
 
     @Test
     void aNamesakeGetsNoOffsetsThoughAFullDiskKeptThemFromBeingDeleted() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             node.createTopic("orders", 4000);
             node.createTopic("other", 500);
             node.commit("billing", "orders", 4000, 9);
@@ -112,7 +112,7 @@ class CommittedOffsetsTest {
 
     @Test
     void offsetsThatOutlivedTheirTopicInACrashAreDeletedAtTheNextStart() {
-        try (var node = new Node(folder, "max.groups=1")) {
+        try (var node = new GroupTestNode(folder, "max.groups=1")) {
             node.createTopic("orders", 1);
             node.commit("billing", "orders", 1, 9);
             node.reopenWithoutLoading();
@@ -129,7 +129,7 @@ class CommittedOffsetsTest {
     }
 
     /** Commits rising offsets until one is refused, and returns the one before. */
-    private static long fillDisk(Node node, String topic, int partitionCount) {
+    private static long fillDisk(GroupTestNode node, String topic, int partitionCount) {
         node.setDiskFull(true);
         for (long offset = 0; offset < 10_000; offset++) {
             Errors outcome = node.commit("billing", topic, partitionCount, offset);

@@ -1,11 +1,14 @@
 package io.tarry.coordinator.group;
 
-import static io.tarry.coordinator.group.Node.CALLER;
-import static io.tarry.coordinator.group.Node.get;
+import static io.tarry.coordinator.group.GroupTestNode.CALLER;
+import static io.tarry.coordinator.group.GroupTestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarry.coordinator.group.config.GroupsConfig;
+import io.tarry.coordinator.group.state.GroupLimits;
+import io.tarry.coordinator.group.state.RegexLimit;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -27,7 +30,7 @@ class GroupLimitsTest {
 
     @Test
     void aGroupBeyondTheLimitIsRefusedUntilAnotherIsDeleted() {
-        try (var node = new Node(folder, "max.groups=2")) {
+        try (var node = new GroupTestNode(folder, "max.groups=2")) {
             node.createTopic("orders", 1);
             node.commit("a", "orders", 1, 1);
             node.commit("b", "orders", 1, 1);
@@ -47,7 +50,7 @@ class GroupLimitsTest {
 
     @Test
     void whenTheStateIsFullOffsetsMoveButNoneIsAdded() {
-        try (var node = new Node(folder, "group.state.max.bytes=1000")) {
+        try (var node = new GroupTestNode(folder, "group.state.max.bytes=1000")) {
             node.createTopic("orders", 5);
             node.commit("a", "orders", 4, 1);
 
@@ -59,8 +62,8 @@ class GroupLimitsTest {
 
     @Test
     void oversizedNamesSubscriptionsAndPatternsMakeNoGroup() {
-        try (var node = new Node(folder)) {
-            Membership membership = node.groups().membership();
+        try (var node = new GroupTestNode(folder)) {
+            GroupMembership membership = node.groups().membership();
             String tooLong = "x".repeat(GroupsConfig.MAX_ID_CHARS + 1);
 
             assertThatThrownBy(() -> get(membership.join(CALLER, join(tooLong, 0))))
@@ -81,7 +84,7 @@ class GroupLimitsTest {
 
     @Test
     void aChangeTooLargeForASegmentIsTakenBack() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             var names =
                     IntStream.range(0, 4000).mapToObj(i -> "t".repeat(240) + i).toList();
 

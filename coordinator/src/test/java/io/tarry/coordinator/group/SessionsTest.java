@@ -1,8 +1,8 @@
 package io.tarry.coordinator.group;
 
-import static io.tarry.coordinator.group.Node.CALLER;
-import static io.tarry.coordinator.group.Node.PATIENCE;
-import static io.tarry.coordinator.group.Node.get;
+import static io.tarry.coordinator.group.GroupTestNode.CALLER;
+import static io.tarry.coordinator.group.GroupTestNode.PATIENCE;
+import static io.tarry.coordinator.group.GroupTestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -31,11 +31,11 @@ class SessionsTest {
     @TempDir
     Path folder;
 
-    private Node node;
+    private GroupTestNode node;
 
     @BeforeEach
     void start() {
-        node = new Node(folder);
+        node = new GroupTestNode(folder);
     }
 
     @AfterEach

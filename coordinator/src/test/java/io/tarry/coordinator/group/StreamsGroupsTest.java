@@ -1,9 +1,10 @@
 package io.tarry.coordinator.group;
 
-import static io.tarry.coordinator.group.Node.get;
+import static io.tarry.coordinator.group.GroupTestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,7 +14,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class StreamsGroupsTest {
-    private static final Caller CALLER = new Caller("test", InetAddress.getLoopbackAddress(), 0, 0);
+    private static final GroupRequestContext CALLER =
+            new GroupRequestContext("test", InetAddress.getLoopbackAddress(), 0, 0);
 
     @TempDir
     Path folder;
@@ -42,7 +44,7 @@ class StreamsGroupsTest {
 
     @Test
     void memberIsToldWhyAnInternalTopicCannotBeCreated() {
-        try (var node = new Node(folder, "max.partitions=10")) {
+        try (var node = new GroupTestNode(folder, "max.partitions=10")) {
             node.createTopic("source", 1);
 
             assertThat(get(node.groups().streams().heartbeat(CALLER, join(10))).status())
@@ -53,7 +55,7 @@ class StreamsGroupsTest {
 
     @Test
     void topologyThatAsksForTooManyTasksIsRefusedBeforeAnyIsMade() {
-        try (var node = new Node(folder)) {
+        try (var node = new GroupTestNode(folder)) {
             assertThatThrownBy(() -> node.groups().streams().heartbeat(CALLER, join(Integer.MAX_VALUE)))
                     .isInstanceOf(StreamsInvalidTopologyException.class);
             assertThat(node.groupIds()).isEmpty();

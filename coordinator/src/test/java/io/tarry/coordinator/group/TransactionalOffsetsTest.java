@@ -1,11 +1,12 @@
 package io.tarry.coordinator.group;
 
-import static io.tarry.coordinator.group.Node.get;
+import static io.tarry.coordinator.group.GroupTestNode.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.tarry.broker.txn.Claim;
 import io.tarry.broker.txn.ProducerIdentity;
+import io.tarry.broker.txn.TransactionalSender;
+import io.tarry.coordinator.group.state.GroupRequestContext;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,11 +31,11 @@ class TransactionalOffsetsTest {
     @TempDir
     Path folder;
 
-    private Node node;
+    private GroupTestNode node;
 
     @BeforeEach
     void start() {
-        node = new Node(folder);
+        node = new GroupTestNode(folder);
         node.createTopic("t", 1);
     }
 
@@ -43,21 +44,21 @@ class TransactionalOffsetsTest {
         node.close();
     }
 
-    private Claim producer(String id) {
-        return new Claim(
+    private TransactionalSender producer(String id) {
+        return new TransactionalSender(
                 id,
-                /* secondVersion= */ true,
+                /* transactionV2= */ true,
                 get(node.transactions().initProducer(id, (int) TIMEOUT.toMillis(), ProducerIdentity.NONE)));
     }
 
-    private Claim end(Claim producer, boolean commit) {
-        return new Claim(
+    private TransactionalSender end(TransactionalSender producer, boolean commit) {
+        return new TransactionalSender(
                 producer.transactionalId(),
-                /* secondVersion= */ true,
+                /* transactionV2= */ true,
                 get(node.transactions().end(producer, commit)));
     }
 
-    private CompletableFuture<Errors> send(Claim producer, long offset) {
+    private CompletableFuture<Errors> send(TransactionalSender producer, long offset) {
         var request = new TxnOffsetCommitRequestData()
                 .setTransactionalId(producer.transactionalId())
                 .setProducerId(producer.producer().id())
@@ -66,7 +67,8 @@ class TransactionalOffsetsTest {
                 .setTopics(List.of(new TxnOffsetCommitRequestTopic()
                         .setName("t")
                         .setPartitions(List.of(new TxnOffsetCommitRequestPartition().setCommittedOffset(offset)))));
-        var caller = new Caller("test", InetAddress.getLoopbackAddress(), 0, producer.secondVersion() ? 5 : 4);
+        var caller =
+                new GroupRequestContext("test", InetAddress.getLoopbackAddress(), 0, producer.transactionV2() ? 5 : 4);
         return node.groups()
                 .offsets()
                 .commitInTransaction(caller, request)
@@ -74,7 +76,7 @@ class TransactionalOffsetsTest {
                         answer.topics().get(0).partitions().get(0).errorCode()));
     }
 
-    private Claim commitOffset(Claim producer, long offset) {
+    private TransactionalSender commitOffset(TransactionalSender producer, long offset) {
         assertThat(get(send(producer, offset))).isEqualTo(Errors.NONE);
         return producer;
     }
@@ -84,7 +86,7 @@ class TransactionalOffsetsTest {
         var request = new OffsetFetchRequestGroup()
                 .setGroupId("g")
                 .setTopics(List.of(new OffsetFetchRequestTopics().setName("t").setPartitionIndexes(List.of(0))));
-        var found = get(node.groups().offsets().fetch(Node.CALLER, request, /* requireStable= */ true))
+        var found = get(node.groups().offsets().fetch(GroupTestNode.CALLER, request, /* requireStable= */ true))
                 .topics()
                 .get(0)
                 .partitions()
@@ -96,7 +98,7 @@ class TransactionalOffsetsTest {
     @ValueSource(booleans = {false, true})
     void offsetIsUnstableUntilItsOutcomeWhichItThenFollowsAlsoAcrossRestarts(boolean commit) {
         node.commit("g", "t", 1, 1);
-        Claim producer = commitOffset(producer("p"), 2);
+        TransactionalSender producer = commitOffset(producer("p"), 2);
         assertThat(stableOffset()).isEqualTo(Errors.UNSTABLE_OFFSET_COMMIT);
         node.restart();
         assertThat(stableOffset()).isEqualTo(Errors.UNSTABLE_OFFSET_COMMIT);
@@ -110,7 +112,7 @@ class TransactionalOffsetsTest {
 
     @Test
     void outcomeThatTheCoordinatorNeverHeardOfHolds() {
-        Claim producer = commitOffset(producer("p"), 2);
+        TransactionalSender producer = commitOffset(producer("p"), 2);
         node.reopenWithoutLoading();
         end(producer, /* commit= */ true);
         node.restart();
@@ -120,9 +122,9 @@ class TransactionalOffsetsTest {
 
     @Test
     void offsetThatWaitedForTheLoadDoesNotTakeTheOutcomeOfTheTransactionBefore() {
-        Claim first = commitOffset(producer("p"), 2);
+        TransactionalSender first = commitOffset(producer("p"), 2);
         node.reopenWithoutLoading();
-        var original = new Claim("p", /* secondVersion= */ false, first.producer());
+        var original = new TransactionalSender("p", /* transactionV2= */ false, first.producer());
         CompletableFuture<Errors> waiting = send(original, 3);
         end(original, /* commit= */ true);
         get(node.transactions().addOffsets(original));
@@ -135,7 +137,7 @@ class TransactionalOffsetsTest {
 
     @Test
     void offsetThatWasWrittenLastWinsWhicheverTransactionEndsLast() {
-        Claim earlier = commitOffset(producer("earlier"), 5);
+        TransactionalSender earlier = commitOffset(producer("earlier"), 5);
         end(commitOffset(producer("later"), 3), /* commit= */ true);
         end(earlier, /* commit= */ true);
 
@@ -146,9 +148,9 @@ class TransactionalOffsetsTest {
 
     @Test
     void timeOutDropsTheOffsetAndALateOneIsRefused() {
-        Claim producer = commitOffset(producer("p"), 2);
+        TransactionalSender producer = commitOffset(producer("p"), 2);
         node.advance(TIMEOUT);
-        await().atMost(Node.PATIENCE).until(() -> stableOffset().equals(-1L));
+        await().atMost(GroupTestNode.PATIENCE).until(() -> stableOffset().equals(-1L));
 
         assertThat(get(send(producer, 3))).isEqualTo(Errors.INVALID_PRODUCER_EPOCH);
         assertThat(stableOffset()).isEqualTo(-1L);
@@ -156,10 +158,10 @@ class TransactionalOffsetsTest {
 
     @Test
     void pendingOffsetGoesWithItsTopic() {
-        Claim producer = commitOffset(producer("p"), 2);
+        TransactionalSender producer = commitOffset(producer("p"), 2);
         node.deleteTopic("t");
         node.createTopic("t", 1);
-        Claim next = end(producer, /* commit= */ true);
+        TransactionalSender next = end(producer, /* commit= */ true);
         assertThat(stableOffset()).isEqualTo(-1L);
 
         end(commitOffset(next, 1), /* commit= */ true);
@@ -169,7 +171,7 @@ class TransactionalOffsetsTest {
 
     @Test
     void eachOfManyQuickTransactionsIsSeenAsSoonAsItHasEnded() {
-        Claim producer = producer("p");
+        TransactionalSender producer = producer("p");
         for (long offset = 0; offset < 300; offset++) {
             producer = end(commitOffset(producer, offset), /* commit= */ offset % 2 == 0);
             assertThat(stableOffset()).isEqualTo(offset - offset % 2);

@@ -10,11 +10,14 @@ import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.node.ShardHandle;
-import io.tarry.coordinator.group.Groups;
-import io.tarry.coordinator.group.GroupsConfig;
-import io.tarry.coordinator.share.Sessions;
-import io.tarry.protocol.Traffic;
-import io.tarry.protocol.login.Entrance;
+import io.tarry.coordinator.group.GroupServices;
+import io.tarry.coordinator.group.config.GroupsConfig;
+import io.tarry.coordinator.share.ShareSessions;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.protocol.login.ListenerSecurity;
+import io.tarry.server.http.api.NodeServices;
+import io.tarry.server.http.api.ShardRoutes;
+import io.tarry.server.http.api.ShardServices;
 import io.tarry.store.env.Environment;
 import io.tarry.store.memory.ByteBudget;
 import java.io.IOException;
@@ -25,7 +28,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
-/** The input is what a client sends to the HTTP API, which has no socket here. No request may be answered with status 500. */
+/**
+ * The input is what a client sends to the HTTP API, which has no socket here. No request may be answered with status
+ * 500.
+ */
 public final class HttpFuzz {
     private static final Router ROUTER = start();
 
@@ -38,21 +44,21 @@ public final class HttpFuzz {
                     Map.of("log.segment.bytes", "1048576", "max.partitions", "100", "log.retention.ms", "1000"));
             var node = new NodeResources(config, Environment.system());
             var broker = new Broker(folder, node);
-            var groups = new Groups(broker, new GroupsConfig(Map.of()), new Sessions(1));
+            var groups = new GroupServices(broker, new GroupsConfig(Map.of()), new ShareSessions(1));
             broker.start();
             groups.start();
             broker.topicAdmin().createOnDemand("t").join();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker, groups, folder)));
-            var traffic = new Traffic();
+            var traffic = new TrafficCounters();
             var routes = new ShardRoutes(
-                    new Services(broker, groups, traffic, broker.env().clock()));
+                    new ShardServices(broker, groups, traffic, broker.env().clock()));
             var shards = new ShardHandle<ShardRoutes.Source>();
             shards.open(() -> routes);
             var services = new NodeServices(node, traffic, broker.access()::view, shards);
             return Router.of(
                     services,
-                    new Gate(List.of()),
-                    new Doorman(Entrance.OPEN, services.access()),
+                    new CrossSiteGuard(List.of()),
+                    new HttpAuthenticator(ListenerSecurity.OPEN, services.access()),
                     Runnable::run,
                     Runnable::run);
         } catch (IOException e) {
@@ -60,7 +66,7 @@ public final class HttpFuzz {
         }
     }
 
-    private static void stop(Broker broker, Groups groups, Path folder) {
+    private static void stop(Broker broker, GroupServices groups, Path folder) {
         groups.close();
         broker.close();
         try {

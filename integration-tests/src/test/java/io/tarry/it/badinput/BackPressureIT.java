@@ -5,10 +5,10 @@ import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.metadata;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Fetched;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -36,8 +36,8 @@ class BackPressureIT extends SmallHeapFixture {
 
     @Test
     void aClientThatSendsWithoutReadingIsHeldBackWhileOthersAreServed() throws IOException {
-        Topic full = clients.newTopic(1);
-        bystander.append(full, Batch.of("x".repeat(500_000)));
+        TestTopic full = clients.newTopic(1);
+        bystander.append(full, WireBatch.of("x".repeat(500_000)));
         byte[] request = Wire.frame(fetch(full, atOffset(0, 0)), ApiKeys.FETCH.latestVersion());
         ByteBuffer flood = ByteBuffer.allocate(HEAP_BYTES);
         while (flood.remaining() >= request.length) {
@@ -47,14 +47,15 @@ class BackPressureIT extends SmallHeapFixture {
         long unsentBytes = sendUntilStalled(1, flood.flip());
 
         assertThat(unsentBytes).isPositive();
-        assertThat(Fetched.values(bystander.fetch(fetch(full, atOffset(0, 0))))).hasSize(1);
+        assertThat(FetchResponses.values(bystander.fetch(fetch(full, atOffset(0, 0)))))
+                .hasSize(1);
     }
 
     @Test
     void aThousandDeclaredLengthsAllocateNothing() throws IOException {
         sendUntilStalled(1_000, startOfRequest(10 << 20, 100));
 
-        assertThat(bystander.append(clients.newTopic(1), Batch.of("x".repeat(500_000))))
+        assertThat(bystander.append(clients.newTopic(1), WireBatch.of("x".repeat(500_000))))
                 .isZero();
     }
 

@@ -14,7 +14,7 @@ import static org.apache.kafka.common.record.internal.CompressionType.ZSTD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.tarry.it.harness.Batch;
+import io.tarry.it.harness.WireBatch;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -43,8 +43,8 @@ class BadContentIT extends SmallHeapFixture {
     private static final byte[] RECORD_START = {0, 0, 0, 0};
 
     static Stream<Arguments> invalidBatches() {
-        Batch two = Batch.of("a", "b");
-        Batch compressedTwo = Batch.of(GZIP, Batch.record("a"), Batch.record("b"));
+        WireBatch two = WireBatch.of("a", "b");
+        WireBatch compressedTwo = WireBatch.of(GZIP, WireBatch.record("a"), WireBatch.record("b"));
         return Stream.of(
                 argumentSet("a wrong CRC", two.withWrongCrc(), CORRUPT_MESSAGE),
                 argumentSet("too high a count", two.withRecordCount(3), INVALID_RECORD),
@@ -53,16 +53,19 @@ class BadContentIT extends SmallHeapFixture {
                 argumentSet("a count of billions", two.withRecordCount(HUGE), INVALID_RECORD),
                 argumentSet("too low a count, compressed", compressedTwo.withRecordCount(1), INVALID_RECORD),
                 argumentSet("offsets that disagree with the count", two.withLastOffsetDelta(9), INVALID_RECORD),
-                argumentSet("an oversized record", Batch.of("x".repeat(2 << 20)), MESSAGE_TOO_LARGE),
+                argumentSet("an oversized record", WireBatch.of("x".repeat(2 << 20)), MESSAGE_TOO_LARGE),
                 argumentSet(
                         "a bad delay header after good records",
-                        Batch.of(Batch.record("a"), Batch.record("b", "x-delay=1"), Batch.record("c", "x-delay=soon")),
+                        WireBatch.of(
+                                WireBatch.record("a"),
+                                WireBatch.record("b", "x-delay=1"),
+                                WireBatch.record("c", "x-delay=soon")),
                         INVALID_RECORD));
     }
 
     @ParameterizedTest
     @MethodSource("invalidBatches")
-    void anInvalidBatchGetsKafkasError(Batch batch, Errors expected) {
+    void anInvalidBatchGetsKafkasError(WireBatch batch, Errors expected) {
         var answer = bystander.produce(topic, 0, batch);
 
         assertThat(Errors.forCode(answer.errorCode())).isEqualTo(expected);
@@ -70,7 +73,7 @@ class BadContentIT extends SmallHeapFixture {
     }
 
     static Stream<Arguments> costlyBatches() throws IOException {
-        Batch one = Batch.of("a");
+        WireBatch one = WireBatch.of("a");
         byte[] garbage = "this is not compressed at all".getBytes(UTF_8);
         byte[] billionsOfHeaders = join(RECORD_START, varint(0), varint(HUGE));
         return Stream.of(
@@ -98,7 +101,7 @@ class BadContentIT extends SmallHeapFixture {
     /** Kafka has no settled answer to these: it reports an unknown error, or runs out of memory. */
     @ParameterizedTest
     @MethodSource("costlyBatches")
-    void aBatchThatLiesOrInflatesIsRefused(Batch batch) {
+    void aBatchThatLiesOrInflatesIsRefused(WireBatch batch) {
         var answer = bystander.produce(topic, 0, batch);
 
         assertThat(batch.sizeBytes()).as("small enough to be looked into").isLessThan(1 << 20);
@@ -131,13 +134,13 @@ class BadContentIT extends SmallHeapFixture {
     }
 
     /** One valid record, whose value is this many zeros. */
-    private static Batch bomb(CompressionType codec, int valueBytes) throws IOException {
+    private static WireBatch bomb(CompressionType codec, int valueBytes) throws IOException {
         byte[] beforeValue = join(RECORD_START, varint(valueBytes));
         int zeroBytes = valueBytes + 1; // The last is the count of headers.
         return compressed(codec, join(varint(beforeValue.length + zeroBytes), beforeValue), zeroBytes);
     }
 
-    private static Batch compressed(CompressionType codec, byte[] start, int zeroBytes) throws IOException {
+    private static WireBatch compressed(CompressionType codec, byte[] start, int zeroBytes) throws IOException {
         var sink = new ByteBufferOutputStream(1 << 20);
         try (OutputStream out = Compression.of(codec).build().wrapForOutput(sink, RecordBatch.MAGIC_VALUE_V2)) {
             out.write(start);
@@ -146,7 +149,7 @@ class BadContentIT extends SmallHeapFixture {
                 out.write(zeros, 0, Math.min(left, zeros.length));
             }
         }
-        return Batch.of("a").withBody(codec, Utils.toArray(sink.buffer().flip()));
+        return WireBatch.of("a").withBody(codec, Utils.toArray(sink.buffer().flip()));
     }
 
     /** A snappy block begins with the length it inflates to. */

@@ -7,9 +7,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -61,13 +61,14 @@ class BadFrameIT extends SmallHeapFixture {
 
     @Test
     void aProduceThatIsCutShortIsNotStored() {
-        byte[] whole = Wire.frame(produce(topic, 0, Batch.of("cut short")), ApiKeys.PRODUCE.latestVersion());
+        byte[] whole = Wire.frame(produce(topic, 0, WireBatch.of("cut short")), ApiKeys.PRODUCE.latestVersion());
 
         try (var wire = new Wire(tarry)) {
             wire.sendBytes(Arrays.copyOf(whole, whole.length - 1));
         }
 
-        assertThat(Fetched.values(bystander.fetch(fetch(topic, atOffset(0, 0)).setMaxWaitMs(200))))
+        assertThat(FetchResponses.values(
+                        bystander.fetch(fetch(topic, atOffset(0, 0)).setMaxWaitMs(200))))
                 .isEmpty();
     }
 

@@ -1,22 +1,22 @@
 package io.tarry.it.badinput;
 
-import static io.tarry.it.harness.Patience.await;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.batch;
 import static io.tarry.it.harness.Requests.batches;
 import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.produce;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Http;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,7 +60,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Takes a broker with a heap of 256 MB to each limit that follows from the heap. It must go on serving, and start again. */
+/**
+ * Takes a broker with a heap of 256 MB to each limit that follows from the heap. It must go on serving, and start
+ * again.
+ */
 class HeapLimitsIT {
     private static final int PARTITIONS = 1000;
 
@@ -81,7 +84,7 @@ class HeapLimitsIT {
     @AutoClose
     private final Wire wire = new Wire(tarry);
 
-    private final Topic wide = clients.newTopic(PARTITIONS);
+    private final TestTopic wide = clients.newTopic(PARTITIONS);
     private final List<Wire> others = new ArrayList<>();
 
     /** Something that clients create and the broker keeps. */
@@ -106,14 +109,14 @@ class HeapLimitsIT {
     void brokerStillServesAndStartsAgain() {
         assertThat(tarry.process().isAlive()).isTrue();
 
-        long offset = wire.append(wide, Batch.of("after"));
+        long offset = wire.append(wide, WireBatch.of("after"));
         others.forEach(Wire::close);
         assertThat(tarry.process().terminate())
                 .as("exit status, after a checkpoint")
                 .isZero();
         assertThat(tarry.process().stderr()).noneMatch(line -> line.contains("MemoryError"));
         try (var newcomer = new Wire(tarry.start())) {
-            assertThat(Fetched.values(newcomer.fetch(fetch(wide, atOffset(0, offset)))))
+            assertThat(FetchResponses.values(newcomer.fetch(fetch(wide, atOffset(0, offset)))))
                     .containsExactly("after");
         }
     }
@@ -126,7 +129,7 @@ class HeapLimitsIT {
 
     @Test
     void allLimitsHoldAtOnce() {
-        Topic large = clients.newTopic(1, "max.message.bytes=" + (16 << 20));
+        TestTopic large = clients.newTopic(1, "max.message.bytes=" + (16 << 20));
         String value = "x".repeat(10 << 20);
         Stream.of(State.OFFSETS, State.TOPICS, State.PRODUCERS).forEach(this::fill);
         openFetchSessionsForUnknownTopics();
@@ -134,7 +137,7 @@ class HeapLimitsIT {
 
         String sameTime = "x-deliver-at=" + (System.currentTimeMillis() + 2000);
         for (int i = 0; i < 30; i++) {
-            wire.append(large, Batch.of(CompressionType.ZSTD, Batch.record(value, sameTime)));
+            wire.append(large, WireBatch.of(CompressionType.ZSTD, WireBatch.record(value, sameTime)));
         }
 
         await("the releases").until(() -> clients.recordCount(large) == 30);
@@ -142,10 +145,10 @@ class HeapLimitsIT {
 
     @Test
     void largeRecordsAreListedWithoutFittingTheHeapTogether() {
-        Topic large = clients.newTopic(1, "max.message.bytes=" + (16 << 20));
+        TestTopic large = clients.newTopic(1, "max.message.bytes=" + (16 << 20));
         for (int size : List.of(15 << 20, 1 << 20)) {
             for (int sent = 0; sent < 200 << 20; sent += size) {
-                wire.append(large, Batch.of(Batch.record("\u0001".repeat(size), "x-delay=1h")));
+                wire.append(large, WireBatch.of(WireBatch.record("\u0001".repeat(size), "x-delay=1h")));
             }
         }
 
@@ -170,7 +173,7 @@ class HeapLimitsIT {
     }
 
     private short addTopic(int number) {
-        var request = new CreateTopicsRequestData().setTimeoutMs(Patience.LIMIT_MS);
+        var request = new CreateTopicsRequestData().setTimeoutMs(TestTimeout.LIMIT_MS);
         request.topics()
                 .add(new CreatableTopic()
                         .setName("topic-" + number)
@@ -184,7 +187,7 @@ class HeapLimitsIT {
     }
 
     private short addProducer(int number) {
-        Batch first = Batch.of("v").from(wire.newProducerId(), 0, 0);
+        WireBatch first = WireBatch.of("v").from(wire.newProducerId(), 0, 0);
         var request = produce(batches(
                 wide,
                 IntStream.range(0, PARTITIONS)

@@ -4,12 +4,12 @@ import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -27,7 +27,7 @@ abstract class SmallHeapFixture {
     @AutoClose
     final Wire bystander = new Wire(tarry);
 
-    final Topic topic = clients.newTopic(1);
+    final TestTopic topic = clients.newTopic(1);
 
     @BeforeAll
     static void startTarry() {
@@ -42,11 +42,11 @@ abstract class SmallHeapFixture {
 
     @AfterEach
     void nothingWasStoredAndTheBrokerStillServes() {
-        assertThat(bystander.append(topic, Batch.of("good")))
+        assertThat(bystander.append(topic, WireBatch.of("good")))
                 .as("offset of the first good record")
                 .isZero();
         try (var newcomer = new Wire(tarry)) {
-            assertThat(Fetched.values(newcomer.fetch(fetch(topic, atOffset(0, 0)))))
+            assertThat(FetchResponses.values(newcomer.fetch(fetch(topic, atOffset(0, 0)))))
                     .containsExactly("good");
         }
         // Running out of direct memory does not end the JVM.

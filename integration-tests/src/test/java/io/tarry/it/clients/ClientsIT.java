@@ -3,11 +3,11 @@ package io.tarry.it.clients;
 import static io.tarry.it.harness.Clients.uniqueName;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,7 +25,7 @@ class ClientsIT {
     private static final Path PROGRAMS = Build.DIRECTORY.resolveSibling("src/test/clients");
     private static final Path INSTALLS = Build.DIRECTORY.resolve("clients");
 
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -87,8 +87,8 @@ class ClientsIT {
         producesDelaysAndResumes(ProgramClient.of(installed("kafka-go")));
     }
 
-    private void producesDelaysAndResumes(Client client) {
-        Topic topic = clients.newTopic(1);
+    private void producesDelaysAndResumes(ClientLibrary client) {
+        TestTopic topic = clients.newTopic(1);
         String group = uniqueName("group");
 
         client.produce(tarry, topic.name(), "1h", List.of("not yet"));

@@ -9,7 +9,7 @@ import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Kcat;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,7 +81,7 @@ class DelayGuideIT {
     }
 
     private void run(String heading, String fileName, Object... command) throws IOException {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         String guide = Files.readString(Build.LAUNCHER.resolveSibling("docs/delay.md"));
         String code = Pattern.compile("(?s)### " + heading + "\n.*?```\\w+\n(.*?)```")
                 .matcher(guide)

@@ -1,7 +1,7 @@
 package io.tarry.it.clients;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.ChildProcess;
+import io.tarry.it.harness.RunningBroker;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * consume ADDRESS TOPIC GROUP COUNT
  * </pre>
  */
-record ProgramClient(List<String> command, Map<String, String> environment) implements Client {
+record ProgramClient(List<String> command, Map<String, String> environment) implements ClientLibrary {
     static ProgramClient of(Object... command) {
         return new ProgramClient(Stream.of(command).map(Object::toString).toList(), Map.of());
     }
@@ -31,12 +31,12 @@ record ProgramClient(List<String> command, Map<String, String> environment) impl
     }
 
     @Override
-    public void produce(Broker broker, String topic, String delay, List<String> values) {
+    public void produce(RunningBroker broker, String topic, String delay, List<String> values) {
         run(Stream.concat(Stream.of("produce", broker.address(), topic, delay), values.stream()));
     }
 
     @Override
-    public List<String> consume(Broker broker, String topic, String group, int count) {
+    public List<String> consume(RunningBroker broker, String topic, String group, int count) {
         return run(Stream.of("consume", broker.address(), topic, group, "" + count));
     }
 

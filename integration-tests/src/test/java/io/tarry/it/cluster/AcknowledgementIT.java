@@ -5,10 +5,10 @@ import static io.tarry.it.harness.Clients.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.Seat;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -27,7 +27,7 @@ class AcknowledgementIT {
 
     @Test
     void leaderAloneAnswersAcksOneAndShowsNothingUntilAMajorityHasIt() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         Seat leader = cluster.leader();
         Producer<String, String> toAll = clients.producer();
         Producer<String, String> holding = clients.producer("acks=1");
@@ -40,7 +40,7 @@ class AcknowledgementIT {
         Future<RecordMetadata> held = holding.send(record(topic, "held", "x-delay=1h"));
         // Each answer's offset shows what the leader has appended before it.
         var sent = new AtomicInteger();
-        Patience.await("the other record to be appended")
+        TestTimeout.await("the other record to be appended")
                 .until(() -> get(toOne.send(record(topic, "to one"))).offset() > sent.incrementAndGet());
 
         assertThat(leader.http().get("/api/overview")).contains("\"offsets\":1,");

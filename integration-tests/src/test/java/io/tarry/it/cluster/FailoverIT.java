@@ -2,22 +2,22 @@ package io.tarry.it.cluster;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.harness.Patience.await;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.Seat;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.net.http.HttpResponse;
 import java.util.List;
@@ -56,7 +56,7 @@ class FailoverIT {
     @AutoClose
     private final Clients clients = new Clients(CLUSTER);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
 
     private static TestCluster startWithRacks() {
         var cluster = new TestCluster();
@@ -222,10 +222,10 @@ class FailoverIT {
     void fetchThatNamesAPreferredReplicaComesAtOnceAndCarriesNoRecords() {
         get(clients.producer().send(record(topic, "near")));
         Seat follower = CLUSTER.follower();
-        FetchRequestData request = fetch(topic, atOffset(0, 0)).setMinBytes(1).setMaxWaitMs(10 * Patience.LIMIT_MS);
+        FetchRequestData request = fetch(topic, atOffset(0, 0)).setMinBytes(1).setMaxWaitMs(10 * TestTimeout.LIMIT_MS);
 
         try (var leader = new Wire(CLUSTER.leader().tarry())) {
-            assertThat(Fetched.values(leader.fetch(request.setRackId("no such rack"))))
+            assertThat(FetchResponses.values(leader.fetch(request.setRackId("no such rack"))))
                     .containsExactly("near");
             FetchResponseData opening =
                     leader.fetch(request.setRackId("rack-" + follower.id()).setSessionEpoch(0));
@@ -233,8 +233,8 @@ class FailoverIT {
                     leader.fetch(request.setSessionId(opening.sessionId()).setSessionEpoch(1));
 
             assertThat(List.of(opening, next)).allSatisfy(answer -> {
-                assertThat(Fetched.values(answer)).isEmpty();
-                assertThat(Fetched.partitions(answer))
+                assertThat(FetchResponses.values(answer)).isEmpty();
+                assertThat(FetchResponses.partitions(answer))
                         .extracting(
                                 partition -> partition.preferredReadReplica(), partition -> partition.highWatermark())
                         .containsExactly(tuple(follower.id(), 1L));

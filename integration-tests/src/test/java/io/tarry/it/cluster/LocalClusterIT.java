@@ -1,6 +1,6 @@
 package io.tarry.it.cluster;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Build;

@@ -2,18 +2,19 @@ package io.tarry.it.cluster;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.harness.Patience.await;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.Seat;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.time.Duration;
 import java.util.List;
@@ -35,7 +36,7 @@ class LostLeadIT {
     @AutoClose
     private final Clients clients = new Clients(cluster);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
 
     @Test
     void nodeKeepsItsConnectionsItsHttpPortItsCountersAndALiftedPause() {
@@ -48,16 +49,17 @@ class LostLeadIT {
                 var parked = new Wire(deposed.tarry())) {
             int sessionId =
                     idle.fetch(fetch(topic, atOffset(0, 1)).setSessionEpoch(0)).sessionId();
-            parked.send(fetch(topic, atOffset(0, 1)).setMinBytes(1).setMaxWaitMs(10 * Patience.LIMIT_MS));
+            parked.send(fetch(topic, atOffset(0, 1)).setMinBytes(1).setMaxWaitMs(10 * TestTimeout.LIMIT_MS));
 
             cluster.allBut(deposed).forEach(other -> cluster.network().cut(deposed.id(), other.id()));
-            assertThat(Fetched.partitions(parked.receive(FetchResponseData.class)))
+            assertThat(FetchResponses.partitions(parked.receive(FetchResponseData.class)))
                     .extracting(partition -> Errors.forCode(partition.errorCode()))
                     .containsExactly(Errors.NOT_LEADER_OR_FOLLOWER);
+            Http http = deposed.http();
             await("the log to be open again").pollInterval(Duration.ofMillis(5)).until(() -> {
                 // Either call throws if the port is closed, or its answer is an error.
-                deposed.http().get("/health");
-                assertThat(deposed.http().get("/metrics")).contains("tarry_delayed_released_total 1.0");
+                http.get("/health");
+                assertThat(http.get("/metrics")).contains("tarry_delayed_released_total 1.0");
                 return TestCluster.status(deposed).has("nodes");
             });
             cluster.leaderAmong(cluster.allBut(deposed));

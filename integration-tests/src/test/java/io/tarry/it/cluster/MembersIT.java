@@ -2,7 +2,7 @@ package io.tarry.it.cluster;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.ChildProcess;
@@ -10,7 +10,7 @@ import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.Seat;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -33,7 +33,7 @@ class MembersIT {
     void nodeOnItsOwnGrowsIntoAClusterWhoseMembersAreThenExchanged() {
         Seat first = cluster.seat(2);
         first.tarry().start();
-        Topic topic;
+        TestTopic topic;
         try (var alone = new Clients(first.tarry())) {
             topic = alone.newTopic(1);
             get(alone.producer().send(record(topic, "from before")));
@@ -70,8 +70,8 @@ class MembersIT {
     void nodesThatWereAwayOrWipedRejoinAfterCleaningAndCanLead() throws IOException {
         cluster.start();
         try (var clients = new Clients(cluster)) {
-            Topic kept = clients.newTopic(1);
-            Topic fleeting = clients.newTopic(1, "retention.ms=1");
+            TestTopic kept = clients.newTopic(1);
+            TestTopic fleeting = clients.newTopic(1, "retention.ms=1");
             Producer<String, String> producer = clients.producer();
             Seat leader = cluster.leader();
             Seat away = cluster.allBut(leader).get(0);

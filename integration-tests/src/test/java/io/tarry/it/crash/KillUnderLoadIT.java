@@ -6,13 +6,13 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Tarry.Stop;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -37,7 +37,7 @@ class KillUnderLoadIT {
     @AutoClose
     private final Clients clients = new Clients(tarry);
 
-    private final Topic topic = clients.newTopic(3);
+    private final TestTopic topic = clients.newTopic(3);
     /** Reads all along, and fails if the log is ever cut below what it has seen. */
     private final Consumer<String, String> follower = clients.reader(topic, "auto.offset.reset=none");
 
@@ -71,7 +71,7 @@ class KillUnderLoadIT {
     }
 
     private void followUntil(String what, BooleanSupplier done) {
-        long deadlineNs = System.nanoTime() + Patience.LIMIT.toNanos();
+        long deadlineNs = System.nanoTime() + TestTimeout.LIMIT.toNanos();
         while (!done.getAsBoolean()) {
             assertThat(deadlineNs - System.nanoTime())
                     .as("time left to wait for %s", what)
@@ -92,7 +92,7 @@ class KillUnderLoadIT {
     /** A timer that was set twice falls due before one that is set now, so wait for one such in each partition. */
     private void awaitAnyLateCopies() {
         try (var wire = new Wire(tarry)) {
-            Batch marker = Batch.of(Batch.record("end", "x-delay=" + Load.DELAY_MS));
+            WireBatch marker = WireBatch.of(WireBatch.record("end", "x-delay=" + Load.DELAY_MS));
             topic.partitions().forEach(partition -> wire.produce(topic, partition.partition(), marker));
         }
         followUntil(

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -30,7 +30,7 @@ final class Load {
     private static final int MAX_VALUE_BYTES = 600;
 
     private final String name;
-    private final Topic topic;
+    private final TestTopic topic;
     private final Producer<String, String> producer;
     private final Semaphore window = new Semaphore(MAX_IN_FLIGHT);
     private final AtomicInteger acknowledged = new AtomicInteger();
@@ -38,7 +38,7 @@ final class Load {
     private final Future<Integer> sentCount;
     private volatile boolean finishing;
 
-    Load(Clients clients, Topic topic, CompressionType codec) {
+    Load(Clients clients, TestTopic topic, CompressionType codec) {
         this.name = codec.name;
         this.topic = topic;
         this.producer = clients.producer("enable.idempotence=true", "compression.type=" + codec.name);

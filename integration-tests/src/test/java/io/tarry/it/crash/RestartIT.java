@@ -2,22 +2,22 @@ package io.tarry.it.crash;
 
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
-import static io.tarry.it.harness.Patience.await;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.epoch;
 import static io.tarry.it.harness.Requests.epochEnds;
 import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.metadata;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Tarry.Stop;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.message.MetadataResponseData;
@@ -37,21 +37,21 @@ class RestartIT {
     @AutoClose
     private final Clients clients = new Clients(tarry);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
 
     @ParameterizedTest
     @EnumSource
     void aResendOfAnyOfTheLastFiveBatchesStillGetsItsFirstAnswer(Stop stop) {
         long producerId = newProducerId();
-        List<Batch> sent = IntStream.range(0, 7)
-                .mapToObj(i -> Batch.of("a", "b").from(producerId, 0, 2 * i))
+        List<WireBatch> sent = IntStream.range(0, 7)
+                .mapToObj(i -> WireBatch.of("a", "b").from(producerId, 0, 2 * i))
                 .toList();
         sent.forEach(this::append);
 
         tarry.restartAfter(stop);
 
         assertThat(sent.subList(2, 7)).map(this::append).containsExactly(4L, 6L, 8L, 10L, 12L);
-        assertThat(append(Batch.of("next").from(producerId, 0, 14))).isEqualTo(14);
+        assertThat(append(WireBatch.of("next").from(producerId, 0, 14))).isEqualTo(14);
         assertThat(newProducerId()).isNotEqualTo(producerId);
     }
 
@@ -59,22 +59,22 @@ class RestartIT {
     void aResendOfAHeldBatchSchedulesNothingTwice() {
         long producerId = newProducerId();
         String delay = "x-delay=2s";
-        Batch mixed =
-                Batch.of(Batch.record("held 1", delay), Batch.record("plain")).from(producerId, 0, 0);
-        Batch held = Batch.of(Batch.record("held 2", delay)).from(producerId, 0, 2);
+        WireBatch mixed = WireBatch.of(WireBatch.record("held 1", delay), WireBatch.record("plain"))
+                .from(producerId, 0, 0);
+        WireBatch held = WireBatch.of(WireBatch.record("held 2", delay)).from(producerId, 0, 2);
         List<Long> firstAnswers = List.of(append(mixed), append(held));
 
         tarry.restartAfter(Stop.SIGKILL);
 
         assertThat(List.of(append(mixed), append(held))).isEqualTo(firstAnswers);
         // A second copy would fall due before this does.
-        append(Batch.of(Batch.record("last", delay)).from(producerId, 0, 3));
+        append(WireBatch.of(WireBatch.record("last", delay)).from(producerId, 0, 3));
         assertThat(values(take(clients.reader(topic), 4))).containsExactly("plain", "held 1", "held 2", "last");
     }
 
     @Test
     void whatFellDueDuringAnOutageIsReleasedOnStart() {
-        append(Batch.of(Batch.record("overdue", "x-delay=500ms"), Batch.record("not yet", "x-delay=1h")));
+        append(WireBatch.of(WireBatch.record("overdue", "x-delay=500ms"), WireBatch.record("not yet", "x-delay=1h")));
         long dueByMs = System.currentTimeMillis() + 500;
         tarry.process().close();
         await("the due time").until(() -> System.currentTimeMillis() > dueByMs);
@@ -86,18 +86,18 @@ class RestartIT {
 
     @Test
     void everyStartRaisesTheLeaderEpochAndEachOldOneKeepsItsEnd() {
-        append(Batch.of("a", "b"));
+        append(WireBatch.of("a", "b"));
         tarry.restartAfter(Stop.SIGKILL);
-        append(Batch.of("c"));
+        append(WireBatch.of("c"));
         tarry.restartAfter(Stop.SIGTERM);
-        append(Batch.of("d", "e"));
+        append(WireBatch.of("d", "e"));
 
         try (var wire = new Wire(tarry)) {
             var described = wire.call(metadata(topic.name()), MetadataResponseData.class)
                     .topics()
                     .find(topic.name());
             assertThat(described.partitions().get(0).leaderEpoch()).isEqualTo(2);
-            assertThat(Fetched.batches(wire.fetch(fetch(topic, atOffset(0, 0)))))
+            assertThat(FetchResponses.batches(wire.fetch(fetch(topic, atOffset(0, 0)))))
                     .extracting(RecordBatch::partitionLeaderEpoch)
                     .containsExactly(0, 1, 2);
             assertThat(List.of(0, 1, 2, 3))
@@ -106,8 +106,8 @@ class RestartIT {
                     .containsExactly(tuple(0, 2L), tuple(1, 3L), tuple(2, 5L), tuple(-1, -1L));
             assertThat(List.of(1, 2, 3))
                     .map(epoch -> wire.fetch(fetch(topic, atOffset(0, 0).setCurrentLeaderEpoch(epoch))))
-                    .map(answer ->
-                            Errors.forCode(Fetched.partitions(answer).get(0).errorCode()))
+                    .map(answer -> Errors.forCode(
+                            FetchResponses.partitions(answer).get(0).errorCode()))
                     .containsExactly(Errors.FENCED_LEADER_EPOCH, Errors.NONE, Errors.UNKNOWN_LEADER_EPOCH);
         }
     }
@@ -120,7 +120,7 @@ class RestartIT {
                 .get(0);
     }
 
-    private long append(Batch batch) {
+    private long append(WireBatch batch) {
         try (var wire = new Wire(tarry)) {
             return wire.append(topic, batch);
         }

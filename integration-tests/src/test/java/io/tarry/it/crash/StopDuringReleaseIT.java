@@ -9,14 +9,14 @@ import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Tarry.Stop;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.AutoClose;
@@ -39,7 +39,7 @@ class StopDuringReleaseIT {
     @AutoClose
     private final Clients clients = new Clients(tarry);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
 
     @ParameterizedTest
     @EnumSource
@@ -49,8 +49,8 @@ class StopDuringReleaseIT {
                 wire.append(topic, heldBatch(first));
             }
             var firstRelease =
-                    fetch(topic, atOffset(0, 0).setPartitionMaxBytes(1)).setMaxWaitMs(Patience.LIMIT_MS);
-            assertThat(Fetched.batches(wire.fetch(firstRelease))).isNotEmpty();
+                    fetch(topic, atOffset(0, 0).setPartitionMaxBytes(1)).setMaxWaitMs(TestTimeout.LIMIT_MS);
+            assertThat(FetchResponses.batches(wire.fetch(firstRelease))).isNotEmpty();
         }
 
         tarry.restartAfter(stop);
@@ -68,10 +68,10 @@ class StopDuringReleaseIT {
         assumeTrue(received.get(RECORDS - 1).leaderEpoch().orElseThrow() > 0, "the release was over before the stop");
     }
 
-    private static Batch heldBatch(int first) {
+    private static WireBatch heldBatch(int first) {
         String delay = "x-delay=" + (FIRST_DELAY_MS + first / WAVE_RECORDS * WAVE_GAP_MS);
-        return Batch.of(IntStream.range(first, first + BATCH_RECORDS)
-                .mapToObj(number -> Batch.record("" + number, delay))
+        return WireBatch.of(IntStream.range(first, first + BATCH_RECORDS)
+                .mapToObj(number -> WireBatch.record("" + number, delay))
                 .toArray(SimpleRecord[]::new));
     }
 }

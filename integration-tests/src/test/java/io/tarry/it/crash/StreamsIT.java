@@ -3,10 +3,10 @@ package io.tarry.it.crash;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Tarry.Stop;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -28,7 +28,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A count with a repartition topic and a changelog. With its cache off, it must put out 1, 2, 3 and so on for each word. */
+/**
+ * A count with a repartition topic and a changelog. With its cache off, it must put out 1, 2, 3 and so on for each
+ * word.
+ */
 class StreamsIT {
     private static final int WORDS = 10;
     private static final int RECORDS_PER_ROUND = 2_000;
@@ -45,8 +48,8 @@ class StreamsIT {
     @AutoClose
     private final Clients clients = new Clients(tarry);
 
-    private final Topic words = clients.newTopic(3);
-    private final Topic counts = clients.newTopic(3);
+    private final TestTopic words = clients.newTopic(3);
+    private final TestTopic counts = clients.newTopic(3);
     private final Producer<String, String> producer = clients.producer();
     private final Consumer<String, String> reader = clients.reader(counts, "isolation.level=read_committed");
     private final Map<String, Integer> lastCounts = new HashMap<>();
@@ -86,7 +89,7 @@ class StreamsIT {
     }
 
     private void receiveUpTo(int count) {
-        for (long deadlineNs = System.nanoTime() + Patience.LIMIT.toNanos(); received < count; ) {
+        for (long deadlineNs = System.nanoTime() + TestTimeout.LIMIT.toNanos(); received < count; ) {
             assertThat(deadlineNs - System.nanoTime())
                     .as("time left, with %d of %d counts", received, count)
                     .isPositive();

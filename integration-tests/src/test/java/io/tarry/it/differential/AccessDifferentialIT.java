@@ -12,7 +12,10 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** The same comparison with access rules on. The scene is set on a plaintext listener, whose anonymous client is a super user. */
+/**
+ * The same comparison with access rules on. The scene is set on a plaintext listener, whose anonymous client is a super
+ * user.
+ */
 class AccessDifferentialIT {
     private static final String SETTINGS = """
             authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer

@@ -1,13 +1,13 @@
 package io.tarry.it.differential;
 
-import static io.tarry.it.harness.Patience.await;
 import static io.tarry.it.harness.Requests.metadata;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Ports;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Wire;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,7 +27,7 @@ import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
 
 /** One node of Apache Kafka, as broker and controller, with the defaults that a single node allows. */
-final class ApacheKafka implements Broker {
+final class ApacheKafka implements RunningBroker {
     private static final String SETTINGS = """
             process.roles=broker,controller
             node.id=1

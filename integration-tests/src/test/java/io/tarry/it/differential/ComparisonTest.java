@@ -1,10 +1,10 @@
 package io.tarry.it.differential;
 
-import static io.tarry.it.harness.Batch.recordAt;
+import static io.tarry.it.harness.WireBatch.recordAt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.tarry.it.harness.Batch;
+import io.tarry.it.harness.WireBatch;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.DescribeAclsResponseData;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The differential test is worth only as much as its eye for a difference. */
 class ComparisonTest {
-    private static final Batch BATCH = Batch.of(recordAt(1_000, "value"));
+    private static final WireBatch BATCH = WireBatch.of(recordAt(1_000, "value"));
 
     @Test
     void aPlantedDifferenceIsReportedOnceWithAllItsVersions() {
@@ -49,7 +49,8 @@ class ComparisonTest {
                 argumentSet(
                         "a record",
                         transcript(partition(0)
-                                .setRecords(Batch.of(recordAt(1_000, "other")).records())),
+                                .setRecords(
+                                        WireBatch.of(recordAt(1_000, "other")).records())),
                         "other"));
     }
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.differential.Player.Plan;
 import io.tarry.it.differential.scenarios.Scenarios;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Build;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,7 +39,7 @@ class DifferentialIT {
     @BeforeAll
     static void playEveryScenarioToBothBrokers() throws IOException {
         try (var kafka = new ApacheKafka();
-                Broker tarry = CONTROL
+                RunningBroker tarry = CONTROL
                         ? new ApacheKafka()
                         : new Tarry()
                                 .withSetting("group.streams.initial.rebalance.delay.ms=0")
@@ -128,7 +128,7 @@ class DifferentialIT {
                         .toList());
     }
 
-    private static Player playerFor(Broker broker) {
+    private static Player playerFor(RunningBroker broker) {
         if (broker instanceof ApacheKafka kafka) {
             kafka.awaitReady();
             return new Player(kafka, kafka::awaitMetadata);

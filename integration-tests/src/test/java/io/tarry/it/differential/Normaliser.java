@@ -7,9 +7,9 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Headers;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -72,7 +72,7 @@ final class Normaliser {
         this.ports = List.of(ports);
     }
 
-    void introduce(Topic topic) {
+    void introduce(TestTopic topic) {
         topicNamesById.put(topic.id().toString(), "(id of " + topic.name() + ")");
     }
 
@@ -108,7 +108,7 @@ final class Normaliser {
                     .map(partition -> partition.records());
         }
         return answer instanceof FetchResponseData fetched
-                ? Fetched.partitions(fetched).stream().map(partition -> partition.records())
+                ? FetchResponses.partitions(fetched).stream().map(partition -> partition.records())
                 : Stream.empty();
     }
 

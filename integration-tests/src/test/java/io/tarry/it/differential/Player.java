@@ -1,6 +1,6 @@
 package io.tarry.it.differential;
 
-import io.tarry.it.harness.Broker;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Wire;
 import java.util.List;
 import java.util.function.Consumer;
@@ -11,8 +11,8 @@ import java.util.function.Consumer;
  * @param loginPort where a guest logs in, on a broker that has such a listener
  * @param awaitMetadata waits until a change to topics or settings has taken effect, where the answer does not say so
  */
-record Player(Broker broker, int loginPort, Consumer<Wire> awaitMetadata) {
-    Player(Broker broker, Consumer<Wire> awaitMetadata) {
+record Player(RunningBroker broker, int loginPort, Consumer<Wire> awaitMetadata) {
+    Player(RunningBroker broker, Consumer<Wire> awaitMetadata) {
         this(broker, broker.port(), awaitMetadata);
     }
 

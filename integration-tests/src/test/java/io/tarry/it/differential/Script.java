@@ -1,11 +1,11 @@
 package io.tarry.it.differential;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.tarry.it.differential.Player.Plan;
-import io.tarry.it.harness.Broker;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.RunningBroker;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,8 +18,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * What a scenario talks to a broker through, for one round. It picks each request's version, and writes down the answers
- * to labelled requests for comparison. A scenario may take ids from answers, but must not branch on them.
+ * What a scenario talks to a broker through, for one round. It picks each request's version, and writes down the
+ * answers to labelled requests for comparison. A scenario may take ids from answers, but must not branch on them.
  */
 public final class Script implements AutoCloseable {
     /** Ends the names of a round's topics and groups, so that a report can merge the rounds. */
@@ -94,7 +94,7 @@ public final class Script implements AutoCloseable {
     /** Sends a request as a user who has only the rights that the scenario gives, and compares its answer. */
     public void askAsGuest(String label, ApiMessage request) {
         if (guest == null) {
-            guest = new Wire(Broker.at(player.loginPort()));
+            guest = new Wire(RunningBroker.at(player.loginPort()));
             connections.add(guest);
             guest.logIn(GUEST, GUEST_PASSWORD);
         }
@@ -144,7 +144,7 @@ public final class Script implements AutoCloseable {
     }
 
     /** Has the topic's id compared as its name. */
-    public Topic introduce(Topic topic) {
+    public TestTopic introduce(TestTopic topic) {
         normaliser.introduce(topic);
         return topic;
     }

@@ -1,6 +1,6 @@
 package io.tarry.it.differential;
 
-import io.tarry.it.harness.Broker;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Wire;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 
 /** The versions of each API that a broker advertises, oldest first. */
 record Versions(Map<ApiKeys, List<Integer>> byApi) {
-    static Versions advertisedBy(Broker broker) {
+    static Versions advertisedBy(RunningBroker broker) {
         var byApi = new EnumMap<ApiKeys, List<Integer>>(ApiKeys.class);
         try (var wire = new Wire(broker)) {
             for (var api : wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)

@@ -1,15 +1,15 @@
 package io.tarry.it.groups;
 
 import static io.tarry.it.harness.Clients.uniqueName;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 /** The classic protocol, move by move. */
 class ClassicProtocolIT {
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
     private final String group = uniqueName("group");
 
     @AutoClose
@@ -59,7 +59,7 @@ class ClassicProtocolIT {
 
     @Test
     void aCommitCountsWhileARebalanceIsPreparedButNotFromAnOldGeneration() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         WireMember first = member(null).enterAlone();
         WireMember second = member(null);
 
@@ -76,7 +76,7 @@ class ClassicProtocolIT {
 
     @Test
     void aCommitFromOutsideCountsOnlyWhileTheGroupIsEmpty() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         WireMember outsider = member(null);
 
         assertThat(outsider.commit(topic, 1, -1)).isEqualTo(Errors.NONE);
@@ -87,7 +87,7 @@ class ClassicProtocolIT {
 
     @Test
     void aPartitionWithNoCommitHasOffsetMinusOneAndIsLeftOutOfAll() {
-        Topic topic = clients.newTopic(2);
+        TestTopic topic = clients.newTopic(2);
         var offsets = new Offsets(clients, group);
         offsets.set(topic.partition(0), 4);
         var request = new OffsetFetchRequestData()

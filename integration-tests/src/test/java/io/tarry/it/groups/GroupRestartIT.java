@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.entry;
 
 import io.tarry.it.groups.QuickHeartbeats.Protocol;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
@@ -40,7 +40,7 @@ class GroupRestartIT {
     @ParameterizedTest
     @EnumSource
     void membersOfEachProtocolCarryOnAndKeepTheirOffsets(Tarry.Stop stop) {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         var members = new HashMap<String, Consumer<String, String>>();
         var generations = new HashMap<String, Object>();
         for (Protocol protocol : Protocol.values()) {
@@ -71,7 +71,7 @@ class GroupRestartIT {
 
     @Test
     void aGroupThatChangedProtocolOrWasDeletedStaysSo() {
-        Topic topic = clients.newTopic(2);
+        TestTopic topic = clients.newTopic(2);
         new Offsets(clients, "deleted").set(topic.partition(0), 0);
         get(clients.admin().deleteConsumerGroups(List.of("deleted")).all());
         for (String group : List.of("upgraded", "downgraded")) {
@@ -99,7 +99,7 @@ class GroupRestartIT {
 
     @Test
     void aKillAmidCommitsKeepsTheLastThatWasAcknowledged() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         var acknowledged = new AtomicLong();
         try (var member = new WireMember(TARRY, "busy", null).enterAlone()) {
             CompletableFuture<?> committing = CompletableFuture.runAsync(() -> {
@@ -107,7 +107,7 @@ class GroupRestartIT {
                     acknowledged.incrementAndGet();
                 }
             });
-            Patience.await("many commits").until(() -> acknowledged.get() > 500);
+            TestTimeout.await("many commits").until(() -> acknowledged.get() > 500);
 
             TARRY.restartAfter(Tarry.Stop.SIGKILL);
 

@@ -1,11 +1,11 @@
 package io.tarry.it.groups;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -31,7 +31,7 @@ final class QuickHeartbeats {
                     (settings + " fetch.max.wait.ms=50 group.id=" + group + " " + String.join(" ", more)).split(" "));
         }
 
-        Consumer<String, String> member(Clients clients, String group, Topic topic, String... more) {
+        Consumer<String, String> member(Clients clients, String group, TestTopic topic, String... more) {
             Consumer<String, String> member = consumer(clients, group, more);
             member.subscribe(List.of(topic.name()));
             return member;

@@ -1,7 +1,7 @@
 package io.tarry.it.groups;
 
 import static io.tarry.it.harness.Clients.get;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.ACCEPT;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.REJECT;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.RELEASE;
@@ -14,7 +14,7 @@ import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -72,10 +72,14 @@ class ShareGroupsIT {
     }
 
     private record Story(
-            Clients clients, Topic jobs, Topic deadLetters, String group, ShareConsumer<String, String> worker) {
+            Clients clients,
+            TestTopic jobs,
+            TestTopic deadLetters,
+            String group,
+            ShareConsumer<String, String> worker) {
         static Story begin(Clients clients) {
-            Topic jobs = clients.newTopic(1);
-            Topic deadLetters = clients.newTopic(1, "errors.deadletterqueue.group.enable=true");
+            TestTopic jobs = clients.newTopic(1);
+            TestTopic deadLetters = clients.newTopic(1, "errors.deadletterqueue.group.enable=true");
             String group = clients.newShareGroup(
                     "share.retry.backoff.ms=3600000",
                     "errors.deadletterqueue.topic.name=" + deadLetters.name(),
@@ -115,7 +119,7 @@ class ShareGroupsIT {
 
     @Test
     void workerOverItsQuotaIsSlowedAndLosesNothing() {
-        Topic jobs = clients.newTopic(1);
+        TestTopic jobs = clients.newTopic(1);
         clients.setQuota("client-id", "slowed", "consumer_byte_rate", 10_000);
         var worker = clients.worker(clients.newShareGroup(), jobs, SHORT_WAIT, "client.id=slowed");
         for (String job : List.of("x".repeat(105_000), "next")) {
@@ -130,7 +134,7 @@ class ShareGroupsIT {
 
     @Test
     void delayedRecordWakesAFetchThatWouldWaitForADay() {
-        Topic jobs = clients.newTopic(1);
+        TestTopic jobs = clients.newTopic(1);
         var worker = clients.worker(
                 clients.newShareGroup(),
                 jobs,
@@ -143,7 +147,7 @@ class ShareGroupsIT {
 
     @Test
     void renewedRecordStaysWithItsWorker() {
-        Topic jobs = clients.newTopic(1);
+        TestTopic jobs = clients.newTopic(1);
         get(clients.producer().send(Clients.record(jobs, "slow")));
         var worker = clients.worker(clients.newShareGroup(), jobs, SHORT_WAIT);
         assertThat(work(worker, RENEW)).containsExactly("slow#1");
@@ -152,7 +156,7 @@ class ShareGroupsIT {
 
     @Test
     void lostConnectionFreesItsRecordsLongBeforeTheirLocksRunOut() {
-        Topic jobs = clients.newTopic(1);
+        TestTopic jobs = clients.newTopic(1);
         get(clients.producer().send(Clients.record(jobs, "job")));
         String group = clients.newShareGroup("share.record.lock.duration.ms=60000", "share.retry.backoff.ms=3600000");
         get(clients.admin()

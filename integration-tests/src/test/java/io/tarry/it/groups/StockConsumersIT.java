@@ -9,12 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.it.groups.QuickHeartbeats.Protocol;
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,7 +44,7 @@ class StockConsumersIT {
     @ParameterizedTest
     @EnumSource
     void membersHandPartitionsOverWithoutLossOrRepeats(Protocol protocol) {
-        Topic topic = clients.newTopic(2);
+        TestTopic topic = clients.newTopic(2);
         var first = protocol.member(clients, group, topic);
         var second = protocol.member(clients, group, topic);
         awaitBalance(2, List.of(first, second));
@@ -64,12 +64,12 @@ class StockConsumersIT {
     @ParameterizedTest
     @EnumSource(names = {"EAGER", "KIP_848"})
     void aStaticMemberGetsItsPartitionsBackWithNoRebalance(Protocol protocol) {
-        Topic topic = clients.newTopic(4);
+        TestTopic topic = clients.newTopic(4);
         var steady = protocol.member(clients, group, topic, "group.instance.id=steady");
         var before = protocol.member(clients, group, topic, "group.instance.id=restarts");
         awaitBalance(4, List.of(steady, before));
         Set<TopicPartition> held = Set.copyOf(before.assignment());
-        int generation = Patience.await("one generation")
+        int generation = TestTimeout.await("one generation")
                 .until(
                         () -> before.groupMetadata().generationId(),
                         seen -> seen == steady.groupMetadata().generationId());
@@ -84,8 +84,8 @@ class StockConsumersIT {
 
     @Test
     void theBrokerMatchesAPatternAndFollowsItsTopicsAsTheyGrowAndGo() {
-        Topic growing = clients.createTopic(group + "-1", 1);
-        Topic doomed = clients.createTopic(group + "-2", 1);
+        TestTopic growing = clients.createTopic(group + "-1", 1);
+        TestTopic doomed = clients.createTopic(group + "-2", 1);
         clients.createTopic(group + "-other", 1);
         var member =
                 Protocol.KIP_848.consumer(clients, group, "metadata.max.age.ms=100", "allow.auto.create.topics=false");
@@ -105,11 +105,11 @@ class StockConsumersIT {
 
     @Test
     void aNewTopicOfADeletedOnesNameIsReadFromItsStart() {
-        Topic old = clients.newTopic(1);
+        TestTopic old = clients.newTopic(1);
         new Offsets(clients, group).set(old.partition(0), 1);
 
         get(clients.admin().deleteTopics(List.of(old.name())).all());
-        Topic namesake = clients.createTopic(old.name(), 1);
+        TestTopic namesake = clients.createTopic(old.name(), 1);
         sendToEach(namesake, "first");
         sendToEach(namesake, "second");
 
@@ -144,10 +144,10 @@ class StockConsumersIT {
                 .all());
     }
 
-    private void sendToEach(Topic topic, String value) {
+    private void sendToEach(TestTopic topic, String value) {
         try (var wire = new Wire(TARRY)) {
             for (int index = 0; index < topic.partitionCount(); index++) {
-                assertThat(wire.produce(topic, index, Batch.of(value)).errorCode())
+                assertThat(wire.produce(topic, index, WireBatch.of(value)).errorCode())
                         .isZero();
             }
         }

@@ -3,9 +3,9 @@ package io.tarry.it.groups;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
-import io.tarry.it.harness.Patience;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.RunningBroker;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.util.List;
 import java.util.stream.Stream;
@@ -25,7 +25,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** A member of a classic group on a connection of its own, which makes each move only when told to. */
 final class WireMember implements AutoCloseable {
-    private static final int TIMEOUT_MS = 5 * Patience.LIMIT_MS;
+    private static final int TIMEOUT_MS = 5 * TestTimeout.LIMIT_MS;
 
     private final Wire wire;
     private final String group;
@@ -34,7 +34,7 @@ final class WireMember implements AutoCloseable {
     private int generation = -1;
 
     /** The instance id is null for a dynamic member. */
-    WireMember(Broker broker, String group, String instanceId) {
+    WireMember(RunningBroker broker, String group, String instanceId) {
         this.wire = new Wire(broker);
         this.group = group;
         this.instanceId = instanceId;
@@ -105,7 +105,7 @@ final class WireMember implements AutoCloseable {
     }
 
     /** Commits for partition 0. */
-    Errors commit(Topic topic, long offset, int asOfGeneration) {
+    Errors commit(TestTopic topic, long offset, int asOfGeneration) {
         var request = new OffsetCommitRequestData()
                 .setGroupId(group)
                 .setMemberId(id)

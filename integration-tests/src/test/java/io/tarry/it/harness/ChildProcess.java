@@ -85,7 +85,7 @@ public final class ChildProcess implements AutoCloseable {
     /** Waits for the end and returns the exit status. */
     public int awaitExit() {
         try {
-            assertThat(process.waitFor(Patience.LIMIT_MS, MILLISECONDS))
+            assertThat(process.waitFor(TestTimeout.LIMIT_MS, MILLISECONDS))
                     .as("%s has ended", this)
                     .isTrue();
             return process.exitValue();

@@ -1,6 +1,6 @@
 package io.tarry.it.harness;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -43,13 +43,13 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /** Makes stock Java clients for one broker, and closes them all. Settings are written {@code key=value}. */
 public final class Clients implements AutoCloseable {
-    private final Broker broker;
+    private final RunningBroker broker;
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final Map<String, String> common;
     private Admin admin;
 
     /** All of its clients have these settings. */
-    public Clients(Broker broker, String... settings) {
+    public Clients(RunningBroker broker, String... settings) {
         common = parse(settings);
         this.broker = broker;
     }
@@ -85,7 +85,7 @@ public final class Clients implements AutoCloseable {
     }
 
     /** A share consumer that answers each record itself. */
-    public ShareConsumer<String, String> worker(String group, Topic topic, String... settings) {
+    public ShareConsumer<String, String> worker(String group, TestTopic topic, String... settings) {
         Map<String, Object> config = config(settings);
         config.put("group.id", group);
         config.put("share.acknowledgement.mode", "explicit");
@@ -109,21 +109,21 @@ public final class Clients implements AutoCloseable {
     }
 
     /** A consumer outside any group, at the start of every partition of the topic. */
-    public Consumer<String, String> reader(Topic topic, String... settings) {
+    public Consumer<String, String> reader(TestTopic topic, String... settings) {
         Consumer<String, String> consumer = consumer(settings);
         consumer.assign(topic.partitions());
         return consumer;
     }
 
-    public Topic newTopic(int partitionCount, String... settings) {
+    public TestTopic newTopic(int partitionCount, String... settings) {
         return createTopic(uniqueName("topic"), partitionCount, settings);
     }
 
     /** Returns once every partition answers, which Kafka's protocol lets a broker put off. */
-    public Topic createTopic(String name, int partitionCount, String... settings) {
+    public TestTopic createTopic(String name, int partitionCount, String... settings) {
         var request = new NewTopic(name, partitionCount, (short) 1).configs(parse(settings));
         Uuid id = get(admin().createTopics(List.of(request)).topicId(name));
-        var topic = new Topic(name, id, partitionCount);
+        var topic = new TestTopic(name, id, partitionCount);
         await("a leader for " + name)
                 .ignoreExceptionsInstanceOf(RetriableException.class)
                 .until(() -> recordCount(topic) == 0);
@@ -131,7 +131,7 @@ public final class Clients implements AutoCloseable {
     }
 
     /** The sum of the partitions' end offsets. */
-    public long recordCount(Topic topic) {
+    public long recordCount(TestTopic topic) {
         var latest = new HashMap<TopicPartition, OffsetSpec>();
         topic.partitions().forEach(partition -> latest.put(partition, OffsetSpec.latest()));
         return get(admin().listOffsets(latest).all()).values().stream()
@@ -140,14 +140,14 @@ public final class Clients implements AutoCloseable {
     }
 
     /** Everything that the topic holds now. */
-    public List<ConsumerRecord<String, String>> readAll(Topic topic) {
+    public List<ConsumerRecord<String, String>> readAll(TestTopic topic) {
         return take(reader(topic), Math.toIntExact(recordCount(topic)));
     }
 
     /** Polls until the consumer has returned this many records, and fails if it returns more. */
     public static List<ConsumerRecord<String, String>> take(Consumer<String, String> consumer, int count) {
         var records = new ArrayList<ConsumerRecord<String, String>>();
-        long deadlineNs = System.nanoTime() + Patience.LIMIT.toNanos();
+        long deadlineNs = System.nanoTime() + TestTimeout.LIMIT.toNanos();
         while (records.size() < count && System.nanoTime() - deadlineNs < 0) {
             consumer.poll(Duration.ofMillis(100)).forEach(records::add);
         }
@@ -156,7 +156,7 @@ public final class Clients implements AutoCloseable {
     }
 
     /** A record for partition 0, with headers written {@code name=value}. */
-    public static ProducerRecord<String, String> record(Topic topic, String value, String... headers) {
+    public static ProducerRecord<String, String> record(TestTopic topic, String value, String... headers) {
         return new ProducerRecord<>(topic.name(), 0, null, null, value, Headers.parse(headers));
     }
 
@@ -181,14 +181,14 @@ public final class Clients implements AutoCloseable {
     /** Waits for a result, and throws a failure as the client raised it. */
     public static <T> T get(Future<T> future) {
         try {
-            return future.get(Patience.LIMIT_MS, MILLISECONDS);
+            return future.get(TestTimeout.LIMIT_MS, MILLISECONDS);
         } catch (ExecutionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new AssertionError("Interrupted while waiting for a result", e);
         } catch (TimeoutException e) {
-            throw new AssertionError("No result within " + Patience.LIMIT, e);
+            throw new AssertionError("No result within " + TestTimeout.LIMIT, e);
         }
     }
 

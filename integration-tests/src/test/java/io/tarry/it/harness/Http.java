@@ -5,16 +5,20 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 
-/** A broker's HTTP API, called directly or through the command line. */
-public record Http(int port) {
+/**
+ * A broker's HTTP API, called directly or through the command line. Each instance keeps a connection open, and the API
+ * allows only 64. A test that polls should therefore reuse one instance.
+ */
+public record Http(int port, HttpClient client) {
+    public Http(int port) {
+        this(port, HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build());
+    }
+
     public HttpResponse<String> call(String method, String path, String body) {
         var request = HttpRequest.newBuilder(URI.create("http://localhost:" + port + path))
                 .method(method, HttpRequest.BodyPublishers.ofString(body))
                 .build();
-        return Clients.get(HttpClient.newBuilder()
-                .version(HttpClient.Version.HTTP_1_1)
-                .build()
-                .sendAsync(request, HttpResponse.BodyHandlers.ofString()));
+        return Clients.get(client.sendAsync(request, HttpResponse.BodyHandlers.ofString()));
     }
 
     public String get(String path) {

@@ -11,10 +11,10 @@ import java.util.List;
 
 /** kcat, and so librdkafka. A test that uses it is skipped where it is missing, unless the build requires it. */
 public final class Kcat implements AutoCloseable {
-    private final Broker broker;
+    private final RunningBroker broker;
     private final List<ChildProcess> started = new ArrayList<>();
 
-    public Kcat(Broker broker) {
+    public Kcat(RunningBroker broker) {
         this.broker = broker;
     }
 

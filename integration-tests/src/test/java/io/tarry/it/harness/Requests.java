@@ -24,29 +24,29 @@ public final class Requests {
 
     private Requests() {}
 
-    public static ProduceRequestData produce(Topic topic, int partition, Batch batch) {
+    public static ProduceRequestData produce(TestTopic topic, int partition, WireBatch batch) {
         return produce(batches(topic, batch(partition, batch)));
     }
 
     public static ProduceRequestData produce(TopicProduceData... topics) {
-        var request = new ProduceRequestData().setAcks((short) -1).setTimeoutMs(Patience.LIMIT_MS);
+        var request = new ProduceRequestData().setAcks((short) -1).setTimeoutMs(TestTimeout.LIMIT_MS);
         request.topicData().addAll(List.of(topics));
         return request;
     }
 
-    public static TopicProduceData batches(Topic topic, PartitionProduceData... partitions) {
+    public static TopicProduceData batches(TestTopic topic, PartitionProduceData... partitions) {
         return new TopicProduceData()
                 .setName(topic.name())
                 .setTopicId(topic.id())
                 .setPartitionData(List.of(partitions));
     }
 
-    public static PartitionProduceData batch(int partition, Batch batch) {
+    public static PartitionProduceData batch(int partition, WireBatch batch) {
         return new PartitionProduceData().setIndex(partition).setRecords(batch.records());
     }
 
     /** A fetch that does not wait. */
-    public static FetchRequestData fetch(Topic topic, FetchPartition... partitions) {
+    public static FetchRequestData fetch(TestTopic topic, FetchPartition... partitions) {
         return fetch(partitions(topic, partitions));
     }
 
@@ -54,7 +54,7 @@ public final class Requests {
         return new FetchRequestData().setMinBytes(1).setTopics(List.of(topics));
     }
 
-    public static FetchTopic partitions(Topic topic, FetchPartition... partitions) {
+    public static FetchTopic partitions(TestTopic topic, FetchPartition... partitions) {
         return new FetchTopic().setTopic(topic.name()).setTopicId(topic.id()).setPartitions(List.of(partitions));
     }
 
@@ -65,10 +65,10 @@ public final class Requests {
                 .setPartitionMaxBytes(1 << 20);
     }
 
-    public static ListOffsetsRequestData listOffsets(Topic topic, ListOffsetsPartition... partitions) {
+    public static ListOffsetsRequestData listOffsets(TestTopic topic, ListOffsetsPartition... partitions) {
         return new ListOffsetsRequestData()
                 .setReplicaId(CONSUMER_REPLICA_ID)
-                .setTimeoutMs(Patience.LIMIT_MS)
+                .setTimeoutMs(TestTimeout.LIMIT_MS)
                 .setTopics(List.of(new ListOffsetsTopic().setName(topic.name()).setPartitions(List.of(partitions))));
     }
 
@@ -76,7 +76,7 @@ public final class Requests {
         return new ListOffsetsPartition().setPartitionIndex(partition).setTimestamp(timestampMs);
     }
 
-    public static OffsetForLeaderEpochRequestData epochEnds(Topic topic, OffsetForLeaderPartition... partitions) {
+    public static OffsetForLeaderEpochRequestData epochEnds(TestTopic topic, OffsetForLeaderPartition... partitions) {
         var request = new OffsetForLeaderEpochRequestData().setReplicaId(CONSUMER_REPLICA_ID);
         request.topics().add(new OffsetForLeaderTopic().setTopic(topic.name()).setPartitions(List.of(partitions)));
         return request;

@@ -1,6 +1,6 @@
 package io.tarry.it.harness;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The built product, run through its launcher. Its data folder and its port stay the same across restarts. */
-public final class Tarry implements Broker {
+public final class Tarry implements RunningBroker {
     private static final Pattern READY = Pattern.compile("Tarry \\S+ is ready on .+:(\\d+)");
 
     private final Path dataFolder = Build.newFolder("data");
@@ -27,7 +27,7 @@ public final class Tarry implements Broker {
     private ChildProcess process;
 
     /** One broker with default settings, for all tests that keep to their own topics and leave it running. */
-    public static Broker shared() {
+    public static RunningBroker shared() {
         return Shared.TARRY;
     }
 

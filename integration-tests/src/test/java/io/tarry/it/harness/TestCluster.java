@@ -1,6 +1,6 @@
 package io.tarry.it.harness;
 
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,10 +17,10 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Nodes of the built product, each a process, that reach each other through a {@link Switchboard}. */
-public final class TestCluster implements Broker {
+/** Nodes of the built product, each a process, that reach each other through a {@link ClusterProxy}. */
+public final class TestCluster implements RunningBroker {
 
-    private final Switchboard network = new Switchboard();
+    private final ClusterProxy network = new ClusterProxy();
     private final Map<Integer, Seat> seats = new TreeMap<>();
     private final List<String> settings;
 
@@ -45,7 +45,10 @@ public final class TestCluster implements Broker {
         return this;
     }
 
-    /** Makes a node, which runs on its own if it is started before it is {@linkplain #launchAsMember launched as a member}. */
+    /**
+     * Makes a node, which runs on its own if it is started before it is
+     * {@linkplain #launchAsMember launched as a member}.
+     */
     public Seat seat(int id) {
         int clusterPort = Ports.reserve();
         int httpPort = Ports.reserve();
@@ -80,7 +83,7 @@ public final class TestCluster implements Broker {
         return nodes().stream().filter(each -> each.id() != seat.id()).toList();
     }
 
-    public Switchboard network() {
+    public ClusterProxy network() {
         return network;
     }
 

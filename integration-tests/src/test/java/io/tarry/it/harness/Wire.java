@@ -42,12 +42,12 @@ public final class Wire implements AutoCloseable {
     private final Queue<RequestHeaderData> unanswered = new ArrayDeque<>();
     private int nextCorrelationId;
 
-    public Wire(Broker broker) {
+    public Wire(RunningBroker broker) {
         try {
             socket = new Socket();
-            socket.connect(broker.socketAddress(), Patience.LIMIT_MS);
+            socket.connect(broker.socketAddress(), TestTimeout.LIMIT_MS);
             socket.setTcpNoDelay(true);
-            socket.setSoTimeout(Patience.LIMIT_MS);
+            socket.setSoTimeout(TestTimeout.LIMIT_MS);
             in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -120,7 +120,7 @@ public final class Wire implements AutoCloseable {
         return receive(answerType);
     }
 
-    public PartitionProduceResponse produce(Topic topic, int partition, Batch batch) {
+    public PartitionProduceResponse produce(TestTopic topic, int partition, WireBatch batch) {
         return call(Requests.produce(topic, partition, batch), ProduceResponseData.class)
                 .responses()
                 .iterator()
@@ -130,7 +130,7 @@ public final class Wire implements AutoCloseable {
     }
 
     /** Produces to partition 0, expects success and returns the base offset. */
-    public long append(Topic topic, Batch batch) {
+    public long append(TestTopic topic, WireBatch batch) {
         PartitionProduceResponse answer = produce(topic, 0, batch);
         assertThat(Errors.forCode(answer.errorCode())).as("%s", answer).isEqualTo(Errors.NONE);
         return answer.baseOffset();
@@ -151,7 +151,7 @@ public final class Wire implements AutoCloseable {
     /** A broker may say that it has no ids at hand yet, so this one call does retry. */
     public long newProducerId() {
         var request = new InitProducerIdRequestData().setTransactionalId(null);
-        return Patience.await("a producer id")
+        return TestTimeout.await("a producer id")
                 .until(() -> call(request, InitProducerIdResponseData.class).producerId(), id -> id >= 0);
     }
 

@@ -86,7 +86,9 @@ final class Checker {
                 });
     }
 
-    /** Each record below the group's offset was consumed by exactly one transaction that took effect, and no other was. */
+    /**
+     * Each record below the group's offset was consumed by exactly one transaction that took effect, and no other was.
+     */
     private void checkOffsets() {
         Map<Read, Long> timesProcessed = history.attempts().stream()
                 .filter(this::tookEffect)

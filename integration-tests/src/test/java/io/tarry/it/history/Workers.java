@@ -1,10 +1,10 @@
 package io.tarry.it.history;
 
 import static io.tarry.it.harness.Clients.get;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,9 @@ import org.apache.kafka.common.TopicPartition;
 
 /** A share group whose workers accept, release and reject at random. Each soon makes way for a new one. Thread-safe. */
 final class Workers {
-    /** A worker that could not say goodbye keeps its partitions until its session ends, so the broker needs short ones. */
+    /**
+     * A worker that could not say goodbye keeps its partitions until its session ends, so the broker needs short ones.
+     */
     static final List<String> BROKER_SETTINGS = List.of(
             "group.share.min.heartbeat.interval.ms=200",
             "group.share.heartbeat.interval.ms=200",
@@ -36,13 +38,13 @@ final class Workers {
     private static final int POLLS_PER_WORKER = 30;
 
     private final Clients clients;
-    private final Topic jobs;
-    private final Topic deadLetters;
+    private final TestTopic jobs;
+    private final TestTopic deadLetters;
     private final String group;
     private final AtomicLong ticks = new AtomicLong();
     private final Queue<History.Delivery> deliveries = new ConcurrentLinkedQueue<>();
 
-    Workers(Clients clients, Topic jobs) {
+    Workers(Clients clients, TestTopic jobs) {
         this.clients = clients;
         this.jobs = jobs;
         deadLetters = clients.newTopic(1, "errors.deadletterqueue.group.enable=true");

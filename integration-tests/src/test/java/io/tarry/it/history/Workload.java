@@ -1,14 +1,14 @@
 package io.tarry.it.history;
 
 import static io.tarry.it.harness.Clients.get;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
-import io.tarry.it.harness.Patience;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.RunningBroker;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.history.History.Attempt;
 import io.tarry.it.history.History.Outcome;
 import io.tarry.it.history.History.Read;
@@ -35,17 +35,17 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Clients on threads of their own. Sources write to one topic, relays consume that as a group and write to another in the
- * transaction that commits their offsets, an observer reads both, and a share group works through the first.
+ * Clients on threads of their own. Sources write to one topic, relays consume that as a group and write to another in
+ * the transaction that commits their offsets, an observer reads both, and a share group works through the first.
  */
 final class Workload implements AutoCloseable {
     private static final String COMMITTED_ONLY = "isolation.level=read_committed";
     private static final Duration POLL = Duration.ofMillis(50);
 
-    private final Broker broker;
+    private final RunningBroker broker;
     private final Clients clients;
-    private final Topic input;
-    private final Topic output;
+    private final TestTopic input;
+    private final TestTopic output;
     private final Workers workers;
     private final String group = Clients.uniqueName("relays");
     private final List<String> transactionalIds = new ArrayList<>();
@@ -58,7 +58,7 @@ final class Workload implements AutoCloseable {
     private volatile long clockLeadMs;
     private volatile boolean stopping;
 
-    Workload(Broker broker, long seed) {
+    Workload(RunningBroker broker, long seed) {
         this.broker = broker;
         clients = new Clients(broker);
         input = clients.newTopic(4);
@@ -113,10 +113,10 @@ final class Workload implements AutoCloseable {
         return new History(List.copyOf(attempts), List.copyOf(liveReads), finalReads, offsets, jobs);
     }
 
-    private void startWriter(Topic topic, Random random, BiConsumer<Clients, Writer> role) {
+    private void startWriter(TestTopic topic, Random random, BiConsumer<Clients, TransactionalWriter> role) {
         String id = Clients.uniqueName("writer");
         transactionalIds.add(id);
-        start(id, own -> role.accept(own, new Writer(own, id, topic, random)));
+        start(id, own -> role.accept(own, new TransactionalWriter(own, id, topic, random)));
     }
 
     private void start(String name, java.util.function.Consumer<Clients> work) {
@@ -129,13 +129,13 @@ final class Workload implements AutoCloseable {
                 task -> new Thread(task, name).start()));
     }
 
-    private void source(Writer writer) {
+    private void source(TransactionalWriter writer) {
         while (!stopping) {
             note(writer.transact(List.of(), null), sourceCommits);
         }
     }
 
-    private void relay(Clients own, Writer writer) {
+    private void relay(Clients own, TransactionalWriter writer) {
         Consumer<String, String> consumer = own.consumer(
                 COMMITTED_ONLY,
                 "group.id=" + group,
@@ -197,7 +197,9 @@ final class Workload implements AutoCloseable {
         return attempt.outcome() == Outcome.COMMITTED;
     }
 
-    /** Each partition gets a last record that falls due after all others. If a transaction hangs, that never arrives. */
+    /**
+     * Each partition gets a last record that falls due after all others. If a transaction hangs, that never arrives.
+     */
     private List<Read> readToTheEnd() {
         Consumer<String, String> consumer = readerOfBoth(clients);
         Producer<String, String> producer = clients.producer();
@@ -209,10 +211,10 @@ final class Workload implements AutoCloseable {
                     null,
                     null,
                     "end",
-                    Headers.parse("x-delay=" + (Writer.MAX_DELAY_MS + clockLeadMs)))));
+                    Headers.parse("x-delay=" + (TransactionalWriter.MAX_DELAY_MS + clockLeadMs)))));
         }
         var reads = new ArrayList<Read>();
-        for (long deadlineNs = System.nanoTime() + Patience.LIMIT.toNanos(); !unfinished.isEmpty(); ) {
+        for (long deadlineNs = System.nanoTime() + TestTimeout.LIMIT.toNanos(); !unfinished.isEmpty(); ) {
             assertThat(deadlineNs - System.nanoTime())
                     .as("time left to reach the end of %s", unfinished)
                     .isPositive();

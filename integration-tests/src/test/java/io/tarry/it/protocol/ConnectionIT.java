@@ -7,13 +7,13 @@ import static io.tarry.it.harness.Requests.metadata;
 import static io.tarry.it.harness.Requests.produce;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ConnectionIT {
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -62,42 +62,44 @@ class ConnectionIT {
 
     @Test
     void aFastAnswerWaitsForTheSlowOneBeforeIt() {
-        Topic topic = clients.newTopic(2);
+        TestTopic topic = clients.newTopic(2);
 
         wire.send(fetch(topic, atOffset(0, 0)).setMaxWaitMs(300));
-        wire.send(produce(topic, 1, Batch.of("fast")));
+        wire.send(produce(topic, 1, WireBatch.of("fast")));
         wire.send(metadata(topic.name()));
 
-        assertThat(Fetched.partitions(wire.receive(FetchResponseData.class))).hasSize(1);
+        assertThat(FetchResponses.partitions(wire.receive(FetchResponseData.class)))
+                .hasSize(1);
         assertThat(wire.receive(ProduceResponseData.class).responses()).hasSize(1);
         assertThat(wire.receive(MetadataResponseData.class).topics()).hasSize(1);
     }
 
     @Test
     void pipelinedProducesAreStoredInTheOrderSent() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
         List<String> sent = numbered("record ", 200);
 
-        sent.forEach(value -> wire.send(produce(topic, 0, Batch.of(value))));
+        sent.forEach(value -> wire.send(produce(topic, 0, WireBatch.of(value))));
         sent.forEach(value -> wire.receive(ProduceResponseData.class));
 
-        assertThat(Fetched.values(wire.fetch(fetch(topic, atOffset(0, 0))))).isEqualTo(sent);
+        assertThat(FetchResponses.values(wire.fetch(fetch(topic, atOffset(0, 0)))))
+                .isEqualTo(sent);
     }
 
     @Test
     void aProduceWithoutAcksGetsNoAnswerAndHoldsUpNone() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
 
-        wire.send(produce(topic, 0, Batch.of("unanswered")).setAcks((short) 0));
+        wire.send(produce(topic, 0, WireBatch.of("unanswered")).setAcks((short) 0));
 
-        assertThat(wire.append(topic, Batch.of("answered"))).isEqualTo(1);
+        assertThat(wire.append(topic, WireBatch.of("answered"))).isEqualTo(1);
     }
 
     @Test
     void aProduceWithoutAcksThatFailsClosesTheConnection() {
-        Topic topic = clients.newTopic(1);
+        TestTopic topic = clients.newTopic(1);
 
-        wire.send(produce(topic, 7, Batch.of("nowhere to go")).setAcks((short) 0));
+        wire.send(produce(topic, 7, WireBatch.of("nowhere to go")).setAcks((short) 0));
 
         assertThat(wire.isHungUpOn()).isTrue();
     }

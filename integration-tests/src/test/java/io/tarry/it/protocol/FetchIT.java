@@ -5,14 +5,14 @@ import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -29,9 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FetchIT {
     /** Longer than the wire waits, so an answer to such a fetch was woken and did not time out. */
-    private static final int FOREVER_MS = 2 * Patience.LIMIT_MS;
+    private static final int FOREVER_MS = 2 * TestTimeout.LIMIT_MS;
 
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -42,14 +42,14 @@ class FetchIT {
     @AutoClose
     private final Wire producer = new Wire(tarry);
 
-    private final Topic topic = clients.newTopic(2);
+    private final TestTopic topic = clients.newTopic(2);
 
     @ParameterizedTest(name = "{0} bytes in all, {1} for each partition")
     @CsvSource({"1, 1000000", "1000000, 1", "0, 0"})
     void onlyTheFirstBatchMayExceedTheLimits(int maxBytes, int partitionMaxBytes) {
-        producer.append(topic, Batch.of("a", "b"));
-        producer.append(topic, Batch.of("next batch"));
-        producer.produce(topic, 1, Batch.of("next partition"));
+        producer.append(topic, WireBatch.of("a", "b"));
+        producer.append(topic, WireBatch.of("next batch"));
+        producer.produce(topic, 1, WireBatch.of("next partition"));
 
         var answer = consumer.fetch(fetch(
                         topic,
@@ -57,37 +57,38 @@ class FetchIT {
                         atOffset(1, 0).setPartitionMaxBytes(partitionMaxBytes))
                 .setMaxBytes(maxBytes));
 
-        assertThat(Fetched.values(answer)).containsExactly("a", "b");
+        assertThat(FetchResponses.values(answer)).containsExactly("a", "b");
     }
 
     @Test
     void asManyBatchesAreReturnedAsFit() {
-        Batch batch = Batch.of("x");
+        WireBatch batch = WireBatch.of("x");
         IntStream.range(0, 5).forEach(i -> producer.append(topic, batch));
 
         var answer = consumer.fetch(fetch(topic, atOffset(0, 0).setPartitionMaxBytes(3 * batch.sizeBytes())));
 
-        assertThat(Fetched.values(answer)).hasSize(3);
+        assertThat(FetchResponses.values(answer)).hasSize(3);
     }
 
     @Test
     void aFetchFromInsideABatchReturnsThatWholeBatch() {
-        producer.append(topic, Batch.of("before"));
-        producer.append(topic, Batch.of("a", "b", "c"));
+        producer.append(topic, WireBatch.of("before"));
+        producer.append(topic, WireBatch.of("a", "b", "c"));
 
-        assertThat(Fetched.values(consumer.fetch(fetch(topic, atOffset(0, 2))))).containsExactly("a", "b", "c");
+        assertThat(FetchResponses.values(consumer.fetch(fetch(topic, atOffset(0, 2)))))
+                .containsExactly("a", "b", "c");
     }
 
     @Test
     void aFetchAtTheEndWaitsAndThenAnswersEmpty() {
-        producer.append(topic, Batch.of("read already"));
+        producer.append(topic, WireBatch.of("read already"));
         long startNs = System.nanoTime();
 
         var answer = consumer.fetch(fetch(topic, atOffset(0, 1)).setMaxWaitMs(300));
 
         // A timer that counts whole milliseconds may start from one that has nearly passed.
         assertThat(Duration.ofNanos(System.nanoTime() - startNs)).isGreaterThanOrEqualTo(Duration.ofMillis(299));
-        PartitionData partition = Fetched.partitions(answer).get(0);
+        PartitionData partition = FetchResponses.partitions(answer).get(0);
         assertThat(partition.errorCode()).isZero();
         assertThat(partition.highWatermark()).isEqualTo(1);
         assertThat(partition.preferredReadReplica()).isEqualTo(-1);
@@ -97,11 +98,11 @@ class FetchIT {
     @ParameterizedTest
     @ValueSource(longs = {-1, 2, Long.MAX_VALUE})
     void anOffsetOutsideTheLogIsOutOfRangeWithoutAWait(long offset) {
-        producer.append(topic, Batch.of("only"));
+        producer.append(topic, WireBatch.of("only"));
 
         var answer = consumer.fetch(fetch(topic, atOffset(0, offset)).setMaxWaitMs(FOREVER_MS));
 
-        assertThat(Errors.forCode(Fetched.partitions(answer).get(0).errorCode()))
+        assertThat(Errors.forCode(FetchResponses.partitions(answer).get(0).errorCode()))
                 .isEqualTo(Errors.OFFSET_OUT_OF_RANGE);
     }
 
@@ -109,20 +110,22 @@ class FetchIT {
     void anAppendToAnyOfItsPartitionsWakesAWaitingFetch() {
         consumer.send(fetch(topic, atOffset(0, 0), atOffset(1, 0)).setMaxWaitMs(FOREVER_MS));
 
-        producer.produce(topic, 1, Batch.of("wake up"));
+        producer.produce(topic, 1, WireBatch.of("wake up"));
 
-        assertThat(Fetched.values(consumer.receive(FetchResponseData.class))).containsExactly("wake up");
+        assertThat(FetchResponses.values(consumer.receive(FetchResponseData.class)))
+                .containsExactly("wake up");
     }
 
     @Test
     void aFetchWaitsUntilItHasItsMinimumOfBytes() {
-        Batch batch = Batch.of("x");
+        WireBatch batch = WireBatch.of("x");
         consumer.send(
                 fetch(topic, atOffset(0, 0)).setMinBytes(3 * batch.sizeBytes()).setMaxWaitMs(FOREVER_MS));
 
         IntStream.range(0, 3).forEach(i -> producer.append(topic, batch));
 
-        assertThat(Fetched.values(consumer.receive(FetchResponseData.class))).hasSize(3);
+        assertThat(FetchResponses.values(consumer.receive(FetchResponseData.class)))
+                .hasSize(3);
     }
 
     @Test
@@ -131,8 +134,8 @@ class FetchIT {
 
         get(clients.admin().deleteTopics(List.of(topic.name())).all());
 
-        PartitionData partition =
-                Fetched.partitions(consumer.receive(FetchResponseData.class)).get(0);
+        PartitionData partition = FetchResponses.partitions(consumer.receive(FetchResponseData.class))
+                .get(0);
         assertThat(Errors.forCode(partition.errorCode()).exception()).isInstanceOf(InvalidMetadataException.class);
     }
 
@@ -141,15 +144,15 @@ class FetchIT {
         try (var own = new Tarry().start();
                 var ownClients = new Clients(own);
                 var reader = new Wire(own)) {
-            Topic full = ownClients.newTopic(1);
+            TestTopic full = ownClients.newTopic(1);
             for (int i = 0; i < 100; i++) {
-                reader.append(full, Batch.of("x".repeat(9_000)));
+                reader.append(full, WireBatch.of("x".repeat(9_000)));
             }
             ownClients.setQuota("client-id", "wire", "consumer_byte_rate", 10_000);
 
             FetchResponseData answer = reader.fetch(fetch(full, atOffset(0, 0)));
 
-            assertThat(Fetched.values(answer)).hasSizeBetween(1, 12);
+            assertThat(FetchResponses.values(answer)).hasSizeBetween(1, 12);
             assertThat(answer.throttleTimeMs()).isLessThanOrEqualTo(11_000);
         }
     }

@@ -4,13 +4,13 @@ import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.util.List;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
@@ -24,7 +24,7 @@ class FetchSessionIT {
     private static final int OPENING_EPOCH = 0;
     private static final int CLOSING_EPOCH = -1;
 
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -32,14 +32,14 @@ class FetchSessionIT {
     @AutoClose
     private final Wire wire = new Wire(tarry);
 
-    private final Topic topic = clients.newTopic(2);
+    private final TestTopic topic = clients.newTopic(2);
     private final FetchResponseData opened =
             wire.fetch(fetch(topic, atOffset(0, 0), atOffset(1, 0)).setSessionEpoch(OPENING_EPOCH));
 
     @Test
     void theFirstAnswerHasASessionIdAndEveryPartition() {
         assertThat(opened.sessionId()).isNotZero();
-        assertThat(Fetched.partitions(opened))
+        assertThat(FetchResponses.partitions(opened))
                 .extracting(PartitionData::partitionIndex)
                 .containsExactly(0, 1);
     }
@@ -47,42 +47,42 @@ class FetchSessionIT {
     @Test
     void laterAnswersHaveOnlyThePartitionsWithNews() {
         assertThat(inSession(1, fetch()).responses()).isEmpty();
-        wire.produce(topic, 1, Batch.of("news"));
+        wire.produce(topic, 1, WireBatch.of("news"));
 
         FetchResponseData answer = inSession(2, fetch());
 
-        assertThat(Fetched.partitions(answer))
+        assertThat(FetchResponses.partitions(answer))
                 .extracting(PartitionData::partitionIndex)
                 .containsExactly(1);
-        assertThat(Fetched.values(answer)).containsExactly("news");
+        assertThat(FetchResponses.values(answer)).containsExactly("news");
     }
 
     @Test
     void aSessionRemembersTheOffsetItWasLastGiven() {
-        wire.append(topic, Batch.of("old"));
+        wire.append(topic, WireBatch.of("old"));
         inSession(1, fetch(topic, atOffset(0, 1)));
-        wire.append(topic, Batch.of("new"));
+        wire.append(topic, WireBatch.of("new"));
 
-        assertThat(Fetched.values(inSession(2, fetch()))).containsExactly("new");
+        assertThat(FetchResponses.values(inSession(2, fetch()))).containsExactly("new");
     }
 
     @Test
     void aForgottenPartitionIsNoLongerRead() {
-        wire.produce(topic, 0, Batch.of("forgotten"));
-        wire.produce(topic, 1, Batch.of("kept"));
+        wire.produce(topic, 0, WireBatch.of("forgotten"));
+        wire.produce(topic, 1, WireBatch.of("kept"));
         var forgotten = new ForgottenTopic().setTopicId(topic.id()).setPartitions(List.of(0));
 
-        assertThat(Fetched.values(inSession(1, fetch().setForgottenTopicsData(List.of(forgotten)))))
+        assertThat(FetchResponses.values(inSession(1, fetch().setForgottenTopicsData(List.of(forgotten)))))
                 .containsExactly("kept");
     }
 
     @Test
     void aPartitionThatFillsEveryAnswerDoesNotStarveTheOthers() {
-        wire.produce(topic, 0, Batch.of("greedy"));
-        wire.produce(topic, 1, Batch.of("patient"));
+        wire.produce(topic, 0, WireBatch.of("greedy"));
+        wire.produce(topic, 1, WireBatch.of("patient"));
 
-        assertThat(Fetched.values(inSession(1, fetch().setMaxBytes(1)))).containsExactly("greedy");
-        assertThat(Fetched.values(inSession(2, fetch().setMaxBytes(1)))).containsExactly("patient");
+        assertThat(FetchResponses.values(inSession(1, fetch().setMaxBytes(1)))).containsExactly("greedy");
+        assertThat(FetchResponses.values(inSession(2, fetch().setMaxBytes(1)))).containsExactly("patient");
     }
 
     @Test

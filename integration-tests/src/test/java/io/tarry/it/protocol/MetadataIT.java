@@ -5,10 +5,10 @@ import static io.tarry.it.harness.Requests.metadata;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.util.List;
 import org.apache.kafka.common.message.MetadataRequestData;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class MetadataIT {
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -27,7 +27,7 @@ class MetadataIT {
     @AutoClose
     private final Wire wire = new Wire(tarry);
 
-    private final Topic topic = clients.newTopic(1);
+    private final TestTopic topic = clients.newTopic(1);
 
     @Test
     void aNullListMeansAllTopics() {

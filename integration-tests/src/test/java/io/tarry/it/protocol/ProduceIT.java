@@ -1,6 +1,5 @@
 package io.tarry.it.protocol;
 
-import static io.tarry.it.harness.Batch.recordAt;
 import static io.tarry.it.harness.Clients.values;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.atTime;
@@ -9,16 +8,17 @@ import static io.tarry.it.harness.Requests.batches;
 import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.listOffsets;
 import static io.tarry.it.harness.Requests.produce;
+import static io.tarry.it.harness.WireBatch.recordAt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
+import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.xerial.snappy.Snappy;
 
 class ProduceIT {
-    private final Broker tarry = Tarry.shared();
+    private final RunningBroker tarry = Tarry.shared();
 
     @AutoClose
     private final Clients clients = new Clients(tarry);
@@ -42,17 +42,18 @@ class ProduceIT {
     @AutoClose
     private final Wire wire = new Wire(tarry);
 
-    private final Topic topic = clients.newTopic(2);
+    private final TestTopic topic = clients.newTopic(2);
 
     @ParameterizedTest
     @CsvSource({"NONE, -1", "NONE, 1", "NONE, 9000000000000", "GZIP, -1", "ZSTD, 9000000000000"})
     void aFalseLargestTimestampIsReplacedByTheTrueOne(CompressionType codec, long claimedMs) {
         long nowMs = System.currentTimeMillis();
-        Batch batch = Batch.of(codec, recordAt(nowMs - 20, "a"), recordAt(nowMs, "b"), recordAt(nowMs - 10, "c"));
+        WireBatch batch =
+                WireBatch.of(codec, recordAt(nowMs - 20, "a"), recordAt(nowMs, "b"), recordAt(nowMs - 10, "c"));
 
         wire.append(topic, batch.withMaxTimestamp(claimedMs));
 
-        assertThat(Fetched.batches(wire.fetch(fetch(topic, atOffset(0, 0)))))
+        assertThat(FetchResponses.batches(wire.fetch(fetch(topic, atOffset(0, 0)))))
                 .extracting(RecordBatch::maxTimestamp)
                 .containsExactly(nowMs);
         var found = wire.call(listOffsets(topic, atTime(0, nowMs - 5)), ListOffsetsResponseData.class);
@@ -61,9 +62,9 @@ class ProduceIT {
 
     @Test
     void snappyIsReadBothFramedAndRaw() throws IOException {
-        Batch plain = Batch.of("raw 1", "raw 2");
+        WireBatch plain = WireBatch.of("raw 1", "raw 2");
 
-        wire.append(topic, Batch.of(CompressionType.SNAPPY, Batch.record("framed")));
+        wire.append(topic, WireBatch.of(CompressionType.SNAPPY, WireBatch.record("framed")));
         wire.append(topic, plain.withBody(CompressionType.SNAPPY, Snappy.compress(plain.body())));
 
         assertThat(values(clients.readAll(topic))).containsExactly("framed", "raw 1", "raw 2");
@@ -73,9 +74,9 @@ class ProduceIT {
     void aPartitionThatFailsGetsNoOffsetAndTheOthersSucceed() {
         var request = produce(batches(
                 topic,
-                batch(0, Batch.of("damaged").withWrongCrc()),
-                batch(1, Batch.of("stored")),
-                batch(2, Batch.of("nowhere to go"))));
+                batch(0, WireBatch.of("damaged").withWrongCrc()),
+                batch(1, WireBatch.of("stored")),
+                batch(2, WireBatch.of("nowhere to go"))));
 
         var answer = wire.call(request, ProduceResponseData.class);
 
@@ -91,8 +92,8 @@ class ProduceIT {
     @Test
     void aResendOfAnyOfTheLastFiveBatchesGetsItsFirstAnswer() {
         long producerId = wire.newProducerId();
-        List<Batch> sent = IntStream.range(0, 7)
-                .mapToObj(i -> Batch.of("a", "b").from(producerId, 0, 2 * i))
+        List<WireBatch> sent = IntStream.range(0, 7)
+                .mapToObj(i -> WireBatch.of("a", "b").from(producerId, 0, 2 * i))
                 .toList();
         sent.forEach(batch -> wire.append(topic, batch));
 
@@ -108,9 +109,9 @@ class ProduceIT {
     })
     void aBatchOutOfTurnIsRefused(String fault, int epoch, int sequence, Errors expected) {
         long producerId = wire.newProducerId();
-        wire.append(topic, Batch.of("first").from(producerId, 1, 0));
+        wire.append(topic, WireBatch.of("first").from(producerId, 1, 0));
 
-        var answer = wire.produce(topic, 0, Batch.of(fault).from(producerId, epoch, sequence));
+        var answer = wire.produce(topic, 0, WireBatch.of(fault).from(producerId, epoch, sequence));
 
         assertThat(Errors.forCode(answer.errorCode())).isEqualTo(expected);
         assertThat(clients.recordCount(topic)).isEqualTo(1);
@@ -119,8 +120,8 @@ class ProduceIT {
     @Test
     void aRefusedBatchDoesNotUseUpItsSequence() {
         long producerId = wire.newProducerId();
-        wire.append(topic, Batch.of("first").from(producerId, 0, 0));
-        Batch second = Batch.of("second").from(producerId, 0, 1);
+        wire.append(topic, WireBatch.of("first").from(producerId, 0, 0));
+        WireBatch second = WireBatch.of("second").from(producerId, 0, 1);
 
         assertThat(wire.produce(topic, 0, second.withWrongCrc()).errorCode()).isNotZero();
         wire.append(topic, second);
@@ -132,11 +133,12 @@ class ProduceIT {
     void aSequenceWrapsFromTheLargestIntToZero() {
         long producerId = wire.newProducerId();
         // A producer may start at any sequence in a partition that has forgotten it, but not in an empty one.
-        wire.append(topic, Batch.of("plain"));
+        wire.append(topic, WireBatch.of("plain"));
 
-        wire.append(topic, Batch.of("largest - 1").from(producerId, 0, Integer.MAX_VALUE - 1));
-        wire.append(topic, Batch.of("largest", "zero").from(producerId, 0, Integer.MAX_VALUE));
+        wire.append(topic, WireBatch.of("largest - 1").from(producerId, 0, Integer.MAX_VALUE - 1));
+        wire.append(topic, WireBatch.of("largest", "zero").from(producerId, 0, Integer.MAX_VALUE));
 
-        assertThat(wire.append(topic, Batch.of("one").from(producerId, 0, 1))).isEqualTo(4);
+        assertThat(wire.append(topic, WireBatch.of("one").from(producerId, 0, 1)))
+                .isEqualTo(4);
     }
 }

@@ -2,10 +2,10 @@ package io.tarry.it.security;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Broker;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.TestCluster;
+import io.tarry.it.harness.TestTimeout;
 import io.tarry.it.harness.Wire;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
@@ -22,16 +22,17 @@ class GuardedClusterIT {
                 "super.users=User:admin",
                 "sasl.enabled.mechanisms=PLAIN",
                 "sasl.first.user=admin",
-                "sasl.first.password=" + Guarded.ADMIN_PASSWORD)) {
+                "sasl.first.password=" + SecuredBroker.ADMIN_PASSWORD)) {
             IntStream.rangeClosed(1, 3).forEach(cluster::seat);
             cluster.nodes().forEach(cluster::launchAsMember);
-            cluster.nodes().forEach(node -> awaitLogin(node.tarry().awaitReady(), "admin", Guarded.ADMIN_PASSWORD));
+            cluster.nodes()
+                    .forEach(node -> awaitLogin(node.tarry().awaitReady(), "admin", SecuredBroker.ADMIN_PASSWORD));
             try (var root = new Clients(
                     cluster.node(1).tarry(),
-                    Guarded.login("SASL_PLAINTEXT", "PLAIN", "admin", Guarded.ADMIN_PASSWORD)
+                    SecuredBroker.login("SASL_PLAINTEXT", "PLAIN", "admin", SecuredBroker.ADMIN_PASSWORD)
                             .split("\n"))) {
-                Guarded.addUser(root.admin(), "alice", "alice-secret");
-                Guarded.addRules(root.admin(), "ALLOW alice CREATE TOPIC alice-*");
+                SecuredBroker.addUser(root.admin(), "alice", "alice-secret");
+                SecuredBroker.addRules(root.admin(), "ALLOW alice CREATE TOPIC alice-*");
             }
 
             for (TestCluster.Seat node : cluster.nodes()) {
@@ -45,8 +46,8 @@ class GuardedClusterIT {
         }
     }
 
-    private static void awaitLogin(Broker node, String user, String password) {
-        Patience.await("a login of " + user).until(() -> {
+    private static void awaitLogin(RunningBroker node, String user, String password) {
+        TestTimeout.await("a login of " + user).until(() -> {
             try (var wire = new Wire(node)) {
                 return wire.logIn(user, password).errorCode() == 0;
             }

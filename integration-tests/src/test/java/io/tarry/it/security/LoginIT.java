@@ -2,7 +2,7 @@ package io.tarry.it.security;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.security.Guarded.login;
+import static io.tarry.it.security.SecuredBroker.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,9 +13,9 @@ import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Kcat;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Requests;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -61,22 +61,22 @@ class LoginIT {
     private static final int BRIEF = 3;
     private static final String PASSWORD = "alice-secret";
 
-    private static Identity server;
-    private static Identity alice;
-    private static Identity stranger;
+    private static TestCertificate server;
+    private static TestCertificate alice;
+    private static TestCertificate stranger;
     private static Path mutualKeys;
     private static Issuer issuer;
-    private static Guarded tarry;
+    private static SecuredBroker tarry;
     private static Clients root;
 
     @BeforeAll
     static void start() throws Exception {
-        server = Identity.create("server");
-        alice = Identity.create("alice");
-        stranger = Identity.create("stranger");
+        server = TestCertificate.create("server");
+        alice = TestCertificate.create("alice");
+        stranger = TestCertificate.create("stranger");
         mutualKeys = Files.copy(server.pem(), server.pem().resolveSibling("mutual.pem"));
         issuer = new Issuer();
-        tarry = new Guarded("""
+        tarry = new SecuredBroker("""
                 listeners=SASL_SSL://127.0.0.1:0,SASL_PLAINTEXT://127.0.0.1:0,MUTUAL://127.0.0.1:0,BRIEF://127.0.0.1:0
                 listener.security.protocol.map=MUTUAL:SSL,BRIEF:SASL_PLAINTEXT
                 sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
@@ -101,15 +101,15 @@ class LoginIT {
                         Issuer.NAME,
                         Issuer.AUDIENCE,
                         server.store(),
-                        Identity.PASSWORD,
+                        TestCertificate.PASSWORD,
                         mutualKeys,
                         alice.certificate()));
         root = new Clients(
                 tarry.listener(SASL_PLAINTEXT),
-                login("SASL_PLAINTEXT", "SCRAM-SHA-512", "admin", Guarded.ADMIN_PASSWORD)
+                login("SASL_PLAINTEXT", "SCRAM-SHA-512", "admin", SecuredBroker.ADMIN_PASSWORD)
                         .split("\n"));
-        Guarded.addUser(root.admin(), "alice", PASSWORD);
-        Guarded.addRules(root.admin(), "ALLOW alice READ TOPIC alice-*", "ALLOW alice WRITE TOPIC alice-*");
+        SecuredBroker.addUser(root.admin(), "alice", PASSWORD);
+        SecuredBroker.addRules(root.admin(), "ALLOW alice READ TOPIC alice-*", "ALLOW alice WRITE TOPIC alice-*");
         root.createTopic("other", 1);
     }
 
@@ -130,7 +130,7 @@ class LoginIT {
                     .get(node);
             assertThat(described.get("sasl.first.password").isSensitive()).isTrue();
             var told = new StringBuilder(described
-                    + http("GET", "/metrics", basic("admin", Guarded.ADMIN_PASSWORD), "")
+                    + http("GET", "/metrics", basic("admin", SecuredBroker.ADMIN_PASSWORD), "")
                             .body());
             described.entries().forEach(entry -> entry.synonyms().forEach(synonym -> told.append(synonym.value())));
             tarry.process().terminate();
@@ -143,13 +143,13 @@ class LoginIT {
         }
     }
 
-    private static Topic newTopic() {
+    private static TestTopic newTopic() {
         return root.createTopic(Clients.uniqueName("alice"), 1);
     }
 
     /** A megabyte and a half, so that records span many TLS records and are sent from where they lie. */
     private static void assertIsAlice(Clients clients) {
-        Topic topic = newTopic();
+        TestTopic topic = newTopic();
         List<String> values = List.of("small", "x".repeat(700_000), "y".repeat(800_000));
         Producer<String, String> producer = clients.producer();
         values.forEach(value -> get(producer.send(record(topic, value))));
@@ -206,7 +206,7 @@ class LoginIT {
         }
 
         issuer.rotate();
-        Patience.await("the old key to go")
+        TestTimeout.await("the old key to go")
                 .until(() -> http("GET", "/api/topics", "Bearer " + good, "").statusCode() == 401);
         assertThat(http("GET", "/api/topics", "Bearer " + issuer.token("alice"), "")
                         .statusCode())
@@ -275,7 +275,7 @@ class LoginIT {
     private static void assertKcatIsRefused(int listener, String options, String complaint) {
         try (var kcat = new Kcat(tarry.listener(listener))) {
             ChildProcess process = kcat.start("-C -e -t other " + options);
-            Patience.await("kcat's complaint")
+            TestTimeout.await("kcat's complaint")
                     .untilAsserted(() -> assertThat(process.stderr()).anyMatch(line -> line.contains(complaint)));
             assertThat(process.stdout()).isEmpty();
         }
@@ -285,19 +285,19 @@ class LoginIT {
     void changedCertificateIsServedWithoutARestartAndABrokenOneIsNot() throws IOException {
         try {
             Files.writeString(mutualKeys, "half written");
-            Patience.await("a warning")
+            TestTimeout.await("a warning")
                     .until(() -> tarry.process().stderr().toString().contains("old TLS files stay in force"));
             assertThat(isServedBy(server)).isTrue();
 
             Files.write(mutualKeys, Files.readAllBytes(stranger.pem()));
-            Patience.await("the new certificate").until(() -> isServedBy(stranger));
+            TestTimeout.await("the new certificate").until(() -> isServedBy(stranger));
         } finally {
             Files.write(mutualKeys, Files.readAllBytes(server.pem()));
-            Patience.await("the first certificate").until(() -> isServedBy(server));
+            TestTimeout.await("the first certificate").until(() -> isServedBy(server));
         }
     }
 
-    private static boolean isServedBy(Identity expected) {
+    private static boolean isServedBy(TestCertificate expected) {
         try (Clients clients = tarry.clients(MUTUAL, "security.protocol=SSL\n" + expected.trusted() + alice.shown())) {
             return get(clients.admin().describeCluster().clusterId()) != null;
         } catch (SslAuthenticationException e) {
@@ -307,10 +307,10 @@ class LoginIT {
 
     @Test
     void javaClientRenewsItsLoginOnTheSameConnectionUntilItsUserIsDeleted() {
-        Guarded.addUser(root.admin(), "temporary", PASSWORD);
+        SecuredBroker.addUser(root.admin(), "temporary", PASSWORD);
         Admin admin = tarry.clients(BRIEF, login("SASL_PLAINTEXT", "PLAIN", "temporary", PASSWORD))
                 .admin();
-        Patience.await("two renewals").until(() -> {
+        TestTimeout.await("two renewals").until(() -> {
             get(admin.listTopics().names());
             return admin.metrics().entrySet().stream()
                     .anyMatch(metric -> metric.getKey().name().equals("successful-reauthentication-total")
@@ -326,7 +326,7 @@ class LoginIT {
                             List.of(new UserScramCredentialDeletion("temporary", credential.mechanism())))
                     .all());
         }
-        Patience.await("a refusal")
+        TestTimeout.await("a refusal")
                 .untilAsserted(
                         () -> assertThatThrownBy(() -> get(admin.listTopics().names()))
                                 .isInstanceOf(SaslAuthenticationException.class));
@@ -336,7 +336,7 @@ class LoginIT {
     void loginThatIsNotRenewedEnds() {
         try (var wire = new Wire(tarry.listener(BRIEF))) {
             assertThat(wire.logIn("alice", PASSWORD).sessionLifetimeMs()).isEqualTo(500);
-            Patience.await("the end")
+            TestTimeout.await("the end")
                     .untilAsserted(
                             () -> assertThatThrownBy(() -> wire.call(Requests.metadata(), MetadataResponseData.class))
                                     .isInstanceOf(UncheckedIOException.class));
@@ -347,7 +347,7 @@ class LoginIT {
     void loginCannotBeRenewedInAnotherName() {
         try (var wire = new Wire(tarry.listener(SASL_PLAINTEXT))) {
             assertThat(wire.logIn("alice", PASSWORD).errorCode()).isZero();
-            assertThat(wire.logIn("admin", Guarded.ADMIN_PASSWORD).errorCode())
+            assertThat(wire.logIn("admin", SecuredBroker.ADMIN_PASSWORD).errorCode())
                     .isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
             assertThat(wire.isHungUpOn()).isTrue();
         }
@@ -397,7 +397,7 @@ class LoginIT {
         try (var wire = new Wire(tarry.listener(listener))) {
             behaviour.accept(wire);
             assertThat(wire.isHungUpOn()).isTrue();
-            Patience.await("the reason")
+            TestTimeout.await("the reason")
                     .until(() -> tarry.process().stderr().toString().contains(logged));
         }
     }
@@ -411,7 +411,7 @@ class LoginIT {
     }
 
     private static HttpResponse<String> https(
-            Guarded broker, String tls, String method, String path, String authorization, String body) {
+            SecuredBroker broker, String tls, String method, String path, String authorization, String body) {
         var settings = new HashMap<String, String>();
         tls.lines().forEach(line -> settings.put(line.split("=", 2)[0], line.split("=", 2)[1]));
         var factory = new DefaultSslEngineFactory();
@@ -480,7 +480,7 @@ class LoginIT {
 
     @Test
     void handleReachesOnlyTheRecordsOfOnesOwnTopics() {
-        String admin = basic("admin", Guarded.ADMIN_PASSWORD);
+        String admin = basic("admin", SecuredBroker.ADMIN_PASSWORD);
         for (String topic : List.of("other", newTopic().name())) {
             http("POST", "/api/records", admin, "{\"topic\": \"%s\", \"delay\": \"1h\"}".formatted(topic));
             String handle = http("GET", "/api/delayed?topic=" + topic, admin, "")
@@ -527,7 +527,7 @@ class LoginIT {
 
     @Test
     void httpTakesCertificatesWhereTheListenerDoesEvenBesideAnOpenOne() throws Exception {
-        try (var other = new Guarded("""
+        try (var other = new SecuredBroker("""
                 listeners=PLAINTEXT://0.0.0.0:0,SSL://127.0.0.1:0
                 ssl.keystore.type=PEM
                 ssl.keystore.location=%s
@@ -538,7 +538,13 @@ class LoginIT {
             assertThat(https(other, server.trusted(), "GET", "/health", "None", "")
                             .statusCode())
                     .isEqualTo(200);
-            assertThat(https(other, server.trusted(), "GET", "/api/topics", basic("admin", Guarded.ADMIN_PASSWORD), "")
+            assertThat(https(
+                                    other,
+                                    server.trusted(),
+                                    "GET",
+                                    "/api/topics",
+                                    basic("admin", SecuredBroker.ADMIN_PASSWORD),
+                                    "")
                             .statusCode())
                     .isEqualTo(401);
             assertThat(https(other, server.trusted() + alice.shown(), "GET", "/api/overview", "None", "")

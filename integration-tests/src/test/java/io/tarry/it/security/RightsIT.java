@@ -5,14 +5,14 @@ import static io.tarry.it.harness.Clients.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Fetched;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -43,18 +43,18 @@ class RightsIT {
     private static final String PASSWORD = "user-secret";
     private static final String SCHEDULE_TOPIC = "SCHEDULE_TOPIC_XXXX";
 
-    private static Guarded tarry;
+    private static SecuredBroker tarry;
     private Clients root;
 
     @BeforeAll
     static void start() throws IOException {
-        tarry = new Guarded(
+        tarry = new SecuredBroker(
                 "listeners=SASL_PLAINTEXT://127.0.0.1:0\nsasl.enabled.mechanisms=PLAIN\nquota.window.num=2\n");
     }
 
     @BeforeEach
     void logInAsAdmin() {
-        root = as("admin", Guarded.ADMIN_PASSWORD);
+        root = as("admin", SecuredBroker.ADMIN_PASSWORD);
     }
 
     @AfterEach
@@ -68,12 +68,12 @@ class RightsIT {
     }
 
     private static Clients as(String user, String password) {
-        return tarry.clients(0, Guarded.login("SASL_PLAINTEXT", "PLAIN", user, password));
+        return tarry.clients(0, SecuredBroker.login("SASL_PLAINTEXT", "PLAIN", user, password));
     }
 
     private Clients newUser(String name, String... rules) {
-        Guarded.addUser(root.admin(), name, PASSWORD);
-        Guarded.addRules(root.admin(), rules);
+        SecuredBroker.addUser(root.admin(), name, PASSWORD);
+        SecuredBroker.addRules(root.admin(), rules);
         return as(name, PASSWORD);
     }
 
@@ -85,7 +85,7 @@ class RightsIT {
 
     @Test
     void schedulingAndCancellingNeedWriteOnTheRealTopicAndNothingElse() {
-        Topic topic = root.newTopic(1);
+        TestTopic topic = root.newTopic(1);
         Producer<String, String> writer =
                 newUser("writer", "ALLOW writer WRITE TOPIC " + topic.name()).producer();
         Producer<String, String> reader =
@@ -108,7 +108,7 @@ class RightsIT {
         Uuid id = get(root.admin().describeTopics(List.of(SCHEDULE_TOPIC)).allTopicNames())
                 .get(SCHEDULE_TOPIC)
                 .topicId();
-        FetchRequestData fetch = Requests.fetch(new Topic(SCHEDULE_TOPIC, id, 19), Requests.atOffset(17, 0));
+        FetchRequestData fetch = Requests.fetch(new TestTopic(SCHEDULE_TOPIC, id, 19), Requests.atOffset(17, 0));
         newUser(
                 "curious",
                 "ALLOW curious ALL TOPIC *",
@@ -120,15 +120,18 @@ class RightsIT {
                 assertThat(errorOf(wire.call(fetch, byNameThenById, FetchResponseData.class)))
                         .isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
             }
-            Guarded.addRules(root.admin(), "ALLOW curious CLUSTER_ACTION CLUSTER kafka-cluster");
-            assertThat(Fetched.partitions(wire.fetch(fetch)).get(0).records().sizeInBytes())
+            SecuredBroker.addRules(root.admin(), "ALLOW curious CLUSTER_ACTION CLUSTER kafka-cluster");
+            assertThat(FetchResponses.partitions(wire.fetch(fetch))
+                            .get(0)
+                            .records()
+                            .sizeInBytes())
                     .isPositive();
         }
     }
 
     @Test
     void shareGroupNeedsReadOnItsTopicAtEveryRequest() {
-        Topic topic = root.newTopic(1);
+        TestTopic topic = root.newTopic(1);
         String group = root.newShareGroup("share.assignment.interval.ms=0");
         Admin admin = newUser("worker", "ALLOW worker READ TOPIC topic-*", "ALLOW worker ALL GROUP " + group)
                 .admin();
@@ -136,18 +139,18 @@ class RightsIT {
         get(root.producer().send(record(topic, "job")));
         try (Clients own = as("worker", PASSWORD)) {
             ShareConsumer<String, String> worker = own.worker(group, topic, "fetch.max.wait.ms=50");
-            Patience.await("the job")
+            TestTimeout.await("the job")
                     .until(() -> worker.poll(Duration.ofMillis(100)), jobs -> !jobs.isEmpty())
                     .forEach(worker::acknowledge);
 
-            Guarded.addRules(root.admin(), "DENY worker READ TOPIC " + topic.name());
+            SecuredBroker.addRules(root.admin(), "DENY worker READ TOPIC " + topic.name());
             assertThat(worker.commitSync().values())
                     .singleElement()
                     .satisfies(failure -> assertThat(failure).containsInstanceOf(TopicAuthorizationException.class));
-            assertThatThrownBy(() -> worker.poll(Patience.LIMIT)).isInstanceOf(TopicAuthorizationException.class);
+            assertThatThrownBy(() -> worker.poll(TestTimeout.LIMIT)).isInstanceOf(TopicAuthorizationException.class);
         }
         String idle = root.newShareGroup();
-        Guarded.addRules(root.admin(), "ALLOW worker ALL GROUP " + idle);
+        SecuredBroker.addRules(root.admin(), "ALLOW worker ALL GROUP " + idle);
         get(root.admin()
                 .alterShareGroupOffsets(idle, Map.of(topic.partition(0), 0L))
                 .all());
@@ -160,19 +163,19 @@ class RightsIT {
     }
 
     private static Errors errorOf(FetchResponseData answer) {
-        return Errors.forCode(Fetched.partitions(answer).get(0).errorCode());
+        return Errors.forCode(FetchResponses.partitions(answer).get(0).errorCode());
     }
 
     @Test
     void denyingReadStopsAFetchSessionThatIsAlreadyOpen() {
-        Topic topic = root.newTopic(1);
+        TestTopic topic = root.newTopic(1);
         newUser("revoked", "ALLOW revoked READ TOPIC topic-*");
         try (Wire wire = wireOf("revoked")) {
             FetchResponseData first =
                     wire.fetch(Requests.fetch(topic, Requests.atOffset(0, 0)).setSessionEpoch(0));
             assertThat(errorOf(first)).isEqualTo(Errors.NONE);
 
-            Guarded.addRules(root.admin(), "DENY revoked READ TOPIC " + topic.name());
+            SecuredBroker.addRules(root.admin(), "DENY revoked READ TOPIC " + topic.name());
             get(root.producer().send(record(topic, "unseen")));
 
             assertThat(errorOf(wire.fetch(
@@ -183,13 +186,13 @@ class RightsIT {
 
     @Test
     void produceWithoutAcksStoresWhatIsAllowedAndHangsUp() {
-        Topic allowed = root.newTopic(1);
-        Topic denied = root.newTopic(1);
+        TestTopic allowed = root.newTopic(1);
+        TestTopic denied = root.newTopic(1);
         newUser("hasty", "ALLOW hasty WRITE TOPIC " + allowed.name());
         try (Wire wire = wireOf("hasty")) {
             wire.send(Requests.produce(
-                            Requests.batches(allowed, Requests.batch(0, Batch.of("yes"))),
-                            Requests.batches(denied, Requests.batch(0, Batch.of("no"))))
+                            Requests.batches(allowed, Requests.batch(0, WireBatch.of("yes"))),
+                            Requests.batches(denied, Requests.batch(0, WireBatch.of("no"))))
                     .setAcks((short) 0));
             assertThat(wire.isHungUpOn()).isTrue();
         }
@@ -198,7 +201,7 @@ class RightsIT {
 
     @Test
     void patternOfAConsumerGroupMatchesOnlyTopicsThatItsMemberMaySee() {
-        Topic seen = root.createTopic("pattern-seen", 1);
+        TestTopic seen = root.createTopic("pattern-seen", 1);
         root.createTopic("pattern-unseen", 1);
         Consumer<String, String> consumer = newUser(
                         "member", "ALLOW member READ TOPIC pattern-seen", "ALLOW member READ GROUP g")
@@ -218,12 +221,12 @@ class RightsIT {
 
     @Test
     void clientOverItsQuotaIsToldHowLongToWaitAndIsNotServedMeanwhile() {
-        Topic topic = root.newTopic(1);
+        TestTopic topic = root.newTopic(1);
         newUser("greedy", "ALLOW greedy ALL TOPIC *");
         newUser("modest", "ALLOW modest ALL TOPIC *");
         root.setQuota("user", "greedy", "producer_byte_rate", 100);
         root.setQuota("user", "greedy", "consumer_byte_rate", 100);
-        ProduceRequestData large = Requests.produce(topic, 0, Batch.of("x".repeat(100_000)));
+        ProduceRequestData large = Requests.produce(topic, 0, WireBatch.of("x".repeat(100_000)));
 
         try (Wire greedy = wireOf("greedy");
                 Wire reading = wireOf("greedy");
@@ -243,7 +246,7 @@ class RightsIT {
 
     @Test
     void javaProducerUnderAClientIdsQuotaIsSlowedAndLosesNothing() {
-        Topic topic = root.newTopic(1);
+        TestTopic topic = root.newTopic(1);
         root.setQuota("client-id", "slowed", "producer_byte_rate", 100_000);
         Producer<String, String> producer = root.producer("client.id=slowed");
 
@@ -262,10 +265,12 @@ class RightsIT {
     @EnumSource(Tarry.Stop.class)
     void usersRulesAndQuotasOutliveTheProcessAndTheFirstUserIsMadeOnce(Tarry.Stop stop) throws Exception {
         String user = "kept-" + stop;
-        Topic topic = root.newTopic(1);
+        TestTopic topic = root.newTopic(1);
         String denial = "DENY %s WRITE TOPIC *".formatted(user);
         newUser(user, "ALLOW %s WRITE TOPIC %s".formatted(user, topic.name()), denial);
-        get(root.admin().deleteAcls(List.of(Guarded.rule(denial).toFilter())).all());
+        get(root.admin()
+                .deleteAcls(List.of(SecuredBroker.rule(denial).toFilter()))
+                .all());
         root.setQuota("user", user, "producer_byte_rate", 1);
         tarry.closeClients();
 
@@ -274,9 +279,10 @@ class RightsIT {
         try (Wire wire = wireOf(user);
                 var impostor = new Wire(tarry.listener(0))) {
             ProduceResponseData answer =
-                    wire.call(Requests.produce(topic, 0, Batch.of("one")), ProduceResponseData.class);
+                    wire.call(Requests.produce(topic, 0, WireBatch.of("one")), ProduceResponseData.class);
             assertThat(answer.throttleTimeMs()).isPositive();
-            assertThat(as("admin", Guarded.ADMIN_PASSWORD).recordCount(topic)).isOne();
+            assertThat(as("admin", SecuredBroker.ADMIN_PASSWORD).recordCount(topic))
+                    .isOne();
             assertThat(impostor.logIn("admin", "another-secret").errorCode())
                     .isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
         }

@@ -1,12 +1,12 @@
 package io.tarry.it.store;
 
 import static io.tarry.it.harness.Clients.get;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.io.File;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -33,8 +33,8 @@ class CleaningUnderLoadIT {
 
     @Test
     void consumersReadFromTheStartAgainAndAgainWhileTheLogIsCleanedUnderThem() {
-        Topic table = clients.newTopic(1, "cleanup.policy=compact", "max.compaction.lag.ms=50");
-        Topic stream = clients.newTopic(2, "retention.ms=50");
+        TestTopic table = clients.newTopic(1, "cleanup.policy=compact", "max.compaction.lag.ms=50");
+        TestTopic stream = clients.newTopic(2, "retention.ms=50");
         Producer<String, String> producer = clients.producer("batch.size=2000");
         Consumer<String, String> tableReader = clients.reader(table, "fetch.max.wait.ms=10");
         Consumer<String, String> streamReader =

@@ -2,7 +2,7 @@ package io.tarry.it.store;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +13,7 @@ import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.Seat;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ class DamagedTimerIT {
                         .withVariable("TARRY_HTTP_PORT", "" + http.port())
                         .start();
                 var clients = new Clients(tarry)) {
-            Topic topic = scheduleThreeAndDamageOne(clients, tarry);
+            TestTopic topic = scheduleThreeAndDamageOne(clients, tarry);
 
             assertThat(Clients.values(Clients.take(clients.reader(topic), 2))).containsExactly("first", "last");
             await("the metric").until(() -> http.get("/metrics").contains("tarry_delayed_damaged 1.0"));
@@ -61,7 +61,7 @@ class DamagedTimerIT {
         try (var cluster = new TestCluster().start();
                 var clients = new Clients(cluster)) {
             Seat leader = cluster.leader();
-            Topic topic = scheduleThreeAndDamageOne(clients, leader.tarry());
+            TestTopic topic = scheduleThreeAndDamageOne(clients, leader.tarry());
 
             assertThat(Clients.values(Clients.take(clients.reader(topic), 3)))
                     .containsExactly("first", "victim", "last");
@@ -69,8 +69,8 @@ class DamagedTimerIT {
         }
     }
 
-    private static Topic scheduleThreeAndDamageOne(Clients clients, Tarry node) throws IOException {
-        Topic topic = clients.newTopic(1);
+    private static TestTopic scheduleThreeAndDamageOne(Clients clients, Tarry node) throws IOException {
+        TestTopic topic = clients.newTopic(1);
         setPaused(clients, true);
         Producer<String, String> producer = clients.producer();
         List.of("first", "victim", "last").forEach(value -> get(producer.send(record(topic, value, "x-delay=1ms"))));

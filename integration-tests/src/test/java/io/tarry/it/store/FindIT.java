@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
+import io.tarry.it.harness.TestTimeout;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -53,7 +53,7 @@ class FindIT {
     /** The whole answer to a request that is written by hand. */
     private String ask(String request) throws IOException {
         try (var socket = new Socket(InetAddress.getLoopbackAddress(), httpPort)) {
-            socket.setSoTimeout(Patience.LIMIT_MS);
+            socket.setSoTimeout(TestTimeout.LIMIT_MS);
             socket.getOutputStream().write(request.getBytes(UTF_8));
             return new String(socket.getInputStream().readAllBytes(), UTF_8);
         }

@@ -2,17 +2,17 @@ package io.tarry.it.store;
 
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.record;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,7 +39,7 @@ class RealFullDiskIT {
     @AutoClose
     private Wire wire;
 
-    private Topic bulk;
+    private TestTopic bulk;
 
     @BeforeEach
     void start() {
@@ -57,8 +57,8 @@ class RealFullDiskIT {
         bulk = clients.newTopic(1);
     }
 
-    private Errors produce(Topic topic) {
-        return Errors.forCode(wire.produce(topic, 0, Batch.of(VALUE)).errorCode());
+    private Errors produce(TestTopic topic) {
+        return Errors.forCode(wire.produce(topic, 0, WireBatch.of(VALUE)).errorCode());
     }
 
     private void commitOffset(long offset) {
@@ -69,8 +69,8 @@ class RealFullDiskIT {
 
     @Test
     void fullDiskRefusesOnlyProducersAndTheyResumeOnceRecordsAreDeleted() {
-        Topic kept = clients.newTopic(1);
-        Topic timers = clients.newTopic(1);
+        TestTopic kept = clients.newTopic(1);
+        TestTopic timers = clients.newTopic(1);
         for (int second = 1; second <= 8; second++) {
             get(clients.producer().send(record(timers, "due", "x-delay=" + second + "s")));
         }

@@ -10,7 +10,7 @@ import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,8 +21,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Opens a data folder that each released format's own build wrote and was killed over. Each has packed files and a tail to
- * replay, with the content that the assertions name. Never change one: add another for a new format.
+ * Opens a data folder that each released format's own build wrote and was killed over. Each has packed files and a tail
+ * to replay, with the content that the assertions name. Never change one: add another for a new format.
  */
 class ReleasedFormatsIT {
     private final int httpPort = Ports.reserve();
@@ -67,7 +67,7 @@ class ReleasedFormatsIT {
         }
     }
 
-    private static Topic topic(String name) {
-        return new Topic(name, Uuid.ZERO_UUID, 1);
+    private static TestTopic topic(String name) {
+        return new TestTopic(name, Uuid.ZERO_UUID, 1);
     }
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ class StoreToolsIT {
 
     @Test
     void operatorFindsDamageReadsAroundItAndRepairsIt() throws IOException {
-        Topic topic;
+        TestTopic topic;
         try (var clients = new Clients(tarry.start())) {
             topic = clients.createTopic("t", 1);
             Producer<String, String> producer = clients.producer();

@@ -13,9 +13,9 @@ enum FollowerRoute {
     /** It answers. */
     HERE,
     /** It asks the leader, which is never stale, and answers as well as it can if there is none. */
-    ASK_LEADER,
+    FORWARD_QUERY,
     /** Clients send these to any node, and expect it to pass them on. */
-    TELL_LEADER,
+    FORWARD_CHANGE,
     NOT_LEADER,
     NOT_COORDINATOR,
     /** Clients ask every node, and add the answers up. */
@@ -55,7 +55,7 @@ enum FollowerRoute {
                     DESCRIBE_ACLS,
                     DESCRIBE_CLIENT_QUOTAS,
                     DESCRIBE_USER_SCRAM_CREDENTIALS,
-                    LIST_PARTITION_REASSIGNMENTS -> ASK_LEADER;
+                    LIST_PARTITION_REASSIGNMENTS -> FORWARD_QUERY;
             case CREATE_TOPICS,
                     DELETE_TOPICS,
                     CREATE_PARTITIONS,
@@ -66,7 +66,7 @@ enum FollowerRoute {
                     ALTER_CLIENT_QUOTAS,
                     ALTER_USER_SCRAM_CREDENTIALS,
                     ELECT_LEADERS,
-                    ALTER_PARTITION_REASSIGNMENTS -> TELL_LEADER;
+                    ALTER_PARTITION_REASSIGNMENTS -> FORWARD_CHANGE;
             case PRODUCE, LIST_OFFSETS, OFFSET_FOR_LEADER_EPOCH, DELETE_RECORDS, DESCRIBE_PRODUCERS -> NOT_LEADER;
             case LIST_GROUPS, LIST_TRANSACTIONS -> NOTHING_TO_LIST;
             default -> NOT_COORDINATOR;

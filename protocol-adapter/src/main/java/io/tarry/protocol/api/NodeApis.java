@@ -1,12 +1,12 @@
 package io.tarry.protocol.api;
 
 import io.tarry.broker.node.ShardHandle;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.ApiRegistry;
-import io.tarry.protocol.Features;
-import io.tarry.protocol.LoginHandlers;
 import io.tarry.protocol.api.group.GroupHandlers;
 import io.tarry.protocol.api.txn.TransactionHandlers;
+import io.tarry.protocol.connection.LoginHandlers;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.ApiRegistry;
+import io.tarry.protocol.handler.Features;
 import java.util.List;
 import java.util.stream.Stream;
 

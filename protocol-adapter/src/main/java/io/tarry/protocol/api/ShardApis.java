@@ -3,13 +3,23 @@ package io.tarry.protocol.api;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.Broker;
-import io.tarry.coordinator.group.Groups;
-import io.tarry.protocol.ApiHandler;
+import io.tarry.coordinator.group.GroupServices;
 import io.tarry.protocol.api.access.AccessHandlers;
 import io.tarry.protocol.api.access.AccessTable;
 import io.tarry.protocol.api.admin.AdminHandlers;
 import io.tarry.protocol.api.group.GroupHandlers;
+import io.tarry.protocol.api.records.FetchHandler;
+import io.tarry.protocol.api.records.ListOffsetsHandler;
+import io.tarry.protocol.api.records.OffsetForLeaderEpochHandler;
+import io.tarry.protocol.api.records.ProduceHandler;
+import io.tarry.protocol.api.topic.CreatePartitionsHandler;
+import io.tarry.protocol.api.topic.CreateTopicsHandler;
+import io.tarry.protocol.api.topic.DeleteTopicsHandler;
+import io.tarry.protocol.api.topic.DescribeClusterHandler;
+import io.tarry.protocol.api.topic.DescribeTopicPartitionsHandler;
+import io.tarry.protocol.api.topic.MetadataHandler;
 import io.tarry.protocol.api.txn.TransactionHandlers;
+import io.tarry.protocol.handler.ApiHandler;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -19,7 +29,10 @@ import java.util.Map;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** The handlers of every API that needs a log, for one shard. Clients are told of exactly these and of the login APIs. Immutable. */
+/**
+ * The handlers of every API that needs a log, for one shard. Clients are told of exactly these and of the login APIs.
+ * Immutable.
+ */
 public final class ShardApis {
     /** A shard, as the Kafka protocol sees it. */
     public interface Source {
@@ -28,7 +41,7 @@ public final class ShardApis {
 
     private final Map<ApiKeys, ApiHandler<?>> byKey = new EnumMap<>(ApiKeys.class);
 
-    public ShardApis(Broker broker, Groups groups) {
+    public ShardApis(Broker broker, GroupServices groups) {
         var handlers = new ArrayList<>(AdminHandlers.of(broker, List.of(groups.settings())));
         Collections.addAll(
                 handlers,
@@ -50,7 +63,7 @@ public final class ShardApis {
             handlers.replaceAll(new AccessTable(broker.access().acls(), broker.topics())::guard);
         }
         if (broker.cluster().isReplicated()) {
-            handlers.replaceAll(handler -> new Routed<>(handler, broker.cluster(), broker.leadership()));
+            handlers.replaceAll(handler -> new LeaderRoutingHandler<>(handler, broker.cluster(), broker.leadership()));
         }
         handlers.forEach(handler -> byKey.put(handler.key(), handler));
     }

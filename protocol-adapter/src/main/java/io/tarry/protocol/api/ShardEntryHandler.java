@@ -1,9 +1,9 @@
 package io.tarry.protocol.api;
 
 import io.tarry.broker.node.ShardHandle;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Pipelining;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Pipelining;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Passes one API's requests to the shard that is open, and counts each as inside that shard until it is answered.
  *
- * <p>A shard is closed only on a node that does not lead. So while it is, a request that only a leader can answer is refused at once.
- * Any other request waits for the next shard. If that takes too long, the connection is closed, which sends the client to another node.
+ * <p>A shard is closed only on a node that does not lead. So while it is, a request that only a leader can answer is
+ * refused at once. Any other request waits for the next shard. If that takes too long, the connection is closed, which
+ * sends the client to another node.
  */
 record ShardEntryHandler<Q extends ApiMessage>(
         ApiKeys key,

@@ -1,4 +1,7 @@
-/** One small handler for each of Kafka's APIs. They translate between messages and the broker, and decide nothing. */
+/**
+ * Builds the table of Kafka APIs from the handlers in the packages below, and routes each request to the node and shard
+ * that can answer it. A handler translates between Kafka's messages and the broker, and makes no decisions of its own.
+ */
 @NullMarked
 package io.tarry.protocol.api;
 

@@ -18,8 +18,9 @@ import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFirs
 import org.jspecify.annotations.Nullable;
 
 /**
- * One SCRAM login (RFC 5802), of Kafka's messages and hashes. Kafka's own server turns away librdkafka before 2.6.1, which
- * puts its part of the nonce twice. This one takes exactly that too: the proof still covers the server's fresh part.
+ * One SCRAM login (RFC 5802), of Kafka's messages and hashes. Kafka's own server turns away librdkafka before 2.6.1,
+ * which puts its part of the nonce twice. This one takes exactly that too: the proof still covers the server's fresh
+ * part.
  */
 final class ScramServer implements SaslServer {
     private final ScramMechanism mechanism;

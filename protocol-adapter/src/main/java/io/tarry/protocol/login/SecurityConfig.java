@@ -65,7 +65,10 @@ public final class SecurityConfig {
         values = definition.parse(given);
     }
 
-    /** Whether a setting is one listener's form of another. Dots, dashes and underscores are all one in a variable's name. */
+    /**
+     * Whether a setting is one listener's form of another. Dots, dashes and underscores are all one in a variable's
+     * name.
+     */
     static boolean isFor(String listenerName, String setting, String own) {
         return setting.replaceAll("[-_]", ".")
                 .equalsIgnoreCase((LISTENER_PREFIX + listenerName + "." + own).replaceAll("[-_]", "."));

@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A token issuer's public keys, read when a login needs them. So the broker starts while the issuer is down, and goes on with
- * the keys that it has. Thread-safe.
+ * A token issuer's public keys, read when a login needs them. So the broker starts while the issuer is down, and goes
+ * on with the keys that it has. Thread-safe.
  */
 final class SigningKeys {
     private static final Logger LOG = LoggerFactory.getLogger(SigningKeys.class);

@@ -12,14 +12,14 @@ import java.util.function.LongSupplier;
  * Thread-safe.
  *
  * <p>Each connection has a small allowance, so ordinary requests always get through, and take no lock. When the rest is
- * used up, larger requests wait, and the connections that have held memory longest without finishing an answer are closed.
- * While there is room, a client may leave its answer unread for as long as it likes.
+ * used up, larger requests wait, and the connections that have held memory longest without finishing an answer are
+ * closed. While there is room, a client may leave its answer unread for as long as it likes.
  */
 public final class ConnectionMemory {
     public static final int ALLOWANCE_BYTES = 8 * 1024;
 
     /** A connection that has finished an answer within this time is not closed to make room. */
-    private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(2);
+    private static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(2);
 
     private final long limitBytes;
     private final LongSupplier clockNs;
@@ -68,7 +68,7 @@ public final class ConnectionMemory {
         for (Iterator<Account> each = holders.iterator();
                 each.hasNext() && usedBytes - evictedBytes + wantedBytes > limitBytes; ) {
             Account holder = each.next();
-            if (nowNs - holder.sinceNs < PATIENCE_NS) {
+            if (nowNs - holder.sinceNs < TIMEOUT_NS) {
                 return;
             }
             if (!holder.equals(asking)) {
@@ -122,8 +122,8 @@ public final class ConnectionMemory {
         }
 
         /**
-         * Sets what the unsent answers hold. They are already in memory, so they may pass the limit by half. Returns false
-         * beyond that, and the connection must then be closed.
+         * Sets what the unsent answers hold. They are already in memory, so they may pass the limit by half. Returns
+         * false beyond that, and the connection must then be closed.
          */
         public boolean setAnswerBytes(long bytes) {
             boolean grows = bytes > answerBytes;

@@ -7,7 +7,7 @@ import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketProtocolFamily;
-import io.tarry.store.env.ThrottledLog;
+import io.tarry.store.monitor.ThrottledLog;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
@@ -85,7 +85,8 @@ public final class ListeningSocket implements AutoCloseable {
         accepted.config()
                 .setTcpNoDelay(true)
                 .setKeepAlive(true)
-                .setWriteBufferWaterMark(new WriteBufferWaterMark(Outbox.BACKLOG_BYTES / 2, Outbox.BACKLOG_BYTES));
+                .setWriteBufferWaterMark(
+                        new WriteBufferWaterMark(SendBuffer.BACKLOG_BYTES / 2, SendBuffer.BACKLOG_BYTES));
         if (sendBufferBytes > 0) {
             accepted.config().setSendBufferSize(sendBufferBytes);
         }

@@ -10,12 +10,12 @@ public final class ReadBuffers extends AdaptiveRecvByteBufAllocator {
     private static final int MIN_READ_BYTES = 1024;
     private static final int FIRST_READ_BYTES = 4096;
 
-    private final Inbox inbox;
+    private final ReceiveBuffer receiveBuffer;
 
-    public ReadBuffers(Inbox inbox) {
-        super(MIN_READ_BYTES, FIRST_READ_BYTES, Inbox.MAX_READ_BYTES);
+    public ReadBuffers(ReceiveBuffer receiveBuffer) {
+        super(MIN_READ_BYTES, FIRST_READ_BYTES, ReceiveBuffer.MAX_READ_BYTES);
         maxMessagesPerRead(16);
-        this.inbox = inbox;
+        this.receiveBuffer = receiveBuffer;
     }
 
     @Override
@@ -34,7 +34,7 @@ public final class ReadBuffers extends AdaptiveRecvByteBufAllocator {
 
         @Override
         public ByteBuf allocate(ByteBufAllocator allocator) {
-            ByteBuf place = inbox.readBuffer();
+            ByteBuf place = receiveBuffer.readBuffer();
             return place == null ? super.allocate(allocator) : place;
         }
 

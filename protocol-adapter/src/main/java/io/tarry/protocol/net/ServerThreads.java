@@ -24,7 +24,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server's event loops, on epoll where it loads and NIO elsewhere, and its worker. Each thread starts when first used.
+ * A server's event loops, on epoll where it loads and NIO elsewhere, and its worker. Each thread starts when first
+ * used.
  *
  * <p>The loops are not in a Netty group, because a group's shutdown starts a global thread that outlives it.
  */
@@ -44,7 +45,10 @@ public final class ServerThreads implements AutoCloseable {
         }
     }
 
-    /** Unpacks and loads the native library, and sets up the buffers' pool, so that the first server need not wait for that. */
+    /**
+     * Unpacks and loads the native library, and sets up the buffers' pool, so that the first server need not wait for
+     * that.
+     */
     public static void preload() {
         var unusedEpoll = Epoll.isAvailable();
         var unusedAllocator = ByteBufAllocator.DEFAULT;

@@ -12,41 +12,41 @@ import org.slf4j.LoggerFactory;
 /** Another node: the links to it, and what it last said of itself. Thread-safe. */
 public final class Peer {
     private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
-    private static final long CARD_TIMEOUT_MS = 5000;
+    private static final long REPORT_TIMEOUT_MS = 5000;
 
     /** Nodes that start together miss each other for a moment, which is not worth a warning. */
     private static final long QUIET_NS = TimeUnit.SECONDS.toNanos(5);
 
-    private record Heard(Card card, long atNs) {}
+    private record Received(NodeReport report, long atNs) {}
 
-    private final Member member;
-    private final Link control;
-    private final Link log;
+    private final Voter member;
+    private final PeerConnection control;
+    private final PeerConnection log;
     private final Clock clock;
     private final long freshNs;
     private final AtomicBoolean asking = new AtomicBoolean();
-    private volatile @Nullable Heard heard;
+    private volatile @Nullable Received heard;
     private volatile long upAtNs;
     private boolean reportedDown;
 
-    Peer(Member member, Network network, Clock clock, long freshMs) {
+    Peer(Voter member, ClusterNetwork network, Clock clock, long freshMs) {
         this.member = member;
-        this.control = network.link(member, Network.Lane.CONTROL);
-        this.log = network.link(member, Network.Lane.LOG);
+        this.control = network.link(member, ClusterNetwork.Lane.CONTROL);
+        this.log = network.link(member, ClusterNetwork.Lane.LOG);
         this.clock = clock;
         this.freshNs = TimeUnit.MILLISECONDS.toNanos(freshMs);
         this.upAtNs = clock.monotonicNs();
     }
 
-    public Member member() {
+    public Voter member() {
         return member;
     }
 
-    public Link control() {
+    public PeerConnection control() {
         return control;
     }
 
-    public Link log() {
+    public PeerConnection log() {
         return log;
     }
 
@@ -55,9 +55,9 @@ public final class Peer {
     }
 
     /** Null unless it is in touch. */
-    public @Nullable Card card() {
-        Heard last = heard;
-        return last != null && control.isUp() && clock.monotonicNs() - last.atNs() < freshNs ? last.card() : null;
+    public @Nullable NodeReport report() {
+        Received last = heard;
+        return last != null && control.isUp() && clock.monotonicNs() - last.atNs() < freshNs ? last.report() : null;
     }
 
     /** Mends the links and asks for a card. One thread calls this, again and again. */
@@ -65,15 +65,15 @@ public final class Peer {
         if (!control.isUp()) {
             heard = null;
         }
-        control.mend();
-        log.mend();
+        control.ensureConnected();
+        log.ensureConnected();
         if (control.isUp() && asking.compareAndSet(false, true)) {
-            var unused = control.call(Kind.CARD, ByteBuffer.allocate(0), CARD_TIMEOUT_MS)
+            var unused = control.call(RpcKind.REPORT, ByteBuffer.allocate(0), REPORT_TIMEOUT_MS)
                     .whenComplete((answer, failure) -> {
                         asking.set(false);
                         if (answer != null) {
                             upAtNs = clock.monotonicNs();
-                            heard = new Heard(Card.read(new Decoder(answer)), upAtNs);
+                            heard = new Received(NodeReport.read(new Decoder(answer)), upAtNs);
                         }
                     });
         }

@@ -16,13 +16,13 @@ public final class Peers {
     public static final long POLL_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final int selfId;
-    private final Network network;
+    private final ClusterNetwork network;
     private final Clock clock;
     private final long freshMs;
-    private final Map<Member, Peer> byMember = new ConcurrentHashMap<>();
+    private final Map<Voter, Peer> byMember = new ConcurrentHashMap<>();
 
     /** A card counts for {@code freshMs}. */
-    public Peers(Network network, Clock clock, long freshMs) {
+    public Peers(ClusterNetwork network, Clock clock, long freshMs) {
         this.selfId = network.identity().nodeId();
         this.network = network;
         this.clock = clock;
@@ -30,7 +30,7 @@ public final class Peers {
     }
 
     /** Keeps in touch with these nodes, and with no others. One thread calls this. */
-    public void poll(Collection<Member> wanted) {
+    public void poll(Collection<Voter> wanted) {
         for (Peer peer : all()) {
             if (!wanted.contains(peer.member())) {
                 byMember.remove(peer.member());
@@ -48,25 +48,25 @@ public final class Peers {
         return byMember.values();
     }
 
-    public @Nullable Peer find(Member member) {
+    public @Nullable Peer find(Voter member) {
         return byMember.get(member);
     }
 
     /** The cards of those that are in touch. */
-    public Map<Peer, Card> cards() {
-        var cards = new HashMap<Peer, Card>();
+    public Map<Peer, NodeReport> reports() {
+        var reports = new HashMap<Peer, NodeReport>();
         for (Peer peer : all()) {
-            Card card = peer.card();
-            if (card != null) {
-                cards.put(peer, card);
+            NodeReport report = peer.report();
+            if (report != null) {
+                reports.put(peer, report);
             }
         }
-        return cards;
+        return reports;
     }
 
     /** Of those that say they lead, the one with the latest term. */
-    public Optional<Map.Entry<Peer, Card>> leader() {
-        return cards().entrySet().stream()
+    public Optional<Map.Entry<Peer, NodeReport>> leader() {
+        return reports().entrySet().stream()
                 .filter(each -> each.getValue().leading())
                 .max(Comparator.comparingLong(
                         each -> each.getValue().committed().term()));

@@ -5,11 +5,11 @@ import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.entity.LogId;
 import com.alipay.sofa.jraft.option.LogStorageOptions;
 import com.alipay.sofa.jraft.storage.LogStorage;
-import io.tarry.replication.net.Member;
-import io.tarry.store.Replica;
+import io.tarry.replication.net.Voter;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.LogMark;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.replica.Replica;
 import java.io.IOException;
 import java.util.List;
 import java.util.Queue;
@@ -19,34 +19,34 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The CommitLog as the engine's log. To the engine it is never cut at the front, so the engine takes no snapshots; {@link
- * Outbound} notices a follower that needs frames which cleaning has taken. The engine's disk thread changes it, and any
- * thread may read.
+ * The CommitLog as the engine's log. To the engine it is never cut at the front, so the engine takes no snapshots;
+ * {@link RaftRpcClient} notices a follower that needs frames which cleaning has taken. The engine's disk thread changes
+ * it, and any thread may read.
  */
 final class RaftLog implements LogStorage {
     private static final long NEVER_LED = -1;
 
     private final Replica replica;
-    private final Lineups lineups;
+    private final ConfigurationHistory configurations;
     private final Consumer<Exception> onFailure;
 
     /** Those of the requests that the engine has yet to answer. */
-    private final Queue<Delivery> deliveries = new ConcurrentLinkedQueue<>();
+    private final Queue<ReceivedFrames> receivedFrames = new ConcurrentLinkedQueue<>();
 
     // Guarded by this.
-    private LogId agreed = new LogId();
+    private LogId committedEntry = new LogId();
     private long storedIndex;
     private volatile long ledTerm = NEVER_LED;
 
-    RaftLog(Replica replica, Lineups lineups, Consumer<Exception> onFailure) {
+    RaftLog(Replica replica, ConfigurationHistory configurations, Consumer<Exception> onFailure) {
         this.replica = replica;
-        this.lineups = lineups;
+        this.configurations = configurations;
         this.onFailure = onFailure;
         this.storedIndex = replica.end().frameIndex();
     }
 
-    Queue<Delivery> deliveries() {
-        return deliveries;
+    Queue<ReceivedFrames> receivedFrames() {
+        return receivedFrames;
     }
 
     /** Whether the writer has had the end of the log. From then on, it takes no other leader's frames. */
@@ -60,7 +60,7 @@ final class RaftLog implements LogStorage {
             return false;
         }
         ledTerm = term;
-        replica.lead(term, lineups.openingOf(term));
+        replica.lead(term, configurations.openingOf(term));
         return true;
     }
 
@@ -74,29 +74,32 @@ final class RaftLog implements LogStorage {
     }
 
     /** The engine says that a majority has an entry. It says so from memory, so this log may not have caught up. */
-    synchronized void agreeOn(LogId entry) {
-        agreed = entry;
+    synchronized void advanceCommit(LogId entry) {
+        committedEntry = entry;
         commitWhatMatches();
     }
 
     /** Two logs that have one index in one term are alike up to there. Any other frame here may yet be cut. */
     private void commitWhatMatches() {
-        long index = Math.min(agreed.getIndex(), replica.end().frameIndex());
-        if (index > 0 && lineups.termAt(index) == agreed.getTerm()) {
+        long index = Math.min(committedEntry.getIndex(), replica.end().frameIndex());
+        if (index > 0 && configurations.termAt(index) == committedEntry.getTerm()) {
             replica.commitThrough(index);
         }
     }
 
     /** Makes one node the only member, in a term after the log's last and after the given one. */
-    void found(Member founder, long afterTerm) throws IOException {
+    void bootstrap(Voter founder, long afterTerm) throws IOException {
         LogMark end = replica.end();
-        append(new Lineup(end.frameIndex() + 1, Math.max(end.term(), afterTerm) + 1, List.of(founder), List.of()));
+        append(new RaftConfiguration(
+                end.frameIndex() + 1, Math.max(end.term(), afterTerm) + 1, List.of(founder), List.of()));
     }
 
     @Override
     public boolean init(LogStorageOptions options) {
-        lineups.after(replica.committed().frameIndex())
-                .forEach(lineup -> options.getConfigurationManager().add(lineup.toConfiguration()));
+        configurations
+                .after(replica.committed().frameIndex())
+                .forEach(raftConfiguration ->
+                        options.getConfigurationManager().add(raftConfiguration.toConfiguration()));
         return true;
     }
 
@@ -115,19 +118,19 @@ final class RaftLog implements LogStorage {
         if (index < 1 || index > getLastLogIndex()) {
             return null;
         }
-        Lineup lineup = lineups.at(index);
-        if (lineup != null && lineup.index() == index) {
-            return lineup.toEntry();
+        RaftConfiguration raftConfiguration = configurations.at(index);
+        if (raftConfiguration != null && raftConfiguration.index() == index) {
+            return raftConfiguration.toEntry();
         }
         var entry = new LogEntry(EntryType.ENTRY_TYPE_DATA);
-        entry.setId(new LogId(index, lineups.termAt(index)));
+        entry.setId(new LogId(index, configurations.termAt(index)));
         return entry;
     }
 
     @Override
     @Deprecated
     public long getTerm(long index) {
-        return index < 1 || index > getLastLogIndex() ? 0 : lineups.termAt(index);
+        return index < 1 || index > getLastLogIndex() ? 0 : configurations.termAt(index);
     }
 
     @Override
@@ -160,26 +163,28 @@ final class RaftLog implements LogStorage {
             return false;
         }
         if (entry.getType() == EntryType.ENTRY_TYPE_CONFIGURATION) {
-            append(Lineup.of(entry));
+            append(RaftConfiguration.of(entry));
         } else if (!hasLed()) { // Otherwise the writer has appended it.
             appendDelivered(id);
         }
         return true;
     }
 
-    private void append(Lineup lineup) throws IOException {
-        if (lineup.index() != getLastLogIndex() + 1) {
+    private void append(RaftConfiguration raftConfiguration) throws IOException {
+        if (raftConfiguration.index() != getLastLogIndex() + 1) {
             throw new IllegalStateException(
-                    "The engine wants frame " + lineup.index() + ", and the log ends at " + replica.end());
+                    "The engine wants frame " + raftConfiguration.index() + ", and the log ends at " + replica.end());
         }
-        lineups.add(lineup);
+        configurations.add(raftConfiguration);
         replica.append(
-                lineup.term(), EntryKind.MEMBERS, lineup.write(new Encoder()).toBuffer());
+                raftConfiguration.term(),
+                EntryKind.MEMBERS,
+                raftConfiguration.write(new Encoder()).toBuffer());
     }
 
     private void appendDelivered(LogId id) throws IOException {
-        for (Delivery delivery : deliveries) {
-            if (delivery.appendTo(replica, id)) {
+        for (ReceivedFrames received : receivedFrames) {
+            if (received.appendTo(replica, id)) {
                 return;
             }
         }
@@ -203,7 +208,7 @@ final class RaftLog implements LogStorage {
             onFailure.accept(e);
             return false;
         }
-        lineups.cutAfter(lastIndexKept);
+        configurations.cutAfter(lastIndexKept);
         storedIndex = lastIndexKept;
         return true;
     }

@@ -8,7 +8,9 @@ import com.alipay.sofa.jraft.rpc.RpcServer;
 import com.alipay.sofa.jraft.util.Endpoint;
 import com.alipay.sofa.jraft.util.SPI;
 
-/** The engine finds its transport as a service, once for the JVM. This one hands each node the client in its options. */
+/**
+ * The engine finds its transport as a service, once for the JVM. This one hands each node the client in its options.
+ */
 @SPI(priority = 1)
 public final class RpcFactory implements RaftRpcFactory {
     /** The options of one node. */

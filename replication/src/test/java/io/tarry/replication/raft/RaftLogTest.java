@@ -5,9 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.entity.LogId;
-import io.tarry.replication.net.Member;
+import io.tarry.replication.net.Voter;
 import io.tarry.store.log.AppendMode;
-import io.tarry.store.log.LogMark;
+import io.tarry.store.log.format.LogMark;
 import io.tarry.store.testing.TestReplica;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -19,25 +19,25 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(60)
 class RaftLogTest {
-    private static final List<Member> MEMBERS = List.of(new Member(1, "::1", 1), new Member(2, "b", 2));
+    private static final List<Voter> MEMBERS = List.of(new Voter(1, "::1", 1), new Voter(2, "b", 2));
 
     @TempDir
     Path folder;
 
-    private final Lineups lineups = new Lineups();
+    private final ConfigurationHistory configurations = new ConfigurationHistory();
     private final List<Exception> failures = new ArrayList<>();
 
     private static LogEntry opening(long index, long term) {
-        return new Lineup(index, term, MEMBERS, List.of()).toEntry();
+        return new RaftConfiguration(index, term, MEMBERS, List.of()).toEntry();
     }
 
     @Test
     void commitThatOvertakesTheCutOfADivergentTailWaitsForIt() throws IOException {
-        try (var node = new TestReplica(folder, AppendMode.WRITE, lineups)) {
-            var log = new RaftLog(node.replica, lineups, failures::add);
+        try (var node = new TestReplica(folder, AppendMode.WRITE, configurations)) {
+            var log = new RaftLog(node.replica, configurations, failures::add);
             log.appendEntries(List.of(opening(1, 1), opening(2, 2), opening(3, 2)));
 
-            log.agreeOn(new LogId(2, 3));
+            log.advanceCommit(new LogId(2, 3));
             node.settle();
             assertThat(node.replica.committed()).isEqualTo(LogMark.START);
 
@@ -45,16 +45,16 @@ class RaftLogTest {
             log.appendEntries(List.of(opening(2, 3)));
             await().until(() -> node.replica.committed().frameIndex() == 2);
             assertThat(node.replica.committed().term()).isEqualTo(3);
-            assertThat(lineups.committed()).isEqualTo(MEMBERS);
+            assertThat(configurations.committed()).isEqualTo(MEMBERS);
             assertThat(failures).isEmpty();
         }
     }
 
     @Test
     void followerWhoseDiskIsBehindTheCommitAppliesWhatItHasOfThatTerm() throws IOException {
-        try (var node = new TestReplica(folder, AppendMode.WRITE, lineups)) {
-            var log = new RaftLog(node.replica, lineups, failures::add);
-            log.agreeOn(new LogId(100, 1));
+        try (var node = new TestReplica(folder, AppendMode.WRITE, configurations)) {
+            var log = new RaftLog(node.replica, configurations, failures::add);
+            log.advanceCommit(new LogId(100, 1));
 
             log.appendEntries(List.of(opening(1, 1), opening(2, 1)));
 
@@ -64,8 +64,8 @@ class RaftLogTest {
 
     @Test
     void logThatHasLedTakesNothingOfALaterTerm() throws IOException {
-        try (var node = new TestReplica(folder, AppendMode.WRITE, lineups)) {
-            var log = new RaftLog(node.replica, lineups, failures::add);
+        try (var node = new TestReplica(folder, AppendMode.WRITE, configurations)) {
+            var log = new RaftLog(node.replica, configurations, failures::add);
             log.appendEntries(List.of(opening(1, 1)));
             assertThat(log.takeOver(2)).isFalse();
             assertThat(log.takeOver(1)).isTrue();

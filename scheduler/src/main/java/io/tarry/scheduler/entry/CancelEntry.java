@@ -1,8 +1,8 @@
 package io.tarry.scheduler.entry;
 
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ public record CancelEntry(ByteBuffer body) {
         return new CancelEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
     }
 
-    /** Writes an entry for {@link #place} to complete. */
+    /** Writes an entry for {@link #assignArrival} to complete. */
     @SuppressWarnings("EnumOrdinal")
     public static void write(Encoder out, int topic, Reason reason, ByteBuffer target) {
         out.putLong(0).putInt(topic).putByte(reason.ordinal()).putRaw(target, target.position(), target.remaining());
@@ -48,7 +48,7 @@ public record CancelEntry(ByteBuffer body) {
         return new Encoder().putInt(handle.queue()).putLong(handle.offset()).toBuffer();
     }
 
-    public void place(long arrival) {
+    public void assignArrival(long arrival) {
         body.putLong(ARRIVAL_AT, arrival);
     }
 

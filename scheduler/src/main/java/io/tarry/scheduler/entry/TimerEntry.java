@@ -5,10 +5,10 @@ import io.tarry.scheduler.index.Timer;
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
 import io.tarry.store.log.CommitLog;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.record.internal.CompressionType;
@@ -58,8 +58,11 @@ public record TimerEntry(ByteBuffer body) {
         return new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
     }
 
-    /** Returns the checked entry at a position, valid until the lease is closed, or null if it has been cleaned away. */
-    public static @Nullable TimerEntry read(CommitLog log, long position, Lease lease) throws DamagedFileException {
+    /**
+     * Returns the checked entry at a position, valid until the lease is closed, or null if it has been cleaned away.
+     */
+    public static @Nullable TimerEntry read(CommitLog log, long position, MappingLease lease)
+            throws DamagedFileException {
         ByteBuffer body = log.read(position, lease);
         if (body != null && !new TimerEntry(body).isIntact()) {
             throw log.damageAt(position);
@@ -68,7 +71,7 @@ public record TimerEntry(ByteBuffer body) {
     }
 
     /** The same for an entry that is read without its neighbours in the log. */
-    public static @Nullable TimerEntry readAlone(CommitLog log, long position, Lease lease)
+    public static @Nullable TimerEntry readAlone(CommitLog log, long position, MappingLease lease)
             throws DamagedFileException {
         log.load(position, 0);
         return read(log, position, lease);
@@ -76,7 +79,7 @@ public record TimerEntry(ByteBuffer body) {
 
     /** The same, copied to the heap. */
     public static @Nullable TimerEntry copyAt(CommitLog log, long position) throws DamagedFileException {
-        try (var lease = new Lease()) {
+        try (var lease = new MappingLease()) {
             TimerEntry mapped = readAlone(log, position, lease);
             return mapped == null ? null : mapped.copy();
         }
@@ -88,7 +91,7 @@ public record TimerEntry(ByteBuffer body) {
         return start.limit() < FIXED_BYTES ? null : new TimerEntry(start).timer(position);
     }
 
-    /** Writes a record, for {@link #place} to complete. */
+    /** Writes a record, for {@link #assignOffsetAndArrival} to complete. */
     public static void write(Encoder out, Address address, Schedule schedule, RecordCursor record, long timestamp) {
         int at = out.size();
         out.putLong(0).putLong(0).putInt(0).putLong(schedule.dueMs()).putLong(timestamp);
@@ -101,22 +104,25 @@ public record TimerEntry(ByteBuffer body) {
         if (id != null) {
             out.putByte(ID_TAG).putShort((short) id.limit()).putRaw(id, 0, id.limit());
         }
-        DelayedContent.writeHeld(record, out);
+        DelayedContent.writeStored(record, out);
         out.backing().putInt(at + CHECKSUM_AT, Checksum.of(out.backing(), at + DUE_AT, out.size() - at - DUE_AT));
     }
 
-    public void place(long offset, long arrival) {
-        int checksum = body.getInt(CHECKSUM_AT) ^ placeHash();
-        body.putLong(OFFSET_AT, offset).putLong(ARRIVAL_AT, arrival).putInt(CHECKSUM_AT, checksum ^ placeHash());
+    public void assignOffsetAndArrival(long offset, long arrival) {
+        int checksum = body.getInt(CHECKSUM_AT) ^ assignedFieldsHash();
+        body.putLong(OFFSET_AT, offset)
+                .putLong(ARRIVAL_AT, arrival)
+                .putInt(CHECKSUM_AT, checksum ^ assignedFieldsHash());
     }
 
-    private int placeHash() {
+    private int assignedFieldsHash() {
         return Long.hashCode(body.getLong(OFFSET_AT)) ^ Long.hashCode(arrival());
     }
 
     public boolean isIntact() {
         return body.limit() >= FIXED_BYTES
-                && body.getInt(CHECKSUM_AT) == (Checksum.of(body, DUE_AT, body.limit() - DUE_AT) ^ placeHash());
+                && body.getInt(CHECKSUM_AT)
+                        == (Checksum.of(body, DUE_AT, body.limit() - DUE_AT) ^ assignedFieldsHash());
     }
 
     public Timer timer(long position) {

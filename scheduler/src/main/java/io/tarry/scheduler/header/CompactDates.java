@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * Refuses a number that is really a date and time without separators, such as {@code 202801010900}. Taken as milliseconds,
- * those twelve digits would be an instant in 1976 or a delay of six years. With fewer or more digits, such a date is
- * outside the range of accepted instants anyway.
+ * Refuses a number that is really a date and time without separators, such as {@code 202801010900}. Taken as
+ * milliseconds, those twelve digits would be an instant in 1976 or a delay of six years. With fewer or more digits,
+ * such a date is outside the range of accepted instants anyway.
  */
 final class CompactDates {
     private static final long FIRST_OF_TWELVE_DIGITS = 100_000_000_000L;
@@ -24,7 +24,10 @@ final class CompactDates {
 
     private CompactDates() {}
 
-    /** Returns the instant. All instants of twelve digits are before 2002, so refusing every order of fields costs nothing. */
+    /**
+     * Returns the instant. All instants of twelve digits are before 2002, so refusing every order of fields costs
+     * nothing.
+     */
     static long checkInstant(long epochMs) {
         if (epochMs >= FIRST_OF_TWELVE_DIGITS
                 && epochMs < END_OF_TWELVE_DIGITS

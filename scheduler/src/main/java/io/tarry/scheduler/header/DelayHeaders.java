@@ -7,7 +7,10 @@ import java.nio.ByteBuffer;
 import org.apache.kafka.common.InvalidRecordException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads when the records of one batch are due. Allocates nothing for a record that repeats the one before, or gives digits. */
+/**
+ * Reads when the records of one batch are due. Allocates nothing for a record that repeats the one before, or gives
+ * digits.
+ */
 public final class DelayHeaders {
     /** 1973. An instant before it is in seconds, or was never set. */
     private static final long MIN_INSTANT_MS = 100_000_000_000L;
@@ -74,7 +77,7 @@ public final class DelayHeaders {
         try {
             resolve(number());
         } catch (IllegalArgumentException e) {
-            String value = valueBytes < 0 ? "null" : "'" + Printable.of(buffer, valueAt, valueBytes) + "'";
+            String value = valueBytes < 0 ? "null" : "'" + PrintableText.of(buffer, valueAt, valueBytes) + "'";
             throw new InvalidRecordException(
                     "Header %s: the value %s %s. %s".formatted(nameAsSent(), value, e.getMessage(), acceptedForms()));
         }
@@ -108,7 +111,7 @@ public final class DelayHeaders {
         if (record.valueBytes() > 0) {
             throw new InvalidRecordException(
                     "Header %s with the value '%s' is on a record that has a value, which would be lost. Send the cancel with a null or empty one."
-                            .formatted(nameAsSent(), Printable.of(buffer, valueAt, valueBytes)));
+                            .formatted(nameAsSent(), PrintableText.of(buffer, valueAt, valueBytes)));
         }
     }
 
@@ -116,7 +119,7 @@ public final class DelayHeaders {
         if (defaultDelayMs <= 0 && id != null) {
             throw new InvalidRecordException(
                     "Header x-delay-id with the value '%s' is on a record with no time. Add x-delay, x-deliver-at or x-delay-level."
-                            .formatted(Printable.of(id, 0, id.limit())));
+                            .formatted(PrintableText.of(id, 0, id.limit())));
         }
         if (defaultDelayMs > Math.min(rules.maxDelayMs(), Long.MAX_VALUE - nowMs)) {
             throw new InvalidRecordException(
@@ -128,12 +131,12 @@ public final class DelayHeaders {
     }
 
     private ByteBuffer idAt(int headerAt, int headerBytes, int at, int bytes) {
-        ByteBuffer value = Ids.normalise(buffer.slice(at, Math.max(bytes, 0)));
+        ByteBuffer value = TimerIds.normalise(buffer.slice(at, Math.max(bytes, 0)));
         if (value.limit() == 0 || value.limit() > MAX_ID_BYTES) {
             throw new InvalidRecordException("Header %s: the value %s has %d bytes. An id has 1 to %d."
                     .formatted(
-                            Printable.of(buffer, headerAt, headerBytes),
-                            bytes < 0 ? "null" : "'" + Printable.of(buffer, at, bytes) + "'",
+                            PrintableText.of(buffer, headerAt, headerBytes),
+                            bytes < 0 ? "null" : "'" + PrintableText.of(buffer, at, bytes) + "'",
                             value.limit(),
                             MAX_ID_BYTES));
         }
@@ -179,8 +182,9 @@ public final class DelayHeaders {
     private static InvalidRecordException refusal(RecordCursor header, String problem) {
         return new InvalidRecordException("Header %s with the value '%s' %s."
                 .formatted(
-                        Printable.of(header.buffer(), header.headerNameAt(), header.headerNameBytes()),
-                        Printable.of(header.buffer(), header.headerValueAt(), Math.max(header.headerValueBytes(), 0)),
+                        PrintableText.of(header.buffer(), header.headerNameAt(), header.headerNameBytes()),
+                        PrintableText.of(
+                                header.buffer(), header.headerValueAt(), Math.max(header.headerValueBytes(), 0)),
                         problem));
     }
 
@@ -214,8 +218,8 @@ public final class DelayHeaders {
     }
 
     /**
-     * Whether eight bytes are a big-endian long. A first bit of one is not enough to make them a negative one, because a
-     * little-endian 5000 and text in other encodings start with that bit too, and must not be delivered at once.
+     * Whether eight bytes are a big-endian long. A first bit of one is not enough to make them a negative one, because
+     * a little-endian 5000 and text in other encodings start with that bit too, and must not be delivered at once.
      */
     private static boolean isBinaryNumber(long bytes) {
         boolean startsWithZero = bytes >>> (Long.SIZE - Byte.SIZE) == 0;
@@ -269,7 +273,7 @@ public final class DelayHeaders {
     }
 
     private String nameAsSent() {
-        return Printable.of(buffer, nameAt, nameBytes);
+        return PrintableText.of(buffer, nameAt, nameBytes);
     }
 
     private String acceptedForms() {

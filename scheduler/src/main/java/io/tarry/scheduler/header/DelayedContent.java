@@ -19,7 +19,7 @@ public final class DelayedContent {
     private DelayedContent() {}
 
     /** Writes the content that is held: without the producer's instructions, or the notes of an earlier delay. */
-    public static void writeHeld(RecordCursor record, Encoder out) {
+    public static void writeStored(RecordCursor record, Encoder out) {
         writeWithPlainHeaders(record, 0, out);
     }
 

@@ -20,8 +20,8 @@ final class DurationText {
             "\\G(?:(?<=\\p{L})(?:,? and | ?,))? ?(?<amount>[0-9]+(?:\\.[0-9]*)?|\\.[0-9]+) ?(?<unit>\\p{L}+)");
 
     /**
-     * Hours, minutes and seconds between colons. Python, pandas and PostgreSQL put days in front as a word, with a sign of
-     * their own: {@code -1 day, 23:59:55} is five seconds ago. .NET puts them before a dot: {@code 3.00:00:00}.
+     * Hours, minutes and seconds between colons. Python, pandas and PostgreSQL put days in front as a word, with a sign
+     * of their own: {@code -1 day, 23:59:55} is five seconds ago. .NET puts them before a dot: {@code 3.00:00:00}.
      */
     private static final Pattern WITH_COLONS = Pattern.compile("(?:(?<wordDays>[+-]?[0-9]+) ?d(?:ays?)? ?,? ?)?"
             + "(?<sign>[+-])?(?:(?<dotDays>[0-9]+)\\.(?=[0-9]{2}:))?"

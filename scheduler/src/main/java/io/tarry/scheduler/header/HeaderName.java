@@ -19,7 +19,9 @@ enum HeaderName {
 
     private static final HeaderName[] NAMED = EnumSet.range(DELAY, DELAYED_ID).toArray(HeaderName[]::new);
 
-    /** Every name here starts with "x-de". These are its bytes, and the bits that put its three letters in lower case. */
+    /**
+     * Every name here starts with "x-de". These are its bytes, and the bits that put its three letters in lower case.
+     */
     private static final int COMMON_PREFIX = 'x' << 24 | '-' << 16 | 'd' << 8 | 'e';
 
     private static final int LOWER_CASE_BITS = 0x20_00_20_20;

@@ -4,11 +4,12 @@ import io.tarry.store.record.RecordCursor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks through the header names of one batch, for instructions to the broker and for near misses. A near miss is a plain
- * header whose name suggests that its sender meant an instruction, such as {@code x_delay} or {@code x-deliverAt}.
+ * Looks through the header names of one batch, for instructions to the broker and for near misses. A near miss is a
+ * plain header whose name suggests that its sender meant an instruction, such as {@code x_delay} or
+ * {@code x-deliverAt}.
  *
- * <p>Every record with headers passes through here, so an ordinary name is dismissed at its first letters, and nothing is
- * allocated for it.
+ * <p>Every record with headers passes through here, so an ordinary name is dismissed at its first letters, and nothing
+ * is allocated for it.
  */
 public final class HeaderNameScan {
     private static final int NO_MATCH = -1;
@@ -37,7 +38,7 @@ public final class HeaderNameScan {
             return false;
         }
         if (firstNearMiss == null) {
-            firstNearMiss = Printable.of(header.buffer(), header.headerNameAt(), header.headerNameBytes());
+            firstNearMiss = PrintableText.of(header.buffer(), header.headerNameAt(), header.headerNameBytes());
         }
         return true;
     }
@@ -57,7 +58,10 @@ public final class HeaderNameScan {
         return firstNearMiss;
     }
 
-    /** Most names are too short, start with a letter other than x, or go on from "x-" with a letter that no near miss has there. */
+    /**
+     * Most names are too short, start with a letter other than x, or go on from "x-" with a letter that no near miss
+     * has there.
+     */
     private static boolean isPlainAtFirstSight(RecordCursor header) {
         if (header.headerNameBytes() < "xdelay".length()) {
             return true;
@@ -87,7 +91,10 @@ public final class HeaderNameScan {
                 && skipLetters(header, afterWord, "y") == NO_MATCH;
     }
 
-    /** Returns the index in the name after these letters, which may be in any case and have other characters between them. */
+    /**
+     * Returns the index in the name after these letters, which may be in any case and have other characters between
+     * them.
+     */
     private static int skipLetters(RecordCursor header, int from, String lowerCase) {
         int matched = 0;
         for (int index = from; index < header.headerNameBytes(); index++) {

@@ -16,8 +16,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads an instant that is written as a date, a time of day and an offset from UTC. It cuts the text into those three, and
- * has {@code java.time} read each. It fails as {@link TimeSyntax} describes.
+ * Reads an instant that is written as a date, a time of day and an offset from UTC. It cuts the text into those three,
+ * and has {@code java.time} read each. It fails as {@link TimeSyntax} describes.
  */
 final class InstantText {
     /** The time of day is the only part with a colon before the zone, so it shows where to cut. */
@@ -33,8 +33,9 @@ final class InstantText {
     private static final Set<String> UTC = Set.of("Z", "UT", "UTC", "GMT");
 
     /**
-     * An offset may follow UTC or GMT directly, as in JavaScript, or a zone's abbreviation after a space, as in Rails. Go
-     * prints the abbreviation after it, or the offset again if the zone has none. Elixir adds the zone's name to that.
+     * An offset may follow UTC or GMT directly, as in JavaScript, or a zone's abbreviation after a space, as in Rails.
+     * Go prints the abbreviation after it, or the offset again if the zone has none. Elixir adds the zone's name to
+     * that.
      */
     private static final Pattern OFFSET = Pattern.compile("(?:(?:UTC|GMT) ?|[A-Z]{3,5} (?=[+-][0-9]{2}:?[0-9]{2}))?"
             + "(?<offset>[+-][0-9:]+)(?: (?<again>[+-][0-9]+)| [A-Z]{3,5}(?: [A-Z]+/\\S+)?)?");

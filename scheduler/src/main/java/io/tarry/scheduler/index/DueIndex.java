@@ -1,10 +1,10 @@
 package io.tarry.scheduler.index;
 
-import io.tarry.store.Chore;
-import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
+import io.tarry.store.env.IoTask;
 import io.tarry.store.file.NoRoomException;
 import io.tarry.store.sorted.RunFile;
 import io.tarry.store.sorted.RunSet;
@@ -26,9 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A priority queue of timers that costs disk, not heap. New timers gather in a bounded heap, which spills to a sorted run
- * when it is full. Eight runs of one size merge into one of the next, so a hundred million timers make a few dozen runs,
- * and each timer is rewritten four times at most. Owned by the scheduler's thread.
+ * A priority queue of timers that costs disk, not heap. New timers gather in a bounded heap, which spills to a sorted
+ * run when it is full. Eight runs of one size merge into one of the next, so a hundred million timers make a few dozen
+ * runs, and each timer is rewritten four times at most. Owned by the scheduler's thread.
  */
 public final class DueIndex implements AutoCloseable {
     public static final int HEAP_TIMERS = 32 * 1024;
@@ -46,18 +46,18 @@ public final class DueIndex implements AutoCloseable {
     private final long maxHeapTimers;
 
     private final PriorityQueue<Timer> heap = new PriorityQueue<>();
-    private final PriorityQueue<RunReader> runs = new PriorityQueue<>(RunReader.BY_HEAD);
+    private final PriorityQueue<TimerRunReader> runs = new PriorityQueue<>(TimerRunReader.BY_HEAD);
     /** A sweep has a place of its own beside the tiers. */
-    private final Map<Integer, Merge> mergeByTier = new TreeMap<>();
+    private final Map<Integer, TimerRunMerge> mergeByTier = new TreeMap<>();
 
-    private final RunSet<RunReader> runSet;
+    private final RunSet<TimerRunReader> runSet;
 
     /** Above {@link #heapTimers} while runs cannot be written. */
     private int spillAtTimers;
 
     public DueIndex(Environment env, Path folder, int heapTimers) {
         this.disk = env.disk();
-        this.runSet = new RunSet<>(env, folder, runs, RunReader.format(disk));
+        this.runSet = new RunSet<>(env, folder, runs, TimerRunReader.format(disk));
         this.maxHeapTimers = 2L * heapTimers + env.heap().unwrittenIndexBytes() / HEAP_BYTES_PER_TIMER;
         this.folder = folder;
         this.heapTimers = heapTimers;
@@ -75,7 +75,10 @@ public final class DueIndex implements AutoCloseable {
         spillAtTimers = heapTimers + (heap.isEmpty() || tryWriting(this::spill) ? 0 : heap.size());
     }
 
-    /** Whether a run could not be written. The owner must then call {@link #mergeSome} again after {@link RunSet#RETRY_NS}. */
+    /**
+     * Whether a run could not be written. The owner must then call {@link #mergeSome} again after
+     * {@link RunSet#RETRY_NS}.
+     */
     public boolean hasUnwrittenTimers() {
         return spillAtTimers > heapTimers;
     }
@@ -96,7 +99,7 @@ public final class DueIndex implements AutoCloseable {
                 .filter(timer -> timer.dueMs() <= untilMs && timer.compareTo(after) > 0)
                 .toList());
         try {
-            for (RunReader run : runs) {
+            for (TimerRunReader run : runs) {
                 if (run.head().dueMs() <= untilMs) {
                     scan.add(open(run.run(), run.headIndex(), after.successor()));
                 }
@@ -108,8 +111,8 @@ public final class DueIndex implements AutoCloseable {
         }
     }
 
-    private RunReader open(TimerRun run, long fromIndex, Timer point) throws IOException {
-        var reader = new RunReader(disk, run, fromIndex);
+    private TimerRunReader open(TimerRun run, long fromIndex, Timer point) throws IOException {
+        var reader = new TimerRunReader(disk, run, fromIndex);
         try {
             reader.skipTo(point);
             return reader;
@@ -127,13 +130,13 @@ public final class DueIndex implements AutoCloseable {
                         .sum();
         long stride = total / count + 1;
         var kept = new ArrayList<Timer>();
-        Timer[] loose = Timer.sorted(heap);
+        Timer[] inMemory = Timer.sorted(heap);
         long next = 0;
-        for (; next < loose.length; next += stride) {
-            keepIf(filter, loose[(int) next], kept);
+        for (; next < inMemory.length; next += stride) {
+            keepIf(filter, inMemory[(int) next], kept);
         }
-        next -= loose.length;
-        for (RunReader run : runs) {
+        next -= inMemory.length;
+        for (TimerRunReader run : runs) {
             for (next += run.headIndex(); next < run.run().count(); next += stride) {
                 keepIf(filter, run.at(next), kept);
             }
@@ -150,7 +153,7 @@ public final class DueIndex implements AutoCloseable {
 
     /** Begins to copy a run of which half is taken or dead, if there is one and room for it. Returns whether it did. */
     public boolean startSweep(TimerFilter isLive, long freeBytes) throws IOException {
-        for (RunReader run : mergeByTier.isEmpty() ? runs : List.<RunReader>of()) {
+        for (TimerRunReader run : mergeByTier.isEmpty() ? runs : List.<TimerRunReader>of()) {
             int live = 0;
             for (int sample = 0; sample < SWEEP_SAMPLES; sample++) {
                 long index = sample * run.run().count() / SWEEP_SAMPLES;
@@ -158,7 +161,8 @@ public final class DueIndex implements AutoCloseable {
             }
             if (live <= SWEEP_SAMPLES / 2 && run.run().bytes() / 2 < freeBytes) {
                 return tryWriting(() -> mergeByTier.put(
-                        SWEEP_TIER, new Merge(disk, List.of(run), isLive, new RunWriter(disk, runSet.newFile()))));
+                        SWEEP_TIER,
+                        new TimerRunMerge(disk, List.of(run), isLive, new TimerRunWriter(disk, runSet.newFile()))));
             }
         }
         return false;
@@ -177,7 +181,9 @@ public final class DueIndex implements AutoCloseable {
         return started;
     }
 
-    /** Returns timers whose release failed. It spills nothing, or each retry on a full disk would write them out again. */
+    /**
+     * Returns timers whose release failed. It spills nothing, or each retry on a full disk would write them out again.
+     */
     public void putBack(List<Timer> taken) {
         heap.addAll(taken);
     }
@@ -192,7 +198,7 @@ public final class DueIndex implements AutoCloseable {
             heap.remove();
             return;
         }
-        RunReader run = runs.remove();
+        TimerRunReader run = runs.remove();
         if (run.advance()) {
             runs.add(run);
         } else if (!isMerging(run)) {
@@ -212,8 +218,10 @@ public final class DueIndex implements AutoCloseable {
         return !mergeByTier.isEmpty() && tryWriting(() -> advanceMerges(IDLE_MERGE_TIMERS)) && !mergeByTier.isEmpty();
     }
 
-    /** A full disk, or a folder that cannot be written, only postpones a spill or a merge, so that release can go on. */
-    private boolean tryWriting(Chore write) throws IOException {
+    /**
+     * A full disk, or a folder that cannot be written, only postpones a spill or a merge, so that release can go on.
+     */
+    private boolean tryWriting(IoTask write) throws IOException {
         try {
             write.run();
             return true;
@@ -226,11 +234,11 @@ public final class DueIndex implements AutoCloseable {
     private void spill() throws IOException {
         Timer[] sorted = Timer.sorted(heap);
         RunFile file = runSet.newFile();
-        try (var writer = new RunWriter(disk, file)) {
+        try (var writer = new TimerRunWriter(disk, file)) {
             for (Timer timer : sorted) {
                 writer.add(timer);
             }
-            runs.add(new RunReader(disk, writer.finish(), 0));
+            runs.add(new TimerRunReader(disk, writer.finish(), 0));
         } catch (NoRoomException e) {
             if (disk.exists(file.path())) {
                 disk.delete(file.path());
@@ -243,8 +251,8 @@ public final class DueIndex implements AutoCloseable {
     }
 
     private void advanceMerges(int timers) throws IOException {
-        for (Iterator<Merge> merges = mergeByTier.values().iterator(); merges.hasNext(); ) {
-            Merge merge = merges.next();
+        for (Iterator<TimerRunMerge> merges = mergeByTier.values().iterator(); merges.hasNext(); ) {
+            TimerRunMerge merge = merges.next();
             TimerRun merged = merge.advance(timers);
             if (merged != null) {
                 merges.remove();
@@ -255,9 +263,9 @@ public final class DueIndex implements AutoCloseable {
         startMerges();
     }
 
-    private void replace(Merge merge, TimerRun merged) throws IOException {
+    private void replace(TimerRunMerge merge, TimerRun merged) throws IOException {
         Timer first = merge.firstNotTaken().orElse(null);
-        RunReader output = first == null || merged.count() == 0 ? null : open(merged, 0, first);
+        TimerRunReader output = first == null || merged.count() == 0 ? null : open(merged, 0, first);
         if (output == null) {
             runSet.retire(merged.file());
         } else if (output.hasHead()) {
@@ -265,26 +273,27 @@ public final class DueIndex implements AutoCloseable {
         } else {
             retire(output);
         }
-        for (RunReader input : merge.inputs()) {
+        for (TimerRunReader input : merge.inputs()) {
             runs.remove(input);
             retire(input);
         }
     }
 
     private void startMerges() throws IOException {
-        Map<Integer, List<RunReader>> byTier = runs.stream()
+        Map<Integer, List<TimerRunReader>> byTier = runs.stream()
                 .filter(run -> !isMerging(run))
                 .collect(Collectors.groupingBy(this::tierOf, TreeMap::new, Collectors.toList()));
         for (var tier : byTier.entrySet()) {
             if (tier.getValue().size() >= FAN_IN && !mergeByTier.containsKey(tier.getKey())) {
                 mergeByTier.put(
                         tier.getKey(),
-                        new Merge(disk, tier.getValue(), TimerFilter.ALL, new RunWriter(disk, runSet.newFile())));
+                        new TimerRunMerge(
+                                disk, tier.getValue(), TimerFilter.ALL, new TimerRunWriter(disk, runSet.newFile())));
             }
         }
     }
 
-    private int tierOf(RunReader reader) {
+    private int tierOf(TimerRunReader reader) {
         int tier = 0;
         for (long heaps = reader.run().count() / heapTimers; heaps >= FAN_IN; heaps /= FAN_IN) {
             tier++;
@@ -292,11 +301,11 @@ public final class DueIndex implements AutoCloseable {
         return tier;
     }
 
-    private boolean isMerging(RunReader run) {
+    private boolean isMerging(TimerRunReader run) {
         return mergeByTier.values().stream().anyMatch(merge -> merge.inputs().contains(run));
     }
 
-    private void retire(RunReader reader) throws IOException {
+    private void retire(TimerRunReader reader) throws IOException {
         reader.close();
         runSet.retire(reader.run().file());
     }
@@ -306,7 +315,7 @@ public final class DueIndex implements AutoCloseable {
      *
      * @param inFlight timers that were taken, but whose release has not committed
      */
-    public LogIndex.Image capture(List<Timer> inFlight) {
+    public LogIndex.Capture capture(List<Timer> inFlight) {
         return runSet.capture(manifest -> {
             heap.forEach(timer -> timer.write(manifest));
             inFlight.forEach(timer -> timer.write(manifest));
@@ -330,7 +339,7 @@ public final class DueIndex implements AutoCloseable {
     @Override
     public void close() {
         var open = new ArrayList<Closeable>(runs);
-        for (Merge merge : mergeByTier.values()) {
+        for (TimerRunMerge merge : mergeByTier.values()) {
             open.add(merge);
             open.addAll(merge.inputs());
         }

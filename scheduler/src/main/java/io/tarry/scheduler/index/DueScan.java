@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads timers in order without taking them. The index must not change until this is closed. */
 public final class DueScan implements Closeable {
-    private final PriorityQueue<Timer> loose;
-    private final PriorityQueue<RunReader> readers = new PriorityQueue<>(RunReader.BY_HEAD);
+    private final PriorityQueue<Timer> inMemory;
+    private final PriorityQueue<TimerRunReader> readers = new PriorityQueue<>(TimerRunReader.BY_HEAD);
 
-    DueScan(List<Timer> loose) {
-        this.loose = new PriorityQueue<>(loose);
+    DueScan(List<Timer> inMemory) {
+        this.inMemory = new PriorityQueue<>(inMemory);
     }
 
-    void add(RunReader reader) throws IOException {
+    void add(TimerRunReader reader) throws IOException {
         if (reader.hasHead()) {
             readers.add(reader);
         } else {
@@ -27,11 +27,11 @@ public final class DueScan implements Closeable {
     /** Returns null at the end. */
     public @Nullable Timer next() throws IOException {
         if (readers.isEmpty()
-                || (!loose.isEmpty()
-                        && loose.element().compareTo(readers.element().head()) < 0)) {
-            return loose.poll();
+                || (!inMemory.isEmpty()
+                        && inMemory.element().compareTo(readers.element().head()) < 0)) {
+            return inMemory.poll();
         }
-        RunReader lowest = readers.remove();
+        TimerRunReader lowest = readers.remove();
         Timer timer = lowest.head();
         lowest.advance();
         add(lowest);

@@ -3,7 +3,10 @@ package io.tarry.scheduler.index;
 import io.tarry.store.sorted.RunFile;
 import java.nio.file.Path;
 
-/** A file of sorted timers. They lie in blocks of 512, of which the last may be shorter, and a checksum follows each block. */
+/**
+ * A file of sorted timers. They lie in blocks of 512, of which the last may be shorter, and a checksum follows each
+ * block.
+ */
 record TimerRun(RunFile file, long count) {
     static final int BLOCK_TIMERS = 512;
     static final int BLOCK_BYTES = BLOCK_TIMERS * Timer.BYTES + Integer.BYTES;

@@ -3,8 +3,8 @@ package io.tarry.scheduler.index;
 import static io.tarry.store.testing.SimulatedMachine.DATA;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.ThreadRunner;
 import io.tarry.store.memory.HeapLimits;
@@ -116,7 +116,7 @@ class DueIndexTest {
     }
 
     private static ByteBuffer checkpoint(DueIndex index) throws IOException {
-        LogIndex.Image image = index.capture(List.of());
+        LogIndex.Capture image = index.capture(List.of());
         ByteBuffer manifest = image.sync();
         image.published();
         return manifest;

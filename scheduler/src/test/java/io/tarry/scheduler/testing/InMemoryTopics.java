@@ -1,12 +1,12 @@
 package io.tarry.scheduler.testing;
 
-import io.tarry.scheduler.Destination;
-import io.tarry.store.StateMachine;
+import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.record.Batch;
 import io.tarry.store.testing.Received;
 import java.nio.ByteBuffer;
@@ -23,7 +23,7 @@ import org.apache.kafka.common.utils.Utils;
  * Stands in for the broker's topics. Every partition exists, and keeps its committed batches in memory. Each start
  * rebuilds them from the snapshot and the log, so a test sees a release that a crash has lost or repeated.
  */
-final class InMemoryTopics implements Destination.Directory, StateMachine {
+final class InMemoryTopics implements TargetPartition.Lookup, StateMachine {
     private static final int MAX_BATCH_BYTES = 1 << 20;
 
     private record Address(int topic, int partition) {}
@@ -48,7 +48,7 @@ final class InMemoryTopics implements Destination.Directory, StateMachine {
     }
 
     @Override
-    public void lead() {
+    public void leadershipBegan() {
         partitions.values().forEach(partition -> partition.appendedEndOffset = partition.endOffset);
     }
 
@@ -68,7 +68,7 @@ final class InMemoryTopics implements Destination.Directory, StateMachine {
         }
     }
 
-    static final class RecordedPartition implements Destination {
+    static final class RecordedPartition implements TargetPartition {
         private final Address address;
         private final List<byte[]> batches = new ArrayList<>();
         private long endOffset;

@@ -2,29 +2,29 @@ package io.tarry.scheduler.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.scheduler.BatchSplitter;
-import io.tarry.scheduler.Destination;
-import io.tarry.scheduler.HeldRecords;
-import io.tarry.scheduler.ScheduleTopic;
 import io.tarry.scheduler.Scheduler;
-import io.tarry.scheduler.TimerAdmin;
-import io.tarry.scheduler.TimerCounters;
-import io.tarry.scheduler.TimerStats;
+import io.tarry.scheduler.accept.BatchSplitter;
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.accept.TimerBatch;
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayHeaders;
 import io.tarry.scheduler.header.DelayRules;
-import io.tarry.store.Command;
-import io.tarry.store.Refusal;
+import io.tarry.scheduler.pending.TimerCounters;
+import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.store.Store;
-import io.tarry.store.clean.Cleaner;
+import io.tarry.store.clean.CleanerJob;
 import io.tarry.store.clean.CleaningPolicy;
-import io.tarry.store.clean.Job;
-import io.tarry.store.clean.Rewriter;
-import io.tarry.store.env.Runner;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.clean.LogCleaner;
+import io.tarry.store.clean.RewriteJobs;
+import io.tarry.store.command.WriteCommand;
+import io.tarry.store.command.WriteRefusal;
+import io.tarry.store.env.AgentRunner;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.RecordCursor;
 import io.tarry.store.testing.Crash;
@@ -63,10 +63,10 @@ public final class TestScheduler implements AutoCloseable {
     private final int segmentBytes;
     private boolean running;
     private Store store;
-    private Runner.Pool readers;
+    private AgentRunner.Pool readers;
     private InMemoryTopics topics;
     private Scheduler scheduler;
-    private Cleaner cleaner;
+    private LogCleaner cleaner;
 
     /** Makes a scheduler that has not started yet. */
     public TestScheduler(int segmentBytes) {
@@ -128,7 +128,7 @@ public final class TestScheduler implements AutoCloseable {
         store = new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env());
         readers = runner().pool("reader", 1);
         scheduler = new Scheduler(store, machine.env(), topics, readers, new TimerCounters());
-        cleaner = new Cleaner(
+        cleaner = new LogCleaner(
                 store, new TimerCleaning(scheduler), clock(), CLEANING_INTERVAL_MS, CLEANING_BYTES_PER_SECOND);
         store.addStateMachine(topics);
         store.start();
@@ -230,16 +230,16 @@ public final class TestScheduler implements AutoCloseable {
             splitter.add(record, Batch.baseTimestamp(batch, 0) + record.timestampDelta());
         }
         var write = new BatchWrite(scheduler, topics.find(topicNumber(topic), partition), splitter, flushed);
-        long idBytes = splitter.held().idBytes();
+        long idBytes = splitter.timers().idBytes();
         if (idBytes == 0) {
             store.submit(write);
             return write.outcome;
         }
         return scheduler
-                .idBacklog()
+                .cancelBacklog()
                 .admit(idBytes, () -> store.submit(write))
                 .thenCompose(admitted -> write.outcome)
-                .whenComplete((done, failure) -> scheduler.idBacklog().release(idBytes));
+                .whenComplete((done, failure) -> scheduler.cancelBacklog().release(idBytes));
     }
 
     // Reading.
@@ -283,21 +283,21 @@ public final class TestScheduler implements AutoCloseable {
     }
 
     /** Appends the records of a batch that need not wait, and hands the rest to the scheduler in the same frame. */
-    private static final class BatchWrite implements Command {
+    private static final class BatchWrite implements WriteCommand {
         private final CompletableFuture<Boolean> outcome = new CompletableFuture<>();
         private final Scheduler scheduler;
-        private final Destination destination;
+        private final TargetPartition destination;
         private final Optional<ByteBuffer> immediate;
-        private final HeldRecords held;
+        private final TimerBatch held;
         private final boolean flushed;
 
-        BatchWrite(Scheduler scheduler, Destination destination, BatchSplitter splitter, boolean flushed) {
+        BatchWrite(Scheduler scheduler, TargetPartition destination, BatchSplitter splitter, boolean flushed) {
             this.scheduler = scheduler;
             this.destination = destination;
             this.immediate = Optional.of(splitter.immediate())
                     .filter(records -> records.count() > 0)
                     .map(records -> records.build(Compression.NONE, TimestampType.CREATE_TIME));
-            this.held = splitter.held();
+            this.held = splitter.timers();
             this.flushed = flushed;
         }
 
@@ -318,7 +318,7 @@ public final class TestScheduler implements AutoCloseable {
                 }
             }
             immediate.ifPresent(batch -> destination.append(frame, batch));
-            scheduler.hold(frame, held);
+            scheduler.schedule(frame, held);
             if (flushed) {
                 frame.requireFlush();
             }
@@ -330,7 +330,7 @@ public final class TestScheduler implements AutoCloseable {
         }
 
         @Override
-        public void refused(Refusal refusal) {
+        public void refused(WriteRefusal refusal) {
             outcome.completeExceptionally(new IllegalStateException(refusal.message()));
         }
     }
@@ -351,13 +351,13 @@ public final class TestScheduler implements AutoCloseable {
         }
 
         @Override
-        public Job expire() {
+        public CleanerJob expire() {
             scheduler.sweep();
-            return Job.of(() -> {});
+            return CleanerJob.of(() -> {});
         }
 
         @Override
-        public Job nextJob(Rewriter rewriter) {
+        public CleanerJob nextJob(RewriteJobs rewriter) {
             return null;
         }
     }

@@ -1,7 +1,7 @@
 package io.tarry.server.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tarry.replication.Enrolment;
+import io.tarry.replication.ClusterBootstrap;
 import io.tarry.server.LocalCluster;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Table;
@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "cluster", description = "Runs, shows and changes a cluster.", subcommands = LocalCluster.class)
 public final class ClusterCommand {
     @Command(description = "Shows each node's role and lag. Exits with 1 if there is no leader.")
-    int status(@Mixin ApiClient api, @Mixin Output output) {
+    int status(@Mixin ApiClient api, @Mixin OutputOptions output) {
         JsonNode cluster = api.get("/api/cluster", Map.of());
         if (output.json) {
             output.print(cluster, "");
@@ -55,7 +55,7 @@ public final class ClusterCommand {
     @Command(description = "Removes a node for good. To add one, start it on an empty folder.")
     int remove(
             @Mixin ApiClient api,
-            @Mixin Output output,
+            @Mixin OutputOptions output,
             @Parameters(paramLabel = "NODE", description = "Its node.id.") int nodeId) {
         output.print(
                 api.call("POST", "/api/cluster/remove", Map.of("node", nodeId), null),
@@ -68,8 +68,8 @@ public final class ClusterCommand {
                 "Makes a stopped node's folder the start of the cluster, after a majority of the disks is lost.",
                 "What only the others had is gone. None of their folders may ever run again."
             })
-    int recover(@Mixin StoreCommand.Folder folder, @Mixin Output output) throws IOException {
-        Enrolment.markSurvivor(new LocalDisk(), folder.path);
+    int recover(@Mixin StoreCommand.Folder folder, @Mixin OutputOptions output) throws IOException {
+        ClusterBootstrap.markSurvivor(new LocalDisk(), folder.path);
         output.print(
                 Json.object().put("recovered", folder.path.toString()),
                 "Start this node, and the others on empty folders. They copy its log.");

@@ -1,7 +1,7 @@
 package io.tarry.server.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tarry.scheduler.TimerAdmin;
+import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Table;
 import io.tarry.server.show.Terminal;
@@ -41,7 +41,7 @@ final class DamagedCommand implements Callable<Integer> {
     boolean all;
 
     @Mixin
-    Output output;
+    OutputOptions output;
 
     @Mixin
     ApiClient api;
@@ -83,7 +83,7 @@ final class DamagedCommand implements Callable<Integer> {
         forEachRecord(record -> {
             count.incrementAndGet();
             if (output.json) {
-                Output.println(output.out(), Terminal.json(record));
+                OutputOptions.println(output.out(), Terminal.json(record));
             } else {
                 table.row(
                         Terminal.time(record.path("due").asLong()),

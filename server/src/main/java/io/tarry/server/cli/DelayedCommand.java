@@ -34,7 +34,7 @@ public final class DelayedCommand {
 
     @Command(description = "Lists pending records, soonest first.", sortOptions = false)
     void list(
-            @Mixin PendingRange range,
+            @Mixin PendingRangeOptions range,
             @Option(
                             names = "--limit",
                             paramLabel = "N",
@@ -44,7 +44,7 @@ public final class DelayedCommand {
             @Option(names = "--cursor", paramLabel = "C", description = "Goes on where an earlier listing stopped.")
                     @Nullable
                     String cursor,
-            @Mixin Output output,
+            @Mixin OutputOptions output,
             @Mixin ApiClient api) {
         if (limit < 1 || limit > MAX_LISTED) {
             throw new ParameterException(
@@ -55,7 +55,7 @@ public final class DelayedCommand {
         String next = range.walk(api, cursor, limit, output::note, record -> {
             listed.incrementAndGet();
             if (output.json) {
-                Output.println(output.out(), Terminal.json(record));
+                OutputOptions.println(output.out(), Terminal.json(record));
             } else {
                 addRow(table, record);
             }
@@ -89,13 +89,13 @@ public final class DelayedCommand {
     }
 
     @Command(description = "Shows one pending record, whole.", sortOptions = false)
-    void show(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
+    void show(@Mixin PendingRecordOptions name, @Mixin OutputOptions output, @Mixin ApiClient api) {
         JsonNode record = api.get("/api/delayed/record", name.query());
         if (record.has("omittedBytes")) {
             throw new CommandFailure(tooLarge(record));
         }
         if (output.json) {
-            Output.println(output.out(), Terminal.json(record));
+            OutputOptions.println(output.out(), Terminal.json(record));
             return;
         }
         Table table = new Table()
@@ -114,17 +114,17 @@ public final class DelayedCommand {
     }
 
     @Command(description = "Cancels a pending record. Exits with 1 if that was too late.", sortOptions = false)
-    int cancel(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
+    int cancel(@Mixin PendingRecordOptions name, @Mixin OutputOptions output, @Mixin ApiClient api) {
         JsonNode answer = api.call("POST", "/api/delayed/cancel", name.query(), null);
         return report(output, answer, "cancelled", "Cancelled in time. It will not be delivered.");
     }
 
     @Command(description = "Delivers a pending record now. Exits with 1 if it was not pending.", sortOptions = false)
-    int release(@Mixin PendingName name, @Mixin Output output, @Mixin ApiClient api) {
+    int release(@Mixin PendingRecordOptions name, @Mixin OutputOptions output, @Mixin ApiClient api) {
         return report(output, api.call("POST", "/api/delayed/release", name.query(), null), "released", "Delivered.");
     }
 
-    private static int report(Output output, JsonNode answer, String field, String success) {
+    private static int report(OutputOptions output, JsonNode answer, String field, String success) {
         boolean inTime = answer.path(field).asBoolean();
         output.print(answer, inTime ? success : NOT_PENDING);
         return inTime ? ExitCode.OK : ExitCode.SOFTWARE;
@@ -134,11 +134,11 @@ public final class DelayedCommand {
     void stats(
             @Option(names = "--topic", paramLabel = "T", description = "Counts only this topic's records.") @Nullable
                     String topic,
-            @Mixin Output output,
+            @Mixin OutputOptions output,
             @Mixin ApiClient api) {
         JsonNode stats = api.get("/api/delayed/stats", Collections.singletonMap("topic", topic));
         if (output.json) {
-            Output.println(output.out(), Terminal.json(stats));
+            OutputOptions.println(output.out(), Terminal.json(stats));
             return;
         }
         new Table()
@@ -181,7 +181,7 @@ public final class DelayedCommand {
             description =
                     "Prints pending records as lines of JSON, for import. They stay pending. Exits with 1 if one is left out.",
             sortOptions = false)
-    int export(@Mixin PendingRange range, @Mixin ApiClient api) {
+    int export(@Mixin PendingRangeOptions range, @Mixin ApiClient api) {
         var count = new AtomicLong();
         var leftOut = new AtomicLong();
         Consumer<String> onLeftOut = problem -> {
@@ -192,7 +192,7 @@ public final class DelayedCommand {
             if (record.has("omittedBytes")) {
                 onLeftOut.accept(tooLarge(record));
             } else {
-                Output.println(spec.commandLine().getOut(), Terminal.json(record));
+                OutputOptions.println(spec.commandLine().getOut(), Terminal.json(record));
                 count.incrementAndGet();
             }
         });

@@ -54,7 +54,7 @@ final class ImportCommand implements Callable<Integer> {
     boolean dryRun;
 
     @Mixin
-    Output output;
+    OutputOptions output;
 
     @Mixin
     ApiClient api;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.tarry.server.ops.Sender;
+import io.tarry.server.ops.RecordSender;
 import io.tarry.server.show.Json;
 import java.io.Closeable;
 import java.io.IOException;
@@ -53,7 +53,7 @@ abstract class ImportReader implements Closeable {
             ObjectNode fields = Json.object();
             for (Map.Entry<String, JsonNode> field : record.properties()) {
                 String lowerCase = field.getKey().strip().toLowerCase(Locale.ROOT);
-                String name = Sender.FIELDS.contains(lowerCase) ? lowerCase : field.getKey();
+                String name = RecordSender.FIELDS.contains(lowerCase) ? lowerCase : field.getKey();
                 if (fields.replace(name, field.getValue()) != null) {
                     return bad(number, place, "It has the field " + name + " twice. Remove one.");
                 }
@@ -97,7 +97,7 @@ abstract class ImportReader implements Closeable {
     /** Returns an empty list at the end. */
     final List<Row> nextChunk() throws IOException {
         var chunk = new ArrayList<Row>();
-        for (long bytes = 0; bytes < CHUNK_BYTES && chunk.size() < Sender.MAX_RECORDS; ) {
+        for (long bytes = 0; bytes < CHUNK_BYTES && chunk.size() < RecordSender.MAX_RECORDS; ) {
             Row row = nextRow();
             if (row == null) {
                 break;

@@ -33,7 +33,9 @@ final class JsonArrayReader extends ImportReader {
         return "record";
     }
 
-    /** Nothing can be read after a fault in the JSON itself, so that is the last row, even among those that are skipped. */
+    /**
+     * Nothing can be read after a fault in the JSON itself, so that is the last row, even among those that are skipped.
+     */
     @Override
     @Nullable
     Row nextRow() throws IOException {
@@ -81,7 +83,9 @@ final class JsonArrayReader extends ImportReader {
 
     private static final class RecordTooLongException extends IOException {}
 
-    /** Stops the parser before one record fills the heap. It reads a few kilobytes ahead, so the count is that rough. */
+    /**
+     * Stops the parser before one record fills the heap. It reads a few kilobytes ahead, so the count is that rough.
+     */
     private final class RecordSizeGuard extends FilterInputStream {
         RecordSizeGuard(InputStream in) {
             super(in);

@@ -14,7 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a file with one record on each line. Takes a byte-order mark, CRLF and empty lines, and goes on after a bad line. */
+/**
+ * Reads a file with one record on each line. Takes a byte-order mark, CRLF and empty lines, and goes on after a bad
+ * line.
+ */
 final class JsonLinesReader extends ImportReader {
     private final InputStream in;
     private final byte[] buffer = new byte[64 * 1024];

@@ -84,7 +84,7 @@ public final class SendCommand implements Callable<Integer> {
     Integer partition;
 
     @Mixin
-    Output output;
+    OutputOptions output;
 
     @Mixin
     ApiClient api;

@@ -1,10 +1,10 @@
 package io.tarry.server.cli;
 
-import io.tarry.broker.tools.Inspection;
+import io.tarry.broker.tools.LogInspection;
 import io.tarry.server.TarryServer;
-import io.tarry.store.StoppedStore;
 import io.tarry.store.env.LocalDisk;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.repair.OfflineStore;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -25,8 +25,8 @@ public final class StoreCommand {
         @Option(names = "--data-dir", paramLabel = "D", description = "The data folder (default: ./data).")
         Path path = Path.of("data");
 
-        StoppedStore open() throws IOException {
-            return new StoppedStore(new LocalDisk(), path);
+        OfflineStore open() throws IOException {
+            return new OfflineStore(new LocalDisk(), path);
         }
     }
 
@@ -35,10 +35,10 @@ public final class StoreCommand {
 
     @Command(description = "Checks that the log is whole, every checksum, and the queues against the log.")
     int verify(@Mixin Folder folder) throws IOException {
-        var report = new Report(out(), err());
-        try (StoppedStore store = folder.open()) {
+        var report = new InspectionReport(out(), err());
+        try (OfflineStore store = folder.open()) {
             store.loadLog();
-            var inspection = new Inspection(store, report);
+            var inspection = new LogInspection(store, report);
             inspection.includeCaches();
             inspection.run();
             out().printf(
@@ -57,18 +57,18 @@ public final class StoreCommand {
                     String topic,
             @Option(names = "--json", description = "Prints each entry as a line of JSON.") boolean json)
             throws IOException {
-        var report = new Report(err(), err());
-        try (StoppedStore store = folder.open();
-                var dump = new Dump(report, out(), topic, json)) {
+        var report = new InspectionReport(err(), err());
+        try (OfflineStore store = folder.open();
+                var dump = new LogDump(report, out(), topic, json)) {
             store.loadLog();
-            new Inspection(store, dump).run();
+            new LogInspection(store, dump).run();
         } catch (DamagedFileException e) {
             report.problem(String.valueOf(e.getMessage()));
         }
         return finish(report, err(), folder);
     }
 
-    private static int finish(Report report, PrintWriter out, Folder folder) {
+    private static int finish(InspectionReport report, PrintWriter out, Folder folder) {
         if (report.isClean()) {
             return ExitCode.OK;
         }
@@ -82,14 +82,14 @@ public final class StoreCommand {
             @Option(names = "--drop-damaged", description = "Gives up the damaged parts of the log, for good.")
                     boolean drop)
             throws IOException {
-        try (StoppedStore store = folder.open()) {
+        try (OfflineStore store = folder.open()) {
             if (store.isClustered()) {
                 throw new CommandFailure(
                         folder.path
                                 + " belongs to a cluster, whose logs must stay alike. Move it away and start the node: it copies the leader's.");
             }
             store.loadLogWithPlaceholders(out()::println);
-            var inspection = new Inspection(store, new Report(out(), err()));
+            var inspection = new LogInspection(store, new InspectionReport(out(), err()));
             inspection.run();
             if (inspection.isLogDamaged()) {
                 out().println("Dropping the damage loses:");

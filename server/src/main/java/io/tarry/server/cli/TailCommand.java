@@ -35,7 +35,7 @@ public final class TailCommand implements Callable<Integer> {
     long left = Long.MAX_VALUE;
 
     @Mixin
-    Output output;
+    OutputOptions output;
 
     @Mixin
     ApiClient api;

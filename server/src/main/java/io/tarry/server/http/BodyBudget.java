@@ -8,12 +8,14 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
+import io.tarry.server.http.route.HttpError;
 import io.tarry.store.memory.ByteBudget;
 import io.tarry.store.memory.HeapLimits;
 
 /**
- * Keeps the large bodies of all connections within one budget, from a request's head until its answer has been sent. One for
- * which there is no room gets status 503. Small ones are not counted, so probes and the console always get through.
+ * Keeps the large bodies of all connections within one budget, from a request's head until its answer has been sent.
+ * One for which there is no room gets status 503. Small ones are not counted, so probes and the console always get
+ * through.
  */
 final class BodyBudget extends ChannelDuplexHandler {
     private static final int FREE_BYTES = 64 * 1024;

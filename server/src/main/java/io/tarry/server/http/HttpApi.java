@@ -15,8 +15,9 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.flow.FlowControlHandler;
 import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.tarry.protocol.login.Entrance;
-import io.tarry.store.env.Runner;
+import io.tarry.protocol.login.ListenerSecurity;
+import io.tarry.server.http.api.NodeServices;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.memory.ByteBudget;
 import io.tarry.store.memory.HeapLimits;
 import java.io.IOException;
@@ -41,13 +42,13 @@ public final class HttpApi implements AutoCloseable {
             new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("tarry-http", true), NioIoHandler.newFactory());
     private final NodeServices node;
     private final HttpConfig config;
-    private final Doorman doorman;
+    private final HttpAuthenticator authenticator;
 
     /** Their queue is bounded by the connections, each of which has one request in hand. */
-    private final Runner.Pool workers;
+    private final AgentRunner.Pool workers;
 
     /** For the routes that turn records into JSON or back. There are only as many as the heap has room for. */
-    private final Runner.Pool recordWorkers;
+    private final AgentRunner.Pool recordWorkers;
 
     private final HeapLimits heap;
     private final ByteBudget bodyBudget;
@@ -60,8 +61,9 @@ public final class HttpApi implements AutoCloseable {
     private int connections;
 
     /** Throws if the port cannot be had. */
-    public HttpApi(NodeServices node, HttpConfig config, Entrance entrance, int wantedPort) throws IOException {
-        doorman = new Doorman(entrance, node.access());
+    public HttpApi(NodeServices node, HttpConfig config, ListenerSecurity listenerSecurity, int wantedPort)
+            throws IOException {
+        authenticator = new HttpAuthenticator(listenerSecurity, node.access());
         this.node = node;
         this.config = config;
         workers = node.resources().env().runner().pool("http-worker", WORKERS);
@@ -103,9 +105,9 @@ public final class HttpApi implements AutoCloseable {
             return;
         }
         if (router == null) {
-            router = Router.of(node, new Gate(config.allowedHosts()), doorman, workers, recordWorkers);
+            router = Router.of(node, new CrossSiteGuard(config.allowedHosts()), authenticator, workers, recordWorkers);
         }
-        doorman.entrance().openHttp(channel);
+        authenticator.listenerSecurity().openHttp(channel);
         addHandlers(channel, router, bodyBudget, (int) Math.min(heap.jsonBytes(), MAX_BODY_BYTES));
     }
 
@@ -116,7 +118,7 @@ public final class HttpApi implements AutoCloseable {
                         new HttpServerCodec(new HttpDecoderConfig()
                                 .setMaxInitialLineLength(MAX_HEAD_BYTES)
                                 .setMaxHeaderSize(MAX_HEAD_BYTES)),
-                        new BodyGuard(router.doorman()),
+                        new AnonymousBodyFilter(router.authenticator()),
                         new BodyBudget(bodyBudget, maxBodyBytes),
                         new HttpObjectAggregator(maxBodyBytes, /* closeOnExpectationFailed= */ true),
                         new FlowControlHandler(),

@@ -9,11 +9,18 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import io.tarry.broker.access.Rights;
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.node.ShardHandle;
+import io.tarry.server.http.api.NodeRoutes;
+import io.tarry.server.http.api.NodeServices;
+import io.tarry.server.http.api.ShardRoutes;
+import io.tarry.server.http.route.ApiCall;
+import io.tarry.server.http.route.HttpError;
+import io.tarry.server.http.route.HttpReply;
+import io.tarry.server.http.route.Route;
 import io.tarry.server.show.Json;
-import io.tarry.store.env.ThrottledLog;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.monitor.ThrottledLog;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -30,8 +37,8 @@ import org.slf4j.LoggerFactory;
 
 /** Takes a request to its route, and makes every failure an answer in JSON. */
 record Router(
-        Gate gate,
-        Doorman doorman,
+        CrossSiteGuard crossSiteGuard,
+        HttpAuthenticator authenticator,
         List<Route> nodeRoutes,
         ShardHandle<? extends ShardRoutes.Source> shards,
         Executor workers,
@@ -39,10 +46,15 @@ record Router(
         ThrottledLog failures) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
-    static Router of(NodeServices node, Gate gate, Doorman doorman, Executor workers, Executor recordWorkers) {
+    static Router of(
+            NodeServices node,
+            CrossSiteGuard crossSiteGuard,
+            HttpAuthenticator authenticator,
+            Executor workers,
+            Executor recordWorkers) {
         return new Router(
-                gate,
-                doorman,
+                crossSiteGuard,
+                authenticator,
                 new NodeRoutes(node).routes(),
                 node.shards(),
                 workers,
@@ -54,17 +66,17 @@ record Router(
     CompletableFuture<FullHttpResponse> answer(FullHttpRequest request, Channel channel) {
         try {
             checkSyntax(request);
-            gate.check(request);
+            crossSiteGuard.check(request);
             return route(request, channel).exceptionally(Router::refusal).thenApply(this::toResponse);
         } catch (RuntimeException e) {
             return CompletableFuture.completedFuture(refusal(e).toResponse());
         }
     }
 
-    private FullHttpResponse toResponse(Reply reply) {
+    private FullHttpResponse toResponse(HttpReply reply) {
         FullHttpResponse response = reply.toResponse();
         if (reply.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
-            response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, doorman.challenge());
+            response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, authenticator.challenge());
         }
         return response;
     }
@@ -81,7 +93,7 @@ record Router(
         }
     }
 
-    private CompletableFuture<Reply> route(FullHttpRequest request, Channel channel) {
+    private CompletableFuture<HttpReply> route(FullHttpRequest request, Channel channel) {
         QueryStringDecoder uri =
                 QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.uri());
         String path = uri.rawPath();
@@ -114,7 +126,7 @@ record Router(
     }
 
     /** Chooses among the routes of the request's path by its method, and calls that route on a worker. */
-    private CompletableFuture<Reply> call(
+    private CompletableFuture<HttpReply> call(
             List<Route> onPath, FullHttpRequest request, QueryStringDecoder uri, Channel channel) {
         // The HTTP codec leaves the body out of the answer to a HEAD request.
         HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
@@ -143,25 +155,26 @@ record Router(
         String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION, "");
         return CompletableFuture.supplyAsync(
                 () -> {
-                    var call = new Call(
+                    var call = new ApiCall(
                             parts,
                             uri.parameters(),
                             body,
-                            route.need().login() ? rightsOf(channel, authorization) : Rights.ALL);
-                    route.need().check().accept(call);
+                            route.permission().login() ? permissionsOf(channel, authorization) : Permissions.ALL);
+                    route.permission().check().accept(call);
                     return route.handler().apply(call);
                 },
                 route.carriesRecords() ? recordWorkers : workers);
     }
 
-    private Rights rightsOf(Channel channel, String authorization) {
-        return doorman.rightsOf(channel, authorization)
+    private Permissions permissionsOf(Channel channel, String authorization) {
+        return authenticator
+                .permissionsOf(channel, authorization)
                 .orElseThrow(() -> new HttpError(
                         HttpResponseStatus.UNAUTHORIZED,
                         "Log in as Kafka's clients do here: with a name and a password, a token or a certificate."));
     }
 
-    static Reply refusal(Throwable thrown) {
+    static HttpReply refusal(Throwable thrown) {
         Throwable failure = Errors.maybeUnwrapException(thrown);
         HttpResponseStatus status = HttpResponseStatus.INTERNAL_SERVER_ERROR;
         if (failure instanceof HttpError error) {
@@ -175,7 +188,7 @@ record Router(
                     ? HttpResponseStatus.SERVICE_UNAVAILABLE
                     : HttpResponseStatus.BAD_REQUEST;
         } else if (failure instanceof DamagedFileException) {
-            return Reply.of(
+            return HttpReply.of(
                     status,
                     Json.object()
                             .put(
@@ -185,6 +198,6 @@ record Router(
         } else {
             LOG.error("An HTTP request failed.", failure);
         }
-        return Reply.of(status, Json.object().put("error", failure.getMessage()));
+        return HttpReply.of(status, Json.object().put("error", failure.getMessage()));
     }
 }

@@ -1,4 +1,6 @@
-/** The HTTP API: a small server, and one class for each group of routes. */
+/**
+ * The HTTP server: its connections, authentication and routing. The routes themselves are in {@code server.http.api}.
+ */
 @NullMarked
 package io.tarry.server.http;
 

@@ -10,22 +10,22 @@ import org.apache.kafka.common.protocol.Errors;
 /** Waits for the broker, on a thread that may block. */
 public final class Futures {
     /** Above the store's own time-out for a write, whose error says more. */
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
     private Futures() {}
 
     public static <T> T await(Future<T> future) {
-        return await(future, PATIENCE);
+        return await(future, TIMEOUT);
     }
 
     /** Throws what the future failed with, or Kafka's time-out exception. */
-    public static <T> T await(Future<T> future, Duration patience) {
+    public static <T> T await(Future<T> future, Duration timeout) {
         try {
-            return future.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+            return future.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
             throw e.getCause() instanceof RuntimeException failure ? failure : new CompletionException(e.getCause());
         } catch (java.util.concurrent.TimeoutException e) {
-            throw Errors.REQUEST_TIMED_OUT.exception("The broker did not answer within " + patience.toSeconds()
+            throw Errors.REQUEST_TIMED_OUT.exception("The broker did not answer within " + timeout.toSeconds()
                     + " s, and may still act on the request. Look at its log.");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

@@ -3,9 +3,9 @@ package io.tarry.server.ops;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
-import io.tarry.coordinator.group.Caller;
-import io.tarry.coordinator.group.Groups;
-import io.tarry.coordinator.share.ShareLag;
+import io.tarry.coordinator.group.GroupServices;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.coordinator.share.state.ShareLag;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.List;
@@ -16,8 +16,8 @@ import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequest
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * How many offsets lie between what a group has committed and the ends of those partitions. For a share group, how many are
- * unfinished.
+ * How many offsets lie between what a group has committed and the ends of those partitions. For a share group, how many
+ * are unfinished.
  *
  * @param waitingRetries how many of a share group's are backing off
  */
@@ -26,8 +26,9 @@ public record GroupLag(String group, String type, String state, long lag, long w
         return type.equalsIgnoreCase(GroupType.SHARE.toString());
     }
     /** All groups, the furthest behind first. */
-    public static List<GroupLag> ofAll(Groups groups, Topics topics) {
-        Map<String, ShareLag> shares = groups.deliveries().partitions().lags();
+    public static List<GroupLag> ofAll(GroupServices groups, Topics topics) {
+        Map<String, ShareLag> shares =
+                groups.sharePartitionManager().partitions().lags();
         return Futures.await(groups.admin().list(caller(ApiKeys.LIST_GROUPS), new ListGroupsRequestData()))
                 .groups()
                 .stream()
@@ -45,7 +46,7 @@ public record GroupLag(String group, String type, String state, long lag, long w
                 .toList();
     }
 
-    private static long lagOf(String group, Groups groups, Topics topics) {
+    private static long lagOf(String group, GroupServices groups, Topics topics) {
         var all = new OffsetFetchRequestGroup().setGroupId(group).setTopics(null);
         long lag = 0;
         for (var committed : Futures.await(
@@ -63,7 +64,7 @@ public record GroupLag(String group, String type, String state, long lag, long w
         return lag;
     }
 
-    private static Caller caller(ApiKeys api) {
-        return new Caller("tarry", InetAddress.getLoopbackAddress(), api.id, api.latestVersion());
+    private static GroupRequestContext caller(ApiKeys api) {
+        return new GroupRequestContext("tarry", InetAddress.getLoopbackAddress(), api.id, api.latestVersion());
     }
 }

@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the fields of a record that is given as JSON, in the forms that databases and data frames export. Each failure is an
- * {@link IllegalArgumentException} that names the field, quotes what it holds, and says what it should hold.
+ * Reads the fields of a record that is given as JSON, in the forms that databases and data frames export. Each failure
+ * is an {@link IllegalArgumentException} that names the field, quotes what it holds, and says what it should hold.
  */
 final class RecordFields {
     private static final int MAX_QUOTED_CHARS = 64;
@@ -66,8 +66,9 @@ final class RecordFields {
     }
 
     /**
-     * Returns the value of the header for {@code due}, {@code delay} or {@code level}. Decimals stay as they were written,
-     * because the header's rules depend on them: a delay of {@code 1800.0} may well be in seconds, and is refused.
+     * Returns the value of the header for {@code due}, {@code delay} or {@code level}. Decimals stay as they were
+     * written, because the header's rules depend on them: a delay of {@code 1800.0} may well be in seconds, and is
+     * refused.
      */
     static byte[] time(JsonNode json, String field) {
         JsonNode plain = unwrapped(json);

@@ -1,7 +1,7 @@
 package io.tarry.server.ops;
 
-import io.tarry.scheduler.TimerAdmin;
-import io.tarry.scheduler.TimerStats;
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.store.env.Clock;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.Errors;
  */
 public final class TestClock implements Clock {
     private static final Duration MAX_LEAD = Duration.ofDays(365_000);
-    private static final Duration RELEASE_PATIENCE = Duration.ofSeconds(50);
+    private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(50);
     private static final long POLL_NS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final Clock real;
@@ -45,7 +45,7 @@ public final class TestClock implements Clock {
         long startNs = monotonicNs();
         // Asking also wakes the scheduler, which would otherwise sleep on for up to a second.
         while (isBehind(Futures.await(timers.stats()), nowMs)) {
-            if (monotonicNs() - startNs > RELEASE_PATIENCE.toNanos()) {
+            if (monotonicNs() - startNs > RELEASE_TIMEOUT.toNanos()) {
                 throw Errors.REQUEST_TIMED_OUT.exception(
                         "The clock has moved, but due records are still being released. Advance it by 0 to wait again.");
             }

@@ -7,9 +7,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The settings of Kafka's brokers that Tarry does not have. Most tune parts that do not exist here, and can be ignored. The
- * others are refused, because a broker that ignored them would be less safe than its operator believes. Those that depend
- * on the number of nodes are judged by {@link KafkaTopology}.
+ * The settings of Kafka's brokers that Tarry does not have. Most tune parts that do not exist here, and can be ignored.
+ * The others are refused, because a broker that ignored them would be less safe than its operator believes. Those that
+ * depend on the number of nodes are judged by {@link KafkaTopology}.
  *
  * <p>All names are in lower case, with dots between their words.
  */
@@ -118,13 +118,15 @@ final class KafkaOnlySettings {
     /** A setting that is refused unless it is empty, or has the one value that describes what Tarry does anyway. */
     private record Unsupported(String harmlessValue, String reason) {}
 
-    /** Ask this only about a name that Tarry does not have. Some are listed here only for their form with a listener. */
+    /**
+     * Ask this only about a name that Tarry does not have. Some are listed here only for their form with a listener.
+     */
     static boolean contains(String name) {
         return withoutListener(name).isPresent();
     }
 
     /** Why this setting must not be ignored, if that is so. The text never shows the value, which may be a secret. */
-    static Optional<String> reasonToRefuse(Assignment setting) {
+    static Optional<String> reasonToRefuse(GivenSetting setting) {
         return withoutListener(setting.name())
                 .map(UNSUPPORTED::get)
                 .filter(unsupported ->

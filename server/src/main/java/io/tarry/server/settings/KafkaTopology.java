@@ -1,7 +1,7 @@
 package io.tarry.server.settings;
 
-import io.tarry.protocol.Listener;
-import io.tarry.protocol.TransportConfig;
+import io.tarry.protocol.listener.Listener;
+import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.protocol.login.SecurityConfig;
 import io.tarry.replication.ClusterConfig;
 import java.util.ArrayList;
@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 
 /**
- * Turns what Kafka's settings say about controllers and replicas into a Tarry node on its own, or a member of a cluster. It
- * refuses settings that promise more copies of the data, or a better guarded connection between the nodes, than there
- * would be.
+ * Turns what Kafka's settings say about controllers and replicas into a Tarry node on its own, or a member of a
+ * cluster. It refuses settings that promise more copies of the data, or a better guarded connection between the nodes,
+ * than there would be.
  */
 final class KafkaTopology {
     private static final String ROLES = "process.roles";
@@ -32,14 +32,14 @@ final class KafkaTopology {
     private static final List<String> MIN_IN_SYNC_REPLICAS =
             List.of("min.insync.replicas", "transaction.state.log.min.isr", "share.coordinator.state.topic.min.isr");
 
-    private final Map<String, Assignment> own;
-    private final Map<String, Assignment> kafkaOnly;
+    private final Map<String, GivenSetting> own;
+    private final Map<String, GivenSetting> kafkaOnly;
     private final SettingsProblems problems;
     private final List<String> controllerListeners;
     private final int nodes;
 
     /** Both maps are by each setting's name. {@link #apply} changes them. */
-    KafkaTopology(Map<String, Assignment> own, Map<String, Assignment> kafkaOnly, SettingsProblems problems) {
+    KafkaTopology(Map<String, GivenSetting> own, Map<String, GivenSetting> kafkaOnly, SettingsProblems problems) {
         this.own = own;
         this.kafkaOnly = kafkaOnly;
         this.problems = problems;
@@ -69,11 +69,11 @@ final class KafkaTopology {
                 String rest = entries(setting).stream()
                         .filter(entry -> !isForControllers(entry))
                         .collect(Collectors.joining(","));
-                own.computeIfPresent(setting, (name, given) -> new Assignment(name, rest, given.origin()));
+                own.computeIfPresent(setting, (name, given) -> new GivenSetting(name, rest, given.origin()));
                 forControllers.forEach(entry -> removed.add(entry + " in " + setting));
             }
         }
-        for (Map<String, Assignment> settings : List.of(own, kafkaOnly)) {
+        for (Map<String, GivenSetting> settings : List.of(own, kafkaOnly)) {
             List<String> names = settings.keySet().stream()
                     .filter(this::isSettingOfControllers)
                     .toList();
@@ -150,14 +150,16 @@ final class KafkaTopology {
                 String address = Listener.parse(entry.get()).address();
                 own.computeIfAbsent(
                         ClusterConfig.LISTEN_ADDRESS,
-                        name -> new Assignment(name, address, "the controller's listener"));
+                        name -> new GivenSetting(name, address, "the controller's listener"));
             } catch (IllegalArgumentException e) {
                 refuse(TransportConfig.LISTENERS, String.valueOf(e.getMessage()));
             }
         }
     }
 
-    /** A single Kafka node must list itself as a voter. Without Kafka's own settings, that means a Tarry cluster of one. */
+    /**
+     * A single Kafka node must list itself as a voter. Without Kafka's own settings, that means a Tarry cluster of one.
+     */
     private boolean isOnlyVoterOfKafka() {
         List<String> voters = entries(ClusterConfig.VOTERS);
         String nodeId = entries("node.id").stream().findAny().orElse("1");
@@ -195,7 +197,7 @@ final class KafkaTopology {
                 .toList();
     }
 
-    private Optional<Assignment> find(String name) {
+    private Optional<GivenSetting> find(String name) {
         return Optional.ofNullable(own.getOrDefault(name, kafkaOnly.get(name)));
     }
 }

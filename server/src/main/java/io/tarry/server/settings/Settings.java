@@ -9,10 +9,10 @@ import org.slf4j.LoggerFactory;
 
 /** The settings that were given explicitly, and where each came from. Immutable. */
 public final class Settings {
-    private final List<Assignment> assignments;
+    private final List<GivenSetting> assignments;
     private final List<String> warnings;
 
-    Settings(Collection<Assignment> assignments, List<String> warnings) {
+    Settings(Collection<GivenSetting> assignments, List<String> warnings) {
         this.assignments = List.copyOf(assignments);
         this.warnings = List.copyOf(warnings);
     }
@@ -31,7 +31,7 @@ public final class Settings {
     /** By each setting's own name. Defaults are left out. */
     public Map<String, String> values() {
         Map<String, String> values = new TreeMap<>();
-        for (Assignment assignment : assignments) {
+        for (GivenSetting assignment : assignments) {
             values.put(assignment.name(), assignment.value());
         }
         return values;
@@ -40,7 +40,7 @@ public final class Settings {
     /** Rewords a module's complaint about one of these settings, adding where it was given. */
     public SettingsException explain(ConfigException complaint) {
         String message = String.valueOf(complaint.getMessage());
-        for (Assignment given : assignments) {
+        for (GivenSetting given : assignments) {
             // The exception has the setting's name only in its message.
             String marker = " for configuration " + given.name() + ": ";
             int at = message.lastIndexOf(marker);

@@ -15,8 +15,8 @@ final class SettingsEnvironment {
 
     private SettingsEnvironment() {}
 
-    static List<Assignment> read(Map<String, String> environment, KnownNames names, SettingsProblems problems) {
-        List<Assignment> assignments = new ArrayList<>();
+    static List<GivenSetting> read(Map<String, String> environment, KnownNames names, SettingsProblems problems) {
+        List<GivenSetting> assignments = new ArrayList<>();
         for (var entry : new TreeMap<>(environment).entrySet()) {
             String variable = entry.getKey();
             if (!variable.startsWith(PREFIX)
@@ -29,16 +29,16 @@ final class SettingsEnvironment {
                 problems.add("Unknown setting %s, from the environment. The nearest known one is %s."
                         .formatted(variable, variableFor(names.nearest(name))));
             } else {
-                assignments.add(new Assignment(name, entry.getValue(), "the environment variable " + variable));
+                assignments.add(new GivenSetting(name, entry.getValue(), "the environment variable " + variable));
             }
         }
         return assignments;
     }
 
     /**
-     * Kafka's images take their settings from {@code KAFKA_*} variables, which stay behind when a compose file is changed to
-     * Tarry's image. They are not read, because on other hosts they belong to a client or to a real Kafka. The warning shows
-     * no value, since some are secrets.
+     * Kafka's images take their settings from {@code KAFKA_*} variables, which stay behind when a compose file is
+     * changed to Tarry's image. They are not read, because on other hosts they belong to a client or to a real Kafka.
+     * The warning shows no value, since some are secrets.
      */
     static Optional<String> warningAboutKafkaVariables(Map<String, String> environment, KnownNames names) {
         List<String> ignored = new ArrayList<>();

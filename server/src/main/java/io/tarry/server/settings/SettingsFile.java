@@ -28,9 +28,9 @@ final class SettingsFile {
     private SettingsFile() {}
 
     /** Throws if the file cannot be read. A line that cannot be read is added to the problems. */
-    static List<Assignment> read(Path file, SettingsProblems problems) throws SettingsException {
+    static List<GivenSetting> read(Path file, SettingsProblems problems) throws SettingsException {
         List<String> lines = TextDecoder.decode(readBytes(file)).lines().toList();
-        List<Assignment> assignments = new ArrayList<>();
+        List<GivenSetting> assignments = new ArrayList<>();
         for (int next = 0; next < lines.size() && !problems.isFull(); ) {
             String origin = "line " + (next + 1) + " of " + file;
             var line = new StringBuilder(lines.get(next++).strip());
@@ -81,12 +81,12 @@ final class SettingsFile {
         return backslashes % 2 == 1;
     }
 
-    private static Assignment parse(String line, String origin) throws SettingsException {
+    private static GivenSetting parse(String line, String origin) throws SettingsException {
         Matcher parts = NAME_AND_VALUE.matcher(line);
         if (!parts.matches()) {
             throw new SettingsException("Cannot read " + origin + ". Write key=value, or begin a comment with #.");
         }
-        return new Assignment(bare(parts.group(1)), unescape(bare(parts.group(2)), origin), origin);
+        return new GivenSetting(bare(parts.group(1)), unescape(bare(parts.group(2)), origin), origin);
     }
 
     /** Removes the quotes around a text and the comment after it. */

@@ -16,15 +16,15 @@ import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
 
 /**
- * Gathers settings from several sources. Each source overrides those added before it. What is wrong in any of them is kept
- * until {@link #load}, which reports it all at once.
+ * Gathers settings from several sources. Each source overrides those added before it. What is wrong in any of them is
+ * kept until {@link #load}, which reports it all at once.
  */
 public final class SettingsLoader {
     private final Map<String, ConfigKey> keys = new HashMap<>();
     private final Map<String, String> aliases;
     private final KnownNames names;
-    private final Map<String, Assignment> given = new LinkedHashMap<>();
-    private final Map<String, Assignment> kafkaOnly = new LinkedHashMap<>();
+    private final Map<String, GivenSetting> given = new LinkedHashMap<>();
+    private final Map<String, GivenSetting> kafkaOnly = new LinkedHashMap<>();
     private final List<String> ignoredParts = new ArrayList<>();
     private final List<String> environmentWarnings = new ArrayList<>();
     private final SettingsProblems problems = new SettingsProblems();
@@ -55,25 +55,26 @@ public final class SettingsLoader {
 
     /** Adds settings written as {@code name=value}. */
     public void addAssignments(List<String> texts, String origin) {
-        List<Assignment> assignments = new ArrayList<>();
+        List<GivenSetting> assignments = new ArrayList<>();
         for (String text : texts) {
             int equals = text.indexOf('=');
             if (equals <= 0) {
                 problems.add(origin + " takes key=value, but got '" + text + "'.");
             } else {
-                assignments.add(new Assignment(text.substring(0, equals).strip(), text.substring(equals + 1), origin));
+                assignments.add(
+                        new GivenSetting(text.substring(0, equals).strip(), text.substring(equals + 1), origin));
             }
         }
         addSource(assignments);
     }
 
     public void add(String name, String value, String origin) {
-        addSource(List.of(new Assignment(name, value, origin)));
+        addSource(List.of(new GivenSetting(name, value, origin)));
     }
 
-    private void addSource(List<Assignment> source) {
+    private void addSource(List<GivenSetting> source) {
         Set<String> givenByOwnName = new HashSet<>();
-        for (Assignment assignment : source) {
+        for (GivenSetting assignment : source) {
             String known = names.find(assignment.name());
             if (known == null) {
                 addUnknown(assignment);
@@ -86,14 +87,14 @@ public final class SettingsLoader {
             } else if (givenByOwnName.contains(name)) {
                 continue;
             }
-            given.put(name, new Assignment(name, assignment.value().strip(), assignment.origin()));
+            given.put(name, new GivenSetting(name, assignment.value().strip(), assignment.origin()));
         }
     }
 
-    private void addUnknown(Assignment assignment) {
+    private void addUnknown(GivenSetting assignment) {
         if (names.isKafkaOnly(assignment.name())) {
             String name = KnownNames.fold(assignment.name());
-            kafkaOnly.put(name, new Assignment(name, assignment.value().strip(), assignment.origin()));
+            kafkaOnly.put(name, new GivenSetting(name, assignment.value().strip(), assignment.origin()));
         } else if (!problems.isFull()) {
             problems.add("Unknown setting '%s', from %s. The nearest known one is %s."
                     .formatted(assignment.name(), assignment.origin(), names.nearest(assignment.name())));
@@ -101,8 +102,8 @@ public final class SettingsLoader {
     }
 
     /**
-     * Checks each value that is in force against its definition. Checks that span settings are left to the modules. More
-     * sources may be added afterwards, and loaded again.
+     * Checks each value that is in force against its definition. Checks that span settings are left to the modules.
+     * More sources may be added afterwards, and loaded again.
      *
      * @throws SettingsException with every problem that was found
      */
@@ -110,7 +111,7 @@ public final class SettingsLoader {
         var warnings = new ArrayList<>(environmentWarnings);
         if (!kafkaOnly.isEmpty()) {
             ignoredParts.addAll(new KafkaTopology(given, kafkaOnly, problems).apply());
-            for (Assignment setting : kafkaOnly.values()) {
+            for (GivenSetting setting : kafkaOnly.values()) {
                 KafkaOnlySettings.reasonToRefuse(setting).ifPresent(reason -> problems.addUnsupported(setting, reason));
             }
             var ignored = new ArrayList<>(kafkaOnly.keySet());
@@ -119,7 +120,7 @@ public final class SettingsLoader {
                     + String.join(", ", ignored) + ".");
         }
         var settings = new Settings(given.values(), warnings);
-        for (Assignment assignment : given.values()) {
+        for (GivenSetting assignment : given.values()) {
             String name = assignment.name();
             ConfigKey key = requireNonNull(keys.get(Objects.requireNonNullElse(names.ofOneListener(name), name)));
             try {

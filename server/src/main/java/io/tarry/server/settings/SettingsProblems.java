@@ -18,7 +18,7 @@ final class SettingsProblems {
         }
     }
 
-    void addUnsupported(Assignment setting, String reason) {
+    void addUnsupported(GivenSetting setting, String reason) {
         add("Cannot honour %s, from %s. %s".formatted(setting.name(), setting.origin(), reason));
     }
 

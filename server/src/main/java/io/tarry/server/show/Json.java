@@ -18,7 +18,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.header.Ids;
+import io.tarry.scheduler.header.TimerIds;
 import io.tarry.store.record.RecordCursor;
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,7 +34,10 @@ import org.jspecify.annotations.Nullable;
 /** Records as JSON. A key, value or header value is a string if it is text, and otherwise {@code {"hex": "00ff"}}. */
 public final class Json {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
-    /** A tiny value takes a hundred bytes of heap, so a limit on bytes is not enough. It leaves 80 headers for each of 1,000 records. */
+    /**
+     * A tiny value takes a hundred bytes of heap, so a limit on bytes is not enough. It leaves 80 headers for each of
+     * 1,000 records.
+     */
     public static final int MAX_REQUEST_TOKENS = 500_000;
 
     private static final ObjectMapper MAPPER = mapper(StreamReadConstraints.defaults());
@@ -93,7 +96,9 @@ public final class Json {
         return new JsonParseException(null, "A number has too large an exponent", cause);
     }
 
-    /** The same for a client's request, which may have at most {@link #MAX_REQUEST_TOKENS} names, values and brackets. */
+    /**
+     * The same for a client's request, which may have at most {@link #MAX_REQUEST_TOKENS} names, values and brackets.
+     */
     public static JsonNode parseRequest(String text) throws JsonProcessingException {
         return parse(REQUEST_MAPPER, text);
     }
@@ -135,7 +140,7 @@ public final class Json {
                 .put("handle", held.handle().toString());
         ByteBuffer id = held.id();
         // As text, an id that is itself in quotes would lose them on its way back.
-        json.set("id", id == null || Ids.normalise(id).equals(id) ? of(id) : hex(id));
+        json.set("id", id == null || TimerIds.normalise(id).equals(id) ? of(id) : hex(id));
         json.put("due", held.dueMs());
         if (held.codec() != CompressionType.NONE) {
             json.put("compression", held.codec().name);

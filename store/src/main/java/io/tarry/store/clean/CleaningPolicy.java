@@ -1,14 +1,14 @@
 package io.tarry.store.clean;
 
-import io.tarry.store.log.Entry;
+import io.tarry.store.log.format.Entry;
 import org.jspecify.annotations.Nullable;
 
 /** What the cleaner needs to know about entries. All methods are called on the cleaner's thread. */
 public interface CleaningPolicy {
     /**
-     * Whether a committed entry is still needed, given that a snapshot has the state that it made. The answer may change
-     * only from true to false, and only through a committed entry. The body may be unchecked, so it must be read only at
-     * fixed places.
+     * Whether a committed entry is still needed, given that a snapshot has the state that it made. The answer may
+     * change only from true to false, and only through a committed entry. The body may be unchecked, so it must be read
+     * only at fixed places.
      */
     boolean isLive(Entry entry);
 
@@ -16,9 +16,9 @@ public interface CleaningPolicy {
     boolean isKeyed(Entry entry);
 
     /** Begins a check: has entries die whose time is up. */
-    Job expire();
+    CleanerJob expire();
 
     /** Returns the policy's own next piece of work, or null if it has none until the next check. */
     @Nullable
-    Job nextJob(Rewriter rewriter);
+    CleanerJob nextJob(RewriteJobs rewriteJobs);
 }

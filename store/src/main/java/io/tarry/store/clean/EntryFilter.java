@@ -1,6 +1,6 @@
 package io.tarry.store.clean;
 
-import io.tarry.store.log.StoredEntry;
+import io.tarry.store.log.format.StoredEntry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package io.tarry.store.clean;
 
+import io.tarry.store.log.format.QueueId;
 import io.tarry.store.queue.QueueCopy;
-import io.tarry.store.queue.QueueId;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces queues with copies that agree with the log as cleaning has left it. */
-final class QueueRewrite implements Job {
+final class QueueRewrite implements CleanerJob {
     /** What a slot is taken to cost: it is read, looked up and written. */
     private static final int SLOT_COST_BYTES = 256;
 
@@ -23,10 +23,10 @@ final class QueueRewrite implements Job {
     }
 
     @Override
-    public boolean step(Pace pace) throws IOException {
+    public boolean step(CleanerThrottle throttle) throws IOException {
         var finished = new ArrayList<QueueCopy>();
-        while (!pace.isStepOver() && (current != null || !waiting.isEmpty())) {
-            pace.spend(SLOT_COST_BYTES);
+        while (!throttle.isStepOver() && (current != null || !waiting.isEmpty())) {
+            throttle.charge(SLOT_COST_BYTES);
             if (current == null) {
                 current = store.queues().copy(waiting.remove(), store.log().packed());
             } else if (!current.advance()) {
@@ -35,7 +35,7 @@ final class QueueRewrite implements Job {
             }
         }
         if (!finished.isEmpty()) {
-            pace.await(store.onWriter(() -> {
+            throttle.await(store.onWriter(() -> {
                 for (QueueCopy copy : finished) {
                     copy.install();
                 }

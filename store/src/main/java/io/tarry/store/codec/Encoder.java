@@ -35,8 +35,8 @@ public final class Encoder {
     }
 
     /**
-     * An encoder for content of any size, which it keeps in {@link #pieces} and never copies. {@link #size}, {@link #backing} and
-     * the like refer only to the last piece.
+     * An encoder for content of any size, which it keeps in {@link #pieces} and never copies. {@link #size},
+     * {@link #backing} and the like refer only to the last piece.
      */
     public static Encoder inPieces() {
         var encoder = new Encoder(FIRST_PIECE_BYTES);

@@ -25,28 +25,28 @@ public abstract class Agent {
     }
 
     /**
-     * Has {@link #workBriefly} called on this very thread, if it is a {@link LendableThread} and the agent's own thread is
-     * asleep. Otherwise it wakes the agent. For a little work, two switches of thread cost more than the work does. Any
-     * thread may call this.
+     * Has {@link #workBriefly} called on this very thread, if it is a {@link LendableThread} and the agent's own thread
+     * is asleep. Otherwise it wakes the agent. For a little work, two switches of thread cost more than the work does.
+     * Any thread may call this.
      */
     public final void lendThread() {
         lender.run();
     }
 
     /**
-     * Does the part of the work that is quick, on a thread that was lent. It never overlaps with {@link #work}, and each
-     * sees all that the other wrote. Returns whether the agent's own thread has to be woken as well.
+     * Does the part of the work that is quick, on a thread that was lent. It never overlaps with {@link #work}, and
+     * each sees all that the other wrote. Returns whether the agent's own thread has to be woken as well.
      */
     public boolean workBriefly() throws IOException {
         return true;
     }
 
-    /** For a {@link Runner} that lets threads be lent. */
+    /** For a {@link AgentRunner} that lets threads be lent. */
     public final void onLend(Runnable lender) {
         this.lender = lender;
     }
 
-    /** For the {@link Runner}. */
+    /** For the {@link AgentRunner}. */
     public final void onWake(Runnable waker) {
         this.waker = waker;
     }

@@ -22,5 +22,5 @@ public interface DiskFile extends Closeable {
     void sync() throws SyncFailedException;
 
     /** Maps the start of the file for reading and writing. The mapping outlives {@link #close}. */
-    Mapping map(int bytes) throws IOException;
+    FileMapping map(int bytes) throws IOException;
 }

@@ -3,7 +3,7 @@ package io.tarry.store.env;
 import io.tarry.store.memory.HeapLimits;
 
 /** What a broker needs from the machine. */
-public record Environment(Clock clock, Disk disk, Runner runner, HeapLimits heap) {
+public record Environment(Clock clock, Disk disk, AgentRunner runner, HeapLimits heap) {
     /** The real clock, the real file system, real threads and this JVM's heap. */
     public static Environment system() {
         return new Environment(new SystemClock(), new LocalDisk(), new ThreadRunner(), HeapLimits.ofThisJvm());

@@ -181,7 +181,7 @@ public final class LocalDisk implements Disk {
         }
 
         @Override
-        public Mapping map(int bytes) throws IOException {
+        public FileMapping map(int bytes) throws IOException {
             return new LocalMapping(
                     path, file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes), forcesFileAfterMapping);
         }
@@ -192,7 +192,7 @@ public final class LocalDisk implements Disk {
         }
     }
 
-    private record LocalMapping(Path path, MappedByteBuffer buffer, boolean forcesFile) implements Mapping {
+    private record LocalMapping(Path path, MappedByteBuffer buffer, boolean forcesFile) implements FileMapping {
         @Override
         public void load(int from, int bytes) {
             buffer.slice(from, bytes).load();

@@ -8,8 +8,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has the kernel begin to read mapped pages. The JDK can only do that and wait, which would take a thread for each read in
- * flight. The native library is loaded when this is first used, so a broker whose data is all in memory never pays for it.
+ * Has the kernel begin to read mapped pages. The JDK can only do that and wait, which would take a thread for each read
+ * in flight. The native library is loaded when this is first used, so a broker whose data is all in memory never pays
+ * for it.
  */
 final class PageAdvice {
     private static final Logger LOG = LoggerFactory.getLogger(PageAdvice.class);

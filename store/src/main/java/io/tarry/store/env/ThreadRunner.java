@@ -9,7 +9,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
 /** Runs each agent on a thread of its own. */
-public final class ThreadRunner implements Runner {
+public final class ThreadRunner implements AgentRunner {
     private static final long POOL_IDLE_SECONDS = 60;
 
     @Override

@@ -2,7 +2,7 @@ package io.tarry.store.file;
 
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
-import io.tarry.store.env.Mapping;
+import io.tarry.store.env.FileMapping;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
@@ -13,11 +13,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class MappedFile {
     private final Path path;
     private final long startPosition;
-    private final Mapping mapping;
+    private final FileMapping mapping;
     private final ByteBuffer buffer;
-    private final AtomicInteger holders = new AtomicInteger(1);
+    private final AtomicInteger references = new AtomicInteger(1);
 
-    MappedFile(Path path, long startPosition, Mapping mapping) {
+    MappedFile(Path path, long startPosition, FileMapping mapping) {
         this.path = path;
         this.startPosition = startPosition;
         this.mapping = mapping;
@@ -56,7 +56,7 @@ public final class MappedFile {
         return (int) (position - startPosition);
     }
 
-    /** See {@link Mapping#load}. What lies outside the file is left out, since a damaged size may have led here. */
+    /** See {@link FileMapping#load}. What lies outside the file is left out, since a damaged size may have led here. */
     public void load(long position, int bytes) {
         mapping.load(indexOf(position), withinFile(position, bytes));
     }
@@ -79,12 +79,12 @@ public final class MappedFile {
 
     /** Returns false if the file is already unmapped. */
     boolean retain() {
-        return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+        return references.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
-    /** For the owner, once. Readers use a {@link Lease}. */
+    /** For the owner, once. Readers use a {@link MappingLease}. */
     public void release() {
-        if (holders.decrementAndGet() == 0) {
+        if (references.decrementAndGet() == 0) {
             mapping.unmap();
         }
     }

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * last can be dropped.
  *
  * <p>Writing to a mapped hole on a full disk is a SIGBUS. So only the range below {@link #allocatedEnd} may be written,
- * and {@link #allocateTo} backs that range with disk blocks by ordinary writes, which fail with an exception. Any thread
- * may call any method.
+ * and {@link #allocateTo} backs that range with disk blocks by ordinary writes, which fail with an exception. Any
+ * thread may call any method.
  */
 public final class MappedFileQueue implements AutoCloseable {
     public static final int PAGE_BYTES = 4096;
@@ -168,8 +168,9 @@ public final class MappedFileQueue implements AutoCloseable {
     }
 
     /**
-     * Writes a range over itself, so that the next sync saves it. After a failed sync Linux goes on serving the pages that
-     * it could not write, even to a new process, but counts them as clean. Trailing zeros are left out: they may be a hole.
+     * Writes a range over itself, so that the next sync saves it. After a failed sync Linux goes on serving the pages
+     * that it could not write, even to a new process, but counts them as clean. Trailing zeros are left out: they may
+     * be a hole.
      */
     public synchronized void markDirty(long fromPosition, long endPosition) throws IOException {
         ByteBuffer copy = ByteBuffer.allocate((int) Math.min(FILL_BYTES, endPosition - fromPosition));
@@ -218,8 +219,8 @@ public final class MappedFileQueue implements AutoCloseable {
     }
 
     /**
-     * Durably drops everything from the position on, so that it reads as zeros, and deletes the files that {@link #load}
-     * passed over. Nobody may be reading.
+     * Durably drops everything from the position on, so that it reads as zeros, and deletes the files that
+     * {@link #load} passed over. Nobody may be reading.
      */
     public synchronized void truncate(long position) throws IOException {
         int keep = indexOf(position + fileBytes - 1);

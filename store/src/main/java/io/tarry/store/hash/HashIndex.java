@@ -2,13 +2,13 @@ package io.tarry.store.hash;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.store.DiskSpace;
-import io.tarry.store.IndexStorage;
-import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.DiskSpace;
+import io.tarry.store.sorted.IndexStorage;
 import io.tarry.store.sorted.RunSet;
 import io.tarry.store.sorted.SweepSchedule;
 import java.io.IOException;
@@ -57,7 +57,7 @@ public final class HashIndex implements AutoCloseable {
     /** Oldest first, as are the tables. */
     private final List<HashRun> runs = new ArrayList<>();
     /** There is more than one only while runs cannot be written. */
-    private final List<HashTable> tables = new ArrayList<>();
+    private final List<HashMemtable> tables = new ArrayList<>();
 
     private final List<HashMerge> merges = new ArrayList<>();
     /** Runs that are being merged, or that are damaged. */
@@ -75,20 +75,23 @@ public final class HashIndex implements AutoCloseable {
         this.folder = store.indexFolder(name);
         this.space = store.space();
         this.runSet = new RunSet<>(env, folder, runs, HashRun.format(disk));
-        int pairs = Integer.highestOneBit(store.log().segments().fileBytes() / SEGMENT_BYTES_PER_TABLE_PAIR);
-        this.tablePairs = Math.min(Math.max(pairs, 2), HashTable.MAX_PAIRS);
-        this.maxTables = 2 + env.heap().unwrittenIndexBytes() / HashTable.heapBytes(tablePairs);
+        int pairs = Integer.highestOneBit(store.log().files().fileBytes() / SEGMENT_BYTES_PER_TABLE_PAIR);
+        this.tablePairs = Math.min(Math.max(pairs, 2), HashMemtable.MAX_PAIRS);
+        this.maxTables = 2 + env.heap().unwrittenIndexBytes() / HashMemtable.heapBytes(tablePairs);
     }
 
     public static boolean isSameHash(long shortHash, long hash) {
-        return shortHash == Cell.shorten(hash);
+        return shortHash == HashPair.shorten(hash);
     }
 
     public boolean isEmpty() {
         return runs.isEmpty() && tables.isEmpty();
     }
 
-    /** Whether a run could not be written. The owner must then call {@link #workSome} again after {@link RunSet#RETRY_NS}. */
+    /**
+     * Whether a run could not be written. The owner must then call {@link #maintain} again after
+     * {@link RunSet#RETRY_NS}.
+     */
     public boolean hasUnwrittenTables() {
         return tables.size() > 1;
     }
@@ -102,29 +105,29 @@ public final class HashIndex implements AutoCloseable {
         if (!tables.isEmpty() && tables.get(tables.size() - 1).isFull()) {
             spill();
         }
-        addToTable(Cell.shorten(hash), value);
+        addToTable(HashPair.shorten(hash), value);
     }
 
     private void addToTable(long shortHash, long value) {
         if (tables.isEmpty() || tables.get(tables.size() - 1).isFull()) {
-            tables.add(new HashTable(tablePairs));
+            tables.add(new HashMemtable(tablePairs));
         }
         tables.get(tables.size() - 1).add(shortHash, value);
     }
 
     /** Visits the hash's values from one on, in rising order. A value that was added twice may come twice. */
     public void visit(long hash, long fromValue, Visitor visitor) throws IOException {
-        long wanted = Cell.shorten(hash);
+        long wanted = HashPair.shorten(hash);
         for (HashRun run : runs) {
-            for (int cell = run.mayHave(wanted) ? run.seek(wanted, fromValue) : run.count();
-                    cell < run.count() && run.hash(cell) == wanted;
-                    cell++) {
-                if (!visitor.visit(run.value(cell))) {
+            for (int pair = run.mayHave(wanted) ? run.seek(wanted, fromValue) : run.count();
+                    pair < run.count() && run.hash(pair) == wanted;
+                    pair++) {
+                if (!visitor.visit(run.value(pair))) {
                     return;
                 }
             }
         }
-        for (HashTable table : tables) {
+        for (HashMemtable table : tables) {
             var values = new ArrayDeque<Long>();
             table.visitBackwards(wanted, value -> value >= fromValue && values.offerFirst(value));
             for (long value : values) {
@@ -137,7 +140,7 @@ public final class HashIndex implements AutoCloseable {
 
     /** Visits the hash's values, the last that was added first. */
     public void visitBackwards(long hash, Visitor visitor) throws IOException {
-        long wanted = Cell.shorten(hash);
+        long wanted = HashPair.shorten(hash);
         for (int table = tables.size() - 1; table >= 0; table--) {
             if (!tables.get(table).visitBackwards(wanted, visitor)) {
                 return;
@@ -145,10 +148,10 @@ public final class HashIndex implements AutoCloseable {
         }
         for (int index = runs.size() - 1; index >= 0; index--) {
             HashRun run = runs.get(index);
-            for (int cell = run.mayHave(wanted) ? run.seek(wanted, Long.MAX_VALUE) - 1 : -1;
-                    cell >= 0 && run.hash(cell) == wanted;
-                    cell--) {
-                if (!visitor.visit(run.value(cell))) {
+            for (int pair = run.mayHave(wanted) ? run.seek(wanted, Long.MAX_VALUE) - 1 : -1;
+                    pair >= 0 && run.hash(pair) == wanted;
+                    pair--) {
+                if (!visitor.visit(run.value(pair))) {
                     return;
                 }
             }
@@ -172,18 +175,18 @@ public final class HashIndex implements AutoCloseable {
         }
     }
 
-    /** Has {@link #workSome} drop the pairs that cleaning has made useless, if it has rewritten anything. */
+    /** Has {@link #maintain} drop the pairs that cleaning has made useless, if it has rewritten anything. */
     public void sweepSoon() {
         sweeps.request();
     }
 
-    /** Whether {@link #workSome} may change anything. */
+    /** Whether {@link #maintain} may change anything. */
     public boolean hasWork() {
         return sweeps.isDue() || !merges.isEmpty() || hasUnwrittenTables();
     }
 
     /** Does a little merging or sweeping, and returns whether there is more to do. */
-    public boolean workSome() {
+    public boolean maintain() {
         if (hasUnwrittenTables() && runSet.isRetryDue()) {
             spill();
         }
@@ -211,7 +214,7 @@ public final class HashIndex implements AutoCloseable {
     }
 
     private boolean fits(long pairs) {
-        return pairs * Cell.BYTES <= Math.min(space.maxFileBytes(), space.freeBytes());
+        return pairs * HashPair.BYTES <= Math.min(space.maxFileBytes(), space.freeBytes());
     }
 
     private void startMerge(List<HashRun> inputs, Liveness filter, int expectedPairs) throws IOException {
@@ -238,8 +241,8 @@ public final class HashIndex implements AutoCloseable {
     private int estimateLivePairs(HashRun run) throws IOException {
         int live = 0;
         for (long sample = 0; sample < SWEEP_SAMPLES; sample++) {
-            int cell = (int) (sample * run.count() / SWEEP_SAMPLES);
-            live += liveness.isLive(run.hash(cell), run.value(cell)) ? 1 : 0;
+            int pair = (int) (sample * run.count() / SWEEP_SAMPLES);
+            live += liveness.isLive(run.hash(pair), run.value(pair)) ? 1 : 0;
         }
         return (int) (((long) run.count() * live + SWEEP_SAMPLES - 1) / SWEEP_SAMPLES);
     }
@@ -288,7 +291,7 @@ public final class HashIndex implements AutoCloseable {
     }
 
     /** Fixes the index for a checkpoint. */
-    public LogIndex.Image capture() {
+    public LogIndex.Capture capture() {
         return runSet.capture(manifest -> tables.forEach(table -> table.save(manifest)));
     }
 

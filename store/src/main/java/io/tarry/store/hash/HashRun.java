@@ -10,13 +10,15 @@ import io.tarry.store.sorted.RunSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** An immutable file: the words of a {@link Filter}, and then {@link Cell}s, sorted by hash and then by value. */
+/**
+ * An immutable file: the words of a {@link BloomFilter}, and then {@link HashPair}s, sorted by hash and then by value.
+ */
 final class HashRun {
     private static final int GUESSES = 3;
 
     private final RunFile file;
     private final MappedFile mapped;
-    private final ByteBuffer cells;
+    private final ByteBuffer pairs;
     private final int count;
     private final int filterWords;
     private final ByteBuffer filter;
@@ -28,18 +30,18 @@ final class HashRun {
         this.mapped = MappedFile.open(disk, file.path());
         int bytes = mapped.buffer().limit();
         int filterBytes = filterWords * Long.BYTES;
-        if (bytes != filterBytes + count * Cell.BYTES) {
+        if (bytes != filterBytes + count * HashPair.BYTES) {
             mapped.release();
             throw new DamagedFileException(
-                    file.path(), "has %d bytes instead of %d".formatted(bytes, filterBytes + count * Cell.BYTES));
+                    file.path(), "has %d bytes instead of %d".formatted(bytes, filterBytes + count * HashPair.BYTES));
         }
         this.filter = mapped.buffer().slice(0, filterBytes);
-        this.cells = mapped.buffer().slice(filterBytes, bytes - filterBytes);
+        this.pairs = mapped.buffer().slice(filterBytes, bytes - filterBytes);
     }
 
     /** False for nearly every hash that the run does not have, at the cost of one read. */
     boolean mayHave(long hash) {
-        return Filter.mayHave(filter.getLong(Filter.wordOf(hash, filterWords) * Long.BYTES), hash);
+        return BloomFilter.mayHave(filter.getLong(BloomFilter.wordOf(hash, filterWords) * Long.BYTES), hash);
     }
 
     RunFile file() {
@@ -51,25 +53,25 @@ final class HashRun {
     }
 
     long hash(int index) throws DamagedFileException {
-        if (!Cell.isIntact(cells, index)) {
+        if (!HashPair.isIntact(pairs, index)) {
             throw new DamagedFileException(
                     file.path(),
-                    "is damaged at byte " + (filter.limit() + index * Cell.BYTES)
+                    "is damaged at byte " + (filter.limit() + index * HashPair.BYTES)
                             + " (it is a cache: deleting it while the broker is stopped has it rebuilt)");
         }
-        return Cell.hash(cells, index);
+        return HashPair.hash(pairs, index);
     }
 
     /** The cell must have passed {@link #hash}. */
     long value(int index) {
-        return Cell.value(cells, index);
+        return HashPair.value(pairs, index);
     }
 
     /** The first cell that sorts at or after the pair, or {@link #count}. Hashes are even, so a guess is close. */
     int seek(long hash, long value) throws DamagedFileException {
         int guess = 0;
         for (int i = 0; i < GUESSES; i++) {
-            double share = (double) (hash - Cell.hash(cells, guess)) / (1L << Cell.HASH_BITS);
+            double share = (double) (hash - HashPair.hash(pairs, guess)) / (1L << HashPair.HASH_BITS);
             guess = (int) Math.max(Math.min(guess + share * count, count - 1), 0);
         }
         int low = guess - 1;

@@ -17,7 +17,7 @@ final class HashRunWriter implements Closeable {
     private final DiskFile file;
     private final int filterWords;
     private final Region filter;
-    private final Region cells;
+    private final Region pairs;
     private int finishedWords;
     private long word;
     private int count;
@@ -44,9 +44,9 @@ final class HashRunWriter implements Closeable {
     }
 
     HashRunWriter(Disk disk, RunFile target, int expectedPairs) throws IOException {
-        this.filterWords = Filter.wordsFor(expectedPairs);
+        this.filterWords = BloomFilter.wordsFor(expectedPairs);
         this.filter = new Region(0);
-        this.cells = new Region((long) filterWords * Long.BYTES);
+        this.pairs = new Region((long) filterWords * Long.BYTES);
         this.disk = disk;
         this.target = target;
         this.file = disk.open(target.path());
@@ -54,10 +54,10 @@ final class HashRunWriter implements Closeable {
 
     void add(long hash, long value) throws IOException {
         if (hash != lastHash || value != lastValue) {
-            finishWordsBelow(Filter.wordOf(hash, filterWords));
-            word |= Filter.bitsOf(hash);
-            Cell.write(cells.pending, hash, value);
-            cells.writeIfAtLeast(BUFFER_BYTES);
+            finishWordsBelow(BloomFilter.wordOf(hash, filterWords));
+            word |= BloomFilter.bitsOf(hash);
+            HashPair.write(pairs.pending, hash, value);
+            pairs.writeIfAtLeast(BUFFER_BYTES);
             count++;
             lastHash = hash;
             lastValue = value;
@@ -66,7 +66,7 @@ final class HashRunWriter implements Closeable {
 
     private void finishWordsBelow(int index) throws IOException {
         for (; finishedWords < index; finishedWords++) {
-            filter.pending.putLong(Filter.seal(word));
+            filter.pending.putLong(BloomFilter.seal(word));
             filter.writeIfAtLeast(BUFFER_BYTES);
             word = 0;
         }
@@ -80,7 +80,7 @@ final class HashRunWriter implements Closeable {
         }
         finishWordsBelow(filterWords);
         filter.writeIfAtLeast(1);
-        cells.writeIfAtLeast(1);
+        pairs.writeIfAtLeast(1);
         var run = new HashRun(disk, target, filterWords, count);
         kept = true;
         return run;

@@ -1,16 +1,16 @@
 package io.tarry.store.key;
 
-import io.tarry.store.IndexStorage;
-import io.tarry.store.LogIndex;
-import io.tarry.store.StoreMetrics;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.sorted.IndexStorage;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
@@ -23,28 +23,28 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The writer's side of the key index. It only notes where batches are, and hands them to the {@link Indexer} in bulk, so
- * an append pays for neither the index nor a wake-up.
+ * The writer's side of the key index. It only notes where batches are, and hands them to the {@link KeyIndexer} in
+ * bulk, so an append pays for neither the index nor a wake-up.
  */
 public final class KeyIndex implements LogIndex, AutoCloseable {
     static final String NAME = "keys";
 
-    private static final int PARCEL_WEIGHT = Indexer.FULL_WEIGHT / 64;
+    private static final int PENDING_WORK_WEIGHT = KeyIndexer.FULL_WEIGHT / 64;
     private static final int BYTES_PER_WEIGHT = 1024;
     private static final int HASHES_PER_WEIGHT = 8;
 
     /** A batch to index. The hashes are there if its producer's request has already yielded them. */
-    record Work(
+    record BatchToIndex(
             long position, int bytes, int topic, @Nullable KeyHashes hashes) {}
 
     private record Offer(long position, KeyHashes hashes) {}
 
     private final IndexStorage store;
     private final IntPredicate isIndexed;
-    private final Indexer indexer;
+    private final KeyIndexer indexer;
     private final Deque<Offer> offers = new ArrayDeque<>();
-    private List<Work> parcel = new ArrayList<>();
-    private int parcelWeight;
+    private List<BatchToIndex> pendingWork = new ArrayList<>();
+    private int pendingWorkWeight;
 
     /**
      * Add the index to a store that has not started yet, and then run its {@link #agent}.
@@ -59,7 +59,7 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
             StoreMetrics metrics) {
         this.store = store;
         this.isIndexed = isIndexed;
-        this.indexer = new Indexer(store, env, decompressors, metrics.unindexedBatches());
+        this.indexer = new KeyIndexer(store, env, decompressors, metrics.unindexedBatches());
     }
 
     /** The work of the index's own thread. */
@@ -73,12 +73,12 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     }
 
     /**
-     * Completes with the positions, in order, of the first batches from one on that may hold the key. It covers all that
-     * had committed before the call. Any thread may call this.
+     * Completes with the positions, in order, of the first batches from one on that may hold the key. It covers all
+     * that had committed before the call. Any thread may call this.
      */
     public CompletableFuture<List<Long>> positionsOf(int topic, ByteBuffer key, long fromPosition, int limit) {
         long hash = KeyHashes.of(topic, key, key.position(), key.remaining());
-        return store.onWriter(this::sendParcel).thenCompose(sent -> indexer.find(hash, fromPosition, limit));
+        return store.onWriter(this::sendPendingWork).thenCompose(sent -> indexer.find(hash, fromPosition, limit));
     }
 
     /** Has the index drop what the log has lost. Any thread may call this. */
@@ -106,37 +106,37 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
                 ? offers.remove().hashes()
                 : null;
         if ((hashes == null || hashes.count() > 0) && isIndexed.test(entry.topic())) {
-            parcel.add(new Work(entry.bodyPosition(), entry.bodyBytes(), entry.topic(), hashes));
-            parcelWeight +=
+            pendingWork.add(new BatchToIndex(entry.bodyPosition(), entry.bodyBytes(), entry.topic(), hashes));
+            pendingWorkWeight +=
                     1 + (hashes == null ? entry.bodyBytes() / BYTES_PER_WEIGHT : hashes.count() / HASHES_PER_WEIGHT);
-            if (parcelWeight >= PARCEL_WEIGHT) {
-                sendParcel();
+            if (pendingWorkWeight >= PENDING_WORK_WEIGHT) {
+                sendPendingWork();
             }
         }
     }
 
-    private void sendParcel() {
-        if (!parcel.isEmpty()) {
-            indexer.index(parcel, parcelWeight);
-            parcel = new ArrayList<>();
-            parcelWeight = 0;
+    private void sendPendingWork() {
+        if (!pendingWork.isEmpty()) {
+            indexer.index(pendingWork, pendingWorkWeight);
+            pendingWork = new ArrayList<>();
+            pendingWorkWeight = 0;
         }
     }
 
     @Override
-    public CompletableFuture<Image> capture() {
-        sendParcel();
+    public CompletableFuture<Capture> capture() {
+        sendPendingWork();
         return indexer.capture();
     }
 
     @Override
     public boolean isBehind() {
-        return indexer.mailbox().isFull();
+        return indexer.taskQueue().isFull();
     }
 
     @Override
     public void catchUp() throws IOException {
-        indexer.mailbox().drain();
+        indexer.taskQueue().drain();
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
+import io.tarry.store.log.format.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.utils.Utils;

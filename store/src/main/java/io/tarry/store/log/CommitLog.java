@@ -5,10 +5,16 @@ import static java.util.Objects.requireNonNull;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
-import io.tarry.store.queue.QueueId;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.log.format.LogSegment;
+import io.tarry.store.log.format.QueueId;
+import io.tarry.store.log.format.StoredEntry;
+import io.tarry.store.log.packed.PackedSegment;
+import io.tarry.store.log.packed.PackedSegments;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
@@ -22,9 +28,9 @@ import org.jspecify.annotations.Nullable;
 /** The one log of all partitions. One thread appends, through a {@link LogAppender}; any thread may read or flush. */
 public final class CommitLog implements AutoCloseable {
     private final Disk disk;
-    private final MappedFileQueue segments;
+    private final MappedFileQueue files;
     private final FrameSink sink;
-    private final PackedStretches packed;
+    private final PackedSegments packed;
     private final Object flushLock = new Object();
     private volatile long end;
     private volatile long flushedEnd;
@@ -32,9 +38,9 @@ public final class CommitLog implements AutoCloseable {
 
     public CommitLog(Disk disk, Path folder, int segmentBytes, AppendMode mode) {
         this.disk = disk;
-        segments = new MappedFileQueue(disk, folder, segmentBytes, /* writtenInPlace= */ mode == AppendMode.MMAP);
-        sink = mode == AppendMode.MMAP ? new MappedSink(segments) : new BufferedSink(disk, segments);
-        packed = new PackedStretches(disk, folder, segments);
+        files = new MappedFileQueue(disk, folder, segmentBytes, /* writtenInPlace= */ mode == AppendMode.MMAP);
+        sink = mode == AppendMode.MMAP ? new MappedSink(files) : new BufferedSink(disk, files);
+        packed = new PackedSegments(disk, folder, files);
     }
 
     /**
@@ -44,51 +50,51 @@ public final class CommitLog implements AutoCloseable {
      */
     public void load(long requiredEnd) throws IOException {
         packed.load();
-        segments.load(Math.max(requiredEnd, packed.endPosition()), this::skipPacked);
+        files.load(Math.max(requiredEnd, packed.endPosition()), this::skipPacked);
     }
 
     private long skipPacked(long position) {
         long next = position;
-        for (PackedStretch stretch; (stretch = packed.at(next)) != null; ) {
-            next = stretch.endPosition();
+        for (PackedSegment logSegment; (logSegment = packed.at(next)) != null; ) {
+            next = logSegment.endPosition();
         }
         return next;
     }
 
-    public PackedStretches packed() {
+    public PackedSegments packed() {
         return packed;
     }
 
     /** The whole log, in order. */
-    public List<Stretch> stretches() {
-        var all = new ArrayList<Stretch>(packed.all());
-        segments.all().forEach(file -> all.add(new Segment(segments, file)));
-        all.sort(Comparator.comparingLong(Stretch::startPosition));
+    public List<LogSegment> allSegments() {
+        var all = new ArrayList<LogSegment>(packed.all());
+        files.all().forEach(file -> all.add(new FrameSegment(files, file)));
+        all.sort(Comparator.comparingLong(LogSegment::startPosition));
         return all;
     }
 
     /** The stretch that holds a position below the log's end. Only the cleaner can rely on it staying. */
-    public Stretch stretchAt(long position) {
-        MappedFile file = segments.find(position);
-        return file == null ? requireNonNull(packed.at(position), "The log is closed") : new Segment(segments, file);
+    public LogSegment segmentAt(long position) {
+        MappedFile file = files.find(position);
+        return file == null ? requireNonNull(packed.at(position), "The log is closed") : new FrameSegment(files, file);
     }
 
-    public MappedFileQueue segments() {
-        return segments;
+    public MappedFileQueue files() {
+        return files;
     }
 
     /** The most bytes of entries that one frame can hold. */
     public int maxEntryBytes() {
-        return segments.fileBytes() - Frame.HEADER_BYTES - Frame.PADDING_BYTES;
+        return files.fileBytes() - Frame.HEADER_BYTES - Frame.PADDING_BYTES;
     }
 
     /** Reads from the start of a segment. Its first frame's checksum vouches for its index, so it needs no mark. */
     public LogReader readFromSegment(long startPosition) {
-        return LogReader.atSegment(segments, startPosition);
+        return LogReader.atSegment(files, startPosition);
     }
 
     public LogReader readFrom(LogMark mark) {
-        return new LogReader(segments, mark);
+        return new LogReader(files, mark);
     }
 
     /**
@@ -98,16 +104,16 @@ public final class CommitLog implements AutoCloseable {
      */
     public LogAppender appendAfter(LogMark mark, long durableEnd, Clock clock) throws IOException {
         packed.deleteLeftovers();
-        segments.truncate(mark.position());
-        segments.markDirty(durableEnd, mark.position());
+        files.truncate(mark.position());
+        files.markDirty(durableEnd, mark.position());
         end = mark.position();
         flushedEnd = durableEnd;
-        return new LogAppender(segments.fileBytes(), sink, clock, mark);
+        return new LogAppender(files.fileBytes(), sink, clock, mark);
     }
 
     /** For frames that were built elsewhere. The caller closes it. */
     public FrameCopier copier() {
-        return new FrameCopier(segments, new BufferedSink(disk, segments));
+        return new FrameCopier(files, new BufferedSink(disk, files));
     }
 
     /** Durably drops the frames after a position, which nobody may be reading. */
@@ -115,7 +121,7 @@ public final class CommitLog implements AutoCloseable {
         synchronized (flushLock) {
             end = position;
             flushedEnd = Math.min(flushedEnd, position);
-            segments.truncate(position);
+            files.truncate(position);
         }
     }
 
@@ -140,7 +146,7 @@ public final class CommitLog implements AutoCloseable {
             }
             long target = end;
             try {
-                segments.sync(flushedEnd, target);
+                files.sync(flushedEnd, target);
             } catch (SyncFailedException e) {
                 flushFailure = e;
                 throw e;
@@ -150,14 +156,14 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * The body of a committed entry, valid until the lease is closed, or null if cleaning has dropped it. Reading it may
-     * wait for the disk.
+     * The body of a committed entry, valid until the lease is closed, or null if cleaning has dropped it. Reading it
+     * may wait for the disk.
      *
      * @param bytes its size when it was written. Compaction may have changed that.
      */
-    public @Nullable ByteBuffer read(long position, int bytes, Lease lease) throws DamagedFileException {
-        MappedFile segment = segments.find(position);
-        if (segment != null && lease.hold(segment)) {
+    public @Nullable ByteBuffer read(long position, int bytes, MappingLease lease) throws DamagedFileException {
+        MappedFile segment = files.find(position);
+        if (segment != null && lease.retain(segment)) {
             return segment.buffer().slice(segment.indexOf(position), bytes);
         }
         StoredEntry entry = findPacked(position, lease);
@@ -170,10 +176,10 @@ public final class CommitLog implements AutoCloseable {
      * @param bytes the size of its body, or 0 if that is not known
      */
     public void load(long position, int bytes) throws DamagedFileException {
-        try (var lease = new Lease()) {
-            MappedFile segment = segments.find(position);
-            if (segment == null || !lease.hold(segment)) {
-                holdPacked(position, lease).load(position);
+        try (var lease = new MappingLease()) {
+            MappedFile segment = files.find(position);
+            if (segment == null || !lease.retain(segment)) {
+                retainPacked(position, lease).load(position);
                 return;
             }
             long entryPosition = position - Frame.ENTRY_HEADER_BYTES;
@@ -187,9 +193,9 @@ public final class CommitLog implements AutoCloseable {
 
     /** The same for a segment's entry, without waiting. In a packed file, a partition's entries lie together anyway. */
     public void beginLoading(long position, int bytes) {
-        MappedFile segment = segments.find(position);
-        try (var lease = new Lease()) {
-            if (segment != null && lease.hold(segment)) {
+        MappedFile segment = files.find(position);
+        try (var lease = new MappingLease()) {
+            if (segment != null && lease.retain(segment)) {
                 segment.beginLoading(position, bytes);
             }
         }
@@ -197,19 +203,19 @@ public final class CommitLog implements AutoCloseable {
 
     /** False if a position lies in a segment, on a page that is not in memory. */
     public boolean isInMemory(long position) {
-        MappedFile segment = segments.find(position);
-        try (var lease = new Lease()) {
-            return segment == null || !lease.hold(segment) || segment.isInMemory(position);
+        MappedFile segment = files.find(position);
+        try (var lease = new MappingLease()) {
+            return segment == null || !lease.retain(segment) || segment.isInMemory(position);
         }
     }
 
     /** Whether cleaning has left the entry. */
     public boolean has(long position) throws DamagedFileException {
-        for (PackedStretch stretch; (stretch = packed.at(position)) != null; ) {
-            try (var lease = new Lease()) {
-                if (stretch.hold(lease)) {
-                    return stretch.plain().has(position)
-                            || (stretch.keyed() != null && stretch.keyed().has(position));
+        for (PackedSegment logSegment; (logSegment = packed.at(position)) != null; ) {
+            try (var lease = new MappingLease()) {
+                if (logSegment.retain(lease)) {
+                    return logSegment.plain().has(position)
+                            || (logSegment.keyed() != null && logSegment.keyed().has(position));
                 }
             }
         }
@@ -217,9 +223,9 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /** As {@link #read(long, int, Lease)}, for a caller who does not know the size and will check the body. */
-    public @Nullable ByteBuffer read(long position, Lease lease) throws DamagedFileException {
-        MappedFile segment = segments.find(position);
-        if (segment == null || !lease.hold(segment)) {
+    public @Nullable ByteBuffer read(long position, MappingLease lease) throws DamagedFileException {
+        MappedFile segment = files.find(position);
+        if (segment == null || !lease.retain(segment)) {
             return read(position, 0, lease);
         }
         int at = segment.indexOf(position);
@@ -231,21 +237,24 @@ public final class CommitLog implements AutoCloseable {
         return segment.buffer().slice(at, bytes);
     }
 
-    /** Copies up to so many of the first bytes of an entry's body, unchecked. The result is empty if they cannot be found. */
+    /**
+     * Copies up to so many of the first bytes of an entry's body, unchecked. The result is empty if they cannot be
+     * found.
+     */
     public ByteBuffer salvage(long position, int maxBytes) {
-        try (var lease = new Lease()) {
-            MappedFile segment = segments.find(position);
-            ByteBuffer rest = segment != null && lease.hold(segment)
+        try (var lease = new MappingLease()) {
+            MappedFile segment = files.find(position);
+            ByteBuffer rest = segment != null && lease.retain(segment)
                     ? segment.buffer().slice(segment.indexOf(position), (int) (segment.endPosition() - position))
-                    : holdPacked(position, lease).salvage(position);
+                    : retainPacked(position, lease).salvage(position);
             return ByteBuffer.wrap(Utils.toArray(rest.slice(0, Math.min(rest.limit(), maxBytes))));
         }
     }
 
     /** The queue that an entry's header names, perhaps unchecked, or null if cleaning has dropped the entry. */
-    public @Nullable QueueId queueAt(long position, Lease lease) throws DamagedFileException {
-        MappedFile segment = segments.find(position);
-        if (segment != null && lease.hold(segment)) {
+    public @Nullable QueueId queueAt(long position, MappingLease lease) throws DamagedFileException {
+        MappedFile segment = files.find(position);
+        if (segment != null && lease.retain(segment)) {
             int entryAt = segment.indexOf(position) - Frame.ENTRY_HEADER_BYTES;
             return new QueueId(
                     segment.buffer().getInt(entryAt + Frame.ENTRY_TOPIC_AT),
@@ -255,30 +264,30 @@ public final class CommitLog implements AutoCloseable {
         return entry == null ? null : new QueueId(entry.topic(), entry.partition());
     }
 
-    private @Nullable StoredEntry findPacked(long position, Lease lease) throws DamagedFileException {
-        return holdPacked(position, lease).find(position);
+    private @Nullable StoredEntry findPacked(long position, MappingLease lease) throws DamagedFileException {
+        return retainPacked(position, lease).find(position);
     }
 
-    private PackedStretch holdPacked(long position, Lease lease) {
-        PackedStretch stretch;
+    private PackedSegment retainPacked(long position, MappingLease lease) {
+        PackedSegment logSegment;
         do { // A file is unmapped only after its replacement is in force.
-            stretch = requireNonNull(packed.at(position), "The log is closed");
-        } while (!stretch.hold(lease));
-        return stretch;
+            logSegment = requireNonNull(packed.at(position), "The log is closed");
+        } while (!logSegment.retain(lease));
+        return logSegment;
     }
 
     /** Names a position for an operator. */
     public DamagedFileException damageAt(long position) {
-        Stretch stretch = stretchAt(position);
-        return stretch instanceof Segment segment
+        LogSegment logSegment = segmentAt(position);
+        return logSegment instanceof FrameSegment segment
                 ? segment.damageAt(position)
-                : new DamagedFileException(stretch.path(), "has a damaged entry from log position " + position);
+                : new DamagedFileException(logSegment.path(), "has a damaged entry from log position " + position);
     }
 
     @Override
     public void close() {
         Utils.closeQuietly(sink, "the open segment");
-        segments.close();
+        files.close();
         packed.close();
     }
 }

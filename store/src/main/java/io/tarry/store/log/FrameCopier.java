@@ -1,11 +1,17 @@
 package io.tarry.store.log;
 
 import io.tarry.store.file.MappedFileQueue;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.log.format.PlacedFrame;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Writes whole frames that the writer did not build, so that the segments come out as the leader's. One thread owns it. */
+/**
+ * Writes whole frames that the writer did not build, so that the segments come out as the leader's. One thread owns it.
+ */
 public final class FrameCopier implements Closeable {
     private final MappedFileQueue segments;
     private final BufferedSink file;

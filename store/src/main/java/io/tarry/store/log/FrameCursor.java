@@ -1,13 +1,16 @@
 package io.tarry.store.log;
 
-import io.tarry.store.file.Lease;
 import io.tarry.store.file.MappedFile;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.log.format.PlacedFrame;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds frames by their index. The next one costs nothing, and any other a walk from the committed end or from the start of
- * its segment, so the log needs no index of frames. One thread at a time may use it, while the log is not cut.
+ * Finds frames by their index. The next one costs nothing, and any other a walk from the committed end or from the
+ * start of its segment, so the log needs no index of frames. One thread at a time may use it, while the log is not cut.
  */
 public final class FrameCursor {
     private final CommitLog log;
@@ -19,8 +22,10 @@ public final class FrameCursor {
         this.committed = committed;
     }
 
-    /** Returns a frame that has been appended, valid until the lease is closed, or null if cleaning has rewritten it. */
-    public @Nullable PlacedFrame frame(long index, Lease lease) {
+    /**
+     * Returns a frame that has been appended, valid until the lease is closed, or null if cleaning has rewritten it.
+     */
+    public @Nullable PlacedFrame frame(long index, MappingLease lease) {
         LogMark at = startFor(index, lease);
         while (at != null) {
             PlacedFrame next = after(at, lease);
@@ -36,7 +41,7 @@ public final class FrameCursor {
         return null;
     }
 
-    private @Nullable LogMark startFor(long index, Lease lease) {
+    private @Nullable LogMark startFor(long index, MappingLease lease) {
         if (last.frameIndex() == index - 1) {
             return last;
         }
@@ -44,9 +49,9 @@ public final class FrameCursor {
         if (known.frameIndex() < index) {
             return known;
         }
-        int segmentBytes = log.segments().fileBytes();
+        int segmentBytes = log.files().fileBytes();
         for (long start = known.position() - known.position() % segmentBytes; start >= 0; start -= segmentBytes) {
-            MappedFile segment = held(start, lease);
+            MappedFile segment = retained(start, lease);
             if (segment == null) {
                 return null;
             }
@@ -60,13 +65,13 @@ public final class FrameCursor {
         return null;
     }
 
-    private @Nullable PlacedFrame after(LogMark mark, Lease lease) {
-        MappedFile segment = held(mark.position(), lease);
-        int segmentBytes = log.segments().fileBytes();
+    private @Nullable PlacedFrame after(LogMark mark, MappingLease lease) {
+        MappedFile segment = retained(mark.position(), lease);
+        int segmentBytes = log.files().fileBytes();
         long position = mark.position();
         if (segment == null || lengthAt(segment, position) == Frame.PADDING_MARK) {
             position += segmentBytes - position % segmentBytes;
-            segment = held(position, lease);
+            segment = retained(position, lease);
         }
         int length = segment == null ? 0 : lengthAt(segment, position);
         if (segment == null || length < Frame.HEADER_BYTES || length > segment.endPosition() - position) {
@@ -79,8 +84,8 @@ public final class FrameCursor {
         return segment.buffer().getInt(segment.indexOf(position) + Frame.LENGTH_AT);
     }
 
-    private @Nullable MappedFile held(long position, Lease lease) {
-        MappedFile segment = log.segments().find(position);
-        return segment != null && lease.hold(segment) ? segment : null;
+    private @Nullable MappedFile retained(long position, MappingLease lease) {
+        MappedFile segment = log.files().find(position);
+        return segment != null && lease.retain(segment) ? segment : null;
     }
 }

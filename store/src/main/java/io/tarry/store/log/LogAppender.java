@@ -1,6 +1,10 @@
 package io.tarry.store.log;
 
 import io.tarry.store.env.Clock;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.LogMark;
 import io.tarry.store.record.Batch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -179,7 +183,8 @@ public final class LogAppender implements FrameBuilder {
 
     @Override
     public void addBatch(int topic, int partition, ByteBuffer batch, long baseOffset) {
-        Batch.place(buffer, copy(EntryKind.BATCH, topic, partition, batch), baseOffset, Frame.leaderEpoch(term));
+        Batch.assignOffsetAndEpoch(
+                buffer, copy(EntryKind.BATCH, topic, partition, batch), baseOffset, Frame.leaderEpoch(term));
     }
 
     @Override

@@ -2,6 +2,10 @@ package io.tarry.store.log;
 
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.LogMark;
 import java.nio.ByteBuffer;
 
 /** Walks the log frame by frame, and each frame entry by entry. It is itself the view of the current entry. */
@@ -51,8 +55,8 @@ public final class LogReader implements Entry {
     }
 
     /**
-     * Moves to the next frame by way of a copy of it, which spares the page faults of the mapping. Call {@link #leaveCopy}
-     * if the copy may change before the frame's last entry is read.
+     * Moves to the next frame by way of a copy of it, which spares the page faults of the mapping. Call
+     * {@link #leaveCopy} if the copy may change before the frame's last entry is read.
      */
     public void nextFrame(ByteBuffer copy, long endPosition) {
         bufferStart = endPosition - copy.getInt(Frame.LENGTH_AT);

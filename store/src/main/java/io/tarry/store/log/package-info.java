@@ -1,4 +1,4 @@
-/** The CommitLog's bytes: frames of entries, in segments. */
+/** The CommitLog as a sequence of segments, with the classes that append frames to it and read them back. */
 @NullMarked
 package io.tarry.store.log;
 

@@ -1,8 +1,8 @@
 package io.tarry.store.memory;
 
 /**
- * How much of the heap each kind of work may take. All shares stand here together, so that their sum can be seen to leave
- * room for the code, the fixed buffers and the garbage collector.
+ * How much of the heap each kind of work may take. All shares stand here together, so that their sum can be seen to
+ * leave room for the code, the fixed buffers and the garbage collector.
  *
  * <p>A limit decides what the broker accepts. It never applies to what is already stored.
  */
@@ -63,7 +63,10 @@ public record HeapLimits(long heapBytes) {
         return heapBytes / 16;
     }
 
-    /** One record, or one request's body, that the HTTP API turns into or out of JSON. That takes about eight times its size. */
+    /**
+     * One record, or one request's body, that the HTTP API turns into or out of JSON. That takes about eight times its
+     * size.
+     */
     public long jsonBytes() {
         return heapBytes / 48;
     }

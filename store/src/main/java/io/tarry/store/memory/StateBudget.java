@@ -9,8 +9,9 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Bounds the heap of the state that clients create, and that the broker keeps until they delete it or it expires. All kinds
- * share one limit, and no kind may take more than two thirds of it, so that one cannot shut out the rest. Thread-safe.
+ * Bounds the heap of the state that clients create, and that the broker keeps until they delete it or it expires. All
+ * kinds share one limit, and no kind may take more than two thirds of it, so that one cannot shut out the rest.
+ * Thread-safe.
  *
  * <p>The owner of each kind estimates its size, including its share of a snapshot while that is written.
  */
@@ -48,7 +49,10 @@ public final class StateBudget implements AutoCloseable {
         this.owners = owners;
     }
 
-    /** Returns a view of this budget for the state of one store. Closing the view stops counting what was registered through it. */
+    /**
+     * Returns a view of this budget for the state of one store. Closing the view stops counting what was registered
+     * through it.
+     */
     public StateBudget newScope() {
         return new StateBudget(limitBytes, owners);
     }
@@ -106,7 +110,10 @@ public final class StateBudget implements AutoCloseable {
         }
     }
 
-    /** The same for what keeps existing state in use, such as a group's rebalance. That may pass the limits by an eighth. */
+    /**
+     * The same for what keeps existing state in use, such as a group's rebalance. That may pass the limits by an
+     * eighth.
+     */
     public void requireWithReserve(Kind kind, long moreBytes) {
         if (!hasRoom(kind, moreBytes, limitBytes / 8)) {
             throw refusal(kind, moreBytes);

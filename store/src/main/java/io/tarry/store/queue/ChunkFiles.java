@@ -9,9 +9,9 @@ import java.io.SyncFailedException;
 import java.nio.file.Path;
 
 /**
- * The files that all queues take their chunks from, one after another. A file or a mapping for each partition would meet
- * the kernel's limits long before 100,000 partitions. Space is never reused: the queues are copied forward, and the files
- * behind them dropped. Thread-safe.
+ * The files that all queues take their chunks from, one after another. A file or a mapping for each partition would
+ * meet the kernel's limits long before 100,000 partitions. Space is never reused: the queues are copied forward, and
+ * the files behind them dropped. Thread-safe.
  */
 final class ChunkFiles {
     private static final int SEGMENT_BYTES_PER_FILE_BYTE = 16;

@@ -5,15 +5,16 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.log.CommitLog;
-import io.tarry.store.log.Entry;
+import io.tarry.store.log.format.Entry;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.LongPredicate;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
 /**
- * One partition's index: a {@link Slot} for each batch, in offset order. The writer thread adds slots; any thread may read
- * those below {@link #slotCount}. Until the queue is next copied, it also has slots for batches that were cleaned away.
+ * One partition's index: a {@link QueueSlot} for each batch, in offset order. The writer thread adds slots; any thread
+ * may read those below {@link #slotCount}. Until the queue is next copied, it also has slots for batches that were
+ * cleaned away.
  *
  * <p>Slots lie in chunks of files that all queues share. Chunks double from 4 slots to 1,024, so that a quiet partition
  * costs 224 bytes and a busy one few chunks.
@@ -27,7 +28,7 @@ public final class ConsumeQueue {
     private final ChunkFiles files;
     private volatile long[] chunkPositions = new long[1];
     private volatile long slotCount; // Set last, so that readers never see half a slot.
-    private volatile RecentMark recent = RecentMark.NONE;
+    private volatile RecentOffsets recent = RecentOffsets.NONE;
 
     // The last slot's running values, so that adding a slot reads no page.
     private long totalBytes;
@@ -39,7 +40,7 @@ public final class ConsumeQueue {
     }
 
     void add(Entry entry) throws IOException {
-        Slot added = Slot.of(entry);
+        QueueSlot added = QueueSlot.of(entry);
         if (recent.isDueForRenewal(entry)) {
             recent = recent.renewedAt(entry, added.baseOffset());
         }
@@ -50,13 +51,13 @@ public final class ConsumeQueue {
         recent = original.recent;
     }
 
-    void add(Slot added) throws IOException {
+    void add(QueueSlot added) throws IOException {
         long slot = slotCount;
         int chunk = chunkOf(slot);
         if (slot == firstSlotOf(chunk)) {
             long[] positions =
                     chunk < chunkPositions.length ? chunkPositions : Arrays.copyOf(chunkPositions, chunk * 2);
-            positions[chunk] = files.take((FIRST_CHUNK_SLOTS << Math.min(chunk, DOUBLINGS)) * Slot.BYTES);
+            positions[chunk] = files.take((FIRST_CHUNK_SLOTS << Math.min(chunk, DOUBLINGS)) * QueueSlot.BYTES);
             chunkPositions = positions;
         }
         totalBytes += added.bytes();
@@ -84,7 +85,7 @@ public final class ConsumeQueue {
     public void check(long slot) throws DamagedFileException {
         long address = addressOf(slot);
         MappedFile file = files.fileAt(address);
-        if (!Slot.isIntact(file.buffer(), file.indexOf(address))) {
+        if (!QueueSlot.isIntact(file.buffer(), file.indexOf(address))) {
             throw new DamagedFileException(file.path(), "is damaged at byte " + file.indexOf(address));
         }
     }
@@ -97,48 +98,50 @@ public final class ConsumeQueue {
         return foundSlot;
     }
 
-    Slot slot(long slot) throws DamagedFileException {
+    QueueSlot slot(long slot) throws DamagedFileException {
         check(slot);
         long address = addressOf(slot);
         MappedFile file = files.fileAt(address);
-        return Slot.read(file.buffer(), file.indexOf(address));
+        return QueueSlot.read(file.buffer(), file.indexOf(address));
     }
 
     public long baseOffset(long slot) {
-        return lastOffset(slot) - intAt(slot, Slot.LAST_OFFSET_DELTA_AT);
+        return lastOffset(slot) - intAt(slot, QueueSlot.LAST_OFFSET_DELTA_AT);
     }
 
     /** The latest time at which this slot's batch or any before it was appended. */
     public long appendTimeMs(long slot) {
-        return longAt(slot, Slot.APPEND_TIME_AT);
+        return longAt(slot, QueueSlot.APPEND_TIME_AT);
     }
 
     public long position(long slot) {
-        return longAt(slot, Slot.POSITION_AT);
+        return longAt(slot, QueueSlot.POSITION_AT);
     }
 
     public int bytes(long slot) {
-        return intAt(slot, Slot.BYTES_AT);
+        return intAt(slot, QueueSlot.BYTES_AT);
     }
 
     public long lastOffset(long slot) {
-        return longAt(slot, Slot.LAST_OFFSET_AT);
+        return longAt(slot, QueueSlot.LAST_OFFSET_AT);
     }
 
     /** The largest timestamp in this slot's batch and all before it. */
     public long maxTimestamp(long slot) {
-        return longAt(slot, Slot.MAX_TIMESTAMP_AT);
+        return longAt(slot, QueueSlot.MAX_TIMESTAMP_AT);
     }
 
     public int leaderEpoch(long slot) {
-        return intAt(slot, Slot.LEADER_EPOCH_AT);
+        return intAt(slot, QueueSlot.LEADER_EPOCH_AT);
     }
 
     /** The size of the batches in a range of slots. */
     public long bytesBetween(long fromSlot, long endSlot) {
         return fromSlot >= endSlot
                 ? 0
-                : longAt(endSlot - 1, Slot.TOTAL_BYTES_AT) - longAt(fromSlot, Slot.TOTAL_BYTES_AT) + bytes(fromSlot);
+                : longAt(endSlot - 1, QueueSlot.TOTAL_BYTES_AT)
+                        - longAt(fromSlot, QueueSlot.TOTAL_BYTES_AT)
+                        + bytes(fromSlot);
     }
 
     /** The first slot whose batch reaches the offset, or {@code endSlot} if none does. */
@@ -163,8 +166,8 @@ public final class ConsumeQueue {
 
     /** The last slot from which the batches up to {@code endSlot} have at least this size, or 0. */
     public long slotKeeping(long bytes, long endSlot) {
-        long keptFrom = longAt(endSlot - 1, Slot.TOTAL_BYTES_AT) - bytes;
-        return firstSlot(endSlot, slot -> longAt(slot, Slot.TOTAL_BYTES_AT) > keptFrom);
+        long keptFrom = longAt(endSlot - 1, QueueSlot.TOTAL_BYTES_AT) - bytes;
+        return firstSlot(endSlot, slot -> longAt(slot, QueueSlot.TOTAL_BYTES_AT) > keptFrom);
     }
 
     /** The first slot that was written in a later epoch than this one, or {@code endSlot}. */
@@ -205,7 +208,7 @@ public final class ConsumeQueue {
 
     private long addressOf(long slot) {
         int chunk = chunkOf(slot);
-        return chunkPositions[chunk] + (slot - firstSlotOf(chunk)) * Slot.BYTES;
+        return chunkPositions[chunk] + (slot - firstSlotOf(chunk)) * QueueSlot.BYTES;
     }
 
     private static int chunkOf(long slot) {

@@ -2,15 +2,16 @@ package io.tarry.store.queue;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Disk;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFileQueue;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.PackedStretches;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.QueueId;
+import io.tarry.store.log.packed.PackedSegments;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     private final ChunkFiles chunks;
     private final Map<Integer, @Nullable ConsumeQueue[]> byTopic = new ConcurrentHashMap<>();
 
-    private volatile Pin pin = new Pin();
+    private volatile QueuePin pin = new QueuePin();
     private volatile boolean closed;
 
     /** Completes when every pin from before the current one has been closed. */
@@ -72,26 +73,28 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return queue;
     }
 
-    /** Keeps the queues' files mapped until the pin is closed. Throws an {@link ApiException} if the store has closed. */
-    public Pin pin() {
-        Pin current;
+    /**
+     * Keeps the queues' files mapped until the pin is closed. Throws an {@link ApiException} if the store has closed.
+     */
+    public QueuePin pin() {
+        QueuePin current;
         do {
             if (closed) {
                 throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
             }
             current = pin;
-        } while (!current.hold());
+        } while (!current.retain());
         return current;
     }
 
     /** Whether most slots are dead, given how many are not, and the disk has room to copy those. */
     public boolean isWorthMoving(long liveSlots, long freeBytes) {
-        long slackSlots = Math.min(chunks.files().fileBytes() / 8, MAX_SLACK_BYTES) / Slot.BYTES;
-        return writtenSlots.get() > 2 * liveSlots + slackSlots && 2 * liveSlots * Slot.BYTES < freeBytes;
+        long slackSlots = Math.min(chunks.files().fileBytes() / 8, MAX_SLACK_BYTES) / QueueSlot.BYTES;
+        return writtenSlots.get() > 2 * liveSlots + slackSlots && 2 * liveSlots * QueueSlot.BYTES < freeBytes;
     }
 
     /** Begins to copy a queue. Returns null if there is no such queue. */
-    public @Nullable QueueCopy copy(QueueId id, PackedStretches packed) {
+    public @Nullable QueueCopy copy(QueueId id, PackedSegments packed) {
         ConsumeQueue original = find(id.topic(), id.partition());
         return original == null ? null : new QueueCopy(this, packed, id, original, new ConsumeQueue(chunks));
     }
@@ -123,8 +126,8 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
 
     /** Completes when every reader that has a pin now has closed it. Only the cleaner may call this. */
     public CompletableFuture<?> earlierReaders() {
-        Pin earlier = pin;
-        pin = new Pin();
+        QueuePin earlier = pin;
+        pin = new QueuePin();
         earlier.close();
         earlierPins = CompletableFuture.allOf(earlierPins, earlier.released());
         return earlierPins;
@@ -171,7 +174,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         if (queue == null) {
             return false;
         }
-        Slot wanted = Slot.of(entry);
+        QueueSlot wanted = QueueSlot.of(entry);
         long slot = queue.slotOfOffset(wanted.lastOffset(), queue.slotCount());
         return slot < queue.slotCount()
                 && queue.position(slot) == wanted.position()
@@ -205,7 +208,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<Image> capture() {
+    public CompletableFuture<Capture> capture() {
         long start = chunks.start();
         long end = chunks.end();
         var manifest = new Encoder().putLong(start).putLong(end).putLong(writtenSlots.get());

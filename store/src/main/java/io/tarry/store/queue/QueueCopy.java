@@ -1,23 +1,24 @@
 package io.tarry.store.queue;
 
-import io.tarry.store.log.PackedStretch;
-import io.tarry.store.log.PackedStretches;
-import io.tarry.store.log.StoredEntry;
+import io.tarry.store.log.format.QueueId;
+import io.tarry.store.log.format.StoredEntry;
+import io.tarry.store.log.packed.PackedSegment;
+import io.tarry.store.log.packed.PackedSegments;
 import java.io.IOException;
 
 /**
- * Copies a queue into new chunks, without the slots of entries that cleaning has dropped and with the new sizes of those
- * that it has compacted. The cleaner's thread does the bulk, and the writer thread the rest.
+ * Copies a queue into new chunks, without the slots of entries that cleaning has dropped and with the new sizes of
+ * those that it has compacted. The cleaner's thread does the bulk, and the writer thread the rest.
  */
 public final class QueueCopy {
     private final ConsumeQueues queues;
-    private final PackedStretches packed;
+    private final PackedSegments packed;
     private final QueueId id;
     private final ConsumeQueue original;
     private final ConsumeQueue copy;
     private long nextSlot;
 
-    QueueCopy(ConsumeQueues queues, PackedStretches packed, QueueId id, ConsumeQueue original, ConsumeQueue copy) {
+    QueueCopy(ConsumeQueues queues, PackedSegments packed, QueueId id, ConsumeQueue original, ConsumeQueue copy) {
         this.queues = queues;
         this.packed = packed;
         this.id = id;
@@ -30,14 +31,14 @@ public final class QueueCopy {
         if (nextSlot == original.slotCount()) {
             return false;
         }
-        Slot slot = original.slot(nextSlot++);
-        PackedStretch stretch = packed.at(slot.position());
-        if (stretch == null || stretch.plain().has(slot.position())) {
+        QueueSlot slot = original.slot(nextSlot++);
+        PackedSegment logSegment = packed.at(slot.position());
+        if (logSegment == null || logSegment.plain().has(slot.position())) {
             copy.add(slot);
-        } else if (stretch.keyed() != null) {
-            StoredEntry compacted = stretch.keyed().find(slot.position());
+        } else if (logSegment.keyed() != null) {
+            StoredEntry compacted = logSegment.keyed().find(slot.position());
             if (compacted != null) {
-                copy.add(Slot.of(compacted));
+                copy.add(QueueSlot.of(compacted));
             }
         }
         return true;

@@ -131,11 +131,13 @@ public final class Batch {
     }
 
     /** Sets the two fields that the CRC leaves to the broker. */
-    public static void place(ByteBuffer buffer, int at, long baseOffset, int leaderEpoch) {
+    public static void assignOffsetAndEpoch(ByteBuffer buffer, int at, long baseOffset, int leaderEpoch) {
         buffer.putLong(at + BASE_OFFSET_AT, baseOffset).putInt(at + LEADER_EPOCH_AT, leaderEpoch);
     }
 
-    /** Sets the largest timestamp and its type in a batch that fills the buffer, and redoes the CRC if they differed. */
+    /**
+     * Sets the largest timestamp and its type in a batch that fills the buffer, and redoes the CRC if they differed.
+     */
     public static void stamp(ByteBuffer batch, TimestampType type, long maxTimestamp) {
         int before = attributes(batch, 0);
         int after =

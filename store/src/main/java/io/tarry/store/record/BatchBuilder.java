@@ -99,8 +99,8 @@ public final class BatchBuilder {
     }
 
     /**
-     * What compaction leaves of a stored batch. The kept records have the same offsets, times and bytes, and the header the
-     * same range and producer. Kafka's own filter decodes each record, and throws at some that its brokers accept.
+     * What compaction leaves of a stored batch. The kept records have the same offsets, times and bytes, and the header
+     * the same range and producer. Kafka's own filter decodes each record, and throws at some that its brokers accept.
      *
      * @param record before the first of the batch's records
      * @param kept by their index

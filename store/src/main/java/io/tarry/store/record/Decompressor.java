@@ -33,13 +33,17 @@ public final class Decompressor implements AutoCloseable {
     private byte[] output = new byte[0];
     private @Nullable ZstdDecompressCtx zstd;
 
-    /** Whoever holds the lock may have a large batch on the heap. Sharing it keeps many threads from filling the heap together. */
+    /**
+     * Whoever holds the lock may have a large batch on the heap. Sharing it keeps many threads from filling the heap
+     * together.
+     */
     Decompressor(ReentrantLock largeBatchLock) {
         this.largeBatchLock = largeBatchLock;
     }
 
     /**
-     * Returns the records of a producer's batch, valid until the next call, or null if they would inflate to more than the limit.
+     * Returns the records of a producer's batch, valid until the next call, or null if they would inflate to more than
+     * the limit.
      *
      * @param batch fills its buffer
      * @throws InvalidRecordException if the bytes are not what the codec writes, or consumers could not read them

@@ -17,8 +17,9 @@ import org.apache.kafka.common.InvalidRecordException;
  */
 public final class RecordCursor {
     /**
-     * The most headers that a producer's record may have. Consumers build objects for each, so millions would fill their heap.
-     * The cursor does not apply this limit, because a stored record also has the headers that its release added.
+     * The most headers that a producer's record may have. Consumers build objects for each, so millions would fill
+     * their heap. The cursor does not apply this limit, because a stored record also has the headers that its release
+     * added.
      */
     public static final int MAX_HEADERS = 65_536;
 

@@ -24,8 +24,8 @@ final class ZstdFrame {
     private ZstdFrame() {}
 
     /**
-     * Whether data that has been inflated in one call is sure to read the same as a stream. That holds for a single frame
-     * whose window consumers accept, and which fits in that window.
+     * Whether data that has been inflated in one call is sure to read the same as a stream. That holds for a single
+     * frame whose window consumers accept, and which fits in that window.
      */
     static boolean isSafeToStream(byte[] data, int bytes, int inflatedBytes) {
         if (bytes <= WINDOW_AT

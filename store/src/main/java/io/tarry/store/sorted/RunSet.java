@@ -1,12 +1,12 @@
 package io.tarry.store.sorted;
 
-import io.tarry.store.LogIndex;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.ThrottledLog;
+import io.tarry.store.monitor.ThrottledLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -98,7 +98,7 @@ public final class RunSet<R> {
     }
 
     /** Fixes the runs for a checkpoint. {@code unsorted} adds the items that are in memory to the manifest. */
-    public LogIndex.Image capture(Consumer<Encoder> unsorted) {
+    public LogIndex.Capture capture(Consumer<Encoder> unsorted) {
         var manifest = new Encoder().putLong(nextId).putInt(runs.size());
         runs.forEach(run -> format.save(run, manifest.putLong(format.fileOf(run).id())));
         unsorted.accept(manifest);
@@ -108,7 +108,9 @@ public final class RunSet<R> {
         return captured;
     }
 
-    /** Opens the runs of a manifest, and deletes all other files. The caller then reads the items that were in memory. */
+    /**
+     * Opens the runs of a manifest, and deletes all other files. The caller then reads the items that were in memory.
+     */
     public void load(Decoder manifest) throws IOException {
         nextId = manifest.getLong();
         for (int left = manifest.getInt(); left > 0; left--) {
@@ -124,7 +126,7 @@ public final class RunSet<R> {
     }
 
     /** The set at one moment. The checkpoint thread calls its methods. */
-    private final class Captured implements LogIndex.Image {
+    private final class Captured implements LogIndex.Capture {
         private final ByteBuffer manifest;
         private final List<RunFile> live;
         private final List<RunFile> obsolete;

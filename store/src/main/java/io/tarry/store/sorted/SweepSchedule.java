@@ -1,10 +1,8 @@
 package io.tarry.store.sorted;
 
-import io.tarry.store.IndexStorage;
-
 /**
- * Says when an index should sweep its runs, which means rewriting those that mostly point at entries that cleaning has dropped. That
- * can only be worth doing after cleaning has rewritten a part of the log. The index's own thread owns it.
+ * Says when an index should sweep its runs, which means rewriting those that mostly point at entries that cleaning has
+ * dropped. That can only be worth doing after cleaning has rewritten a part of the log. The index's own thread owns it.
  */
 public final class SweepSchedule {
     private final IndexStorage store;

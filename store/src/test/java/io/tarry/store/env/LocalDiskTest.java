@@ -22,7 +22,7 @@ class LocalDiskTest {
         Path events = folder.resolve("events.jfr");
         try (DiskFile file = new LocalDisk(needed).open(path);
                 var recording = new Recording()) {
-            Mapping mapping = file.map(4096);
+            FileMapping mapping = file.map(4096);
             recording.enable("jdk.FileForce").withoutThreshold();
             recording.start();
             mapping.buffer().put(0, (byte) 1);

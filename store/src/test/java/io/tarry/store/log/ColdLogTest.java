@@ -5,7 +5,12 @@ import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
 import io.tarry.store.env.LocalDisk;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryHeader;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.EntrySamples;
+import io.tarry.store.log.format.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -81,14 +86,14 @@ class ColdLogTest {
     void theCleanersSampleIsReadAlone() throws IOException {
         var header = new EntryHeader(EntryKind.BATCH, 1, 0, 1, 0, 1, 0, BODY_BYTES);
 
-        Entry sample = log.stretchAt(POSITION).peek(new Samples.Sample(POSITION, header));
+        Entry sample = log.segmentAt(POSITION).peek(new EntrySamples.Sample(POSITION, header));
 
         assertThat(sample.buffer().getLong(sample.bodyAt())).isZero();
         assertThat(log.isInMemory(NEIGHBOUR)).isFalse();
     }
 
     private void readEntry() throws IOException {
-        try (var lease = new Lease()) {
+        try (var lease = new MappingLease()) {
             assertThat(log.read(POSITION, lease)).isEqualTo(ByteBuffer.allocate(BODY_BYTES));
         }
     }

@@ -12,8 +12,8 @@ import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
 /**
- * One file's bytes, twice: as the page cache has them, and as the medium has them. A mapping is the cache's own array, so
- * a page is dirty when the two differ.
+ * One file's bytes, twice: as the page cache has them, and as the medium has them. A mapping is the cache's own array,
+ * so a page is dirty when the two differ.
  */
 final class Inode {
     static final int PAGE_BYTES = 4096;

@@ -1,15 +1,15 @@
 package io.tarry.store.testing;
 
-import io.tarry.store.Command;
-import io.tarry.store.Refusal;
-import io.tarry.store.StateMachine;
 import io.tarry.store.Store;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.Entry;
-import io.tarry.store.log.EntryKind;
-import io.tarry.store.log.Frame;
-import io.tarry.store.log.FrameBuilder;
+import io.tarry.store.command.WriteCommand;
+import io.tarry.store.command.WriteRefusal;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +22,7 @@ public final class Notes implements StateMachine {
     public static CompletableFuture<Void> write(Store store, String text) {
         var outcome = new CompletableFuture<Void>();
         ByteBuffer body = new Encoder().putString(text).toBuffer();
-        store.submit(new Command() {
+        store.submit(new WriteCommand() {
             @Override
             public int maxBytes() {
                 return Frame.entryBytes(body.remaining());
@@ -39,7 +39,7 @@ public final class Notes implements StateMachine {
             }
 
             @Override
-            public void refused(Refusal refusal) {
+            public void refused(WriteRefusal refusal) {
                 outcome.completeExceptionally(new IllegalStateException(refusal.message()));
             }
         });

@@ -11,7 +11,10 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Utils;
 
-/** A record as a consumer sees it, decoded by Kafka's own client code. Each header is {@code name=value}, or a bare name. */
+/**
+ * A record as a consumer sees it, decoded by Kafka's own client code. Each header is {@code name=value}, or a bare
+ * name.
+ */
 public record Received(long offset, long timestamp, String key, String value, List<String> headers) {
     /** The records of a batch, whose CRC must be right. */
     public static List<Received> decode(ByteBuffer bytes) {

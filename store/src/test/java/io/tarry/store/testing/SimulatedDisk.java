@@ -2,7 +2,7 @@ package io.tarry.store.testing;
 
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.DiskFile;
-import io.tarry.store.env.Mapping;
+import io.tarry.store.env.FileMapping;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -51,7 +51,9 @@ public final class SimulatedDisk implements Disk {
 
     // What can go wrong.
 
-    /** Lets this many more changes succeed. The next throws a {@link Crash}, and so does all use of the disk after it. */
+    /**
+     * Lets this many more changes succeed. The next throws a {@link Crash}, and so does all use of the disk after it.
+     */
     public void crashAfter(long changes) {
         crashingOperation = operations + changes;
     }
@@ -332,9 +334,9 @@ public final class SimulatedDisk implements Disk {
         }
 
         @Override
-        public Mapping map(int bytes) throws IOException {
+        public FileMapping map(int bytes) throws IOException {
             checkOpen();
-            return new FileMapping(file, file.map(bytes));
+            return new SimulatedMapping(file, file.map(bytes));
         }
 
         @Override
@@ -353,12 +355,12 @@ public final class SimulatedDisk implements Disk {
         }
     }
 
-    private final class FileMapping implements Mapping {
+    private final class SimulatedMapping implements FileMapping {
         private final Inode file;
         private final ByteBuffer buffer;
         private final int owner = process;
 
-        FileMapping(Inode file, ByteBuffer buffer) {
+        SimulatedMapping(Inode file, ByteBuffer buffer) {
             this.file = file;
             this.buffer = buffer;
         }

@@ -1,7 +1,7 @@
 package io.tarry.store.testing;
 
-import io.tarry.store.StoreConfig;
 import io.tarry.store.env.Environment;
+import io.tarry.store.folder.StoreConfig;
 import io.tarry.store.memory.HeapLimits;
 import java.nio.file.Path;
 import java.time.Duration;

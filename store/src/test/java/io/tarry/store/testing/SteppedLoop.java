@@ -1,8 +1,8 @@
 package io.tarry.store.testing;
 
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.Runner;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -18,7 +18,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 
 /** An executor whose tasks take turns with the agents of a {@link SteppedRunner}. A task that throws fails the test. */
-public final class SteppedLoop extends AbstractExecutorService implements ScheduledExecutorService, Runner.Pool {
+public final class SteppedLoop extends AbstractExecutorService implements ScheduledExecutorService, AgentRunner.Pool {
     private final Clock clock;
     private final Queue<Runnable> ready = new ArrayDeque<>();
     private final Queue<Scheduled<?>> scheduled = new PriorityQueue<>();
@@ -28,10 +28,10 @@ public final class SteppedLoop extends AbstractExecutorService implements Schedu
             return runOne();
         }
     };
-    private final Runner.Running running;
+    private final AgentRunner.Running running;
     private boolean stopped;
 
-    SteppedLoop(String name, Runner runner, Clock clock) {
+    SteppedLoop(String name, AgentRunner runner, Clock clock) {
         this.clock = clock;
         this.running = runner.start(name, agent, failure -> {
             throw new AssertionError("A task of " + name + " threw", failure);

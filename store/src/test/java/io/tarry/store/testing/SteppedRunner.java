@@ -1,8 +1,8 @@
 package io.tarry.store.testing;
 
 import io.tarry.store.env.Agent;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Clock;
-import io.tarry.store.env.Runner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,7 +15,7 @@ import java.util.random.RandomGenerator;
  * Runs all agents and pools on the test's thread, a step at a time, in a seeded order. An agent runs only when it was
  * woken or its sleep is over, so a missed wake-up shows as work that never happens.
  */
-public final class SteppedRunner implements Runner {
+public final class SteppedRunner implements AgentRunner {
     private static final int MAX_STEPS_TO_SETTLE = 1_000_000;
 
     private final Clock clock;
@@ -48,7 +48,9 @@ public final class SteppedRunner implements Runner {
         return new SteppedLoop(name, this, clock);
     }
 
-    /** Keeps a running agent from its turns, as a hung disk or a starved thread would. The pause ends with the process. */
+    /**
+     * Keeps a running agent from its turns, as a hung disk or a starved thread would. The pause ends with the process.
+     */
     public void pause(String name) {
         if (!names().contains(name)) {
             throw new IllegalArgumentException("No agent is called " + name + ". There are " + names() + ".");

@@ -3,19 +3,19 @@ package io.tarry.store.testing;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.awaitility.Awaitility.await;
 
-import io.tarry.store.MemberFolder;
-import io.tarry.store.Quorum;
-import io.tarry.store.Replica;
-import io.tarry.store.StateMachine;
 import io.tarry.store.Store;
-import io.tarry.store.StoreConfig;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.dispatch.StateMachine;
 import io.tarry.store.env.Environment;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.folder.StoreConfig;
 import io.tarry.store.log.AppendMode;
-import io.tarry.store.log.EntryKind;
 import io.tarry.store.log.FrameCursor;
-import io.tarry.store.log.LogMark;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.replica.Replica;
+import io.tarry.store.replica.ReplicaFolder;
+import io.tarry.store.write.Quorum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -37,8 +37,8 @@ public final class TestReplica implements Quorum, AutoCloseable {
     public final Replica replica;
 
     public TestReplica(Path folder, AppendMode mode, StateMachine... machines) throws IOException {
-        Files.createDirectories(MemberFolder.voteFile(folder).getParent());
-        Files.writeString(MemberFolder.voteFile(folder), "");
+        Files.createDirectories(ReplicaFolder.voteFile(folder).getParent());
+        Files.writeString(ReplicaFolder.voteFile(folder), "");
         store = new Store(
                 new StoreConfig(folder, OptionalInt.of(SEGMENT_BYTES), 500, 1 << 20, mode), Environment.system());
         store.addStateMachine(notes);
@@ -68,7 +68,7 @@ public final class TestReplica implements Quorum, AutoCloseable {
     /** Takes the frames that it lacks. */
     public void copyFrom(TestReplica leader) throws IOException {
         FrameCursor cursor = leader.replica.cursor();
-        try (var lease = new Lease()) {
+        try (var lease = new MappingLease()) {
             while (replica.end().frameIndex() < leader.replica.end().frameIndex()) {
                 replica.append(cursor.frame(replica.end().frameIndex() + 1, lease));
             }
@@ -102,7 +102,7 @@ public final class TestReplica implements Quorum, AutoCloseable {
     public void propose(LogMark frame) {}
 
     @Override
-    public long keptFrom() {
+    public long retainedFrom() {
         return Long.MAX_VALUE;
     }
 

@@ -1,6 +1,6 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.group;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.group;
 import static org.apache.kafka.common.protocol.ApiKeys.DELETE_GROUPS;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_GROUPS;
 import static org.apache.kafka.common.protocol.ApiKeys.FIND_COORDINATOR;

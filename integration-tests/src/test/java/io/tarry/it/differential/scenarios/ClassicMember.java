@@ -4,7 +4,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.JOIN_GROUP;
 import static org.apache.kafka.common.protocol.ApiKeys.LEAVE_GROUP;
 
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Patience;
+import io.tarry.it.harness.TestTimeout;
 import java.util.List;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
@@ -17,7 +17,7 @@ import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssi
 
 /** Writes the requests of one member of a classic group, from what it was last told. */
 final class ClassicMember {
-    private static final int TIMEOUT_MS = 5 * Patience.LIMIT_MS;
+    private static final int TIMEOUT_MS = 5 * TestTimeout.LIMIT_MS;
 
     private final Script script;
     private final String group;

@@ -1,9 +1,9 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NODE_ID;
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_NODE;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NODE_ID;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_NODE;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static io.tarry.it.harness.Requests.metadata;
 import static org.apache.kafka.common.protocol.ApiKeys.API_VERSIONS;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_ACLS;
@@ -13,7 +13,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -57,8 +57,8 @@ final class ClusterScenarios {
 
     private static void topicMetadata(Script script) {
         int version = script.version(METADATA);
-        Topic a = topic(script, "a");
-        Topic b = topic(script, "b");
+        TestTopic a = topic(script, "a");
+        TestTopic b = topic(script, "b");
         script.ask("two topics", metadata(a.name(), b.name()));
         script.ask("a topic twice", metadata(a.name(), a.name()));
         script.ask("a bad name", metadata(a.name(), "bad name"));
@@ -89,7 +89,7 @@ final class ClusterScenarios {
                 answer -> answer.topics().find(fresh).errorCode() == 0);
     }
 
-    private static MetadataRequestTopic byId(Topic topic) {
+    private static MetadataRequestTopic byId(TestTopic topic) {
         return new MetadataRequestTopic().setName(null).setTopicId(topic.id());
     }
 

@@ -1,9 +1,9 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_PARTITION;
-import static io.tarry.it.differential.scenarios.Scene.group;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_PARTITION;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.group;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static org.apache.kafka.common.protocol.ApiKeys.HEARTBEAT;
 import static org.apache.kafka.common.protocol.ApiKeys.JOIN_GROUP;
 import static org.apache.kafka.common.protocol.ApiKeys.LEAVE_GROUP;
@@ -14,7 +14,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.SYNC_GROUP;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -44,9 +44,9 @@ final class CommittedOffsetScenarios {
     private CommittedOffsetScenarios() {}
 
     private static void withoutMembers(Script script) {
-        Topic a = topic(script, "a");
-        Topic b = topic(script, "b");
-        Topic unknown = unknownTopic(script);
+        TestTopic a = topic(script, "a");
+        TestTopic b = topic(script, "b");
+        TestTopic unknown = unknownTopic(script);
         String group = group(script, "g");
         script.ask("before any commit", committed(script, group, List.of(a, unknown)));
         for (int i = 0; i < 5; i++) {
@@ -73,7 +73,7 @@ final class CommittedOffsetScenarios {
     }
 
     private static void withAMember(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         var member = new ClassicMember(script, group);
         member.enterAlone("a member");
@@ -92,7 +92,7 @@ final class CommittedOffsetScenarios {
     }
 
     private static void deleting(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         script.ask("an unknown group", delete(group, topic, 0));
         script.ask("no group name", delete("", topic, 0));
@@ -110,7 +110,7 @@ final class CommittedOffsetScenarios {
         return new OffsetCommitRequestPartition().setPartitionIndex(partition).setCommittedOffset(offset);
     }
 
-    static OffsetCommitRequestData commit(String group, Topic topic, OffsetCommitRequestPartition... offsets) {
+    static OffsetCommitRequestData commit(String group, TestTopic topic, OffsetCommitRequestPartition... offsets) {
         return new OffsetCommitRequestData()
                 .setGroupId(group)
                 .setTopics(List.of(new OffsetCommitRequestTopic()
@@ -120,7 +120,7 @@ final class CommittedOffsetScenarios {
     }
 
     /** Null topics mean all. Version 8 moved the whole request into a list of groups. */
-    private static OffsetFetchRequestData committed(Script script, String group, List<Topic> topics) {
+    private static OffsetFetchRequestData committed(Script script, String group, List<TestTopic> topics) {
         if (script.version(OFFSET_FETCH) < 8) {
             return new OffsetFetchRequestData()
                     .setGroupId(group)
@@ -141,11 +141,11 @@ final class CommittedOffsetScenarios {
                                         .setPartitionIndexes(SOME_UNKNOWN)))));
     }
 
-    private static <T> List<T> mapUnlessNull(List<Topic> topics, Function<Topic, T> mapper) {
+    private static <T> List<T> mapUnlessNull(List<TestTopic> topics, Function<TestTopic, T> mapper) {
         return topics == null ? null : topics.stream().map(mapper).toList();
     }
 
-    private static OffsetDeleteRequestData delete(String group, Topic topic, Integer... partitions) {
+    private static OffsetDeleteRequestData delete(String group, TestTopic topic, Integer... partitions) {
         var request = new OffsetDeleteRequestData().setGroupId(group);
         request.topics()
                 .add(new OffsetDeleteRequestTopic()

@@ -1,10 +1,10 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NODE_ID;
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_NODE;
-import static io.tarry.it.differential.scenarios.Scene.settingKey;
-import static io.tarry.it.differential.scenarios.Scene.settingValue;
-import static io.tarry.it.differential.scenarios.Scene.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NODE_ID;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_NODE;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.settingKey;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.settingValue;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
 import static org.apache.kafka.clients.admin.AlterConfigOp.OpType.APPEND;
 import static org.apache.kafka.clients.admin.AlterConfigOp.OpType.DELETE;
 import static org.apache.kafka.clients.admin.AlterConfigOp.OpType.SET;

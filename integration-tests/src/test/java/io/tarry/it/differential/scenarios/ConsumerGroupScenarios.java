@@ -1,16 +1,16 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.group;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.group;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.apache.kafka.common.protocol.ApiKeys.CONSUMER_GROUP_DESCRIBE;
 import static org.apache.kafka.common.protocol.ApiKeys.CONSUMER_GROUP_HEARTBEAT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Patience;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
@@ -35,7 +35,7 @@ final class ConsumerGroupScenarios {
     private ConsumerGroupScenarios() {}
 
     private static void membership(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         script.ask("no subscription", join(group, "a", topic).setSubscribedTopicNames(null));
         script.ask("no group name", join("", "a", topic));
@@ -66,7 +66,7 @@ final class ConsumerGroupScenarios {
         if (script.version(CONSUMER_GROUP_HEARTBEAT) < 1) {
             return;
         }
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         var join = join(group, "a", topic).setSubscribedTopicNames(null);
         script.ask("no member id", join(group, "", topic));
@@ -76,7 +76,9 @@ final class ConsumerGroupScenarios {
         script.ask("the member leaves", heartbeat(group, "a", LEAVE_EPOCH));
     }
 
-    /** Sends this heartbeat, and plain ones after it, until the member is given so many partitions. Returns its epoch. */
+    /**
+     * Sends this heartbeat, and plain ones after it, until the member is given so many partitions. Returns its epoch.
+     */
     private static int awaitPartitions(Script script, ConsumerGroupHeartbeatRequestData first, int count) {
         var next = new AtomicReference<>(first);
         await(count + " partitions for " + first.memberId()).until(() -> {
@@ -91,9 +93,9 @@ final class ConsumerGroupScenarios {
     }
 
     /** The range assignor is named because it gives the same partitions to the same members every time. */
-    private static ConsumerGroupHeartbeatRequestData join(String group, String member, Topic topic) {
+    private static ConsumerGroupHeartbeatRequestData join(String group, String member, TestTopic topic) {
         return heartbeat(group, member, JOIN_EPOCH)
-                .setRebalanceTimeoutMs(Patience.LIMIT_MS)
+                .setRebalanceTimeoutMs(TestTimeout.LIMIT_MS)
                 .setSubscribedTopicNames(List.of(topic.name()))
                 .setServerAssignor("range")
                 .setTopicPartitions(List.of());
@@ -106,7 +108,7 @@ final class ConsumerGroupScenarios {
                 .setMemberEpoch(epoch);
     }
 
-    private static List<TopicPartitions> owning(Topic topic, Integer... partitions) {
+    private static List<TopicPartitions> owning(TestTopic topic, Integer... partitions) {
         return List.of(new TopicPartitions().setTopicId(topic.id()).setPartitions(List.of(partitions)));
     }
 

@@ -1,19 +1,19 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_PARTITION;
-import static io.tarry.it.differential.scenarios.Scene.filledTopic;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
-import static io.tarry.it.harness.Batch.recordAt;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_PARTITION;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.filledTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.partitions;
+import static io.tarry.it.harness.WireBatch.recordAt;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
+import io.tarry.it.harness.WireBatch;
 import java.util.List;
 import java.util.Random;
 import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
@@ -27,9 +27,9 @@ final class FetchScenarios {
     private FetchScenarios() {}
 
     private static void reads(Script script) {
-        Topic a = filledTopic(script, "a");
-        Topic b = topic(script, "b");
-        long end = script.wire().append(a, Batch.of(recordAt(script.nowMs(), "last"))) + 1;
+        TestTopic a = filledTopic(script, "a");
+        TestTopic b = topic(script, "b");
+        long end = script.wire().append(a, WireBatch.of(recordAt(script.nowMs(), "last"))) + 1;
         script.ask(
                 "two topics of two partitions",
                 fetch(partitions(a, atOffset(0, 0), atOffset(1, 0)), partitions(b, atOffset(0, 0), atOffset(1, 0))));
@@ -66,8 +66,8 @@ final class FetchScenarios {
         if (script.version(FETCH) < 7) {
             return;
         }
-        Topic topic = topic(script, "a");
-        Batch one = Batch.of(recordAt(script.nowMs(), "v"));
+        TestTopic topic = topic(script, "a");
+        WireBatch one = WireBatch.of(recordAt(script.nowMs(), "v"));
         int id = script.ask("opening", fetch(topic, atOffset(0, 0)).setSessionEpoch(0), FetchResponseData.class)
                 .sessionId();
         script.ask("no news", fetch().setSessionId(id).setSessionEpoch(1));

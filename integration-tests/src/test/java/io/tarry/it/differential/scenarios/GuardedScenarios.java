@@ -23,7 +23,10 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** For brokers with access rules. A rule or a filter is written {@code ALLOW guest READ TOPIC PREFIXED name}, with - for null. */
+/**
+ * For brokers with access rules. A rule or a filter is written {@code ALLOW guest READ TOPIC PREFIXED name}, with - for
+ * null.
+ */
 public final class GuardedScenarios {
     public static final List<Scenario> ALL = List.of(
             Scenario.of("rules", GuardedScenarios::rules, CREATE_ACLS, DESCRIBE_ACLS, DELETE_ACLS),

@@ -1,10 +1,10 @@
 package io.tarry.it.differential.scenarios;
 
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Requests;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
+import io.tarry.it.harness.WireBatch;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -55,8 +55,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * A request of every API, about two topics where it takes a list. Even if it is allowed, none changes anything that the next
- * could see late: a member or a producer is unknown, and a change is only validated.
+ * A request of every API, about two topics where it takes a list. Even if it is allowed, none changes anything that the
+ * next could see late: a member or a producer is unknown, and a change is only validated.
  */
 final class GuestRequests {
     /** Those whose refusals differ between versions. The others are sent in their latest. */
@@ -80,20 +80,20 @@ final class GuestRequests {
     private static final String NOBODY = "nobody";
 
     private final Script script;
-    private final Topic a;
-    private final Topic b;
+    private final TestTopic a;
+    private final TestTopic b;
     private final String group;
     private final String transaction;
     private final List<ApiMessage> requests = new ArrayList<>();
 
     GuestRequests(Script script) {
         this.script = script;
-        a = Scene.topic(script, "a");
-        b = Scene.topic(script, "b");
-        group = Scene.group(script, "g");
+        a = ScenarioSetup.topic(script, "a");
+        b = ScenarioSetup.topic(script, "b");
+        group = ScenarioSetup.group(script, "g");
         transaction = script.name("t");
         script.wire().call(commit(), OffsetCommitResponseData.class);
-        Patience.await("a transaction coordinator")
+        TestTimeout.await("a transaction coordinator")
                 .until(() -> script.wire()
                                 .call(
                                         new FindCoordinatorRequestData()
@@ -115,7 +115,7 @@ final class GuestRequests {
         administration();
     }
 
-    Topic first() {
+    TestTopic first() {
         return a;
     }
 
@@ -127,12 +127,12 @@ final class GuestRequests {
         requests.addAll(List.of(more));
     }
 
-    private <T> List<T> both(Function<Topic, T> item) {
+    private <T> List<T> both(Function<TestTopic, T> item) {
         return List.of(item.apply(a), item.apply(b));
     }
 
     private void records() {
-        Batch batch = Batch.of(Batch.recordAt(script.nowMs(), "v"));
+        WireBatch batch = WireBatch.of(WireBatch.recordAt(script.nowMs(), "v"));
         var producers = new DescribeProducersRequestData();
         producers
                 .topics()
@@ -145,7 +145,7 @@ final class GuestRequests {
         }
         add(
                 new FetchRequestData().setTopics(both(topic -> Requests.partitions(topic, Requests.atOffset(0, 0)))),
-                Requests.fetch(Scene.unknownTopic(script), Requests.atOffset(0, 0)),
+                Requests.fetch(ScenarioSetup.unknownTopic(script), Requests.atOffset(0, 0)),
                 Requests.listOffsets(a)
                         .setTopics(both(topic -> Requests.listOffsets(topic, Requests.atTime(0, -1))
                                 .topics()
@@ -153,7 +153,7 @@ final class GuestRequests {
                 Requests.epochEnds(a, Requests.epoch(0, 0)),
                 producers,
                 new DeleteRecordsRequestData()
-                        .setTimeoutMs(Patience.LIMIT_MS)
+                        .setTimeoutMs(TestTimeout.LIMIT_MS)
                         .setTopics(both(topic -> new DeleteRecordsRequestData.DeleteRecordsTopic()
                                 .setName(topic.name())
                                 .setPartitions(List.of(new DeleteRecordsRequestData.DeleteRecordsPartition())))));
@@ -173,19 +173,20 @@ final class GuestRequests {
                             .setName(null)
                             .setTopicId(topic.id()))));
         }
-        var grow = new CreatePartitionsRequestData().setValidateOnly(true).setTimeoutMs(Patience.LIMIT_MS);
+        var grow = new CreatePartitionsRequestData().setValidateOnly(true).setTimeoutMs(TestTimeout.LIMIT_MS);
         grow.topics()
                 .addAll(both(topic -> new CreatePartitionsRequestData.CreatePartitionsTopic()
                         .setName(topic.name())
                         .setCount(3)
                         .setAssignments(null)));
-        var delete = new DeleteTopicsRequestData().setTimeoutMs(Patience.LIMIT_MS);
+        var delete = new DeleteTopicsRequestData().setTimeoutMs(TestTimeout.LIMIT_MS);
         add(
                 grow,
                 new DescribeTopicPartitionsRequestData()
                         .setTopics(both(
                                 topic -> new DescribeTopicPartitionsRequestData.TopicRequest().setName(topic.name()))),
-                Scene.createTopics(Scene.creatable(script.name("new")), Scene.creatable("foreign"))
+                ScenarioSetup.createTopics(
+                                ScenarioSetup.creatable(script.name("new")), ScenarioSetup.creatable("foreign"))
                         .setValidateOnly(true),
                 script.version(ApiKeys.DELETE_TOPICS) < 6
                         ? delete.setTopicNames(List.of("foreign"))
@@ -275,7 +276,7 @@ final class GuestRequests {
 
     private void shareGroups() {
         add(
-                ShareGroupScenarios.heartbeat(group, NOBODY, 1).setSubscribedTopicNames(both(Topic::name)),
+                ShareGroupScenarios.heartbeat(group, NOBODY, 1).setSubscribedTopicNames(both(TestTopic::name)),
                 new ShareGroupDescribeRequestData().setGroupIds(List.of(group)),
                 ShareGroupScenarios.fetch(group, NOBODY, 1, a),
                 ShareGroupScenarios.acknowledge(group, NOBODY, 1, a, 0, 0, 1),
@@ -305,7 +306,7 @@ final class GuestRequests {
                                 .setName(topic.name())
                                 .setTopicId(topic.id())
                                 .setPartitions(List.of(new TxnOffsetCommitRequestData.TxnOffsetCommitRequestPartition()
-                                        .setPartitionIndex(Scene.NO_SUCH_PARTITION))))),
+                                        .setPartitionIndex(ScenarioSetup.NO_SUCH_PARTITION))))),
                 new ListTransactionsRequestData(),
                 new DescribeTransactionsRequestData().setTransactionalIds(List.of(transaction, "foreign")));
     }

@@ -1,10 +1,10 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_PARTITION;
-import static io.tarry.it.differential.scenarios.Scene.filledTopic;
-import static io.tarry.it.differential.scenarios.Scene.randomRecentMs;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_PARTITION;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.filledTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.randomRecentMs;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static io.tarry.it.harness.Requests.atTime;
 import static io.tarry.it.harness.Requests.epoch;
 import static io.tarry.it.harness.Requests.epochEnds;
@@ -14,7 +14,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.OFFSET_FOR_LEADER_EPOCH;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
 
@@ -27,8 +27,8 @@ final class OffsetLookupScenarios {
     private OffsetLookupScenarios() {}
 
     private static void times(Script script) {
-        Topic full = filledTopic(script, "full");
-        Topic empty = topic(script, "empty");
+        TestTopic full = filledTopic(script, "full");
+        TestTopic empty = topic(script, "empty");
         // Negative times stand for the end, the start, the newest record and places in tiered storage.
         for (long special = 0; special >= -7; special--) {
             script.ask("time " + special, listOffsets(full, atTime(0, special), atTime(1, special)));
@@ -58,7 +58,7 @@ final class OffsetLookupScenarios {
     }
 
     private static void epochs(Script script) {
-        Topic full = filledTopic(script, "full");
+        TestTopic full = filledTopic(script, "full");
         script.ask("the current epoch", epochEnds(full, epoch(0, 0), epoch(1, 0)));
         script.ask("a future epoch and none", epochEnds(full, epoch(0, 5), epoch(1, -1)));
         script.ask("an empty partition", epochEnds(topic(script, "empty"), epoch(0, 0)));

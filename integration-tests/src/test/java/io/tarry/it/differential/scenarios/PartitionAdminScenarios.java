@@ -1,12 +1,12 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NODE_ID;
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_NODE;
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_PARTITION;
-import static io.tarry.it.differential.scenarios.Scene.filledTopic;
-import static io.tarry.it.differential.scenarios.Scene.randomBatch;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NODE_ID;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_NODE;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_PARTITION;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.filledTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.randomBatch;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.atTime;
 import static io.tarry.it.harness.Requests.fetch;
@@ -23,8 +23,8 @@ import static org.apache.kafka.common.protocol.ApiKeys.LIST_PARTITION_REASSIGNME
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Patience;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -68,7 +68,7 @@ final class PartitionAdminScenarios {
     private PartitionAdminScenarios() {}
 
     private static void trimming(Script script) {
-        Topic topic = filledTopic(script, "a");
+        TestTopic topic = filledTopic(script, "a");
         long start = script.random().nextInt(2, 8);
         script.ask("a part", trim(topic, 0, start));
         script.ask("less than before", trim(topic, 0, 1));
@@ -86,9 +86,9 @@ final class PartitionAdminScenarios {
         script.ask("the next record", produce(topic, 1, randomBatch(script)));
     }
 
-    private static DeleteRecordsRequestData trim(Topic topic, int partition, long offset) {
+    private static DeleteRecordsRequestData trim(TestTopic topic, int partition, long offset) {
         return new DeleteRecordsRequestData()
-                .setTimeoutMs(Patience.LIMIT_MS)
+                .setTimeoutMs(TestTimeout.LIMIT_MS)
                 .setTopics(List.of(new DeleteRecordsTopic()
                         .setName(topic.name())
                         .setPartitions(List.of(new DeleteRecordsPartition()
@@ -97,7 +97,7 @@ final class PartitionAdminScenarios {
     }
 
     private static void disks(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         script.wire().append(topic, randomBatch(script));
         var request = new DescribeLogDirsRequestData();
         script.ask("no topics", request);
@@ -132,7 +132,7 @@ final class PartitionAdminScenarios {
     }
 
     private static void producers(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         script.wire().append(topic, randomBatch(script).from(script.wire().newProducerId(), 3, 0));
         var request = new DescribeProducersRequestData();
         for (String name : List.of(topic.name(), script.name("unknown"), "bad name")) {
@@ -142,7 +142,7 @@ final class PartitionAdminScenarios {
     }
 
     private static void quorum(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         script.ask("the metadata log", quorumOf(METADATA_LOG, 0));
         script.ask("another partition of it", quorumOf(METADATA_LOG, 1));
         script.ask("that partition twice", quorumOf(METADATA_LOG, 0, 0));
@@ -173,7 +173,7 @@ final class PartitionAdminScenarios {
     }
 
     private static void moves(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         script.ask("to where it is", move(topic, 0, List.of(NODE_ID)));
         script.ask("to an unknown node", move(topic, 0, List.of(NO_SUCH_NODE)));
         script.ask("to nowhere", move(topic, 0, List.of()));
@@ -187,7 +187,7 @@ final class PartitionAdminScenarios {
         }
     }
 
-    private static AlterPartitionReassignmentsRequestData move(Topic topic, int partition, List<Integer> nodes) {
+    private static AlterPartitionReassignmentsRequestData move(TestTopic topic, int partition, List<Integer> nodes) {
         return new AlterPartitionReassignmentsRequestData()
                 .setTopics(List.of(new ReassignableTopic()
                         .setName(topic.name())

@@ -1,23 +1,23 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_PARTITION;
-import static io.tarry.it.differential.scenarios.Scene.randomBatch;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
-import static io.tarry.it.harness.Batch.recordAt;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_PARTITION;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.randomBatch;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.batch;
 import static io.tarry.it.harness.Requests.batches;
 import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.partitions;
 import static io.tarry.it.harness.Requests.produce;
+import static io.tarry.it.harness.WireBatch.recordAt;
 import static org.apache.kafka.common.protocol.ApiKeys.INIT_PRODUCER_ID;
 import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
+import io.tarry.it.harness.WireBatch;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
@@ -35,12 +35,12 @@ final class ProduceScenarios {
     private ProduceScenarios() {}
 
     private static void writes(Script script) {
-        Topic a = topic(script, "a");
+        TestTopic a = topic(script, "a");
         if (script.version(PRODUCE) < PRODUCE.oldestVersion()) {
             script.ask("a version that is advertised but not served", produce());
             return;
         }
-        Topic b = topic(script, "b");
+        TestTopic b = topic(script, "b");
         script.ask(
                 "two topics of two partitions",
                 produce(
@@ -49,10 +49,10 @@ final class ProduceScenarios {
         for (CompressionType codec : CompressionType.values()) {
             script.ask(
                     "codec " + codec,
-                    produce(a, 0, Batch.of(codec, recordAt(script.nowMs(), "v")))
+                    produce(a, 0, WireBatch.of(codec, recordAt(script.nowMs(), "v")))
                             .setAcks((short) 1));
         }
-        script.ask("acks=2", produce(a, 0, Batch.of("v")).setAcks((short) 2));
+        script.ask("acks=2", produce(a, 0, WireBatch.of("v")).setAcks((short) 2));
         script.ask("no topics", produce());
         script.ask(
                 "unknown places beside a known one",
@@ -69,8 +69,8 @@ final class ProduceScenarios {
                 "what was stored", fetch(partitions(a, atOffset(0, 0), atOffset(1, 0)), partitions(b, atOffset(0, 0))));
     }
 
-    private static void oddBatches(Script script, Topic topic) {
-        Batch two = Batch.of(recordAt(script.nowMs(), "a"), recordAt(script.nowMs() - 1, "b"));
+    private static void oddBatches(Script script, TestTopic topic) {
+        WireBatch two = WireBatch.of(recordAt(script.nowMs(), "a"), recordAt(script.nowMs() - 1, "b"));
         script.ask("a wrong CRC", produce(topic, 0, two.withWrongCrc()));
         script.ask("too high a count", produce(topic, 0, two.withRecordCount(3)));
         script.ask("too low a count", produce(topic, 0, two.withRecordCount(1)));
@@ -87,20 +87,20 @@ final class ProduceScenarios {
         long tomorrowMs = script.nowMs() + Duration.ofDays(1).toMillis();
         script.ask(
                 "a timestamp far ahead",
-                produce(topic, 0, Batch.of(recordAt(script.nowMs(), "a"), recordAt(tomorrowMs, "b"))));
+                produce(topic, 0, WireBatch.of(recordAt(script.nowMs(), "a"), recordAt(tomorrowMs, "b"))));
     }
 
     private static void topicRules(Script script) {
-        Topic strict = topic(script, "strict", "cleanup.policy=compact", "max.message.bytes=500");
-        script.ask("no key on a compacted topic", produce(strict, 0, Batch.of("a", "b")));
-        script.ask("too large for its topic", produce(strict, 0, Batch.of("x".repeat(500))));
-        Topic stamped = topic(script, "stamped", "message.timestamp.type=LogAppendTime");
+        TestTopic strict = topic(script, "strict", "cleanup.policy=compact", "max.message.bytes=500");
+        script.ask("no key on a compacted topic", produce(strict, 0, WireBatch.of("a", "b")));
+        script.ask("too large for its topic", produce(strict, 0, WireBatch.of("x".repeat(500))));
+        TestTopic stamped = topic(script, "stamped", "message.timestamp.type=LogAppendTime");
         script.ask("append time", produce(stamped, 0, randomBatch(script)));
         script.ask("what was stamped", fetch(stamped, atOffset(0, 0)));
     }
 
     private static void idempotence(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         long producerId = script.wire().newProducerId();
         script.ask("a new producer", new InitProducerIdRequestData().setTransactionalId(null));
         script.ask("an empty transactional id", new InitProducerIdRequestData().setTransactionalId(""));
@@ -120,8 +120,8 @@ final class ProduceScenarios {
     }
 
     /** Mostly the next batch, and now and then a resend from any distance, a gap or a change of epoch. */
-    private static void sequenceWalk(Script script, Topic topic, long producerId) {
-        Batch pair = Batch.of(recordAt(script.nowMs(), "a"), recordAt(script.nowMs(), "b"));
+    private static void sequenceWalk(Script script, TestTopic topic, long producerId) {
+        WireBatch pair = WireBatch.of(recordAt(script.nowMs(), "a"), recordAt(script.nowMs(), "b"));
         script.ask("the first batch", produce(topic, 0, pair.from(producerId, 1, 0)));
         int epoch = 1;
         int next = 2;

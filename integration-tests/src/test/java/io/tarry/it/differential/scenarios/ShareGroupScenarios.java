@@ -1,10 +1,10 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.filledTopic;
-import static io.tarry.it.differential.scenarios.Scene.group;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
-import static io.tarry.it.harness.Patience.await;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.filledTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.group;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.apache.kafka.common.protocol.ApiKeys.ALTER_SHARE_GROUP_OFFSETS;
 import static org.apache.kafka.common.protocol.ApiKeys.DELETE_SHARE_GROUP_OFFSETS;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_SHARE_GROUP_OFFSETS;
@@ -15,9 +15,9 @@ import static org.apache.kafka.common.protocol.ApiKeys.SHARE_GROUP_HEARTBEAT;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Batch;
-import io.tarry.it.harness.Patience;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
+import io.tarry.it.harness.WireBatch;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -62,7 +62,7 @@ final class ShareGroupScenarios {
     private ShareGroupScenarios() {}
 
     private static void membership(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         script.ask("no subscription", heartbeat(group, "a", OPEN));
         script.ask("no group name", join("", "a", topic));
@@ -91,14 +91,14 @@ final class ShareGroupScenarios {
     }
 
     private static void offsets(Script script) {
-        Topic topic = filledTopic(script, "a");
-        Topic unknown = unknownTopic(script);
+        TestTopic topic = filledTopic(script, "a");
+        TestTopic unknown = unknownTopic(script);
         String group = group(script, "g");
         script.ask("an unknown group", describe(group));
         script.ask("an unknown group", delete(group, topic));
         script.ask("a new group", alter(group, topic, 0, 3));
         script.ask("an unknown topic", alter(group, unknown, 0, 3));
-        script.ask("an unknown partition", alter(group, topic, Scene.NO_SUCH_PARTITION, 3));
+        script.ask("an unknown partition", alter(group, topic, ScenarioSetup.NO_SUCH_PARTITION, 3));
         script.ask("by name", describe(group, topic, unknown));
         script.askUntil(
                 "all",
@@ -111,16 +111,16 @@ final class ShareGroupScenarios {
     }
 
     private static void jobs(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         script.wire()
                 .produce(
                         topic,
                         0,
-                        Batch.of(
+                        WireBatch.of(
                                 CompressionType.NONE,
                                 IntStream.range(0, 6)
-                                        .mapToObj(i -> Batch.recordAt(script.nowMs(), "v" + i))
+                                        .mapToObj(i -> WireBatch.recordAt(script.nowMs(), "v" + i))
                                         .toArray(SimpleRecord[]::new)));
         script.call(alter(group, topic, 0, 0), AlterShareGroupOffsetsResponseData.class);
 
@@ -159,7 +159,7 @@ final class ShareGroupScenarios {
                 "closing", fetch(group, "b", CLOSE, topic).setTopics(new ShareFetchRequestData.FetchTopicCollection()));
     }
 
-    private static ShareGroupHeartbeatRequestData join(String group, String member, Topic topic) {
+    private static ShareGroupHeartbeatRequestData join(String group, String member, TestTopic topic) {
         return heartbeat(group, member, OPEN).setSubscribedTopicNames(List.of(topic.name()));
     }
 
@@ -170,7 +170,7 @@ final class ShareGroupScenarios {
                 .setMemberEpoch(epoch);
     }
 
-    static AlterShareGroupOffsetsRequestData alter(String group, Topic topic, int partition, long offset) {
+    static AlterShareGroupOffsetsRequestData alter(String group, TestTopic topic, int partition, long offset) {
         var request = new AlterShareGroupOffsetsRequestData().setGroupId(group);
         request.topics()
                 .add(new AlterShareGroupOffsetsRequestTopic()
@@ -182,7 +182,7 @@ final class ShareGroupScenarios {
     }
 
     /** With no topic, asks for all. */
-    static DescribeShareGroupOffsetsRequestData describe(String group, Topic... topics) {
+    static DescribeShareGroupOffsetsRequestData describe(String group, TestTopic... topics) {
         List<DescribeShareGroupOffsetsRequestTopic> named = Stream.of(topics)
                 .map(topic -> new DescribeShareGroupOffsetsRequestTopic()
                         .setTopicName(topic.name())
@@ -194,20 +194,20 @@ final class ShareGroupScenarios {
                         .setTopics(named.isEmpty() ? null : named)));
     }
 
-    static DeleteShareGroupOffsetsRequestData delete(String group, Topic topic) {
+    static DeleteShareGroupOffsetsRequestData delete(String group, TestTopic topic) {
         return new DeleteShareGroupOffsetsRequestData()
                 .setGroupId(group)
                 .setTopics(List.of(new DeleteShareGroupOffsetsRequestTopic().setTopicName(topic.name())));
     }
 
-    static ShareFetchRequestData fetch(String group, String member, int epoch, Topic topic) {
+    static ShareFetchRequestData fetch(String group, String member, int epoch, TestTopic topic) {
         var wanted = new ShareFetchRequestData.FetchTopic().setTopicId(topic.id());
         wanted.partitions().add(new ShareFetchRequestData.FetchPartition());
         var request = new ShareFetchRequestData()
                 .setGroupId(group)
                 .setMemberId(member)
                 .setShareSessionEpoch(epoch)
-                .setMaxWaitMs(Patience.LIMIT_MS / 2)
+                .setMaxWaitMs(TestTimeout.LIMIT_MS / 2)
                 .setMinBytes(1)
                 .setMaxRecords(500)
                 .setBatchSize(500);
@@ -216,7 +216,7 @@ final class ShareGroupScenarios {
     }
 
     static ShareAcknowledgeRequestData acknowledge(
-            String group, String member, int epoch, Topic topic, long first, long last, int... types) {
+            String group, String member, int epoch, TestTopic topic, long first, long last, int... types) {
         var range = new ShareAcknowledgeRequestData.AcknowledgementBatch()
                 .setFirstOffset(first)
                 .setLastOffset(last)

@@ -1,7 +1,7 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.group;
-import static io.tarry.it.differential.scenarios.Scene.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.group;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
 import static org.apache.kafka.common.protocol.ApiKeys.STREAMS_GROUP_DESCRIBE;
 import static org.apache.kafka.common.protocol.ApiKeys.STREAMS_GROUP_HEARTBEAT;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,16 +9,18 @@ import static org.awaitility.Awaitility.await;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Patience;
 import io.tarry.it.harness.Requests;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 
-/** The streams protocol of KIP-1071. The heartbeats that wait for tasks are not compared, and the state they lead to is. */
+/**
+ * The streams protocol of KIP-1071. The heartbeats that wait for tasks are not compared, and the state they lead to is.
+ */
 final class StreamsGroupScenarios {
     static final List<Scenario> ALL = List.of(
             Scenario.of("streams", StreamsGroupScenarios::membership, STREAMS_GROUP_HEARTBEAT, STREAMS_GROUP_DESCRIBE));
@@ -29,7 +31,7 @@ final class StreamsGroupScenarios {
     private StreamsGroupScenarios() {}
 
     private static void membership(Script script) {
-        Topic source = topic(script, "a");
+        TestTopic source = topic(script, "a");
         String changelog = script.name("changelog");
         String group = group(script, "g");
         script.ask("no topology", join(group, source.name(), changelog).setTopology(null));
@@ -67,7 +69,7 @@ final class StreamsGroupScenarios {
                                 .setValue("compact")))));
         return heartbeat(group, JOIN_EPOCH)
                 .setProcessId("process")
-                .setRebalanceTimeoutMs(Patience.LIMIT_MS)
+                .setRebalanceTimeoutMs(TestTimeout.LIMIT_MS)
                 .setTopology(new StreamsGroupHeartbeatRequestData.Topology().setSubtopologies(List.of(counting)))
                 .setActiveTasks(List.of())
                 .setStandbyTasks(List.of())

@@ -1,13 +1,13 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NODE_ID;
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_NODE;
-import static io.tarry.it.differential.scenarios.Scene.creatable;
-import static io.tarry.it.differential.scenarios.Scene.createTopics;
-import static io.tarry.it.differential.scenarios.Scene.filledTopic;
-import static io.tarry.it.differential.scenarios.Scene.randomBatch;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NODE_ID;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_NODE;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.creatable;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.createTopics;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.filledTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.randomBatch;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static io.tarry.it.harness.Requests.atOffset;
 import static io.tarry.it.harness.Requests.fetch;
 import static io.tarry.it.harness.Requests.metadata;
@@ -18,8 +18,8 @@ import static org.apache.kafka.common.protocol.ApiKeys.DELETE_TOPICS;
 
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Patience;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTimeout;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
@@ -84,7 +84,7 @@ final class TopicScenarios {
     }
 
     private static void widening(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String a = topic.name();
         script.ask("to three", widen(to(a, 3), to(script.name("unknown"), 3)));
         script.ask("to as many", widen(to(a, 3)));
@@ -99,7 +99,7 @@ final class TopicScenarios {
     }
 
     private static CreatePartitionsRequestData widen(CreatePartitionsTopic... topics) {
-        var request = new CreatePartitionsRequestData().setTimeoutMs(Patience.LIMIT_MS);
+        var request = new CreatePartitionsRequestData().setTimeoutMs(TestTimeout.LIMIT_MS);
         request.topics().addAll(List.of(topics));
         return request;
     }
@@ -113,8 +113,8 @@ final class TopicScenarios {
     }
 
     private static void deletion(Script script) {
-        Topic a = filledTopic(script, "a");
-        Topic b = topic(script, "b");
+        TestTopic a = filledTopic(script, "a");
+        TestTopic b = topic(script, "b");
         script.ask("a topic twice", deleteNamed(script, b.name(), b.name()));
         script.ask("known, unknown and bad names", deleteNamed(script, a.name(), script.name("unknown"), "bad name"));
         if (script.version(DELETE_TOPICS) >= 6) {
@@ -123,7 +123,7 @@ final class TopicScenarios {
             script.ask("known and unknown ids", delete(byId(b), byId(unknownTopic(script))));
         }
         script.ask("what exists", metadata(a.name(), b.name()).setAllowAutoTopicCreation(false));
-        Topic reborn = topic(script, "a");
+        TestTopic reborn = topic(script, "a");
         script.ask("by the old id", fetch(a, atOffset(0, 0)));
         script.ask("a new topic of the same name", fetch(reborn, atOffset(0, 0)));
     }
@@ -137,10 +137,10 @@ final class TopicScenarios {
     }
 
     private static DeleteTopicsRequestData delete(DeleteTopicState... topics) {
-        return new DeleteTopicsRequestData().setTopics(List.of(topics)).setTimeoutMs(Patience.LIMIT_MS);
+        return new DeleteTopicsRequestData().setTopics(List.of(topics)).setTimeoutMs(TestTimeout.LIMIT_MS);
     }
 
-    private static DeleteTopicState byId(Topic topic) {
+    private static DeleteTopicState byId(TestTopic topic) {
         return new DeleteTopicState().setTopicId(topic.id());
     }
 }

@@ -1,9 +1,9 @@
 package io.tarry.it.differential.scenarios;
 
-import static io.tarry.it.differential.scenarios.Scene.NO_SUCH_PARTITION;
-import static io.tarry.it.differential.scenarios.Scene.group;
-import static io.tarry.it.differential.scenarios.Scene.topic;
-import static io.tarry.it.differential.scenarios.Scene.unknownTopic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.NO_SUCH_PARTITION;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.group;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.topic;
+import static io.tarry.it.differential.scenarios.ScenarioSetup.unknownTopic;
 import static org.apache.kafka.common.protocol.ApiKeys.ADD_OFFSETS_TO_TXN;
 import static org.apache.kafka.common.protocol.ApiKeys.ADD_PARTITIONS_TO_TXN;
 import static org.apache.kafka.common.protocol.ApiKeys.DESCRIBE_TRANSACTIONS;
@@ -15,7 +15,7 @@ import static org.apache.kafka.common.protocol.ApiKeys.TXN_OFFSET_COMMIT;
 import io.tarry.it.differential.Scenario;
 import io.tarry.it.differential.Script;
 import io.tarry.it.harness.Requests;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
@@ -47,7 +47,7 @@ final class TransactionScenarios {
     private TransactionScenarios() {}
 
     private static void outcomes(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         var producer = new TransactionalProducer(script, script.name("p"));
         producer.init("a new id");
         script.ask("a new id", producer.description());
@@ -85,7 +85,7 @@ final class TransactionScenarios {
         look(script, "past the aborted transaction", topic, 3);
     }
 
-    private static void look(Script script, String label, Topic topic, long offset) {
+    private static void look(Script script, String label, TestTopic topic, long offset) {
         script.ask(label, Requests.fetch(topic, Requests.atOffset(0, offset)).setIsolationLevel(READ_COMMITTED));
         script.ask(label + ", uncommitted", Requests.fetch(topic, Requests.atOffset(0, offset)));
         script.ask(
@@ -97,7 +97,7 @@ final class TransactionScenarios {
                 Requests.listOffsets(topic, Requests.atTime(0, 0)).setIsolationLevel(READ_COMMITTED));
     }
 
-    private static DescribeProducersRequestData producersOf(Topic topic) {
+    private static DescribeProducersRequestData producersOf(TestTopic topic) {
         var request = new DescribeProducersRequestData();
         request.topics()
                 .add(new DescribeProducersRequestData.TopicRequest()
@@ -107,7 +107,7 @@ final class TransactionScenarios {
     }
 
     private static void zombies(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         var zombie = new TransactionalProducer(script, script.name("p"));
         script.ask("too long a time-out", zombie.initRequest().setTransactionTimeoutMs(Integer.MAX_VALUE));
@@ -137,7 +137,7 @@ final class TransactionScenarios {
                 Requests.fetch(topic, Requests.atOffset(0, 0)).setIsolationLevel(READ_COMMITTED));
     }
 
-    private static void refused(String label, TransactionalProducer producer, Topic topic, String group) {
+    private static void refused(String label, TransactionalProducer producer, TestTopic topic, String group) {
         producer.add(label, topic, 1);
         producer.addOffsets(label, group);
         producer.produce(label, topic, 1);
@@ -145,7 +145,7 @@ final class TransactionScenarios {
     }
 
     private static void offsets(Script script) {
-        Topic topic = topic(script, "a");
+        TestTopic topic = topic(script, "a");
         String group = group(script, "g");
         var producer = new TransactionalProducer(script, script.name("p"));
         producer.init("a producer");
@@ -181,7 +181,7 @@ final class TransactionScenarios {
         script.ask("after the abort", committed(group, topic).setRequireStable(true));
     }
 
-    private static OffsetFetchRequestData committed(String group, Topic topic) {
+    private static OffsetFetchRequestData committed(String group, TestTopic topic) {
         return new OffsetFetchRequestData()
                 .setGroups(List.of(new OffsetFetchRequestGroup()
                         .setGroupId(group)

@@ -3,9 +3,9 @@ package io.tarry.it.differential.scenarios;
 import static org.awaitility.Awaitility.await;
 
 import io.tarry.it.differential.Script;
-import io.tarry.it.harness.Batch;
 import io.tarry.it.harness.Requests;
-import io.tarry.it.harness.Topic;
+import io.tarry.it.harness.TestTopic;
+import io.tarry.it.harness.WireBatch;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -98,14 +98,14 @@ final class TransactionalProducer {
     }
 
     /** Adds the partition first, where the protocol calls for that. */
-    void write(String label, Topic topic, int partition) {
+    void write(String label, TestTopic topic, int partition) {
         if (!speaksSecondVersion()) {
             add(label, topic, partition);
         }
         produce(label, topic, partition);
     }
 
-    void add(String label, Topic topic, Integer... partitions) {
+    void add(String label, TestTopic topic, Integer... partitions) {
         var request = new AddPartitionsToTxnRequestData()
                 .setV3AndBelowTransactionalId(id)
                 .setV3AndBelowProducerId(producerId)
@@ -115,26 +115,26 @@ final class TransactionalProducer {
         script.ask(label, request);
     }
 
-    void produce(String label, Topic topic, int partition) {
+    void produce(String label, TestTopic topic, int partition) {
         int sequence = nextSequences.getOrDefault(topic.partition(partition), 0);
         if (produce(label, topic, partition, batch(sequence).withAttributes(TRANSACTIONAL_FLAG), id) == 0) {
             nextSequences.put(topic.partition(partition), sequence + 1);
         }
     }
 
-    void produceWithoutItsId(String label, Topic topic) {
+    void produceWithoutItsId(String label, TestTopic topic) {
         produce(label, topic, 0, batch(0).withAttributes(TRANSACTIONAL_FLAG), null);
     }
 
-    void produceOutsideTheTransaction(String label, Topic topic) {
+    void produceOutsideTheTransaction(String label, TestTopic topic) {
         produce(label, topic, 0, batch(nextSequences.get(topic.partition(0))), null);
     }
 
-    private Batch batch(int sequence) {
-        return Batch.of(Batch.recordAt(script.nowMs(), "v" + sequence)).from(producerId, epoch, sequence);
+    private WireBatch batch(int sequence) {
+        return WireBatch.of(WireBatch.recordAt(script.nowMs(), "v" + sequence)).from(producerId, epoch, sequence);
     }
 
-    private short produce(String label, Topic topic, int partition, Batch batch, String transactionalId) {
+    private short produce(String label, TestTopic topic, int partition, WireBatch batch, String transactionalId) {
         int version = 7 + script.version(ApiKeys.END_TXN);
         ProduceRequestData request = Requests.produce(topic, partition, batch).setTransactionalId(transactionalId);
         return script.askIn(version, label, request, ProduceResponseData.class)
@@ -156,7 +156,7 @@ final class TransactionalProducer {
                         .setGroupId(group));
     }
 
-    TxnOffsetCommitRequestData offsets(String group, Topic topic, long offset, Integer... partitions) {
+    TxnOffsetCommitRequestData offsets(String group, TestTopic topic, long offset, Integer... partitions) {
         return new TxnOffsetCommitRequestData()
                 .setTransactionalId(id)
                 .setProducerId(producerId)

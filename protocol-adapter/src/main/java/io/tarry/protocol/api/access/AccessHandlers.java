@@ -1,14 +1,14 @@
 package io.tarry.protocol.api.access;
 
-import io.tarry.broker.access.Access;
-import io.tarry.protocol.ApiHandler;
+import io.tarry.broker.access.AccessControl;
+import io.tarry.protocol.handler.ApiHandler;
 import java.util.List;
 
 /** The list of APIs for users, access rules and quotas. */
 public final class AccessHandlers {
     private AccessHandlers() {}
 
-    public static List<ApiHandler<?>> of(Access access) {
+    public static List<ApiHandler<?>> of(AccessControl access) {
         return List.of(
                 new AclHandlers.Describe(access.acls()),
                 new AclHandlers.Create(access.acls()),

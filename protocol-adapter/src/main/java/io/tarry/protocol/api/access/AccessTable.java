@@ -1,16 +1,16 @@
 package io.tarry.protocol.api.access;
 
-import static io.tarry.protocol.api.access.Need.cluster;
-import static io.tarry.protocol.api.access.Need.group;
-import static io.tarry.protocol.api.access.Need.topic;
-import static io.tarry.protocol.api.access.Need.transactionalId;
-import static io.tarry.protocol.api.access.Rules.amending;
-import static io.tarry.protocol.api.access.Rules.each;
-import static io.tarry.protocol.api.access.Rules.inHandler;
-import static io.tarry.protocol.api.access.Rules.listing;
-import static io.tarry.protocol.api.access.Rules.onCluster;
-import static io.tarry.protocol.api.access.Rules.whole;
-import static io.tarry.protocol.api.access.Rules.wholeForAll;
+import static io.tarry.protocol.api.access.AccessRules.amending;
+import static io.tarry.protocol.api.access.AccessRules.each;
+import static io.tarry.protocol.api.access.AccessRules.inHandler;
+import static io.tarry.protocol.api.access.AccessRules.listing;
+import static io.tarry.protocol.api.access.AccessRules.onCluster;
+import static io.tarry.protocol.api.access.AccessRules.whole;
+import static io.tarry.protocol.api.access.AccessRules.wholeForAll;
+import static io.tarry.protocol.api.access.RequiredPermission.cluster;
+import static io.tarry.protocol.api.access.RequiredPermission.group;
+import static io.tarry.protocol.api.access.RequiredPermission.topic;
+import static io.tarry.protocol.api.access.RequiredPermission.transactionalId;
 import static org.apache.kafka.common.acl.AclOperation.ALTER;
 import static org.apache.kafka.common.acl.AclOperation.ALTER_CONFIGS;
 import static org.apache.kafka.common.acl.AclOperation.CREATE;
@@ -21,11 +21,11 @@ import static org.apache.kafka.common.acl.AclOperation.READ;
 import static org.apache.kafka.common.acl.AclOperation.WRITE;
 
 import io.tarry.broker.access.Acls;
-import io.tarry.broker.access.Rights;
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
 import io.tarry.coordinator.group.StreamsGroups;
-import io.tarry.protocol.ApiHandler;
+import io.tarry.protocol.handler.ApiHandler;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
@@ -125,7 +125,7 @@ import org.jspecify.annotations.Nullable;
  * ApiVersions and the two SASL requests, which come before a login, have none.
  */
 public final class AccessTable {
-    private final Map<ApiKeys, Rule<?>> rows = new EnumMap<>(ApiKeys.class);
+    private final Map<ApiKeys, AccessRule<?>> rows = new EnumMap<>(ApiKeys.class);
     private final Acls acls;
     private final Topics topics;
 
@@ -176,7 +176,7 @@ public final class AccessTable {
                         DeleteRecordsResponseData::topics));
         row(
                 new DescribeProducersRequestData(),
-                amending(SpecialRules::explainRefusedProducers),
+                amending(SpecialAccessRules::explainRefusedProducers),
                 each(
                         topic(READ),
                         DescribeProducersRequestData::topics,
@@ -194,7 +194,7 @@ public final class AccessTable {
                         CreateTopicsRequestData::topics,
                         asked -> asked.name(),
                         CreateTopicsResponseData::topics),
-                amending(SpecialRules::hideSettingsOfNewTopics));
+                amending(SpecialAccessRules::hideSettingsOfNewTopics));
         row(
                 new CreatePartitionsRequestData(),
                 each(
@@ -204,7 +204,7 @@ public final class AccessTable {
                         CreatePartitionsResponseData::results));
         row(
                 new DeleteTopicsRequestData(),
-                amending(SpecialRules::explainRefusedDeletions),
+                amending(SpecialAccessRules::explainRefusedDeletions),
                 each(
                         topic(DELETE).orOnCluster(DELETE),
                         DeleteTopicsRequestData::topicNames,
@@ -218,7 +218,7 @@ public final class AccessTable {
     }
 
     private void groups() {
-        row(new FindCoordinatorRequestData(), SpecialRules::findCoordinator);
+        row(new FindCoordinatorRequestData(), SpecialAccessRules::findCoordinator);
         row(new JoinGroupRequestData(), whole(group(READ), JoinGroupRequestData::groupId));
         row(new SyncGroupRequestData(), whole(group(READ), SyncGroupRequestData::groupId));
         row(new HeartbeatRequestData(), whole(group(READ), HeartbeatRequestData::groupId));
@@ -251,7 +251,7 @@ public final class AccessTable {
                         ConsumerGroupDescribeRequestData::groupIds,
                         id -> id,
                         ConsumerGroupDescribeResponseData::groups),
-                amending(SpecialRules::hideConsumerGroupsWithUnseenTopics));
+                amending(SpecialAccessRules::hideConsumerGroupsWithUnseenTopics));
         row(
                 new StreamsGroupDescribeRequestData(),
                 each(
@@ -259,7 +259,7 @@ public final class AccessTable {
                         StreamsGroupDescribeRequestData::groupIds,
                         id -> id,
                         StreamsGroupDescribeResponseData::groups),
-                amending(SpecialRules::hideStreamsGroupsWithUnseenTopics));
+                amending(SpecialAccessRules::hideStreamsGroupsWithUnseenTopics));
         row(
                 new DeleteGroupsRequestData(),
                 each(group(DELETE), DeleteGroupsRequestData::groupsNames, id -> id, DeleteGroupsResponseData::results));
@@ -304,7 +304,7 @@ public final class AccessTable {
                         ShareGroupDescribeRequestData::groupIds,
                         id -> id,
                         ShareGroupDescribeResponseData::groups),
-                amending(SpecialRules::hideShareGroupsWithUnseenTopics));
+                amending(SpecialAccessRules::hideShareGroupsWithUnseenTopics));
         // Both need READ on each topic, at every request of a session.
         row(new ShareFetchRequestData(), whole(group(READ), ShareFetchRequestData::groupId), inHandler());
         row(new ShareAcknowledgeRequestData(), whole(group(READ), ShareAcknowledgeRequestData::groupId), inHandler());
@@ -330,7 +330,7 @@ public final class AccessTable {
         row(
                 new InitProducerIdRequestData(),
                 whole(transactionalId(WRITE), InitProducerIdRequestData::transactionalId),
-                SpecialRules::idempotentProducer);
+                SpecialAccessRules::idempotentProducer);
         row(
                 new AddPartitionsToTxnRequestData(),
                 whole(transactionalId(WRITE), AddPartitionsToTxnRequestData::v3AndBelowTransactionalId),
@@ -353,7 +353,7 @@ public final class AccessTable {
                         DescribeTransactionsRequestData::transactionalIds,
                         id -> id,
                         DescribeTransactionsResponseData::transactionStates),
-                amending(SpecialRules::hideUnseenTopicsOfTransactions));
+                amending(SpecialAccessRules::hideUnseenTopicsOfTransactions));
     }
 
     private void settings() {
@@ -402,9 +402,9 @@ public final class AccessTable {
 
     /** The request only says which API the row is for. Its rules are applied in order. */
     @SafeVarargs
-    private <Q extends ApiMessage> void row(Q request, Rule<Q> first, Rule<Q>... later) {
-        Rule<Q> all = first;
-        for (Rule<Q> rule : later) {
+    private <Q extends ApiMessage> void row(Q request, AccessRule<Q> first, AccessRule<Q>... later) {
+        AccessRule<Q> all = first;
+        for (AccessRule<Q> rule : later) {
             all = all.and(rule);
         }
         rows.put(ApiKeys.forId(request.apiKey()), all);
@@ -424,7 +424,7 @@ public final class AccessTable {
     }
 
     /** Settings that are neither a topic's nor a group's are the cluster's. */
-    private static <Q extends ApiMessage, I, A extends ApiMessage, R> Rule<Q> eachResource(
+    private static <Q extends ApiMessage, I, A extends ApiMessage, R> AccessRule<Q> eachResource(
             AclOperation operation,
             Function<Q, Collection<I>> items,
             Function<I, ConfigResource> resource,
@@ -450,17 +450,17 @@ public final class AccessTable {
                         items,
                         item -> is.test(item, ConfigResource.Type.TOPIC) || is.test(item, ConfigResource.Type.GROUP)
                                 ? null
-                                : Rights.CLUSTER_NAME,
+                                : Permissions.CLUSTER_NAME,
                         answers));
     }
 
     /** Puts an API's row in front of its handler. */
     public <Q extends ApiMessage> ApiHandler<Q> guard(ApiHandler<Q> handler) {
         @SuppressWarnings("unchecked") // A row is filed under the key of its own request class.
-        var rule = (Rule<Q>) rows.get(handler.key());
+        var rule = (AccessRule<Q>) rows.get(handler.key());
         if (rule == null) {
             throw new IllegalStateException(handler.key().name + " has no row in the AccessTable. Add one.");
         }
-        return new Guarded<>(handler, rule, acls);
+        return new AuthorizingHandler<>(handler, rule, acls);
     }
 }

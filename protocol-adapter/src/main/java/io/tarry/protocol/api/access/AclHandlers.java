@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.access;
 
 import io.tarry.broker.access.Acls;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -82,12 +82,12 @@ final class AclHandlers {
         public CompletableFuture<CreateAclsResponseData> handle(Request<CreateAclsRequestData> request) {
             acls.requireEnforced();
             checkCount(request.body().creations(), MAX_IN_REQUEST);
-            return Answers.forEach(
+            return Responses.forEach(
                             request.body().creations(),
-                            creation -> Answers.attempt(
+                            creation -> Responses.attempt(
                                             () -> acls.create(understood(() -> CreateAclsRequest.aclBinding(creation))))
                                     .handle((created, failure) -> {
-                                        ApiError error = Answers.errorOf(failure);
+                                        ApiError error = Responses.errorOf(failure);
                                         return new AclCreationResult()
                                                 .setErrorCode(error.error().code())
                                                 // Here Kafka's message for success is empty, not null.
@@ -123,15 +123,15 @@ final class AclHandlers {
                             "Delete at most " + MAX_IN_REQUEST + " rules in one request. Narrow the filters.");
                 }
             }
-            return Answers.forEach(matches, this::delete).thenApply(new DeleteAclsResponseData()::setFilterResults);
+            return Responses.forEach(matches, this::delete).thenApply(new DeleteAclsResponseData()::setFilterResults);
         }
 
         private CompletableFuture<DeleteAclsFilterResult> delete(List<AclBinding> rules) {
-            return Answers.forEach(
+            return Responses.forEach(
                             rules,
                             rule -> acls.delete(rule)
                                     .handle((deleted, failure) ->
-                                            DeleteAclsResponse.matchingAcl(rule, Answers.errorOf(failure))))
+                                            DeleteAclsResponse.matchingAcl(rule, Responses.errorOf(failure))))
                     .thenApply(new DeleteAclsFilterResult().setErrorMessage(null)::setMatchingAcls);
         }
     }

@@ -2,9 +2,9 @@ package io.tarry.protocol.api.access;
 
 import io.tarry.broker.access.QuotaEntity;
 import io.tarry.broker.access.Quotas;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +38,7 @@ final class QuotaHandlers {
                 Request<DescribeClientQuotasRequestData> request) {
             List<ComponentData> filter = request.body().components();
             filter.forEach(Describe::check);
-            if (!Answers.duplicates(filter, ComponentData::entityType).isEmpty()) {
+            if (!Responses.duplicates(filter, ComponentData::entityType).isEmpty()) {
                 throw new InvalidRequestException("Give each entity type once.");
             }
             if (!request.onWorker()) {
@@ -98,11 +98,11 @@ final class QuotaHandlers {
             if (request.body().entries().size() > MAX_IN_REQUEST) {
                 throw new InvalidRequestException("Change at most " + MAX_IN_REQUEST + " quotas in one request.");
             }
-            return Answers.forEach(
+            return Responses.forEach(
                             request.body().entries(),
-                            entry -> Answers.attempt(
+                            entry -> Responses.attempt(
                                             () -> alter(entry, request.body().validateOnly()))
-                                    .handle((done, failure) -> outcome(entry, Answers.errorOf(failure))))
+                                    .handle((done, failure) -> outcome(entry, Responses.errorOf(failure))))
                     .thenApply(new AlterClientQuotasResponseData()::setEntries);
         }
 

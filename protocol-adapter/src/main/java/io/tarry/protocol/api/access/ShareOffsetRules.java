@@ -1,5 +1,6 @@
 package io.tarry.protocol.api.access;
 
+import io.tarry.protocol.api.support.AuthorizedRequest;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -26,7 +27,9 @@ import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData.Des
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
-/** The rights on topics that a share group's offsets need. Kafka's standard error for these APIs has no list of topics. */
+/**
+ * The rights on topics that a share group's offsets need. Kafka's standard error for these APIs has no list of topics.
+ */
 final class ShareOffsetRules {
     private static final short REFUSED = Errors.TOPIC_AUTHORIZATION_FAILED.code();
 
@@ -34,15 +37,15 @@ final class ShareOffsetRules {
 
     /** A topic that may not be described is refused if it was asked for by name, and otherwise left out. */
     static CompletableFuture<? extends ApiMessage> describe(
-            Checked<DescribeShareGroupOffsetsRequestData> request,
-            Rule.Next<DescribeShareGroupOffsetsRequestData> next) {
+            AuthorizedRequest<DescribeShareGroupOffsetsRequestData> request,
+            AccessRule.Next<DescribeShareGroupOffsetsRequestData> next) {
         Set<String> askedByName = request.body().groups().stream()
                 .flatMap(group -> Stream.ofNullable(group.topics()))
                 .flatMap(List::stream)
                 .map(topic -> topic.topicName())
                 .collect(Collectors.toSet());
         Predicate<DescribeShareGroupOffsetsResponseTopic> unseen =
-                topic -> !request.rights().allowOnTopic(AclOperation.DESCRIBE, topic.topicName());
+                topic -> !request.permissions().allowOnTopic(AclOperation.DESCRIBE, topic.topicName());
         return next.handle(request).thenApply(found -> {
             var answer = (DescribeShareGroupOffsetsResponseData) found.duplicate();
             for (DescribeShareGroupOffsetsResponseGroup group : answer.groups()) {
@@ -64,9 +67,10 @@ final class ShareOffsetRules {
     }
 
     static CompletableFuture<? extends ApiMessage> alter(
-            Checked<AlterShareGroupOffsetsRequestData> request, Rule.Next<AlterShareGroupOffsetsRequestData> next) {
+            AuthorizedRequest<AlterShareGroupOffsetsRequestData> request,
+            AccessRule.Next<AlterShareGroupOffsetsRequestData> next) {
         var split = split(request, request.body().topics(), topic -> topic.topicName());
-        var allowed = Rules.with(request.body(), AlterShareGroupOffsetsRequestData::topics, split.allowed());
+        var allowed = AccessRules.with(request.body(), AlterShareGroupOffsetsRequestData::topics, split.allowed());
         return next.handle(request.withBody(allowed)).thenApply(found -> {
             var answer = (AlterShareGroupOffsetsResponseData) found.duplicate();
             if (answer.errorCode() == Errors.NONE.code()) {
@@ -85,9 +89,10 @@ final class ShareOffsetRules {
     }
 
     static CompletableFuture<? extends ApiMessage> delete(
-            Checked<DeleteShareGroupOffsetsRequestData> request, Rule.Next<DeleteShareGroupOffsetsRequestData> next) {
+            AuthorizedRequest<DeleteShareGroupOffsetsRequestData> request,
+            AccessRule.Next<DeleteShareGroupOffsetsRequestData> next) {
         var split = split(request, request.body().topics(), topic -> topic.topicName());
-        var allowed = Rules.with(request.body(), DeleteShareGroupOffsetsRequestData::topics, split.allowed());
+        var allowed = AccessRules.with(request.body(), DeleteShareGroupOffsetsRequestData::topics, split.allowed());
         return next.handle(request.withBody(allowed)).thenApply(found -> {
             var answer = (DeleteShareGroupOffsetsResponseData) found.duplicate();
             if (answer.errorCode() == Errors.NONE.code()) {
@@ -103,9 +108,9 @@ final class ShareOffsetRules {
 
     private record Split<T>(List<T> allowed, List<T> refused) {}
 
-    private static <T> Split<T> split(Checked<?> request, Collection<T> topics, Function<T, String> name) {
+    private static <T> Split<T> split(AuthorizedRequest<?> request, Collection<T> topics, Function<T, String> name) {
         var split = new Split<T>(new ArrayList<>(), new ArrayList<>());
-        topics.forEach(topic -> (request.rights().allowOnTopic(AclOperation.READ, name.apply(topic))
+        topics.forEach(topic -> (request.permissions().allowOnTopic(AclOperation.READ, name.apply(topic))
                         ? split.allowed()
                         : split.refused())
                 .add(topic));

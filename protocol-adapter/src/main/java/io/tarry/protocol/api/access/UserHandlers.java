@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.access;
 
 import io.tarry.broker.access.Users;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ final class UserHandlers {
             List<String> names = asked == null || asked.isEmpty()
                     ? List.copyOf(users.names())
                     : asked.stream().map(UserName::name).toList();
-            Set<String> duplicates = Answers.duplicates(names, name -> name);
+            Set<String> duplicates = Responses.duplicates(names, name -> name);
             return CompletableFuture.completedFuture(new DescribeUserScramCredentialsResponseData()
                     .setResults(names.stream()
                             .distinct()
@@ -107,12 +107,12 @@ final class UserHandlers {
             if (changes.size() > QUICK_CHANGES && !request.onWorker()) {
                 return request.retryOnWorker();
             }
-            Set<String> duplicates = Answers.duplicates(changes, Change::user);
-            return Answers.forEach(
-                            Answers.distinct(changes, Change::user),
-                            change -> Answers.attempt(() -> start(change, duplicates))
+            Set<String> duplicates = Responses.duplicates(changes, Change::user);
+            return Responses.forEach(
+                            Responses.distinct(changes, Change::user),
+                            change -> Responses.attempt(() -> start(change, duplicates))
                                     .handle((done, failure) -> {
-                                        ApiError error = Answers.errorOf(failure);
+                                        ApiError error = Responses.errorOf(failure);
                                         return new AlterUserScramCredentialsResult()
                                                 .setUser(change.user())
                                                 .setErrorCode(error.error().code())

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
-import io.tarry.broker.config.Configurable;
-import io.tarry.protocol.ApiHandler;
+import io.tarry.broker.config.ConfigurableResources;
+import io.tarry.protocol.handler.ApiHandler;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -11,8 +11,8 @@ public final class AdminHandlers {
     private AdminHandlers() {}
 
     /** {@code more} are the kinds of resource with settings that the broker does not know of, such as groups. */
-    public static List<ApiHandler<?>> of(Broker broker, List<Configurable> more) {
-        var resources = new Resources(
+    public static List<ApiHandler<?>> of(Broker broker, List<ConfigurableResources> more) {
+        var resources = new ConfigResourceTypes(
                 Stream.concat(broker.configurables().stream(), more.stream()).toList());
         return List.of(
                 new DescribeConfigsHandler(resources, broker.env().heap()),

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.config.SettingChange;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
@@ -13,7 +13,7 @@ import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsReso
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Replaces all the settings of resources. Clients older than Kafka 2.3 have no other way. */
-record AlterConfigsHandler(Resources resources) implements ApiHandler<AlterConfigsRequestData> {
+record AlterConfigsHandler(ConfigResourceTypes resources) implements ApiHandler<AlterConfigsRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.ALTER_CONFIGS;
@@ -21,8 +21,9 @@ record AlterConfigsHandler(Resources resources) implements ApiHandler<AlterConfi
 
     @Override
     public CompletableFuture<AlterConfigsResponseData> handle(Request<AlterConfigsRequestData> request) {
-        List<Resources.Edit> edits = request.body().resources().stream()
-                .map(each -> new Resources.Edit(each.resourceType(), each.resourceName(), () -> changesOf(each)))
+        List<ConfigResourceTypes.Edit> edits = request.body().resources().stream()
+                .map(each ->
+                        new ConfigResourceTypes.Edit(each.resourceType(), each.resourceName(), () -> changesOf(each)))
                 .toList();
         return resources
                 .alter(edits, /* replace= */ true, request.body().validateOnly())
@@ -38,7 +39,7 @@ record AlterConfigsHandler(Resources resources) implements ApiHandler<AlterConfi
                 .toList();
     }
 
-    private static AlterConfigsResourceResponse toResponse(Resources.Outcome outcome) {
+    private static AlterConfigsResourceResponse toResponse(ConfigResourceTypes.Outcome outcome) {
         return new AlterConfigsResourceResponse()
                 .setResourceType(outcome.edit().type())
                 .setResourceName(outcome.edit().name())

@@ -2,8 +2,8 @@ package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Topic;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -17,8 +17,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Answers as a Kafka broker with one log folder does. A move to the data folder succeeds, because every partition is there
- * already, and any other folder is not found.
+ * Answers as a Kafka broker with one log folder does. A move to the data folder succeeds, because every partition is
+ * there already, and any other folder is not found.
  */
 record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterReplicaLogDirsRequestData> {
     @Override

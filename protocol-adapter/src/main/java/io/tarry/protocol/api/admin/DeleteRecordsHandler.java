@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
@@ -22,7 +22,7 @@ record DeleteRecordsHandler(Broker broker) implements ApiHandler<DeleteRecordsRe
 
     @Override
     public CompletableFuture<DeleteRecordsResponseData> handle(Request<DeleteRecordsRequestData> request) {
-        return Answers.forEach(request.body().topics(), this::trim).thenApply(topics -> {
+        return Responses.forEach(request.body().topics(), this::trim).thenApply(topics -> {
             var response = new DeleteRecordsResponseData();
             response.topics().addAll(topics);
             return response;
@@ -30,7 +30,7 @@ record DeleteRecordsHandler(Broker broker) implements ApiHandler<DeleteRecordsRe
     }
 
     private CompletableFuture<DeleteRecordsTopicResult> trim(DeleteRecordsTopic topic) {
-        return Answers.forEach(topic.partitions(), partition -> trim(topic.name(), partition))
+        return Responses.forEach(topic.partitions(), partition -> trim(topic.name(), partition))
                 .thenApply(partitions -> {
                     var result = new DeleteRecordsTopicResult().setName(topic.name());
                     result.partitions().addAll(partitions);
@@ -39,12 +39,12 @@ record DeleteRecordsHandler(Broker broker) implements ApiHandler<DeleteRecordsRe
     }
 
     private CompletableFuture<DeleteRecordsPartitionResult> trim(String topic, DeleteRecordsPartition asked) {
-        return Answers.attempt(() -> broker.topicAdmin()
+        return Responses.attempt(() -> broker.topicAdmin()
                         .partitions()
                         .deleteBefore(broker.topics().partition(topic, asked.partitionIndex()), asked.offset()))
                 .handle((startOffset, failure) -> new DeleteRecordsPartitionResult()
                         .setPartitionIndex(asked.partitionIndex())
                         .setLowWatermark(failure == null ? startOffset : -1)
-                        .setErrorCode(Answers.errorOf(failure).error().code()));
+                        .setErrorCode(Responses.errorOf(failure).error().code()));
     }
 }

@@ -2,10 +2,10 @@ package io.tarry.protocol.api.admin;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.tarry.broker.config.Configurable;
+import io.tarry.broker.config.ConfigurableResources;
 import io.tarry.broker.config.Setting;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import io.tarry.store.memory.HeapLimits;
 import java.util.HashSet;
 import java.util.List;
@@ -25,7 +25,8 @@ import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
 /** Describes settings, with where each value comes from. */
-record DescribeConfigsHandler(Resources resources, HeapLimits heap) implements ApiHandler<DescribeConfigsRequestData> {
+record DescribeConfigsHandler(ConfigResourceTypes resources, HeapLimits heap)
+        implements ApiHandler<DescribeConfigsRequestData> {
     private static final int QUICK_RESOURCES = 16;
     private static final int SETTING_HEAP_BYTES = 160;
 
@@ -37,7 +38,7 @@ record DescribeConfigsHandler(Resources resources, HeapLimits heap) implements A
     @Override
     public CompletableFuture<DescribeConfigsResponseData> handle(Request<DescribeConfigsRequestData> request) {
         DescribeConfigsRequestData body = request.body();
-        Resources.checkCount(body.resources());
+        ConfigResourceTypes.checkCount(body.resources());
         if (body.resources().size() > QUICK_RESOURCES && !request.onWorker()) {
             return request.retryOnWorker();
         }
@@ -62,7 +63,7 @@ record DescribeConfigsHandler(Resources resources, HeapLimits heap) implements A
                 throw new PolicyViolationException(
                         "The answer is too large for the broker's heap. Describe fewer resources at once.");
             }
-            Configurable kind = resources.kind(resource.resourceType());
+            ConfigurableResources kind = resources.kind(resource.resourceType());
             Set<String> wanted = new HashSet<>(requireNonNullElse(resource.configurationKeys(), List.of()));
             return result.setConfigs(kind.describe(resource.resourceName()).stream()
                     .filter(setting -> wanted.isEmpty() || wanted.contains(setting.name()))

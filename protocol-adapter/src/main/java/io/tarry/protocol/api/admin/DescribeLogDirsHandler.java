@@ -2,8 +2,8 @@ package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Partition;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -4,9 +4,9 @@ import io.tarry.broker.Broker;
 import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.TopicNames;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,25 +28,25 @@ record DescribeProducersHandler(Broker broker) implements ApiHandler<DescribePro
 
     @Override
     public CompletableFuture<DescribeProducersResponseData> handle(Request<DescribeProducersRequestData> request) {
-        return Answers.forEach(Answers.distinct(request.body().topics(), TopicRequest::name), this::describe)
+        return Responses.forEach(Responses.distinct(request.body().topics(), TopicRequest::name), this::describe)
                 .thenApply(topics -> new DescribeProducersResponseData().setTopics(topics));
     }
 
     private CompletableFuture<TopicResponse> describe(TopicRequest topic) {
-        return Answers.forEach(new LinkedHashSet<>(topic.partitionIndexes()), index -> describe(topic.name(), index))
+        return Responses.forEach(new LinkedHashSet<>(topic.partitionIndexes()), index -> describe(topic.name(), index))
                 .thenApply(
                         partitions -> new TopicResponse().setName(topic.name()).setPartitions(partitions));
     }
 
     private CompletableFuture<PartitionResponse> describe(String topic, int index) {
-        return Answers.attempt(() -> {
+        return Responses.attempt(() -> {
                     TopicNames.checkLegal(topic);
                     return broker.topicAdmin()
                             .partitions()
                             .producersOf(broker.topics().partition(topic, index));
                 })
                 .handle((producers, failure) -> {
-                    ApiError error = Answers.errorOf(failure);
+                    ApiError error = Responses.errorOf(failure);
                     return new PartitionResponse()
                             .setPartitionIndex(index)
                             .setErrorCode(error.error().code())

@@ -5,9 +5,9 @@ import static org.apache.kafka.common.internals.Topic.CLUSTER_METADATA_TOPIC_NAM
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.cluster.ClusterMember;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Listener;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
+import io.tarry.protocol.listener.Listener;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,8 +22,9 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeQuorumRequest;
 
 /**
- * Describes the nodes as the quorum of Kafka's metadata log. Tarry replicates one log that holds everything, so the offsets
- * in the answer are positions in that log, and a tool's "lag" is in bytes. A node on its own is a quorum of one.
+ * Describes the nodes as the quorum of Kafka's metadata log. Tarry replicates one log that holds everything, so the
+ * offsets in the answer are positions in that log, and a tool's "lag" is in bytes. A node on its own is a quorum of
+ * one.
  */
 record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorumRequestData> {
     private static final String CLUSTER_LISTENER = "CONTROLLER";

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.config.SettingChange;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
@@ -15,7 +15,8 @@ import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData.Alter
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Changes single settings of resources. */
-record IncrementalAlterConfigsHandler(Resources resources) implements ApiHandler<IncrementalAlterConfigsRequestData> {
+record IncrementalAlterConfigsHandler(ConfigResourceTypes resources)
+        implements ApiHandler<IncrementalAlterConfigsRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.INCREMENTAL_ALTER_CONFIGS;
@@ -24,8 +25,9 @@ record IncrementalAlterConfigsHandler(Resources resources) implements ApiHandler
     @Override
     public CompletableFuture<IncrementalAlterConfigsResponseData> handle(
             Request<IncrementalAlterConfigsRequestData> request) {
-        List<Resources.Edit> edits = request.body().resources().stream()
-                .map(each -> new Resources.Edit(each.resourceType(), each.resourceName(), () -> changesOf(each)))
+        List<ConfigResourceTypes.Edit> edits = request.body().resources().stream()
+                .map(each ->
+                        new ConfigResourceTypes.Edit(each.resourceType(), each.resourceName(), () -> changesOf(each)))
                 .toList();
         return resources
                 .alter(edits, /* replace= */ false, request.body().validateOnly())
@@ -50,7 +52,7 @@ record IncrementalAlterConfigsHandler(Resources resources) implements ApiHandler
         return operation;
     }
 
-    private static AlterConfigsResourceResponse toResponse(Resources.Outcome outcome) {
+    private static AlterConfigsResourceResponse toResponse(ConfigResourceTypes.Outcome outcome) {
         return new AlterConfigsResourceResponse()
                 .setResourceType(outcome.edit().type())
                 .setResourceName(outcome.edit().name())

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.admin;
 
-import io.tarry.broker.config.Configurable;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.broker.config.ConfigurableResources;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.config.ConfigResource;
@@ -11,8 +11,10 @@ import org.apache.kafka.common.message.ListConfigResourcesResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Lists the resources that have settings. Version 0 asks only for subscriptions to client metrics, and there are none. */
-record ListConfigResourcesHandler(Resources resources) implements ApiHandler<ListConfigResourcesRequestData> {
+/**
+ * Lists the resources that have settings. Version 0 asks only for subscriptions to client metrics, and there are none.
+ */
+record ListConfigResourcesHandler(ConfigResourceTypes resources) implements ApiHandler<ListConfigResourcesRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.LIST_CONFIG_RESOURCES;
@@ -25,7 +27,7 @@ record ListConfigResourcesHandler(Resources resources) implements ApiHandler<Lis
             throw Errors.UNSUPPORTED_VERSION.exception();
         }
         var response = new ListConfigResourcesResponseData();
-        for (Configurable kind : resources.kinds()) {
+        for (ConfigurableResources kind : resources.kinds()) {
             if (request.version() > 0
                     && (wanted.isEmpty() || wanted.contains(kind.type().id()))) {
                 for (String name : kind.names()) {

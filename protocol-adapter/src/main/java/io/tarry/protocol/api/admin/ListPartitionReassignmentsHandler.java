@@ -1,7 +1,7 @@
 package io.tarry.protocol.api.admin;
 
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;

@@ -8,7 +8,7 @@ import io.tarry.broker.topic.Topic;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.file.DamagedFileException;
-import io.tarry.store.file.Lease;
+import io.tarry.store.file.MappingLease;
 import io.tarry.store.log.CommitLog;
 import java.util.HashMap;
 import java.util.List;
@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How much of the log the pending records of each partition take, at one moment. Reading them all could take minutes, so
- * this scales a sample up to each topic's exact count. While the sample holds every timer, the figures are exact.
+ * How much of the log the pending records of each partition take, at one moment. Reading them all could take minutes,
+ * so this scales a sample up to each topic's exact count. While the sample holds every timer, the figures are exact.
  *
  * <p>It reads the disk, and is for one thread.
  */
@@ -90,7 +90,7 @@ final class PendingBytes {
 
     /** Returns -1 if the record has been released and cleaned away since the sample was taken. */
     private int partitionOf(Timer timer) throws DamagedFileException {
-        try (var lease = new Lease()) {
+        try (var lease = new MappingLease()) {
             TimerEntry entry = TimerEntry.readAlone(log, timer.position(), lease);
             return entry == null ? -1 : entry.partition();
         }

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.ShareGroups;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.AlterShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.AlterShareGroupOffsetsResponseData;
@@ -17,7 +17,7 @@ record AlterShareGroupOffsetsHandler(ShareGroups groups) implements GroupHandler
 
     @Override
     public CompletableFuture<AlterShareGroupOffsetsResponseData> handle(
-            Request<AlterShareGroupOffsetsRequestData> request, Caller caller) {
-        return groups.alterOffsets(caller, request.body());
+            Request<AlterShareGroupOffsetsRequestData> request, GroupRequestContext context) {
+        return groups.alterOffsets(context, request.body());
     }
 }

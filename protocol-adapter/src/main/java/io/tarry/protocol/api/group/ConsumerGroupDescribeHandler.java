@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.GroupAdmin;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Operations;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.AuthorizedOperations;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
@@ -19,12 +19,13 @@ record ConsumerGroupDescribeHandler(GroupAdmin admin) implements GroupHandler<Co
 
     @Override
     public CompletableFuture<ConsumerGroupDescribeResponseData> handle(
-            Request<ConsumerGroupDescribeRequestData> request, Caller caller) {
-        return admin.describeConsumer(caller, request.body().groupIds()).thenApply(groups -> {
+            Request<ConsumerGroupDescribeRequestData> request, GroupRequestContext context) {
+        return admin.describeConsumer(context, request.body().groupIds()).thenApply(groups -> {
             if (request.body().includeAuthorizedOperations()) {
                 groups.stream()
                         .filter(group -> group.errorCode() == Errors.NONE.code())
-                        .forEach(group -> group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
+                        .forEach(group ->
+                                group.setAuthorizedOperations(AuthorizedOperations.onGroup(request, group.groupId())));
             }
             return new ConsumerGroupDescribeResponseData().setGroups(groups);
         });

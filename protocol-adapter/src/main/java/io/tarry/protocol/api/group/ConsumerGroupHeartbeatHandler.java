@@ -1,15 +1,16 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
-import io.tarry.coordinator.group.Membership;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.GroupMembership;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Lets a KIP-848 member join, stay, leave and learn its partitions. */
-record ConsumerGroupHeartbeatHandler(Membership membership) implements GroupHandler<ConsumerGroupHeartbeatRequestData> {
+record ConsumerGroupHeartbeatHandler(GroupMembership membership)
+        implements GroupHandler<ConsumerGroupHeartbeatRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.CONSUMER_GROUP_HEARTBEAT;
@@ -17,7 +18,7 @@ record ConsumerGroupHeartbeatHandler(Membership membership) implements GroupHand
 
     @Override
     public CompletableFuture<ConsumerGroupHeartbeatResponseData> handle(
-            Request<ConsumerGroupHeartbeatRequestData> request, Caller caller) {
-        return membership.heartbeat(caller, request.body());
+            Request<ConsumerGroupHeartbeatRequestData> request, GroupRequestContext context) {
+        return membership.heartbeat(context, request.body());
     }
 }

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.GroupAdmin;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
@@ -16,7 +16,9 @@ record DeleteGroupsHandler(GroupAdmin admin) implements GroupHandler<DeleteGroup
     }
 
     @Override
-    public CompletableFuture<DeleteGroupsResponseData> handle(Request<DeleteGroupsRequestData> request, Caller caller) {
-        return admin.delete(caller, request.body().groupsNames()).thenApply(new DeleteGroupsResponseData()::setResults);
+    public CompletableFuture<DeleteGroupsResponseData> handle(
+            Request<DeleteGroupsRequestData> request, GroupRequestContext context) {
+        return admin.delete(context, request.body().groupsNames())
+                .thenApply(new DeleteGroupsResponseData()::setResults);
     }
 }

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.ShareGroups;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.DeleteShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DeleteShareGroupOffsetsResponseData;
@@ -17,7 +17,7 @@ record DeleteShareGroupOffsetsHandler(ShareGroups groups) implements GroupHandle
 
     @Override
     public CompletableFuture<DeleteShareGroupOffsetsResponseData> handle(
-            Request<DeleteShareGroupOffsetsRequestData> request, Caller caller) {
-        return groups.deleteOffsets(caller, request.body());
+            Request<DeleteShareGroupOffsetsRequestData> request, GroupRequestContext context) {
+        return groups.deleteOffsets(context, request.body());
     }
 }

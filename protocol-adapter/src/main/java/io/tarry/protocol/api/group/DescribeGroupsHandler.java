@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.GroupAdmin;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Operations;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.AuthorizedOperations;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsResponseData;
@@ -19,12 +19,13 @@ record DescribeGroupsHandler(GroupAdmin admin) implements GroupHandler<DescribeG
 
     @Override
     public CompletableFuture<DescribeGroupsResponseData> handle(
-            Request<DescribeGroupsRequestData> request, Caller caller) {
-        return admin.describeClassic(caller, request.body().groups()).thenApply(groups -> {
+            Request<DescribeGroupsRequestData> request, GroupRequestContext context) {
+        return admin.describeClassic(context, request.body().groups()).thenApply(groups -> {
             if (request.body().includeAuthorizedOperations()) {
                 groups.stream()
                         .filter(group -> group.errorCode() == Errors.NONE.code())
-                        .forEach(group -> group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
+                        .forEach(group ->
+                                group.setAuthorizedOperations(AuthorizedOperations.onGroup(request, group.groupId())));
             }
             return new DescribeGroupsResponseData().setGroups(groups);
         });

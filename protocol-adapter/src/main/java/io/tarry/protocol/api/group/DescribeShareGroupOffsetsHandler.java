@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.ShareGroups;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData.DescribeShareGroupOffsetsRequestGroup;
@@ -20,10 +20,10 @@ record DescribeShareGroupOffsetsHandler(ShareGroups groups)
 
     @Override
     public CompletableFuture<DescribeShareGroupOffsetsResponseData> handle(
-            Request<DescribeShareGroupOffsetsRequestData> request, Caller caller) {
-        return Answers.forEach(
-                        Answers.distinct(request.body().groups(), DescribeShareGroupOffsetsRequestGroup::groupId),
-                        group -> groups.describeOffsets(caller, group))
+            Request<DescribeShareGroupOffsetsRequestData> request, GroupRequestContext context) {
+        return Responses.forEach(
+                        Responses.distinct(request.body().groups(), DescribeShareGroupOffsetsRequestGroup::groupId),
+                        group -> groups.describeOffsets(context, group))
                 .thenApply(new DescribeShareGroupOffsetsResponseData()::setGroups);
     }
 }

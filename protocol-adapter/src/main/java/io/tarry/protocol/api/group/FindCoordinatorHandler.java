@@ -3,9 +3,9 @@ package io.tarry.protocol.api.group;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.cluster.Cluster;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.ClusterView;
+import io.tarry.protocol.api.support.ClusterView;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.InvalidRequestException;

@@ -2,9 +2,9 @@ package io.tarry.protocol.api.group;
 
 import io.tarry.broker.access.Quotas;
 import io.tarry.broker.cluster.Cluster;
-import io.tarry.coordinator.group.Groups;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Features;
+import io.tarry.coordinator.group.GroupServices;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Features;
 import java.util.List;
 
 /** The list of group APIs. */
@@ -17,7 +17,7 @@ public final class GroupHandlers {
 
     private GroupHandlers() {}
 
-    public static List<ApiHandler<?>> of(Cluster cluster, Groups groups, Quotas quotas) {
+    public static List<ApiHandler<?>> of(Cluster cluster, GroupServices groups, Quotas quotas) {
         return List.of(
                 new FindCoordinatorHandler(cluster),
                 new JoinGroupHandler(groups.membership()),
@@ -32,8 +32,8 @@ public final class GroupHandlers {
                 new DescribeShareGroupOffsetsHandler(groups.shares()),
                 new AlterShareGroupOffsetsHandler(groups.shares()),
                 new DeleteShareGroupOffsetsHandler(groups.shares()),
-                new ShareFetchHandler(groups.deliveries(), quotas),
-                new ShareAcknowledgeHandler(groups.deliveries()),
+                new ShareFetchHandler(groups.sharePartitionManager(), quotas),
+                new ShareAcknowledgeHandler(groups.sharePartitionManager()),
                 new OffsetCommitHandler(groups.offsets()),
                 new TxnOffsetCommitHandler(groups.offsets()),
                 new OffsetFetchHandler(groups.offsets()),

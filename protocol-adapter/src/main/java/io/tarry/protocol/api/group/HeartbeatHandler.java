@@ -1,22 +1,23 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
-import io.tarry.coordinator.group.Membership;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.GroupMembership;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Keeps a classic member in its group, and tells it of a rebalance. */
-record HeartbeatHandler(Membership membership) implements GroupHandler<HeartbeatRequestData> {
+record HeartbeatHandler(GroupMembership membership) implements GroupHandler<HeartbeatRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.HEARTBEAT;
     }
 
     @Override
-    public CompletableFuture<HeartbeatResponseData> handle(Request<HeartbeatRequestData> request, Caller caller) {
-        return membership.heartbeat(caller, request.body());
+    public CompletableFuture<HeartbeatResponseData> handle(
+            Request<HeartbeatRequestData> request, GroupRequestContext context) {
+        return membership.heartbeat(context, request.body());
     }
 }

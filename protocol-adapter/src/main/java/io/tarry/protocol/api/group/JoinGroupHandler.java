@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
-import io.tarry.coordinator.group.Membership;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.GroupMembership;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
@@ -11,20 +11,21 @@ import org.apache.kafka.common.requests.JoinGroupRequest;
 import org.apache.kafka.common.requests.JoinGroupResponse;
 
 /** Enters a member in a classic group's rebalance. */
-record JoinGroupHandler(Membership membership) implements GroupHandler<JoinGroupRequestData> {
+record JoinGroupHandler(GroupMembership membership) implements GroupHandler<JoinGroupRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.JOIN_GROUP;
     }
 
     @Override
-    public CompletableFuture<JoinGroupResponseData> handle(Request<JoinGroupRequestData> request, Caller caller) {
+    public CompletableFuture<JoinGroupResponseData> handle(
+            Request<JoinGroupRequestData> request, GroupRequestContext context) {
         // Kafka's wrappers fill in the fields that differ between versions.
         JoinGroupRequestData join = new JoinGroupRequest(request.body(), request.version()).data();
         return GroupHandler.whileConnected(
                 request,
                 membership
-                        .join(caller, join)
+                        .join(context, join)
                         .thenApply(joined -> new JoinGroupResponse(joined, request.version()).data()));
     }
 }

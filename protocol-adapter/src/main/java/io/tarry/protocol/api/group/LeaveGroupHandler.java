@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
-import io.tarry.coordinator.group.Membership;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.GroupMembership;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
@@ -11,7 +11,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.LeaveGroupResponse;
 
 /** Removes members from a group. Before v3 there is one, and its error is the whole answer. */
-record LeaveGroupHandler(Membership membership) implements GroupHandler<LeaveGroupRequestData> {
+record LeaveGroupHandler(GroupMembership membership) implements GroupHandler<LeaveGroupRequestData> {
     private static final short FIRST_VERSION_WITH_LIST = 3;
 
     @Override
@@ -20,7 +20,8 @@ record LeaveGroupHandler(Membership membership) implements GroupHandler<LeaveGro
     }
 
     @Override
-    public CompletableFuture<LeaveGroupResponseData> handle(Request<LeaveGroupRequestData> request, Caller caller) {
+    public CompletableFuture<LeaveGroupResponseData> handle(
+            Request<LeaveGroupRequestData> request, GroupRequestContext context) {
         LeaveGroupRequestData body = request.body();
         LeaveGroupRequestData leave = request.version() >= FIRST_VERSION_WITH_LIST
                 ? body
@@ -28,7 +29,7 @@ record LeaveGroupHandler(Membership membership) implements GroupHandler<LeaveGro
                         .setGroupId(body.groupId())
                         .setMembers(List.of(new LeaveGroupRequestData.MemberIdentity().setMemberId(body.memberId())));
         return membership
-                .leave(caller, leave)
+                .leave(context, leave)
                 .thenApply(left -> new LeaveGroupResponse(left, request.version()).data());
     }
 }

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.GroupAdmin;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.ListGroupsResponseData;
@@ -16,7 +16,8 @@ record ListGroupsHandler(GroupAdmin admin) implements GroupHandler<ListGroupsReq
     }
 
     @Override
-    public CompletableFuture<ListGroupsResponseData> handle(Request<ListGroupsRequestData> request, Caller caller) {
-        return admin.list(caller, request.body());
+    public CompletableFuture<ListGroupsResponseData> handle(
+            Request<ListGroupsRequestData> request, GroupRequestContext context) {
+        return admin.list(context, request.body());
     }
 }

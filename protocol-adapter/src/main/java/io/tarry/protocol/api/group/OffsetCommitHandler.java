@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.CommittedOffsets;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
@@ -16,7 +16,8 @@ record OffsetCommitHandler(CommittedOffsets offsets) implements GroupHandler<Off
     }
 
     @Override
-    public CompletableFuture<OffsetCommitResponseData> handle(Request<OffsetCommitRequestData> request, Caller caller) {
-        return offsets.commit(caller, request.body());
+    public CompletableFuture<OffsetCommitResponseData> handle(
+            Request<OffsetCommitRequestData> request, GroupRequestContext context) {
+        return offsets.commit(context, request.body());
     }
 }

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.CommittedOffsets;
-import io.tarry.protocol.Request;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
 import org.apache.kafka.common.message.OffsetDeleteResponseData;
@@ -16,7 +16,8 @@ record OffsetDeleteHandler(CommittedOffsets offsets) implements GroupHandler<Off
     }
 
     @Override
-    public CompletableFuture<OffsetDeleteResponseData> handle(Request<OffsetDeleteRequestData> request, Caller caller) {
-        return offsets.delete(caller, request.body());
+    public CompletableFuture<OffsetDeleteResponseData> handle(
+            Request<OffsetDeleteRequestData> request, GroupRequestContext context) {
+        return offsets.delete(context, request.body());
     }
 }

@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.CommittedOffsets;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.Request;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,16 +23,17 @@ record OffsetFetchHandler(CommittedOffsets offsets) implements GroupHandler<Offs
     }
 
     @Override
-    public CompletableFuture<OffsetFetchResponseData> handle(Request<OffsetFetchRequestData> request, Caller caller) {
+    public CompletableFuture<OffsetFetchResponseData> handle(
+            Request<OffsetFetchRequestData> request, GroupRequestContext context) {
         OffsetFetchRequestData body = request.body();
         Collection<OffsetFetchRequestGroup> groups = request.version() >= OffsetFetchRequest.BATCH_MIN_VERSION
-                ? Answers.distinct(body.groups(), OffsetFetchRequestGroup::groupId)
+                ? Responses.distinct(body.groups(), OffsetFetchRequestGroup::groupId)
                 : List.of(onlyGroup(body));
-        return Answers.forEach(
+        return Responses.forEach(
                         groups,
-                        group -> offsets.fetch(caller, group, body.requireStable())
+                        group -> offsets.fetch(context, group, body.requireStable())
                                 .exceptionally(failure -> OffsetFetchResponse.groupError(
-                                        group, Answers.errorOf(failure).error(), request.version())))
+                                        group, Responses.errorOf(failure).error(), request.version())))
                 .thenApply(answers -> new OffsetFetchResponse.Builder(answers)
                         .build(request.version())
                         .data());

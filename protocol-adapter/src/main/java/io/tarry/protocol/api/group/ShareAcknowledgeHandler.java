@@ -1,14 +1,14 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.broker.access.Rights;
-import io.tarry.coordinator.share.Acknowledgement;
-import io.tarry.coordinator.share.Deliveries;
-import io.tarry.coordinator.share.PartitionId;
-import io.tarry.coordinator.share.ShareAnswer;
+import io.tarry.broker.access.Permissions;
+import io.tarry.coordinator.share.SharePartitionId;
+import io.tarry.coordinator.share.SharePartitionManager;
 import io.tarry.coordinator.share.ShareRequest;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.access.Checked;
+import io.tarry.coordinator.share.ShareResult;
+import io.tarry.coordinator.share.state.Acknowledgement;
+import io.tarry.protocol.api.support.AuthorizedRequest;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +20,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
 /** Takes a share consumer's acknowledgements. */
-record ShareAcknowledgeHandler(Deliveries deliveries) implements ApiHandler<ShareAcknowledgeRequestData> {
+record ShareAcknowledgeHandler(SharePartitionManager deliveries) implements ApiHandler<ShareAcknowledgeRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.SHARE_ACKNOWLEDGE;
@@ -29,25 +29,30 @@ record ShareAcknowledgeHandler(Deliveries deliveries) implements ApiHandler<Shar
     @Override
     public CompletableFuture<ShareAcknowledgeResponseData> handle(Request<ShareAcknowledgeRequestData> request) {
         return deliveries
-                .acknowledge(toRequest(request.body(), Checked.rightsOf(request)))
+                .acknowledge(toRequest(request.body(), AuthorizedRequest.permissionsOf(request)))
                 .thenApply(ShareAcknowledgeHandler::toResponse);
     }
 
-    private static ShareRequest toRequest(ShareAcknowledgeRequestData body, Rights rights) {
-        var acknowledgements = new LinkedHashMap<PartitionId, List<Acknowledgement.Sent>>();
+    private static ShareRequest toRequest(ShareAcknowledgeRequestData body, Permissions permissions) {
+        var acknowledgements = new LinkedHashMap<SharePartitionId, List<Acknowledgement.Sent>>();
         body.topics()
                 .forEach(topic -> topic.partitions()
                         .forEach(partition -> acknowledgements.put(
-                                new PartitionId(topic.topicId(), partition.partitionIndex()),
+                                new SharePartitionId(topic.topicId(), partition.partitionIndex()),
                                 partition.acknowledgementBatches().stream()
                                         .map(range -> new Acknowledgement.Sent(
                                                 range.firstOffset(), range.lastOffset(), range.acknowledgeTypes()))
                                         .toList())));
         return ShareRequest.of(
-                rights, body.groupId(), body.memberId(), body.shareSessionEpoch(), body.isRenewAck(), acknowledgements);
+                permissions,
+                body.groupId(),
+                body.memberId(),
+                body.shareSessionEpoch(),
+                body.isRenewAck(),
+                acknowledgements);
     }
 
-    private static ShareAcknowledgeResponseData toResponse(ShareAnswer answer) {
+    private static ShareAcknowledgeResponseData toResponse(ShareResult answer) {
         var response = new ShareAcknowledgeResponseData().setAcquisitionLockTimeoutMs(answer.lockMs());
         answer.parts().forEach((id, part) -> {
             ShareAcknowledgeTopicResponse topic = response.responses().find(id.topicId());

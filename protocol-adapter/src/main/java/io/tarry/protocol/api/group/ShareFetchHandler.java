@@ -1,19 +1,19 @@
 package io.tarry.protocol.api.group;
 
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.access.Quotas;
-import io.tarry.broker.access.Rights;
-import io.tarry.coordinator.share.Acknowledgement;
-import io.tarry.coordinator.share.Deliveries;
-import io.tarry.coordinator.share.PartitionId;
-import io.tarry.coordinator.share.ShareAnswer;
+import io.tarry.coordinator.share.SharePartitionId;
+import io.tarry.coordinator.share.SharePartitionManager;
 import io.tarry.coordinator.share.ShareQuery;
 import io.tarry.coordinator.share.ShareRequest;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.RecordSlices;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
-import io.tarry.protocol.api.Throttle;
-import io.tarry.protocol.api.access.Checked;
+import io.tarry.coordinator.share.ShareResult;
+import io.tarry.coordinator.share.state.Acknowledgement;
+import io.tarry.protocol.api.support.AuthorizedRequest;
+import io.tarry.protocol.api.support.QuotaThrottle;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.codec.RecordSlices;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,8 +29,11 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Takes a share consumer's acknowledgements, and answers with slices of the log and the offsets in them that it now holds. */
-record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHandler<ShareFetchRequestData> {
+/**
+ * Takes a share consumer's acknowledgements, and answers with slices of the log and the offsets in them that it now
+ * holds.
+ */
+record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implements ApiHandler<ShareFetchRequestData> {
     private static final byte RECORD_LIMIT_MODE = 1;
 
     /** Has a client that is told NOT_LEADER_OR_FOLLOWER ask for metadata. */
@@ -47,26 +50,26 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
     public CompletableFuture<ShareFetchResponseData> handle(Request<ShareFetchRequestData> request) {
         var abandoned = new CompletableFuture<Boolean>();
         request.onDisconnect(() -> abandoned.complete(true));
-        var line = new Deliveries.Line(request.eventLoop(), request.connectionEnd(), abandoned);
+        var line = new SharePartitionManager.Origin(request.eventLoop(), request.connectionEnd(), abandoned);
         try {
             return deliveries
                     .fetch(
-                            toRequest(request.body(), Checked.rightsOf(request)),
+                            toRequest(request.body(), AuthorizedRequest.permissionsOf(request)),
                             toQuery(
                                     request.body(),
-                                    Throttle.limitFetch(
+                                    QuotaThrottle.limitFetch(
                                             quotas, request, request.body().maxBytes())),
                             line)
                     .thenApply(answer -> {
                         request.onRelease(answer.lease()::close);
                         long bytes = answer.parts().values().stream()
-                                .mapToLong(ShareAnswer.Part::bytes)
+                                .mapToLong(ShareResult.Part::bytes)
                                 .sum();
                         return toResponse(answer)
-                                .setThrottleTimeMs(Throttle.charge(quotas, Quotas.FETCH, request, bytes));
+                                .setThrottleTimeMs(QuotaThrottle.charge(quotas, Quotas.FETCH, request, bytes));
                     });
         } catch (ApiException e) {
-            ApiError error = Answers.errorOf(e);
+            ApiError error = Responses.errorOf(e);
             var refusal = new ShareFetchResponseData()
                     .setErrorCode(error.error().code())
                     .setErrorMessage(error.message());
@@ -84,20 +87,25 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
         }
     }
 
-    private static ShareRequest toRequest(ShareFetchRequestData body, Rights rights) {
-        var acknowledgements = new LinkedHashMap<PartitionId, List<Acknowledgement.Sent>>();
+    private static ShareRequest toRequest(ShareFetchRequestData body, Permissions permissions) {
+        var acknowledgements = new LinkedHashMap<SharePartitionId, List<Acknowledgement.Sent>>();
         body.topics()
                 .forEach(topic -> topic.partitions()
                         .forEach(partition -> partition
                                 .acknowledgementBatches()
                                 .forEach(range -> acknowledgements
                                         .computeIfAbsent(
-                                                new PartitionId(topic.topicId(), partition.partitionIndex()),
+                                                new SharePartitionId(topic.topicId(), partition.partitionIndex()),
                                                 id -> new ArrayList<>())
                                         .add(new Acknowledgement.Sent(
                                                 range.firstOffset(), range.lastOffset(), range.acknowledgeTypes())))));
         return ShareRequest.of(
-                rights, body.groupId(), body.memberId(), body.shareSessionEpoch(), body.isRenewAck(), acknowledgements);
+                permissions,
+                body.groupId(),
+                body.memberId(),
+                body.shareSessionEpoch(),
+                body.isRenewAck(),
+                acknowledgements);
     }
 
     private static ShareQuery toQuery(ShareFetchRequestData body, int maxBytes) {
@@ -105,14 +113,14 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
             throw new InvalidRequestException(
                     "A request that renews locks fetches nothing. Set its MaxBytes, MinBytes, MaxRecords and MaxWaitMs to 0.");
         }
-        var added = new ArrayList<PartitionId>();
+        var added = new ArrayList<SharePartitionId>();
         body.topics()
                 .forEach(topic -> topic.partitions()
-                        .forEach(each -> added.add(new PartitionId(topic.topicId(), each.partitionIndex()))));
-        var forgotten = new ArrayList<PartitionId>();
+                        .forEach(each -> added.add(new SharePartitionId(topic.topicId(), each.partitionIndex()))));
+        var forgotten = new ArrayList<SharePartitionId>();
         body.forgottenTopicsData()
-                .forEach(topic ->
-                        topic.partitions().forEach(index -> forgotten.add(new PartitionId(topic.topicId(), index))));
+                .forEach(topic -> topic.partitions()
+                        .forEach(index -> forgotten.add(new SharePartitionId(topic.topicId(), index))));
         return new ShareQuery(
                 added,
                 forgotten,
@@ -122,7 +130,7 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
                 body.shareAcquireMode() == RECORD_LIMIT_MODE);
     }
 
-    private static ShareFetchResponseData toResponse(ShareAnswer answer) {
+    private static ShareFetchResponseData toResponse(ShareResult answer) {
         var response = new ShareFetchResponseData().setAcquisitionLockTimeoutMs(answer.lockMs());
         answer.parts().forEach((id, part) -> {
             ShareFetchableTopicResponse topic = response.responses().find(id.topicId());
@@ -135,7 +143,7 @@ record ShareFetchHandler(Deliveries deliveries, Quotas quotas) implements ApiHan
         return response;
     }
 
-    private static ShareFetchResponseData.PartitionData toPartitionData(PartitionId id, ShareAnswer.Part part) {
+    private static ShareFetchResponseData.PartitionData toPartitionData(SharePartitionId id, ShareResult.Part part) {
         var data = new ShareFetchResponseData.PartitionData()
                 .setPartitionIndex(id.index())
                 .setErrorCode(part.fetchError().error().code())

@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.ShareGroups;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Operations;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.AuthorizedOperations;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ShareGroupDescribeRequestData;
 import org.apache.kafka.common.message.ShareGroupDescribeResponseData;
@@ -19,12 +19,13 @@ record ShareGroupDescribeHandler(ShareGroups groups) implements GroupHandler<Sha
 
     @Override
     public CompletableFuture<ShareGroupDescribeResponseData> handle(
-            Request<ShareGroupDescribeRequestData> request, Caller caller) {
-        return groups.describe(caller, request.body().groupIds()).thenApply(described -> {
+            Request<ShareGroupDescribeRequestData> request, GroupRequestContext context) {
+        return groups.describe(context, request.body().groupIds()).thenApply(described -> {
             if (request.body().includeAuthorizedOperations()) {
                 described.stream()
                         .filter(group -> group.errorCode() == Errors.NONE.code())
-                        .forEach(group -> group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
+                        .forEach(group ->
+                                group.setAuthorizedOperations(AuthorizedOperations.onGroup(request, group.groupId())));
             }
             return new ShareGroupDescribeResponseData().setGroups(described);
         });

@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.ShareGroups;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
@@ -19,12 +19,13 @@ record ShareGroupHeartbeatHandler(ShareGroups groups) implements GroupHandler<Sh
 
     @Override
     public CompletableFuture<ShareGroupHeartbeatResponseData> handle(
-            Request<ShareGroupHeartbeatRequestData> request, Caller caller) {
-        return Answers.attempt(() -> groups.heartbeat(caller, request.body())).exceptionally(failure -> {
-            ApiError error = Answers.errorOf(failure);
-            return new ShareGroupHeartbeatResponseData()
-                    .setErrorCode(error.error().code())
-                    .setErrorMessage(error.message());
-        });
+            Request<ShareGroupHeartbeatRequestData> request, GroupRequestContext context) {
+        return Responses.attempt(() -> groups.heartbeat(context, request.body()))
+                .exceptionally(failure -> {
+                    ApiError error = Responses.errorOf(failure);
+                    return new ShareGroupHeartbeatResponseData()
+                            .setErrorCode(error.error().code())
+                            .setErrorMessage(error.message());
+                });
     }
 }

@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.StreamsGroups;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Operations;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.AuthorizedOperations;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupDescribeResponseData;
@@ -19,15 +19,15 @@ record StreamsGroupDescribeHandler(StreamsGroups groups) implements GroupHandler
 
     @Override
     public CompletableFuture<StreamsGroupDescribeResponseData> handle(
-            Request<StreamsGroupDescribeRequestData> request, Caller caller) {
+            Request<StreamsGroupDescribeRequestData> request, GroupRequestContext context) {
         StreamsGroupDescribeRequestData body = request.body();
-        return groups.describe(caller, body.groupIds(), body.includeTopologyDescription())
+        return groups.describe(context, body.groupIds(), body.includeTopologyDescription())
                 .thenApply(described -> {
                     if (body.includeAuthorizedOperations()) {
                         described.stream()
                                 .filter(group -> group.errorCode() == Errors.NONE.code())
-                                .forEach(group ->
-                                        group.setAuthorizedOperations(Operations.onGroup(request, group.groupId())));
+                                .forEach(group -> group.setAuthorizedOperations(
+                                        AuthorizedOperations.onGroup(request, group.groupId())));
                     }
                     return new StreamsGroupDescribeResponseData().setGroups(described);
                 });

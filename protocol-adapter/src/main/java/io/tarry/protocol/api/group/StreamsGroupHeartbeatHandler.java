@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.StreamsGroups;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
@@ -19,13 +19,14 @@ record StreamsGroupHeartbeatHandler(StreamsGroups groups) implements GroupHandle
 
     @Override
     public CompletableFuture<StreamsGroupHeartbeatResponseData> handle(
-            Request<StreamsGroupHeartbeatRequestData> request, Caller caller) {
+            Request<StreamsGroupHeartbeatRequestData> request, GroupRequestContext context) {
         // Kafka's standard error response for this API leaves out the message.
-        return Answers.attempt(() -> groups.heartbeat(caller, request.body())).exceptionally(failure -> {
-            ApiError error = Answers.errorOf(failure);
-            return new StreamsGroupHeartbeatResponseData()
-                    .setErrorCode(error.error().code())
-                    .setErrorMessage(error.message());
-        });
+        return Responses.attempt(() -> groups.heartbeat(context, request.body()))
+                .exceptionally(failure -> {
+                    ApiError error = Responses.errorOf(failure);
+                    return new StreamsGroupHeartbeatResponseData()
+                            .setErrorCode(error.error().code())
+                            .setErrorMessage(error.message());
+                });
     }
 }

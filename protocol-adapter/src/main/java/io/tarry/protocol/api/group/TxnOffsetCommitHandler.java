@@ -1,9 +1,9 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.coordinator.group.Caller;
 import io.tarry.coordinator.group.CommittedOffsets;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.txn.TransactionErrors;
+import io.tarry.coordinator.group.state.GroupRequestContext;
+import io.tarry.protocol.api.support.TransactionErrors;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
@@ -19,8 +19,8 @@ record TxnOffsetCommitHandler(CommittedOffsets offsets) implements GroupHandler<
 
     @Override
     public CompletableFuture<TxnOffsetCommitResponseData> handle(
-            Request<TxnOffsetCommitRequestData> request, Caller caller) {
-        return offsets.commitInTransaction(caller, request.body()).thenApply(answer -> {
+            Request<TxnOffsetCommitRequestData> request, GroupRequestContext context) {
+        return offsets.commitInTransaction(context, request.body()).thenApply(answer -> {
             answer.topics().stream()
                     .flatMap(topic -> topic.partitions().stream())
                     .forEach(partition -> partition.setErrorCode(

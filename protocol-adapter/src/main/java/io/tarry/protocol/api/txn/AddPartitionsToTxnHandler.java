@@ -3,14 +3,15 @@ package io.tarry.protocol.api.txn;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.Broker;
-import io.tarry.broker.access.Rights;
+import io.tarry.broker.access.Permissions;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
-import io.tarry.broker.txn.Claim;
-import io.tarry.broker.txn.Transactor;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.access.Checked;
+import io.tarry.broker.txn.TransactionalId;
+import io.tarry.broker.txn.TransactionalSender;
+import io.tarry.protocol.api.support.AuthorizedRequest;
+import io.tarry.protocol.api.support.TransactionErrors;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -50,22 +51,23 @@ record AddPartitionsToTxnHandler(Broker broker) implements ApiHandler<AddPartiti
     @Override
     public CompletableFuture<AddPartitionsToTxnResponseData> handle(Request<AddPartitionsToTxnRequestData> request) {
         AddPartitionsToTxnRequestData body = request.body();
-        Rights rights = Checked.rightsOf(request);
+        Permissions permissions = AuthorizedRequest.permissionsOf(request);
         var partitions = new ArrayList<Partition>();
         for (AddPartitionsToTxnTopic topic : body.v3AndBelowTopics()) {
-            boolean allowed = rights.allowOnTopic(AclOperation.WRITE, topic.name());
+            boolean allowed = permissions.allowOnTopic(AclOperation.WRITE, topic.name());
             for (int index : topic.partitions()) {
                 Partition partition = find(topic.name(), index);
                 if (partition == null || !allowed) {
                     return CompletableFuture.completedFuture(
-                            answer(body, (name, each) -> errorWhenOneIsRefused(name, each, rights)));
+                            answer(body, (name, each) -> errorWhenOneIsRefused(name, each, permissions)));
                 }
                 partitions.add(partition);
             }
         }
-        Claim claim = new Transactor(body.v3AndBelowTransactionalId(), /* secondVersion= */ false)
-                .as(body.v3AndBelowProducerId(), body.v3AndBelowProducerEpoch());
-        return broker.transactions().addPartitions(claim, partitions).handle((added, failure) -> {
+        TransactionalSender txnSender = new TransactionalId(
+                        body.v3AndBelowTransactionalId(), /* transactionV2= */ false)
+                .sentBy(body.v3AndBelowProducerId(), body.v3AndBelowProducerEpoch());
+        return broker.transactions().addPartitions(txnSender, partitions).handle((added, failure) -> {
             short error = TransactionErrors.codeOf(failure, key(), request.version());
             return answer(body, (topic, index) -> error);
         });
@@ -76,8 +78,8 @@ record AddPartitionsToTxnHandler(Broker broker) implements ApiHandler<AddPartiti
         return topic == null ? null : topic.partition(index);
     }
 
-    private short errorWhenOneIsRefused(String topic, int index, Rights rights) {
-        if (!rights.allowOnTopic(AclOperation.WRITE, topic)) {
+    private short errorWhenOneIsRefused(String topic, int index, Permissions permissions) {
+        if (!permissions.allowOnTopic(AclOperation.WRITE, topic)) {
             return Errors.TOPIC_AUTHORIZATION_FAILED.code();
         }
         return (find(topic, index) == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.OPERATION_NOT_ATTEMPTED).code();

@@ -1,11 +1,12 @@
 package io.tarry.protocol.api.txn;
 
 import io.tarry.broker.topic.Partition;
-import io.tarry.broker.txn.Transaction;
-import io.tarry.broker.txn.Transactions;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
-import io.tarry.protocol.api.Answers;
+import io.tarry.broker.txn.TransactionCoordinator;
+import io.tarry.broker.txn.TransactionMetadata;
+import io.tarry.protocol.api.support.Responses;
+import io.tarry.protocol.api.support.TransactionErrors;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.LinkedHashSet;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -15,7 +16,8 @@ import org.apache.kafka.common.message.DescribeTransactionsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Describes transactional ids. */
-record DescribeTransactionsHandler(Transactions transactions) implements ApiHandler<DescribeTransactionsRequestData> {
+record DescribeTransactionsHandler(TransactionCoordinator transactions)
+        implements ApiHandler<DescribeTransactionsRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.DESCRIBE_TRANSACTIONS;
@@ -24,7 +26,7 @@ record DescribeTransactionsHandler(Transactions transactions) implements ApiHand
     @Override
     public CompletableFuture<DescribeTransactionsResponseData> handle(
             Request<DescribeTransactionsRequestData> request) {
-        return Answers.forEach(
+        return Responses.forEach(
                         new LinkedHashSet<>(request.body().transactionalIds()),
                         id -> transactions
                                 .describe(id)
@@ -36,8 +38,8 @@ record DescribeTransactionsHandler(Transactions transactions) implements ApiHand
                 .thenApply(states -> new DescribeTransactionsResponseData().setTransactionStates(states));
     }
 
-    private static DescribeTransactionsResponseData.TransactionState toState(Transactions.Description found) {
-        Transaction transaction = found.transaction();
+    private static DescribeTransactionsResponseData.TransactionState toState(TransactionCoordinator.Description found) {
+        TransactionMetadata transaction = found.transaction();
         var state = new DescribeTransactionsResponseData.TransactionState()
                 .setTransactionState(transaction.state().kafkaName())
                 .setTransactionTimeoutMs(transaction.timeoutMs())

@@ -2,8 +2,9 @@ package io.tarry.protocol.api.txn;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.txn.ProducerIdentity;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.protocol.api.support.TransactionErrors;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.message.InitProducerIdRequestData;

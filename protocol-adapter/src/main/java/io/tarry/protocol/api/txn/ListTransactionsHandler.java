@@ -1,10 +1,10 @@
 package io.tarry.protocol.api.txn;
 
 import io.tarry.broker.Broker;
-import io.tarry.broker.txn.Transaction;
-import io.tarry.coordinator.group.RegexLimit;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Request;
+import io.tarry.broker.txn.TransactionMetadata;
+import io.tarry.coordinator.group.state.RegexLimit;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -57,7 +57,7 @@ record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransact
 
     private static boolean isKnown(String state) {
         return PASSING_STATES.contains(state)
-                || Arrays.stream(Transaction.State.values())
+                || Arrays.stream(TransactionMetadata.State.values())
                         .anyMatch(each -> each.kafkaName().equals(state));
     }
 }

@@ -1,8 +1,8 @@
 package io.tarry.protocol.api.txn;
 
 import io.tarry.broker.Broker;
-import io.tarry.protocol.ApiHandler;
-import io.tarry.protocol.Features;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Features;
 import java.util.List;
 
 /** The list of transaction APIs. */

@@ -1,0 +1,92 @@
+package io.tarry.bench.client;
+
+import io.tarry.bench.server.BrokerProcess;
+import io.tarry.bench.server.Contender;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Stock clients for a server, on their defaults but for what is given. */
+public record BenchClients(BrokerProcess server) {
+    private static final int PARTITIONS_PER_REQUEST = 10_000;
+    private static final int PATIENCE_MS = 600_000;
+
+    /** Returns once every partition can be written. */
+    public BenchTopic createTopic(String name, int partitions, Map<String, String> settings) throws Exception {
+        var topic = new BenchTopic(name, partitions);
+        if (server.contender() != Contender.FLOOR) {
+            try (Admin admin = Admin.create(
+                    settings(Map.of("default.api.timeout.ms", PATIENCE_MS, "request.timeout.ms", PATIENCE_MS)))) {
+                int first = Math.min(partitions, PARTITIONS_PER_REQUEST);
+                admin.createTopics(List.of(new NewTopic(name, first, (short) 1).configs(settings)))
+                        .all()
+                        .get();
+                for (int count = first; count < partitions; ) {
+                    count = Math.min(count + PARTITIONS_PER_REQUEST, partitions);
+                    admin.createPartitions(Map.of(name, NewPartitions.increaseTo(count)))
+                            .all()
+                            .get();
+                }
+            }
+            try (var reader = new FetchReader(server, topic)) {
+                while (reader.recordCount() < 0) {
+                    Thread.sleep(200);
+                }
+            }
+        }
+        return topic;
+    }
+
+    public KafkaProducer<byte[], byte[]> producer(Map<String, Object> settings) {
+        return new KafkaProducer<>(settings(settings), new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** A consumer that has all the topic's partitions, and stands at their ends. */
+    public KafkaConsumer<byte[], byte[]> tail(BenchTopic topic) {
+        var consumer =
+                new KafkaConsumer<>(settings(Map.of()), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        consumer.assign(topic.all());
+        consumer.seekToEnd(topic.all());
+        topic.all().forEach(consumer::position);
+        return consumer;
+    }
+
+    /** Has a share group start at the first records. */
+    public void createShareGroup(String group) throws Exception {
+        var earliest =
+                new AlterConfigOp(new ConfigEntry("share.auto.offset.reset", "earliest"), AlterConfigOp.OpType.SET);
+        try (Admin admin = Admin.create(settings(Map.of()))) {
+            admin.incrementalAlterConfigs(
+                            Map.of(new ConfigResource(ConfigResource.Type.GROUP, group), List.of(earliest)))
+                    .all()
+                    .get();
+        }
+    }
+
+    /** A share consumer that accepts whatever it has polled. */
+    public KafkaShareConsumer<byte[], byte[]> worker(String group, BenchTopic topic, int maxPollRecords) {
+        var worker = new KafkaShareConsumer<>(
+                settings(Map.of("group.id", group, "max.poll.records", maxPollRecords)),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer());
+        worker.subscribe(List.of(topic.name()));
+        return worker;
+    }
+
+    private Map<String, Object> settings(Map<String, Object> given) {
+        var all = new HashMap<>(given);
+        all.put("bootstrap.servers", "127.0.0.1:" + server.address().getPort());
+        return all;
+    }
+}

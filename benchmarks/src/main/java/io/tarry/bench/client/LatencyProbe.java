@@ -1,0 +1,91 @@
+package io.tarry.bench.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import org.HdrHistogram.Histogram;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.utils.Utils;
+
+/**
+ * A stock producer that sends 2,000 records a second, and a stock consumer that times them: from when each should have
+ * been sent, so that a stall counts for all the records that it holds up, or from when it was due.
+ */
+public final class LatencyProbe implements AutoCloseable {
+    private static final long INTERVAL_NS = 500_000;
+    private static final int VALUE_BYTES = 100;
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    /** Latencies in milliseconds. */
+    public record Result(long records, double p50, double p99) {}
+
+    private final BenchTopic topic;
+    private final Producer<byte[], byte[]> producer;
+    private final Consumer<byte[], byte[]> consumer;
+
+    public LatencyProbe(BenchClients clients) throws Exception {
+        topic = clients.createTopic("probe", 1, Map.of());
+        producer = clients.producer(Map.of("linger.ms", 0));
+        consumer = clients.tail(topic);
+    }
+
+    /** With a delay above zero, each record is held for that long. */
+    public Result run(Duration time, long delayMs) {
+        long count = time.toNanos() / INTERVAL_NS;
+        CompletableFuture<Void> sending =
+                CompletableFuture.runAsync(() -> send(count, delayMs), task -> new Thread(task).start());
+        var micros = new Histogram(3);
+        while (micros.getTotalCount() < count) {
+            var records = consumer.poll(PATIENCE);
+            if (records.isEmpty()) {
+                throw new IllegalStateException((count - micros.getTotalCount()) + " records did not arrive");
+            }
+            records.forEach(record -> micros.recordValue(
+                    delayMs > 0
+                            ? latenessMicros(record)
+                            : (System.nanoTime()
+                                            - ByteBuffer.wrap(record.value()).getLong())
+                                    / 1000));
+        }
+        sending.join();
+        return new Result(count, micros.getValueAtPercentile(50) / 1e3, micros.getValueAtPercentile(99) / 1e3);
+    }
+
+    /** How long ago a delayed record was due. */
+    public static long latenessMicros(ConsumerRecord<?, ?> record) {
+        long dueMs = Long.parseLong(
+                Utils.utf8(record.headers().lastHeader("x-delayed-until").value()));
+        return Instant.ofEpochMilli(dueMs).until(Instant.now(), java.time.temporal.ChronoUnit.MICROS);
+    }
+
+    private void send(long count, long delayMs) {
+        long startNs = System.nanoTime();
+        for (long i = 0; i < count; i++) {
+            long dueNs = startNs + i * INTERVAL_NS;
+            while (dueNs - System.nanoTime() > 0) {
+                LockSupport.parkNanos(dueNs - System.nanoTime());
+            }
+            var record = new ProducerRecord<byte[], byte[]>(
+                    topic.name(),
+                    ByteBuffer.allocate(VALUE_BYTES).putLong(dueNs).array());
+            if (delayMs > 0) {
+                record.headers().add("x-delay", Long.toString(delayMs).getBytes(UTF_8));
+            }
+            var unused = producer.send(record);
+        }
+    }
+
+    @Override
+    public void close() {
+        producer.close();
+        consumer.close();
+    }
+}

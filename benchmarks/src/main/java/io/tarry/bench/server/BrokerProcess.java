@@ -1,0 +1,277 @@
+package io.tarry.bench.server;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.bench.client.BenchConnection;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** A contender's process, with a port and a data folder that outlast its restarts. */
+public final class BrokerProcess implements AutoCloseable {
+    public static final Path ROOT = Path.of(System.getProperty("tarry.root", "."));
+
+    /** What {@code kafka-server-start.sh} passes. */
+    private static final List<String> KAFKA_JVM_OPTIONS = List.of(
+            "-Xmx1G",
+            "-Xms1G",
+            "-server",
+            "-XX:+UseG1GC",
+            "-XX:MaxGCPauseMillis=20",
+            "-XX:InitiatingHeapOccupancyPercent=35",
+            "-XX:+ExplicitGCInvokesConcurrent",
+            "-XX:MaxInlineLevel=15",
+            "-Djava.awt.headless=true");
+
+    /** Kafka's defaults, as far as the number of nodes allows. */
+    private static final String KAFKA_SETTINGS = """
+            process.roles=broker,controller
+            node.id=%4$d
+            listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
+            controller.listener.names=CONTROLLER
+            controller.quorum.voters=%5$s
+            log.dirs=%3$s
+            offsets.topic.replication.factor=%6$d
+            transaction.state.log.replication.factor=%6$d
+            transaction.state.log.min.isr=%7$d
+            share.coordinator.state.topic.replication.factor=%6$d
+            share.coordinator.state.topic.min.isr=%7$d
+            min.insync.replicas=%7$d
+            """;
+
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
+
+    private final Contender contender;
+    private final Seat seat;
+    private final Path folder;
+    private final int port = freePort();
+    private final Thread killer = new Thread(this::kill);
+    private String tarryOptions = "";
+    private volatile @Nullable Process process;
+
+    /** A node's place in its cluster. Node 1 has the first of the ports on which they reach each other. */
+    record Seat(int nodeId, List<Integer> peerPorts, Uuid clusterId) {
+        String voters() {
+            return IntStream.range(0, peerPorts.size())
+                    .mapToObj(i -> (i + 1) + "@127.0.0.1:" + peerPorts.get(i))
+                    .collect(Collectors.joining(","));
+        }
+    }
+
+    /** Makes an empty data folder within the parent, for a node on its own. */
+    public BrokerProcess(Contender contender, Path parent) throws IOException, InterruptedException {
+        this(contender, parent, new Seat(1, List.of(freePort()), Uuid.randomUuid()));
+    }
+
+    BrokerProcess(Contender contender, Path parent, Seat seat) throws IOException, InterruptedException {
+        this.seat = seat;
+        int nodes = seat.peerPorts().size();
+        this.contender = contender;
+        this.folder = Files.createTempDirectory(
+                Files.createDirectories(parent), contender.name().toLowerCase(Locale.ROOT));
+        Runtime.getRuntime().addShutdownHook(killer);
+        if (contender == Contender.KAFKA) {
+            Files.writeString(
+                    settings(),
+                    KAFKA_SETTINGS.formatted(
+                            port,
+                            seat.peerPorts().get(seat.nodeId() - 1),
+                            data(),
+                            seat.nodeId(),
+                            seat.voters(),
+                            nodes,
+                            nodes / 2 + 1));
+            run(java(List.of(
+                    "kafka.tools.StorageTool",
+                    "format",
+                    "--cluster-id=" + seat.clusterId(),
+                    "--config=" + settings())));
+        }
+        run(List.of("sync")); // So that the last trial's pages are not written during this one.
+    }
+
+    public Contender contender() {
+        return contender;
+    }
+
+    public InetSocketAddress address() {
+        return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+    }
+
+    /** JVM options for Tarry, from its next start on. */
+    public BrokerProcess withTarryOptions(String options) {
+        tarryOptions = options;
+        return this;
+    }
+
+    /** Returns the seconds from the launch to the first metadata answer that lists the broker. */
+    public double start() throws IOException, InterruptedException {
+        long startNs = System.nanoTime();
+        launch();
+        awaitAnswer();
+        return (System.nanoTime() - startNs) / 1e9;
+    }
+
+    void launch() throws IOException {
+        ProcessBuilder builder = builder(command());
+        builder.environment().merge("TARRY_OPTS", tarryOptions, (given, ours) -> given + " " + ours);
+        if (seat.peerPorts().size() > 1) {
+            builder.environment()
+                    .putAll(Map.of(
+                            "TARRY_NODE_ID", "" + seat.nodeId(), "TARRY_CONTROLLER_QUORUM_VOTERS", seat.voters()));
+        }
+        process = builder.start();
+    }
+
+    void awaitAnswer() throws IOException, InterruptedException {
+        Process started = requireNonNull(process);
+        long startNs = System.nanoTime();
+        while (!answers()) {
+            if (!started.isAlive() || System.nanoTime() - startNs > PATIENCE.toNanos()) {
+                throw new IOException(contender + " did not start:\n" + Files.readString(folder.resolve("output")));
+            }
+            Thread.sleep(5);
+        }
+    }
+
+    private List<String> command() {
+        return switch (contender) {
+            case KAFKA ->
+                java(Stream.concat(
+                                KAFKA_JVM_OPTIONS.stream(),
+                                Stream.of("kafka.Kafka", settings().toString()))
+                        .toList());
+            case TARRY ->
+                List.of(
+                        ROOT.resolve("tarry").toString(),
+                        "serve",
+                        "--data-dir=" + data(),
+                        "--port=" + port,
+                        "--http-port=0");
+            case FLOOR -> java(List.of(FloorServer.class.getName(), Integer.toString(port), data().toString()));
+        };
+    }
+
+    private boolean answers() {
+        try (var wire = new BenchConnection(address())) {
+            return contender == Contender.FLOOR
+                    || !wire.call(new MetadataRequestData(), MetadataResponseData.class)
+                            .brokers()
+                            .isEmpty();
+        } catch (IOException notYet) {
+            return false;
+        }
+    }
+
+    /** The CPU time of all the process's threads so far. */
+    public double cpuSeconds() {
+        return requireNonNull(process).info().totalCpuDuration().orElseThrow().toMillis() / 1e3;
+    }
+
+    public double anonymousMegabytes() throws IOException {
+        return ProcFile.bytes(proc("status"), "RssAnon") / 1e6;
+    }
+
+    public long descriptorsAndMappings() throws IOException {
+        try (Stream<Path> descriptors = Files.list(proc("fd"))) {
+            return descriptors.count() + Files.readAllLines(proc("maps")).size();
+        }
+    }
+
+    private Path proc(String name) {
+        return Path.of("/proc", Long.toString(requireNonNull(process).pid()), name);
+    }
+
+    /** Stops with SIGTERM. */
+    public void stop() throws InterruptedException {
+        requireNonNull(process).destroy();
+        requireNonNull(process).waitFor();
+    }
+
+    public void kill() {
+        Process running = process;
+        if (running != null) {
+            running.destroyForcibly().onExit().join();
+        }
+    }
+
+    /** Restarts with none of the data in the page cache. Mapped pages cannot be dropped while it runs. */
+    public void restartCold() throws IOException, InterruptedException {
+        stop();
+        run(List.of("sync"));
+        run(List.of(
+                "find",
+                data().toString(),
+                "-type",
+                "f",
+                "-size",
+                "+0",
+                "-exec",
+                "sh",
+                "-c",
+                "for f; do dd if=\"$f\" iflag=nocache count=0 status=none; done",
+                "sh",
+                "{}",
+                "+"));
+        start();
+    }
+
+    @Override
+    public void close() throws IOException {
+        kill();
+        Runtime.getRuntime().removeShutdownHook(killer);
+        Utils.delete(folder.toFile());
+    }
+
+    private Path data() {
+        return folder.resolve("data");
+    }
+
+    private Path settings() {
+        return folder.resolve("server.properties");
+    }
+
+    private void run(List<String> command) throws IOException, InterruptedException {
+        if (builder(command).start().waitFor() != 0) {
+            throw new IOException(command.get(0) + " failed:\n" + Files.readString(folder.resolve("output")));
+        }
+    }
+
+    private ProcessBuilder builder(List<String> command) {
+        return new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(
+                        folder.resolve("output").toFile()));
+    }
+
+    private static List<String> java(List<String> arguments) {
+        var command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                System.getProperty("java.class.path")));
+        command.addAll(arguments);
+        return command;
+    }
+
+    static int freePort() throws IOException {
+        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.tarry.broker.clean;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.codec.Checksum;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.env.Disk;
+import io.tarry.store.log.format.QueueId;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * How far each partition has been compacted on this node. It is a cache: without it, everything is compacted once more.
+ *
+ * <pre>
+ * | { topic | partition | cleanEnd | nextTombstoneMs } ... | checksum |
+ * </pre>
+ */
+final class CleanerOffsets {
+    /** No key repeats below {@code cleanEnd}, and no tombstone there may go before {@code nextTombstoneMs}. */
+    record Progress(long cleanEndOffset, long nextTombstoneMs) {
+        static final Progress NONE = new Progress(0, Long.MAX_VALUE);
+    }
+
+    private final Disk disk;
+    private final Path folder;
+    private final Path file;
+    private final Map<QueueId, Progress> cleanerOffsets = new HashMap<>();
+
+    CleanerOffsets(Disk disk, Path folder) throws IOException {
+        this.disk = disk;
+        this.folder = folder;
+        this.file = folder.resolve("marks");
+        ByteBuffer content = disk.exists(file) ? Checksum.unseal(disk.readAll(file)) : null;
+        for (var in = new Decoder(content == null ? ByteBuffer.allocate(0) : content); in.hasMore(); ) {
+            cleanerOffsets.put(new QueueId(in.getInt(), in.getInt()), new Progress(in.getLong(), in.getLong()));
+        }
+    }
+
+    Progress of(Partition partition) {
+        return cleanerOffsets.getOrDefault(partition.id(), Progress.NONE);
+    }
+
+    void put(QueueId id, Progress mark) {
+        cleanerOffsets.put(id, mark);
+    }
+
+    /** The records below the marks must be durable, or others could later get their offsets. */
+    void save(Topics topics) throws IOException {
+        cleanerOffsets.keySet().removeIf(id -> topics.find(id.topic(), id.partition()) == null);
+        var out = new Encoder();
+        cleanerOffsets.forEach((id, mark) -> out.putInt(id.topic())
+                .putInt(id.partition())
+                .putLong(mark.cleanEndOffset())
+                .putLong(mark.nextTombstoneMs()));
+        disk.createFolder(folder);
+        disk.replace(file, Checksum.seal(out));
+    }
+}

@@ -1,0 +1,50 @@
+package io.tarry.broker.clean;
+
+import io.tarry.broker.config.CleanupPolicy;
+import io.tarry.broker.config.TopicPolicy;
+import io.tarry.broker.topic.Partition;
+import io.tarry.store.queue.ConsumeQueue;
+
+/**
+ * What one partition has to compact, and how pressing that is.
+ *
+ * @param dirtyBytes the size of the new batches that are old enough
+ * @param reachesDirtyRatio whether those are the share of the partition that its topic asks for
+ * @param due whether Kafka would compact it now
+ * @param needsSeal whether it is due, and some of those batches are in the open segment
+ */
+record CompactionBacklog(
+        CompactionTarget target, long dirtyBytes, boolean reachesDirtyRatio, boolean due, boolean needsSeal) {
+    /** Leaves out all from the first open transaction on, and the open segment unless the partition is due. */
+    static CompactionBacklog of(
+            Partition partition, ConsumeQueue queue, CleanerOffsets.Progress mark, long sealedEnd, long nowMs) {
+        TopicPolicy settings = partition.topic().policy();
+        CleanupPolicy policy = settings.cleanup();
+        long endSlot = queue.slotOfOffset(partition.stableOffset(), queue.slotCount());
+        long cleanEnd = Math.max(mark.cleanEndOffset(), partition.startOffset());
+        long dirtySlot = queue.slotOfOffset(cleanEnd, endSlot);
+        long cleanBytes = queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), dirtySlot);
+        long eligibleSlot = policy.minCompactionLagMs() == 0
+                ? endSlot
+                : queue.slotAppendedAfter(nowMs - policy.minCompactionLagMs(), endSlot);
+        long eligibleBytes = queue.bytesBetween(dirtySlot, eligibleSlot);
+
+        long ageMs = eligibleBytes == 0 ? -1 : Math.max(nowMs - queue.appendTimeMs(dirtySlot), 0);
+        boolean rolled = ageMs >= policy.rollMs() || eligibleBytes >= policy.rollBytes();
+        boolean urgent = ageMs >= policy.maxCompactionLagMs()
+                || (rolled && reachesDirtyRatio(policy, eligibleBytes, cleanBytes));
+        long sealedSlot = Math.min(queue.slotOfPosition(sealedEnd, endSlot), eligibleSlot);
+        long limit = sealedSlot > dirtySlot ? queue.lastOffset(sealedSlot - 1) + 1 : cleanEnd;
+        long dirtyBytes = queue.bytesBetween(dirtySlot, sealedSlot);
+        return new CompactionBacklog(
+                new CompactionTarget(partition, settings, cleanEnd, limit),
+                dirtyBytes,
+                reachesDirtyRatio(policy, dirtyBytes, cleanBytes),
+                urgent || nowMs >= mark.nextTombstoneMs(),
+                urgent && sealedSlot < eligibleSlot);
+    }
+
+    private static boolean reachesDirtyRatio(CleanupPolicy policy, long dirtyBytes, long cleanBytes) {
+        return dirtyBytes > 0 && dirtyBytes >= policy.minDirtyRatio() * (dirtyBytes + cleanBytes);
+    }
+}

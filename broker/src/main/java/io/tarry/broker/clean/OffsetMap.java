@@ -1,0 +1,74 @@
+package io.tarry.broker.clean;
+
+import io.tarry.store.log.format.QueueId;
+import io.tarry.store.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+
+/**
+ * The offset of the last record with each key, in a table of fixed size. A key is known by 128 bits of its SHA-256, so
+ * not even a chosen key can stand in for another.
+ */
+final class OffsetMap {
+    /** A cell takes 24 bytes, and a quarter of the cells stay empty. */
+    static final int BYTES_PER_KEY = 32;
+
+    private static final int CELL_LONGS = 3;
+
+    /** For each cell: the two halves of the hash, and the offset plus one, which is 0 if the cell is empty. */
+    private final long[] cells;
+
+    private final int maxKeys;
+    private final MessageDigest sha256;
+    private final ByteBuffer hash = ByteBuffer.allocate(32);
+    private int keys;
+
+    OffsetMap(int maxKeys) {
+        this.maxKeys = maxKeys;
+        this.cells = new long[(maxKeys + maxKeys / 3 + 1) * CELL_LONGS];
+        try {
+            sha256 = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every Java platform has SHA-256", e);
+        }
+    }
+
+    /** Notes the cursor's record, which has a key. Returns false, and does not, if the table is full. */
+    boolean put(QueueId partition, RecordCursor record, long offset) {
+        int cell = cellOf(partition, record);
+        if (cells[cell + 2] == 0) {
+            if (keys == maxKeys) {
+                return false;
+            }
+            keys++;
+            cells[cell] = hash.getLong(0);
+            cells[cell + 1] = hash.getLong(Long.BYTES);
+        }
+        cells[cell + 2] = offset + 1;
+        return true;
+    }
+
+    /** The offset of the last record noted with the key of the cursor's, or -1. */
+    long get(QueueId partition, RecordCursor record) {
+        return cells[cellOf(partition, record) + 2] - 1;
+    }
+
+    private int cellOf(QueueId partition, RecordCursor record) {
+        sha256.update(
+                hash.putInt(0, partition.topic())
+                        .putInt(Integer.BYTES, partition.partition())
+                        .array(),
+                0,
+                Long.BYTES);
+        sha256.update(record.buffer().slice(record.keyAt(), record.keyBytes()));
+        hash.put(0, sha256.digest());
+        long high = hash.getLong(0);
+        long low = hash.getLong(Long.BYTES);
+        int cell = Math.floorMod(high, cells.length / CELL_LONGS) * CELL_LONGS;
+        while (cells[cell + 2] != 0 && (cells[cell] != high || cells[cell + 1] != low)) {
+            cell = (cell + CELL_LONGS) % cells.length;
+        }
+        return cell;
+    }
+}

@@ -1,0 +1,43 @@
+package io.tarry.broker.cluster;
+
+import io.tarry.store.command.LeaderState;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.InvalidRequestException;
+
+/**
+ * A node on its own.
+ *
+ * @param startStore recovers the store, and has it lead
+ */
+public record SingleNodeCluster(Runnable startStore, LeaderState leadership, int nodeId) implements Cluster {
+
+    @Override
+    public void start() {
+        startStore.run();
+    }
+
+    @Override
+    public boolean isReplicated() {
+        return false;
+    }
+
+    @Override
+    public List<ClusterMember> members() {
+        return List.of(
+                new ClusterMember(nodeId, "", ClusterMember.Role.LEADER, leadership.leaderEpoch(), 0, "", Map.of()));
+    }
+
+    @Override
+    public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
+        return CompletableFuture.failedFuture(new IllegalStateException("A node on its own is the leader"));
+    }
+
+    @Override
+    public CompletableFuture<?> remove(int id) {
+        return CompletableFuture.failedFuture(
+                new InvalidRequestException("This node is on its own, so there is no member to remove."));
+    }
+}

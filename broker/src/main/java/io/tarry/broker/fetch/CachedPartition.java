@@ -1,0 +1,195 @@
+package io.tarry.broker.fetch;
+
+import io.tarry.broker.access.Permissions;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.broker.topic.Topics;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
+
+/** One partition of a {@link FetchSession}: where the client reads, what it was last told, and what was last seen. */
+final class CachedPartition implements Partition.Watcher {
+    private final FetchSession session;
+    private FetchQuery.Position position;
+    private @Nullable Partition partition;
+    private boolean watching;
+    private boolean cancelled;
+
+    // As of the last look. One round works from these, so that its figures agree with each other.
+    private Errors error = Errors.NONE;
+    private long startOffset;
+    private long stableOffset;
+    private long endOffset;
+    private boolean committedOnly;
+    private boolean redirected;
+
+    private long reportedStartOffset = -1;
+    private long reportedStableOffset = -1;
+    private long reportedEndOffset = -1;
+
+    CachedPartition(FetchSession session, FetchQuery.Position position) {
+        this.session = session;
+        this.position = position;
+    }
+
+    void moveTo(FetchQuery.Position newPosition) {
+        position = newPosition;
+    }
+
+    /** Notes the partition's present state. Touches no file. */
+    void refresh(Topics topics, int leaderEpoch, boolean leading, FetchQuery query, Permissions permissions) {
+        committedOnly = query.committedOnly();
+        redirected = query.redirected();
+        try {
+            if (permissions.areLimited()) {
+                checkReadable(topics, permissions);
+            }
+            Partition found = resolve(topics);
+            startOffset = found.startOffset();
+            stableOffset = found.stableOffset();
+            endOffset = found.endOffset();
+            if (!leading && !query.allowsFollower()) {
+                throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
+            }
+            if (!leading && position.offset() > endOffset) { // Out of range would have the client start again.
+                throw Errors.OFFSET_NOT_AVAILABLE.exception();
+            }
+            OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), leaderEpoch);
+            error = query.readsZstd() || !found.topic().policy().compressesWith(CompressionType.ZSTD)
+                    ? Errors.NONE
+                    : Errors.UNSUPPORTED_COMPRESSION_TYPE;
+        } catch (ApiException e) {
+            error = Errors.forException(e);
+        }
+    }
+
+    /** Comes first, so that the answer does not tell whether a topic of that name exists. */
+    private void checkReadable(Topics topics, Permissions permissions) {
+        FetchQuery.Key key = position.key();
+        Topic byId = topics.withId(key.topicId());
+        if (byId != null || !key.topicName().isEmpty()) {
+            permissions.require(AclOperation.READ, ResourceType.TOPIC, byId == null ? key.topicName() : byId.name());
+        }
+    }
+
+    private Partition resolve(Topics topics) {
+        if (partition == null || partition.topic().isDeleted()) {
+            partition = null;
+            FetchQuery.Key key = position.key();
+            partition = key.topicName().isEmpty() && !key.topicId().equals(Uuid.ZERO_UUID)
+                    ? topics.partition(key.topicId(), key.partition())
+                    : topics.partition(key.topicName(), key.partition());
+        }
+        return partition;
+    }
+
+    FetchQuery.Position position() {
+        return position;
+    }
+
+    /** Null if the last look found no such partition. */
+    @Nullable
+    Partition partition() {
+        return partition;
+    }
+
+    Errors error() {
+        return error;
+    }
+
+    boolean readsScheduleTopic() {
+        return partition != null && partition.topic().isScheduleTopic();
+    }
+
+    long startOffset() {
+        return startOffset;
+    }
+
+    long endOffset() {
+        return endOffset;
+    }
+
+    long stableOffset() {
+        return stableOffset;
+    }
+
+    boolean isCommittedOnly() {
+        return committedOnly;
+    }
+
+    /** Where the records end that this client may read. */
+    long readableEnd() {
+        if (redirected) {
+            return startOffset;
+        }
+        return committedOnly ? stableOffset : endOffset;
+    }
+
+    boolean isInRange() {
+        return position.offset() >= startOffset && position.offset() <= endOffset;
+    }
+
+    boolean hasUpdate() {
+        return error != Errors.NONE
+                || position.offset() < readableEnd()
+                || !isInRange()
+                || stableOffset != reportedStableOffset
+                || startOffset != reportedStartOffset
+                || endOffset != reportedEndOffset;
+    }
+
+    /** Notes what the client is about to be told, and returns whether that is anything new. */
+    boolean report(FetchResult.Part part) {
+        boolean news = redirected
+                || part.error() != Errors.NONE
+                || part.bytes() > 0
+                || part.divergence() != null
+                || part.startOffset() != reportedStartOffset
+                || part.stableOffset() != reportedStableOffset
+                || part.endOffset() != reportedEndOffset;
+        reportedStableOffset = part.stableOffset();
+        reportedStartOffset = part.startOffset();
+        reportedEndOffset = part.endOffset();
+        return news;
+    }
+
+    /** Has the session told of any change since the last look. */
+    void watch() {
+        if (partition != null) {
+            partition.watch(this);
+            watching = true;
+            if (partition.endOffset() != endOffset
+                    || partition.stableOffset() != stableOffset
+                    || partition.startOffset() != startOffset
+                    || partition.topic().isDeleted()) {
+                partitionChanged();
+            }
+        }
+    }
+
+    @Override
+    public void partitionChanged() {
+        session.changed(this);
+    }
+
+    void cancel() {
+        cancelled = true;
+        if (watching && partition != null) {
+            partition.unwatch(this);
+        }
+    }
+
+    void forgetPartition() {
+        partition = null;
+        watching = false;
+    }
+
+    boolean isCancelled() {
+        return cancelled;
+    }
+}

@@ -1,0 +1,150 @@
+package io.tarry.broker.fetch;
+
+import io.tarry.broker.access.Permissions;
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.memory.ByteBudget;
+import io.tarry.store.queue.QueuePin;
+import java.util.ArrayList;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FetchMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** One fetch within its session: decides whether there is enough to answer with, and builds the answer. */
+final class FetchOperation implements LongPoll.Source<FetchResult> {
+    /** Each batch costs a slice on the heap, however small it is, until the answer has been sent. */
+    private static final int BATCH_HEAP_BYTES = 80;
+
+    private static final int MAX_HEAP_BYTES = 16 * 1024 * BATCH_HEAP_BYTES;
+
+    /** However many answers are waiting to be sent, a fetch gets this much. */
+    private static final int MIN_HEAP_BYTES = 64 * BATCH_HEAP_BYTES;
+
+    private final FetchQuery query;
+    private final Permissions permissions;
+    private final FetchSession session;
+    private final Topics topics;
+    private final PartitionReader reader;
+    private final ByteBudget answerMemory;
+    private final int maxBytes;
+
+    private boolean cold;
+    private boolean lostPartition;
+
+    FetchOperation(
+            FetchQuery query,
+            Permissions permissions,
+            FetchSession session,
+            Topics topics,
+            PartitionReader reader,
+            ByteBudget answerMemory,
+            int maxBytes) {
+        this.answerMemory = answerMemory;
+        this.permissions = permissions;
+        this.query = query;
+        this.session = session;
+        this.topics = topics;
+        this.reader = reader;
+        this.maxBytes = maxBytes;
+    }
+
+    @Override
+    public void begin(Runnable wake) {
+        session.onChange(wake);
+    }
+
+    @Override
+    public void watch() {
+        session.watchActive();
+    }
+
+    @Override
+    public FetchResult emptyAnswer() {
+        return FetchResult.failed(Errors.NONE);
+    }
+
+    @Override
+    public void end(boolean failed) {
+        if (failed) {
+            session.close();
+        }
+        session.release();
+    }
+
+    @Override
+    public boolean look() {
+        session.collectChanges();
+        cold = false;
+        for (CachedPartition cachedPartition : session.active()) {
+            boolean wasKnown = cachedPartition.partition() != null;
+            cachedPartition.refresh(topics, reader.leaderEpoch(), reader.isLeading(), query, permissions);
+            lostPartition |= wasKnown && cachedPartition.partition() == null;
+            cold = cold || reader.mayWaitForDisk(cachedPartition);
+        }
+        return cold;
+    }
+
+    @Override
+    public @Nullable FetchResult answerIfReady(boolean waitIsOver) {
+        try (QueuePin pin = reader.pinQueues()) {
+            return waitIsOver || isReady() ? read() : null;
+        }
+    }
+
+    /** Whether there are enough bytes, or an error that the client should act on. */
+    private boolean isReady() {
+        long wantedBytes = Math.min(query.minBytes(), maxBytes);
+        int unknown = 0;
+        for (CachedPartition cachedPartition : session.active()) {
+            if (cachedPartition.partition() == null) {
+                unknown++; // As in Kafka, an unknown partition does not cut short the wait for the others.
+            } else if (reader.hasError(cachedPartition)) {
+                return true;
+            } else if (wantedBytes > 0) {
+                wantedBytes -= reader.availableBytes(cachedPartition);
+            }
+        }
+        return query.redirected() || wantedBytes <= 0 || lostPartition || unknown == session.size();
+    }
+
+    private FetchResult read() {
+        boolean incremental = query.sessionEpoch() != FetchMetadata.INITIAL_EPOCH
+                && query.sessionEpoch() != FetchMetadata.FINAL_EPOCH;
+        var parts = new ArrayList<FetchResult.Part>();
+        var served = new ArrayList<CachedPartition>();
+        var lease = new MappingLease();
+        int bytes = 0;
+        // As consumers that do not read use up the memory, answers shrink. Nobody has to wait for it.
+        int roomBytes = (int) Math.min(Math.max(answerMemory.freeBytes() / 4, MIN_HEAP_BYTES), MAX_HEAP_BYTES);
+        int heapBytes = 0;
+        try {
+            for (CachedPartition cachedPartition : incremental ? session.active() : session.all()) {
+                boolean copies = cachedPartition.readsScheduleTopic(); // Those batches are built on the heap.
+                int allowedBytes = Math.min(cachedPartition.position().maxBytes(), maxBytes - bytes);
+                var limits = new PartitionReader.Limits(
+                        copies ? Math.min(allowedBytes, roomBytes - heapBytes) : allowedBytes,
+                        (roomBytes - heapBytes) / BATCH_HEAP_BYTES,
+                        /* atLeastOneBatch= */ bytes == 0);
+                FetchResult.Part part = reader.read(cachedPartition, limits, lease, /* verify= */ cold);
+                if (cachedPartition.report(part) || !incremental) {
+                    parts.add(part);
+                }
+                if (part.bytes() > 0) {
+                    served.add(cachedPartition);
+                    bytes += part.bytes();
+                    heapBytes += part.batches().size() * BATCH_HEAP_BYTES + (copies ? part.bytes() : 0);
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            lease.close();
+            throw e;
+        }
+        if (heapBytes > 0) {
+            lease.retain(answerMemory, heapBytes);
+        }
+        // Those served go to the back, so that a busy partition cannot starve the rest.
+        served.forEach(session.active()::remove);
+        session.active().addAll(served);
+        return new FetchResult(Errors.NONE, session.id(), parts, lease);
+    }
+}

@@ -1,0 +1,167 @@
+package io.tarry.broker.produce;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.TransactionVerifier;
+import io.tarry.broker.txn.TransactionalId;
+import io.tarry.broker.txn.TransactionalSender;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.header.DelayRules;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.env.Clock;
+import io.tarry.store.key.KeyIndex;
+import io.tarry.store.memory.HeapLimits;
+import io.tarry.store.record.Batch;
+import io.tarry.store.record.Decompressor;
+import io.tarry.store.record.DecompressorPool;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.jspecify.annotations.Nullable;
+
+/** Takes producers' batches. Thread-safe. */
+public final class BatchAppender {
+    private static final CompletableFuture<?> QUEUED = CompletableFuture.completedFuture(null);
+
+    private final WriteQueue writes;
+    private final Scheduler scheduler;
+    private final TransactionVerifier verifier;
+    private final KeyIndex keyIndex;
+    private final AppendLimits limits;
+    private final DecompressorPool decompressors;
+    private final DelayRules delayRules;
+    private final Clock clock;
+    private final RewriteMemory memory;
+    private final ProduceCounters counters;
+    private final int maxInflatedBytes;
+
+    public BatchAppender(
+            WriteQueue writes,
+            Scheduler scheduler,
+            TransactionVerifier verifier,
+            KeyIndex keyIndex,
+            AppendLimits limits,
+            DecompressorPool decompressors,
+            RewriteMemory memory,
+            ProduceCounters counters,
+            HeapLimits heap,
+            DelayRules delayRules,
+            Clock clock) {
+        this.limits = limits;
+        this.writes = writes;
+        this.scheduler = scheduler;
+        this.verifier = verifier;
+        this.keyIndex = keyIndex;
+        this.decompressors = decompressors;
+        this.delayRules = delayRules;
+        this.memory = memory;
+        this.counters = counters;
+        this.maxInflatedBytes = (int) Math.min(heap.inflatedBatchBytes(), Integer.MAX_VALUE);
+        this.clock = clock;
+    }
+
+    /**
+     * Checks a batch on the calling thread. The result must be either submitted or discarded.
+     *
+     * @param batch fills its buffer, which may be patched, and must stay valid until the listener is called
+     * @param txnId null if the request names no transactional id
+     * @throws ApiException if the batch is refused
+     * @throws ValidationBudget.NeedsWorkerException if the effort is a quick one, and not enough
+     */
+    public AppendCommand prepare(
+            Partition partition,
+            ByteBuffer batch,
+            @Nullable TransactionalId txnId,
+            ValidationBudget budget,
+            AppendCommand.Listener listener) {
+        Decompressor decompressor = null;
+        try {
+            var validator = new BatchValidator(partition, batch, clock.wallMs());
+            validator.validateHeader();
+            TransactionalSender txnSender = senderOf(batch, txnId);
+            ByteBuffer records;
+            if (Batch.codec(batch, 0) == CompressionType.NONE) {
+                records = batch.slice(Batch.HEADER_BYTES, batch.limit() - Batch.HEADER_BYTES);
+                budget.charge(records.limit());
+            } else {
+                decompressor = decompressors.borrow();
+                records = budget.inflate(decompressor, batch, partition.maxBatchBytes(), maxInflatedBytes);
+            }
+            validator.validateRecords(records);
+            ValidatedBatch validated = contentOf(validator, records, budget);
+            counters.noteNearMisses(partition, validator.headerNames());
+            return new AppendCommand(partition, validated, txnSender, scheduler, verifier, keyIndex, limits, listener);
+        } catch (ApiException refusal) {
+            counters.noteRefusal(partition, refusal);
+            throw refusal;
+        } finally {
+            if (decompressor != null) {
+                decompressors.giveBack(decompressor);
+            }
+        }
+    }
+
+    private static @Nullable TransactionalSender senderOf(ByteBuffer batch, @Nullable TransactionalId txnId) {
+        if (!Batch.isTransactional(batch, 0)) {
+            return null;
+        }
+        if (txnId == null) {
+            throw new TransactionalIdAuthorizationException(
+                    "A request with a transactional batch must name its transactional id.");
+        }
+        return txnId.sentBy(Batch.producerId(batch, 0), Batch.producerEpoch(batch, 0));
+    }
+
+    /** Decides what a valid batch puts in the log. This is where a delay header takes effect. */
+    private ValidatedBatch contentOf(BatchValidator validator, ByteBuffer records, ValidationBudget budget) {
+        if (validator.hasDelayHeaders()) {
+            var split = new DelayedBatchSplit(validator, records, delayRules);
+            return onHeap(records, split.expectedBytes(), budget, split::split);
+        }
+        if (validator.needsReencoding()) {
+            return onHeap(records, records.limit(), budget, new BatchReencoder(validator, records)::reencode);
+        }
+        return validator.asSent();
+    }
+
+    /**
+     * Builds new bytes for a batch within the heap's budget. {@code build} is given the action that returns them to the
+     * budget.
+     */
+    private ValidatedBatch onHeap(
+            ByteBuffer records, long expectedBytes, ValidationBudget budget, Function<Runnable, ValidatedBatch> build) {
+        budget.chargeForRewrite(records.limit());
+        Runnable release = memory.take(expectedBytes);
+        try {
+            return build.apply(release);
+        } catch (RuntimeException e) {
+            release.run();
+            throw e;
+        }
+    }
+
+    /**
+     * Starts the write of one request's appends, in order.
+     *
+     * <p>A request with cancels or timer ids may first have to wait for earlier ones to be looked up. The result
+     * completes when the request has been handed to the writer. The sender must submit nothing else until then, or that
+     * would overtake it.
+     */
+    public CompletableFuture<?> submit(List<AppendCommand> request) {
+        long idBytes = 0;
+        for (int i = 0; i < request.size(); i++) {
+            idBytes += request.get(i).idBytes();
+        }
+        if (idBytes == 0) {
+            writes.submitAll(request);
+            return QUEUED;
+        }
+        return scheduler.cancelBacklog().admit(idBytes, () -> {
+            request.forEach(AppendCommand::admitted);
+            writes.submitAll(request);
+        });
+    }
+}

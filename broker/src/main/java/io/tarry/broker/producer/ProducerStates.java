@@ -1,0 +1,191 @@
+package io.tarry.broker.producer;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.OutOfOrderSequenceException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The idempotent producers of one partition, and their open transactions. A producer is forgotten after a silence,
+ * measured by the log's append times, since its own timestamps can be anything. Owned by the writer thread.
+ */
+public final class ProducerStates {
+    private static final class State {
+        @Nullable
+        ProducerHistory appended;
+
+        @Nullable
+        ProducerHistory committed;
+    }
+
+    /** About the heap that one producer takes in one partition, with five batches and its part of a snapshot. */
+    public static final int HEAP_BYTES_EACH = 640;
+
+    private final long expiryMs;
+    private final AtomicLong countInAllPartitions;
+    private final Map<Long, State> byId = new HashMap<>(2);
+    private final OpenTransactions appendedTransactions = new OpenTransactions();
+    private final OpenTransactions committedTransactions = new OpenTransactions();
+
+    public ProducerStates(long expiryMs, AtomicLong countInAllPartitions) {
+        this.countInAllPartitions = countInAllPartitions;
+        this.expiryMs = expiryMs;
+    }
+
+    /**
+     * Notes a batch that is about to be appended, unless it is a retry: then this returns its first copy. An unknown
+     * producer may start at any sequence number, as in Kafka, because it may merely have been forgotten.
+     *
+     * @throws ApiException if the batch is out of order, or of an old epoch
+     */
+    public ProducerHistory.@Nullable Stored admit(ProducerBatch batch, long baseOffset, long appendTimeMs) {
+        State state = stateOf(batch.producerId());
+        ProducerHistory history = unlessExpired(state.appended, appendTimeMs);
+        ProducerHistory.Stored firstCopy = history == null ? null : history.check(batch);
+        if (firstCopy == null) {
+            state.appended =
+                    ProducerHistory.after(history, new ProducerHistory.Stored(batch, baseOffset), appendTimeMs);
+        }
+        return firstCopy;
+    }
+
+    public void committed(ProducerBatch batch, long baseOffset, long appendTimeMs) {
+        State state = stateOf(batch.producerId());
+        ProducerHistory appended = state.appended;
+        // Once all that a producer has appended has committed, one history serves for both.
+        state.committed = appended != null && appended.endsWith(batch, baseOffset, appendTimeMs)
+                ? appended
+                : ProducerHistory.after(
+                        unlessExpired(state.committed, appendTimeMs),
+                        new ProducerHistory.Stored(batch, baseOffset),
+                        appendTimeMs);
+    }
+
+    /**
+     * Throws unless an unknown producer starts at 0. Where each transaction has its own epoch, being forgotten is no
+     * excuse.
+     */
+    public void checkStartsEpoch(ProducerBatch batch, long appendTimeMs) {
+        State state = byId.get(batch.producerId());
+        if (batch.firstSequence() != 0 && (state == null || unlessExpired(state.appended, appendTimeMs) == null)) {
+            throw new OutOfOrderSequenceException("Producer %d sent sequence number %d where 0 comes first."
+                    .formatted(batch.producerId(), batch.firstSequence()));
+        }
+    }
+
+    public OpenTransactions appendedTransactions() {
+        return appendedTransactions;
+    }
+
+    public OpenTransactions committedTransactions() {
+        return committedTransactions;
+    }
+
+    /** Notes a transactional batch or a marker that is being appended. */
+    public void appendedInTransaction(ByteBuffer batch, long baseOffset, long appendTimeMs) {
+        appendedTransactions.note(batch, 0, baseOffset);
+        State state = markedState(batch, 0);
+        if (state != null) {
+            state.appended = afterMarker(state.appended, Batch.producerEpoch(batch, 0), appendTimeMs);
+        }
+    }
+
+    /** Notes one that has committed. */
+    public void committedInTransaction(ByteBuffer buffer, int at, long appendTimeMs) {
+        committedTransactions.note(buffer, at, Batch.baseOffset(buffer, at));
+        State state = markedState(buffer, at);
+        if (state != null) {
+            state.committed = afterMarker(state.committed, Batch.producerEpoch(buffer, at), appendTimeMs);
+        }
+    }
+
+    private @Nullable State markedState(ByteBuffer buffer, int at) {
+        return Batch.isControl(buffer, at) ? byId.get(Batch.producerId(buffer, at)) : null;
+    }
+
+    private @Nullable ProducerHistory afterMarker(@Nullable ProducerHistory history, short epoch, long appendTimeMs) {
+        ProducerHistory known = unlessExpired(history, appendTimeMs);
+        return known == null ? null : known.afterMarker(epoch, appendTimeMs);
+    }
+
+    /** Drops what was appended but not committed. */
+    public void leadershipBegan() {
+        appendedTransactions.copyFrom(committedTransactions);
+        byId.values().forEach(state -> state.appended = state.committed);
+    }
+
+    /** The committed history of each producer that has not expired. */
+    public List<ProducerHistory> active(long nowMs) {
+        return byId.values().stream()
+                .map(state -> unlessExpired(state.committed, nowMs))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** Whether {@link #admit} would find a first copy. */
+    public boolean isRetry(ProducerBatch batch, long appendTimeMs) {
+        State state = byId.get(batch.producerId());
+        ProducerHistory history = state == null ? null : unlessExpired(state.appended, appendTimeMs);
+        return history != null && history.check(batch) != null;
+    }
+
+    /** Whether a producer takes memory here already. */
+    public boolean knows(long producerId) {
+        return byId.containsKey(producerId);
+    }
+
+    /** Frees the memory of expired producers. */
+    public void forgetExpired(long nowMs) {
+        int before = byId.size();
+        byId.values()
+                .removeIf(state ->
+                        unlessExpired(state.appended, nowMs) == null && unlessExpired(state.committed, nowMs) == null);
+        countInAllPartitions.addAndGet(byId.size() - before);
+    }
+
+    public void forgetAll() {
+        countInAllPartitions.addAndGet(-byId.size());
+        byId.clear();
+    }
+
+    public boolean isEmpty() {
+        return byId.isEmpty() && appendedTransactions.isEmpty() && committedTransactions.isEmpty();
+    }
+
+    public void save(Encoder out, long logTimeMs) {
+        List<ProducerHistory> active = active(logTimeMs);
+        out.putInt(active.size());
+        active.forEach(history -> history.write(out));
+        committedTransactions.save(out);
+    }
+
+    public void restore(Decoder in) {
+        for (int left = in.getInt(); left > 0; left--) {
+            ProducerHistory history = ProducerHistory.read(in);
+            stateOf(history.newest().producerId()).committed = history;
+        }
+        committedTransactions.restore(in);
+    }
+
+    private State stateOf(long producerId) {
+        State state = byId.get(producerId);
+        if (state == null) {
+            state = new State();
+            byId.put(producerId, state);
+            countInAllPartitions.incrementAndGet();
+        }
+        return state;
+    }
+
+    private @Nullable ProducerHistory unlessExpired(@Nullable ProducerHistory history, long nowMs) {
+        return history != null && nowMs - history.lastAppendMs() < expiryMs ? history : null;
+    }
+}

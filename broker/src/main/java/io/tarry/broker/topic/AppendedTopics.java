@@ -1,0 +1,98 @@
+package io.tarry.broker.topic;
+
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.FrameBuilder;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** The topics as they will be once all that is appended has committed. Owned by the writer thread. */
+final class AppendedTopics {
+    /** Lower numbers are kept for the broker's own topics. */
+    static final int FIRST_NUMBER = 16;
+
+    /** Names that differ only in dots and underscores collide, as in Kafka, so they share a key. */
+    private final Map<String, TopicDefinition> byUnifiedName = new HashMap<>();
+
+    private final Set<Integer> beingDeleted = new HashSet<>();
+    private int nextNumber;
+    private long partitionCount;
+    private final AtomicLong heapBytes = new AtomicLong();
+
+    AppendedTopics(List<TopicDefinition> committed, int nextNumber) {
+        this.nextNumber = nextNumber;
+        committed.forEach(this::put);
+    }
+
+    /** The topic with this name, or with one that collides with it. */
+    @Nullable
+    TopicDefinition similarTo(String name) {
+        return byUnifiedName.get(TopicNames.unified(name));
+    }
+
+    TopicDefinition existing(String name) {
+        TopicNames.checkWritable(name);
+        TopicDefinition topic = similarTo(name);
+        if (topic == null || !topic.name().equals(name)) {
+            throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
+        }
+        return topic;
+    }
+
+    int nextNumber() {
+        return nextNumber;
+    }
+
+    long partitionCount() {
+        return partitionCount;
+    }
+
+    /** Any thread may call this. */
+    long heapBytes() {
+        return heapBytes.get();
+    }
+
+    /** How much more heap the topics would take with this one, which is new or changed. */
+    long growthWith(TopicDefinition topic) {
+        TopicDefinition before = similarTo(topic.name());
+        return topic.heapBytes() - (before == null ? 0 : before.heapBytes());
+    }
+
+    boolean isBeingDeleted(int number) {
+        return !beingDeleted.isEmpty() && beingDeleted.contains(number);
+    }
+
+    /** Creates or changes a topic. */
+    void define(FrameBuilder frame, TopicDefinition topic) {
+        frame.add(EntryKind.TOPIC, topic.number(), 0, topic.write(new Encoder()).toBuffer());
+        frame.requireFlush();
+        put(topic);
+    }
+
+    void delete(FrameBuilder frame, TopicDefinition topic) {
+        frame.add(EntryKind.TOPIC_DELETED, topic.number(), 0, ByteBuffer.allocate(0));
+        frame.requireFlush();
+        byUnifiedName.remove(TopicNames.unified(topic.name()));
+        beingDeleted.add(topic.number());
+        partitionCount -= topic.partitionCount();
+        heapBytes.addAndGet(-topic.heapBytes());
+    }
+
+    void deletionCommitted(int number) {
+        beingDeleted.remove(number);
+    }
+
+    private void put(TopicDefinition topic) {
+        heapBytes.addAndGet(growthWith(topic));
+        TopicDefinition before = byUnifiedName.put(TopicNames.unified(topic.name()), topic);
+        partitionCount += topic.partitionCount() - (before == null ? 0 : before.partitionCount());
+        nextNumber = Math.max(nextNumber, topic.number() + 1);
+    }
+}

@@ -1,0 +1,175 @@
+package io.tarry.broker.txn;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.accept.CancelBacklog;
+import io.tarry.scheduler.accept.TimerBatch;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.command.WriteErrors;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.command.WriteRefusal;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.folder.WritePriority;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.QueueId;
+import io.tarry.store.queue.StoreReader;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One request to commit or abort. Most take one turn on the writer thread. A commit that finds staged records has a
+ * reader thread fetch them, and then takes another turn, in which everything is checked again.
+ */
+record EndTransactionOperation(
+        WriteQueue writes,
+        StoreReader store,
+        MarkerWriter markers,
+        Scheduler scheduler,
+        Executor readers,
+        TransactionalSender txnSender,
+        boolean commit) {
+    private static final Logger LOG = LoggerFactory.getLogger(EndTransactionOperation.class);
+
+    /** A commit up to this size, as of a few cancels, goes through on a full disk too. */
+    private static final int ESSENTIAL_TIMER_BYTES = 256 * 1024;
+
+    /** Either who the producer now is, or what must be read before the transaction can commit. */
+    private record Attempt(ProducerIdentity producer, List<StagedTimers> toLoad) {}
+
+    /** The records of each staged entry, or none if cleaning has dropped any of those. */
+    private record Loaded(List<StagedTimers> staged, List<ByteBuffer> records, long idBytes) {
+        static final Loaded NOTHING = new Loaded(List.of(), List.of(), 0);
+
+        int timerBytes() {
+            return staged.stream().mapToInt(StagedTimers::timerBytes).sum();
+        }
+    }
+
+    /** Completes with the identity for the producer's next transaction. */
+    CompletableFuture<ProducerIdentity> run() {
+        return attempt(Loaded.NOTHING).thenCompose(this::proceed);
+    }
+
+    private CompletableFuture<ProducerIdentity> proceed(Attempt turn) {
+        if (turn.toLoad().isEmpty()) {
+            return CompletableFuture.completedFuture(turn.producer());
+        }
+        var lease = new MappingLease();
+        CompletableFuture<Loaded> loading;
+        try {
+            loading = CompletableFuture.supplyAsync(() -> load(turn.toLoad(), lease), readers);
+        } catch (RejectedExecutionException e) {
+            throw WriteErrors.refused(WriteRefusal.STOPPED);
+        }
+        return loading.thenCompose(this::attemptWhenAdmitted)
+                .whenComplete((next, failure) -> lease.close())
+                .thenCompose(this::proceed);
+    }
+
+    private CompletableFuture<Attempt> attemptWhenAdmitted(Loaded loaded) {
+        if (loaded.idBytes() == 0) {
+            return attempt(loaded);
+        }
+        CancelBacklog backlog = scheduler.cancelBacklog();
+        if (loaded.idBytes() > backlog.maxWriteBytes()) {
+            throw new TransactionAbortableException(TransactionVerifier.tooManyIds(backlog.maxWriteBytes()));
+        }
+        return backlog.admit(loaded.idBytes(), () -> {})
+                .thenCompose(admitted -> attempt(loaded))
+                .whenComplete((turn, failure) -> backlog.release(loaded.idBytes()));
+    }
+
+    private CompletableFuture<Attempt> attempt(Loaded loaded) {
+        int timerBytes = loaded.timerBytes();
+        return FunctionCommand.submitQuick(
+                writes,
+                timerBytes <= ESSENTIAL_TIMER_BYTES ? WritePriority.ESSENTIAL : WritePriority.RELEASE,
+                () -> markers.maxBytes(txnSender.transactionalId()) + timerBytes,
+                frame -> decide(frame, loaded));
+    }
+
+    private Attempt decide(FrameBuilder frame, Loaded loaded) {
+        TransactionTable table = markers.log().appended();
+        TransactionMetadata known = table.find(txnSender.transactionalId());
+        if (known != null && isRepeatOfTheEndOf(known)) {
+            if (commit != (known.state() == TransactionMetadata.State.COMMITTED)) {
+                throw invalid(known);
+            }
+            return new Attempt(known.producer(), List.of());
+        }
+        TransactionMetadata transaction =
+                TransactionVerifier.requireOwner(table, txnSender, ProducerFencedException::new);
+        // A producer of the second version may abort without knowing whether any of its writes has arrived.
+        if (!transaction.isOpen() && (commit || !txnSender.transactionV2())) {
+            throw invalid(transaction);
+        }
+        TransactionContents contents = table.contentsOf(txnSender.producer().id());
+        if (commit && contents != null) {
+            if (!contents.staged().equals(loaded.staged())) {
+                return new Attempt(transaction.producer(), List.copyOf(contents.staged()));
+            }
+            schedule(frame, loaded);
+        }
+        TransactionMetadata ended = markers.end(frame, transaction, commit, /* newEpoch= */ txnSender.transactionV2());
+        markers.log().put(frame, ended);
+        return new Attempt(ended.producer(), List.of());
+    }
+
+    private boolean isRepeatOfTheEndOf(TransactionMetadata known) {
+        boolean ended = known.state() == TransactionMetadata.State.COMMITTED
+                || known.state() == TransactionMetadata.State.ABORTED;
+        return ended
+                && txnSender.producer().id() >= 0
+                && txnSender.producer().equals(txnSender.transactionV2() ? known.predecessor() : known.producer());
+    }
+
+    private ApiException invalid(TransactionMetadata transaction) {
+        return new InvalidTxnStateException("The transaction is in state %s, so it cannot %s."
+                .formatted(transaction.state().kafkaName(), commit ? "commit" : "abort"));
+    }
+
+    private void schedule(FrameBuilder frame, Loaded loaded) {
+        for (int i = 0; i < loaded.staged().size(); i++) {
+            QueueId id = loaded.staged().get(i).partition();
+            Partition partition = markers.topics().find(id.topic(), id.partition());
+            if (partition != null && partition.acceptsWrites()) {
+                scheduler.schedule(frame, TimerBatch.of(loaded.records().get(i)));
+            }
+        }
+    }
+
+    /** Checking the records also brings their pages into memory, so the writer does not wait for the disk. */
+    private Loaded load(List<StagedTimers> staged, MappingLease lease) {
+        var records = new ArrayList<ByteBuffer>(staged.size());
+        try {
+            for (StagedTimers each : staged) {
+                ByteBuffer loaded = each.load(store.log(), lease);
+                if (loaded == null && markers.log().committed().isStaged(each.position())) {
+                    throw store.log().damageAt(each.position());
+                } else if (loaded == null) {
+                    return Loaded.NOTHING; // The transaction has ended meanwhile, as the next turn will find.
+                }
+                records.add(loaded);
+            }
+        } catch (DamagedFileException e) {
+            LOG.error("A transaction cannot commit: {}. {}", e.getMessage(), store.repairAdvice());
+            throw new TransactionAbortableException(
+                    "The transaction's delayed records are damaged on the broker's disk. Abort it, and send them again.");
+        }
+        return new Loaded(
+                staged,
+                records,
+                records.stream().mapToLong(TimerBatch::idBytesOf).sum());
+    }
+}

@@ -1,0 +1,54 @@
+package io.tarry.broker.txn;
+
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.memory.StateBudget;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+
+/**
+ * One request for a transactional id. It aborts what the id has open, and shuts out whoever held it.
+ *
+ * @param current who the producer was so far, if it only wants a new epoch, and otherwise {@link ProducerIdentity#NONE}
+ */
+record InitProducerOperation(
+        MarkerWriter markers, int maxIds, StateBudget budget, String id, int timeoutMs, ProducerIdentity current) {
+    ProducerIdentity decide(FrameBuilder frame) {
+        TransactionMetadata known = markers.log().appended().find(id);
+        TransactionMetadata next =
+                known == null ? create(frame) : takeOver(frame, known).initialised(timeoutMs, frame.appendTimeMs());
+        markers.log().put(frame, next);
+        frame.requireFlush();
+        return next.producer();
+    }
+
+    private TransactionMetadata create(FrameBuilder frame) {
+        if (markers.log().appended().all().size() >= maxIds) {
+            throw new PolicyViolationException(
+                    "The broker has its max.transactional.ids of %d. Reuse ids, shorten transactional.id.expiration.ms, or raise that limit."
+                            .formatted(maxIds));
+        }
+        budget.require(StateBudget.Kind.TRANSACTIONS, TransactionTable.heapBytes(id));
+        return TransactionMetadata.first(id, markers.producerIds().take(frame), timeoutMs, frame.appendTimeMs());
+    }
+
+    private TransactionMetadata takeOver(FrameBuilder frame, TransactionMetadata known) {
+        if (!current.equals(ProducerIdentity.NONE) && !current.equals(known.producer())) {
+            if (current.equals(known.predecessor())) {
+                return known; // It has its new epoch already, and missed the answer.
+            }
+            throw new ProducerFencedException("Another producer has taken the transactional id.");
+        }
+        TransactionMetadata closed =
+                known.isOpen() ? markers.end(frame, known, /* commit= */ false, /* newEpoch= */ true) : known;
+        ProducerIdentity next = markers.successor(frame, closed.producer());
+        // The epochs between transactions are not flushed. After a power cut an old producer may therefore have one
+        // that
+        // the log has yet to reach, and only a new producer id is sure to shut it out.
+        if (current.equals(ProducerIdentity.NONE)
+                && markers.log().isInherited(id)
+                && next.id() == known.producer().id()) {
+            next = new ProducerIdentity(markers.producerIds().take(frame), next.epoch());
+        }
+        return closed.ownedBy(next, current);
+    }
+}

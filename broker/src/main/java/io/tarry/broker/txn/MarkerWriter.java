@@ -1,0 +1,81 @@
+package io.tarry.broker.txn;
+
+import io.tarry.broker.config.TopicSettings;
+import io.tarry.broker.producer.ProducerIds;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topics;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.QueueId;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.EndTransactionMarker;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/** Ends transactions, and moves ids on to their next epoch. Owned by the writer thread. */
+record MarkerWriter(TransactionLog log, Topics topics, TopicSettings settings, ProducerIds producerIds) {
+    /** A reader learns from this which coordinator wrote a marker, and there is only ever one. */
+    private static final int COORDINATOR_EPOCH = 0;
+
+    private static final int MARKER_BYTES = Batch.HEADER_BYTES + 17;
+    private static final int PARTITION_BYTES = Frame.entryBytes(MARKER_BYTES) + AbortedRange.ENTRY_BYTES;
+
+    /** The most that ending a transaction adds to a frame, apart from its timers. */
+    static long maxBytes(String id, long partitions) {
+        return TransactionMetadata.maxEntryBytes(id) + 2L * ProducerIds.ENTRY_BYTES + partitions * PARTITION_BYTES;
+    }
+
+    /** The same for whatever transaction the id has open now. */
+    int maxBytes(String id) {
+        TransactionMetadata transaction = log.appended().find(id);
+        TransactionContents contents = transaction == null
+                ? null
+                : log.appended().contentsOf(transaction.producer().id());
+        return (int) maxBytes(id, contents == null ? 0 : contents.partitions().size());
+    }
+
+    /**
+     * Appends the markers, and returns the state that the caller must put in the same frame.
+     *
+     * @param newEpoch whether to shut out all that was sent in the present one
+     */
+    TransactionMetadata end(FrameBuilder frame, TransactionMetadata transaction, boolean commit, boolean newEpoch) {
+        ProducerIdentity producer = transaction.producer();
+        TransactionContents contents = log.appended().contentsOf(producer.id());
+        if (contents != null) {
+            writeMarkers(frame, contents.partitions(), newEpoch ? producer.nextEpoch() : producer, commit);
+        }
+        TransactionMetadata ended = transaction.ended(
+                commit ? TransactionMetadata.State.COMMITTED : TransactionMetadata.State.ABORTED, frame.appendTimeMs());
+        return newEpoch ? ended.ownedBy(successor(frame, producer), producer) : ended;
+    }
+
+    ProducerIdentity successor(FrameBuilder frame, ProducerIdentity producer) {
+        ProducerIdentity next = producer.nextEpoch();
+        return next.isUsable() ? next : new ProducerIdentity(producerIds.take(frame), (short) 0);
+    }
+
+    void writeMarkers(FrameBuilder frame, Collection<QueueId> partitions, ProducerIdentity producer, boolean commit) {
+        var type = new EndTransactionMarker(
+                commit ? ControlRecordType.COMMIT : ControlRecordType.ABORT, COORDINATOR_EPOCH);
+        ByteBuffer marker = MemoryRecords.withEndTransactionMarker(
+                        frame.appendTimeMs(), producer.id(), producer.epoch(), type)
+                .buffer();
+        for (QueueId id : partitions) {
+            Partition partition = topics.find(id.topic(), id.partition());
+            if (id.equals(TransactionContents.OFFSETS)) {
+                new OffsetsMarker(producer.id(), commit).appendTo(frame);
+            } else if (partition != null && partition.acceptsWrites()) {
+                if (!commit) {
+                    AbortedRange.append(frame, partition, producer.id());
+                }
+                partition.append(frame, marker);
+            }
+        }
+        if (settings.flushesEveryWrite()) {
+            frame.requireFlush();
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package io.tarry.broker.txn;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.config.TransactionsConfig;
+import io.tarry.broker.topic.Partition;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
+import io.tarry.store.folder.WritePriority;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Aborts transactions that outlive their time-out, and forgets ids that have long been unused. Its own thread is only
+ * an alarm clock for {@link #sweep}, and all else belongs to the writer thread. A steady stream of short transactions
+ * wakes it once per time-out.
+ */
+final class TransactionTimeouts extends Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(TransactionTimeouts.class);
+
+    /** How soon to try again if the store refuses an abort. */
+    private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private final WriteQueue writes;
+    private final LeaderState leadership;
+    private final MarkerWriter markers;
+    private final Clock clock;
+    private final TransactionsConfig config;
+    private final long originNs;
+    private final Map<String, Long> deadlineNsById = new HashMap<>();
+    private boolean swept;
+    private long nextExpiryNs;
+    private volatile long alarmNs;
+
+    TransactionTimeouts(
+            WriteQueue writes, LeaderState leadership, MarkerWriter markers, Clock clock, TransactionsConfig config) {
+        this.writes = writes;
+        this.leadership = leadership;
+        this.markers = markers;
+        this.clock = clock;
+        this.config = config;
+        this.originNs = clock.monotonicNs();
+    }
+
+    /** Hears of each change to an id as it is appended. */
+    void note(TransactionMetadata transaction) {
+        if (!transaction.isOpen()) {
+            deadlineNsById.remove(transaction.id());
+            return;
+        }
+        long deadlineNs = nowNs() + TimeUnit.MILLISECONDS.toNanos(transaction.timeoutMs());
+        deadlineNsById.put(transaction.id(), deadlineNs);
+        if (deadlineNs < alarmNs) {
+            setAlarm(deadlineNs);
+        }
+    }
+
+    @Override
+    public long work() {
+        long alarm = leadership.isLeading() ? alarmNs : IDLE;
+        if (alarm > nowNs()) {
+            return alarm == IDLE ? IDLE : Math.max(alarm - nowNs(), BUSY);
+        }
+        alarmNs = IDLE; // If this overwrites an earlier alarm, the sweep sets that again.
+        var unused = writes.onWriter(this::sweep);
+        return IDLE;
+    }
+
+    private void sweep() {
+        long nowNs = nowNs();
+        if (!swept) {
+            swept = true;
+            takeOver(nowNs);
+        }
+        if (nowNs >= nextExpiryNs) {
+            nextExpiryNs = nowNs + TimeUnit.MILLISECONDS.toNanos(config.expiryCheckIntervalMs());
+            table().all().stream()
+                    .filter(each -> hasExpired(each, clock.wallMs()))
+                    .forEach(each -> expire(each.id()));
+        }
+        long nextNs = nextExpiryNs;
+        for (Map.Entry<String, Long> deadline : deadlineNsById.entrySet()) {
+            if (deadline.getValue() <= nowNs) {
+                deadline.setValue(nowNs + RETRY_NS);
+                timeOut(requireNonNull(table().find(deadline.getKey())));
+            }
+            nextNs = Math.min(nextNs, deadline.getValue());
+        }
+        setAlarm(nextNs);
+    }
+
+    /** Only the wall clock spans a restart. However it has stepped, a transaction gets at most one more time-out. */
+    private void takeOver(long nowNs) {
+        for (TransactionMetadata transaction : table().all()) {
+            if (transaction.isOpen()) {
+                long ageMs = Math.max(clock.wallMs() - transaction.startMs(), 0);
+                deadlineNsById.putIfAbsent(
+                        transaction.id(), nowNs + TimeUnit.MILLISECONDS.toNanos(transaction.timeoutMs() - ageMs));
+            }
+        }
+        markers.topics().all().forEach(topic -> topic.partitions().forEach(this::abortOrphans));
+    }
+
+    /**
+     * A repair can drop the frame that began or ended a transaction. Its records must not hold up consumers for ever.
+     */
+    private void abortOrphans(Partition partition) {
+        if (partition.stableOffset() == partition.endOffset()) {
+            return;
+        }
+        for (long producerId : partition.producers().appendedTransactions().producerIds()) {
+            var unused = FunctionCommand.submit(writes, (int) MarkerWriter.maxBytes("", 1), frame -> {
+                boolean orphaned = partition.producers().appendedTransactions().firstOffsetOf(producerId) >= 0
+                        && !table().includes(producerId, partition.id());
+                if (orphaned) {
+                    LOG.warn(
+                            "Aborting a transaction of producer {} in {}, whose outcome is lost.",
+                            producerId,
+                            partition);
+                    markers.writeMarkers(
+                            frame,
+                            List.of(partition.id()),
+                            new ProducerIdentity(producerId, (short) 0),
+                            /* commit= */ false);
+                }
+                return orphaned;
+            });
+        }
+    }
+
+    private void timeOut(TransactionMetadata overdue) {
+        var unused =
+                FunctionCommand.submit(writes, WritePriority.ESSENTIAL, () -> markers.maxBytes(overdue.id()), frame -> {
+                    boolean stillOpen = overdue.equals(table().find(overdue.id()));
+                    if (stillOpen) {
+                        LOG.info(
+                                "Aborting the transaction of producer {}, which has outlived its transaction.timeout.ms of {}.",
+                                overdue.producer().id(),
+                                overdue.timeoutMs());
+                        markers.log()
+                                .put(frame, markers.end(frame, overdue, /* commit= */ false, /* newEpoch= */ true));
+                    }
+                    return stillOpen;
+                });
+    }
+
+    private void expire(String id) {
+        var unused = FunctionCommand.submit(writes, TransactionMetadata.maxEntryBytes(id), frame -> {
+            TransactionMetadata transaction = table().find(id);
+            if (transaction != null && hasExpired(transaction, frame.appendTimeMs())) {
+                markers.log().put(frame, transaction.ended(TransactionMetadata.State.EXPIRED, frame.appendTimeMs()));
+            }
+            return id;
+        });
+    }
+
+    private boolean hasExpired(TransactionMetadata transaction, long nowMs) {
+        return !transaction.isOpen() && nowMs - transaction.changedMs() >= config.idExpiryMs();
+    }
+
+    private void setAlarm(long atNs) {
+        alarmNs = atNs;
+        wake();
+    }
+
+    private TransactionTable table() {
+        return markers.log().appended();
+    }
+
+    private long nowNs() {
+        return clock.monotonicNs() - originNs;
+    }
+}

@@ -1,0 +1,67 @@
+package io.tarry.coordinator.group.runtime;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime.CoordinatorState;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntimeMetrics;
+
+/** Tells when the coordinator has loaded, which it reveals only to its metrics. The measurements are not kept. */
+final class CoordinatorLoadWatcher implements CoordinatorRuntimeMetrics {
+    private final CompletableFuture<CoordinatorState> loaded = new CompletableFuture<>();
+
+    void awaitActive() {
+        if (loaded.join() != CoordinatorState.ACTIVE) {
+            throw new IllegalStateException(
+                    "The consumer groups could not be loaded, for the reason logged above. Restore the data folder from a backup.");
+        }
+    }
+
+    @Override
+    public void recordPartitionStateChange(CoordinatorState before, CoordinatorState after) {
+        if (after == CoordinatorState.ACTIVE || after == CoordinatorState.FAILED) {
+            loaded.complete(after);
+        }
+    }
+
+    @Override
+    public void recordPartitionLoadSensor(long startMs, long endMs) {}
+
+    @Override
+    public void recordEventQueueTime(long durationMs) {}
+
+    @Override
+    public void recordEventProcessingTime(long durationMs) {}
+
+    @Override
+    public void recordEventPurgatoryTime(long durationMs) {}
+
+    @Override
+    public void recordLingerTime(long durationMs) {}
+
+    @Override
+    public void recordFlushTime(long durationMs) {}
+
+    @Override
+    public void recordThreadIdleTime(double durationMs) {}
+
+    @Override
+    public void recordBackgroundQueueTime(long durationMs) {}
+
+    @Override
+    public void recordBackgroundProcessingTime(long durationMs) {}
+
+    @Override
+    public void recordBackgroundThreadBusyTime(double durationMs) {}
+
+    @Override
+    public void registerEventQueueSizeGauge(Supplier<Integer> size) {}
+
+    @Override
+    public void registerBufferCacheSizeGauge(Supplier<Long> bytes) {}
+
+    @Override
+    public void recordBufferCacheDiscarded() {}
+
+    @Override
+    public void close() {}
+}

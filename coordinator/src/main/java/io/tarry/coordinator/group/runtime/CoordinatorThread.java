@@ -1,0 +1,68 @@
+package io.tarry.coordinator.group.runtime;
+
+import io.tarry.store.env.AgentRunner;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.coordinator.group.GroupCoordinator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way in to the {@link EmbeddedCoordinator}. Loading it and giving it news both block, so they take turns on a
+ * thread of their own, and a request waits for all that came before it. So no client sees a coordinator that is still
+ * loading, or that has yet to hear of a topic which the client has just created. Thread-safe.
+ */
+public final class CoordinatorThread implements AutoCloseable {
+    private final Consumer<Throwable> onFailure;
+    private final AgentRunner.Pool thread;
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final CompletableFuture<EmbeddedCoordinator> built;
+
+    /** Completes when the coordinator has had all news so far. */
+    private volatile CompletableFuture<EmbeddedCoordinator> current;
+
+    private volatile boolean closed;
+
+    public CoordinatorThread(AgentRunner runner, Supplier<EmbeddedCoordinator> build, Consumer<Throwable> onFailure) {
+        this.onFailure = onFailure;
+        thread = runner.pool("groups", 1);
+        built = started.thenApplyAsync(unused -> build.get(), thread).whenComplete(this::stopBrokerOnFailure);
+        current = built;
+    }
+
+    public void start() {
+        started.complete(true);
+    }
+
+    /** Never blocks, so the writer thread may call it. */
+    public synchronized void update(Consumer<EmbeddedCoordinator> change) {
+        current = current.thenApplyAsync(
+                        embedded -> {
+                            change.accept(embedded);
+                            return embedded;
+                        },
+                        thread)
+                .whenComplete(this::stopBrokerOnFailure);
+    }
+
+    public <T> CompletableFuture<T> call(Function<GroupCoordinator, CompletableFuture<T>> request) {
+        return current.thenCompose(embedded -> request.apply(embedded.service()));
+    }
+
+    private void stopBrokerOnFailure(@Nullable EmbeddedCoordinator unused, @Nullable Throwable failure) {
+        if (failure != null && !closed) {
+            onFailure.accept(Errors.maybeUnwrapException(failure));
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        thread.stop();
+        if (built.isDone() && !built.isCompletedExceptionally()) {
+            built.join().close();
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package io.tarry.coordinator.group.runtime;
+
+import io.tarry.store.env.Clock;
+import org.apache.kafka.common.utils.Time;
+
+/** The broker's clock, in the form that Kafka's classes take. */
+record CoordinatorTime(Clock clock) implements Time {
+    @Override
+    public long milliseconds() {
+        return clock.wallMs();
+    }
+
+    @Override
+    public long nanoseconds() {
+        return clock.monotonicNs();
+    }
+
+    @Override
+    public void sleep(long durationMs) {
+        throw new UnsupportedOperationException("The coordinator waits by its timer.");
+    }
+}

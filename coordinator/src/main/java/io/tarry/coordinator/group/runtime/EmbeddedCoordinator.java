@@ -1,0 +1,149 @@
+package io.tarry.coordinator.group.runtime;
+
+import com.yammer.metrics.core.MetricsRegistry;
+import io.tarry.broker.topic.TopicDefinition;
+import io.tarry.broker.txn.OffsetsMarker;
+import io.tarry.coordinator.group.config.GroupsConfig;
+import io.tarry.coordinator.group.state.GroupRecords;
+import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.internals.Plugin;
+import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.requests.TransactionResult;
+import org.apache.kafka.coordinator.group.GroupConfig;
+import org.apache.kafka.coordinator.group.GroupConfigManager;
+import org.apache.kafka.coordinator.group.GroupCoordinator;
+import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
+import org.apache.kafka.coordinator.group.GroupCoordinatorService;
+import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
+import org.apache.kafka.image.MetadataDelta;
+import org.apache.kafka.server.authorizer.Authorizer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Kafka's group coordinator, assembled over the CommitLog with a single shard. Any thread may use its {@link #service};
+ * the other methods block, and belong to the {@link CoordinatorThread}'s thread.
+ */
+public final class EmbeddedCoordinator implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(EmbeddedCoordinator.class);
+    private static final int SHARD = 0;
+
+    private final GroupLogWriter writer;
+    private final GroupLoader loader;
+    private final CoordinatorLoadWatcher shard = new CoordinatorLoadWatcher();
+    private final GroupConfigManager groupConfigs;
+    private final GroupCoordinator service;
+    private final TopicImages topics = new TopicImages();
+
+    public EmbeddedCoordinator(
+            int nodeId,
+            Environment env,
+            GroupsConfig config,
+            GroupLogWriter writer,
+            SharePersister shares,
+            Optional<Authorizer> authorizer,
+            Consumer<Throwable> onFailure) {
+        GroupCoordinatorConfig kafkaConfig = config.forCoordinator();
+        Clock clock = env.clock();
+        var time = new CoordinatorTime(clock);
+        this.writer = writer;
+        loader = new GroupLoader(time);
+        groupConfigs = new GroupConfigManager(kafkaConfig, config.forShareGroups());
+        service = new GroupCoordinatorService.Builder(nodeId, kafkaConfig)
+                .withWriter(writer)
+                .withLoader(loader)
+                .withTime(time)
+                .withTimer(CoordinatorTimer.start(env, kafkaConfig.offsetCommitTimeoutMs(), onFailure))
+                .withGroupConfigManager(groupConfigs)
+                .withCoordinatorRuntimeMetrics(shard)
+                // Registries of its own, because Kafka's default one is shared by the whole JVM.
+                .withGroupCoordinatorMetrics(new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics(time)))
+                .withAuthorizerPlugin(authorizer.map(acls -> Plugin.wrapInstance(acls, null, "authorizer")))
+                .withPersister(shares)
+                .withPartitionMetadataClient(shares)
+                .build();
+        service.startup(() -> 1);
+    }
+
+    GroupCoordinator service() {
+        return service;
+    }
+
+    /** Comes before {@link #load}. */
+    public void startFrom(GroupRecords.Snapshot snapshot) {
+        writer.startFrom(snapshot);
+        loader.startFrom(snapshot);
+    }
+
+    /** Returns when the coordinator has applied the outcome. */
+    public void transactionEnded(OffsetsMarker marker) {
+        var offsetsTopic = new TopicPartition(org.apache.kafka.common.internals.Topic.GROUP_METADATA_TOPIC_NAME, SHARD);
+        TransactionResult result = marker.commits() ? TransactionResult.COMMIT : TransactionResult.ABORT;
+        // The coordinator first appends whatever else it has waiting, and gives up if the store refuses that.
+        for (Long serial = writer.pendingSerialOf(marker.producerId());
+                serial != null && serial.equals(writer.pendingSerialOf(marker.producerId())); ) {
+            try {
+                service.completeTransaction(offsetsTopic, marker.producerId(), (short) 0, 0, result, (short) 0)
+                        .join();
+            } catch (CompletionException e) {
+                if (!(e.getCause() instanceof ApiException)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Restores the groups, and returns when they are served. */
+    public void load(Collection<TopicDefinition> existing, long topicsVersion) {
+        publish(topics.define(existing, topicsVersion));
+        service.onElection(SHARD, /* groupMetadataPartitionLeaderEpoch= */ 0);
+        shard.awaitActive();
+        // A crash can fall between a topic's deletion and that of its offsets.
+        publish(topics.forget(loader.topicsWithOffsets()));
+    }
+
+    public void topicDefined(TopicDefinition topic, long topicsVersion) {
+        publish(topics.define(List.of(topic), topicsVersion));
+    }
+
+    /** Returns when the topic's offsets are deleted too. */
+    public void topicDeleted(int number, long topicsVersion) {
+        publish(topics.delete(number, topicsVersion));
+    }
+
+    public void groupConfigured(String groupId, Map<String, String> settings) {
+        var properties = new Properties();
+        properties.putAll(settings);
+        properties.keySet().retainAll(GroupConfig.configNames());
+        try {
+            groupConfigs.updateGroupConfig(groupId, properties);
+        } catch (KafkaException | IllegalArgumentException e) {
+            // The settings are in the log, so throwing would stop every start.
+            LOG.error(
+                    "The stored settings of a group cannot be used, so it has the broker's. Set them again. {}",
+                    e.getMessage());
+        }
+    }
+
+    private void publish(MetadataDelta change) {
+        service.onMetadataUpdate(change, topics.current());
+    }
+
+    @Override
+    public void close() {
+        // The store goes on committing, and a coordinator that is shutting down throws at whoever tells it so.
+        writer.stopReporting();
+        service.shutdown();
+    }
+}

@@ -1,0 +1,156 @@
+package io.tarry.coordinator.group.runtime;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.broker.topic.Topics;
+import io.tarry.coordinator.share.SharePartitions;
+import io.tarry.coordinator.share.state.ShareProgress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.server.share.persister.DeleteShareGroupStateParameters;
+import org.apache.kafka.server.share.persister.DeleteShareGroupStateResult;
+import org.apache.kafka.server.share.persister.GroupTopicPartitionData;
+import org.apache.kafka.server.share.persister.InitializeShareGroupStateParameters;
+import org.apache.kafka.server.share.persister.InitializeShareGroupStateResult;
+import org.apache.kafka.server.share.persister.PartitionErrorData;
+import org.apache.kafka.server.share.persister.PartitionFactory;
+import org.apache.kafka.server.share.persister.PartitionIdData;
+import org.apache.kafka.server.share.persister.PartitionInfoData;
+import org.apache.kafka.server.share.persister.PartitionStateData;
+import org.apache.kafka.server.share.persister.PartitionStateSummaryData;
+import org.apache.kafka.server.share.persister.Persister;
+import org.apache.kafka.server.share.persister.ReadShareGroupStateParameters;
+import org.apache.kafka.server.share.persister.ReadShareGroupStateResult;
+import org.apache.kafka.server.share.persister.ReadShareGroupStateSummaryParameters;
+import org.apache.kafka.server.share.persister.ReadShareGroupStateSummaryResult;
+import org.apache.kafka.server.share.persister.TopicData;
+import org.apache.kafka.server.share.persister.WriteShareGroupStateParameters;
+import org.apache.kafka.server.share.persister.WriteShareGroupStateResult;
+import org.apache.kafka.server.util.PartitionMetadataClient;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Kafka's coordinator asks about share partitions: to make, delete and sum them up, and where their topics end. It
+ * has only partitions of its own image of the topics, so one that is unknown here has just been deleted. Thread-safe.
+ */
+public record SharePersister(Topics topics, SharePartitions shares) implements Persister, PartitionMetadataClient {
+    @Override
+    public CompletableFuture<InitializeShareGroupStateResult> initializeState(
+            InitializeShareGroupStateParameters request) {
+        var asked = request.groupTopicPartitionData();
+        return shares.reset(asked.groupId(), existing(asked, PartitionStateData::startOffset))
+                .thenApply(done -> new InitializeShareGroupStateResult.Builder()
+                        .setTopicsData(successes(asked))
+                        .build());
+    }
+
+    @Override
+    public CompletableFuture<DeleteShareGroupStateResult> deleteState(DeleteShareGroupStateParameters request) {
+        var asked = request.groupTopicPartitionData();
+        return shares.remove(asked.groupId(), existing(asked, each -> each).keySet())
+                .thenApply(done -> new DeleteShareGroupStateResult.Builder()
+                        .setTopicsData(successes(asked))
+                        .build());
+    }
+
+    @Override
+    public CompletableFuture<ReadShareGroupStateSummaryResult> readSummary(
+            ReadShareGroupStateSummaryParameters request) {
+        var asked = request.groupTopicPartitionData();
+        return CompletableFuture.completedFuture(new ReadShareGroupStateSummaryResult.Builder()
+                .setTopicsData(asked.topicsData().stream()
+                        .map(topic -> new TopicData<>(
+                                topic.topicId(),
+                                topic.partitions().stream()
+                                        .map(each -> summary(asked.groupId(), topic.topicId(), each.partition()))
+                                        .toList()))
+                        .toList())
+                .build());
+    }
+
+    private PartitionStateSummaryData summary(String groupId, Uuid topicId, int index) {
+        Partition partition = find(topicId, index);
+        ShareProgress.Summary summary =
+                partition == null ? ShareProgress.Summary.NONE : shares.summary(groupId, partition);
+        Errors error = partition == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.NONE;
+        return PartitionFactory.newPartitionStateSummaryData(
+                index,
+                PartitionFactory.DEFAULT_STATE_EPOCH,
+                summary.startOffset(),
+                (int) Math.min(summary.finishedRecords(), Integer.MAX_VALUE),
+                PartitionFactory.DEFAULT_LEADER_EPOCH,
+                error.code(),
+                error.message());
+    }
+
+    @Override
+    public Map<TopicPartition, CompletableFuture<OffsetResponse>> listLatestOffsets(Set<TopicPartition> partitions) {
+        return partitions.stream()
+                .collect(Collectors.toMap(each -> each, each -> CompletableFuture.completedFuture(endOf(each))));
+    }
+
+    private OffsetResponse endOf(TopicPartition name) {
+        try {
+            return new OffsetResponse(
+                    topics.partition(name.topic(), name.partition()).endOffset(), Errors.NONE);
+        } catch (ApiException e) {
+            return new OffsetResponse(-1, Errors.forException(e));
+        }
+    }
+
+    private <P extends PartitionIdData & PartitionInfoData, V> Map<Partition, V> existing(
+            GroupTopicPartitionData<P> asked, Function<P, V> value) {
+        var found = new LinkedHashMap<Partition, V>();
+        for (TopicData<P> topic : asked.topicsData()) {
+            for (P each : topic.partitions()) {
+                Partition partition = find(topic.topicId(), each.partition());
+                if (partition != null) {
+                    found.put(partition, value.apply(each));
+                }
+            }
+        }
+        return found;
+    }
+
+    private @Nullable Partition find(Uuid topicId, int index) {
+        Topic topic = topics.withId(topicId);
+        return topic == null ? null : topic.partition(index);
+    }
+
+    private static <P extends PartitionIdData & PartitionInfoData> List<TopicData<PartitionErrorData>> successes(
+            GroupTopicPartitionData<P> asked) {
+        return asked.topicsData().stream()
+                .map(topic -> new TopicData<>(
+                        topic.topicId(),
+                        topic.partitions().stream()
+                                .map(each -> PartitionFactory.newPartitionErrorData(
+                                        each.partition(), Errors.NONE.code(), null))
+                                .toList()))
+                .toList();
+    }
+
+    @Override
+    public CompletableFuture<ReadShareGroupStateResult> readState(ReadShareGroupStateParameters request) {
+        throw new UnsupportedOperationException("Only Kafka's own share partitions read their state this way.");
+    }
+
+    @Override
+    public CompletableFuture<WriteShareGroupStateResult> writeState(WriteShareGroupStateParameters request) {
+        throw new UnsupportedOperationException("Only Kafka's own share partitions write their state this way.");
+    }
+
+    @Override
+    public void stop() {}
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,153 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.broker.topic.Partition;
+import io.tarry.coordinator.share.state.OffsetRange;
+import io.tarry.coordinator.share.state.SharePartition;
+import io.tarry.coordinator.share.state.ShareRules;
+import io.tarry.store.env.Clock;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.monitor.ThrottledLog;
+import io.tarry.store.queue.QueuePin;
+import io.tarry.store.queue.StoreReader;
+import io.tarry.store.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Gathers records for one fetch. It reads a batch first and then asks for its offsets, so no lock is held during a
+ * read, and a worker that loses the race for a batch just goes on to the next. Used by one thread at a time.
+ */
+final class ShareFetchCollector {
+
+    /** Bounds the work of one fetch, and the slices in its answer. */
+    private static final int MAX_BATCHES = 16 * 1024;
+
+    private final StoreReader store;
+    private final Clock clock;
+    private final ThrottledLog damageLog;
+    private final int maxBytes;
+    private final ShareSession session;
+    private final ShareQuery query;
+    private final ShareRules rules;
+    private final ShareResult answer;
+    private long records;
+    private long bytes;
+    private int batches;
+    private boolean ended;
+
+    /** {@code fetchMaxBytes} is the broker's limit on one answer. */
+    ShareFetchCollector(
+            StoreReader store,
+            Clock clock,
+            ThrottledLog damageLog,
+            int fetchMaxBytes,
+            ShareSession session,
+            ShareQuery query,
+            ShareRules rules,
+            ShareResult answer) {
+        this.store = store;
+        this.clock = clock;
+        this.damageLog = damageLog;
+        this.maxBytes = Math.min(query.maxBytes(), fetchMaxBytes);
+        this.session = session;
+        this.query = query;
+        this.rules = rules;
+        this.answer = answer;
+    }
+
+    /** Whether it is time to answer. */
+    boolean isReady() {
+        return records > 0 || ended || batches >= MAX_BATCHES;
+    }
+
+    /** Acquires what it can. Returns false if it stopped where a read might have to wait for the disk. */
+    boolean collect(Map<SharePartitionId, SharePartition> shares, boolean mayWait) {
+        var lock = new OffsetRange.Lock(
+                session.memberId(), clock.monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
+        try (QueuePin pin = store.queues().pin()) {
+            for (Map.Entry<SharePartitionId, SharePartition> each : shares.entrySet()) {
+                SharePartition share = each.getValue();
+                try {
+                    if (share.isFenced()) {
+                        ended = true; // The next fetch finds what has taken its place.
+                    } else if (share.isOpen() && !isFull() && !collect(each.getKey(), share, lock, mayWait)) {
+                        return false;
+                    }
+                } catch (DamagedFileException e) {
+                    damageLog.error(
+                            "{} cannot be served: {}. {}", share.partition(), e.getMessage(), store.repairAdvice());
+                    failUnlessServed(answer.part(each.getKey()));
+                }
+            }
+        }
+        return true;
+    }
+
+    /** A worker gets what lies before the damage, and then asks again. */
+    private void failUnlessServed(ShareResult.Part part) {
+        if (part.acquired().isEmpty()) {
+            part.failFetch(Errors.CORRUPT_MESSAGE.exception());
+        }
+    }
+
+    private boolean isFull() {
+        return ended || records >= query.maxRecords() || batches >= MAX_BATCHES;
+    }
+
+    private boolean collect(SharePartitionId id, SharePartition share, OffsetRange.Lock lock, boolean mayWait)
+            throws DamagedFileException {
+        Partition partition = share.partition();
+        long readableEnd = rules.committedOnly() ? partition.stableOffset() : partition.endOffset();
+        share.skip(0, partition.startOffset());
+        share.endElapsedBackoffs();
+        var cursor = new ShareBatchCursor(store, partition, rules.committedOnly());
+        for (long offset = share.firstAvailable(0, rules);
+                offset < readableEnd && !isFull();
+                offset = share.firstAvailable(cursor.end(), rules)) {
+            if (!mayWait && cursor.mayWaitFor(offset, clock.wallMs())) {
+                return false;
+            }
+            batches++;
+            ByteBuffer batch = cursor.read(offset, readableEnd, answer.lease(), /* verify= */ mayWait);
+            // Retention may have taken the batch during the read, or the note that it was aborted.
+            if (batch == null || cursor.end() <= partition.startOffset()) {
+                share.skip(offset, cursor.end());
+            } else if (records > 0 && bytes + batch.limit() > maxBytes) {
+                ended = true;
+            } else {
+                share.skip(offset, Batch.baseOffset(batch, 0));
+                acquire(id, share, batch, lock);
+            }
+        }
+        return true;
+    }
+
+    private void acquire(SharePartitionId id, SharePartition share, ByteBuffer batch, OffsetRange.Lock lock) {
+        long end = Batch.lastOffset(batch, 0) + 1;
+        long recordsBefore = records;
+        for (long from = Batch.baseOffset(batch, 0);
+                from < end && !ended && (!query.exact() || records < query.maxRecords()); ) {
+            OffsetRange range = share.acquire(
+                    from,
+                    end,
+                    query.exact() ? query.maxRecords() - records : ShareRules.MAX_LOCKS,
+                    records == 0,
+                    lock,
+                    rules);
+            if (range == null) {
+                break;
+            }
+            answer.part(id).add(range);
+            records += range.records();
+            ended = rules.isLastAttempt(range.deliveries());
+            from = range.end();
+        }
+        if (records > recordsBefore) {
+            answer.part(id).add(batch);
+            bytes += batch.limit();
+            session.acquiredFrom(share);
+        }
+    }
+}

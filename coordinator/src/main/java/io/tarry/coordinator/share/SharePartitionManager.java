@@ -1,0 +1,261 @@
+package io.tarry.coordinator.share;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.fetch.LongPoll;
+import io.tarry.coordinator.share.state.Acknowledgement;
+import io.tarry.coordinator.share.state.OffsetRange;
+import io.tarry.coordinator.share.state.ShareMemory;
+import io.tarry.coordinator.share.state.SharePartition;
+import io.tarry.coordinator.share.state.ShareRules;
+import io.tarry.coordinator.share.state.ShareStateLog;
+import io.tarry.store.command.FunctionCommand;
+import io.tarry.store.env.AgentRunner;
+import io.tarry.store.folder.WritePriority;
+import io.tarry.store.monitor.ThrottledLog;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.protocol.Errors;
+import org.slf4j.LoggerFactory;
+
+/** Serves the fetches and acknowledgements of share consumers. Create it before the broker starts. Thread-safe. */
+public final class SharePartitionManager implements AutoCloseable {
+    /**
+     * The connection that a fetch came by.
+     *
+     * @param ended completes when it has closed, and is the same object for all its requests
+     * @param abandoned completes if nobody waits for this answer any more
+     */
+    public record Origin(ScheduledExecutorService loop, CompletionStage<?> ended, CompletionStage<?> abandoned) {}
+
+    private final Broker broker;
+    private final Function<String, ShareRules> rulesOfGroup;
+    private final SharePartitions partitions;
+    private final ShareSessions sessions;
+    private final ShareMaintenance maintenance;
+    private final ShareMemory memory;
+    private final ThrottledLog damageLog;
+    private volatile AgentRunner.Running running = () -> {};
+
+    public SharePartitionManager(Broker broker, ShareSessions sessions, Function<String, ShareRules> rulesOfGroup) {
+        this.broker = broker;
+        this.rulesOfGroup = rulesOfGroup;
+        var log = new ShareStateLog();
+        memory = new ShareMemory(broker.store().stateBudget());
+        partitions = new SharePartitions(
+                broker.store(), broker.leadership(), broker.topics(), broker.delayClock(), log, memory);
+        this.sessions = sessions;
+        damageLog = new ThrottledLog(
+                LoggerFactory.getLogger(SharePartitionManager.class),
+                broker.env().clock()::monotonicNs);
+        maintenance = new ShareMaintenance(
+                partitions,
+                new DeadLetters(
+                        broker.topics(),
+                        broker.browser(),
+                        partitions,
+                        broker.delayClock(),
+                        broker.store().maxEntryBytes()),
+                rulesOfGroup,
+                broker.offsets(),
+                broker.readers(),
+                broker.delayClock(),
+                broker.store().metrics().internalErrors());
+        broker.store().addStateMachine(log);
+        broker.store().addLeaderListener(partitions);
+    }
+
+    /** Comes after the broker's start. */
+    public void start() {
+        running = broker.env().runner().start("share-chores", maintenance, broker.store()::fail);
+        broker.leadership().whenLeading(maintenance::wake);
+    }
+
+    public SharePartitions partitions() {
+        return partitions;
+    }
+
+    /** Completes when the acknowledgements have committed. Throws an {@link ApiException} if the session is wrong. */
+    public CompletableFuture<ShareResult> acknowledge(ShareRequest request) {
+        if (request.opensSession()) {
+            throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
+        }
+        ShareRules rules = rulesOfGroup.apply(request.groupId());
+        return broker.leadership().isLeading()
+                ? applyAcknowledgements(request, sessions.resume(request), rules)
+                : notLeading(request, List.of(), rules);
+    }
+
+    /** Acknowledges likewise, and then acquires records. */
+    public CompletableFuture<ShareResult> fetch(ShareRequest request, ShareQuery query, Origin connection) {
+        ShareRules rules = rulesOfGroup.apply(request.groupId());
+        if (request.opensSession() && !request.acknowledgements().isEmpty()) {
+            throw new InvalidRequestException(
+                    "A request that opens a share session cannot acknowledge. Open it first.");
+        }
+        if (!broker.leadership().isLeading()) {
+            if (query.added()
+                    .isEmpty()) { // Has the client name its partitions, so that it can be told where they are not.
+                throw Errors.SHARE_SESSION_NOT_FOUND.exception();
+            }
+            return notLeading(request, query.added(), rules);
+        }
+        maintenance.ensureScheduled();
+        ShareSession session = request.opensSession()
+                ? sessions.open(request, connection.ended(), memory, this::connectionLost)
+                : sessions.resume(request);
+        List<SharePartitionId> wanted = session.update(query);
+        return applyAcknowledgements(request, session, rules).thenCompose(answer -> {
+            if (request.opensSession()) {
+                wanted.forEach(answer::part);
+            }
+            Map<SharePartitionId, SharePartition> shares = resolve(request, session, wanted, rules, answer);
+            if (request.closesSession() || request.renews() || shares.isEmpty()) {
+                return completedFuture(answer);
+            }
+            var collector = new ShareFetchCollector(
+                    broker.storeReader(),
+                    broker.env().clock(),
+                    damageLog,
+                    broker.config().fetchMaxBytes(),
+                    session,
+                    query,
+                    rules,
+                    answer);
+            LongPoll<ShareResult> poll = broker.longPolls()
+                    .newPoll(new ShareFetchOperation(collector, shares, answer), query.maxWaitMs(), connection.loop())
+                    .startOnLoop();
+            var unused = connection.abandoned().thenRun(poll::abandon);
+            return poll.result()
+                    .thenCompose(full -> confirmLeadership(request, answer))
+                    .whenComplete((full, failure) -> {
+                        if (failure != null) {
+                            answer.lease().close();
+                        }
+                    })
+                    .thenApply(full -> answer);
+        });
+    }
+
+    /**
+     * A leader that has been deposed, and has yet to notice, would hand out records that its successor has seen
+     * accepted. So in a cluster, records go out only after some write of this request has committed.
+     */
+    private CompletableFuture<?> confirmLeadership(ShareRequest request, ShareResult answer) {
+        if (!broker.cluster().isReplicated()
+                || answer.parts().values().stream()
+                        .allMatch(part -> part.acquired().isEmpty())
+                || request.acknowledgements().keySet().stream()
+                        .anyMatch(id -> answer.part(id).acknowledgeError().isSuccess())) {
+            return completedFuture(answer);
+        }
+        return FunctionCommand.submitQuick(broker.store(), WritePriority.ESSENTIAL, () -> 0, frame -> answer)
+                .exceptionally(failure -> {
+                    throw Errors.SHARE_SESSION_NOT_FOUND
+                            .exception(); // The client starts again, wherever the leader is.
+                });
+    }
+
+    private Map<SharePartitionId, SharePartition> resolve(
+            ShareRequest request,
+            ShareSession session,
+            List<SharePartitionId> wanted,
+            ShareRules rules,
+            ShareResult answer) {
+        var shares = new LinkedHashMap<SharePartitionId, SharePartition>();
+        for (SharePartitionId id : wanted) {
+            try {
+                SharePartition share = partitions.get(request, id);
+                shares.put(id, share);
+                if (!share.isOpen()) {
+                    maintenance.open(share, rules);
+                }
+            } catch (AuthorizationException e) {
+                answer.part(id).failFetch(e);
+            } catch (ApiException e) {
+                answer.part(id).failFetch(e);
+                session.forget(id); // So a session holds only what exists.
+            }
+        }
+        return shares;
+    }
+
+    private CompletableFuture<ShareResult> applyAcknowledgements(
+            ShareRequest request, ShareSession session, ShareRules rules) {
+        var answer = new ShareResult(rules.lockMs());
+        var writes = new ArrayList<CompletableFuture<?>>();
+        request.acknowledgements().forEach((id, sent) -> {
+            ShareResult.Part part = answer.part(id);
+            writes.add(acknowledge(request, id, sent, rules).handle((committed, failure) -> {
+                if (failure != null) {
+                    part.failAcknowledgement(failure);
+                }
+                return part;
+            }));
+        });
+        if (request.closesSession()) {
+            writes.add(releaseLocks(session, /* backsOff= */ false));
+        }
+        return CompletableFuture.allOf(writes.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> answer);
+    }
+
+    private CompletableFuture<?> acknowledge(
+            ShareRequest request, SharePartitionId id, List<Acknowledgement.Sent> sent, ShareRules rules) {
+        try {
+            List<Acknowledgement> answers = Acknowledgement.parse(sent, request.renews());
+            SharePartition share = partitions.get(request, id);
+            var renewal = new OffsetRange.Lock(
+                    request.memberId(),
+                    broker.env().clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
+            return partitions.write(
+                    share, Acknowledgement.maxRanges(answers), () -> share.acknowledge(answers, renewal, rules));
+        } catch (ApiException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** A worker that vanishes may have died of a record, so what it held backs off. */
+    private void connectionLost(ShareSession session) {
+        var unused = releaseLocks(session, /* backsOff= */ true);
+    }
+
+    /** Never fails: if the write does, the locks run out by themselves. */
+    private CompletableFuture<?> releaseLocks(ShareSession session, boolean backsOff) {
+        ShareRules rules = rulesOfGroup.apply(session.groupId());
+        Predicate<OffsetRange> acquired = range -> range.isAcquiredBy(session.memberId());
+        return CompletableFuture.allOf(session.partitionsWithLocks().stream()
+                        .filter(share -> share.hasAcquired(acquired))
+                        .map(share -> partitions.write(
+                                share, ShareRules.MAX_LOCKS, () -> share.releaseLocks(acquired, backsOff, rules)))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((done, failure) -> session);
+    }
+
+    private static CompletableFuture<ShareResult> notLeading(
+            ShareRequest request, List<SharePartitionId> wanted, ShareRules rules) {
+        var answer = new ShareResult(rules.lockMs());
+        ApiException error = Errors.NOT_LEADER_OR_FOLLOWER.exception();
+        request.acknowledgements().keySet().forEach(id -> answer.part(id).failAcknowledgement(error));
+        wanted.forEach(id -> answer.part(id).failFetch(error));
+        return completedFuture(answer);
+    }
+
+    @Override
+    public void close() {
+        running.stop();
+        sessions.endAll();
+    }
+}

@@ -1,0 +1,95 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.coordinator.share.state.OffsetRange;
+import io.tarry.store.file.MappingLease;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.requests.ApiError;
+
+/** The answer to a share request. One thread at a time fills it in. */
+public final class ShareResult {
+    private final int lockMs;
+    private final Map<SharePartitionId, Part> parts = new LinkedHashMap<>();
+    private final MappingLease lease = new MappingLease();
+
+    /** Offsets that the worker now holds. */
+    public record Acquired(long firstOffset, long lastOffset, int deliveries) {}
+
+    /** One partition's share. */
+    public static final class Part {
+        private final List<ByteBuffer> batches = new ArrayList<>();
+        private final List<Acquired> acquired = new ArrayList<>();
+        private int bytes;
+        private ApiError fetchError = ApiError.NONE;
+        private ApiError acknowledgeError = ApiError.NONE;
+
+        /** They may have records besides those acquired. */
+        public List<ByteBuffer> batches() {
+            return batches;
+        }
+
+        public int bytes() {
+            return bytes;
+        }
+
+        public List<Acquired> acquired() {
+            return acquired;
+        }
+
+        public ApiError fetchError() {
+            return fetchError;
+        }
+
+        public ApiError acknowledgeError() {
+            return acknowledgeError;
+        }
+
+        void add(ByteBuffer batch) {
+            batches.add(batch);
+            bytes += batch.limit();
+        }
+
+        void add(OffsetRange range) {
+            Acquired last = acquired.isEmpty() ? null : acquired.get(acquired.size() - 1);
+            if (last != null && last.lastOffset() + 1 == range.first() && last.deliveries() == range.deliveries()) {
+                acquired.set(
+                        acquired.size() - 1, new Acquired(last.firstOffset(), range.end() - 1, range.deliveries()));
+            } else {
+                acquired.add(new Acquired(range.first(), range.end() - 1, range.deliveries()));
+            }
+        }
+
+        void failFetch(Throwable failure) {
+            fetchError = ApiError.fromThrowable(failure);
+        }
+
+        void failAcknowledgement(Throwable failure) {
+            acknowledgeError = ApiError.fromThrowable(failure);
+        }
+    }
+
+    ShareResult(int lockMs) {
+        this.lockMs = lockMs;
+    }
+
+    /** How long the worker may hold what it has acquired. */
+    public int lockMs() {
+        return lockMs;
+    }
+
+    public Map<SharePartitionId, Part> parts() {
+        return parts;
+    }
+
+    /** Keeps the batches mapped. The receiver closes it once they are sent. */
+    public MappingLease lease() {
+        return lease;
+    }
+
+    Part part(SharePartitionId id) {
+        return parts.computeIfAbsent(id, unused -> new Part());
+    }
+}

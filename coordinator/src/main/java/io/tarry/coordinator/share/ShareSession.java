@@ -1,0 +1,96 @@
+package io.tarry.coordinator.share;
+
+import io.tarry.coordinator.share.state.ShareMemory;
+import io.tarry.coordinator.share.state.SharePartition;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.ShareRequestMetadata;
+
+/**
+ * One member's conversation with the leader: the partitions that it fetches, and those where it may hold locks.
+ * Thread-safe.
+ */
+final class ShareSession {
+    private final String groupId;
+    private final String memberId;
+    private final Set<SharePartitionId> fetched = new LinkedHashSet<>();
+    private final Set<SharePartition> acquiredFrom = new HashSet<>();
+    private final ShareMemory memory;
+    private long countedBytes;
+    private boolean closed;
+    private int nextEpoch;
+    private int turn;
+
+    ShareSession(String groupId, String memberId, ShareMemory memory) {
+        this.memory = memory;
+        this.groupId = groupId;
+        this.memberId = memberId;
+    }
+
+    String groupId() {
+        return groupId;
+    }
+
+    String memberId() {
+        return memberId;
+    }
+
+    /** Begins again with no partitions. As in Kafka, the member keeps its locks. */
+    synchronized void restart() {
+        fetched.clear();
+        recount();
+        acquiredFrom.removeIf(SharePartition::isFenced);
+        nextEpoch = ShareRequestMetadata.nextEpoch(ShareRequestMetadata.INITIAL_EPOCH);
+    }
+
+    synchronized void advance(int epoch) {
+        if (epoch != nextEpoch) {
+            throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
+        }
+        nextEpoch = ShareRequestMetadata.nextEpoch(epoch);
+    }
+
+    /** Returns the partitions to fetch. They take turns at being first, so that a busy one cannot starve the rest. */
+    synchronized List<SharePartitionId> update(ShareQuery query) {
+        memory.requireForSession(
+                query.added().stream().filter(id -> !fetched.contains(id)).count()
+                        * ShareMemory.SESSION_PARTITION_BYTES);
+        fetched.addAll(query.added());
+        query.forgotten().forEach(fetched::remove);
+        recount();
+        var all = new ArrayList<>(fetched);
+        Collections.rotate(all, -turn++);
+        return all;
+    }
+
+    synchronized void forget(SharePartitionId id) {
+        fetched.remove(id);
+        recount();
+    }
+
+    synchronized void close() {
+        closed = true;
+        recount();
+    }
+
+    private void recount() {
+        long bytes = closed ? 0 : (long) fetched.size() * ShareMemory.SESSION_PARTITION_BYTES;
+        memory.add(bytes - countedBytes);
+        countedBytes = bytes;
+    }
+
+    synchronized void acquiredFrom(SharePartition share) {
+        if (acquiredFrom.add(share) && acquiredFrom.size() > 2 * fetched.size()) {
+            acquiredFrom.removeIf(SharePartition::isFenced);
+        }
+    }
+
+    synchronized List<SharePartition> partitionsWithLocks() {
+        return List.copyOf(acquiredFrom);
+    }
+}

@@ -1,0 +1,11 @@
+/**
+ * The state of one partition in one share group: which records are available, acquired or finished.
+ *
+ * <p>That state exists twice. {@link io.tarry.coordinator.share.state.ShareProgress} is what has committed, and is the
+ * same on every node. {@link io.tarry.coordinator.share.state.SharePartition} exists only on the leader. It runs ahead
+ * of the log, and adds the acquisition locks, which are never written.
+ */
+@NullMarked
+package io.tarry.coordinator.share.state;
+
+import org.jspecify.annotations.NullMarked;

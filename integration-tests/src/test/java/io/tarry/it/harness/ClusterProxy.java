@@ -1,0 +1,116 @@
+package io.tarry.it.harness;
+
+import java.io.ByteArrayInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.utils.Utils;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries the traffic between a cluster's nodes, and can hold up what one sends to another, as a broken network does.
+ */
+public final class ClusterProxy implements AutoCloseable {
+    /** A connection begins with a greeting, which has the caller's id at its end. */
+    private static final int GREETING_BYTES = 25;
+
+    private record Direction(int from, int to) {}
+
+    private final Set<Direction> cut = new HashSet<>();
+    private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
+
+    /** Returns a port that leads to a node's own. */
+    int connect(int node, int itsPort) {
+        try {
+            var listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+            sockets.add(listener);
+            inBackground(() -> {
+                while (!listener.isClosed()) {
+                    Socket caller = listener.accept();
+                    inBackground(() -> carry(caller, node, itsPort));
+                }
+            });
+            return listener.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public synchronized void cut(int from, int to) {
+        cut.add(new Direction(from, to));
+    }
+
+    public synchronized void heal() {
+        cut.clear();
+        notifyAll();
+    }
+
+    private void carry(Socket caller, int node, int port) throws IOException, InterruptedException {
+        sockets.add(caller);
+        try (caller;
+                var called = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            caller.setTcpNoDelay(true);
+            called.setTcpNoDelay(true);
+            byte[] greeting = caller.getInputStream().readNBytes(GREETING_BYTES);
+            int callerId = greeting.length < GREETING_BYTES
+                    ? -1
+                    : ByteBuffer.wrap(greeting).getInt(GREETING_BYTES - Integer.BYTES);
+            inBackground(() -> pump(called.getInputStream(), caller, new Direction(node, callerId)));
+            pump(
+                    new SequenceInputStream(new ByteArrayInputStream(greeting), caller.getInputStream()),
+                    called,
+                    new Direction(callerId, node));
+        } finally {
+            sockets.remove(caller);
+        }
+    }
+
+    private void pump(InputStream from, Socket to, Direction direction) throws IOException, InterruptedException {
+        try (to) {
+            var buffer = new byte[64 * 1024];
+            for (int bytes; (bytes = from.read(buffer)) >= 0; ) {
+                awaitOpen(direction);
+                to.getOutputStream().write(buffer, 0, bytes);
+            }
+        }
+    }
+
+    private synchronized void awaitOpen(Direction direction) throws InterruptedException {
+        while (cut.contains(direction)) {
+            wait();
+        }
+    }
+
+    private interface Work {
+        void run() throws IOException, InterruptedException;
+    }
+
+    private static void inBackground(Work work) {
+        var thread = new Thread(
+                () -> {
+                    try {
+                        work.run();
+                    } catch (IOException | InterruptedException e) {
+                        LoggerFactory.getLogger(ClusterProxy.class).debug("A connection has ended.", e);
+                    }
+                },
+                "switchboard");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    @Override
+    public void close() {
+        heal();
+        sockets.forEach(socket -> Utils.closeQuietly(socket, "a socket"));
+    }
+}

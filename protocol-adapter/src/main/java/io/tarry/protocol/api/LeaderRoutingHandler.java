@@ -1,0 +1,71 @@
+package io.tarry.protocol.api;
+
+import io.tarry.broker.cluster.Cluster;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.ForwardedRequest;
+import io.tarry.protocol.handler.Request;
+import io.tarry.protocol.handler.WrappedHandler;
+import io.tarry.store.command.LeaderState;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * A handler on a node that may not lead. The leader answers everything itself, and {@link FollowerRoute} says what the
+ * others do.
+ */
+record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster cluster, LeaderState leadership)
+        implements WrappedHandler<Q> {
+    /** A client that asks where the leader is must soon hear that there is none, if that has gone silent. */
+    private static final long QUESTION_TIMEOUT_MS = 1000;
+
+    private static final long CHANGE_TIMEOUT_MS = 20_000;
+
+    @Override
+    public CompletableFuture<? extends ApiMessage> handle(Request<Q> request) {
+        if (!(request instanceof ForwardedRequest)) {
+            disconnectIfIsolated();
+        }
+        return switch (leadership.isLeading() ? FollowerRoute.HERE : FollowerRoute.of(request.body())) {
+            case HERE -> handler.handle(request);
+            case FORWARD_QUERY ->
+                forward(request, QUESTION_TIMEOUT_MS)
+                        .exceptionallyComposeAsync(
+                                failure -> {
+                                    disconnectIfIsolated();
+                                    return handler.handle(ForwardedRequest.of(request))
+                                            .thenApply(answer -> answer);
+                                },
+                                request.eventLoop());
+            case FORWARD_CHANGE ->
+                forward(request, CHANGE_TIMEOUT_MS).exceptionally(failure -> {
+                    throw Errors.NOT_CONTROLLER.exception(
+                            "The cluster's leader did not answer, and may yet make the change. Try again.");
+                });
+            case NOT_LEADER -> throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
+            case NOT_COORDINATOR -> throw Errors.NOT_COORDINATOR.exception();
+            case NOTHING_TO_LIST ->
+                CompletableFuture.completedFuture(key().messageType.newResponse());
+        };
+    }
+
+    /**
+     * A client asks the same node for as long as that answers, even if only with errors. And from its metadata, the
+     * client would learn to forget the nodes that this one cannot see.
+     */
+    private void disconnectIfIsolated() {
+        if (cluster.isIsolated()) {
+            throw new CancellationException();
+        }
+    }
+
+    private CompletableFuture<ApiMessage> forward(Request<Q> request, long timeoutMs) {
+        if (request instanceof ForwardedRequest) { // Two nodes may each take the other for the leader.
+            return CompletableFuture.failedFuture(Errors.NOT_CONTROLLER.exception());
+        }
+        ForwardedRequest<Q> forwarded = ForwardedRequest.of(request);
+        return cluster.forward(forwarded.encode(), timeoutMs)
+                .thenApplyAsync(forwarded::decodeAnswer, request.eventLoop());
+    }
+}

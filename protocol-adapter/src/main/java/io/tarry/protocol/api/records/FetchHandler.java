@@ -1,0 +1,175 @@
+package io.tarry.protocol.api.records;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.access.Quotas;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.broker.fetch.EpochEnd;
+import io.tarry.broker.fetch.FetchQuery;
+import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.fetch.LongPoll;
+import io.tarry.broker.txn.AbortedRange;
+import io.tarry.protocol.api.support.AuthorizedRequest;
+import io.tarry.protocol.api.support.QuotaThrottle;
+import io.tarry.protocol.codec.RecordSlices;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
+import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.EpochEndOffset;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Answers with slices of the log, which stay mapped until they have been sent. */
+public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
+    private static final short FIRST_VERSION_WITH_ZSTD = 10;
+    private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
+    private static final int NO_NODE = -1;
+    private static final Set<Errors> REFUSED_UNREAD =
+            EnumSet.of(Errors.UNKNOWN_TOPIC_OR_PARTITION, Errors.UNKNOWN_TOPIC_ID, Errors.TOPIC_AUTHORIZATION_FAILED);
+
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.FETCH;
+    }
+
+    @Override
+    public CompletableFuture<FetchResponseData> handle(Request<FetchRequestData> request) {
+        String rack = request.body().rackId();
+        // A follower that has lost its leader would serve nothing new, and keep the client from looking elsewhere.
+        boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
+        int preferredNode = takesFollower && broker.leadership().isLeading() ? followerIn(rack, request) : NO_NODE;
+        FetchQuery query = toQuery(
+                request.body(),
+                request.version(),
+                takesFollower,
+                preferredNode != NO_NODE,
+                QuotaThrottle.limitFetch(
+                        broker.access().quotas(), request, request.body().maxBytes()));
+        LongPoll<FetchResult> fetch;
+        try {
+            fetch = broker.fetchManager().start(query, AuthorizedRequest.permissionsOf(request), request.eventLoop());
+        } catch (ApiException sessionError) {
+            return completedFuture(new FetchResponseData()
+                    .setErrorCode(Errors.forException(sessionError).code()));
+        }
+        request.onDisconnect(fetch::abandon);
+        return fetch.result().thenApply(result -> {
+            request.onRelease(result.lease()::close);
+            return toResponse(result, query.committedOnly(), preferredNode)
+                    .setThrottleTimeMs(throttle(request, result));
+        });
+    }
+
+    private int throttle(Request<?> request, FetchResult result) {
+        long bytes = 0;
+        for (FetchResult.Part part : result.parts()) {
+            bytes += part.bytes();
+        }
+        return QuotaThrottle.charge(broker.access().quotas(), Quotas.FETCH, request, bytes);
+    }
+
+    /** The node that a client in a rack should read from, unless that is the leader. */
+    private int followerIn(String rack, Request<?> request) {
+        List<ClusterMember> near = broker.cluster().members().stream()
+                .filter(member -> member.rack().equals(rack)
+                        && member.isInSync()
+                        && member.endpoints().containsKey(request.listenerName()))
+                .toList();
+        return near.isEmpty() || near.stream().anyMatch(ClusterMember::leads)
+                ? NO_NODE
+                : near.get(0).id();
+    }
+
+    private static FetchQuery toQuery(
+            FetchRequestData body, short version, boolean takesFollower, boolean redirected, int maxBytes) {
+        var positions = new ArrayList<FetchQuery.Position>();
+        for (FetchTopic topic : body.topics()) {
+            for (FetchPartition partition : topic.partitions()) {
+                positions.add(new FetchQuery.Position(
+                        new FetchQuery.Key(topic.topicId(), topic.topic(), partition.partition()),
+                        partition.fetchOffset(),
+                        partition.partitionMaxBytes(),
+                        partition.currentLeaderEpoch(),
+                        partition.lastFetchedEpoch()));
+            }
+        }
+        var forgotten = new ArrayList<FetchQuery.Key>();
+        for (ForgottenTopic topic : body.forgottenTopicsData()) {
+            topic.partitions()
+                    .forEach(index -> forgotten.add(new FetchQuery.Key(topic.topicId(), topic.topic(), index)));
+        }
+        return new FetchQuery(
+                body.sessionId(),
+                body.sessionEpoch(),
+                version >= FIRST_VERSION_WITH_TOPIC_IDS,
+                version >= FIRST_VERSION_WITH_ZSTD,
+                body.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
+                takesFollower,
+                redirected,
+                body.maxWaitMs(),
+                body.minBytes(),
+                maxBytes,
+                positions,
+                forgotten);
+    }
+
+    private static FetchResponseData toResponse(FetchResult result, boolean readCommitted, int preferredNode) {
+        var response = new FetchResponseData().setSessionId(result.sessionId());
+        FetchableTopicResponse topic = null;
+        for (FetchResult.Part part : result.parts()) {
+            FetchQuery.Key key = part.key();
+            if (topic == null
+                    || !topic.topicId().equals(key.topicId())
+                    || !topic.topic().equals(key.topicName())) {
+                topic = new FetchableTopicResponse().setTopic(key.topicName()).setTopicId(key.topicId());
+                response.responses().add(topic);
+            }
+            topic.partitions()
+                    .add(toPartitionData(part, readCommitted)
+                            .setPreferredReadReplica(part.error() == Errors.NONE ? preferredNode : NO_NODE));
+        }
+        return response;
+    }
+
+    private static PartitionData toPartitionData(FetchResult.Part part, boolean readCommitted) {
+        var data = new PartitionData()
+                .setPartitionIndex(part.key().partition())
+                .setErrorCode(part.error().code())
+                .setHighWatermark(part.endOffset())
+                .setLastStableOffset(part.stableOffset())
+                .setLogStartOffset(part.startOffset())
+                .setRecords(new RecordSlices(part.batches(), part.bytes()));
+        // Kafka gives an empty list for a partition that it refuses before it looks at the log, and null for other
+        // errors.
+        boolean listsAborted = part.error() == Errors.NONE ? readCommitted : REFUSED_UNREAD.contains(part.error());
+        if (!listsAborted) {
+            data.setAbortedTransactions(null);
+        }
+        for (AbortedRange range : part.aborted()) {
+            data.abortedTransactions()
+                    .add(new FetchResponseData.AbortedTransaction()
+                            .setProducerId(range.producerId())
+                            .setFirstOffset(range.firstOffset()));
+        }
+        EpochEnd divergence = part.divergence();
+        if (divergence != null) {
+            data.setDivergingEpoch(
+                    new EpochEndOffset().setEpoch(divergence.leaderEpoch()).setEndOffset(divergence.endOffset()));
+        }
+        return data;
+    }
+}

@@ -1,0 +1,58 @@
+package io.tarry.protocol.api.records;
+
+import io.tarry.broker.Broker;
+import io.tarry.broker.fetch.EpochEnd;
+import io.tarry.broker.topic.Partition;
+import io.tarry.protocol.handler.ApiHandler;
+import io.tarry.protocol.handler.Request;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
+import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderPartition;
+import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderTopic;
+import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
+import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.EpochEndOffset;
+import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Tells a consumer where an earlier epoch ended, so that it notices if it has read records that a power cut took. */
+public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<OffsetForLeaderEpochRequestData> {
+    @Override
+    public ApiKeys key() {
+        return ApiKeys.OFFSET_FOR_LEADER_EPOCH;
+    }
+
+    @Override
+    public CompletableFuture<OffsetForLeaderEpochResponseData> handle(
+            Request<OffsetForLeaderEpochRequestData> request) {
+        return CompletableFuture.supplyAsync(() -> answer(request.body()), broker.readers());
+    }
+
+    private OffsetForLeaderEpochResponseData answer(OffsetForLeaderEpochRequestData body) {
+        var response = new OffsetForLeaderEpochResponseData();
+        for (OffsetForLeaderTopic topic : body.topics()) {
+            List<EpochEndOffset> ends = topic.partitions().stream()
+                    .map(question -> answer(topic.topic(), question))
+                    .toList();
+            response.topics()
+                    .add(new OffsetForLeaderTopicResult()
+                            .setTopic(topic.topic())
+                            .setPartitions(ends));
+        }
+        return response;
+    }
+
+    private EpochEndOffset answer(String topic, OffsetForLeaderPartition question) {
+        var answer = new EpochEndOffset().setPartition(question.partition());
+        try {
+            Partition partition = broker.topics().partition(topic, question.partition());
+            broker.offsets().checkLeaderEpoch(question.currentLeaderEpoch());
+            EpochEnd end = broker.offsets().endOfEpoch(partition, question.leaderEpoch());
+            return answer.setLeaderEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
+        } catch (ApiException e) {
+            return answer.setErrorCode(Errors.forException(e).code());
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.tarry.protocol.api.support;
+
+import java.util.Map;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a refusal as an error that the client knows, and acts on rightly. */
+public final class TransactionErrors {
+    /** The first version of each API with which a client knows these two errors. */
+    private static final Map<ApiKeys, Integer> FENCED_SINCE = Map.of(
+            ApiKeys.INIT_PRODUCER_ID,
+            4,
+            ApiKeys.ADD_PARTITIONS_TO_TXN,
+            2,
+            ApiKeys.ADD_OFFSETS_TO_TXN,
+            2,
+            ApiKeys.END_TXN,
+            2);
+
+    private static final Map<ApiKeys, Integer> ABORTABLE_SINCE =
+            Map.of(ApiKeys.PRODUCE, 11, ApiKeys.TXN_OFFSET_COMMIT, 4, ApiKeys.END_TXN, 4);
+
+    private TransactionErrors() {}
+
+    /** For a request to the coordinator. Without a failure, it is {@link Errors#NONE}. */
+    public static short codeOf(@Nullable Throwable failure, ApiKeys api, short version) {
+        Errors error = Responses.errorOf(failure).error();
+        // The one error after which every client asks again.
+        boolean retriable = error.exception() instanceof RetriableException;
+        return (retriable ? Errors.COORDINATOR_LOAD_IN_PROGRESS : known(error, api, version)).code();
+    }
+
+    /** The error itself, or what stood for it before this version. */
+    public static Errors known(Errors error, ApiKeys api, short version) {
+        return switch (error) {
+            case PRODUCER_FENCED ->
+                version < FENCED_SINCE.getOrDefault(api, Integer.MAX_VALUE) ? Errors.INVALID_PRODUCER_EPOCH : error;
+            case TRANSACTION_ABORTABLE ->
+                version < ABORTABLE_SINCE.getOrDefault(api, Integer.MAX_VALUE) ? Errors.INVALID_TXN_STATE : error;
+            default -> error;
+        };
+    }
+}

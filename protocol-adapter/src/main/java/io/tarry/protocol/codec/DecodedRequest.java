@@ -1,0 +1,88 @@
+package io.tarry.protocol.codec;
+
+import io.tarry.protocol.codec.BudgetedReader.Budget;
+import io.tarry.protocol.codec.BudgetedReader.OverBudgetException;
+import io.tarry.protocol.handler.ApiRegistry.Api;
+import io.tarry.protocol.handler.ErrorResponses;
+import io.tarry.protocol.net.BadInputException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.RequestHeaderData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request's header and body.
+ *
+ * @param fields how many fields were decoded, a measure of the heap they take
+ */
+public record DecodedRequest(
+        ApiKeys key,
+        short version,
+        short responseVersion,
+        int correlationId,
+        String clientId,
+        ApiMessage body,
+        int fields) {
+
+    // Every header begins:  0         2         4
+    //                       | API key | version | correlation id |
+    private static final int VERSION_AT = 2;
+    private static final int CORRELATION_ID_AT = 4;
+
+    /** Whether a request of this API points into its frame after decoding. */
+    public static boolean borrowsRawRequest(ApiKeys key) {
+        return key == ApiKeys.PRODUCE;
+    }
+
+    /** About the heap that it takes until it is answered, with what its handler builds from it. */
+    public long heapBytes() {
+        return 3L * fields * BudgetedReader.BYTES_PER_FIELD / 2;
+    }
+
+    /** Decodes {@code frame} from its start. As in Kafka, bytes after the body are ignored. */
+    public static DecodedRequest decode(Api api, ByteBuffer rawRequest, Budget budget) throws BadInputException {
+        ApiKeys key = api.key();
+        short version = rawRequest.getShort(VERSION_AT);
+        if (!api.supports(version)) {
+            if (key == ApiKeys.API_VERSIONS) {
+                // The client is probing. We cannot read its request, but every client can read an answer in v0.
+                int correlationId = rawRequest.getInt(CORRELATION_ID_AT);
+                return new DecodedRequest(key, version, (short) 0, correlationId, "", new ApiVersionsRequestData(), 0);
+            }
+            throw new BadInputException(
+                    "it sent %s v%d, and Tarry serves v%d to v%d. Upgrade the client, or let it negotiate versions.",
+                    key.name, version, api.oldestVersion(), api.latestVersion());
+        }
+        try {
+            try {
+                return read(key, version, rawRequest, Budget.SMALL);
+            } catch (OverBudgetException notSmall) {
+                return read(key, version, rawRequest, budget);
+            }
+        } catch (OverBudgetException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw new BadInputException("its %s v%d request is malformed (%s).", key.name, version, e);
+        }
+    }
+
+    private static DecodedRequest read(ApiKeys key, short version, ByteBuffer rawRequest, Budget budget) {
+        var reader = new BudgetedReader(rawRequest.rewind(), budget, borrowsRawRequest(key));
+        var header = new RequestHeaderData(reader, key.requestHeaderVersion(version));
+        if (!budget.equals(Budget.SMALL)) {
+            CollisionCheck.check(key, version, rawRequest.slice(), budget);
+        }
+        ApiMessage body = key.messageType.newRequest();
+        body.read(reader, version);
+        String clientId = Objects.requireNonNullElse(header.clientId(), "");
+        return new DecodedRequest(key, version, version, header.correlationId(), clientId, body, reader.fields());
+    }
+
+    /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
+    public @Nullable ApiMessage errorResponse(Throwable cause) {
+        return ErrorResponses.of(body, version, cause);
+    }
+}

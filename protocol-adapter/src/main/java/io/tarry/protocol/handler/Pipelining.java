@@ -1,0 +1,11 @@
+package io.tarry.protocol.handler;
+
+/** Which requests of one connection may be worked on together. They always start, and are answered, in order. */
+public enum Pipelining {
+    /** Starts when all earlier requests are answered, and nothing starts until it is answered. */
+    ALONE,
+    /** Starts when all earlier requests are answered, but {@link #OVERLAPPING} ones may start while it waits. */
+    OVERTAKABLE,
+    /** Starts at once, unless an unanswered request runs {@link #ALONE}. */
+    OVERLAPPING
+}

@@ -1,0 +1,114 @@
+package io.tarry.protocol.login;
+
+import io.tarry.protocol.net.BadInputException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.security.GeneralSecurityException;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.apache.kafka.common.security.ssl.SslPrincipalMapper;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One listener's keys and authorities, as Kafka's own code reads them. Thread-safe. */
+final class ListenerTls {
+    private static final Logger LOG = LoggerFactory.getLogger(ListenerTls.class);
+
+    private final Map<String, Object> kafkaSettings;
+    private final SslPrincipalMapper mapper;
+    private volatile DefaultSslEngineFactory engines;
+
+    /** Owned by whoever reloads. */
+    private String lastComplaint = "";
+
+    ListenerTls(SecurityConfig config) {
+        Map<String, String> given = config.given();
+        if (!given.containsKey(SecurityConfig.KEYSTORE) && !given.containsKey(SecurityConfig.KEYSTORE_KEY)) {
+            throw config.wrong(
+                    "It needs a key and a certificate. Set " + SecurityConfig.KEYSTORE + " and ssl.keystore.type.");
+        }
+        String clientAuth = config.text(SecurityConfig.CLIENT_AUTH);
+        if (!clientAuth.equals("none")
+                && !given.containsKey(SecurityConfig.TRUSTSTORE)
+                && !given.containsKey(SecurityConfig.TRUSTED_CERTIFICATES)) {
+            throw config.wrong(
+                    "It would believe any public authority's certificates. Set " + SecurityConfig.TRUSTSTORE + ".");
+        }
+        kafkaSettings = new ConfigDef().withClientSslSupport().parse(given);
+        kafkaSettings.put(SecurityConfig.CLIENT_AUTH, clientAuth);
+        try {
+            mapper = SslPrincipalMapper.fromRules(config.text(SecurityConfig.MAPPING_RULES));
+            engines = load();
+        } catch (KafkaException | IllegalArgumentException | GeneralSecurityException e) {
+            throw config.wrong(explain(e) + " Check its ssl settings, and the types and passwords of its files.");
+        }
+    }
+
+    private DefaultSslEngineFactory load() throws GeneralSecurityException {
+        var factory = new DefaultSslEngineFactory();
+        factory.configure(kafkaSettings);
+        boolean hasKey = false;
+        for (String alias : Collections.list(factory.keystore().aliases())) {
+            hasKey |= factory.keystore().isKeyEntry(alias);
+        }
+        if (!hasKey) {
+            throw new KafkaException("The key store has no private key");
+        }
+        factory.createServerSslEngine("", 0); // Only this checks the cipher suites.
+        return factory;
+    }
+
+    private static String explain(Throwable failure) {
+        var causes = new StringJoiner(": ", "", ".");
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            causes.add(
+                    cause instanceof NoSuchFileException
+                            ? "there is no such file"
+                            : String.valueOf(cause.getMessage()));
+        }
+        return causes.toString();
+    }
+
+    /** Open connections keep what they have. A file that is only half written leaves the old one in force. */
+    void reloadIfChanged() {
+        try {
+            if (engines.shouldBeRebuilt(kafkaSettings)) {
+                engines = load();
+                lastComplaint = "";
+                LOG.info("New connections use the changed TLS files.");
+            }
+        } catch (RuntimeException | GeneralSecurityException e) {
+            String complaint = explain(e);
+            if (!complaint.equals(lastComplaint)) {
+                lastComplaint = complaint;
+                LOG.warn("The old TLS files stay in force until the new ones are mended. {}", complaint);
+            }
+        }
+    }
+
+    SSLEngine newEngine() {
+        return engines.createServerSslEngine("", 0);
+    }
+
+    /** Empty if the client has shown no certificate. The handshake must have ended. */
+    Optional<KafkaPrincipal> principalOf(SSLEngine engine) throws BadInputException {
+        try {
+            return Optional.of(new KafkaPrincipal(
+                    KafkaPrincipal.USER_TYPE,
+                    mapper.getName(engine.getSession().getPeerPrincipal().getName())));
+        } catch (SSLPeerUnverifiedException noCertificate) {
+            return Optional.empty();
+        } catch (IOException noRule) {
+            throw new BadInputException(
+                    "no rule matches its certificate's subject. End %s with DEFAULT.", SecurityConfig.MAPPING_RULES);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package io.tarry.protocol.login;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
+import org.jspecify.annotations.Nullable;
+
+/** The entrances of all of a server's listeners, and the threads that they share. Thread-safe. */
+public final class ServerSecurity implements AutoCloseable {
+    private static final int LOGIN_THREADS = 2;
+    private static final long RELOAD_PERIOD_MS = 1000;
+
+    private final Map<String, ListenerSecurity> byListener = new LinkedHashMap<>();
+    private final List<ListenerTls> reloaded = new ArrayList<>();
+
+    /** Its queue is bounded by the connections, each of which has one step of a login in hand. */
+    private @Nullable ScheduledExecutorService threads;
+
+    /**
+     * Reads the key stores.
+     *
+     * @param protocols by each listener's name
+     * @throws ConfigException if a setting or a file is wrong
+     */
+    public ServerSecurity(Map<String, SecurityProtocol> protocols, Map<String, String> settings) {
+        checkListenerNames(protocols.keySet(), settings.keySet());
+        protocols.forEach((name, protocol) -> {
+            if (protocol == SecurityProtocol.PLAINTEXT) {
+                byListener.put(name, ListenerSecurity.OPEN);
+            } else {
+                var listenerSecurity =
+                        new SecuredListener(protocol, new SecurityConfig(name, protocol, settings), this::threads);
+                listenerSecurity.tls().ifPresent(reloaded::add);
+                byListener.put(name, listenerSecurity);
+            }
+        });
+        if (!reloaded.isEmpty()) {
+            var unused = threads()
+                    .scheduleWithFixedDelay(
+                            () -> reloaded.forEach(ListenerTls::reloadIfChanged),
+                            RELOAD_PERIOD_MS,
+                            RELOAD_PERIOD_MS,
+                            TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** A misspelled name would leave the listener that was meant with less protection. */
+    private static void checkListenerNames(Set<String> listeners, Set<String> settings) {
+        for (String setting : settings) {
+            if (setting.startsWith(SecurityConfig.LISTENER_PREFIX)
+                    && SecurityConfig.definition().names().stream()
+                            .noneMatch(own ->
+                                    listeners.stream().anyMatch(name -> SecurityConfig.isFor(name, setting, own)))) {
+                throw new ConfigException(
+                        "The setting %s names no listener. Use one of %s.".formatted(setting, listeners));
+            }
+        }
+    }
+
+    private synchronized ScheduledExecutorService threads() {
+        if (threads == null) {
+            threads = Executors.newScheduledThreadPool(
+                    LOGIN_THREADS, new DefaultThreadFactory("tarry-login", /* daemon= */ true));
+        }
+        return threads;
+    }
+
+    public ListenerSecurity ofListener(String listenerName) {
+        return requireNonNull(byListener.get(listenerName));
+    }
+
+    /** By each listener's name, in the order of the setting. */
+    public Map<String, ListenerSecurity> byListenerName() {
+        return Collections.unmodifiableMap(byListener);
+    }
+
+    @Override
+    public synchronized void close() {
+        if (threads != null) {
+            threads.shutdownNow();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.tarry.protocol.login;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.protocol.net.BadInputException;
+import javax.net.ssl.SSLEngine;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.jspecify.annotations.Nullable;
+
+/** A client that is known by its certificate, or that is anonymous where none is required. */
+final class TlsLoginSession implements LoginSession {
+    private final ListenerTls tls;
+    private final SSLEngine engine;
+    private volatile @Nullable KafkaPrincipal principal;
+
+    TlsLoginSession(ListenerTls tls, SSLEngine engine) {
+        this.tls = tls;
+        this.engine = engine;
+    }
+
+    /** A request can come only after the handshake, which has its own time limit. */
+    @Override
+    public void admit(ApiKeys api) throws BadInputException {
+        if (principal == null) {
+            principal = tls.principalOf(engine).orElse(KafkaPrincipal.ANONYMOUS);
+        }
+    }
+
+    @Override
+    public KafkaPrincipal principal() {
+        return requireNonNull(principal);
+    }
+}

@@ -1,0 +1,41 @@
+package io.tarry.replication.net;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * Who a node is. Every connection begins with the caller's, so that no node ever takes frames of another cluster.
+ *
+ * @param clusterId empty while the node has no data
+ */
+public record NodeIdentity(int nodeId, String clusterId) {
+    private static final int PROTOCOL_VERSION = 1;
+
+    ByteBuffer hello(int calledId) {
+        return new Encoder()
+                .putInt(PROTOCOL_VERSION)
+                .putInt(calledId)
+                .putInt(nodeId)
+                .putString(clusterId)
+                .toBuffer();
+    }
+
+    /** Returns who is calling, or throws if the two have no business with each other. */
+    NodeIdentity acceptHello(Decoder hello) throws IOException {
+        if (hello.getInt() != PROTOCOL_VERSION) {
+            throw new IOException(
+                    "it speaks version " + PROTOCOL_VERSION + " of the cluster's protocol. Upgrade the older node");
+        }
+        if (hello.getInt() != nodeId) {
+            throw new IOException("its node.id is " + nodeId + ". Correct that, or controller.quorum.voters");
+        }
+        var caller = new NodeIdentity(hello.getInt(), hello.getString());
+        if (!clusterId.isEmpty() && !caller.clusterId.isEmpty() && !clusterId.equals(caller.clusterId)) {
+            throw new IOException(
+                    "it has the data of another cluster. Only one of the two folders can stay: move the other away");
+        }
+        return caller;
+    }
+}

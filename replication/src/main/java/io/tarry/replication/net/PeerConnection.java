@@ -1,0 +1,207 @@
+package io.tarry.replication.net;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.EventLoop;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.log.format.PlacedFrame;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection on which this node calls another. A call never waits for it to be made: it fails, and
+ * {@link #ensureConnected} makes the connection. Any thread may call it, and no future completes before the call has
+ * returned to a thread but the loop's.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, which fails every call.
+public final class PeerConnection {
+    private static final Logger LOG = LoggerFactory.getLogger(PeerConnection.class);
+
+    /** A connection that has brought nothing for this long is made anew, since TCP itself retries ever more slowly. */
+    private static final long SILENCE_MS = 5000;
+
+    private final Voter peer;
+    private final ClusterNetwork network;
+    private final EventLoop loop;
+    private final AtomicBoolean inUse = new AtomicBoolean();
+    private volatile @Nullable Calls greeted;
+    private volatile boolean closed;
+    private volatile String problem = "";
+
+    PeerConnection(Voter peer, ClusterNetwork network, EventLoop loop) {
+        this.peer = peer;
+        this.network = network;
+        this.loop = loop;
+    }
+
+    public boolean isUp() {
+        return greeted != null;
+    }
+
+    /** Why the last attempt to connect failed, or the empty string. */
+    public String problem() {
+        return problem;
+    }
+
+    /** Begins to connect, unless it is connected or connecting. */
+    public void ensureConnected() {
+        if (!closed && inUse.compareAndSet(false, true)) {
+            var calls = new Calls();
+            network.connect(peer, loop, calls.reader, calls)
+                    .thenComposeAsync(channel -> calls.greet(channel), loop)
+                    .whenComplete((unused, failure) -> {
+                        if (failure != null) {
+                            Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+                            problem = String.valueOf(requireNonNull(cause).getMessage());
+                            calls.end();
+                        }
+                    });
+        }
+    }
+
+    /** The future fails with an {@link IOException} if the call is refused, lost or late. */
+    public CompletableFuture<ByteBuffer> call(RpcKind kind, ByteBuffer body, long timeoutMs) {
+        return call(List.of(), new MappingLease(), kind, body, timeoutMs);
+    }
+
+    /** The same after some frames, whose lease it closes when they have been sent. */
+    public CompletableFuture<ByteBuffer> call(
+            List<PlacedFrame> frames, MappingLease lease, RpcKind kind, ByteBuffer body, long timeoutMs) {
+        var answer = new CompletableFuture<ByteBuffer>();
+        Runnable fail = () -> {
+            lease.close();
+            answer.completeExceptionally(new IOException("node " + peer.id() + " cannot be reached"));
+        };
+        try {
+            loop.execute(() -> {
+                Calls calls = greeted;
+                if (calls == null) {
+                    fail.run();
+                } else {
+                    frames.forEach(calls::send);
+                    calls.send(kind, body, timeoutMs, answer).addListener(sent -> lease.close());
+                }
+            });
+        } catch (RejectedExecutionException stopping) {
+            fail.run();
+        }
+        return answer;
+    }
+
+    public void close() {
+        closed = true;
+        Calls calls = greeted;
+        if (calls != null) {
+            calls.end();
+        }
+    }
+
+    /** The calls on one channel. Owned by the loop. */
+    private final class Calls extends SimpleChannelInboundHandler<RpcMessage> {
+        final RpcMessage.Reader reader = new RpcMessage.Reader();
+        private final Map<Long, CompletableFuture<ByteBuffer>> open = new HashMap<>();
+        private volatile @Nullable Channel channel;
+        private String lastFailure = "the connection was closed";
+        private long nextCallId;
+        private long answers;
+
+        CompletableFuture<?> greet(Channel connected) {
+            channel = connected;
+            connected.closeFuture().addListener(done -> {
+                greeted = null;
+                inUse.set(false);
+                List.copyOf(open.values()).forEach(call -> call.completeExceptionally(new IOException(lastFailure)));
+            });
+            var answer = new CompletableFuture<ByteBuffer>();
+            send(RpcKind.HELLO, network.identity().hello(peer.id()), SILENCE_MS, answer);
+            return answer.thenRun(() -> {
+                reader.trust();
+                problem = "";
+                greeted = this;
+                if (closed) {
+                    end();
+                }
+            });
+        }
+
+        void end() {
+            Channel connected = channel;
+            if (connected == null) {
+                inUse.set(false);
+            } else {
+                connected.close();
+            }
+        }
+
+        void send(PlacedFrame frame) {
+            RpcMessage.write(
+                    requireNonNull(channel),
+                    RpcKind.FRAME,
+                    0,
+                    ByteBuffer.allocate(Long.BYTES).putLong(0, frame.position()),
+                    frame.bytes());
+        }
+
+        ChannelFuture send(RpcKind kind, ByteBuffer body, long timeoutMs, CompletableFuture<ByteBuffer> answer) {
+            long callId = ++nextCallId;
+            long answersBefore = answers;
+            open.put(callId, answer);
+            Future<?> timer = loop.schedule(
+                    () -> {
+                        answer.completeExceptionally(
+                                new IOException("node " + peer.id() + " has not answered in " + timeoutMs + " ms"));
+                        if (timeoutMs >= SILENCE_MS && answers == answersBefore) {
+                            end();
+                        }
+                    },
+                    timeoutMs,
+                    TimeUnit.MILLISECONDS);
+            answer.whenComplete((result, failure) -> {
+                open.remove(callId);
+                timer.cancel(false);
+            });
+            ChannelFuture sent = RpcMessage.write(requireNonNull(channel), kind, callId, body);
+            sent.channel().flush();
+            return sent;
+        }
+
+        @Override
+        protected void channelRead0(ChannelHandlerContext context, RpcMessage message) {
+            answers++;
+            ByteBuffer body = message.take();
+            CompletableFuture<ByteBuffer> call = open.get(message.callId());
+            if (call != null && message.kind() == RpcKind.ANSWER) {
+                call.complete(body);
+            } else if (call != null) {
+                call.completeExceptionally(new IOException(UTF_8.decode(body).toString()));
+            }
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            if (!(cause instanceof IOException)) {
+                LOG.warn("Closing the connection to node {} after a failure.", peer.id(), cause);
+            }
+            // The node reports a peer that stays out of touch, with this reason.
+            lastFailure = String.valueOf(cause.getMessage());
+            context.close();
+        }
+    }
+}

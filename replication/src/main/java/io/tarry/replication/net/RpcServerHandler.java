@@ -1,0 +1,117 @@
+package io.tarry.replication.net;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.monitor.ThrottledLog;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.apache.kafka.common.errors.ApiException;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the calls that come on one connection. Owned by its event loop. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
+final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
+
+    private static final long GREETING_SECONDS = 10;
+
+    private final NodeIdentity self;
+    private final ThrottledLog failures;
+    private final RpcMessage.Reader reader;
+    private final Function<NodeIdentity, RpcSession> sessions;
+    private @Nullable RpcSession session;
+
+    RpcServerHandler(
+            NodeIdentity self,
+            RpcMessage.Reader reader,
+            Function<NodeIdentity, RpcSession> sessions,
+            ThrottledLog failures) {
+        this.failures = failures;
+        this.self = self;
+        this.reader = reader;
+        this.sessions = sessions;
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        context.executor()
+                .schedule(
+                        () -> {
+                            if (session == null) {
+                                context.close();
+                            }
+                        },
+                        GREETING_SECONDS,
+                        TimeUnit.SECONDS);
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, RpcMessage message) throws IOException {
+        if (session != null && message.kind() == RpcKind.FRAME) {
+            session.frame(message.body());
+            return;
+        }
+        CompletableFuture<ByteBuffer> answer;
+        try {
+            answer = answer(message.kind(), message.take());
+        } catch (IOException | RuntimeException e) {
+            answer = CompletableFuture.failedFuture(e);
+        }
+        answer.whenCompleteAsync(
+                (body, failure) -> send(context.channel(), message.callId(), body, failure), context.executor());
+    }
+
+    private CompletableFuture<ByteBuffer> answer(RpcKind kind, ByteBuffer body) throws IOException {
+        if (session != null) {
+            return session.answer(kind, body);
+        }
+        if (kind != RpcKind.HELLO) {
+            throw new IOException("a connection must begin with a greeting");
+        }
+        session = sessions.apply(self.acceptHello(new Decoder(body)));
+        reader.trust();
+        return CompletableFuture.completedFuture(ByteBuffer.allocate(0));
+    }
+
+    private void send(Channel channel, long callId, @Nullable ByteBuffer body, @Nullable Throwable failure) {
+        if (body != null) {
+            RpcMessage.write(channel, RpcKind.ANSWER, callId, body);
+        } else {
+            Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+            if (!(cause instanceof IOException
+                    || cause instanceof ApiException)) { // The caller reports the others, which are ordinary refusals.
+                failures.error("A call from {} failed unexpectedly.", channel.remoteAddress(), cause);
+            }
+            RpcMessage.write(
+                    channel,
+                    RpcKind.REFUSAL,
+                    callId,
+                    UTF_8.encode(String.valueOf(requireNonNull(cause).getMessage())));
+        }
+        channel.flush();
+        if (session == null) {
+            channel.close();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        if (session != null) {
+            session.closed();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        failures.warn("Closing the connection from {}: {}", context.channel().remoteAddress(), cause.toString());
+        context.close();
+    }
+}

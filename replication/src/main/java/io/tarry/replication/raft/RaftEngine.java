@@ -1,0 +1,300 @@
+package io.tarry.replication.raft;
+
+import com.alipay.sofa.jraft.JRaftServiceFactory;
+import com.alipay.sofa.jraft.NodeManager;
+import com.alipay.sofa.jraft.Status;
+import com.alipay.sofa.jraft.conf.Configuration;
+import com.alipay.sofa.jraft.core.NodeImpl;
+import com.alipay.sofa.jraft.core.StateMachineAdapter;
+import com.alipay.sofa.jraft.entity.LeaderChangeContext;
+import com.alipay.sofa.jraft.entity.LogId;
+import com.alipay.sofa.jraft.entity.PeerId;
+import com.alipay.sofa.jraft.entity.Task;
+import com.alipay.sofa.jraft.entity.codec.DefaultLogEntryCodecFactory;
+import com.alipay.sofa.jraft.entity.codec.LogEntryCodecFactory;
+import com.alipay.sofa.jraft.error.RaftError;
+import com.alipay.sofa.jraft.error.RaftException;
+import com.alipay.sofa.jraft.option.NodeOptions;
+import com.alipay.sofa.jraft.option.RaftOptions;
+import com.alipay.sofa.jraft.storage.LogStorage;
+import com.alipay.sofa.jraft.storage.RaftMetaStorage;
+import com.alipay.sofa.jraft.storage.SnapshotStorage;
+import com.alipay.sofa.jraft.storage.snapshot.SnapshotReader;
+import io.tarry.replication.net.Peers;
+import io.tarry.replication.net.RpcKind;
+import io.tarry.replication.net.RpcSession;
+import io.tarry.replication.net.Voter;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.env.AgentRunner;
+import io.tarry.store.env.Disk;
+import io.tarry.store.folder.StoreStatus;
+import io.tarry.store.log.format.LogMark;
+import io.tarry.store.replica.Replica;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One SOFAJRaft node over a replica. Thread-safe. */
+public final class RaftEngine implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(RaftEngine.class);
+    private static final String GROUP = "tarry";
+
+    /** Together they bound what is on its way to one follower. */
+    private static final int FRAMES_PER_REQUEST = 32;
+
+    private static final int REQUESTS_IN_FLIGHT = 8;
+
+    private static final int QUEUE_ENTRIES = 4096;
+    private static final long DISK_TIMEOUT_MS = 15_000;
+
+    private final StoreStatus store;
+    private final LeaderState leadership;
+    private final Consumer<Throwable> onFailure;
+    private final Replica replica;
+    private final ConfigurationHistory configurations;
+    private final Peers peers;
+    private final Runnable onDeposed;
+    private final AgentRunner.Pool elections;
+    private final RaftLog log;
+    private final RaftRpcClient rpcClient;
+    private final NodeImpl node;
+    private final Voter self;
+
+    /** {@code onDeposed} hears, on any thread, that the node has led and no longer does. */
+    public RaftEngine(
+            Voter self,
+            StoreStatus store,
+            LeaderState leadership,
+            Replica replica,
+            ConfigurationHistory configurations,
+            Peers peers,
+            AgentRunner runner,
+            Runnable onDeposed,
+            Consumer<Throwable> onFailure) {
+        this.self = self;
+        this.store = store;
+        this.leadership = leadership;
+        this.onFailure = onFailure;
+        this.replica = replica;
+        this.configurations = configurations;
+        this.peers = peers;
+        this.onDeposed = onDeposed;
+        this.elections = runner.pool("cluster-elections", 1);
+        this.log = new RaftLog(replica, configurations, onFailure::accept);
+        this.rpcClient = new RaftRpcClient(peers, replica, configurations, elections);
+        this.node = new NodeImpl(GROUP, RaftConfiguration.peerOf(self));
+    }
+
+    /** Reads what the engine starts from. With no lineup in its log, this node is a new cluster's founder. */
+    public VoteFile load(Disk disk) throws IOException {
+        replica.forEachUncommitted(configurations::add);
+        var before = new VoteFile(disk, store.folder(), 0);
+        boolean founds = configurations.isEmpty() || before.stage() == VoteFile.Stage.SURVIVOR;
+        if (founds) {
+            log.bootstrap(self, before.getTerm());
+        }
+        replica.flush(); // After a kill, some of what it is about to vouch for may be in memory only.
+        var vote = new VoteFile(disk, store.folder(), replica.end().term());
+        if (founds) {
+            vote.setStage(VoteFile.Stage.JOINING);
+        }
+        return vote;
+    }
+
+    public void start(VoteFile vote, int electionTimeoutMs) throws IOException {
+        var options = new RpcFactory.Options(rpcClient);
+        options.setServiceFactory(
+                new Storages(log, new AppliedIndexSnapshot(replica.committed().frameIndex(), configurations), vote));
+        options.setFsm(new Events());
+        options.setSnapshotUri("unused");
+        options.setSnapshotIntervalSecs(0);
+        options.setElectionTimeoutMs(electionTimeoutMs);
+        options.setTimerPoolSize(1);
+        options.setRpcProcessorThreadPoolSize(3);
+        RaftOptions raft = options.getRaftOptions();
+        raft.setMaxElectionDelayMs(electionTimeoutMs / 2);
+        raft.setMaxEntriesSize(FRAMES_PER_REQUEST);
+        raft.setMaxReplicatorInflightMsgs(REQUESTS_IN_FLIGHT);
+        raft.setDisruptorBufferSize(QUEUE_ENTRIES);
+        NodeManager.getInstance().addAddress(node.getServerId().getEndpoint());
+        if (!node.init(options)) {
+            throw new IOException(
+                    "The Raft engine did not start. To see why, add -Dtarry.log.level=DEBUG to TARRY_OPTS.");
+        }
+    }
+
+    /** Answers {@link RpcKind#APPEND}, {@link RpcKind#VOTE} and {@link RpcKind#ELECT_NOW}. */
+    public RpcSession newSession() {
+        return new RaftRequestHandler(node, log, store.space(), elections);
+    }
+
+    /** The engine numbers entries as they come, so one that it refuses would leave it behind the log for good. */
+    public void propose(LogMark frame) {
+        try {
+            node.apply(new Task(ByteBuffer.allocate(0), this::deposeUnlessOk, frame.term()));
+        } catch (IllegalStateException stopping) {
+            depose();
+        }
+    }
+
+    private void deposeUnlessOk(Status status) {
+        if (!status.isOk()) {
+            depose();
+        }
+    }
+
+    private void depose() {
+        var unused = replica.resign();
+        replica.timeOutCommands();
+        onDeposed.run();
+    }
+
+    /** Returns when the change has committed. Appends wait meanwhile, since the engine adds two frames of its own. */
+    public void changeMembers(List<Voter> members) throws IOException, InterruptedException {
+        await(replica.pause());
+        var outcome = new CompletableFuture<Status>();
+        if (log.awaitStored(replica.end().frameIndex(), DISK_TIMEOUT_MS)) {
+            node.changePeers(new Configuration(RaftConfiguration.peersOf(members)), outcome::complete);
+        } else {
+            outcome.complete(new Status(RaftError.EIO, "the leader's disk is too slow"));
+        }
+        Status status = outcome.join(); // It ends when the change does, or the term.
+        if (node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS)) {
+            replica.resume();
+            await(replica.commitEmptyFrame());
+        } else {
+            depose();
+        }
+        if (!status.isOk()) {
+            throw new IOException("The members did not change: " + status.getErrorMsg());
+        }
+    }
+
+    private static void await(CompletableFuture<?> step) throws IOException, InterruptedException {
+        try {
+            step.get(DISK_TIMEOUT_MS, TimeUnit.MILLISECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            throw new IOException(
+                    "The leader did not finish the change. Look at 'tarry cluster status', and try again.", e);
+        }
+    }
+
+    /** Asks the follower that is furthest ahead to stand at once. Returns false if there is none. */
+    public boolean transferLeadership() {
+        return node.transferLeadershipTo(PeerId.ANY_PEER).isOk();
+    }
+
+    @Override
+    public void close() {
+        if (node.getOptions() != null) {
+            node.shutdown();
+            try {
+                node.join();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        elections.stop();
+    }
+
+    private record Storages(RaftLog log, AppliedIndexSnapshot start, VoteFile vote) implements JRaftServiceFactory {
+        @Override
+        public LogStorage createLogStorage(String uri, RaftOptions options) {
+            return log;
+        }
+
+        @Override
+        public SnapshotStorage createSnapshotStorage(NodeOptions options) {
+            return start;
+        }
+
+        @Override
+        public RaftMetaStorage createRaftMetaStorage(String uri, RaftOptions options) {
+            return vote;
+        }
+
+        @Override
+        public LogEntryCodecFactory createLogEntryCodecFactory() {
+            return DefaultLogEntryCodecFactory.getInstance();
+        }
+    }
+
+    /** What the engine tells, on its one thread for that. */
+    private final class Events extends StateMachineAdapter {
+        @Override
+        public void onApply(com.alipay.sofa.jraft.Iterator entries) {
+            var last = new LogId();
+            for (; entries.hasNext(); entries.next()) {
+                last = new LogId(entries.getIndex(), entries.getTerm());
+            }
+            log.advanceCommit(last);
+            if (log.hasLed() && last.getIndex() == replica.end().frameIndex()) {
+                // Consumers may be waiting at a follower that has a rack.
+                peers.reports().forEach((peer, report) -> {
+                    if (!report.rack().isEmpty()) {
+                        rpcClient.sendHeartbeat(peer.member());
+                    }
+                });
+            }
+        }
+
+        @Override
+        public void onLeaderStart(long term) {
+            try {
+                if (!log.hasLed() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS) && log.takeOver(term)) {
+                    LOG.info("This node leads the cluster, in term {}.", term);
+                    // The engine tells followers only of the commit of an ordinary frame.
+                    leadership.whenLeading(() -> {
+                        var unused = replica.commitEmptyFrame();
+                    });
+                    return;
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            } catch (IllegalStateException stopping) {
+                LOG.info(
+                        "This node was elected while it was stopping, and does not take the lead: {}",
+                        stopping.getMessage());
+            }
+            depose();
+        }
+
+        @Override
+        public void onLeaderStop(Status status) {
+            if (log.hasLed()) {
+                LOG.info("This node no longer leads. {}", status.getErrorMsg());
+                depose();
+            }
+        }
+
+        @Override
+        public void onStartFollowing(LeaderChangeContext context) {
+            rpcClient.forgetPositions();
+            LOG.info(
+                    "Node {} leads the cluster, in term {}.",
+                    context.getLeaderId().getIdx(),
+                    context.getTerm());
+        }
+
+        @Override
+        public boolean onSnapshotLoad(SnapshotReader reader) {
+            return true; // The store has.
+        }
+
+        @Override
+        public void onError(RaftException error) {
+            if (log.hasLed()) {
+                depose();
+            } else {
+                onFailure.accept(error);
+            }
+        }
+    }
+}

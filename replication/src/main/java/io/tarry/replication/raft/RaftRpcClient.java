@@ -1,0 +1,217 @@
+package io.tarry.replication.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import com.alipay.sofa.jraft.ReplicatorGroup;
+import com.alipay.sofa.jraft.Status;
+import com.alipay.sofa.jraft.entity.EnumOutter.EntryType;
+import com.alipay.sofa.jraft.error.RemotingException;
+import com.alipay.sofa.jraft.option.RpcOptions;
+import com.alipay.sofa.jraft.rpc.InvokeCallback;
+import com.alipay.sofa.jraft.rpc.InvokeContext;
+import com.alipay.sofa.jraft.rpc.RpcClient;
+import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesRequest;
+import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesResponse;
+import com.alipay.sofa.jraft.rpc.RpcRequests.RequestVoteRequest;
+import com.alipay.sofa.jraft.rpc.RpcRequests.RequestVoteResponse;
+import com.alipay.sofa.jraft.rpc.RpcRequests.TimeoutNowRequest;
+import com.alipay.sofa.jraft.rpc.RpcRequests.TimeoutNowResponse;
+import com.alipay.sofa.jraft.rpc.RpcResponseClosureAdapter;
+import com.alipay.sofa.jraft.util.Endpoint;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
+import io.tarry.replication.net.NodeReport;
+import io.tarry.replication.net.Peer;
+import io.tarry.replication.net.Peers;
+import io.tarry.replication.net.RpcKind;
+import io.tarry.replication.net.Voter;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.log.FrameCursor;
+import io.tarry.store.log.format.PlacedFrame;
+import io.tarry.store.replica.Replica;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Sends the engine's requests, each with the frames that it names. Thread-safe, and never waits for the network. */
+final class RaftRpcClient implements RpcClient {
+    private final Peers peers;
+    private final Replica replica;
+    private final ConfigurationHistory configurations;
+    private final Executor background;
+
+    /** The engine sends to one follower from one thread at a time. */
+    private final Map<Endpoint, FrameCursor> cursors = new ConcurrentHashMap<>();
+
+    private volatile @Nullable ReplicatorGroup replicators;
+
+    RaftRpcClient(Peers peers, Replica replica, ConfigurationHistory configurations, Executor background) {
+        this.peers = peers;
+        this.replica = replica;
+        this.configurations = configurations;
+        this.background = background;
+    }
+
+    /** Tells a follower now, and not with the next heartbeat, what has committed. */
+    void sendHeartbeat(Voter follower) {
+        requireNonNull(replicators)
+                .sendHeartbeat(RaftConfiguration.peerOf(follower), new RpcResponseClosureAdapter<>() {
+                    @Override
+                    public void run(Status status) {}
+                });
+    }
+
+    /** A log that was followed in the meantime may have been cut. */
+    void forgetPositions() {
+        cursors.clear();
+    }
+
+    @Override
+    public void invokeAsync(
+            Endpoint endpoint, Object request, InvokeContext context, InvokeCallback callback, long timeoutMs)
+            throws RemotingException {
+        Peer peer = find(endpoint);
+        if (peer == null) {
+            throw new RemotingException("There is no link to " + endpoint);
+        }
+        if (request instanceof AppendEntriesRequest append) {
+            complete(send(peer, endpoint, append, timeoutMs), AppendEntriesResponse.parser(), callback);
+        } else if (request instanceof RequestVoteRequest vote) {
+            complete(
+                    peer.control().call(RpcKind.VOTE, ByteBuffer.wrap(vote.toByteArray()), timeoutMs),
+                    RequestVoteResponse.parser(),
+                    callback);
+        } else {
+            var body = ByteBuffer.wrap(((TimeoutNowRequest) request).toByteArray());
+            complete(peer.control().call(RpcKind.ELECT_NOW, body, timeoutMs), TimeoutNowResponse.parser(), callback);
+        }
+    }
+
+    private CompletableFuture<ByteBuffer> send(
+            Peer peer, Endpoint endpoint, AppendEntriesRequest request, long timeoutMs) throws RemotingException {
+        var body = ByteBuffer.wrap(request.toByteArray());
+        if (request.getEntriesCount() == 0 && !request.hasData()) {
+            return peer.control().call(RpcKind.APPEND, body, timeoutMs);
+        }
+        long firstIndex = request.getPrevLogIndex() + 1;
+        NodeReport report = peer.report();
+        if (report != null
+                && request.getEntriesCount() > 0
+                && report.committed().frameIndex() >= firstIndex + request.getEntriesCount()) {
+            skipAhead(peer.member());
+            throw new RemotingException("Node " + peer.member().id() + " has these frames");
+        }
+        var lease = new MappingLease();
+        List<PlacedFrame> frames =
+                firstIndex <= configurations.firstIndex() ? null : framesOf(request, endpoint, lease);
+        if (frames == null) {
+            lease.close();
+            if (report != null && report.committed().frameIndex() >= firstIndex) {
+                skipAhead(peer.member());
+            } else {
+                var unused = peer.control()
+                        .call(RpcKind.BEHIND, new Encoder().putLong(firstIndex).toBuffer(), timeoutMs);
+            }
+            throw new RemotingException("Node " + peer.member().id() + " needs frames that cleaning has taken");
+        }
+        return peer.log().call(frames, lease, RpcKind.APPEND, body, timeoutMs);
+    }
+
+    /** Returns null if cleaning has taken any. A follower builds the engine's own frames itself. */
+    private @Nullable List<PlacedFrame> framesOf(AppendEntriesRequest request, Endpoint endpoint, MappingLease lease) {
+        FrameCursor cursor = cursors.computeIfAbsent(endpoint, first -> replica.cursor());
+        var frames = new ArrayList<PlacedFrame>();
+        for (int i = 0; i < request.getEntriesCount(); i++) {
+            if (request.getEntries(i).getType() == EntryType.ENTRY_TYPE_DATA) {
+                PlacedFrame frame = cursor.frame(request.getPrevLogIndex() + 1 + i, lease);
+                if (frame == null) {
+                    return null;
+                }
+                frames.add(frame);
+            }
+        }
+        return frames;
+    }
+
+    /**
+     * The engine never moves forward unasked, so one that has copied the log gets a replicator that starts from the
+     * end.
+     */
+    private void skipAhead(Voter follower) {
+        background.execute(() -> {
+            ReplicatorGroup group = requireNonNull(replicators);
+            if (group.stopReplicator(RaftConfiguration.peerOf(follower))) {
+                group.addReplicator(RaftConfiguration.peerOf(follower));
+            }
+        });
+    }
+
+    private static void complete(CompletableFuture<ByteBuffer> call, Parser<?> parser, InvokeCallback callback) {
+        // An answer that has come already must not re-enter the engine, which has yet to note its request.
+        Thread caller = Thread.currentThread();
+        var returned = new AtomicBoolean();
+        var unused = call.whenComplete((answer, failure) -> {
+            Executor executor =
+                    Thread.currentThread().equals(caller) && !returned.get() ? callback.executor() : Runnable::run;
+            executor.execute(() -> {
+                try {
+                    callback.complete(answer == null ? null : parser.parseFrom(answer), failure);
+                } catch (InvalidProtocolBufferException e) {
+                    callback.complete(null, e);
+                }
+            });
+        });
+        returned.set(true);
+    }
+
+    private @Nullable Peer find(Endpoint endpoint) {
+        for (Peer peer : peers.all()) {
+            if (peer.member().port() == endpoint.getPort()
+                    && RaftConfiguration.peerOf(peer.member()).getIp().equals(endpoint.getIp())) {
+                return peer;
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public boolean checkConnection(Endpoint endpoint) {
+        Peer peer = find(endpoint);
+        return peer != null && peer.isUp();
+    }
+
+    @Override
+    public boolean checkConnection(Endpoint endpoint, boolean createIfAbsent) {
+        return checkConnection(endpoint);
+    }
+
+    /** The engine uses this only to connect, with its lock held. Links are mended in the background instead. */
+    @Override
+    public Object invokeSync(Endpoint endpoint, Object request, InvokeContext context, long timeoutMs)
+            throws RemotingException {
+        throw new RemotingException("There is no link to " + endpoint);
+    }
+
+    @Override
+    public void registerConnectEventListener(ReplicatorGroup group) {
+        replicators = group;
+    }
+
+    @Override
+    public void closeConnection(Endpoint endpoint) {}
+
+    @Override
+    public boolean init(RpcOptions options) {
+        return true;
+    }
+
+    @Override
+    public void shutdown() {}
+}

@@ -1,0 +1,53 @@
+package io.tarry.replication.raft;
+
+import com.alipay.sofa.jraft.entity.LogId;
+import io.netty.buffer.ByteBuf;
+import io.tarry.replication.net.RpcKind;
+import io.tarry.store.log.format.PlacedFrame;
+import io.tarry.store.replica.Replica;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The frames that came with one of the leader's requests, in the buffers that they were read into. Thread-safe. */
+final class ReceivedFrames {
+    private final List<ByteBuf> buffers = new ArrayList<>();
+    private final Map<LogId, PlacedFrame> frames = new HashMap<>();
+    private long bytes;
+
+    /** Takes over the body of a {@link RpcKind#FRAME} message. */
+    synchronized void add(ByteBuf body) throws IOException {
+        buffers.add(body);
+        var frame = new PlacedFrame(body.readLong(), body.nioBuffer().slice());
+        if (!frame.isIntact()) {
+            throw new IOException("a frame was damaged on its way, or on the leader's disk");
+        }
+        frames.put(new LogId(frame.index(), frame.term()), frame);
+        bytes += frame.bytes().limit();
+    }
+
+    synchronized long bytes() {
+        return bytes;
+    }
+
+    synchronized boolean has(LogId id) {
+        return frames.containsKey(id);
+    }
+
+    /** Appends a frame, and returns true, if it has that. */
+    synchronized boolean appendTo(Replica replica, LogId id) throws IOException {
+        PlacedFrame frame = frames.get(id);
+        if (frame != null) {
+            replica.append(frame);
+        }
+        return frame != null;
+    }
+
+    synchronized void release() {
+        frames.clear();
+        buffers.forEach(ByteBuf::release);
+        buffers.clear();
+    }
+}

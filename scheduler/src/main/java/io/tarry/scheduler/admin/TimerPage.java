@@ -1,0 +1,18 @@
+package io.tarry.scheduler.admin;
+
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.index.Timer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some pending records, soonest first, copied to the heap. A page can be short, or even empty, and still not be the
+ * last.
+ *
+ * @param damaged those whose records cannot be read
+ * @param next what to give as {@code after} for the next page, or null if there is none
+ */
+public record TimerPage(
+        List<TimerEntry> records,
+        List<DamagedTimer> damaged,
+        @Nullable Timer next) {}

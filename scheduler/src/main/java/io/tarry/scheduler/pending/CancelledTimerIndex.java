@@ -1,0 +1,195 @@
+package io.tarry.scheduler.pending;
+
+import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.Cancellation;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.dispatch.LogIndex;
+import io.tarry.store.env.Environment;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.hash.HashIndex;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.sorted.IndexStorage;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * Knows which timers were cancelled or replaced, and which log entries have to stay so that a rebuild finds the same.
+ * The {@link CancelResolver} fills it, and any thread may read it. It is a cache of the log.
+ *
+ * <p>One {@link HashIndex} holds three kinds of pair. Each value is a position in the log, so a pair is dropped once
+ * cleaning has dropped the entry there.
+ *
+ * <ul>
+ *   <li>From a withdrawn timer's position to that position.
+ *   <li>From the arrival of an entry that withdrew a timer: to the timer if the entry named a handle, and otherwise to the
+ *       entry itself.
+ *   <li>From a topic and an id to the id's <em>chain</em>: the entries that withdrew a timer by that id, and those timers.
+ * </ul>
+ *
+ * <p>In a rebuild, any later entry of a chain withdraws an earlier timer that is still in the log. So only the newest entry
+ * of a chain has to stay, and an id that is replaced a million times keeps one record.
+ */
+public final class CancelledTimerIndex implements AutoCloseable {
+    /** Odd, so it permutes the 48 bits of a hash that the index keeps. */
+    private static final long SPREAD = 0x9e3779b97f4bL << 16;
+
+    private static final long NONE = -1;
+
+    private final CommitLog log;
+    private final ReadWriteLock lock = new ReentrantReadWriteLock();
+    private final HashIndex index;
+
+    /** True until the first timer is withdrawn or loaded, which spares a broker without cancels the lock. */
+    private volatile boolean empty = true;
+
+    public CancelledTimerIndex(IndexStorage store, Environment env) {
+        log = store.log();
+        index = new HashIndex(store, env, "victims", (hash, value) -> log.has(positionOf(value)));
+    }
+
+    private static long timerKey(long position) {
+        return 2 * position * SPREAD;
+    }
+
+    private static long cancellationKey(long arrival) {
+        return (2 * arrival + 1) * SPREAD;
+    }
+
+    /** A value is a position, and a bit that tells a cancel from a timer. */
+    private static long valueOf(long position, boolean isCancel) {
+        return position << 1 | (isCancel ? 1 : 0);
+    }
+
+    private static long positionOf(long value) {
+        return value >>> 1;
+    }
+
+    private static boolean isCancel(long value) {
+        return (value & 1) != 0;
+    }
+
+    void add(long timerPosition, Cancellation by) {
+        long timer = valueOf(timerPosition, /* isCancel= */ false);
+        long canceller = valueOf(by.position(), by.timer() == null);
+        lock.writeLock().lock();
+        try {
+            empty = false;
+            index.add(timerKey(timerPosition), timer);
+            index.add(cancellationKey(by.arrival()), by.id() == null ? timer : canceller);
+            if (by.id() != null) {
+                index.add(by.key(), timer);
+                index.add(by.key(), canceller);
+            }
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+
+    /** The answer may turn to false once the timer's entry has been cleaned away. */
+    public boolean contains(long timerPosition) throws IOException {
+        return !empty && newest(timerKey(timerPosition), value -> positionOf(value) == timerPosition) != NONE;
+    }
+
+    /** Whether the entry with this arrival withdrew a timer. Ask before cleaning can have dropped the two. */
+    public boolean cancelledAny(long arrival) throws IOException {
+        return !empty && newest(cancellationKey(arrival), value -> true) != NONE;
+    }
+
+    /** Whether the timer that a cancel by handle withdrew is still in the log. */
+    public boolean isNeededByHandle(long arrival) throws IOException {
+        return !empty && newest(cancellationKey(arrival), value -> log.has(positionOf(value))) != NONE;
+    }
+
+    /**
+     * Whether an entry that withdrew a timer by its id is the newest of its chain, and an earlier one is still in the
+     * log.
+     */
+    public boolean isNeededById(int topic, ByteBuffer id, long position) throws IOException {
+        long deciding = newest(
+                Cancellation.keyOf(topic, id),
+                value -> positionOf(value) > position
+                        ? hasId(value, topic, id)
+                        : positionOf(value) < position && log.has(positionOf(value)));
+        return deciding != NONE && positionOf(deciding) < position;
+    }
+
+    /** Two ids can share a hash, and an entry of the other id would withdraw nothing in this one's place. */
+    private boolean hasId(long value, int topic, ByteBuffer id) throws IOException {
+        try (var lease = new MappingLease()) {
+            if (!isCancel(value)) {
+                TimerEntry timer = TimerEntry.readAlone(log, positionOf(value), lease);
+                return timer != null && timer.topic() == topic && id.equals(timer.id());
+            }
+            ByteBuffer body = log.read(positionOf(value), lease);
+            return body != null && new CancelEntry(body).namesId(topic, id);
+        }
+    }
+
+    /** The key's newest value that passes the test, or {@link #NONE}. */
+    private long newest(long key, HashIndex.Visitor test) throws IOException {
+        long[] found = {NONE};
+        lock.readLock().lock();
+        try {
+            index.visitBackwards(key, value -> {
+                found[0] = test.visit(value) ? value : NONE;
+                return found[0] == NONE;
+            });
+        } finally {
+            lock.readLock().unlock();
+        }
+        return found[0];
+    }
+
+    // The rest is for the resolver's thread, which may read the index without the lock because no other thread changes
+    // it.
+
+    boolean isEmpty() {
+        return empty;
+    }
+
+    boolean hasUnwrittenTables() {
+        return index.hasUnwrittenTables();
+    }
+
+    boolean isOverloaded() {
+        return index.isOverloaded();
+    }
+
+    void sweepSoon() {
+        index.sweepSoon();
+    }
+
+    boolean maintain() {
+        if (!index.hasWork()) {
+            return false;
+        }
+        lock.writeLock().lock();
+        try {
+            return index.maintain();
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+
+    LogIndex.Capture capture() {
+        return index.capture();
+    }
+
+    void load(Decoder manifest) throws IOException {
+        index.load(manifest);
+        empty = index.isEmpty();
+    }
+
+    void clear() throws IOException {
+        index.clear();
+        empty = true;
+    }
+
+    @Override
+    public void close() {
+        index.close();
+    }
+}

@@ -1,0 +1,89 @@
+package io.tarry.scheduler.release;
+
+import io.tarry.scheduler.accept.TimerBatch;
+import io.tarry.scheduler.entry.SetAsideEntry;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.scheduler.pending.DamageLog;
+import io.tarry.store.env.IoTask;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.file.MappingLease;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.write.Quorum;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the records of due timers. Where one is damaged on this node, it gets the copy of another node of the cluster.
+ * Owned by the release thread.
+ */
+public final class DueRecordSource implements ReleasePlan.Source {
+    private final CommitLog log;
+    private final Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf;
+    private final DamageLog damage;
+
+    /** By position, what the other nodes had of the damaged records of the last step: a copy, or nothing. */
+    private final Map<Long, Optional<TimerEntry>> copies = new HashMap<>();
+
+    /** {@code copiesOf} asks the other nodes for entries, as {@link Quorum#copiesOf} describes. */
+    public DueRecordSource(
+            CommitLog log,
+            Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf,
+            DamageLog damage) {
+        this.log = log;
+        this.copiesOf = copiesOf;
+        this.damage = damage;
+    }
+
+    @Override
+    public @Nullable TimerEntry read(Timer timer, MappingLease lease) throws DamagedFileException {
+        try {
+            return TimerEntry.read(log, timer.position(), lease);
+        } catch (DamagedFileException e) {
+            damage.found(e);
+            return copies.getOrDefault(timer.position(), Optional.empty()).orElseThrow(() -> e);
+        }
+    }
+
+    /** Whether the other nodes have been asked for all of these. */
+    boolean hasAskedFor(List<Timer> damaged) {
+        return damaged.stream().allMatch(timer -> copies.containsKey(timer.position()));
+    }
+
+    /**
+     * Asks the other nodes. Any thread may call this. The future gives the chore that takes their answers in, which
+     * belongs on the release thread. It fails if no node has answered, because one of them may yet have the records.
+     */
+    CompletableFuture<IoTask> askOtherNodes(List<Timer> damaged) {
+        return copiesOf.apply(damaged.stream().map(Timer::position).toList()).thenApply(answers -> () -> {
+            for (Timer timer : damaged) {
+                Optional<TimerEntry> copy = answers.stream()
+                        .flatMap(answer -> Stream.ofNullable(answer.get(timer.position())))
+                        .map(TimerEntry::new)
+                        .filter(entry -> entry.isIntact()
+                                && entry.timer(timer.position()).equals(timer))
+                        .findAny();
+                copies.put(timer.position(), copy);
+                copy.ifPresent(found -> damage.copied(timer));
+            }
+        });
+    }
+
+    void forgetCopies() {
+        copies.clear();
+    }
+
+    /** Returns stand-ins for records that no node can read. */
+    TimerBatch setAside(List<Timer> damaged) {
+        var placeholders = new TimerBatch(0);
+        damaged.forEach(timer -> placeholders.addSetAside(SetAsideEntry.salvage(log, timer)));
+        return placeholders;
+    }
+}

@@ -1,0 +1,152 @@
+package io.tarry.scheduler.release;
+
+import io.tarry.scheduler.accept.CancelBacklog;
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.Cancellation;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.scheduler.pending.CancelResolver;
+import io.tarry.scheduler.pending.PendingTimers;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.dispatch.LogIndex;
+import io.tarry.store.env.IoTask;
+import io.tarry.store.log.format.Entry;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.utils.Utils;
+
+/** Passes committed timers, cancels and cursors from the writer to the release thread. Owned by the writer thread. */
+public final class TimerFeed implements LogIndex {
+    /** A large frame is passed on in parts of this many entries, so that it need not fit the heap whole. */
+    private static final int PART_ENTRIES = 4096;
+
+    private final LeaderState leadership;
+    private final Path indexesFolder;
+    private final PendingTimers pending;
+    private final Releaser releaser;
+    private final CancelResolver resolver;
+    private final CancelBacklog backlog;
+    private final ScheduleTopic scheduleTopic;
+    private List<IoTask> changes = new ArrayList<>();
+    private long idBytes;
+    private long earliestDueMs = Long.MAX_VALUE;
+    private boolean sentPartOfFrame;
+
+    public TimerFeed(
+            LeaderState leadership,
+            Path indexesFolder,
+            PendingTimers pending,
+            Releaser releaser,
+            CancelResolver resolver,
+            CancelBacklog backlog,
+            ScheduleTopic scheduleTopic) {
+        this.leadership = leadership;
+        this.indexesFolder = indexesFolder;
+        this.pending = pending;
+        this.releaser = releaser;
+        this.resolver = resolver;
+        this.backlog = backlog;
+        this.scheduleTopic = scheduleTopic;
+    }
+
+    @Override
+    public String name() {
+        return PendingTimers.INDEX_NAME;
+    }
+
+    @Override
+    public void load(Decoder manifest) throws IOException {
+        pending.load(manifest);
+    }
+
+    @Override
+    public void clear() throws IOException {
+        pending.clear(scheduleTopic.progress());
+    }
+
+    @Override
+    public void add(Entry entry) {
+        switch (entry.kind()) {
+            case TIMER -> {
+                TimerEntry stored = TimerEntry.of(entry);
+                Timer timer = stored.timer(entry.bodyPosition());
+                ByteBuffer id = stored.id();
+                if (id == null) {
+                    changes.add(() -> pending.arrived(timer));
+                } else {
+                    add(Cancellation.of(timer, id));
+                }
+                earliestDueMs = Math.min(earliestDueMs, timer.dueMs());
+            }
+            case CANCEL -> add(Cancellation.of(CancelEntry.of(entry), entry.bodyPosition()));
+            case CURSOR -> {
+                ByteBuffer body =
+                        ByteBuffer.wrap(Utils.toArray(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes())));
+                changes.add(() -> pending.released(new Decoder(body)));
+            }
+            default -> {}
+        }
+        if (changes.size() == PART_ENTRIES) {
+            send(/* endsFrame= */ false);
+        }
+    }
+
+    private void add(Cancellation cancellation) {
+        changes.add(() -> pending.arrived(cancellation));
+        idBytes += cancellation.heapBytes();
+    }
+
+    @Override
+    public void frameEnded() {
+        if (!changes.isEmpty() || sentPartOfFrame) {
+            send(/* endsFrame= */ true);
+        }
+    }
+
+    private void send(boolean endsFrame) {
+        backlog.committed(idBytes);
+        releaser.committed(
+                changes,
+                endsFrame,
+                earliestDueMs,
+                /* isUrgent= */ sentPartOfFrame || (idBytes > 0 && backlog.isWorthWakingFor()));
+        changes = new ArrayList<>();
+        idBytes = 0;
+        earliestDueMs = Long.MAX_VALUE;
+        sentPartOfFrame = !endsFrame;
+    }
+
+    @Override
+    public CompletableFuture<Capture> capture() {
+        var indexCapture = new CompletableFuture<Capture>();
+        releaser.post(() -> pending.capture(releaser.timersInFlight(), indexCapture));
+        return indexCapture;
+    }
+
+    /** A leader refuses new timers while an index cannot be written. Any other node can only stop dispatching them. */
+    @Override
+    public boolean isBehind() {
+        return releaser.taskQueue().isFull() || backlog.isOverfull() || (isOverloaded() && !leadership.isLeading());
+    }
+
+    /** Whether an index cannot be written, and has no heap left for more. Any thread may call this. */
+    public boolean isOverloaded() {
+        return releaser.isOverloaded() || resolver.isOverloaded();
+    }
+
+    @Override
+    public void catchUp() throws IOException {
+        releaser.catchUp();
+        resolver.catchUp();
+        pending.exchangeWithResolver();
+        if (isOverloaded() && !leadership.isLeading()) {
+            throw new IOException("the timers' index files in " + indexesFolder + " cannot be written");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.tarry.server;
+
+import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.replication.ClusterNode;
+import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.log.format.Frame;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The broker's view of a {@link ClusterNode}. */
+final class ReplicatedCluster implements Cluster {
+    private final ClusterNode node;
+    private final CompletableFuture<Boolean> caughtUp = new CompletableFuture<>();
+
+    ReplicatedCluster(ClusterNode node) {
+        this.node = node;
+    }
+
+    ClusterNode node() {
+        return node;
+    }
+
+    /** Completes when the node may serve clients. */
+    CompletableFuture<?> caughtUp() {
+        return caughtUp;
+    }
+
+    @Override
+    public void start() {
+        try {
+            var unused = node.start().thenRun(() -> caughtUp.complete(true));
+        } catch (IOException e) {
+            throw new StoreOpenException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    @Override
+    public boolean isReplicated() {
+        return true;
+    }
+
+    @Override
+    public boolean isIsolated() {
+        return node.isIsolated();
+    }
+
+    @Override
+    public List<ClusterMember> members() {
+        return node.status().stream()
+                .map(each -> new ClusterMember(
+                        each.member().id(),
+                        each.member().address(),
+                        ClusterMember.Role.valueOf(each.role().name()),
+                        Frame.leaderEpoch(each.term()),
+                        each.lagBytes(),
+                        each.rack(),
+                        each.endpoints()))
+                .toList();
+    }
+
+    @Override
+    public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
+        return node.forward(request, timeoutMs);
+    }
+
+    @Override
+    public CompletableFuture<?> remove(int nodeId) {
+        return node.remove(nodeId).exceptionally(failure -> {
+            throw Errors.INVALID_REQUEST.exception(
+                    Errors.maybeUnwrapException(failure).getMessage());
+        });
+    }
+}

@@ -1,0 +1,42 @@
+package io.tarry.server.cli;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Option;
+
+/** The options that name one pending record. */
+@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+final class PendingRecordOptions {
+    /** The name, in one of its three forms. */
+    static final class Form {
+        @Option(names = "--id", paramLabel = "ID", description = "The record's id, as text. Needs --topic.")
+        @Nullable
+        String id;
+
+        @Option(names = "--id-hex", paramLabel = "HEX", description = "The id, as hexadecimal bytes.")
+        @Nullable
+        String idHex;
+
+        @Option(names = "--handle", paramLabel = "H", description = "The handle that 'delayed list' prints.")
+        @Nullable
+        String handle;
+    }
+
+    @Option(names = "--topic", paramLabel = "T", description = "The record's topic.")
+    @Nullable
+    String topic;
+
+    @ArgGroup(multiplicity = "1")
+    Form form;
+
+    Map<String, @Nullable Object> query() {
+        var query = new HashMap<String, @Nullable Object>();
+        query.put("topic", topic);
+        query.put("id", form.id);
+        query.put("idHex", form.idHex);
+        query.put("handle", form.handle);
+        return query;
+    }
+}

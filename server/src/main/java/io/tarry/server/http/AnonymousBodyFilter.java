@@ -1,0 +1,47 @@
+package io.tarry.server.http;
+
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+
+/**
+ * Drops a stranger's large body as it arrives, so that nobody holds memory before logging in. Its request goes on, to
+ * be refused.
+ */
+final class AnonymousBodyFilter extends ChannelInboundHandlerAdapter {
+    private static final int MAX_ANONYMOUS_BYTES = 64 * 1024;
+
+    private final HttpAuthenticator authenticator;
+    private boolean dropping;
+
+    AnonymousBodyFilter(HttpAuthenticator authenticator) {
+        this.authenticator = authenticator;
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        if (message instanceof HttpRequest head) {
+            dropping = head.decoderResult().isSuccess()
+                    && (HttpUtil.isTransferEncodingChunked(head)
+                            || HttpUtil.getContentLength(head, 0L) > MAX_ANONYMOUS_BYTES)
+                    && authenticator
+                            .permissionsOf(context.channel(), head.headers().get(HttpHeaderNames.AUTHORIZATION, ""))
+                            .isEmpty();
+            if (dropping) {
+                head.headers().remove(HttpHeaderNames.AUTHORIZATION);
+            }
+        }
+        if (dropping && message instanceof HttpContent part) {
+            part.release();
+            if (part instanceof LastHttpContent) {
+                context.fireChannelRead(LastHttpContent.EMPTY_LAST_CONTENT);
+            }
+        } else {
+            context.fireChannelRead(message);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.tarry.server.http.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.scheduler.admin.DamagedTimer;
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerPage;
+import io.tarry.scheduler.entry.SetAsideEntry;
+import io.tarry.scheduler.entry.TimerHandle;
+import io.tarry.scheduler.index.Timer;
+import io.tarry.server.http.route.ApiCall;
+import io.tarry.server.http.route.HttpError;
+import io.tarry.server.http.route.HttpReply;
+import io.tarry.server.http.route.Route;
+import io.tarry.server.http.route.RoutePermission;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.show.Json;
+import java.util.List;
+import org.apache.kafka.common.acl.AclOperation;
+
+/** Lists the delayed records that fell due and could not be read, and drops them. */
+record DamagedRoutes(ShardServices services) {
+    List<Route> routes() {
+        return List.of(
+                Route.get(
+                        "/api/delayed/damaged",
+                        RoutePermission.cluster(AclOperation.CLUSTER_ACTION),
+                        this::list,
+                        "limit",
+                        "cursor"),
+                Route.post(
+                        "/api/delayed/damaged/drop",
+                        RoutePermission.cluster(AclOperation.ALTER),
+                        this::drop,
+                        "handle"));
+    }
+
+    private HttpReply list(ApiCall call) {
+        TimerPage page = Futures.await(services.broker()
+                .timers()
+                .listSetAside(
+                        call.parse("cursor", "the next of an earlier answer", DelayedRoutes::toCursor)
+                                .orElse(Timer.point(0, 0)),
+                        call.count("limit", DelayedRoutes.DEFAULT_LIMIT, TimerAdmin.MAX_PAGE_RECORDS)));
+        ObjectNode json = Json.object();
+        json.set("records", describe(page, services));
+        return HttpReply.of(json.put("next", DelayedRoutes.cursorAfter(page)));
+    }
+
+    private HttpReply drop(ApiCall call) {
+        TimerHandle handle = call.parse("handle", "one from a listing, such as 0-17", TimerHandle::parse)
+                .orElseThrow(() -> HttpError.badRequest("Give the handle of the record to drop."));
+        return HttpReply.of(Json.object()
+                .put("dropped", Futures.await(services.broker().timers().dropDamaged(handle))));
+    }
+
+    /** The topic is null if it has been deleted. */
+    static ArrayNode describe(TimerPage page, ShardServices services) {
+        ArrayNode all = Json.object().arrayNode();
+        for (DamagedTimer damaged : page.damaged()) {
+            SetAsideEntry known = damaged.known();
+            all.addObject()
+                    .put("topic", services.topicName(known.topic()).orElse(null))
+                    .put("handle", damaged.handle().toString())
+                    .put("due", known.dueMs())
+                    .put("position", known.position())
+                    .set("remains", Json.hex(known.remains()));
+        }
+        return all;
+    }
+}

@@ -1,0 +1,121 @@
+package io.tarry.server.http.api;
+
+import static io.tarry.server.http.api.PrometheusPoints.counter;
+import static io.tarry.server.http.api.PrometheusPoints.gauge;
+import static io.tarry.server.http.api.PrometheusPoints.histogram;
+import static io.tarry.server.http.api.PrometheusPoints.largest;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.instrumentation.jvm.JvmMetrics;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.tarry.broker.produce.ProduceCounters;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.scheduler.pending.TimerCounters;
+import io.tarry.server.http.route.HttpReply;
+import io.tarry.store.memory.StateBudget;
+import io.tarry.store.monitor.DurationHistogram;
+import io.tarry.store.monitor.StoreMetrics;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Answers Prometheus. The counters belong to the process, so they never start again from zero while it runs.
+ * Thread-safe.
+ */
+final class NodeMetrics {
+    private final NodeServices node;
+    private final PrometheusRegistry jvm = new PrometheusRegistry();
+
+    NodeMetrics(NodeServices node) {
+        this.node = node;
+        JvmMetrics.builder().register(jvm);
+    }
+
+    HttpReply scrape() {
+        MetricSnapshots.Builder all = MetricSnapshots.builder();
+        // Reading the shard waits until its cancels are resolved, so the counters are read after it.
+        Stream.of(shard(), traffic(), store(), state(), delays(), jvm.scrape().stream())
+                .flatMap(part -> part)
+                .forEach(all::metricSnapshot);
+        var out = new ByteArrayOutputStream();
+        try {
+            PrometheusTextFormatWriter.create().write(out, all.build());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return new HttpReply(HttpResponseStatus.OK, PrometheusTextFormatWriter.CONTENT_TYPE, out.toByteArray());
+    }
+
+    private Stream<MetricSnapshot> shard() {
+        try (var visit = node.shards().enter()) {
+            return visit == null
+                    ? ShardMetrics.whileClosed()
+                    : new ShardMetrics(visit.shard().routes().services()).read();
+        }
+    }
+
+    private Stream<MetricSnapshot> traffic() {
+        TrafficCounters traffic = node.traffic();
+        ProduceCounters produced = node.resources().produceCounters();
+        Map<Labels, DurationHistogram> byApi = traffic.requestNs().entrySet().stream()
+                .collect(Collectors.toMap(each -> Labels.of("api", each.getKey().name), Map.Entry::getValue));
+        return Stream.of(
+                histogram("request_seconds", "Time to answer a request.", byApi),
+                counter("received_bytes", "Bytes from Kafka clients.", traffic.receivedBytes()),
+                counter("sent_bytes", "Bytes to Kafka clients.", traffic.sentBytes()),
+                counter("refused_batches", "Batches that failed their check.", produced.refusedBatches()),
+                counter(
+                        "delayed_near_misses",
+                        "Records with a header that is almost a delay header.",
+                        produced.nearMissRecords()));
+    }
+
+    private Stream<MetricSnapshot> store() {
+        StoreMetrics store = node.resources().storeMetrics();
+        return Stream.of(
+                histogram(
+                        "append_seconds",
+                        "Time to append and dispatch a frame.",
+                        Map.of(Labels.EMPTY, store.appendNs())),
+                histogram("flush_seconds", "Time to flush the log.", Map.of(Labels.EMPTY, store.flushNs())),
+                counter(
+                        "internal_errors",
+                        "Unexpected failures that the broker has survived.",
+                        store.internalErrors().count()),
+                counter(
+                        "key_index_skipped_batches",
+                        "Batches that the key index could not read.",
+                        store.unindexedBatches().sum()),
+                counter(
+                        "cleaning_rewrites",
+                        "Log files that cleaning has rewritten.",
+                        store.rewrites().sum()));
+    }
+
+    private Stream<MetricSnapshot> state() {
+        StateBudget budget = node.resources().stateBudget();
+        Map<String, Long> byKind = Stream.of(StateBudget.Kind.values())
+                .collect(Collectors.toMap(kind -> kind.name().toLowerCase(Locale.ROOT), budget::usedBytes));
+        return Stream.of(
+                largest("state_bytes", "The heap that one kind of state is counted as taking.", "kind", byKind),
+                gauge("state_limit_bytes", "The heap that all kinds of state may take together.", budget.limitBytes()));
+    }
+
+    private Stream<MetricSnapshot> delays() {
+        TimerCounters timers = node.resources().timerCounters();
+        return Stream.of(
+                counter("delayed_released", "Records released.", timers.releasedRecords()),
+                counter("delayed_cancelled", "Records cancelled.", timers.cancelledRecords()),
+                counter("delayed_replaced", "Records replaced.", timers.replacedRecords()),
+                counter("delayed_missed_cancels", "Cancels that found nothing pending.", timers.missedCancels()));
+    }
+}

@@ -1,0 +1,45 @@
+package io.tarry.server.http.api;
+
+import io.tarry.server.http.route.HttpReply;
+import io.tarry.server.http.route.Route;
+import io.tarry.server.http.route.RoutePermission;
+import io.tarry.server.show.Json;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The routes that a node answers even while its log is closed: the liveness probe, the metrics and the console's files.
+ */
+public final class NodeRoutes {
+    private final NodeServices node;
+    private @Nullable NodeMetrics metrics;
+
+    public NodeRoutes(NodeServices node) {
+        this.node = node;
+    }
+
+    public List<Route> routes() {
+        return Stream.concat(
+                        Stream.of(
+                                Route.get(
+                                        "/health",
+                                        RoutePermission.NOTHING,
+                                        call -> HttpReply.of(Json.object().put("status", "up"))),
+                                Route.get(
+                                        "/metrics",
+                                        RoutePermission.cluster(AclOperation.DESCRIBE),
+                                        call -> metrics().scrape())),
+                        ConsoleRoutes.routes().stream())
+                .toList();
+    }
+
+    /** Nothing of Prometheus is loaded before the first scrape. */
+    private synchronized NodeMetrics metrics() {
+        if (metrics == null) {
+            metrics = new NodeMetrics(node);
+        }
+        return metrics;
+    }
+}

@@ -1,0 +1,129 @@
+package io.tarry.server.http.api;
+
+import static io.tarry.server.http.api.PrometheusPoints.gauge;
+import static io.tarry.server.http.api.PrometheusPoints.largest;
+
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.admin.TimerStats;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.ops.GroupLag;
+import io.tarry.store.command.LeaderState;
+import io.tarry.store.folder.StoreStatus;
+import io.tarry.store.folder.WritePriority;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads the gauges of an open shard. */
+record ShardMetrics(ShardServices services) {
+    Stream<MetricSnapshot> read() {
+        return Stream.of(store(), delays(), groups(), cluster()).flatMap(part -> part);
+    }
+
+    /** What a node reports while it has no log open. */
+    static Stream<MetricSnapshot> whileClosed() {
+        return leadership(/* isLeader= */ false, /* hasLeader= */ false);
+    }
+
+    private static Stream<MetricSnapshot> leadership(boolean isLeader, boolean hasLeader) {
+        return Stream.of(
+                gauge("cluster_is_leader", "1 on the node that leads.", isLeader ? 1 : 0),
+                gauge("cluster_has_leader", "1 while this node sees a leader.", hasLeader ? 1 : 0));
+    }
+
+    private Stream<MetricSnapshot> store() {
+        StoreStatus store = services.broker().storeStatus();
+        return Stream.of(
+                gauge("disk_free_bytes", "Room left for the log.", store.space().freeBytes()),
+                gauge(
+                        "disk_full",
+                        "1 while producers are refused for want of room.",
+                        store.space().admits(WritePriority.PRODUCE) ? 0 : 1),
+                gauge(
+                        "disk_stalled_seconds",
+                        "For how long an append or a flush has hung.",
+                        store.diskStalledSeconds()),
+                gauge(
+                        "key_index_off",
+                        "1 if the key index has been given up until the next start.",
+                        services.broker().keyIndex().isOff() ? 1 : 0));
+    }
+
+    /** A backlog of cancels must not fail a scrape, so after a second this takes counts that leave the backlog out. */
+    private TimerStats timerStats() {
+        TimerAdmin timers = services.broker().timers();
+        Optional<TimerStats> exact = Futures.await(
+                timers.stats().thenApply(Optional::of).completeOnTimeout(Optional.empty(), 1, TimeUnit.SECONDS));
+        return exact.orElseGet(() -> Futures.await(timers.quickStats()));
+    }
+
+    private Stream<MetricSnapshot> delays() {
+        TimerStats stats = timerStats();
+        var pending = new HashMap<String, Long>();
+        stats.pendingByTopic()
+                .forEach((topic, count) -> services.topicName(topic).ifPresent(name -> pending.put(name, count)));
+        long nowMs = services.delayClock().wallMs();
+        return Stream.of(
+                gauge(
+                        "delayed_pending",
+                        "Pending records.",
+                        pending.values().stream().mapToLong(Long::longValue).sum()),
+                largest("delayed_topic_pending", "Pending records of a topic.", "topic", pending),
+                gauge(
+                        "delayed_overdue_seconds",
+                        "How long the first pending record has been due.",
+                        Math.max(nowMs - stats.nextDueMs().orElse(nowMs), 0) / 1e3),
+                gauge(
+                        "delayed_lateness_p99_seconds",
+                        "99th percentile of recent releases.",
+                        stats.lateness().p99Ms() / 1e3),
+                gauge(
+                        "delayed_damaged",
+                        "Records that fell due, could not be read and were set aside.",
+                        stats.setAside()),
+                gauge("delayed_paused", "1 while release is paused.", stats.paused() ? 1 : 0));
+    }
+
+    private Stream<MetricSnapshot> cluster() {
+        List<ClusterMember> members = services.broker().cluster().members();
+        Map<String, Long> lags = members.stream()
+                .filter(member -> member.lagBytes() >= 0)
+                .collect(Collectors.toMap(member -> Integer.toString(member.id()), ClusterMember::lagBytes));
+        LeaderState state = services.broker().leadership();
+        return Stream.concat(
+                leadership(state.isLeading(), members.stream().anyMatch(ClusterMember::leads)),
+                Stream.of(
+                        gauge("cluster_leader_epoch", "Rises at each election.", state.leaderEpoch()),
+                        gauge("cluster_members", "The nodes of the cluster.", members.size()),
+                        gauge(
+                                "cluster_members_in_sync",
+                                "Those that are running and have caught up.",
+                                members.stream().filter(ClusterMember::isInSync).count()),
+                        largest(
+                                "cluster_lag_bytes",
+                                "How far a running node's committed log is behind.",
+                                "node",
+                                lags)));
+    }
+
+    /** Only the leader knows the groups. */
+    private Stream<MetricSnapshot> groups() {
+        if (!services.broker().leadership().isLeading()) {
+            return Stream.empty();
+        }
+        List<GroupLag> groups = services.groupLags();
+        Map<String, Long> lags = groups.stream().collect(Collectors.toMap(GroupLag::group, GroupLag::lag));
+        Map<String, Long> retries = groups.stream()
+                .filter(GroupLag::isShareGroup)
+                .collect(Collectors.toMap(GroupLag::group, GroupLag::waitingRetries));
+        return Stream.of(
+                largest("group_lag", "Offsets that a group has yet to commit.", "group", lags),
+                largest("group_waiting_retries", "Records of a share group that are backing off.", "group", retries));
+    }
+}

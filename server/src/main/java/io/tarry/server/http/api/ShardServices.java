@@ -1,0 +1,53 @@
+package io.tarry.server.http.api;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Topic;
+import io.tarry.coordinator.group.GroupServices;
+import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.server.http.route.HttpError;
+import io.tarry.server.ops.GroupLag;
+import io.tarry.store.command.WriteRefusal;
+import io.tarry.store.env.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The parts of a server that the API shows and acts on. */
+public record ShardServices(Broker broker, GroupServices groups, TrafficCounters traffic, Clock delayClock) {
+    List<GroupLag> groupLags() {
+        if (!broker.leadership().isLeading()) {
+            throw Errors.NOT_LEADER_OR_FOLLOWER.exception(WriteRefusal.NOT_LEADER.message());
+        }
+        return GroupLag.ofAll(groups, broker.topics());
+    }
+    /** The schedule topic is left out: its records are shown as pending ones. */
+    Stream<Topic> topics() {
+        return broker.topics().all().stream().filter(ShardServices::isOrdinary);
+    }
+
+    Topic topic(String name) {
+        Topic topic = broker.topics().named(name);
+        if (topic == null || !isOrdinary(topic)) {
+            throw new HttpError(HttpResponseStatus.NOT_FOUND, "There is no topic of that name.");
+        }
+        return topic;
+    }
+
+    /** The content of a larger record is left out of an answer. */
+    long maxJsonBytes() {
+        return broker.env().heap().jsonBytes();
+    }
+
+    /** Empty if the topic has just been deleted. */
+    Optional<String> topicName(int number) {
+        return Optional.ofNullable(broker.topics().find(number, 0))
+                .map(partition -> partition.topic().name());
+    }
+
+    private static boolean isOrdinary(Topic topic) {
+        return topic.number() != ScheduleTopic.NUMBER;
+    }
+}

@@ -1,0 +1,72 @@
+package io.tarry.server.http.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.access.Permissions;
+import io.tarry.broker.topic.Partition;
+import io.tarry.server.http.route.HttpReply;
+import io.tarry.server.http.route.Route;
+import io.tarry.server.http.route.RoutePermission;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.ops.GroupLag;
+import io.tarry.server.show.Json;
+import java.time.Duration;
+import java.util.List;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.ResourceType;
+
+/** Says how the broker is doing: to the readiness probe and to the console. */
+record StatusRoutes(ShardServices services) {
+    private static final Duration READY_TIMEOUT = Duration.ofSeconds(5);
+    private static final int MAX_GROUPS = 1000;
+
+    List<Route> routes() {
+        return List.of(
+                Route.get("/ready", RoutePermission.NOTHING, call -> ready()),
+                Route.get("/api/overview", RoutePermission.cluster(AclOperation.DESCRIBE), call -> overview()),
+                Route.get("/api/groups", RoutePermission.IN_HANDLER, call -> groups(call.permissions())));
+    }
+
+    /** A full disk leaves the broker ready, because consumers and administrators must still reach it. */
+    private HttpReply ready() {
+        Futures.await(services.broker().ping(), READY_TIMEOUT);
+        if (services.broker().cluster().leader().isEmpty()) {
+            throw Errors.LEADER_NOT_AVAILABLE.exception(
+                    "This node sees no leader. Start a majority of the nodes, and check that they reach each other.");
+        }
+        return HttpReply.of(Json.object().put("status", "ready"));
+    }
+
+    private HttpReply overview() {
+        return HttpReply.of(Json.object()
+                .put("topics", services.topics().count())
+                .put(
+                        "offsets",
+                        services.topics()
+                                .flatMap(topic -> topic.partitions().stream())
+                                .mapToLong(Partition::endOffset)
+                                .sum())
+                .put("receivedBytes", services.traffic().receivedBytes())
+                .put("sentBytes", services.traffic().sentBytes())
+                .put("diskFreeBytes", services.broker().storeStatus().space().freeBytes()));
+    }
+
+    private HttpReply groups(Permissions permissions) {
+        List<GroupLag> all = services.groupLags().stream()
+                .filter(group -> permissions.allowOnCluster(AclOperation.DESCRIBE)
+                        || permissions.allow(AclOperation.DESCRIBE, ResourceType.GROUP, group.group()))
+                .toList();
+        ObjectNode json = Json.object().put("total", all.size());
+        ArrayNode groups = json.putArray("groups");
+        all.stream()
+                .limit(MAX_GROUPS)
+                .forEach(group -> groups.addObject()
+                        .put("name", group.group())
+                        .put("type", group.type())
+                        .put("state", group.state())
+                        .put("lag", group.lag())
+                        .put("waitingRetries", group.waitingRetries()));
+        return HttpReply.of(json);
+    }
+}

@@ -1,0 +1,77 @@
+package io.tarry.server.http.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.server.http.route.ApiCall;
+import io.tarry.server.http.route.HttpReply;
+import io.tarry.server.http.route.Route;
+import io.tarry.server.http.route.RoutePermission;
+import io.tarry.server.ops.Futures;
+import io.tarry.server.show.Json;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.common.acl.AclOperation;
+
+/** Lists and describes topics. */
+record TopicRoutes(ShardServices services) {
+    private static final int DEFAULT_LIMIT = 100;
+    private static final int MAX_LIMIT = 1000;
+
+    List<Route> routes() {
+        return List.of(
+                Route.get("/api/topics", RoutePermission.IN_HANDLER, this::list, "contains", "limit", "cursor"),
+                Route.get("/api/topics/([^/]+)", RoutePermission.topicInPath(AclOperation.DESCRIBE), this::describe));
+    }
+
+    private HttpReply list(ApiCall call) {
+        int limit = call.count("limit", DEFAULT_LIMIT, MAX_LIMIT);
+        String part = call.text("contains").orElse("");
+        String after = call.text("cursor").orElse("");
+        List<Topic> found = services.topics()
+                .filter(topic -> topic.name().contains(part) && topic.name().compareTo(after) > 0)
+                .filter(topic -> call.permissions().allowOnTopic(AclOperation.DESCRIBE, topic.name()))
+                .sorted(Comparator.comparing(Topic::name))
+                .limit(limit + 1L)
+                .toList();
+        Map<Integer, Long> pending =
+                Futures.await(services.broker().timers().stats()).pendingByTopic();
+        ObjectNode json = Json.object();
+        ArrayNode topics = json.putArray("topics");
+        found.stream()
+                .limit(limit)
+                .forEach(topic -> topics.addObject()
+                        .put("name", topic.name())
+                        .put("partitions", topic.partitionCount())
+                        .put(
+                                "offsets",
+                                topic.partitions().stream()
+                                        .mapToLong(TopicRoutes::offsetsIn)
+                                        .sum())
+                        .put("pending", pending.getOrDefault(topic.number(), 0L)));
+        return HttpReply.of(
+                json.put("next", found.size() > limit ? found.get(limit - 1).name() : null));
+    }
+
+    private static long offsetsIn(Partition partition) {
+        long startOffset = partition.startOffset();
+        return partition.endOffset() - startOffset;
+    }
+
+    private HttpReply describe(ApiCall call) {
+        Topic topic = services.topic(call.pathParts().get(0));
+        ObjectNode json =
+                Json.object().put("name", topic.name()).put("id", topic.id().toString());
+        if (call.permissions().allowOnTopic(AclOperation.DESCRIBE_CONFIGS, topic.name())) {
+            new TreeMap<>(topic.definition().settings()).forEach(json.putObject("settings")::put);
+        }
+        ArrayNode partitions = json.putArray("partitions");
+        for (Partition partition : topic.partitions()) {
+            partitions.addObject().put("start", partition.startOffset()).put("end", partition.endOffset());
+        }
+        return HttpReply.of(json);
+    }
+}

@@ -1,0 +1,21 @@
+package io.tarry.server.http.route;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+
+/** A request is refused. The message gives the cause and the remedy. */
+public final class HttpError extends RuntimeException {
+    private final transient HttpResponseStatus status;
+
+    public HttpError(HttpResponseStatus status, String message) {
+        super(message, null, /* enableSuppression= */ false, /* writableStackTrace= */ false);
+        this.status = status;
+    }
+
+    public static HttpError badRequest(String message) {
+        return new HttpError(HttpResponseStatus.BAD_REQUEST, message);
+    }
+
+    public HttpResponseStatus status() {
+        return status;
+    }
+}

@@ -1,0 +1,48 @@
+package io.tarry.server.http.route;
+
+import io.netty.handler.codec.http.HttpMethod;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/**
+ * One thing that the API does.
+ *
+ * @param path a pattern, whose groups are the call's path parts
+ * @param parameters the names that its query may have
+ * @param handler runs on a worker, and may block
+ * @param carriesRecords whether its request or its answer has records, which take much heap as JSON
+ */
+public record Route(
+        HttpMethod method,
+        Pattern path,
+        RoutePermission permission,
+        List<String> parameters,
+        Function<ApiCall, HttpReply> handler,
+        boolean carriesRecords) {
+    public static Route get(
+            String path, RoutePermission permission, Function<ApiCall, HttpReply> handler, String... parameters) {
+        return new Route(
+                HttpMethod.GET,
+                Pattern.compile(path),
+                permission,
+                List.of(parameters),
+                handler,
+                /* carriesRecords= */ false);
+    }
+
+    public static Route post(
+            String path, RoutePermission permission, Function<ApiCall, HttpReply> handler, String... parameters) {
+        return new Route(
+                HttpMethod.POST,
+                Pattern.compile(path),
+                permission,
+                List.of(parameters),
+                handler,
+                /* carriesRecords= */ false);
+    }
+
+    public Route withRecords() {
+        return new Route(method, path, permission, parameters, handler, /* carriesRecords= */ true);
+    }
+}

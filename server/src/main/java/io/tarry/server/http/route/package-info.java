@@ -1,0 +1,5 @@
+/** What a route is made of: its path, the permission that it requires, its request and its reply. */
+@NullMarked
+package io.tarry.server.http.route;
+
+import org.jspecify.annotations.NullMarked;

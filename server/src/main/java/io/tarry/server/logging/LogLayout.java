@@ -1,0 +1,37 @@
+package io.tarry.server.logging;
+
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.LayoutBase;
+import java.time.Instant;
+
+/**
+ * Writes an event as its UTC time, level, class and message. Only the start of an event begins in the first column, so
+ * no text from a client, even inside an exception, can pass for one.
+ */
+public final class LogLayout extends LayoutBase<ILoggingEvent> {
+    @Override
+    public String doLayout(ILoggingEvent event) {
+        String logger = event.getLoggerName();
+        var text = new StringBuilder()
+                .append(Instant.ofEpochMilli(event.getTimeStamp()))
+                .append(' ')
+                .append(event.getLevel())
+                .append(' ')
+                .append(logger, logger.lastIndexOf('.') + 1, logger.length())
+                .append(": ")
+                .append(oneLine(String.valueOf(event.getFormattedMessage())))
+                .append('\n');
+        if (event.getThrowableProxy() != null) {
+            ThrowableProxyUtil.asString(event.getThrowableProxy())
+                    .lines()
+                    .forEach(line -> text.append("    ").append(oneLine(line)).append('\n'));
+        }
+        return text.toString();
+    }
+
+    /** Replaces line breaks, terminal escapes and the other control characters, except tabs. */
+    public static String oneLine(String text) {
+        return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}&&[^\t]]", "?");
+    }
+}

@@ -1,0 +1,55 @@
+package io.tarry.server.logging;
+
+import ch.qos.logback.classic.ClassicConstants;
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.Configurator;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.Appender;
+import ch.qos.logback.core.ConsoleAppender;
+import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
+import ch.qos.logback.core.spi.ContextAwareBase;
+
+/**
+ * Sends the log to standard error: Tarry's from INFO or {@code -Dtarry.log.level}, and its libraries' from WARN.
+ *
+ * <p>Logback finds this as a service. It is code because parsing XML slows every start; an operator who wants XML names
+ * the file in {@code -Dlogback.configurationFile}.
+ */
+public final class LoggingConfigurator extends ContextAwareBase implements Configurator {
+    @Override
+    public ExecutionStatus configure(LoggerContext context) {
+        // In another program's JVM, the property names that program's file.
+        boolean embedded = "tarry-embedded"
+                .equals(LoggingConfigurator.class.getClassLoader().getName());
+        if (!embedded && System.getProperty(ClassicConstants.CONFIG_FILE_PROPERTY) != null) {
+            return ExecutionStatus.INVOKE_NEXT_IF_ANY;
+        }
+        Appender<ILoggingEvent> appender = embedded ? new HostLog() : standardError(context);
+        appender.setContext(context);
+        appender.start();
+
+        Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
+        root.setLevel(Level.WARN);
+        root.addAppender(appender);
+        Level level = Level.toLevel(System.getProperty("tarry.log.level"), Level.INFO);
+        context.getLogger("io.tarry").setLevel(level);
+        // The Raft engine reports each request that goes astray as an error. Tarry says what matters of that once.
+        context.getLogger("com.alipay").setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
+        return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+    }
+
+    private static Appender<ILoggingEvent> standardError(LoggerContext context) {
+        var encoder = new LayoutWrappingEncoder<ILoggingEvent>();
+        encoder.setContext(context);
+        encoder.setLayout(new LogLayout());
+        encoder.start();
+
+        var appender = new ConsoleAppender<ILoggingEvent>();
+        appender.setContext(context);
+        appender.setTarget("System.err");
+        appender.setEncoder(encoder);
+        return appender;
+    }
+}

@@ -1,0 +1,151 @@
+package io.tarry.server.ops;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.scheduler.header.TimerIds;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record to produce, read from the JSON that an export writes. Its time and its id become ordinary delay headers, so
+ * the broker judges it as it does any producer's.
+ *
+ * @param id as the broker will know it
+ * @param timed whether it has a time, which must not end up as a plain header
+ */
+record JsonRecord(
+        String topic,
+        OptionalInt partition,
+        SimpleRecord content,
+        CompressionType codec,
+        @Nullable ByteBuffer id,
+        boolean timed) {
+
+    private static final List<Map.Entry<String, String>> TIME_HEADERS = List.of(
+            Map.entry("due", "x-deliver-at"), Map.entry("delay", "x-delay"), Map.entry("level", "x-delay-level"));
+
+    /** Throws {@link IllegalArgumentException} with the cause and the remedy. */
+    static JsonRecord of(JsonNode json, long nowMs) {
+        if (!json.isObject()) {
+            throw new IllegalArgumentException(
+                    "A record must be a JSON object, not " + RecordFields.quoted(json) + ".");
+        }
+        json.fieldNames()
+                .forEachRemaining(name -> require(
+                        RecordSender.FIELDS.contains(name),
+                        "There is no field '" + name + "'. A record has " + RecordSender.FIELDS + "."));
+        if (!json.path("topic").isTextual()) {
+            throw RecordFields.wrong("topic", json.path("topic"), "the topic's name as a string");
+        }
+
+        List<Header> headers = headersOf(json.path("headers"));
+        int plainHeaders = headers.size();
+        for (var time : TIME_HEADERS) {
+            if (json.hasNonNull(time.getKey())) {
+                headers.add(
+                        new RecordHeader(time.getValue(), RecordFields.time(json.get(time.getKey()), time.getKey())));
+            }
+        }
+        boolean timed = headers.size() > plainHeaders;
+        byte[] id = idOf(json.path("id"));
+        if (id != null) {
+            headers.add(new RecordHeader("x-delay-id", id));
+        }
+        var content = new SimpleRecord(
+                RecordFields.timestamp(json.path("timestamp")).orElse(nowMs),
+                RecordFields.identifier(json.path("key"), "key"),
+                RecordFields.bytes(json.path("value"), "value"),
+                headers.toArray(Header[]::new));
+        return new JsonRecord(
+                json.get("topic").textValue(),
+                RecordFields.wholeNumber(json.path("partition"), "partition", 0, Integer.MAX_VALUE).stream()
+                        .mapToInt(Math::toIntExact)
+                        .findFirst(),
+                content,
+                codecOf(json.path("compression")),
+                id == null ? null : TimerIds.normalise(ByteBuffer.wrap(id)),
+                timed);
+    }
+
+    /** Takes a list of names with values, which may repeat a name, or an object with a field for each header. */
+    private static List<Header> headersOf(JsonNode json) {
+        String form = "[{\"name\": \"trace\", \"value\": \"7\"}] or {\"trace\": \"7\"}";
+        var headers = new ArrayList<Header>();
+        // An object with just a name and a value could be one header or two.
+        if (json.isObject() && !isNameAndValue(json)) {
+            for (Map.Entry<String, JsonNode> header : json.properties()) {
+                headers.add(new RecordHeader(header.getKey(), RecordFields.bytes(header.getValue(), "headers")));
+            }
+            return headers;
+        }
+        if (!json.isArray() && !RecordFields.isAbsent(json)) {
+            throw RecordFields.wrong("headers", json, form);
+        }
+        for (JsonNode header : json) {
+            if (!isNameAndValue(header)) {
+                throw RecordFields.wrong("headers", header, form);
+            }
+            headers.add(new RecordHeader(
+                    header.get("name").textValue(), RecordFields.bytes(header.get("value"), "headers")));
+        }
+        return headers;
+    }
+
+    private static boolean isNameAndValue(JsonNode json) {
+        return json.size() == 2 && json.path("name").isTextual() && json.has("value");
+    }
+
+    private static CompressionType codecOf(JsonNode json) {
+        return Arrays.stream(CompressionType.values())
+                .filter(codec -> codec.name.equalsIgnoreCase(RecordFields.isAbsent(json) ? "none" : json.asText()))
+                .findAny()
+                .orElseThrow(() -> RecordFields.wrong("compression", json, "none, gzip, snappy, lz4 or zstd"));
+    }
+
+    /** An id in hexadecimal is meant exactly, so one that would lose its quotes gets a pair to lose. */
+    private static byte @Nullable [] idOf(JsonNode json) {
+        byte[] id = RecordFields.identifier(json, "id");
+        if (id == null
+                || !RecordFields.isHex(json)
+                || TimerIds.normalise(ByteBuffer.wrap(id)).remaining() == id.length) {
+            return id;
+        }
+        return ByteBuffer.allocate(id.length + 2)
+                .put((byte) '"')
+                .put(id)
+                .put((byte) '"')
+                .array();
+    }
+
+    private static void require(boolean holds, String otherwise) {
+        if (!holds) {
+            throw new IllegalArgumentException(otherwise);
+        }
+    }
+
+    /** The Java client's choice, so that a key's records stay together whoever sends them. */
+    int partitionAmong(int count) {
+        ByteBuffer key = content.key();
+        return partition.orElseGet(() -> key == null
+                ? ThreadLocalRandom.current().nextInt(count)
+                : Utils.toPositive(Utils.murmur2(Utils.toArray(key))) % count);
+    }
+
+    ByteBuffer toBatch() {
+        return MemoryRecords.withRecords(Compression.of(codec).build(), content)
+                .buffer()
+                .slice();
+    }
+}

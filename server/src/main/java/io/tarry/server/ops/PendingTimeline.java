@@ -1,0 +1,49 @@
+package io.tarry.server.ops;
+
+import io.tarry.scheduler.admin.TimerAdmin;
+import io.tarry.scheduler.index.Timer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * How pending records spread over the time to come, scaled up from a sample, so that its cost does not grow with them.
+ *
+ * @param counts for each bucket from now on. The first includes what is overdue.
+ * @param later how many are due after the last bucket
+ * @param exact whether the sample had every record
+ */
+public record PendingTimeline(long bucketMs, List<Long> counts, long later, boolean exact) {
+    private static final int BUCKETS = 60;
+    private static final int SAMPLE = 4096;
+    private static final long MIN_BUCKET_MS = 1000;
+
+    /**
+     * Looks at the scheduler.
+     *
+     * @param topic a topic's number, or empty for all
+     * @param spanMs how far to look, or empty for as far as the sample goes
+     */
+    public static PendingTimeline of(TimerAdmin timers, OptionalInt topic, long nowMs, Optional<Long> spanMs) {
+        List<Timer> sample = Futures.await(timers.sample(SAMPLE));
+        long pending = Futures.await(timers.stats()).pendingByTopic().values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
+        long[] waitsMs = sample.stream()
+                .filter(timer -> timer.topic() == topic.orElse(timer.topic()))
+                .mapToLong(timer -> Math.max(timer.dueMs() - nowMs, 0))
+                .toArray();
+        long longestMs = Arrays.stream(waitsMs).max().orElse(0);
+        long bucketMs = Math.max(spanMs.map(span -> span / BUCKETS).orElse(longestMs / BUCKETS + 1), MIN_BUCKET_MS);
+        var sampled = new long[BUCKETS + 1];
+        for (long waitMs : waitsMs) {
+            sampled[(int) Math.min(waitMs / bucketMs, BUCKETS)]++;
+        }
+        double scale = (double) pending / Math.max(sample.size(), 1);
+        List<Long> counts = Arrays.stream(sampled)
+                .mapToObj(count -> Math.round(count * scale))
+                .toList();
+        return new PendingTimeline(bucketMs, counts.subList(0, BUCKETS), counts.get(BUCKETS), sample.size() == pending);
+    }
+}

@@ -1,0 +1,196 @@
+package io.tarry.server.ops;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.broker.Broker;
+import io.tarry.broker.access.Permissions;
+import io.tarry.broker.config.BrokerConfig;
+import io.tarry.broker.produce.AppendCommand;
+import io.tarry.broker.produce.RecordsRefusedException;
+import io.tarry.broker.produce.ValidationBudget;
+import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.admin.TimerRef;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
+
+/** Produces records that are given as JSON. If one fails its check, none is stored. Thread-safe. */
+public record RecordSender(Broker broker) {
+    public static final int MAX_RECORDS = 1000;
+
+    /** The fields that a record may have. */
+    public static final List<String> FIELDS = List.of(
+            "topic",
+            "partition",
+            "key",
+            "value",
+            "headers",
+            "timestamp",
+            "compression",
+            "id",
+            "due",
+            "delay",
+            "level",
+            "handle");
+
+    /** What is wrong with the record at an index. */
+    public record Problem(int index, String message) {}
+
+    /**
+     * Where a record went.
+     *
+     * @param offset negative if it is held
+     * @param replaced whether a record with its id was pending just before
+     */
+    public record Receipt(String topic, int partition, long offset, boolean replaced) {}
+
+    /** If the records were submitted, all but those with a problem are stored, and have a receipt. */
+    public record Outcome(boolean submitted, List<Receipt> receipts, List<Problem> problems) {}
+
+    /**
+     * Creates missing topics, as a producer would, even in a dry run. Throws, and stores nothing, if a right is
+     * missing.
+     */
+    public Outcome send(List<JsonNode> records, Permissions permissions, boolean dryRun) {
+        var sends = new ArrayList<Send>();
+        var problems = new ArrayList<Problem>();
+        boolean submitted = false;
+        try {
+            for (int index = 0; index < records.size(); index++) {
+                try {
+                    sends.add(new Send(
+                            broker,
+                            JsonRecord.of(
+                                    records.get(index), broker.env().clock().wallMs()),
+                            permissions));
+                } catch (AuthorizationException e) {
+                    throw e;
+                } catch (RecordsRefusedException e) {
+                    problems.add(new Problem(index, e.recordErrors().get(0).message()));
+                } catch (ApiException | IllegalArgumentException e) {
+                    problems.add(new Problem(index, String.valueOf(e.getMessage())));
+                }
+            }
+            if (dryRun || !problems.isEmpty()) {
+                return new Outcome(false, List.of(), problems);
+            }
+            BitSet replacing = findReplacements(sends);
+            submitted = true;
+            var unused = broker.appender()
+                    .submit(sends.stream().map(send -> send.append).toList());
+
+            return collect(sends, replacing);
+        } finally {
+            if (!submitted) {
+                sends.forEach(send -> send.append.discard());
+            }
+        }
+    }
+
+    private BitSet findReplacements(List<Send> sends) {
+        var seen = new HashSet<TimerRef>();
+        var answers = new ArrayList<CompletableFuture<Boolean>>();
+        for (Send send : sends) {
+            TimerRef id = send.id;
+            answers.add(
+                    id != null && seen.add(id)
+                            ? broker.timers().isPending(id)
+                            : CompletableFuture.completedFuture(id != null));
+        }
+        var replacing = new BitSet();
+        for (int index = 0; index < answers.size(); index++) {
+            replacing.set(index, Futures.await(answers.get(index)));
+        }
+        return replacing;
+    }
+
+    private static Outcome collect(List<Send> sends, BitSet replacing) {
+        Futures.await(
+                CompletableFuture.allOf(sends.stream().map(send -> send.settled).toArray(CompletableFuture<?>[]::new)));
+        var receipts = new ArrayList<Receipt>();
+        var problems = new ArrayList<Problem>();
+        for (int index = 0; index < sends.size(); index++) {
+            Send send = sends.get(index);
+            if (send.error == null) {
+                receipts.add(new Receipt(
+                        send.partition.topic().name(), send.partition.index(), send.offset, replacing.get(index)));
+            } else {
+                problems.add(new Problem(index, String.valueOf(send.error.getMessage())));
+            }
+        }
+        return new Outcome(true, receipts, problems);
+    }
+
+    /** One record, from its check to its outcome, which {@link #settled} publishes. */
+    private static final class Send implements AppendCommand.Listener {
+        final CompletableFuture<Send> settled = new CompletableFuture<>();
+        final Partition partition;
+        final @Nullable TimerRef id;
+        final AppendCommand append;
+        long offset;
+
+        @Nullable
+        ApiException error;
+
+        Send(Broker broker, JsonRecord record, Permissions permissions) {
+            permissions.require(AclOperation.WRITE, ResourceType.TOPIC, record.topic());
+            partition = partitionFor(broker, record, permissions);
+            if (record.timed() && !partition.topic().policy().delayEnabled()) {
+                throw new IllegalArgumentException(
+                        "The topic has delay.enable=false, so the record would not wait. Set that to true.");
+            }
+            id = record.id() == null
+                    ? null
+                    : new TimerRef.ById(partition.topic().number(), record.id());
+            append = broker.appender()
+                    .prepare(partition, record.toBatch(), /* txnId= */ null, ValidationBudget.forWorker(), this);
+        }
+
+        private static Partition partitionFor(Broker broker, JsonRecord record, Permissions permissions) {
+            BrokerConfig config = broker.config();
+            if (record.topic().equals(ScheduleTopic.NAME)) {
+                throw new IllegalArgumentException("Only the broker writes to that topic. Name the record's real one.");
+            }
+            if (broker.topics().named(record.topic()) == null
+                    && config.autoCreatesTopics()
+                    && record.partition().orElse(0) < config.defaultPartitions()) {
+                if (!permissions.allowCreating(record.topic())) {
+                    throw permissions.refusal(AclOperation.CREATE, ResourceType.TOPIC, record.topic());
+                }
+                Futures.await(broker.topicAdmin().createOnDemand(record.topic()));
+            }
+            Topic topic = broker.topics().named(record.topic());
+            if (topic == null) {
+                throw new IllegalArgumentException(
+                        "There is no topic " + record.topic() + ". Create it, with enough partitions.");
+            }
+            Partition partition = topic.partition(record.partitionAmong(topic.partitionCount()));
+            if (partition == null) {
+                throw new IllegalArgumentException(
+                        "Topic %s has partitions 0 to %d. Add partitions, or choose one of those."
+                                .formatted(topic.name(), topic.partitionCount() - 1));
+            }
+            return partition;
+        }
+
+        @Override
+        public void stored(long baseOffset, long logAppendTimeMs) {
+            offset = baseOffset;
+            settled.complete(this);
+        }
+
+        @Override
+        public void failed(ApiException cause) {
+            error = cause;
+            settled.complete(this);
+        }
+    }
+}

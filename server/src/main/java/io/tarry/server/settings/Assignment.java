@@ -1,8 +1,0 @@
-package io.tarry.server.settings;
-
-/**
- * A setting as it was given.
- *
- * @param origin where, in words that can follow "from"
- */
-record Assignment(String name, String value, String origin) {}

@@ -1,0 +1,107 @@
+package io.tarry.store.command;
+
+import io.tarry.store.folder.WritePriority;
+import io.tarry.store.log.format.FrameBuilder;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.IntSupplier;
+import org.apache.kafka.common.errors.ApiException;
+
+/** A command as a function, for writes that are too simple to need a class of their own. */
+public final class FunctionCommand<T> implements WriteCommand {
+    private final boolean quick;
+    private final WritePriority priority;
+    private final IntSupplier maxBytes;
+    private final Function<FrameBuilder, T> decide;
+    private final CompletableFuture<T> outcome;
+    private Runnable answer = () -> {};
+
+    /**
+     * For a caller who must chain to the outcome before the command is submitted. The static methods suit all others.
+     */
+    public FunctionCommand(
+            WritePriority priority,
+            IntSupplier maxBytes,
+            CompletableFuture<T> outcome,
+            Function<FrameBuilder, T> decide) {
+        this(/* quick= */ false, priority, maxBytes, outcome, decide);
+    }
+
+    private FunctionCommand(
+            boolean quick,
+            WritePriority priority,
+            IntSupplier maxBytes,
+            CompletableFuture<T> outcome,
+            Function<FrameBuilder, T> decide) {
+        this.outcome = outcome;
+        this.quick = quick;
+        this.priority = priority;
+        this.maxBytes = maxBytes;
+        this.decide = decide;
+    }
+
+    /**
+     * Runs the function on the writer thread, and completes with its result when its entries have committed. It may
+     * throw an {@link ApiException} before it adds any. That answer waits its turn too, since it may rest on earlier
+     * entries that have not committed yet.
+     */
+    public static <T> CompletableFuture<T> submit(WriteQueue writes, int maxBytes, Function<FrameBuilder, T> decide) {
+        return submit(writes, WritePriority.ESSENTIAL, () -> maxBytes, decide);
+    }
+
+    /** The same, for a write whose size is known only on the writer thread. */
+    public static <T> CompletableFuture<T> submit(
+            WriteQueue writes, WritePriority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        var decision = new FunctionCommand<>(priority, maxBytes, new CompletableFuture<T>(), decide);
+        writes.submit(decision);
+        return decision.outcome;
+    }
+
+    /** The same, for a write whose work follows its size. If that is small, the calling thread may do it at once. */
+    public static <T> CompletableFuture<T> submitQuick(
+            WriteQueue writes, WritePriority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
+        var decision = new FunctionCommand<>(/* quick= */ true, priority, maxBytes, new CompletableFuture<T>(), decide);
+        writes.submit(decision);
+        return decision.outcome;
+    }
+
+    @Override
+    public boolean isQuick() {
+        return quick;
+    }
+
+    @Override
+    public int maxBytes() {
+        return maxBytes.getAsInt();
+    }
+
+    @Override
+    public WritePriority priority() {
+        return priority;
+    }
+
+    @Override
+    public void decide(FrameBuilder frame) {
+        try {
+            T result = decide.apply(frame);
+            answer = () -> outcome.complete(result);
+        } catch (ApiException e) {
+            answer = () -> outcome.completeExceptionally(e);
+        }
+    }
+
+    @Override
+    public void committed() {
+        answer.run();
+    }
+
+    @Override
+    public void refused(WriteRefusal refusal) {
+        outcome.completeExceptionally(WriteErrors.refused(refusal));
+    }
+
+    @Override
+    public void overdue() {
+        outcome.completeExceptionally(WriteErrors.overdue());
+    }
+}

@@ -1,0 +1,211 @@
+package io.tarry.store.command;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.memory.StateBudget;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A small table that lives in the log, such as the users or the settings of groups. An entry holds one row, and the
+ * snapshot holds all rows in the same layout. The writer thread changes the table, and any thread may read it.
+ */
+public final class LoggedMap<K, V> implements StateMachine {
+    /**
+     * What kind of table it is.
+     *
+     * @param name names the table's section in the snapshot
+     * @param maxRowBytes the most that a row takes in the log. The table's owner limits what it accepts accordingly.
+     * @param whenFull what a client is told when the table has {@code maxRows}
+     */
+    public record Definition(String name, EntryKind kind, int maxRowBytes, int maxRows, String whenFull) {}
+
+    /** How a table's rows are written. A null value stands for a row that is removed. */
+    public interface Layout<K, V> {
+        void writeKey(Encoder out, K key);
+
+        K readKey(Decoder in);
+
+        void writeValue(Encoder out, @Nullable V value);
+
+        @Nullable
+        V readValue(Decoder in);
+
+        /** About the heap that a row takes, counted against the {@link StateBudget}. */
+        long heapBytes(K key, V value);
+
+        /** Hears of each change when it is applied, also in recovery. */
+        default void changed(K key, @Nullable V before, @Nullable V after) {}
+    }
+
+    /**
+     * Maps a row's value to its next value, where null means that there is no row. It may throw an
+     * {@link ApiException}.
+     */
+    public interface Change<V> {
+        @Nullable
+        V apply(@Nullable V present);
+    }
+
+    private final WriteQueue writes;
+    private final Definition definition;
+    private final Layout<K, V> layout;
+    private final Map<K, V> committed = new ConcurrentHashMap<>();
+    private final AtomicLong heapBytes = new AtomicLong();
+    private long lastAppendTimeMs;
+    private LongConsumer requireHeap = moreBytes -> {};
+
+    /** The rows as they will be once all that is appended has committed. Owned by the writer thread. */
+    private Map<K, V> appended = new HashMap<>();
+
+    public LoggedMap(WriteQueue writes, Definition definition, Layout<K, V> layout) {
+        this.writes = writes;
+        this.definition = definition;
+        this.layout = layout;
+    }
+
+    /** Counts the rows in a budget, and refuses those that do not fit. Call it before the store starts. */
+    public LoggedMap<K, V> countedIn(StateBudget budget, StateBudget.Kind kind) {
+        budget.register(kind, heapBytes::get);
+        requireHeap = moreBytes -> budget.require(kind, moreBytes);
+        return this;
+    }
+
+    /** A live view of the rows that have committed. */
+    public Map<K, V> rows() {
+        return Collections.unmodifiableMap(committed);
+    }
+
+    public boolean isEmpty() {
+        return committed.isEmpty();
+    }
+
+    /**
+     * When the last entry that was applied was written, or 0 if all rows come from a snapshot. Only the writer thread
+     * may call this.
+     */
+    public long lastAppendTimeMs() {
+        return lastAppendTimeMs;
+    }
+
+    /** The rows with the changes that have yet to commit. Only a {@link Change} may call this. */
+    public Map<K, V> appendedRows() {
+        return Collections.unmodifiableMap(appended);
+    }
+
+    /**
+     * Changes a row, and writes nothing if it stays as it is. Completes, once any change is on disk, with whether there
+     * was one.
+     */
+    public CompletableFuture<Boolean> change(K key, Change<V> change) {
+        return submit(frame -> {
+            V after = change.apply(appended.get(key));
+            boolean differs = !Objects.equals(appended.get(key), after);
+            if (differs) {
+                append(frame, key, after);
+            }
+            return differs;
+        });
+    }
+
+    /** Writes a row even if it stays as it is, or with {@code validateOnly} merely checks that it could. */
+    public CompletableFuture<?> put(K key, Change<V> change, boolean validateOnly) {
+        return submit(frame -> {
+            V after = change.apply(appended.get(key));
+            if (validateOnly) {
+                checkRoom(key, after);
+            } else {
+                append(frame, key, after);
+            }
+            return true;
+        });
+    }
+
+    private CompletableFuture<Boolean> submit(Function<FrameBuilder, Boolean> decide) {
+        return FunctionCommand.submit(
+                writes, Math.min(Frame.entryBytes(definition.maxRowBytes()), writes.maxEntryBytes()), decide);
+    }
+
+    private void append(FrameBuilder frame, K key, @Nullable V value) {
+        long growth = checkRoom(key, value);
+        frame.add(definition.kind(), 0, 0, write(new Encoder(), key, value).toBuffer());
+        frame.requireFlush();
+        set(appended, key, value);
+        heapBytes.addAndGet(growth);
+    }
+
+    /** Throws unless the table has room for the row, and returns how much more heap the table would take with it. */
+    private long checkRoom(K key, @Nullable V value) {
+        V before = appended.get(key);
+        if (before == null && value != null && appended.size() >= definition.maxRows()) {
+            throw new PolicyViolationException(definition.whenFull());
+        }
+        long growth = heapBytes(key, value) - heapBytes(key, before);
+        requireHeap.accept(growth);
+        return growth;
+    }
+
+    private Encoder write(Encoder out, K key, @Nullable V value) {
+        layout.writeKey(out, key);
+        layout.writeValue(out, value);
+        return out;
+    }
+
+    private long heapBytes(K key, @Nullable V value) {
+        return value == null ? 0 : layout.heapBytes(key, value);
+    }
+
+    private @Nullable V set(Map<K, V> rows, K key, @Nullable V value) {
+        return value == null ? rows.remove(key) : rows.put(key, value);
+    }
+
+    @Override
+    public String name() {
+        return definition.name();
+    }
+
+    @Override
+    public void apply(Entry entry) {
+        if (entry.kind() == definition.kind()) {
+            lastAppendTimeMs = entry.appendTimeMs();
+            restore(entry.body());
+        }
+    }
+
+    @Override
+    public void restore(Decoder rows) {
+        while (rows.hasMore()) {
+            K key = layout.readKey(rows);
+            V value = layout.readValue(rows);
+            layout.changed(key, set(committed, key, value), value);
+        }
+    }
+
+    @Override
+    public void save(Encoder snapshot) {
+        committed.forEach((key, value) -> write(snapshot, key, value));
+    }
+
+    @Override
+    public void leadershipBegan() {
+        appended = new HashMap<>(committed);
+        heapBytes.set(appended.entrySet().stream()
+                .mapToLong(row -> heapBytes(row.getKey(), row.getValue()))
+                .sum());
+    }
+}

@@ -1,0 +1,189 @@
+package io.tarry.store.folder;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Properties;
+import org.apache.kafka.common.Uuid;
+
+/** The data folder: its lock, its identity and the names of its parts. */
+public final class DataFolder implements Closeable {
+    static final int FORMAT_VERSION = 1;
+
+    public static final String IDENTITY_FILE = "config/store.properties";
+    public static final String COMMIT_LOG = "commitlog";
+    public static final String CHECKPOINT = "checkpoint";
+    public static final String ABORT_MARKER = "abort";
+    public static final String INDEXES = "index";
+    public static final List<String> SNAPSHOTS = List.of("config/snapshot.a", "config/snapshot.b");
+
+    /** Exists in the folder of a cluster's member, and holds its vote. */
+    public static final String VOTE_FILE = "config/vote";
+
+    private static final String VERSION_KEY = "format.version";
+    private static final String CLUSTER_KEY = "cluster.id";
+    private static final String SEGMENT_KEY = "segment.bytes";
+
+    private final Path root;
+    private final Closeable lock;
+    private final boolean clustered;
+    private final String clusterId;
+    private final int segmentBytes;
+
+    public static boolean exists(Disk disk, Path root) {
+        return disk.exists(root.resolve(IDENTITY_FILE));
+    }
+
+    /** Locks the folder, and creates it if need be. */
+    public static DataFolder open(Disk disk, StoreConfig config) throws IOException {
+        Path root = config.folder().toAbsolutePath().normalize();
+        Closeable lock = lock(disk, root);
+        try {
+            return new DataFolder(disk, root, lock, config.segmentBytes());
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    public static Closeable lock(Disk disk, Path root) throws IOException {
+        disk.createFolder(root);
+        Closeable lock = disk.tryLock(root.resolve("lock"));
+        if (lock == null) {
+            throw new StoreOpenException("The data folder " + root
+                    + " is in use by another Tarry. Stop that one, or choose another folder with --data-dir.");
+        }
+        return lock;
+    }
+
+    private DataFolder(Disk disk, Path root, Closeable lock, OptionalInt wantedSegmentBytes) throws IOException {
+        this.root = root;
+        this.lock = lock;
+        this.clustered = disk.exists(root.resolve(VOTE_FILE));
+        Path file = root.resolve(IDENTITY_FILE);
+        if (!disk.exists(file)) {
+            create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
+        }
+        // A killed process may have left new names unsynced, and this one is about to build on them.
+        disk.syncFolder(root);
+        disk.syncFolder(root.resolve("config"));
+        Properties identity = read(disk, file);
+        int version = Integer.parseInt(field(identity, VERSION_KEY, "[0-9]{1,9}", file));
+        if (version != FORMAT_VERSION) {
+            throw new StoreOpenException(
+                    "%s has format version %d, but this Tarry reads version %d. Upgrade Tarry to open it."
+                            .formatted(root, version, FORMAT_VERSION));
+        }
+        clusterId = field(identity, CLUSTER_KEY, "\\S+", file);
+        segmentBytes = Integer.parseInt(field(identity, SEGMENT_KEY, "1?[0-9]{4,9}|2[01][0-9]{8}", file));
+        if (wantedSegmentBytes.orElse(segmentBytes) != segmentBytes) {
+            throw new StoreOpenException(
+                    "%s was created with log.segment.bytes=%d, which cannot change. Remove the setting, or use a new data folder."
+                            .formatted(root, segmentBytes));
+        }
+    }
+
+    /** Throws if a folder with no identity holds data all the same. */
+    public static void checkUnused(Disk disk, Path root) throws IOException {
+        if (disk.exists(root.resolve(COMMIT_LOG))) {
+            throw new DamagedFileException(root.resolve(IDENTITY_FILE), "is missing");
+        }
+        if (disk.exists(root.resolve("meta.properties"))) {
+            throw new StoreOpenException(root
+                    + " holds Apache Kafka's files, which Tarry cannot read. Choose an empty folder with --data-dir.");
+        }
+    }
+
+    private static void create(Disk disk, Path root, Path file, int segmentBytes) throws IOException {
+        checkUnused(disk, root);
+        disk.createFolder(root.resolve("config"));
+        String identity = String.join(
+                "\n",
+                VERSION_KEY + "=" + FORMAT_VERSION,
+                CLUSTER_KEY + "=" + Uuid.randomUuid(),
+                SEGMENT_KEY + "=" + segmentBytes,
+                "");
+        disk.replace(file, UTF_8.encode(identity));
+    }
+
+    public static String clusterIdOf(Disk disk, Path root) throws IOException {
+        Path file = root.resolve(IDENTITY_FILE);
+        return field(read(disk, file), CLUSTER_KEY, "\\S+", file);
+    }
+
+    private static Properties read(Disk disk, Path file) throws IOException {
+        var identity = new Properties();
+        identity.load(new StringReader(UTF_8.decode(disk.readAll(file)).toString()));
+        return identity;
+    }
+
+    private static String field(Properties identity, String key, String form, Path file) throws IOException {
+        String value = identity.getProperty(key, "").strip();
+        if (!value.matches(form)) {
+            throw new DamagedFileException(file, "has no valid " + key);
+        }
+        return value;
+    }
+
+    public Path root() {
+        return root;
+    }
+
+    public boolean isClustered() {
+        return clustered;
+    }
+
+    public String clusterId() {
+        return clusterId;
+    }
+
+    public int segmentBytes() {
+        return segmentBytes;
+    }
+
+    public Path commitLog() {
+        return root.resolve(COMMIT_LOG);
+    }
+
+    public Path consumeQueues() {
+        return root.resolve("consumequeue");
+    }
+
+    public Path index(String name) {
+        return root.resolve(INDEXES).resolve(name);
+    }
+
+    /** Whether the file can be rebuilt from the log. */
+    public boolean isCache(Path file) {
+        return file.startsWith(root.resolve(INDEXES)) || file.startsWith(consumeQueues());
+    }
+
+    /** The two copies of the state snapshot. */
+    public List<Path> snapshots() {
+        return SNAPSHOTS.stream().map(root::resolve).toList();
+    }
+
+    public Path checkpoint() {
+        return root.resolve(CHECKPOINT);
+    }
+
+    Path reserve() {
+        return root.resolve("reserve");
+    }
+
+    public Path abortMarker() {
+        return root.resolve(ABORT_MARKER);
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+    }
+}

@@ -1,0 +1,29 @@
+package io.tarry.store.log.format;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A frame and its place, which is the same in every member's log.
+ *
+ * @param bytes the frame, from index 0 to the limit
+ */
+public record PlacedFrame(long position, ByteBuffer bytes) {
+    public long index() {
+        return bytes.getLong(Frame.INDEX_AT);
+    }
+
+    public long term() {
+        return bytes.getLong(Frame.TERM_AT);
+    }
+
+    public LogMark end() {
+        return new LogMark(position + bytes.limit(), index(), term());
+    }
+
+    /** Whether its length and its checksum are right. Nothing else can be trusted until then. */
+    public boolean isIntact() {
+        return bytes.limit() >= Frame.HEADER_BYTES
+                && bytes.getInt(Frame.LENGTH_AT) == bytes.limit()
+                && bytes.getInt(Frame.CHECKSUM_AT) == Frame.checksum(bytes, 0, bytes.limit());
+    }
+}

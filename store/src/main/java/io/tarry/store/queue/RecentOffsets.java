@@ -1,0 +1,41 @@
+package io.tarry.store.queue;
+
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.log.format.Entry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers on the heap from which offset a queue's batches are recent. Asking the queue itself could wait for the
+ * disk, which is what the asker wants to avoid. A mark is renewed halfway through its life and keeps the one before it,
+ * so a reader that stays near the end is always covered.
+ */
+record RecentOffsets(
+        long offset,
+        long position,
+        long appendTimeMs,
+        @Nullable RecentOffsets previous) {
+    static final RecentOffsets NONE = new RecentOffsets(Long.MAX_VALUE, 0, 0, null);
+
+    private static final long RECENT_BYTES = 256L << 20;
+    private static final long RECENT_MS = 60_000;
+
+    boolean covers(long wantedOffset, CommitLog log, long nowMs) {
+        if (wantedOffset < offset) {
+            return previous != null && previous.covers(wantedOffset, log, nowMs);
+        }
+        return log.end() - position <= RECENT_BYTES
+                && nowMs - appendTimeMs <= RECENT_MS
+                && position >= log.packed().endPosition();
+    }
+
+    boolean isDueForRenewal(Entry entry) {
+        return offset == Long.MAX_VALUE
+                || entry.bodyPosition() - position > RECENT_BYTES / 2
+                || entry.appendTimeMs() - appendTimeMs > RECENT_MS / 2;
+    }
+
+    RecentOffsets renewedAt(Entry entry, long baseOffset) {
+        var kept = new RecentOffsets(offset, position, appendTimeMs, null);
+        return new RecentOffsets(baseOffset, entry.bodyPosition(), entry.appendTimeMs(), kept);
+    }
+}

@@ -1,0 +1,135 @@
+package io.tarry.store.repair;
+
+import io.tarry.store.codec.Checksum;
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.DataFolder;
+import io.tarry.store.folder.StoreConfig;
+import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.log.AppendMode;
+import io.tarry.store.log.CommitLog;
+import io.tarry.store.queue.ConsumeQueues;
+import io.tarry.store.recovery.CheckpointFiles;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** A data folder that is locked but not running, for tools. Opening it changes none of its data. */
+public final class OfflineStore implements AutoCloseable {
+    private final Disk disk;
+    private final DataFolder folder;
+    private final CommitLog log;
+    private final ConsumeQueues queues;
+    private final CheckpointFiles saved;
+
+    /**
+     * Locks the folder. Call {@link #loadLog} next.
+     *
+     * @throws StoreOpenException if it is not a data folder, or is in use
+     */
+    public OfflineStore(Disk disk, Path root) throws IOException {
+        if (!DataFolder.exists(disk, root)) {
+            throw new StoreOpenException(root + " is not a data folder of Tarry's. Name one with --data-dir.");
+        }
+        this.disk = disk;
+        folder = DataFolder.open(disk, new StoreConfig(root, OptionalInt.empty(), 0, 0));
+        log = new CommitLog(disk, folder.commitLog(), folder.segmentBytes(), AppendMode.WRITE);
+        queues = new ConsumeQueues(disk, folder.consumeQueues(), folder.segmentBytes());
+        saved = CheckpointFiles.read(disk, folder);
+    }
+
+    /** Throws {@link DamagedFileException} if a file of the log is missing or cannot be opened. */
+    public void loadLog() throws IOException {
+        log.close();
+        log.load(saved.durableEnd());
+    }
+
+    /** Puts a placeholder for each file that {@link #loadLog} finds wanting, and says so. */
+    public void loadLogWithPlaceholders(Consumer<String> onPlaceholder) throws IOException {
+        while (true) {
+            try {
+                loadLog();
+                return;
+            } catch (DamagedFileException e) {
+                onPlaceholder.accept(e.getMessage() + ". A placeholder stands in for what it lacks.");
+                log.close();
+                PlaceholderFiles.put(disk, e.file(), folder.segmentBytes());
+            }
+        }
+    }
+
+    /** Gives a machine its part of the snapshot, and returns the position from which on entries are not in that. */
+    public long restore(StateMachine machine) throws DamagedFileException {
+        saved.checkCovers(log, folder);
+        ByteBuffer state = saved.snapshot().byName().get(machine.name());
+        if (state != null) {
+            machine.restore(new Decoder(state));
+        }
+        return saved.snapshot().mark().position();
+    }
+
+    /** The copies of the snapshot, and the checkpoint, that are there but cannot be read. */
+    public List<Path> damagedStateFiles() throws IOException {
+        var damaged = new ArrayList<Path>();
+        for (Path file : Stream.concat(folder.snapshots().stream(), Stream.of(folder.checkpoint()))
+                .toList()) {
+            if (disk.exists(file) && Checksum.unseal(disk.readAll(file)) == null) {
+                damaged.add(file);
+            }
+        }
+        return damaged;
+    }
+
+    /** Opens the {@link #queues} as of the checkpoint, and returns its position, which is 0 if there is none. */
+    public long loadQueues() throws IOException {
+        ByteBuffer manifest = saved.checkpoint().byName().get(queues.name());
+        if (manifest == null) {
+            return 0;
+        }
+        queues.inspect(new Decoder(manifest));
+        return saved.checkpoint().mark().position();
+    }
+
+    /** Whether it is the folder of a cluster's member. */
+    public boolean isClustered() {
+        return folder.isClustered();
+    }
+
+    public ConsumeQueues queues() {
+        return queues;
+    }
+
+    public CommitLog log() {
+        return log;
+    }
+
+    /** How far the log is known to go. */
+    public long durableEnd() {
+        return saved.durableEnd();
+    }
+
+    public LogAudit audit() {
+        return new LogAudit(disk, log, saved.snapshot().mark(), saved.durableEnd());
+    }
+
+    /** Has the next start rebuild every index, and take the log as it finds it after the snapshot. */
+    public void forgetCaches() throws IOException {
+        disk.delete(folder.checkpoint());
+        disk.delete(folder.abortMarker());
+        disk.syncFolder(folder.root());
+    }
+
+    @Override
+    public void close() throws IOException {
+        queues.close();
+        log.close();
+        folder.close();
+    }
+}

@@ -1,0 +1,16 @@
+package io.tarry.store.sorted;
+
+import io.tarry.store.command.WriteQueue;
+import io.tarry.store.folder.DiskSpace;
+import io.tarry.store.queue.StoreReader;
+import java.nio.file.Path;
+
+/**
+ * What an index needs from its store: the log that it points into, room for its files, and checkpoints. Thread-safe.
+ */
+public interface IndexStorage extends StoreReader, WriteQueue {
+    DiskSpace space();
+
+    /** The folder in which the index of this name keeps its files. */
+    Path indexFolder(String name);
+}

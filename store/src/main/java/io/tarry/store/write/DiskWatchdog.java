@@ -1,0 +1,124 @@
+package io.tarry.store.write;
+
+import io.tarry.store.env.Agent;
+import io.tarry.store.env.Clock;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Notices when an append or a flush does not return. The thread that hangs can neither say so nor answer the commands
+ * that wait for it, so this agent does both. It checks once a second, and sleeps while the log is quiet.
+ */
+public final class DiskWatchdog extends Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(DiskWatchdog.class);
+    private static final long CHECK_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final int WARN_AFTER_CHECKS = 5;
+    private static final long TIME_OUT_AFTER_CHECKS = FrameCommitter.TIMEOUT_NS / CHECK_NS;
+
+    /** One kind of work on the disk. One thread at a time does that work. */
+    final class Activity {
+        private final String name;
+
+        /** Counts beginnings and ends alike, so it is odd while the work is under way. */
+        private final AtomicLong events = new AtomicLong();
+
+        private long seenEvents;
+        private volatile int stalledChecks;
+
+        private Activity(String name) {
+            this.name = name;
+        }
+
+        void begin() {
+            events.incrementAndGet();
+            if (asleep) {
+                wake();
+            }
+        }
+
+        void end() {
+            events.incrementAndGet();
+        }
+
+        /** Counting checks rather than time keeps a pause of the whole process from passing for a stalled disk. */
+        private void check() {
+            long now = events.get();
+            int checks = now == seenEvents && now % 2 == 1 ? stalledChecks + 1 : 0;
+            if (checks == WARN_AFTER_CHECKS) {
+                LOG.warn(
+                        "{} in {} has not returned for {} seconds. The disk is stalled or overloaded. Until it responds, writes that need it time out, and records in memory are still served.",
+                        name,
+                        folder,
+                        checks);
+            } else if (checks == 0 && stalledChecks >= WARN_AFTER_CHECKS) {
+                LOG.info("The disk of {} responds again, after about {} seconds.", folder, stalledChecks);
+            }
+            seenEvents = now;
+            stalledChecks = checks;
+        }
+
+        private boolean isQuiet() {
+            return events.get() == seenEvents && seenEvents % 2 == 0;
+        }
+
+        private boolean hasTimedOut() {
+            return stalledChecks >= TIME_OUT_AFTER_CHECKS && events.get() == seenEvents;
+        }
+    }
+
+    public final Activity append = new Activity("An append to the log");
+    public final Activity flush = new Activity("A flush of the log");
+
+    private final Path folder;
+    private final Clock clock;
+    private Runnable onAppendTimeout = () -> {};
+    private long checkedNs;
+    private volatile boolean asleep = true;
+    private volatile boolean appendTimedOut;
+
+    public DiskWatchdog(Path folder, Clock clock) {
+        this.folder = folder;
+        this.clock = clock;
+        this.checkedNs = clock.monotonicNs();
+    }
+
+    /** The action runs on this agent's thread, again and again for as long as the append hangs. */
+    public void onAppendTimeout(Runnable action) {
+        onAppendTimeout = action;
+    }
+
+    /** Has a command that has just been queued refused at once, if an append has already timed out. */
+    public void commandQueued() {
+        if (appendTimedOut) {
+            wake();
+        }
+    }
+
+    /** For how long the append or flush that is under way has hung, or 0. Any thread may call this. */
+    public int stalledSeconds() {
+        return Math.max(append.stalledChecks, flush.stalledChecks);
+    }
+
+    @Override
+    public long work() {
+        long leftNs = CHECK_NS - (clock.monotonicNs() - checkedNs);
+        asleep = false;
+        if (leftNs <= 0) {
+            asleep = append.isQuiet() && flush.isQuiet();
+            append.check();
+            flush.check();
+            checkedNs = clock.monotonicNs();
+            leftNs = CHECK_NS;
+        }
+        appendTimedOut = append.hasTimedOut();
+        if (appendTimedOut) {
+            onAppendTimeout.run();
+        }
+        // Work that began just before the flag was set has not woken this agent.
+        asleep = asleep && append.isQuiet() && flush.isQuiet();
+        return asleep ? IDLE : leftNs;
+    }
+}
