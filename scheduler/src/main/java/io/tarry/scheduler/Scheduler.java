@@ -31,10 +31,16 @@ import org.apache.kafka.common.errors.KafkaStorageException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Holds records in the schedule topic, and moves each to its own partition when it is due. */
+/**
+ * Stores delayed records in the schedule topic, and releases each to its own partition when it is due. This class
+ * assembles the scheduler's parts, and is what the broker calls.
+ */
 public final class Scheduler implements AutoCloseable {
 
-    /** More than the scheduler lets gather before it counts them. */
+    /**
+     * The count of pending timers can lag by fewer than this many, because the release thread is not woken for every
+     * frame. Within this distance of a topic's limit, it is.
+     */
     private static final int NEAR_LIMIT_TIMERS = 100_000;
 
     private final Store store;
@@ -50,7 +56,10 @@ public final class Scheduler implements AutoCloseable {
     private final TimerAdmin admin;
     private final ThrottledLog unreadableLog;
 
-    /** Registers with a store that has not started yet. {@code readers} may wait for the disk. */
+    /**
+     * Registers the scheduler with a store that has not started yet. Tasks that may wait for the disk run on
+     * {@code readers}.
+     */
     public Scheduler(
             Store store, Environment env, TargetPartition.Lookup partitions, Executor readers, TimerCounters counters) {
         this.store = store;
@@ -90,7 +99,10 @@ public final class Scheduler implements AutoCloseable {
         store.addIndex(feed);
     }
 
-    /** Begins to release, first of all what fell due during an outage. The store must have started. */
+    /**
+     * Starts releasing, beginning with the records that fell due while the broker was down. The store must have
+     * started.
+     */
     public void start() {
         releaser.post(() -> pending.onResolver(resolver::startCounting));
         store.run("id-resolver", resolver);
@@ -98,17 +110,25 @@ public final class Scheduler implements AutoCloseable {
         store.whenLeading(releaser::wake);
     }
 
-    /** Appends held records and cancels, as part of a command that reserved {@link TimerBatch#maxEntryBytes}. */
+    /**
+     * Appends a batch's timers and cancels to a frame. The calling command must have reserved
+     * {@link TimerBatch#maxEntryBytes} in it.
+     */
     public void schedule(FrameBuilder frame, TimerBatch records) {
         scheduleTopic.append(frame, records);
     }
 
-    /** Holds back all releases that have not been appended yet, or lets them go. Any thread may call this. */
+    /**
+     * Pauses or resumes release. A pause stops every release that has not been appended yet. Any thread may call this.
+     */
     public void setPaused(boolean paused) {
         releaser.setPaused(paused);
     }
 
-    /** Whether a topic has so many records pending, leaving out the last few frames. Any thread may call this. */
+    /**
+     * Returns whether a topic has at least this many records pending. The last few frames may not be counted yet. Any
+     * thread may call this.
+     */
     public boolean hasPending(int topic, long count) {
         long records = pending.pendingIn(topic);
         if (records >= count - NEAR_LIMIT_TIMERS) {
@@ -117,7 +137,10 @@ public final class Scheduler implements AutoCloseable {
         return records >= count;
     }
 
-    /** Throws if an index cannot be written and has no heap left, so that no timer or cancel can be taken. */
+    /**
+     * Throws if an index cannot be written to disk and has used up its share of the heap, so that it cannot take
+     * another timer or cancel.
+     */
     public void checkIndexesHaveRoom() {
         if (feed.isOverloaded()) {
             throw new KafkaStorageException(
@@ -125,7 +148,7 @@ public final class Scheduler implements AutoCloseable {
         }
     }
 
-    /** A write with cancels or timer ids must be admitted here before it is submitted. */
+    /** Returns the backlog that has to admit a write with cancels or timer ids before that write is submitted. */
     public CancelBacklog cancelBacklog() {
         return backlog;
     }
@@ -135,8 +158,9 @@ public final class Scheduler implements AutoCloseable {
     }
 
     /**
-     * Whether the log still needs a timer or a cancel: while it is pending, or while a timer would otherwise be pending
-     * again after a rebuild. Any thread may call this.
+     * Returns whether cleaning has to keep a timer or a cancel. A timer is kept while it is pending. An entry that
+     * cancelled or replaced a timer is kept for as long as a rebuild of the indexes would revive that timer without it.
+     * Any thread may call this.
      */
     public boolean isLive(Entry entry) {
         try {
@@ -173,12 +197,12 @@ public final class Scheduler implements AutoCloseable {
                 && pendingCheck.cancelled().isNeededById(topic, id, position);
     }
 
-    /** Has the indexes catch up with the log, and drop what cleaning has. Any thread may call this. */
+    /** Makes the indexes drop their references to entries that cleaning has removed. Any thread may call this. */
     public void sweep() {
         releaser.post(pending::sweepSoon);
     }
 
-    /** The store must have closed. */
+    /** Closes the indexes. The store must have been closed first. */
     @Override
     public void close() {
         backlog.close();

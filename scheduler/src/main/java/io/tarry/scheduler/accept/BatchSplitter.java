@@ -12,7 +12,10 @@ import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.InvalidRecordException;
 
-/** Sorts the records of a batch into those to append now, and those for the scheduler. */
+/**
+ * Splits a produced batch into the records that are appended to their partition now, and the timers and cancels for the
+ * scheduler.
+ */
 public final class BatchSplitter {
     private final DelayHeaders headers;
     private final long nowMs;
@@ -21,7 +24,7 @@ public final class BatchSplitter {
     private final BatchBuilder immediate = new BatchBuilder(0);
     private final Encoder scratch = new Encoder();
 
-    /** {@code recordBytes} is a hint of the batch's size. */
+    /** Starts to split one batch. {@code recordBytes} is roughly the batch's size, and only sizes a buffer. */
     public BatchSplitter(DelayHeaders headers, long nowMs, TimerEntry.Address address, int recordBytes) {
         this.headers = headers;
         this.nowMs = nowMs;
@@ -29,7 +32,10 @@ public final class BatchSplitter {
         this.timers = new TimerBatch(recordBytes);
     }
 
-    /** Takes the cursor's record, or throws {@link InvalidRecordException} if its headers are refused. */
+    /**
+     * Adds the record that the cursor is on, or throws {@link InvalidRecordException} if its delay headers are not
+     * valid.
+     */
     public void add(RecordCursor record, long timestamp) {
         if (!headers.read(record)) {
             immediate.add(timestamp, record.buffer(), record.contentAt(), record.recordEnd() - record.contentAt());

@@ -8,12 +8,15 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the cancels and timer ids that have been accepted and not yet looked up, and makes further ones wait their
- * turn. A lookup may read the disk, so clients can send them faster than they are resolved. Only those clients have to
- * wait: other records and releases pass. Thread-safe.
+ * Limits the cancels and timer ids that have been accepted but not yet looked up. A lookup may read the disk, so
+ * clients can send them faster than they are resolved. When the backlog is full, further writes with cancels or ids
+ * wait in order. Other records and releases do not wait. Thread-safe.
  */
 public final class CancelBacklog {
-    /** A larger backlog would not speed the lookups up, and every release has to search it. */
+    /**
+     * The size at which writes start to wait. A larger backlog would not speed up the lookups, and every release has to
+     * search it.
+     */
     private static final long USUAL_BYTES = 4 << 20;
 
     private record Waiter(long bytes, CompletableFuture<Boolean> admitted) {}
@@ -31,14 +34,15 @@ public final class CancelBacklog {
         maxWriteBytes = heap.unresolvedIdBytes() - usualBytes;
     }
 
-    /** The most that one transaction may bring, as {@link TimerBatch#idBytes} counts it. */
+    /** Returns the most that one transaction may add to the backlog, as {@link TimerBatch#idBytes} counts it. */
     public long maxWriteBytes() {
         return maxWriteBytes;
     }
 
     /**
-     * Runs the action, which submits a write, when it is that write's turn. The result completes after the action has
-     * run. Call {@link #release} with the same bytes when the write has committed or failed.
+     * Runs {@code submit} when the backlog has room and all earlier writes have been admitted. The result completes
+     * after that. The caller must call {@link #release} with the same number of bytes when its write has committed or
+     * failed.
      */
     public CompletableFuture<?> admit(long bytes, Runnable submit) {
         var admitted = new CompletableFuture<Boolean>();
@@ -57,8 +61,8 @@ public final class CancelBacklog {
     }
 
     /**
-     * Lets every write through, to be refused by the store that has closed. A write that waited for ever would keep its
-     * memory.
+     * Admits every waiting write, so that the closed store refuses it. A write that waited for ever would never free
+     * its memory.
      */
     public void close() {
         closed = true;
@@ -75,14 +79,16 @@ public final class CancelBacklog {
     }
 
     /**
-     * Whether the writer has to pause. Only what was not admitted here can cause that: a replay, or a leader's frames.
+     * Returns whether the writer has to pause. Only entries that were not admitted here can cause that: those of a
+     * replay, or those that a follower receives from its leader.
      */
     public boolean isOverfull() {
         return unresolvedBytes.get() > usualBytes + maxWriteBytes;
     }
 
     /**
-     * Whether enough has gathered to be resolved before anyone asks. Otherwise writes could wait for a sleeping thread.
+     * Returns whether the backlog is large enough to wake the release thread, which passes it to the resolver. Without
+     * that, writes could wait for room while both threads sleep.
      */
     public boolean isWorthWakingFor() {
         return unresolvedBytes.get() >= usualBytes / 8;

@@ -7,15 +7,17 @@ import java.util.Iterator;
 import java.util.function.LongPredicate;
 
 /**
- * The cancels and replacements that have been appended, and that the release thread may not have seen when it planned a
- * release. The writer checks each release against them, so a record is never appended after the cancel that withdrew
- * it. Owned by the writer thread.
+ * Remembers the cancels and replacements that were appended recently. The release thread may have planned a release
+ * without seeing them, so the writer checks each release against them. That is why a record is never appended after the
+ * entry that cancelled it. Owned by the writer thread.
  *
- * <p>Each is known only by its {@linkplain Cancellation#key key}. A false match merely has a release planned again.
+ * <p>Only the {@linkplain Cancellation#key key} of each entry is kept. A false match does no harm, because the release
+ * is then planned again.
  */
 public final class RecentCancels {
     /**
-     * One transaction can have millions. Beyond this many the oldest are forgotten, and count as matching every key.
+     * One transaction can hold millions of cancels. Beyond this many, the oldest are forgotten and are then taken to
+     * match every key.
      */
     private static final int MAX_REMEMBERED = 64 * 1024;
 
@@ -24,7 +26,10 @@ public final class RecentCancels {
     private final Deque<Appended> recent = new ArrayDeque<>();
     private long forgottenThrough;
 
-    /** No release that is yet to be checked was planned before this arrival. Set by the release thread. */
+    /**
+     * Every release that the writer has yet to check was planned with the entries up to this arrival in view, so those
+     * can be forgotten. Set by the release thread.
+     */
     private volatile long seenThrough;
 
     public void seenThrough(long arrival) {
@@ -39,7 +44,7 @@ public final class RecentCancels {
         recent.add(new Appended(arrival, key));
     }
 
-    /** Whether one that came after an arrival may have a key that passes the test. */
+    /** Returns whether a cancel or replacement after the given arrival may have a key that passes the test. */
     public boolean anyAfter(long arrival, LongPredicate keys) {
         for (Iterator<Appended> newestFirst = recent.descendingIterator(); newestFirst.hasNext(); ) {
             Appended next = newestFirst.next();

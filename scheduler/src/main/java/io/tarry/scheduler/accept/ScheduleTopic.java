@@ -16,7 +16,7 @@ import java.util.Arrays;
 
 /**
  * The state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, the last arrival, and which of its
- * timers are done. Owned by the writer thread; any thread may call {@link #progress}.
+ * timers have been released. Owned by the writer thread, but any thread may call {@link #progress}.
  */
 public final class ScheduleTopic implements StateMachine {
     /** RocketMQ's name for the topic of delayed records. No other topic may take it. */
@@ -40,7 +40,7 @@ public final class ScheduleTopic implements StateMachine {
         return cancellations;
     }
 
-    /** Returns the arrival of the last entry. */
+    /** Numbers the batch's timers and cancels and adds them to the frame. Returns the arrival of the last one. */
     public long append(FrameBuilder frame, TimerBatch records) {
         frame.beginChanges();
         records.forEach((isTimer, target, body) -> {
@@ -82,7 +82,8 @@ public final class ScheduleTopic implements StateMachine {
     @Override
     public void leadershipBegan() {
         appendedEnds = committedEnds.clone();
-        // A repair can drop the last arrivals and keep a cursor that covers them.
+        // A repair can drop the last timers and keep a cursor that covers their arrivals. A new timer that reused such
+        // an arrival would count as released, so numbering continues after the cursors too.
         appendedArrival = progress.cursors().stream()
                 .mapToLong(ReleaseCursor::arrivedThrough)
                 .reduce(committedArrival, Math::max);

@@ -12,14 +12,13 @@ import java.nio.ByteBuffer;
 import org.apache.kafka.common.record.internal.CompressionType;
 
 /**
- * What one batch asks of the scheduler, in order: records to hold and ids to cancel, encoded as entries and waiting for
- * the writer.
+ * The timers and cancels of one produced batch, in order. They are encoded as entries, and wait here for the writer.
  *
  * <pre>
  * | { isTimer | target | length | body } ...
  * </pre>
  *
- * The target is the {@linkplain Cancellation#key key} of the timer that the entry may withdraw.
+ * The target is the {@linkplain Cancellation#key key} of the timer that the entry may cancel or replace.
  */
 public final class TimerBatch {
     private static final int IS_TIMER_AT = 0;
@@ -37,7 +36,7 @@ public final class TimerBatch {
         this.entries = new Encoder(expectedBytes + BODY_AT + TimerEntry.FIXED_BYTES);
     }
 
-    /** Reads what {@link #toBuffer} gave. */
+    /** Reads a batch from the bytes that {@link #toBuffer} returned. */
     public static TimerBatch of(ByteBuffer bytes) {
         var records = new TimerBatch(bytes.remaining());
         records.entries.putRaw(bytes, bytes.position(), bytes.remaining());
@@ -45,7 +44,7 @@ public final class TimerBatch {
         return records;
     }
 
-    /** The {@link #idBytes} of what {@link #toBuffer} gave, without copying that. */
+    /** Returns the {@link #idBytes} of the batch in the bytes that {@link #toBuffer} returned, without copying them. */
     public static long idBytesOf(ByteBuffer bytes) {
         long[] sum = {0};
         forEach(bytes.slice(), (isTimer, target, body) -> sum[0] += idBytesOf(isTimer, target, body));
@@ -58,7 +57,7 @@ public final class TimerBatch {
                 : Cancellation.heapBytes(isTimer ? new TimerEntry(body).id() : new CancelEntry(body).id());
     }
 
-    /** The records as bytes, for one who holds them back until a transaction commits. */
+    /** Returns the batch as bytes, in which form a transaction stores it until the commit. */
     public ByteBuffer toBuffer() {
         return entries.toBuffer();
     }
@@ -110,27 +109,33 @@ public final class TimerBatch {
         hasTimers |= isTimer;
     }
 
-    /** How many entries there are. */
+    /** Returns the number of timers and cancels. */
     public int count() {
         return count;
     }
 
-    /** The heap that its cancels and ids take in the {@link CancelBacklog}. */
+    /** Returns the heap that the batch's cancels and timer ids take in the {@link CancelBacklog}. */
     public long idBytes() {
         return idBytes;
     }
 
-    /** Whether each entry was made for a record that is appended at once, rather than in a record's place. */
+    /**
+     * Returns whether every record of the produced batch is still appended at once. That is so when the only entries
+     * here are replacements, made for records that have an id and are already due.
+     */
     public boolean onlyReplaces() {
         return !hasTimers && !hasCancels;
     }
 
-    /** False if there are only cancels. */
+    /** Returns whether there is any timer, as opposed to only cancels. */
     public boolean hasTimers() {
         return hasTimers;
     }
 
-    /** What to reserve in a frame. It includes the room that release needs, so that accepted means deliverable. */
+    /**
+     * Returns how many bytes to reserve in a frame. That includes what a record grows by on release, so that every
+     * accepted record also fits a frame when it is due.
+     */
     public int maxEntryBytes() {
         return entryBytes() + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
     }

@@ -6,7 +6,7 @@ import io.tarry.scheduler.entry.TimerHandle;
 /**
  * A delayed record that cannot be read.
  *
- * @param handle names it for {@link TimerAdmin#dropDamaged}
- * @param known what is still known about it
+ * @param handle identifies the record for {@link TimerAdmin#dropDamaged}
+ * @param known what is still known about the record
  */
 public record DamagedTimer(TimerHandle handle, SetAsideEntry known) {}

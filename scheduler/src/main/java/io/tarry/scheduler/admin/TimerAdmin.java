@@ -38,9 +38,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What an operator asks of the scheduler. Thread-safe. Each answer covers all that had committed before the call.
- * Futures may complete on the scheduler's threads, so move anything slow elsewhere. One that writes can fail with an
- * {@code ApiException}.
+ * Answers an operator's questions about pending records, and cancels or releases single ones. Thread-safe.
+ *
+ * <p>Each answer reflects every entry that had committed before the call. Futures may complete on the scheduler's
+ * threads, so callers must move slow work elsewhere. A method that writes can fail with an {@code ApiException}.
  */
 public final class TimerAdmin {
     public static final int MAX_PAGE_RECORDS = 1000;
@@ -82,7 +83,10 @@ public final class TimerAdmin {
         this.listing = listing;
     }
 
-    /** Completes when the release thread has had a turn. It does not wait for cancels to be resolved. */
+    /**
+     * Completes when the release thread has run once more, which shows that it is alive. It does not wait for cancels
+     * to be resolved.
+     */
     public CompletableFuture<?> ping() {
         return releaser.ask(() -> true);
     }
@@ -95,7 +99,10 @@ public final class TimerAdmin {
                 .thenCompose(this::statsWith);
     }
 
-    /** The same without waiting for the cancels that are still being resolved, which the counts then leave out. */
+    /**
+     * Like {@link #stats}, but does not wait for unresolved cancels. The timers that those will cancel still count as
+     * pending.
+     */
     public CompletableFuture<TimerStats> quickStats() {
         return releaser.ask(() -> {
                     Map<Integer, Long> unreleased = pending.unreleasedByTopic();
@@ -136,7 +143,10 @@ public final class TimerAdmin {
                 releaser.lateness()));
     }
 
-    /** About this many pending timers, spread evenly over all, from which to estimate how they spread over time. */
+    /**
+     * Returns about this many pending timers, taken evenly from all of them. Callers estimate from them how the due
+     * times are distributed.
+     */
     public CompletableFuture<List<Timer>> sample(int count) {
         return whenResolved()
                 .thenCompose(resolved -> releaser.ask(() -> pending.due()
@@ -144,15 +154,15 @@ public final class TimerAdmin {
     }
 
     /**
-     * Lists pending records that sort after a {@linkplain Timer#point point}, and are due before a time.
+     * Lists pending records that sort after a {@linkplain Timer#point point} and are due before a time.
      *
-     * @param topic a topic's number, or empty for all
+     * @param topic a topic's number, or empty for all topics
      */
     public CompletableFuture<TimerPage> list(OptionalInt topic, Timer after, long untilMs, int limit) {
         return whenResolved().thenCompose(resolved -> listing.pending(topic, after, untilMs, limit));
     }
 
-    /** Lists the records that were set aside because they could not be read, as the page's damaged ones. */
+    /** Lists the records that were set aside because they could not be read. They are in {@link TimerPage#damaged}. */
     public CompletableFuture<TimerPage> listSetAside(Timer after, int limit) {
         return whenResolved().thenCompose(resolved -> listing.setAside(after, limit));
     }
@@ -161,13 +171,14 @@ public final class TimerAdmin {
         return resolve(ref).thenApply(Optional::isPresent);
     }
 
-    /** Completes with the number of the record's topic, if it is pending. */
+    /** Completes with the number of the record's topic, or empty if the record is not pending. */
     public CompletableFuture<Optional<Integer>> topicOf(TimerRef ref) {
         return resolve(ref).thenApply(found -> found.map(each -> each.timer().topic()));
     }
 
     /**
-     * Completes with the record, if it is pending. It fails with a {@link DamagedFileException} if that cannot be read.
+     * Completes with the record, or empty if it is not pending. It fails with a {@link DamagedFileException} if the
+     * record cannot be read.
      */
     public CompletableFuture<Optional<TimerEntry>> find(TimerRef ref) {
         return resolve(ref)
@@ -176,7 +187,8 @@ public final class TimerAdmin {
     }
 
     /**
-     * Completes, once the cancel is on disk, with whether it was in time: if so, the record will never be delivered.
+     * Cancels a record. Once the cancel is on disk, this completes with whether the record was still pending. If it
+     * was, it will never be delivered.
      */
     public CompletableFuture<Boolean> cancel(TimerRef ref) {
         if (ref instanceof TimerRef.ByHandle byHandle) {
@@ -188,7 +200,7 @@ public final class TimerAdmin {
         return submit(cancel);
     }
 
-    /** The same, but only for a record that is damaged or has been set aside. */
+    /** Like {@link #cancel}, but only cancels a record that is damaged or has been set aside. */
     public CompletableFuture<Boolean> dropDamaged(TimerHandle handle) {
         return cancelIf(
                 new TimerRef.ByHandle(handle), found -> found.damaged() || !TimerListing.isRecord(found.timer()));
@@ -206,15 +218,15 @@ public final class TimerAdmin {
     }
 
     /**
-     * Writes a cancel, and asks whether it found a pending timer. The question is chained before the cancel can commit,
-     * so that it reaches the resolver before cleaning can have made the index forget the answer.
+     * Writes a cancel, and completes with whether it found a pending timer. The query is chained before the cancel is
+     * submitted. A later query could reach the resolver after cleaning has made the index forget the answer.
      */
     private CompletableFuture<Boolean> submit(TimerBatch cancel) {
         var arrival = new CompletableFuture<Long>();
         CompletableFuture<Boolean> found = arrival.thenCompose(
                 each -> askResolver(() -> () -> pendingCheck.cancelled().cancelledAny(each)));
         writes.submit(new FunctionCommand<>(WritePriority.ESSENTIAL, cancel::maxEntryBytes, arrival, frame -> {
-            frame.requireFlush(); // An operator acts once and then relies on it.
+            frame.requireFlush(); // An operator cancels once and then relies on it, so a crash must not undo it.
             return scheduleTopic.append(frame, cancel);
         }));
         return found;
@@ -229,8 +241,11 @@ public final class TimerAdmin {
                         .orElseGet(() -> completedFuture(false)));
     }
 
-    /** If the timer has been withdrawn or taken meanwhile, it starts again, because the id may name another by now. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed.
+    /**
+     * Releases a timer. If it has been cancelled or taken by a release step meanwhile, the reference is resolved again,
+     * because an id may name another timer by now.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored") // The inner future is passed to thenCompose.
     private CompletableFuture<Boolean> release(TimerRef ref, Timer timer) {
         IndexQuery<CompletableFuture<Boolean>> plan = () -> planRelease(timer);
         return releaser.ask(plan)
@@ -248,7 +263,8 @@ public final class TimerAdmin {
         var cancellation = new TimerBatch(0);
         cancellation.addCancel(timer.topic(), CancelEntry.Reason.RELEASE_HANDLE, record.handle());
         long plannedThrough = pending.arrivedThrough();
-        // A step that has the timer is ahead of this write. Once this has had its turn, that step's outcome is known.
+        // If a step in flight has this timer, the command below appends nothing. It still goes through the writer,
+        // behind that step, so that the step's outcome is known when the caller tries again.
         boolean isTaken = plan.timers().isEmpty() || releaser.timersInFlight().contains(timer);
         IoTask endPlan = releaser.beginPlan();
         int maxBytes = plan.batches().entryBytes() + cancellation.entryBytes();
@@ -281,8 +297,8 @@ public final class TimerAdmin {
     }
 
     /**
-     * The supplier runs on the release thread, and its question on the resolver's. Both see the log up to the same
-     * entry.
+     * Runs the supplier on the release thread, and then the query that it returns on the resolver's thread. Both see
+     * the log up to the same entry.
      */
     private <T> CompletableFuture<T> askResolver(Supplier<IndexQuery<T>> query) {
         var answer = new CompletableFuture<T>();

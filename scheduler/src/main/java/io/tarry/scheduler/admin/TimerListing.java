@@ -28,16 +28,19 @@ public record TimerListing(
         StoreReader store, PendingTimers timers, Releaser releaser, DamageLog damage, Executor readers) {
     private static final int MAX_PAGE_BYTES = 4 << 20;
 
-    /** Whoever shows a page makes objects of each header, however small it is. */
+    /**
+     * Limits the headers in a page, because the code that shows a page makes objects for each header, however small it
+     * is.
+     */
     private static final int MAX_PAGE_HEADERS = 64 * 1024;
 
-    /** Release waits while a page is searched, so a page looks at no more timers than this. */
+    /** Release waits while the index is searched for a page, so one search looks at no more timers than this. */
     private static final int MAX_PAGE_SCAN = 32 * 1024;
 
-    /** The timers of a page, and where to go on, which is null at the end. */
+    /** The timers of a page, and the point at which the next page starts. That point is null after the last page. */
     private record Matches(List<Timer> timers, @Nullable Timer next) {}
 
-    /** False for the stand-in of a record that was set aside. */
+    /** Returns false for the placeholder of a record that was set aside, and true for every other timer. */
     static boolean isRecord(Timer timer) {
         return timer.topic() != ScheduleTopic.NUMBER;
     }
@@ -59,7 +62,10 @@ public record TimerListing(
                 .thenApplyAsync(this::read, readers);
     }
 
-    /** Fails with a {@link DamagedFileException} if the record cannot be read. */
+    /**
+     * Reads a timer's record on a reader thread. It fails with a {@link DamagedFileException} if the record cannot be
+     * read.
+     */
     CompletableFuture<Optional<TimerEntry>> read(Optional<Timer> timer) {
         return CompletableFuture.supplyAsync(
                 () -> {
@@ -113,7 +119,7 @@ public record TimerListing(
         return new TimerPage(records, damaged, matches.next());
     }
 
-    /** Returns how many headers the record has. */
+    /** Adds a timer's record to one of the two lists, and returns how many headers the record has. */
     private int add(Timer timer, List<TimerEntry> records, List<DamagedTimer> damaged) throws DamagedFileException {
         try {
             TimerEntry entry = TimerEntry.copyAt(store.log(), timer.position());

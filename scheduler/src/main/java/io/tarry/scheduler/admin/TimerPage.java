@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Some pending records, soonest first, copied to the heap. A page can be short, or even empty, and still not be the
  * last.
  *
- * @param damaged those whose records cannot be read
- * @param next what to give as {@code after} for the next page, or null if there is none
+ * @param damaged the timers whose records cannot be read
+ * @param next the value of {@code after} for the next page, or null if this is the last page
  */
 public record TimerPage(
         List<TimerEntry> records,

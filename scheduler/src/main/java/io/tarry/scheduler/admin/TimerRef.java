@@ -5,9 +5,9 @@ import java.nio.ByteBuffer;
 
 /** How an operator names a pending record. */
 public sealed interface TimerRef {
-    /** By its topic's number and its id. */
+    /** Names a record by its topic's number and its id. */
     record ById(int topic, ByteBuffer id) implements TimerRef {}
 
-    /** By the handle that a listing gave. */
+    /** Names a record by the handle that a listing showed. */
     record ByHandle(TimerHandle handle) implements TimerRef {}
 }

@@ -8,8 +8,8 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The body of a {@link EntryKind#CANCEL} entry. It withdraws the timer that it names, if that is pending at this point
- * of the log.
+ * The body of a {@link EntryKind#CANCEL} entry. It cancels the timer that it names, if that timer is pending at this
+ * point of the log.
  *
  * <pre>
  * 0         8       12       13
@@ -22,15 +22,17 @@ public record CancelEntry(ByteBuffer body) {
     private static final int REASON_AT = 12;
     private static final int TARGET_AT = 13;
 
-    /** Why a timer is withdrawn. The order gives the codes. */
+    /** Why a timer is cancelled. The ordinals are stored in the log, so the order must not change. */
     public enum Reason {
-        /** A cancel of an id. */
+        /** A producer or an operator has cancelled an id. */
         CANCEL_ID,
-        /** A record with the id that did not have to wait. */
+        /**
+         * A record with the same id was already due when it arrived, so it was appended at once and replaces the timer.
+         */
         REPLACE_ID,
-        /** An operator's cancel of one timer. */
+        /** An operator has cancelled one timer by its handle. */
         CANCEL_HANDLE,
-        /** An operator's release of one timer, whose record is in the same frame. */
+        /** An operator has released one timer early. Its record is in the same frame as this entry. */
         RELEASE_HANDLE
     }
 
@@ -38,7 +40,7 @@ public record CancelEntry(ByteBuffer body) {
         return new CancelEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
     }
 
-    /** Writes an entry for {@link #assignArrival} to complete. */
+    /** Writes an entry without its arrival, which the writer thread fills in with {@link #assignArrival}. */
     @SuppressWarnings("EnumOrdinal")
     public static void write(Encoder out, int topic, Reason reason, ByteBuffer target) {
         out.putLong(0).putInt(topic).putByte(reason.ordinal()).putRaw(target, target.position(), target.remaining());
@@ -64,7 +66,7 @@ public record CancelEntry(ByteBuffer body) {
         return Reason.values()[body.get(REASON_AT)];
     }
 
-    /** Null if it names a handle. */
+    /** Returns the id that the entry cancels, or null if it names a handle. */
     public @Nullable ByteBuffer id() {
         return namesHandle() ? null : body.slice(TARGET_AT, body.limit() - TARGET_AT);
     }
@@ -73,18 +75,18 @@ public record CancelEntry(ByteBuffer body) {
         return new TimerHandle(body.getInt(TARGET_AT), body.getLong(TARGET_AT + Integer.BYTES));
     }
 
-    /** Whether it names a handle, rather than an id. The body need not be intact. */
+    /** Returns whether the entry names a handle rather than an id. This is safe to call on a damaged body. */
     @SuppressWarnings("EnumOrdinal")
     public boolean namesHandle() {
         return body.get(REASON_AT) > Reason.REPLACE_ID.ordinal();
     }
 
-    /** Whether it names this id. The body need not be intact. */
+    /** Returns whether the entry names this id. This is safe to call on a damaged body. */
     public boolean namesId(int topic, ByteBuffer id) {
         return body.limit() > TARGET_AT && topic() == topic && id.equals(id());
     }
 
-    /** The same entry, on the heap. */
+    /** Returns a copy on the heap, which stays valid after the log's file is unmapped. */
     public CancelEntry copy() {
         return new CancelEntry(ByteBuffer.wrap(Utils.toArray(body)));
     }

@@ -7,10 +7,11 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A committed entry that may withdraw a pending timer: a cancel, or a timer with an id.
+ * A committed entry that may cancel a pending timer: either a cancel, or a timer with an id, which replaces the earlier
+ * timer with that id.
  *
  * @param position where the entry is in the log
- * @param key a hash of what it names, as {@link #keyOf} gives it
+ * @param key a hash of the id or handle that it names, from {@link #keyOf}
  * @param id the id that it names, or null if it names a handle
  * @param timer the entry itself if it is a timer, and otherwise null
  * @param cancel the entry itself if it is a cancel, and otherwise null
@@ -23,10 +24,10 @@ public record Cancellation(
         @Nullable ByteBuffer id,
         @Nullable Timer timer,
         @Nullable CancelEntry cancel) {
-    /** The key of an entry that can withdraw nothing. */
+    /** The key of a timer without an id, which cancels nothing. */
     public static final long NO_KEY = 0;
 
-    /** About the heap that one takes beside its id, from its append until it is resolved. */
+    /** Roughly the heap that a cancellation takes, apart from its id, from its append until it is resolved. */
     private static final int OVERHEAD_BYTES = 256;
 
     public static Cancellation of(Timer timer, ByteBuffer mappedId) {
@@ -48,12 +49,12 @@ public record Cancellation(
                 cancel);
     }
 
-    /** The keys of ids are odd. Two ids can share one. */
+    /** Returns the key of an id, which is always odd. It is a hash, so two ids can have the same key. */
     public static long keyOf(int topic, ByteBuffer id) {
         return KeyHashes.of(topic, id, id.position(), id.remaining()) | 1;
     }
 
-    /** The keys of handles are even, and each has its own. */
+    /** Returns the key of a handle, which is always even. No two handles have the same key. */
     public static long keyOf(TimerHandle handle) {
         return (handle.offset() + 1) << 8 | handle.queue() << 1;
     }
@@ -66,7 +67,7 @@ public record Cancellation(
         return heapBytes(id);
     }
 
-    /** Whether it withdraws this timer, if that was pending. */
+    /** Returns whether this entry cancels the given timer, provided that the timer was still pending. */
     public boolean names(TimerEntry entry) {
         return arrival > entry.arrival()
                 && (id == null ? key == keyOf(entry.handle()) : topic == entry.topic() && id.equals(entry.id()));

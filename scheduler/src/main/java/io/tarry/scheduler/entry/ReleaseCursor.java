@@ -6,11 +6,12 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.format.EntryKind;
 
 /**
- * A claim of progress: of the timers up to an arrival, all that sort up to a point are done. It is written in the same
- * frame as the records that it releases, which is the whole argument for exactly once.
+ * Records how far release has got. It says: among the timers that arrived up to {@code arrivedThrough}, every one that
+ * sorts at or before ({@code dueMs}, {@code arrival}) is done. A cursor is written in the same frame as the records
+ * that it releases. A crash therefore keeps both or neither, which is what makes release exactly-once.
  *
- * <p>The body of a {@link EntryKind#CURSOR} entry is its three fields in order, and then for each topic that got
- * records, the topic's number and how many.
+ * <p>The body of a {@link EntryKind#CURSOR} entry is these three fields in order. For each topic that received records,
+ * the topic's number and the count of those records follow.
  */
 public record ReleaseCursor(long arrivedThrough, long dueMs, long arrival) {
     public static final int BYTES = 24;
@@ -31,7 +32,7 @@ public record ReleaseCursor(long arrivedThrough, long dueMs, long arrival) {
         return timer.arrival() <= arrivedThrough && reaches(timer.dueMs(), timer.arrival());
     }
 
-    /** Whether this claims all that the other does. */
+    /** Returns whether this cursor covers every timer that the other covers. */
     boolean supersedes(ReleaseCursor other) {
         return other.arrivedThrough <= arrivedThrough && reaches(other.dueMs, other.arrival);
     }

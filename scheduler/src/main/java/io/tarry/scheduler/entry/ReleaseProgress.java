@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Which timers are done: the cursors that no later one supersedes. There is usually one. An overdue arrival, or a clock
- * that steps back, leaves two until the newer catches up.
+ * Says which timers are done, as the list of cursors that no later cursor supersedes. There is usually one. If a timer
+ * arrives that is due before the last cursor, as it can when the clock steps back, there are two until the newer cursor
+ * catches up.
  */
 public record ReleaseProgress(List<ReleaseCursor> cursors) {
     public static final ReleaseProgress NONE = new ReleaseProgress(List.of());
@@ -31,7 +32,10 @@ public record ReleaseProgress(List<ReleaseCursor> cursors) {
         return new ReleaseProgress(List.copyOf(kept));
     }
 
-    /** Whether the cursor has nothing to add. Each has when it is written, so this one must be an old one. */
+    /**
+     * Returns whether the cursors here already cover all that the given cursor covers. A newly written cursor always
+     * covers at least one more timer, so this is true only of an old cursor that a rebuild meets again.
+     */
     public boolean includes(ReleaseCursor cursor) {
         return cursors.stream().anyMatch(each -> each.supersedes(cursor));
     }

@@ -8,8 +8,9 @@ import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 
 /**
- * Stands in for a record that fell due and could not be read. It is a {@link TimerEntry} of the schedule topic itself that is
- * never due, so it is kept, counted and replicated as any timer is, until an operator cancels it.
+ * The placeholder for a record that fell due and could not be read. It is a {@link TimerEntry} that is addressed to the
+ * schedule topic itself and is never due. So it is kept, counted and replicated like any timer, until an operator
+ * cancels it.
  *
  * <p>Its record has no headers. The value is the start of the damaged entry's id and content, and the key is:
  *
@@ -25,7 +26,7 @@ import java.nio.ByteBuffer;
 public record SetAsideEntry(int topic, long dueMs, long position, ByteBuffer remains) {
     public static final long NEVER_MS = Long.MAX_VALUE;
 
-    /** Enough to recognise a record by. */
+    /** This much of a damaged record is kept, which is enough for an operator to recognise it. */
     private static final int MAX_REMAINS_BYTES = 1024;
 
     public static SetAsideEntry of(TimerEntry entry) {
@@ -38,7 +39,9 @@ public record SetAsideEntry(int topic, long dueMs, long position, ByteBuffer rem
                 record.buffer().slice(record.valueEnd() - record.valueBytes(), record.valueBytes()));
     }
 
-    /** Gathers what the due index knows of a damaged timer, and what is left of its entry. */
+    /**
+     * Builds the placeholder for a damaged timer, from what the due index knows of it and what is left of its entry.
+     */
     public static SetAsideEntry salvage(CommitLog log, Timer timer) {
         ByteBuffer start =
                 log.salvage(timer.position(), Math.min(timer.bytes(), TimerEntry.FIXED_BYTES + MAX_REMAINS_BYTES));
@@ -49,7 +52,7 @@ public record SetAsideEntry(int topic, long dueMs, long position, ByteBuffer rem
                 start.position(Math.min(TimerEntry.FIXED_BYTES, start.limit())).slice());
     }
 
-    /** The record, in Kafka's encoding. */
+    /** Returns the placeholder as a record in Kafka's encoding. */
     public RecordCursor toRecord() {
         ByteBuffer key =
                 new Encoder().putInt(topic).putLong(dueMs).putLong(position).toBuffer();

@@ -16,7 +16,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The body of a {@link EntryKind#TIMER} entry: a held record, and where it will go.
+ * The body of a {@link EntryKind#TIMER} entry: a delayed record, and the partition that it will go to.
  *
  * <pre>
  * 0        8         16         20      28          36      40          44      45      46            48
@@ -25,14 +25,17 @@ import org.jspecify.annotations.Nullable;
  * extras   | { tag (1 byte) | length (2 bytes) | bytes } ...
  * </pre>
  *
- * A timer is read long after its frame was checked, so it has a checksum: of what follows, XORed with the hashes of the
- * two numbers that the writer sets. The timestamp and the codec are the producer's. The one extra is the id, with tag 1;
- * a reader skips others. The content is the record's key, value and headers in Kafka's encoding, uncompressed.
+ * A timer is read long after its frame was verified, so it has a checksum of its own. That is the checksum of all that
+ * follows it, XORed with the hashes of the offset and the arrival, which the writer fills in later. The timestamp and
+ * the codec are the producer's. The only extra so far is the id, with tag 1, and a reader skips any other. The content
+ * is the record's key, value and headers in Kafka's encoding, uncompressed.
  */
 public record TimerEntry(ByteBuffer body) {
     public static final int FIXED_BYTES = 48;
 
-    /** The most that an entry grows by when it is released alone: three headers, a batch's header and a cursor. */
+    /**
+     * The most that a record grows by when it is released alone: three record headers, a batch's header and a cursor.
+     */
     public static final int MAX_RELEASE_GROWTH_BYTES = 256;
 
     private static final int OFFSET_AT = 0;
@@ -48,7 +51,7 @@ public record TimerEntry(ByteBuffer body) {
     private static final int EXTRA_HEADER_BYTES = 3;
     private static final byte ID_TAG = 1;
 
-    /** The partition that held records go to, and the codec that they came in. */
+    /** The partition that delayed records will be released to, and the codec that their producer used. */
     public record Address(int topic, int partition, CompressionType codec) {}
 
     /** When a record is due, its queue of the schedule topic, and its id if it has one. */
@@ -59,7 +62,8 @@ public record TimerEntry(ByteBuffer body) {
     }
 
     /**
-     * Returns the checked entry at a position, valid until the lease is closed, or null if it has been cleaned away.
+     * Returns the entry at a position after verifying its checksum, or null if cleaning has removed it. The result is
+     * valid until the lease is closed.
      */
     public static @Nullable TimerEntry read(CommitLog log, long position, MappingLease lease)
             throws DamagedFileException {
@@ -70,14 +74,17 @@ public record TimerEntry(ByteBuffer body) {
         return body == null ? null : new TimerEntry(body);
     }
 
-    /** The same for an entry that is read without its neighbours in the log. */
+    /**
+     * Like {@link #read}, for an entry whose neighbours in the log are not wanted. It spares the disk the kernel's
+     * read-ahead.
+     */
     public static @Nullable TimerEntry readAlone(CommitLog log, long position, MappingLease lease)
             throws DamagedFileException {
         log.load(position, 0);
         return read(log, position, lease);
     }
 
-    /** The same, copied to the heap. */
+    /** Like {@link #readAlone}, but returns a copy on the heap. */
     public static @Nullable TimerEntry copyAt(CommitLog log, long position) throws DamagedFileException {
         try (var lease = new MappingLease()) {
             TimerEntry mapped = readAlone(log, position, lease);
@@ -85,13 +92,19 @@ public record TimerEntry(ByteBuffer body) {
         }
     }
 
-    /** What a damaged entry says of itself, or null if not even that can be read. */
+    /**
+     * Returns the timer that a damaged entry's fields describe, any of which may be wrong. Returns null if those fields
+     * cannot be read at all.
+     */
     public static @Nullable Timer readUnchecked(CommitLog log, long position) {
         ByteBuffer start = log.salvage(position, FIXED_BYTES);
         return start.limit() < FIXED_BYTES ? null : new TimerEntry(start).timer(position);
     }
 
-    /** Writes a record, for {@link #assignOffsetAndArrival} to complete. */
+    /**
+     * Writes an entry without its offset and arrival, which the writer thread fills in with
+     * {@link #assignOffsetAndArrival}.
+     */
     public static void write(Encoder out, Address address, Schedule schedule, RecordCursor record, long timestamp) {
         int at = out.size();
         out.putLong(0).putLong(0).putInt(0).putLong(schedule.dueMs()).putLong(timestamp);
@@ -162,7 +175,8 @@ public record TimerEntry(ByteBuffer body) {
     }
 
     public @Nullable ByteBuffer id() {
-        // The cleaner asks this of entries that it has not checked, so no length is trusted.
+        // The cleaner calls this on entries whose checksums it has not verified, so every length is checked against the
+        // body.
         int end = Math.min(contentAt(), body.limit());
         for (int at = FIXED_BYTES; at + EXTRA_HEADER_BYTES <= end; ) {
             int bytes = Short.toUnsignedInt(body.getShort(at + 1));
@@ -182,7 +196,7 @@ public record TimerEntry(ByteBuffer body) {
         return FIXED_BYTES + Short.toUnsignedInt(body.getShort(EXTRAS_BYTES_AT));
     }
 
-    /** The same entry, on the heap. */
+    /** Returns a copy on the heap, which stays valid after the log's file is unmapped. */
     public TimerEntry copy() {
         return new TimerEntry(ByteBuffer.wrap(Utils.toArray(body)));
     }

@@ -3,11 +3,14 @@ package io.tarry.scheduler.entry;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Names a held record for good: by its partition and offset in the schedule topic. Its text is {@code 18-4711}. */
+/**
+ * The permanent name of a delayed record: its queue and offset in the schedule topic. As text it looks like
+ * {@code 18-4711}.
+ */
 public record TimerHandle(int queue, long offset) {
     private static final Pattern TEXT = Pattern.compile("([0-9]{1,3})-([0-9]{1,18})");
 
-    /** Throws {@link IllegalArgumentException} if the text is no handle. */
+    /** Parses a handle, or throws {@link IllegalArgumentException} if the text is not one. */
     public static TimerHandle parse(String text) {
         Matcher parts = TEXT.matcher(text);
         if (!parts.matches()) {

@@ -25,8 +25,8 @@ final class CompactDates {
     private CompactDates() {}
 
     /**
-     * Returns the instant. All instants of twelve digits are before 2002, so refusing every order of fields costs
-     * nothing.
+     * Returns the instant, unless its digits read as a date in any common order of fields. Every real instant of twelve
+     * digits is before 2002, so no sensible input is refused.
      */
     static long checkInstant(long epochMs) {
         if (epochMs >= FIRST_OF_TWELVE_DIGITS
@@ -37,7 +37,10 @@ final class CompactDates {
         return epochMs;
     }
 
-    /** Returns the delay. Delays of some years have twelve digits too, so only a date of this century is refused. */
+    /**
+     * Returns the delay, unless its digits read as a date. A delay of a few years also has twelve digits, so only a
+     * date of this century that starts with its year is refused.
+     */
     static long checkDelay(long delayMs) {
         if (delayMs >= FIRST_OF_YEAR_2000 && delayMs < END_OF_YEAR_2099 && isDate(delayMs, YEAR_FIRST)) {
             throw new IllegalArgumentException("looks like a date and time, which belongs in x-deliver-at with a zone");

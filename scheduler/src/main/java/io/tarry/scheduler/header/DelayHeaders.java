@@ -8,14 +8,17 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads when the records of one batch are due. Allocates nothing for a record that repeats the one before, or gives
- * digits.
+ * Reads the delay headers of one batch's records, one record at a time. It allocates nothing for a value that is plain
+ * digits, or that is the same as in the record before.
  */
 public final class DelayHeaders {
-    /** 1973. An instant before it is in seconds, or was never set. */
+    /**
+     * An instant in 1973. An earlier one is refused, because its sender has most likely given seconds or left it at
+     * zero.
+     */
     private static final long MIN_INSTANT_MS = 100_000_000_000L;
 
-    /** About 9,000 years ago. A big-endian long from here to zero starts with two bytes of 0xFF. */
+    /** About minus 9,000 years. Every big-endian long between this and zero starts with two bytes of 0xFF. */
     private static final long MIN_BINARY_DELAY_MS = -(1L << 48);
 
     public static final int MAX_ID_BYTES = 256;
@@ -33,7 +36,7 @@ public final class DelayHeaders {
     private int valueAt;
     private int valueBytes;
 
-    // The last value that had to be parsed as text, and what it came to.
+    // These fields cache the last value that had to be parsed as text, and the number that it gave.
     private HeaderName parsedName = HeaderName.PLAIN;
     private int parsedAt;
     private int parsedBytes;
@@ -43,14 +46,19 @@ public final class DelayHeaders {
     private int queue;
     private @Nullable ByteBuffer id;
 
-    /** With a default delay above 0, every record has a time. */
+    /**
+     * Starts to read one batch. If the default delay is above 0, it applies to each record that has no delay header.
+     */
     public DelayHeaders(DelayRules rules, long defaultDelayMs, long nowMs) {
         this.defaultDelayMs = defaultDelayMs;
         this.rules = rules;
         this.nowMs = nowMs;
     }
 
-    /** Whether the record asks to cancel an id. Such a record is never stored, so it needs no key. */
+    /**
+     * Returns whether the record cancels an id. Such a record is never stored in its topic, so it needs no key even if
+     * the topic is compacted.
+     */
     public static boolean isCancel(RecordCursor record) {
         for (record.rewindHeaders(); record.nextHeader(); ) {
             if (HeaderName.of(record) == HeaderName.CANCEL) {
@@ -61,9 +69,10 @@ public final class DelayHeaders {
     }
 
     /**
-     * Returns whether the record has a time, which is then {@link #dueMs}, or {@link #cancels}.
+     * Reads a record's headers, and returns whether the record is for the scheduler. If so, it either {@link #cancels}
+     * an id or is due at {@link #dueMs}.
      *
-     * @throws InvalidRecordException if it could be misread
+     * @throws InvalidRecordException if a header is invalid or ambiguous
      */
     public boolean read(RecordCursor record) {
         findInstructions(record);
@@ -88,7 +97,7 @@ public final class DelayHeaders {
         return dueMs;
     }
 
-    /** The queue of the schedule topic for this time. */
+    /** Returns the queue of the schedule topic in which the record is stored. */
     public int queue() {
         return queue;
     }
@@ -97,7 +106,7 @@ public final class DelayHeaders {
         return name == HeaderName.CANCEL;
     }
 
-    /** The id that the record has or cancels, as a view of its bytes. */
+    /** Returns the id that the record has or cancels, as a view of the batch's bytes. */
     public @Nullable ByteBuffer id() {
         return id;
     }
@@ -188,7 +197,7 @@ public final class DelayHeaders {
                         problem));
     }
 
-    /** The value as a delay, an instant or a level. */
+    /** Parses the header's value as a delay, an instant or a level, according to the header's name. */
     private long number() {
         if (valueBytes <= 0 || valueBytes > TimeSyntax.MAX_LENGTH) {
             throw new IllegalArgumentException(
@@ -218,15 +227,16 @@ public final class DelayHeaders {
     }
 
     /**
-     * Whether eight bytes are a big-endian long. A first bit of one is not enough to make them a negative one, because
-     * a little-endian 5000 and text in other encodings start with that bit too, and must not be delivered at once.
+     * Returns whether eight bytes are a big-endian long rather than text. A set sign bit alone is not taken as a
+     * negative number. A little-endian 5000, and text in other encodings, can start with that bit too, and would then
+     * be delivered at once.
      */
     private static boolean isBinaryNumber(long bytes) {
         boolean startsWithZero = bytes >>> (Long.SIZE - Byte.SIZE) == 0;
         return startsWithZero || (bytes < 0 && bytes > MIN_BINARY_DELAY_MS) || bytes == Long.MIN_VALUE;
     }
 
-    /** Returns -1 unless the value is a few digits and nothing else. */
+    /** Returns the value if it consists of at most 18 digits and nothing else, and otherwise -1. */
     private long plainDigits() {
         long number = 0;
         for (int i = 0; i < valueBytes; i++) {

@@ -9,7 +9,10 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Rewrites the content of a record that carried a time. Content is laid out as {@link RecordCursor} draws it. */
+/**
+ * Rewrites the headers of a delayed record, for storing it and for delivering it. A record's content is its key, value
+ * and headers, laid out as {@link RecordCursor} shows.
+ */
 public final class DelayedContent {
     private static final byte[] UNTIL = HeaderName.DELAYED_UNTIL.text().getBytes(US_ASCII);
     private static final byte[] TIMESTAMP = HeaderName.DELAYED_TIMESTAMP.text().getBytes(US_ASCII);
@@ -18,18 +21,24 @@ public final class DelayedContent {
 
     private DelayedContent() {}
 
-    /** Writes the content that is held: without the producer's instructions, or the notes of an earlier delay. */
+    /**
+     * Writes the content that is stored in a timer. It leaves out the delay headers, and any headers that an earlier
+     * delivery added.
+     */
     public static void writeStored(RecordCursor record, Encoder out) {
         writeWithPlainHeaders(record, 0, out);
     }
 
-    /** Writes the content that a consumer gets, from a record as it was sent or as it was held. */
+    /**
+     * Writes the content that a consumer receives. The record may be the one that the producer sent, or the one that
+     * was stored.
+     */
     public static void writeDelivered(
             RecordCursor record, long dueMs, long producerTimestamp, @Nullable ByteBuffer id, Encoder out) {
         writeDelivered(record, dueMs, producerTimestamp, id, Map.of(), out);
     }
 
-    /** The same, with more headers at the end. */
+    /** Writes the content that a consumer receives, with further headers at the end. */
     public static void writeDelivered(
             RecordCursor record,
             long dueMs,
@@ -44,7 +53,7 @@ public final class DelayedContent {
         }
     }
 
-    /** Writes the headers that every delivered record gains, and returns how many they are. */
+    /** Writes the headers that are added to every delivered record, and returns their number. */
     public static int writeDeliveryHeaders(long dueMs, long producerTimestamp, @Nullable ByteBuffer id, Encoder out) {
         writeHeader(UNTIL, dueMs, out);
         writeHeader(TIMESTAMP, producerTimestamp, out);
@@ -74,7 +83,7 @@ public final class DelayedContent {
             writeHeader(name, US_ASCII.encode(Long.toString(value)), out);
             return;
         }
-        // Twice for each released record, so the digits go straight to their place.
+        // This runs twice for each released record, so it writes the digits in place instead of making a string.
         int digits = 1;
         for (long rest = value / 10; rest > 0; rest /= 10) {
             digits++;

@@ -13,7 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a duration that has units, colons or the form of ISO 8601. It fails as {@link TimeSyntax} describes. */
+/**
+ * Reads a duration that is written with units, with colons or in ISO 8601. It fails as {@link TimeSyntax} describes.
+ */
 final class DurationText {
     /** One number with its unit. A comma or "and" may join it to the one before, as in "1 hour and 30 minutes". */
     private static final Pattern PART = Pattern.compile(
@@ -48,7 +50,10 @@ final class DurationText {
 
     private DurationText() {}
 
-    /** Returns the exact number of milliseconds. The text has no white space but single spaces between its parts. */
+    /**
+     * Returns the exact number of milliseconds. The caller must have reduced all white space to single spaces between
+     * the parts.
+     */
     static BigDecimal toMs(String mixedCase) {
         String text = mixedCase.toLowerCase(Locale.ROOT);
         if (text.contains(":")) {

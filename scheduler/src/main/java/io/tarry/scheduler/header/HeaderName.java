@@ -13,14 +13,18 @@ enum HeaderName {
     DELAYED_UNTIL("x-delayed-until"),
     DELAYED_TIMESTAMP("x-delayed-timestamp"),
     DELAYED_ID("x-delayed-id"),
-    /** Looks like an instruction, but is none. A typo must not deliver at once. */
+    /**
+     * A name that starts like a delay header but is not one. It is refused, because a typo must not cause a record to
+     * be delivered at once.
+     */
     MISSPELLED(""),
     PLAIN("");
 
     private static final HeaderName[] NAMED = EnumSet.range(DELAY, DELAYED_ID).toArray(HeaderName[]::new);
 
     /**
-     * Every name here starts with "x-de". These are its bytes, and the bits that put its three letters in lower case.
+     * The bytes of "x-de", with which every name here starts. The next constant has the bits that put its three letters
+     * in lower case.
      */
     private static final int COMMON_PREFIX = 'x' << 24 | '-' << 16 | 'd' << 8 | 'e';
 
@@ -36,7 +40,9 @@ enum HeaderName {
         return text;
     }
 
-    /** Whether a producer is telling the broker something, rightly or wrongly. */
+    /**
+     * Returns whether the header is an instruction from the producer to the broker, which includes a misspelled one.
+     */
     boolean isInstruction() {
         return switch (this) {
             case DELAY, DELIVER_AT, LEVEL, ID, CANCEL, MISSPELLED -> true;
@@ -58,12 +64,15 @@ enum HeaderName {
         return matches(header, "x-delay-") || matches(header, "x-deliver-") ? MISSPELLED : PLAIN;
     }
 
-    /** Compares the four bytes at once, since this runs several times for each header of a delayed record. */
+    /** Compares the first four bytes in one step, since this runs several times for each header of a delayed record. */
     private static boolean startsWithCommonPrefix(RecordCursor header) {
         return (header.buffer().getInt(header.headerNameAt()) | LOWER_CASE_BITS) == COMMON_PREFIX;
     }
 
-    /** Whether the header's name starts with the text. The common prefix is known to match. */
+    /**
+     * Returns whether the header's name starts with the text, in any letter case. The caller has already matched the
+     * common prefix.
+     */
     private static boolean matches(RecordCursor header, String lowerCase) {
         if (header.headerNameBytes() < lowerCase.length()) {
             return false;

@@ -30,7 +30,7 @@ public final class HeaderNameScan {
         }
     }
 
-    /** Notes what the cursor's current header is, and returns whether it is a near miss. */
+    /** Classifies the cursor's current header, and returns whether it is a near miss. */
     private boolean classify(RecordCursor header) {
         HeaderName name = HeaderName.of(header);
         hasInstruction |= name.isInstruction();
@@ -59,8 +59,8 @@ public final class HeaderNameScan {
     }
 
     /**
-     * Most names are too short, start with a letter other than x, or go on from "x-" with a letter that no near miss
-     * has there.
+     * Returns true for most names after a look at one or two bytes. Those names are too short, start with a letter
+     * other than x, or have a third letter that no delay header or near miss has.
      */
     private static boolean isPlainAtFirstSight(RecordCursor header) {
         if (header.headerNameBytes() < "xdelay".length()) {
@@ -74,7 +74,9 @@ public final class HeaderNameScan {
         return isLetter(third) && third != 'd' && third != 'e';
     }
 
-    /** Returns the byte in lower case if it is a letter, and otherwise something that is no letter. */
+    /**
+     * Returns a byte of the name, in lower case if it is a letter. Any other byte gives a value that is not a letter.
+     */
     private static int letterAt(RecordCursor header, int index) {
         return header.buffer().get(header.headerNameAt() + index) | ('a' - 'A');
     }
@@ -83,7 +85,10 @@ public final class HeaderNameScan {
         return lowerCase >= 'a' && lowerCase <= 'z';
     }
 
-    /** Other software has headers of its own that go on with "delayed", "delivered" and "delivery". */
+    /**
+     * Returns whether the name starts with "x-delay" or "x-deliver" in any spelling. Names that continue as "delayed",
+     * "delivered" or "delivery" do not count, because other software uses those.
+     */
     private static boolean isNearMiss(RecordCursor header) {
         int afterWord = Math.max(skipLetters(header, 0, "xdelay"), skipLetters(header, 0, "xdeliver"));
         return afterWord != NO_MATCH
@@ -92,8 +97,8 @@ public final class HeaderNameScan {
     }
 
     /**
-     * Returns the index in the name after these letters, which may be in any case and have other characters between
-     * them.
+     * Matches these letters in the name, in any case and with any non-letters between them. Returns the index after the
+     * last, or {@link #NO_MATCH}.
      */
     private static int skipLetters(RecordCursor header, int from, String lowerCase) {
         int matched = 0;

@@ -56,7 +56,10 @@ final class InstantText {
 
     private InstantText() {}
 
-    /** Returns epoch milliseconds, rounded up. The text has no white space but single spaces between its parts. */
+    /**
+     * Returns epoch milliseconds, rounded up. The caller must have reduced all white space to single spaces between the
+     * parts.
+     */
     static long toEpochMs(String text) {
         Matcher parts = PARTS.matcher(text.toUpperCase(Locale.ROOT));
         if (!parts.matches()) {
@@ -130,7 +133,10 @@ final class InstantText {
                         : "does not end in an offset, UTC or GMT");
     }
 
-    /** The pattern leaves its optional seconds open, so that a fraction can follow only them. */
+    /**
+     * Builds the format of a time of day. The pattern must leave the bracket of its optional seconds open, so that a
+     * fraction is accepted only after seconds.
+     */
     private static DateTimeFormatter time(String upToSeconds) {
         return strict(pattern(upToSeconds).appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, /* decimalPoint= */ true));
     }

@@ -5,16 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 
-/** The ids of delayed records. */
+/** Cleans up the ids of delayed records, so that an id matches however a client has padded or quoted it. */
 public final class TimerIds {
-    /** Room for an id in quotes and spaces. A longer value is refused unread. */
+    /**
+     * Leaves room for quotes and spaces around the longest id. A longer value is returned unchanged, and the caller
+     * refuses it.
+     */
     private static final int MAX_PADDED_BYTES = 2 * DelayHeaders.MAX_ID_BYTES;
 
     private TimerIds() {}
 
     /**
-     * Returns a view without the spaces and JSON quotes around an id that is text. One that is binary, such as the
-     * bytes of a UUID, stays as it is whatever it starts with.
+     * Returns a view of a textual id without the spaces and JSON quotes around it. A binary id, such as the bytes of a
+     * UUID, is returned unchanged even if it happens to start with a space or a quote.
      */
     public static ByteBuffer normalise(ByteBuffer id) {
         int last = id.limit() - 1;

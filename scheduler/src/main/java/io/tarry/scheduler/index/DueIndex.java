@@ -26,9 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A priority queue of timers that costs disk, not heap. New timers gather in a bounded heap, which spills to a sorted
- * run when it is full. Eight runs of one size merge into one of the next, so a hundred million timers make a few dozen
- * runs, and each timer is rewritten four times at most. Owned by the scheduler's thread.
+ * A priority queue of timers that keeps nearly all of them on disk. New timers gather in a bounded heap, which spills
+ * to a sorted run when it is full. Eight runs of one size merge into one of the next size. A hundred million timers
+ * therefore make a few dozen runs, and each timer is rewritten four times at most. Owned by the release thread.
  */
 public final class DueIndex implements AutoCloseable {
     public static final int HEAP_TIMERS = 32 * 1024;
@@ -47,12 +47,12 @@ public final class DueIndex implements AutoCloseable {
 
     private final PriorityQueue<Timer> heap = new PriorityQueue<>();
     private final PriorityQueue<TimerRunReader> runs = new PriorityQueue<>(TimerRunReader.BY_HEAD);
-    /** A sweep has a place of its own beside the tiers. */
+    /** The merges in progress, at most one for each tier of run sizes. A sweep is kept under {@link #SWEEP_TIER}. */
     private final Map<Integer, TimerRunMerge> mergeByTier = new TreeMap<>();
 
     private final RunSet<TimerRunReader> runSet;
 
-    /** Above {@link #heapTimers} while runs cannot be written. */
+    /** The size at which the heap next spills. It is above {@link #heapTimers} while runs cannot be written. */
     private int spillAtTimers;
 
     public DueIndex(Environment env, Path folder, int heapTimers) {
@@ -76,24 +76,30 @@ public final class DueIndex implements AutoCloseable {
     }
 
     /**
-     * Whether a run could not be written. The owner must then call {@link #mergeSome} again after
+     * Returns whether the last spill failed. The owner must then call {@link #mergeSome} again after
      * {@link RunSet#RETRY_NS}.
      */
     public boolean hasUnwrittenTimers() {
         return spillAtTimers > heapTimers;
     }
 
-    /** Whether what could not be written fills this index's share of the heap, so that nothing more should be added. */
+    /**
+     * Returns whether the timers that could not be spilled fill this index's share of the heap. No more should be added
+     * then.
+     */
     public boolean isOverloaded() {
         return hasUnwrittenTimers() && heap.size() > maxHeapTimers;
     }
 
-    /** Reads the timers that sort after a point, at least up to a time. */
+    /**
+     * Returns a scan of the timers that sort after a point. It is complete up to {@code untilMs}, and may go on beyond
+     * that.
+     */
     public DueScan scan(Timer after, long untilMs) throws IOException {
         return scan(after, untilMs, List.of());
     }
 
-    /** The same, with some that have been taken put back in. */
+    /** Like {@link #scan(Timer, long)}, but also includes some timers that have been taken out of the index. */
     public DueScan scan(Timer after, long untilMs, List<Timer> taken) throws IOException {
         var scan = new DueScan(Stream.concat(heap.stream(), taken.stream())
                 .filter(timer -> timer.dueMs() <= untilMs && timer.compareTo(after) > 0)
@@ -151,7 +157,10 @@ public final class DueIndex implements AutoCloseable {
         }
     }
 
-    /** Begins to copy a run of which half is taken or dead, if there is one and room for it. Returns whether it did. */
+    /**
+     * Starts to rewrite a run in which at least half of the timers are taken or dead, if there is such a run and the
+     * disk has room. Returns whether it has started.
+     */
     public boolean startSweep(TimerFilter isLive, long freeBytes) throws IOException {
         for (TimerRunReader run : mergeByTier.isEmpty() ? runs : List.<TimerRunReader>of()) {
             int live = 0;
@@ -182,13 +191,14 @@ public final class DueIndex implements AutoCloseable {
     }
 
     /**
-     * Returns timers whose release failed. It spills nothing, or each retry on a full disk would write them out again.
+     * Puts back timers whose release failed. This never spills, or each retry on a full disk would try to write them
+     * out again.
      */
     public void putBack(List<Timer> taken) {
         heap.addAll(taken);
     }
 
-    /** The timer that is due first. */
+    /** Returns the timer that is due first, or null if there is none. */
     public @Nullable Timer peek() {
         return isFirstInRun() ? runs.element().head() : heap.peek();
     }
@@ -219,7 +229,8 @@ public final class DueIndex implements AutoCloseable {
     }
 
     /**
-     * A full disk, or a folder that cannot be written, only postpones a spill or a merge, so that release can go on.
+     * Runs a write, and returns whether it succeeded. A full disk or a folder that cannot be written only postpones a
+     * spill or a merge, so that release can go on.
      */
     private boolean tryWriting(IoTask write) throws IOException {
         try {
@@ -246,7 +257,8 @@ public final class DueIndex implements AutoCloseable {
             throw e;
         }
         heap.clear();
-        // Each tier must pass on what the spills bring in. At twice that pace, runs cannot pile up under any load.
+        // Each tier has to merge as many timers as the spills bring in. Merging twice as many means that runs cannot
+        // pile up under any load.
         advanceMerges(2 * heapTimers);
     }
 
@@ -311,9 +323,9 @@ public final class DueIndex implements AutoCloseable {
     }
 
     /**
-     * Fixes the index for a checkpoint.
+     * Captures the index for a checkpoint.
      *
-     * @param inFlight timers that were taken, but whose release has not committed
+     * @param inFlight timers that were taken out, but whose release has not committed
      */
     public LogIndex.Capture capture(List<Timer> inFlight) {
         return runSet.capture(manifest -> {
@@ -322,7 +334,7 @@ public final class DueIndex implements AutoCloseable {
         });
     }
 
-    /** Returns to a manifest, and deletes the files that it does not name. */
+    /** Restores the index from a checkpoint's manifest, and deletes the files that the manifest does not name. */
     public void load(Decoder manifest) throws IOException {
         runSet.load(manifest);
         while (manifest.hasMore()) {

@@ -7,7 +7,7 @@ import java.util.PriorityQueue;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Reads timers in order without taking them. The index must not change until this is closed. */
+/** Reads timers in order without removing them from the index. The index must not change until the scan is closed. */
 public final class DueScan implements Closeable {
     private final PriorityQueue<Timer> inMemory;
     private final PriorityQueue<TimerRunReader> readers = new PriorityQueue<>(TimerRunReader.BY_HEAD);
@@ -24,7 +24,7 @@ public final class DueScan implements Closeable {
         }
     }
 
-    /** Returns null at the end. */
+    /** Returns the next timer, or null at the end. */
     public @Nullable Timer next() throws IOException {
         if (readers.isEmpty()
                 || (!inMemory.isEmpty()

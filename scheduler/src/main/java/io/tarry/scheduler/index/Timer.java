@@ -6,30 +6,36 @@ import java.util.Arrays;
 import java.util.Collection;
 
 /**
- * Points at a held record. Timers sort by due time, then by arrival.
+ * An item of the due index, which points at a delayed record in the log. Timers sort by due time, then by arrival.
  *
  * <pre>
  * 0       8         16         24      28      32
  * | dueMs | arrival | position | bytes | topic |
  * </pre>
  *
- * @param arrival counts all timers and cancels, from 1, in the order of the log
- * @param topic the number of the topic that it will go to
+ * @param arrival the timer's number among all timers and cancels, counted from 1 in the order of the log
+ * @param topic the number of the topic that the record will go to
  */
 public record Timer(long dueMs, long arrival, long position, int bytes, int topic) implements Comparable<Timer> {
     static final int BYTES = 32;
 
-    /** A point in the order of timers, to search from. With an arrival of 0, it is before all that are due then. */
+    /**
+     * Returns a point in the order of timers, to search from. With an arrival of 0, it sorts before every timer that is
+     * due at that time.
+     */
     public static Timer point(long dueMs, long arrival) {
         return new Timer(dueMs, arrival, 0, 0, 0);
     }
 
-    /** The lowest point above this. */
+    /** Returns the lowest point that sorts after this timer. */
     Timer successor() {
         return arrival == Long.MAX_VALUE ? point(dueMs + 1, 0) : point(dueMs, arrival + 1);
     }
 
-    /** Sorting numbers is several times quicker than comparing objects, and leaves those next to nothing to do. */
+    /**
+     * Sorts timers. It first sorts their due times as primitive longs, which is several times quicker than comparing
+     * objects. The final sort of the objects then only has to order timers with equal due times.
+     */
     static Timer[] sorted(Collection<Timer> timers) {
         Timer[] given = timers.toArray(Timer[]::new);
         int indexBits = Integer.SIZE - Integer.numberOfLeadingZeros(given.length);

@@ -2,7 +2,7 @@ package io.tarry.scheduler.index;
 
 import java.io.IOException;
 
-/** Picks timers, perhaps by reading a file. */
+/** A test on timers, which may read a file. */
 public interface TimerFilter {
     TimerFilter ALL = timer -> true;
 

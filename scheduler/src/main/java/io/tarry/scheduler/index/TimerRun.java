@@ -4,7 +4,7 @@ import io.tarry.store.sorted.RunFile;
 import java.nio.file.Path;
 
 /**
- * A file of sorted timers. They lie in blocks of 512, of which the last may be shorter, and a checksum follows each
+ * A file of sorted timers. They are stored in blocks of 512, of which the last may be shorter. A checksum follows each
  * block.
  */
 record TimerRun(RunFile file, long count) {

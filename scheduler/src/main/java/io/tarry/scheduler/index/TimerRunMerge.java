@@ -17,7 +17,10 @@ final class TimerRunMerge implements Closeable {
     private final PriorityQueue<TimerRunReader> readers = new PriorityQueue<>(TimerRunReader.BY_HEAD);
     private final TimerRunWriter output;
 
-    /** The inputs are the index's own readers, which this only watches. */
+    /**
+     * Starts a merge. The inputs are the index's own readers. The merge reads the runs through readers of its own, and
+     * uses the inputs only to learn which timers have been taken meanwhile.
+     */
     TimerRunMerge(Disk disk, List<TimerRunReader> inputs, TimerFilter filter, TimerRunWriter output)
             throws IOException {
         this.inputs = inputs;
@@ -32,7 +35,10 @@ final class TimerRunMerge implements Closeable {
         return inputs;
     }
 
-    /** Copies up to this many timers. Returns the new run once it is whole. If a write fails, try again. */
+    /**
+     * Copies up to this many timers. Returns the new run once it is complete, and until then null. After a failed write
+     * it can be called again.
+     */
     @Nullable
     TimerRun advance(int timers) throws IOException {
         for (int i = 0; i < timers && !readers.isEmpty(); i++) {
@@ -49,7 +55,10 @@ final class TimerRunMerge implements Closeable {
         return readers.isEmpty() ? output.finish() : null;
     }
 
-    /** Timers are taken lowest first, so all of the output from this one on is still there. */
+    /**
+     * Returns the lowest timer of the inputs that has not been taken. Timers are taken lowest first, so the output is
+     * still wanted from this timer on.
+     */
     Optional<Timer> firstNotTaken() {
         return inputs.stream()
                 .filter(TimerRunReader::hasHead)

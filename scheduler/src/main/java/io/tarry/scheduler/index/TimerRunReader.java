@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 
-/** Reads a {@link TimerRun} from some timer on, with one block in memory. */
+/** Reads a {@link TimerRun} in order, starting at any timer, with one block in memory. */
 final class TimerRunReader implements Closeable {
     static final Comparator<TimerRunReader> BY_HEAD = (one, other) -> one.head.compareTo(other.head);
 
@@ -24,7 +24,7 @@ final class TimerRunReader implements Closeable {
     private Timer head;
     private long headIndex;
 
-    /** The run must have a timer at the index. */
+    /** Opens a run at the timer with the given index, which must exist. */
     TimerRunReader(Disk disk, TimerRun run, long headIndex) throws IOException {
         if (!disk.exists(run.path())) {
             throw new DamagedFileException(run.path(), "is missing");
@@ -64,7 +64,7 @@ final class TimerRunReader implements Closeable {
         return headIndex < run.count();
     }
 
-    /** Takes all timers that sort before a point. */
+    /** Skips all timers that sort before a point, by binary search. */
     void skipTo(Timer point) throws IOException {
         long low = headIndex;
         long high = run.count();
@@ -84,7 +84,7 @@ final class TimerRunReader implements Closeable {
         }
     }
 
-    /** Any timer of the run, unchecked. It costs one small read. */
+    /** Returns the timer at any index with one small read. Its block's checksum is not verified. */
     Timer at(long index) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(Timer.BYTES);
         file.read(
@@ -94,8 +94,8 @@ final class TimerRunReader implements Closeable {
     }
 
     /**
-     * Takes the head, and returns whether there is another. A reader that fails closes its file, because its owner has
-     * let go of it.
+     * Moves to the next timer, and returns whether there is one. On a failure the reader closes its own file, because
+     * the caller has already removed it from its queue and would not close it.
      */
     boolean advance() throws IOException {
         if (++headIndex == run.count()) {
@@ -113,7 +113,7 @@ final class TimerRunReader implements Closeable {
         return true;
     }
 
-    /** Returns the rest of the block that holds the timer. */
+    /** Reads and verifies the block that holds a timer, and returns that block from the timer on. */
     private static Decoder readFrom(TimerRun run, DiskFile file, ByteBuffer buffer, long timerIndex)
             throws IOException {
         long position = timerIndex / TimerRun.BLOCK_TIMERS * TimerRun.BLOCK_BYTES;
@@ -133,7 +133,9 @@ final class TimerRunReader implements Closeable {
         file.close();
     }
 
-    /** A manifest has each run's number of timers, and how many of them have been taken. */
+    /**
+     * Returns how runs are saved in a manifest: each with its number of timers, and how many of them have been taken.
+     */
     static RunSet.Format<TimerRunReader> format(Disk disk) {
         return new RunSet.Format<>() {
             @Override

@@ -12,7 +12,7 @@ import java.io.IOException;
 /** Writes a {@link TimerRun} from timers that come in order. */
 final class TimerRunWriter implements Closeable {
 
-    /** The kernel takes a large write at a fraction of the cost of its pieces. */
+    /** Blocks are gathered because one large write costs the kernel far less than many small ones. */
     private static final int BLOCKS_PER_WRITE = 16;
 
     private final RunFile target;
@@ -31,7 +31,10 @@ final class TimerRunWriter implements Closeable {
         }
     }
 
-    /** After a failure, the timer has not been added, and this or {@link #finish} can be tried again. */
+    /**
+     * Adds a timer. If this throws, the timer has not been added, and this method or {@link #finish} can be called
+     * again.
+     */
     void add(Timer timer) throws IOException {
         if (blocks.size() == BLOCKS_PER_WRITE * TimerRun.BLOCK_BYTES) {
             write();

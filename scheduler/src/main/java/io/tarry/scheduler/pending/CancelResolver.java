@@ -30,14 +30,15 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out which timer each cancel or replacement withdraws, from the order of the log alone. That may read the disk,
- * so it has a thread of its own, which neither the writer nor a release ever waits for.
+ * Works out which timer each cancel or replacement applies to. The answer depends only on the order of the log, so
+ * every node and every rebuild finds the same. A lookup may read the disk, so the resolver has a thread of its own, for
+ * which neither the writer nor a release waits.
  *
- * <p>It hears of entries only through the release thread. So its indexes are never ahead of the due index, and a
- * checkpoint finds both at the same entry.
+ * <p>The resolver receives entries only through the release thread. Its indexes are therefore never ahead of the due
+ * index, and a checkpoint captures both at the same entry.
  */
 public final class CancelResolver extends Agent implements AutoCloseable {
-    /** A withdrawal, and which timers had been released at its place in the log. */
+    /** A cancellation to resolve, with the progress of release at its place in the log. */
     record Task(Cancellation cancellation, ReleaseProgress progress) {}
 
     /** A pending timer. If its entry is damaged, only the position can be relied on. */
@@ -46,7 +47,10 @@ public final class CancelResolver extends Agent implements AutoCloseable {
     /** The resolver's part of a checkpoint. */
     record Capture(Map<Integer, Long> cancelledByTopic, LogIndex.Capture ids, LogIndex.Capture cancelled) {}
 
-    /** After this many lookups, the writes that wait for room in the {@link CancelBacklog} get some. */
+    /**
+     * Lookups are done in groups of this size. After each group, its room in the {@link CancelBacklog} goes to waiting
+     * writes.
+     */
     private static final int TASKS_PER_TURN = 1024;
 
     private final IndexStorage store;
@@ -56,12 +60,15 @@ public final class CancelResolver extends Agent implements AutoCloseable {
     private final TimerCounters counters;
     private final DamageLog damage;
 
-    /** From the hash of a topic and an id to the positions of the timers that had it. */
+    /** Maps the hash of a topic and an id to the positions of the timers that had that id. */
     private final HashIndex ids;
 
     private final TopicCounts cancelledByTopic = new TopicCounts();
     private final Queue<IoTask> taskQueue = new ConcurrentLinkedQueue<>();
-    /** False during recovery, whose cancels were counted when they first committed. */
+    /**
+     * Whether to update the counters. It is false during recovery, because replayed cancels were counted when they
+     * first committed.
+     */
     private boolean counting;
 
     private volatile long resolvedThrough;
@@ -83,24 +90,24 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         ids = new HashIndex(store, env, "ids", (hash, position) -> store.log().has(position));
     }
 
-    // Any thread may call these.
+    // Any thread may call the methods from here to work().
 
-    /** The arrival of the last withdrawal that has been resolved. */
+    /** Returns the arrival of the last cancellation that has been resolved. */
     long resolvedThrough() {
         return resolvedThrough;
     }
 
-    /** How many of a topic's timers have been withdrawn since the start. */
+    /** Returns how many of a topic's timers have been cancelled or replaced since the shard was opened. */
     public long cancelledIn(int topic) {
         return cancelledByTopic.of(topic);
     }
 
-    /** Whether its indexes cannot be written, and have no heap left for more. */
+    /** Returns whether the resolver's indexes cannot be written and have used up their share of the heap. */
     public boolean isOverloaded() {
         return overloaded;
     }
 
-    /** Runs a chore on this thread, after all that it has been given so far. */
+    /** Runs a task on the resolver's thread, after everything that was posted before it. */
     void post(IoTask task) {
         taskQueue.add(task);
         wake();
@@ -113,7 +120,7 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         }
     }
 
-    // The rest belongs to this thread.
+    // Only the resolver's thread may call the methods from here on.
 
     @Override
     public long work() throws IOException {
@@ -146,7 +153,7 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         counting = true;
     }
 
-    /** Does all that is in the inbox. The thread must not be running. */
+    /** Runs every queued task on the caller's thread. The resolver's own thread must not be running. */
     public void catchUp() throws IOException {
         for (IoTask next; (next = taskQueue.poll()) != null; ) {
             next.run();
@@ -185,7 +192,10 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         }
     }
 
-    /** The pending timer with an id, if there is one. Only the last that had the id can be. */
+    /**
+     * Returns the pending timer with an id, or null. Only the last timer that had the id can be pending, since it
+     * replaced the others.
+     */
     public @Nullable Found find(int topic, ByteBuffer id, ReleaseProgress progress, long arrivedThrough)
             throws IOException {
         var last = new ArrayList<Found>(0);
@@ -196,7 +206,8 @@ public final class CancelResolver extends Agent implements AutoCloseable {
                     last.add(new Found(entry.timer(position), /* damaged= */ false));
                 }
             } catch (DamagedFileException e) {
-                // The id cannot be compared, but 47 bits of its hash agree. A cancel must not miss it.
+                // The id of a damaged entry cannot be compared, but 47 bits of its hash agree. Treat it as a match,
+                // because a cancel must not miss its timer.
                 last.add(guess(position, OptionalInt.of(topic), arrivedThrough, e));
             }
             return last.isEmpty();
@@ -204,7 +215,10 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         return !last.isEmpty() && pendingCheck.isPending(last.get(0).timer(), progress) ? last.get(0) : null;
     }
 
-    /** The timer with a handle, if it is pending and among those up to an arrival. */
+    /**
+     * Returns the timer with a handle if it is pending and arrived no later than {@code arrivedThrough}, and otherwise
+     * null.
+     */
     public @Nullable Found find(TimerHandle handle, ReleaseProgress progress, long arrivedThrough) throws IOException {
         long position = TimerHandles.positionOf(store.queues(), handle);
         Found found;
@@ -222,9 +236,9 @@ public final class CancelResolver extends Agent implements AutoCloseable {
     }
 
     /**
-     * Most damage lies in a record's content, so the entry's own due time and arrival are used where they are
-     * plausible. Otherwise the timer counts as pending. A wrong guess can only put the count of pending records out by
-     * one.
+     * Guesses the timer of a damaged entry. Most damage lies in a record's content, so the entry's own due time and
+     * arrival are used where they are plausible. Otherwise the timer is taken to be pending. A wrong guess can only
+     * make the count of pending records wrong by one.
      */
     private Found guess(long position, OptionalInt knownTopic, long arrivedThrough, DamagedFileException cause) {
         damage.found(cause);
@@ -244,7 +258,7 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         return cancelledByTopic.copy(pendingCheck::topicExists);
     }
 
-    /** Has the indexes drop what points at entries that have been cleaned away. */
+    /** Makes the indexes drop their references to entries that cleaning has removed. */
     void sweepSoon() {
         ids.sweepSoon();
         cancelled.sweepSoon();

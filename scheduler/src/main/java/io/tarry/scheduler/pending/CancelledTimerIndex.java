@@ -16,24 +16,27 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
- * Knows which timers were cancelled or replaced, and which log entries have to stay so that a rebuild finds the same.
+ * Knows which timers were cancelled or replaced, and which log entries have to stay so that a rebuild agrees.
  * The {@link CancelResolver} fills it, and any thread may read it. It is a cache of the log.
  *
  * <p>One {@link HashIndex} holds three kinds of pair. Each value is a position in the log, so a pair is dropped once
  * cleaning has dropped the entry there.
  *
  * <ul>
- *   <li>From a withdrawn timer's position to that position.
- *   <li>From the arrival of an entry that withdrew a timer: to the timer if the entry named a handle, and otherwise to the
+ *   <li>From a cancelled timer's position to that position.
+ *   <li>From the arrival of an entry that cancelled a timer: to the timer if the entry named a handle, and otherwise to the
  *       entry itself.
- *   <li>From a topic and an id to the id's <em>chain</em>: the entries that withdrew a timer by that id, and those timers.
+ *   <li>From a topic and an id to the id's <em>chain</em>: the entries that cancelled a timer by that id, and those timers.
  * </ul>
  *
- * <p>In a rebuild, any later entry of a chain withdraws an earlier timer that is still in the log. So only the newest entry
+ * <p>In a rebuild, any later entry of a chain cancels an earlier timer that is still in the log. So only the newest entry
  * of a chain has to stay, and an id that is replaced a million times keeps one record.
  */
 public final class CancelledTimerIndex implements AutoCloseable {
-    /** Odd, so it permutes the 48 bits of a hash that the index keeps. */
+    /**
+     * Spreads positions and arrivals over the 48 bits of a hash that the index keeps. Those 48 bits of it form an odd
+     * number, so no two inputs collide.
+     */
     private static final long SPREAD = 0x9e3779b97f4bL << 16;
 
     private static final long NONE = -1;
@@ -42,7 +45,9 @@ public final class CancelledTimerIndex implements AutoCloseable {
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private final HashIndex index;
 
-    /** True until the first timer is withdrawn or loaded, which spares a broker without cancels the lock. */
+    /**
+     * True until the first cancelled timer is added or loaded. A broker that sees no cancels then never takes the lock.
+     */
     private volatile boolean empty = true;
 
     public CancelledTimerIndex(IndexStorage store, Environment env) {
@@ -58,7 +63,10 @@ public final class CancelledTimerIndex implements AutoCloseable {
         return (2 * arrival + 1) * SPREAD;
     }
 
-    /** A value is a position, and a bit that tells a cancel from a timer. */
+    /**
+     * Encodes a value of the index: an entry's position, and one bit that says whether the entry is a cancel or a
+     * timer.
+     */
     private static long valueOf(long position, boolean isCancel) {
         return position << 1 | (isCancel ? 1 : 0);
     }
@@ -88,24 +96,33 @@ public final class CancelledTimerIndex implements AutoCloseable {
         }
     }
 
-    /** The answer may turn to false once the timer's entry has been cleaned away. */
+    /**
+     * Returns whether the timer at a position was cancelled or replaced. The answer may turn to false once cleaning has
+     * removed the timer's entry.
+     */
     public boolean contains(long timerPosition) throws IOException {
         return !empty && newest(timerKey(timerPosition), value -> positionOf(value) == timerPosition) != NONE;
     }
 
-    /** Whether the entry with this arrival withdrew a timer. Ask before cleaning can have dropped the two. */
+    /**
+     * Returns whether the entry with this arrival cancelled a timer. The answer is only reliable until cleaning has
+     * removed both entries.
+     */
     public boolean cancelledAny(long arrival) throws IOException {
         return !empty && newest(cancellationKey(arrival), value -> true) != NONE;
     }
 
-    /** Whether the timer that a cancel by handle withdrew is still in the log. */
+    /**
+     * Returns whether a cancel by handle has to stay in the log, which it does while the timer that it cancelled is
+     * there.
+     */
     public boolean isNeededByHandle(long arrival) throws IOException {
         return !empty && newest(cancellationKey(arrival), value -> log.has(positionOf(value))) != NONE;
     }
 
     /**
-     * Whether an entry that withdrew a timer by its id is the newest of its chain, and an earlier one is still in the
-     * log.
+     * Returns whether an entry that cancelled a timer by its id has to stay in the log. It does if it is the newest
+     * entry of its chain, and an earlier entry of that chain is still in the log.
      */
     public boolean isNeededById(int topic, ByteBuffer id, long position) throws IOException {
         long deciding = newest(
@@ -116,7 +133,10 @@ public final class CancelledTimerIndex implements AutoCloseable {
         return deciding != NONE && positionOf(deciding) < position;
     }
 
-    /** Two ids can share a hash, and an entry of the other id would withdraw nothing in this one's place. */
+    /**
+     * Reads an entry to check that it really has this id. Two ids can share a hash, and a newer entry of the other id
+     * would not keep this id's timers cancelled.
+     */
     private boolean hasId(long value, int topic, ByteBuffer id) throws IOException {
         try (var lease = new MappingLease()) {
             if (!isCancel(value)) {
@@ -128,7 +148,7 @@ public final class CancelledTimerIndex implements AutoCloseable {
         }
     }
 
-    /** The key's newest value that passes the test, or {@link #NONE}. */
+    /** Returns the key's newest value that passes the test, or {@link #NONE}. */
     private long newest(long key, HashIndex.Visitor test) throws IOException {
         long[] found = {NONE};
         lock.readLock().lock();
@@ -143,8 +163,8 @@ public final class CancelledTimerIndex implements AutoCloseable {
         return found[0];
     }
 
-    // The rest is for the resolver's thread, which may read the index without the lock because no other thread changes
-    // it.
+    // Only the resolver's thread may call the methods from here on. It reads the index without the lock, because no
+    // other thread changes it.
 
     boolean isEmpty() {
         return empty;

@@ -8,7 +8,7 @@ import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the operator of pending records whose bytes are damaged. Thread-safe. */
+/** Logs, at a limited rate, that pending records are damaged and what was done about it. Thread-safe. */
 public final class DamageLog {
     private static final Logger LOG = LoggerFactory.getLogger(DamageLog.class);
 

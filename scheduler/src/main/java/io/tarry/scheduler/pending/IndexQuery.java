@@ -5,11 +5,14 @@ import io.tarry.store.file.DamagedFileException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 
-/** Something that only the thread which owns an index can answer. */
+/** A query that has to run on the thread that owns an index. */
 public interface IndexQuery<T> {
     T answer() throws IOException;
 
-    /** Returns the work of answering into a future. A file that cannot be read fails only the question. */
+    /**
+     * Returns a task that runs the query and completes the future. A damaged file fails only that future, and does not
+     * stop the thread.
+     */
     default IoTask into(CompletableFuture<T> result) {
         return () -> {
             try {

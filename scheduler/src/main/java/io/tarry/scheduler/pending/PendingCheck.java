@@ -8,20 +8,27 @@ import io.tarry.store.log.CommitLog;
 import java.io.IOException;
 import java.util.function.IntPredicate;
 
-/** Tells whether a timer is pending. Thread-safe. */
+/**
+ * Decides whether a timer is pending: not yet released, not cancelled, and for a topic that still exists. Thread-safe.
+ */
 public record PendingCheck(CommitLog log, IntPredicate hasTopic, CancelledTimerIndex cancelled) {
-    /** It knows only of the cancels and replacements that the {@link CancelResolver} has resolved. */
+    /**
+     * Returns whether a timer is pending. The answer reflects only those cancels and replacements that the
+     * {@link CancelResolver} has resolved.
+     */
     public boolean isPending(Timer timer, ReleaseProgress progress) throws IOException {
-        // Check the log last. Cleaning removes a withdrawn timer from the log before the index forgets the withdrawal,
-        // so the
-        // other order could revive it.
+        // Check the log last. Cleaning removes a cancelled timer from the log before the index forgets the cancel, so
+        // the other order could revive it.
         return !progress.isDone(timer)
                 && topicExists(timer.topic())
                 && !cancelled.contains(timer.position())
                 && log.has(timer.position());
     }
 
-    /** The schedule topic's own number is that of the records which were {@linkplain SetAsideEntry set aside}. */
+    /**
+     * Returns whether a topic exists. The schedule topic always does, because the placeholders of records that were
+     * {@linkplain SetAsideEntry set aside} carry its number.
+     */
     public boolean topicExists(int topic) {
         return topic == ScheduleTopic.NUMBER || hasTopic.test(topic);
     }

@@ -32,11 +32,15 @@ import java.util.concurrent.CompletableFuture;
 public final class PendingTimers implements AutoCloseable {
     public static final String INDEX_NAME = "due";
 
-    /** Less heap for small segments, so that a tiny store spills and merges as a large one does. */
+    /**
+     * The in-memory part of the due index shrinks with the segment size, so that a tiny store in a test spills and
+     * merges as a large one does.
+     */
     private static final int SEGMENT_BYTES_PER_HEAP_TIMER = 2048;
 
     /**
-     * Ends a manifest whose {@link CancelledTimerIndex} have chains. Without them, replaced timers cannot be cleaned.
+     * The version at the end of a manifest. In version 1, the {@link CancelledTimerIndex} has no chains, without which
+     * replaced timers cannot be cleaned. Such an index is rebuilt.
      */
     private static final int MANIFEST_VERSION = 2;
 
@@ -47,7 +51,8 @@ public final class PendingTimers implements AutoCloseable {
     private final SweepSchedule sweeps;
 
     /**
-     * The timers that have arrived and have not been released. The resolver counts those of them that were withdrawn.
+     * Counts the timers that have arrived and have not been released. That includes cancelled ones, which the resolver
+     * counts separately.
      */
     private final TopicCounts unreleasedByTopic = new TopicCounts();
 
@@ -56,7 +61,7 @@ public final class PendingTimers implements AutoCloseable {
     private ReleaseProgress progress = ReleaseProgress.NONE;
     private long arrivedThrough;
 
-    /** Every entry up to this arrival has been seen here and resolved. */
+    /** Every entry up to this arrival has been seen by this class and, if it is a cancellation, resolved. */
     private volatile long settledThrough;
 
     public PendingTimers(IndexStorage store, Environment env, PendingCheck pendingCheck, CancelResolver resolver) {
@@ -76,20 +81,21 @@ public final class PendingTimers implements AutoCloseable {
         return progress;
     }
 
-    /** The last arrival that it has seen. */
+    /** Returns the arrival of the last timer or cancel that this class has seen. */
     public long arrivedThrough() {
         return arrivedThrough;
     }
 
-    /** Any thread may call this. */
+    /** Returns the arrival up to which all cancellations are resolved. Any thread may call this. */
     public long settledThrough() {
         return settledThrough;
     }
 
-    // The entries, in the order of the log.
+    // The next three methods receive the committed entries, in the order of the log.
 
     public void arrived(Timer timer) throws IOException {
-        if (!progress.isDone(timer)) { // A rebuild meets timers that the snapshot knows are done.
+        // A rebuild starts from the snapshot's progress, and so skips timers that were released long ago.
+        if (!progress.isDone(timer)) {
             due.add(timer);
             unreleasedByTopic.add(timer.topic(), 1);
         }
@@ -116,9 +122,9 @@ public final class PendingTimers implements AutoCloseable {
     }
 
     /**
-     * Gives the resolver the withdrawals that it has yet to get, and forgets those that it has resolved. This must not
-     * be called between {@link #isPending} and {@link #unresolved} for one timer, or a withdrawal could slip between
-     * the two.
+     * Passes new cancellations to the resolver, and forgets those that it has resolved. Do not call this between
+     * {@link #isPending} and {@link #unresolved} for one timer. A cancellation that was resolved in between would be
+     * missed by both.
      */
     public void exchangeWithResolver() {
         if (!unsentTasks.isEmpty()) {
@@ -133,25 +139,33 @@ public final class PendingTimers implements AutoCloseable {
                 unresolved.isEmpty() ? arrivedThrough : unresolved.getFirst().arrival() - 1;
     }
 
-    /** Runs a chore on the resolver's thread, once that has resolved all that has been seen here. */
+    /**
+     * Runs a task on the resolver's thread, after the resolver has dealt with every cancellation that this class has
+     * seen.
+     */
     public void onResolver(IoTask task) {
         exchangeWithResolver();
         resolver.post(task);
     }
 
-    // Questions.
 
-    /** A timer that passes this may still have been withdrawn by one of the {@link #unresolved}. */
+    /**
+     * Returns whether a timer is pending. A timer that passes may still have been cancelled by one of the
+     * {@link #unresolved} entries.
+     */
     public boolean isPending(Timer timer) throws IOException {
         return pendingCheck.isPending(timer, progress);
     }
 
-    /** The cancels and replacements that {@link #isPending} may not know of yet. */
+    /** Returns the cancels and replacements that {@link #isPending} may not reflect yet. */
     public Collection<Cancellation> unresolved() {
         return unresolved;
     }
 
-    /** Any thread may call this. It leaves out the last few frames. */
+    /**
+     * Returns how many timers a topic has pending. The last few frames may not be counted yet. Any thread may call
+     * this.
+     */
     public long pendingIn(int topic) {
         return unreleasedByTopic.of(topic) - resolver.cancelledIn(topic);
     }
@@ -160,7 +174,10 @@ public final class PendingTimers implements AutoCloseable {
         return unreleasedByTopic.copy(pendingCheck::topicExists);
     }
 
-    /** How many timers each topic has pending, for those that have any. Both counts must be as of the same entry. */
+    /**
+     * Returns how many timers are pending in each topic that has any. Both arguments must reflect the log up to the
+     * same entry.
+     */
     public static Map<Integer, Long> pendingByTopic(Map<Integer, Long> unreleased, Map<Integer, Long> cancelled) {
         var pending = new HashMap<>(unreleased);
         pending.replaceAll((topic, count) -> count - cancelled.getOrDefault(topic, 0L));
@@ -168,9 +185,8 @@ public final class PendingTimers implements AutoCloseable {
         return pending;
     }
 
-    // Upkeep.
 
-    /** Has the indexes drop what points at entries that have been cleaned away. */
+    /** Makes the indexes drop their references to entries that cleaning has removed. */
     public void sweepSoon() {
         onResolver(resolver::sweepSoon);
         sweeps.request();
@@ -185,7 +201,10 @@ public final class PendingTimers implements AutoCloseable {
                         store.space().freeBytes());
     }
 
-    /** The manifest has the last arrival, the progress, the counts, those of the three indexes, and a version. */
+    /**
+     * Captures the timers for a checkpoint. The manifest holds the last arrival, the progress of release, the count for
+     * each topic, the manifests of the three indexes, and a version.
+     */
     public void capture(List<Timer> inFlight, CompletableFuture<LogIndex.Capture> result) {
         var head = new Encoder().putLong(arrivedThrough);
         progress.write(head);
@@ -234,7 +253,10 @@ public final class PendingTimers implements AutoCloseable {
         }
     }
 
-    /** Starts a rebuild. Cleaning drops cursors, so it starts from the snapshot's progress. */
+    /**
+     * Empties the indexes for a rebuild. Cleaning removes old cursors from the log, so the rebuild has to start from
+     * the progress that the snapshot holds.
+     */
     public void clear(ReleaseProgress ofSnapshot) throws IOException {
         arrivedThrough = 0;
         settledThrough = 0;

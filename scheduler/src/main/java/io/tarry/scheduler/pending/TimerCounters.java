@@ -4,7 +4,7 @@ import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.Cancellation;
 import java.util.concurrent.atomic.LongAdder;
 
-/** What has happened to timers since the process started. Thread-safe. */
+/** Counts what has happened to timers since the process started. Thread-safe. */
 public final class TimerCounters {
     private final LongAdder released = new LongAdder();
     private final LongAdder releasedByOperator = new LongAdder();
@@ -12,7 +12,7 @@ public final class TimerCounters {
     private final LongAdder replaced = new LongAdder();
     private final LongAdder missedCancels = new LongAdder();
 
-    /** {@code hit} says whether the entry found a pending timer to withdraw. */
+    /** Counts a resolved cancellation. {@code hit} says whether it found a pending timer. */
     void note(Cancellation cancellation, boolean hit) {
         CancelEntry cancel = cancellation.cancel();
         switch (cancel == null ? CancelEntry.Reason.REPLACE_ID : cancel.reason()) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class TimerHandles {
     private TimerHandles() {}
 
-    /** Returns -1 if there is no such timer. */
+    /** Returns the position of the timer with a handle, or -1 if there is no such timer. */
     static long positionOf(ConsumeQueues queues, TimerHandle handle) throws DamagedFileException {
         try (QueuePin pin = queues.pin()) {
             ConsumeQueue queue = queues.find(ScheduleTopic.NUMBER, handle.queue());
@@ -29,7 +29,10 @@ public final class TimerHandles {
         }
     }
 
-    /** For a timer whose entry cannot be read. Returns null if no queue lists it. */
+    /**
+     * Finds the handle of a timer whose entry cannot be read, by searching the queues for its position. Returns null if
+     * no queue has it.
+     */
     public static @Nullable TimerHandle handleAt(ConsumeQueues queues, long position) throws DamagedFileException {
         try (QueuePin pin = queues.pin()) {
             for (int index = 0; index <= DelayRules.MAX_LEVELS; index++) {

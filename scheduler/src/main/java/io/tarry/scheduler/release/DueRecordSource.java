@@ -21,18 +21,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the records of due timers. Where one is damaged on this node, it gets the copy of another node of the cluster.
- * Owned by the release thread.
+ * Reads the records of due timers. If a record is damaged on this node, it uses a copy from another node of the
+ * cluster. Owned by the release thread.
  */
 public final class DueRecordSource implements ReleasePlan.Source {
     private final CommitLog log;
     private final Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf;
     private final DamageLog damage;
 
-    /** By position, what the other nodes had of the damaged records of the last step: a copy, or nothing. */
+    /**
+     * The other nodes' answers for the damaged records of the next step, by position. An empty value means that no node
+     * had an intact copy.
+     */
     private final Map<Long, Optional<TimerEntry>> copies = new HashMap<>();
 
-    /** {@code copiesOf} asks the other nodes for entries, as {@link Quorum#copiesOf} describes. */
+    /** Creates the source. {@code copiesOf} asks the other nodes for entries, as {@link Quorum#copiesOf} describes. */
     public DueRecordSource(
             CommitLog log,
             Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf,
@@ -52,14 +55,15 @@ public final class DueRecordSource implements ReleasePlan.Source {
         }
     }
 
-    /** Whether the other nodes have been asked for all of these. */
+    /** Returns whether the other nodes have already been asked for all of these damaged records. */
     boolean hasAskedFor(List<Timer> damaged) {
         return damaged.stream().allMatch(timer -> copies.containsKey(timer.position()));
     }
 
     /**
-     * Asks the other nodes. Any thread may call this. The future gives the chore that takes their answers in, which
-     * belongs on the release thread. It fails if no node has answered, because one of them may yet have the records.
+     * Asks the other nodes for their copies. Any thread may call this. The future completes with a task that stores the
+     * answers, which must run on the release thread. It fails if no node has answered, so that the records are not set
+     * aside while a good copy may exist.
      */
     CompletableFuture<IoTask> askOtherNodes(List<Timer> damaged) {
         return copiesOf.apply(damaged.stream().map(Timer::position).toList()).thenApply(answers -> () -> {
@@ -80,7 +84,7 @@ public final class DueRecordSource implements ReleasePlan.Source {
         copies.clear();
     }
 
-    /** Returns stand-ins for records that no node can read. */
+    /** Returns the placeholders for records that no node can read. */
     TimerBatch setAside(List<Timer> damaged) {
         var placeholders = new TimerBatch(0);
         damaged.forEach(timer -> placeholders.addSetAside(SetAsideEntry.salvage(log, timer)));

@@ -17,7 +17,8 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Due records on their way to their partitions, packed into batches that keep each partition's order and size limit.
+ * Packs due records into batches for their partitions, keeping each partition's order and its limit on the size of a
+ * batch.
  */
 public final class ReleaseBatches {
     /** The most that the three headers of a delivered record take, with the longest id. */
@@ -32,7 +33,10 @@ public final class ReleaseBatches {
     private final Map<TargetPartition, OpenBatch> open = new LinkedHashMap<>();
     private final List<FinishedBatch> finished = new ArrayList<>();
 
-    /** The batch that took the last record. Records that were sent together are mostly due together. */
+    /**
+     * The batch that took the last record. Records that were sent together are mostly due together, so this saves most
+     * lookups.
+     */
     private @Nullable OpenBatch last;
 
     ReleaseBatches(TargetPartition.Lookup partitions, List<TimerEntry> records, long nowMs) {
@@ -48,7 +52,7 @@ public final class ReleaseBatches {
     private void add(TimerEntry stored, Encoder addedHeaders) {
         TargetPartition target = partitions.find(stored.topic(), stored.partition());
         if (target == null) {
-            return; // Its topic was deleted just now.
+            return; // The record's topic has just been deleted.
         }
         addedHeaders.truncate(0);
         int addedCount =
@@ -62,7 +66,8 @@ public final class ReleaseBatches {
             if (batch != null) {
                 finish(batch);
             }
-            // A first record is always taken: it was accepted before the new headers made it larger.
+            // A new batch always takes its first record, even above the size limit. The record was accepted before the
+            // added headers made it larger.
             batch = new OpenBatch(target, stored.codec(), new BatchBuilder(contentBytes));
             open.put(target, batch);
         }

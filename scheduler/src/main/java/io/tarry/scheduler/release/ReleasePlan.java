@@ -18,7 +18,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What to append for some timers that are taken for release. */
+/**
+ * Reads the records of some due timers and packs them into the batches to append. It also remembers their keys, so that
+ * the writer can check the plan against cancels that came later.
+ */
 public final class ReleasePlan {
     private final List<Timer> timers = new ArrayList<>();
     private final List<Timer> damaged = new ArrayList<>();
@@ -26,14 +29,18 @@ public final class ReleasePlan {
     private final long[] handleKeys;
     private final ReleaseBatches batches;
 
-    /** Reads a timer's record. It returns null if cleaning has dropped that, which happens only to a withdrawn one. */
+    /**
+     * Reads a timer's record. It returns null if cleaning has removed the record, which happens only to a cancelled
+     * timer.
+     */
     public interface Source {
         @Nullable
         TimerEntry read(Timer timer, MappingLease lease) throws DamagedFileException;
     }
 
     /**
-     * Reads the records, which may wait for the disk, and leaves out those that an unresolved entry has withdrawn.
+     * Reads the records, which may wait for the disk. It leaves out those that one of the unresolved entries has
+     * cancelled.
      *
      * @param candidates timers that have passed {@link PendingTimers#isPending}, in order
      */
@@ -113,7 +120,7 @@ public final class ReleasePlan {
         return batches;
     }
 
-    /** Whether a withdrawal with this key may be meant for one of the records. */
+    /** Returns whether a cancellation with this key may apply to one of the plan's records. */
     public boolean isNamedBy(long key) {
         return key % 2 != 0
                 ? !idKeys.isEmpty() && idKeys.contains(key)

@@ -18,22 +18,25 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** Appends due records to their partitions, with the cursor that says so, in one frame. */
+/**
+ * The command that releases some due records. It appends them to their partitions, in one frame with the cursor that
+ * marks them as done.
+ */
 final class ReleaseStep implements WriteCommand {
 
     /** How a step ended. */
     enum Outcome {
         APPENDED,
-        /** A cancel may have been meant for one of its records. */
+        /** Nothing was appended, because a cancel that came after the plan may apply to one of its records. */
         OVERTAKEN,
-        /** The disk, the clock or a pause did not allow it, or an earlier step. */
+        /** Nothing was appended, because of the disk, the clock, a pause, or an earlier step that was postponed. */
         POSTPONED
     }
 
     /**
-     * Steps that are in flight together. Each one's cursor also claims the timers of those before it, so after one is
-     * left out of the log, the rest must be too, for the same reason. Touched only by those who decide or refuse
-     * commands.
+     * The state that is shared by steps that are in flight together. A step's cursor also covers the timers of the
+     * steps before it. Once one step is left out of the log, all later ones must be left out too, or its timers would
+     * count as done. Only the threads that decide or refuse commands use it.
      */
     static final class Chain {
         private final ScheduleTopic scheduleTopic;
@@ -58,7 +61,7 @@ final class ReleaseStep implements WriteCommand {
     private Outcome outcome = Outcome.POSTPONED;
     private long appendTimeMs;
 
-    /** {@code standIns} has one for each damaged record of the plan. */
+    /** Creates a step. {@code placeholders} has an entry for each damaged record of the plan. */
     ReleaseStep(
             ReleasePlan plan, TimerBatch placeholders, long arrivedThrough, Chain chain, Consumer<ReleaseStep> onEnd) {
         List<Timer> timers = plan.timers();
@@ -93,7 +96,7 @@ final class ReleaseStep implements WriteCommand {
         return timers().stream().mapToLong(Timer::bytes).sum();
     }
 
-    /** The last arrival that the plan knew of. */
+    /** Returns the last arrival that the release thread had seen when it made the plan. */
     long plannedThrough() {
         return cursor.arrivedThrough();
     }
@@ -119,7 +122,8 @@ final class ReleaseStep implements WriteCommand {
     @Override
     public void decide(FrameBuilder frame) {
         appendTimeMs = chain.clock.wallMs();
-        if (appendTimeMs < cursor.dueMs() || chain.isPaused.getAsBoolean()) { // The clock may have stepped back.
+        // The time is checked again because the clock may have stepped back since the plan was made.
+        if (appendTimeMs < cursor.dueMs() || chain.isPaused.getAsBoolean()) {
             chain.outcome = Outcome.POSTPONED;
         } else if (chain.outcome == Outcome.APPENDED
                 && chain.scheduleTopic.cancellations().anyAfter(plannedThrough(), plan::isNamedBy)) {

@@ -25,14 +25,14 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The release thread. It sleeps until the earliest timer is due, and releases in steps of bounded size, a few in
- * flight at once. It owns the {@link PendingTimers}; other threads reach those through its inbox.
+ * The release thread. It sleeps until the earliest timer is due, and then releases in steps of bounded size, with a few
+ * in flight at once. It owns the {@link PendingTimers}, which other threads reach by posting tasks to it.
  */
 public final class Releaser extends Agent {
     private static final int MAX_STEP_BYTES = 512 * 1024;
     private static final int MAX_STEPS_IN_FLIGHT = 4;
-    private static final int FULL_INBOX_ENTRIES = 64 * 1024;
-    /** How many withdrawn timers one turn passes over. */
+    private static final int MAX_QUEUED_ENTRIES = 64 * 1024;
+    /** The most cancelled timers that are skipped at once, so that posted tasks are not kept waiting. */
     private static final int MAX_SKIPPED = 4096;
     /** Sleeps are measured on the monotonic clock, so this bounds how late a step of the wall clock makes a record. */
     private static final long MAX_SLEEP_MS = 1000;
@@ -52,25 +52,33 @@ public final class Releaser extends Agent {
     private final TimerReadAhead readAhead;
     private final IndexTaskQueue taskQueue;
     private final List<ReleaseStep> inFlight = new ArrayList<>();
-    /** The arrivals as of which releases outside the steps were planned, until those end. */
+    /** For each release by an operator that is in progress, the last arrival that its plan saw. */
     private final PriorityQueue<Long> otherPlans = new PriorityQueue<>();
 
     private ReleaseStep.Chain chain;
-    /** Whether a step was left out, so that no other may start until those in flight have ended. */
+    /** Whether a step was left out of the log. No other step may start until all those in flight have ended. */
     private boolean chainIsBroken;
 
     private long retryAtNs;
 
-    /** Whether only a part of a frame has come. Its other timers may be due sooner, so none may be released yet. */
+    /**
+     * Whether only a part of a frame has been received. Its remaining timers may be due sooner, so nothing may be
+     * released yet.
+     */
     private boolean midFrame;
 
     private boolean awaitsCopies;
     private volatile boolean overloaded;
-    /** Shrinks while cancels keep overtaking steps, so that release still gets on. */
+    /**
+     * The size of the next step. It shrinks while cancels keep overtaking steps, because a small step is less likely to
+     * be overtaken.
+     */
     private int stepBytes = MAX_STEP_BYTES;
 
     private volatile boolean paused;
-    /** When this thread will next look at its inbox unasked. */
+    /**
+     * The time at which this thread next wakes by itself. The writer wakes it for any timer that is due before then.
+     */
     private volatile long wakesAtMs = Long.MAX_VALUE;
 
     private volatile boolean wakesForEveryFrame;
@@ -97,7 +105,7 @@ public final class Releaser extends Agent {
         this.lateness = new ReleaseLateness(clock.monotonicNs());
         this.records = records;
         this.readAhead = readAhead;
-        this.taskQueue = new IndexTaskQueue(FULL_INBOX_ENTRIES, writes::wakeWriter);
+        this.taskQueue = new IndexTaskQueue(MAX_QUEUED_ENTRIES, writes::wakeWriter);
         this.chain = new ReleaseStep.Chain(scheduleTopic, this::isPaused, clock);
         this.retryAtNs = clock.monotonicNs();
     }
@@ -115,7 +123,10 @@ public final class Releaser extends Agent {
         wake();
     }
 
-    /** Called by the writer with what a frame, or a part of one, means for the pending timers. */
+    /**
+     * Queues the changes that a committed frame, or a part of one, makes to the pending timers. Called by the writer
+     * thread.
+     */
     void committed(List<IoTask> changes, boolean endsFrame, long earliestDueMs, boolean isUrgent) {
         taskQueue.post(changes.size(), () -> {
             for (IoTask change : changes) {
@@ -128,12 +139,16 @@ public final class Releaser extends Agent {
         }
     }
 
-    /** Whether the due index cannot be written, and has no heap left for more. Any thread may call this. */
+    /**
+     * Returns whether the due index cannot be written and has used up its share of the heap. Any thread may call this.
+     */
     boolean isOverloaded() {
         return overloaded;
     }
 
-    /** Takes in all that has committed. Others may call this only while the thread is not running. */
+    /**
+     * Applies all queued changes and tasks. Another thread may call this only while the release thread is not running.
+     */
     void catchUp() throws IOException {
         taskQueue.drain();
         pending.exchangeWithResolver();
@@ -148,18 +163,21 @@ public final class Releaser extends Agent {
         return lateness.summary(clock.monotonicNs());
     }
 
-    /** Keeps the counts up to date from now on, because one is near its limit. Any thread may call this. */
+    /**
+     * Makes the writer wake this thread for every frame from now on. That keeps the counts of pending timers current
+     * when a topic is near its limit. Any thread may call this.
+     */
     public void wakeForEveryFrame() {
         wakesForEveryFrame = true;
     }
 
-    /** Runs a chore on this thread, after all that has committed. Any thread may call this. */
+    /** Runs a task on the release thread, after all entries that have committed so far. Any thread may call this. */
     public void post(IoTask task) {
         taskQueue.post(0, task);
         wake();
     }
 
-    /** The same, with an answer. */
+    /** Like {@link #post}, for a task that has a result. */
     public <T> CompletableFuture<T> ask(IndexQuery<T> query) {
         var answer = new CompletableFuture<T>();
         post(query.into(answer));
@@ -170,7 +188,10 @@ public final class Releaser extends Agent {
         return inFlight.stream().flatMap(step -> step.timers().stream()).toList();
     }
 
-    /** Has the writer remember all withdrawals from now on, until the result is run on this thread. */
+    /**
+     * Starts a release outside the usual steps. The writer remembers all cancellations from now on, until the returned
+     * task is run on the release thread.
+     */
     public IoTask beginPlan() {
         Long arrivedThrough = pending.arrivedThrough();
         otherPlans.add(arrivedThrough);
@@ -212,10 +233,15 @@ public final class Releaser extends Agent {
             sleepNs = Math.min(sleepNs, RunSet.RETRY_NS);
         }
         wakesAtMs = sleepNs == IDLE ? Long.MAX_VALUE : nowMs + TimeUnit.NANOSECONDS.toMillis(sleepNs);
-        return taskQueue.isEmpty() ? sleepNs : BUSY; // Mail may have been judged by the old wake-up time.
+        // The writer may have queued a timer without waking this thread, because it compared the due time with the old
+        // wakesAtMs. So look at the queue again after setting it.
+        return taskQueue.isEmpty() ? sleepNs : BUSY;
     }
 
-    /** Drops timers that are no longer pending from the front of the index. Returns false if there may be more. */
+    /**
+     * Drops timers that are no longer pending from the front of the index. Returns false if it stopped early, and has
+     * to be called again.
+     */
     public boolean skipToPending() throws IOException {
         for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
             Timer first = pending.due().peek();
@@ -264,7 +290,10 @@ public final class Releaser extends Agent {
         return BUSY;
     }
 
-    /** A record that is larger than a step goes alone, so that several such records are never on the heap together. */
+    /**
+     * Returns whether another step may start. The limit on bytes keeps several records that are each larger than a step
+     * from being on the heap together.
+     */
     private boolean hasRoomForStep() {
         return inFlight.isEmpty()
                 || (!chainIsBroken
@@ -274,7 +303,8 @@ public final class Releaser extends Agent {
     }
 
     /**
-     * A damaged record's id cannot be read here, so the resolver first catches up, and may find the record withdrawn.
+     * Asks the other nodes for damaged records, after the resolver has caught up. A damaged record's id cannot be
+     * compared with the unresolved cancels, so only the resolver can find that it was cancelled.
      */
     private void askOtherNodes(List<Timer> damaged) {
         awaitsCopies = true;

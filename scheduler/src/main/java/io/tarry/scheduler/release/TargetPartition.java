@@ -7,22 +7,25 @@ import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
 
-/** A partition, as release sees it. */
+/** A partition that records are released to. The broker implements it. */
 public interface TargetPartition {
-    /** The size above which a batch takes no further record. */
+    /** Returns the size above which a batch takes no further record. */
     int maxBatchBytes();
 
     TimestampType timestampType();
 
-    /** How to compress records that their producer sent in this codec. */
+    /** Returns how to compress records that their producer sent in this codec. */
     Compression compressionFor(CompressionType producerCodec);
 
-    /** Appends at the next offset, unless the topic has been deleted meanwhile. Called on the writer thread. */
+    /**
+     * Appends a batch at the partition's next offset, unless the topic has been deleted meanwhile. Called on the writer
+     * thread.
+     */
     void append(FrameBuilder frame, ByteBuffer batch);
 
-    /** Finds partitions. */
+    /** Finds a partition by its topic's number and its index. */
     interface Lookup {
-        /** Returns null if the topic has been deleted. Any thread may call this. */
+        /** Returns the partition, or null if its topic has been deleted. Any thread may call this. */
         @Nullable
         TargetPartition find(int topic, int partition);
     }

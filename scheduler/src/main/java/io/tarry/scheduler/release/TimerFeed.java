@@ -129,13 +129,16 @@ public final class TimerFeed implements LogIndex {
         return indexCapture;
     }
 
-    /** A leader refuses new timers while an index cannot be written. Any other node can only stop dispatching them. */
+    /**
+     * Returns whether dispatch has to pause. While an index cannot be written, a leader goes on and refuses new timers.
+     * A follower cannot refuse them, so it has to pause.
+     */
     @Override
     public boolean isBehind() {
         return releaser.taskQueue().isFull() || backlog.isOverfull() || (isOverloaded() && !leadership.isLeading());
     }
 
-    /** Whether an index cannot be written, and has no heap left for more. Any thread may call this. */
+    /** Returns whether an index cannot be written and has used up its share of the heap. Any thread may call this. */
     public boolean isOverloaded() {
         return releaser.isOverloaded() || resolver.isOverloaded();
     }

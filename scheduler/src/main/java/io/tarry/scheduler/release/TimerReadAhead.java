@@ -25,17 +25,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class TimerReadAhead {
 
     private static final long HORIZON_MS = 60_000;
-    /** A scan has a cost of its own, so the horizon moves in strides. */
+    /** Starting a scan has a fixed cost, so the horizon is only moved on when it has fallen this far behind. */
     private static final long STRIDE_MS = 5000;
 
     private static final int SCAN_TIMERS = 8192;
     private static final int TASKS_PER_SCAN = 4;
-    /** Pages that are read too early could be evicted again. */
+    /** No more than this is read ahead, because pages that are read too early could be evicted again. */
     private static final long MAX_AHEAD_BYTES = 1L << 30;
 
     private static final int PAGE_BYTES = MappedFileQueue.PAGE_BYTES;
 
-    /** What one scan has had read, until its last timer is released. */
+    /** The bytes that one scan has loaded. They count as read ahead until the scan's last timer is released. */
     private record Loaded(Timer last, long bytes) {}
 
     private final CommitLog log;
@@ -46,7 +46,7 @@ public final class TimerReadAhead {
     private final AtomicInteger tasksInFlight = new AtomicInteger();
     private final Deque<Loaded> ahead = new ArrayDeque<>();
     private long aheadBytes;
-    /** All up to here has been read, or was written after that and so is in memory. */
+    /** Every timer up to this point has been loaded, or was written so recently that it is still in memory. */
     private Timer frontier = Timer.point(0, 0);
 
     public TimerReadAhead(
@@ -58,7 +58,10 @@ public final class TimerReadAhead {
         this.readers = readers;
     }
 
-    /** Returns whether it has more to do at once. Otherwise {@code wake} runs when its readers are free again. */
+    /**
+     * Starts to load the next records, and returns whether to call this again at once. When the loads have finished,
+     * {@code wake} runs.
+     */
     boolean advance(long nowMs, Runnable wake) throws IOException {
         Timer first = pending.due().peek();
         while (!ahead.isEmpty() && (first == null || ahead.getFirst().last().compareTo(first) < 0)) {
@@ -67,7 +70,7 @@ public final class TimerReadAhead {
         long untilMs = nowMs + HORIZON_MS;
         if (first == null
                 || first.dueMs() > untilMs
-                || frontier.dueMs() > untilMs) { // The clock may have stepped back.
+                || frontier.dueMs() > untilMs) { // Nothing is due within the horizon, or the clock has stepped back.
             frontier = Timer.point(untilMs, Long.MAX_VALUE);
         }
         if (frontier.dueMs() > untilMs - STRIDE_MS && frontier.arrival() == Long.MAX_VALUE) {
@@ -108,7 +111,7 @@ public final class TimerReadAhead {
         return timers;
     }
 
-    /** In the order of the log, and without those that an earlier one brings along. */
+    /** Sorts timers by position, and leaves out those that end in a page which an earlier timer already loads. */
     private static List<Timer> onePerPage(List<Timer> timers) {
         timers.sort(Comparator.comparingLong(Timer::position));
         var kept = new ArrayList<Timer>();
