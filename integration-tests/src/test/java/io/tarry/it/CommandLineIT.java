@@ -134,7 +134,7 @@ class CommandLineIT {
                         line -> assertThat(line).startsWith("tarry: Bad value 'x' for num.partitions"));
     }
 
-    /** The values are nonsense, so the start fails, but only for the settings that must not be ignored. */
+    /** The values are nonsense, so the start fails. It must fail only for the settings that cannot be ignored. */
     @Test
     void noSettingOfKafkaIsUnknown() throws IOException {
         String reference = Files.readString(Build.LAUNCHER.resolveSibling("docs/settings.md"));
@@ -161,7 +161,10 @@ class CommandLineIT {
         }
     }
 
-    /** Linux gives a listener on all interfaces the port on every address, and has all of 127/8 to try that on. */
+    /**
+     * On Linux, a listener on all interfaces takes its port on every address, and all of 127/8 is there to test that
+     * with.
+     */
     @Test
     @EnabledOnOs(OS.LINUX)
     void byDefaultOnlyTheLoopbackAddressIsBound() {
@@ -177,7 +180,7 @@ class CommandLineIT {
         }
     }
 
-    /** The single line with which a start failed. */
+    /** Returns the single line with which a start failed. */
     private static String refusal(ChildProcess process) {
         assertThat(process.awaitExit()).as("exit status").isNotZero();
         assertThat(process.stdout()).as("stdout").isEmpty();

@@ -9,17 +9,20 @@ import java.util.Optional;
  * @param source for {@link Kind#BEHIND}, the node to copy the log from
  */
 public record CloseReason(Kind kind, Optional<Voter> source) {
-    /** After the first two, the node starts again. */
+    /** The reasons. After the first two, the node opens its store again. */
     public enum Kind {
-        /** It has led, and no longer does. */
+        /**
+         * The node has lost the lead. Its store still holds what it appended and did not commit, so it has to be opened
+         * again.
+         */
         DEPOSED,
-        /** The leader no longer has the frames that it needs. */
+        /** The leader has cleaned away frames that this node needs, so this node has to copy the log. */
         BEHIND,
-        /** It is no longer a member. */
+        /** The node has been removed from the cluster. */
         REMOVED
     }
 
-    static CloseReason of(Kind reason) {
-        return new CloseReason(reason, Optional.empty());
+    static CloseReason of(Kind kind) {
+        return new CloseReason(kind, Optional.empty());
     }
 }

@@ -29,15 +29,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Readies a data folder to run as a member, before its store opens. A node that has no log of the cluster's takes no
- * part in any vote: it copies a leader's log first. So a replaced disk cannot help elect a node that lacks what it had
- * acknowledged, and empty nodes cannot outvote one with data. One thread owns it.
+ * Prepares a data folder to run as a member of a cluster, before its store opens.
+ *
+ * <p>A node without a copy of the cluster's log takes no part in any vote, and first copies the leader's log. A node
+ * with a replaced disk therefore cannot help to elect a leader that lacks frames which it once acknowledged, and empty
+ * nodes cannot outvote one with data. Owned by one thread.
  */
 public final class ClusterBootstrap {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterBootstrap.class);
 
     /**
-     * How long a member that is behind looks for its source, before it goes back to voting with the log that it has.
+     * How long a member that is too far behind tries to copy the log, before it goes back to voting with the log that
+     * it has.
      */
     private static final long SOURCE_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
 
@@ -54,9 +57,9 @@ public final class ClusterBootstrap {
     }
 
     /**
-     * Returns when the folder is a member's, or false if it was told to stop first.
+     * Returns true once the folder belongs to a member, or false if the node was told to stop first.
      *
-     * @param source the node that has found this one's log too far behind, if any has
+     * @param source the node to copy the log from, if this node's log is too far behind
      * @throws StoreOpenException if the folder cannot be used
      */
     public boolean run(Optional<Voter> source) throws IOException {
@@ -79,7 +82,10 @@ public final class ClusterBootstrap {
         }
     }
 
-    /** Has a stopped member found its cluster anew at its next start, with all that its log has and no other member. */
+    /**
+     * Marks a stopped member as the only survivor of its cluster. At its next start it forms a cluster of one, with
+     * everything that its log holds.
+     */
     public static void markSurvivor(Disk disk, Path root) throws IOException {
         if (!disk.exists(ReplicaFolder.voteFile(root))) {
             throw new StoreOpenException(
@@ -95,7 +101,7 @@ public final class ClusterBootstrap {
         while (pause() && env.clock().monotonicNs() - startNs < SOURCE_TIMEOUT_NS) {
             peers.poll(List.of(source));
             Peer peer = requireNonNull(peers.find(source));
-            if (peer.isUp() && copy(folder, peer, /* hasForgotten= */ false)) {
+            if (peer.isUp() && copy(folder, peer, /* hasLostLog= */ false)) {
                 break;
             }
         }
@@ -115,7 +121,7 @@ public final class ClusterBootstrap {
             }
             Optional<Peer> leader = peers.leader().map(Map.Entry::getKey).filter(Peer::isUp);
             if (leader.isPresent() && folder.content() == ReplicaFolder.Content.NOTHING) {
-                if (copy(folder, leader.get(), /* hasForgotten= */ true)) {
+                if (copy(folder, leader.get(), /* hasLostLog= */ true)) {
                     return true;
                 }
             } else if (leader.isPresent()) {
@@ -127,7 +133,10 @@ public final class ClusterBootstrap {
         return false;
     }
 
-    /** Only when every other node says that it has nothing. Among empty ones, the lowest id founds. */
+    /**
+     * Returns whether this node starts the new cluster. That requires every other node to report an empty folder. The
+     * founder is then the node that has data from running alone or, if all are empty, the one with the lowest id.
+     */
     private boolean isFounder(ReplicaFolder.Content own, Map<Peer, NodeReport> reports) {
         return reports.size() == config.voters().size() - 1
                 && reports.values().stream().allMatch(report -> report.content() == ReplicaFolder.Content.NOTHING)
@@ -135,9 +144,9 @@ public final class ClusterBootstrap {
                         || config.voters().get(0).equals(config.self()));
     }
 
-    private boolean copy(ReplicaFolder folder, Peer source, boolean hasForgotten) throws IOException {
+    private boolean copy(ReplicaFolder folder, Peer source, boolean hasLostLog) throws IOException {
         try {
-            new LogCopyReceiver(source, folder, isStopping).run(hasForgotten);
+            new LogCopyReceiver(source, folder, isStopping).run(hasLostLog);
         } catch (IOException e) {
             if (!isStopping.getAsBoolean()) {
                 LOG.warn(
@@ -149,7 +158,7 @@ public final class ClusterBootstrap {
             LockSupport.parkNanos(10 * Peers.POLL_NS);
             return false;
         }
-        if (hasForgotten) {
+        if (hasLostLog) {
             VoteFile.create(env.disk(), root);
         }
         folder.install();

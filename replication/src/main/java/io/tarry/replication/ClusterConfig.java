@@ -147,7 +147,7 @@ public final class ClusterConfig {
         return self;
     }
 
-    /** Whether strangers could reach the cluster port, and would be believed. */
+    /** Returns whether the cluster port is reachable from other machines and does not check who connects. */
     boolean isOpenToAll() {
         InetAddress address = new InetSocketAddress(listensAs.host(), listensAs.port()).getAddress();
         return tls == null && address != null && !address.isLoopbackAddress();

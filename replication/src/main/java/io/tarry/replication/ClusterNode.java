@@ -41,8 +41,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a store as a member of a cluster, until its {@link #closeReason}. Create it before the store starts, and close
- * it before the store. Thread-safe.
+ * Runs a store as a member of a cluster, until {@link #closeReason} completes. Create it before the store starts, and
+ * close it before the store closes. Thread-safe.
  */
 public final class ClusterNode implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
@@ -86,8 +86,8 @@ public final class ClusterNode implements AutoCloseable {
     }
 
     /**
-     * Starts the store, and takes part in the cluster. Completes when the node may serve clients: it has caught up with
-     * a leader, or found that there is none.
+     * Starts the store and joins in elections and replication. The future completes when the node may serve clients,
+     * which is when it has caught up with a leader or has found that there is none.
      */
     public synchronized CompletableFuture<?> start() throws IOException {
         if (config.isOpenToAll()) {
@@ -131,10 +131,11 @@ public final class ClusterNode implements AutoCloseable {
     }
 
     /**
-     * Rebuilding the indexes of a copied log can take hours. The others must not clean away what is written meanwhile.
+     * Recovers the store, while polling the other nodes. Rebuilding the indexes of a copied log can take hours, and the
+     * polls make the others retain the frames that are written meanwhile.
      */
     private Replica recover() {
-        AgentRunner.Running inTouch = env.runner()
+        AgentRunner.Running polling = env.runner()
                 .start(
                         "cluster",
                         new Agent() {
@@ -163,7 +164,7 @@ public final class ClusterNode implements AutoCloseable {
                 }
             });
         } finally {
-            inTouch.stop();
+            polling.stop();
         }
     }
 
@@ -181,22 +182,25 @@ public final class ClusterNode implements AutoCloseable {
     }
 
     /**
-     * Tells the others that this node serves clients.
+     * Tells the other nodes that this one serves clients.
      *
      * @param byListener where clients reach it, as {@code host:port} by the name of the listener
-     * @param handler answers what others {@link #forward}, on a thread where it may take its time
+     * @param handler answers the requests that other nodes {@link #forward}. It runs on a thread that may block.
      */
     public void serve(Map<String, String> byListener, Function<ByteBuffer, CompletableFuture<ByteBuffer>> handler) {
         forwarded = handler;
         endpoints = Map.copyOf(byListener);
     }
 
-    /** Has the leader, which is another node, answer a request. The future fails if there is none. */
+    /**
+     * Sends a request to the leader, which must be another node, and completes with its response. The future fails if
+     * there is no leader.
+     */
     public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
         return callLeader(RpcKind.FORWARD, request, timeoutMs);
     }
 
-    /** The members, in order of id. */
+    /** Returns the status of each member, in order of id. */
     public List<NodeStatus> status() {
         var reports = new HashMap<Voter, NodeReport>();
         peers.reports().forEach((peer, report) -> reports.put(peer.member(), report));
@@ -204,12 +208,15 @@ public final class ClusterNode implements AutoCloseable {
         return NodeStatus.of(configurations.committed(), reports);
     }
 
-    /** Whether it does not lead, and either hears no other node or has long known no leader. */
+    /**
+     * Returns whether this node is cut off from its cluster: it does not lead, and it either reaches no other node or
+     * has known no leader for a long time.
+     */
     public boolean isIsolated() {
         return !store.isLeading() && (peers.reports().isEmpty() || isLongLeaderless.getAsBoolean());
     }
 
-    /** Completes when the node is no longer a member. */
+    /** Removes a member from the cluster. The future completes when the change has committed. */
     public CompletableFuture<?> remove(int nodeId) {
         return store.isLeading()
                 ? running().changes().remove(nodeId, config.self())
@@ -233,7 +240,10 @@ public final class ClusterNode implements AutoCloseable {
                 endpoints);
     }
 
-    /** If this node leads: finishes the writes in hand, and returns when another leads, or none would. */
+    /**
+     * Gives up the lead before a planned stop, if this node has it. It finishes the writes in progress, and returns
+     * when another node leads or the attempt has timed out.
+     */
     public void handOver() {
         endpoints = Map.of();
         if (!store.isLeading()) {
@@ -268,15 +278,15 @@ public final class ClusterNode implements AutoCloseable {
         }
     }
 
-    /** Answers another node on one connection. */
+    /** Answers the calls that another node makes on one connection. */
     private final class Calls implements RpcSession {
         private final NodeIdentity caller;
         private final RpcSession engine = running().engine().newSession();
-        private final LogCopySender images;
+        private final LogCopySender logCopySender;
 
         Calls(NodeIdentity caller) {
             this.caller = caller;
-            this.images = new LogCopySender(
+            this.logCopySender = new LogCopySender(
                     store,
                     store::copyLog,
                     logCopyThread,
@@ -292,8 +302,8 @@ public final class ClusterNode implements AutoCloseable {
                     }
                     yield CompletableFuture.completedFuture(report().encode());
                 }
-                case OPEN_LOG_COPY -> images.open(new Decoder(body));
-                case READ_LOG_COPY -> images.read(new Decoder(body));
+                case OPEN_LOG_COPY -> logCopySender.open(new Decoder(body));
+                case READ_LOG_COPY -> logCopySender.read(new Decoder(body));
                 default -> answerMember(kind, body);
             };
         }
@@ -336,7 +346,7 @@ public final class ClusterNode implements AutoCloseable {
         @Override
         public void closed() {
             engine.closed();
-            images.close();
+            logCopySender.close();
         }
     }
 }

@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets a node read entries from the logs of the others, in which each has the same position. Thread-safe.
+ * Reads entries from the logs of the other nodes, where each entry has the same position as here. Thread-safe.
  *
  * <pre>
  * request  | position (8) ... |
@@ -62,7 +62,10 @@ record EntryCopies(CommitLog log, LongSupplier committedEnd, Peers peers) {
         return bodies;
     }
 
-    /** May wait for the disk. It fails while this node has yet to commit the entries, so that the caller asks again. */
+    /**
+     * Reads the requested entries, which may wait for the disk. It fails if this node has not committed them yet, so
+     * that the caller asks again.
+     */
     ByteBuffer answer(Decoder request) {
         var answer = new Encoder();
         while (request.hasMore()) {

@@ -7,7 +7,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * From where on each of the other nodes may still need frames. One that has long been away stops counting. Thread-safe.
+ * Tracks the position from which each other node may still need frames, so that cleaning leaves those alone. A node
+ * stops counting once it has been away for too long. Thread-safe.
  */
 final class FollowerRetention {
     private record Needed(long position, long atNs) {}
@@ -18,7 +19,7 @@ final class FollowerRetention {
 
     FollowerRetention(Clock clock, long retentionMs) {
         this.clock = clock;
-        // A node that is in touch counts whatever the setting.
+        // The lower bound keeps a node that answers its polls counted, even if the setting is 0.
         this.retentionNs = Math.max(TimeUnit.MILLISECONDS.toNanos(retentionMs), 30 * Peers.POLL_NS);
     }
 
@@ -26,7 +27,7 @@ final class FollowerRetention {
         byNode.put(nodeId, new Needed(position, clock.monotonicNs()));
     }
 
-    /** The node is running, and so still needs what it last did. */
+    /** Notes that the node is running, so that its last known position stays retained. */
     void renew(int nodeId) {
         byNode.computeIfPresent(nodeId, (id, retention) -> new Needed(retention.position(), clock.monotonicNs()));
     }

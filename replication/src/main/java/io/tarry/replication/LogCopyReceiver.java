@@ -27,9 +27,11 @@ record LogCopyReceiver(Peer source, ReplicaFolder folder, BooleanSupplier isStop
     private static final long CALL_TIMEOUT_MS = 60_000;
     private static final long STOP_CHECK_MS = 100;
 
-    /** {@code hasForgotten} says that this node may have acknowledged frames which it no longer has. */
-    void run(boolean hasForgotten) throws IOException {
-        var listing = new Decoder(call(RpcKind.OPEN_LOG_COPY, new Encoder().putByte(hasForgotten ? 1 : 0)));
+    /**
+     * Copies the log. {@code hasLostLog} says that this node may once have acknowledged frames which it no longer has.
+     */
+    void run(boolean hasLostLog) throws IOException {
+        var listing = new Decoder(call(RpcKind.OPEN_LOG_COPY, new Encoder().putByte(hasLostLog ? 1 : 0)));
         LOG.info("Copying the log of node {}.", source.member().id());
         long totalBytes = 0;
         for (int part = 0; listing.hasMore(); part++) {

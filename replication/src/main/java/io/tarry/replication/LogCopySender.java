@@ -15,8 +15,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a {@link LogCopy} to the node at the end of one connection. Its state belongs to one thread that may wait for
- * the disk.
+ * Sends a {@link LogCopy} to the node at the other end of one connection. Its state is owned by one thread, which may
+ * wait for the disk.
  */
 final class LogCopySender {
     private static final int PIECE_BYTES = 1 << 20;
@@ -30,7 +30,10 @@ final class LogCopySender {
     private int openPart = -1;
     private ByteBuffer content = ByteBuffer.allocate(0);
 
-    /** {@code onProgress} hears, again and again, from which position on the other node will need frames. */
+    /**
+     * Creates the sender. While the copy proceeds, {@code onProgress} is called repeatedly with the position from which
+     * the receiver will need frames afterwards.
+     */
     LogCopySender(
             WriteQueue writes,
             Supplier<CompletableFuture<LogCopy>> takeLogCopy,
@@ -43,9 +46,10 @@ final class LogCopySender {
     }
 
     /**
-     * Answers with each part's name and size. A node that has lost its log gets an image only after a majority without
-     * it has committed a new frame: that shows that this node still leads, and so has all that the other ever
-     * acknowledged.
+     * Takes a copy, and answers with the name and size of each of its files.
+     *
+     * <p>If the caller has lost its log, this node first commits an empty frame, which needs a majority without the
+     * caller. That proves that this node still leads, and so has every frame that the caller ever acknowledged.
      */
     CompletableFuture<ByteBuffer> open(Decoder request) {
         CompletableFuture<?> proof =
@@ -66,14 +70,15 @@ final class LogCopySender {
     }
 
     /**
-     * Answers with where in its part a piece starts, the piece and a checksum. The piece is empty at the part's end.
+     * Answers with a piece of one file: its place in the file, its bytes and a checksum. An empty piece marks the end
+     * of the file.
      */
     CompletableFuture<ByteBuffer> read(Decoder request) {
         return CompletableFuture.supplyAsync(() -> piece(request.getInt(), request.getInt()), thread);
     }
 
     private ByteBuffer piece(int part, int at) {
-        LogCopy open = requireNonNull(logCopy, "No image is open");
+        LogCopy open = requireNonNull(logCopy, "No log copy is open");
         onProgress.accept(open.end().position());
         if (part != openPart) {
             content = open.parts().get(part).content().get();

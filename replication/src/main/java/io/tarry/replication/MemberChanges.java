@@ -34,7 +34,7 @@ final class MemberChanges {
     private final Clock clock;
     private final Executor thread;
 
-    /** When each node last asked to be added. */
+    /** The time at which each node last asked to be added. */
     private final Map<Voter, Long> candidates = new ConcurrentHashMap<>();
 
     private volatile @Nullable Voter adding;
@@ -54,7 +54,7 @@ final class MemberChanges {
         this.thread = thread;
     }
 
-    /** The nodes that the leader must be able to reach before it adds them. */
+    /** Returns the nodes that have asked to be added. The leader has to connect to each before it can add it. */
     Collection<Voter> candidates() {
         candidates
                 .entrySet()

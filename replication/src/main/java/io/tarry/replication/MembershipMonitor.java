@@ -23,14 +23,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a node in touch with the others, and works out from their cards where it stands: whether it has caught up, has
- * yet to be added, or has been removed. Owned by its thread.
+ * Polls the other nodes, and works out from their reports whether this node has caught up, has yet to be added, or has
+ * been removed. Owned by its own thread.
  */
 final class MembershipMonitor extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(MembershipMonitor.class);
     private static final long ADD_TIMEOUT_MS = 600_000;
 
-    /** After this many election time-outs with no leader, there is nobody to catch up with. */
+    /**
+     * After this many election time-outs without a leader, the node stops waiting to catch up and serves what it has.
+     */
     private static final int LEADERLESS_TIMEOUTS = 4;
 
     private static final int QUIET_REFUSALS = 50;
@@ -76,12 +78,14 @@ final class MembershipMonitor extends Agent {
         this.knownMembers = configurations.committed();
     }
 
-    /** Any thread may call this. */
+    /**
+     * Completes when this node has caught up with the leader, or found that there is none. Any thread may call this.
+     */
     CompletableFuture<?> caughtUp() {
         return caughtUp;
     }
 
-    /** Whether it has known no leader for longer than an election takes. Any thread may call this. */
+    /** Returns whether this node has known no leader for longer than an election takes. Any thread may call this. */
     boolean isLongLeaderless() {
         return longLeaderless;
     }
@@ -111,7 +115,10 @@ final class MembershipMonitor extends Agent {
         return Peers.POLL_NS;
     }
 
-    /** A node that has been away may know none of today's members, except through those in its settings. */
+    /**
+     * Returns the nodes to poll. A node that has been away for long may know none of the current members, so without a
+     * leader it also tries the nodes in its settings and all that the others name.
+     */
     private List<Voter> wanted(NodeReport report, Map<Peer, NodeReport> reports) {
         Stream<Voter> reported = report.leading()
                 ? changes.candidates().stream()
@@ -135,7 +142,8 @@ final class MembershipMonitor extends Agent {
     }
 
     private void follow(NodeReport report, NodeReport leader) throws IOException {
-        // A founder that served alone would acknowledge with one disk.
+        // The founder waits for a second member. If it served alone, it would acknowledge writes that only one disk
+        // holds.
         if (vote.stage() == VoteFile.Stage.JOINING
                 && (leader.members().size() > 1 || config.voters().size() == 1)) {
             vote.setStage(VoteFile.Stage.MEMBER);
@@ -149,13 +157,13 @@ final class MembershipMonitor extends Agent {
     }
 
     private void askToJoin(Peer leader, NodeReport leadersReport) throws IOException {
-        Optional<Voter> namesake = leadersReport.members().stream()
+        Optional<Voter> sameId = leadersReport.members().stream()
                 .filter(each -> each.id() == config.self().id())
                 .findAny();
-        if (namesake.isPresent()) {
+        if (sameId.isPresent()) {
             throw new IOException(
                     "The cluster knows this node as %s, and not as %s. Correct %s, or remove it and add it anew."
-                            .formatted(namesake.get(), config.self(), ClusterConfig.VOTERS));
+                            .formatted(sameId.get(), config.self(), ClusterConfig.VOTERS));
         }
         if (vote.stage() == VoteFile.Stage.MEMBER) {
             closeReason.complete(CloseReason.of(CloseReason.Kind.REMOVED));

@@ -8,12 +8,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One member, as some node sees it.
+ * The state of one member, as seen by the node that reports it.
  *
  * @param lagBytes how far its committed log is behind the longest that is known, or -1 if it is not running
- * @param rack empty if it has none
- * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. Empty while it serves
- *     none.
+ * @param rack its rack, or the empty string
+ * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. It is empty while the
+ *     member serves no clients.
  */
 public record NodeStatus(
         Voter member, Role role, long term, long lagBytes, String rack, Map<String, String> endpoints) {
@@ -21,9 +21,9 @@ public record NodeStatus(
     public enum Role {
         LEADER,
         FOLLOWER,
-        /** It is copying the log, and does not vote. */
+        /** The member is copying the log, and does not vote. */
         COPYING,
-        /** It is stopped, or cut off from the node that says so. */
+        /** The member is stopped, or cannot be reached from the node that reports this. */
         UNREACHABLE
     }
 

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReplacedTimersTest {
     private static final String KILOBYTE = "x".repeat(1000);
     /** This is long enough for the cleaner to rewrite a mostly dead segment although the disk has room. */
-    private static final Duration PATIENCE = Duration.ofMinutes(6);
+    private static final Duration CLEANING_TIME = Duration.ofMinutes(6);
 
     @AutoClose
     private final TestScheduler scheduler = TestScheduler.started();
@@ -34,7 +34,7 @@ class ReplacedTimersTest {
     void idThatIsReplacedAgainAndAgainKeepsOneRecordOnTheDisk() {
         debounce("hot", 2000);
 
-        scheduler.runFor(PATIENCE);
+        scheduler.runFor(CLEANING_TIME);
 
         assertThat(logBytes()).isLessThan(2L * SEGMENT_BYTES);
         restartWithoutCaches();
@@ -58,7 +58,7 @@ class ReplacedTimersTest {
                 default -> cancelByHandle();
             }
         }
-        scheduler.runFor(PATIENCE.multipliedBy(2));
+        scheduler.runFor(CLEANING_TIME.multipliedBy(2));
         List<String> delivered = scheduler.values("orders");
 
         assertThat(isOnDisk("first")).isTrue();
@@ -76,7 +76,7 @@ class ReplacedTimersTest {
             cancel("hot");
         }
 
-        scheduler.runFor(PATIENCE);
+        scheduler.runFor(CLEANING_TIME);
 
         assertThat(logBytes()).isLessThan(SEGMENT_BYTES);
     }

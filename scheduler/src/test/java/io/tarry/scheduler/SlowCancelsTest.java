@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The thread that looks ids up stands still in these tests, as it does while it waits for a cold disk. */
+/** The resolver's thread is stopped in these tests, as if it were waiting for a slow disk. */
 class SlowCancelsTest {
     @AutoClose
     private final TestScheduler scheduler = new TestScheduler(4 << 20);

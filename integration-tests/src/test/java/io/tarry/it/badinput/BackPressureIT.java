@@ -22,7 +22,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class BackPressureIT extends SmallHeapFixture {
-    /** A socket that takes nothing for this long counts as held back. Too short a time only weakens a test. */
+    /**
+     * A socket that accepts no bytes for this long counts as throttled. Too short a time would weaken the test, but not
+     * fail it.
+     */
     private static final int STALL_MS = 1_000;
 
     private final List<SocketChannel> connections = new ArrayList<>();

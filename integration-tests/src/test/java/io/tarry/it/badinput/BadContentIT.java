@@ -133,10 +133,10 @@ class BadContentIT extends SmallHeapFixture {
         assertThat(get(clients.admin().listTopics().names())).doesNotContain(name);
     }
 
-    /** One valid record, whose value is this many zeros. */
+    /** Returns a batch with one valid record, whose value is this many zeros. */
     private static WireBatch bomb(CompressionType codec, int valueBytes) throws IOException {
         byte[] beforeValue = join(RECORD_START, varint(valueBytes));
-        int zeroBytes = valueBytes + 1; // The last is the count of headers.
+        int zeroBytes = valueBytes + 1; // The extra zero is the record's count of headers.
         return compressed(codec, join(varint(beforeValue.length + zeroBytes), beforeValue), zeroBytes);
     }
 

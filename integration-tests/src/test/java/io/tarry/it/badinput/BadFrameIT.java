@@ -32,7 +32,8 @@ class BadFrameIT extends SmallHeapFixture {
                 argumentSet("a length of two gigabytes", hex("7fffffff 0003 0001")),
                 argumentSet("an empty frame", framed(new byte[0])),
                 argumentSet("noise", framed(noise)),
-                // From here on: API key, version, correlation id, client id, body.
+                // The remaining cases have a valid length, and then an API key, a version, a correlation id, a client
+                // id and a body.
                 argumentSet("half a header", framed(hex("0003 0001 00"))),
                 argumentSet("an unknown API", framed(hex("7777 0000 00000001 ffff"))),
                 argumentSet("an unknown version", framed(hex("0003 0063 00000001 ffff 00"))),
@@ -72,7 +73,7 @@ class BadFrameIT extends SmallHeapFixture {
                 .isEmpty();
     }
 
-    /** A truthful Metadata request of six megabytes that would take more than the whole heap as objects. */
+    /** Returns a valid Metadata request of six megabytes, which would take more than the whole heap once decoded. */
     private static byte[] millionsOfEmptyTopicNames() {
         int count = 3_000_000;
         byte[] header = hex("0003 0001 00000001 ffff");

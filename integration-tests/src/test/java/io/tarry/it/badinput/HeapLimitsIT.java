@@ -160,7 +160,7 @@ class HeapLimitsIT {
         assertThat(pages).allSatisfy(page -> assertThat(page.body()).contains("omittedBytes"));
     }
 
-    /** Returns how many were accepted. */
+    /** Creates this kind of state until the broker refuses, and returns how many items it accepted. */
     private int fill(State state) {
         int added = 0;
         short error;
@@ -288,7 +288,7 @@ class HeapLimitsIT {
         }
     }
 
-    /** Each asks for much and reads nothing. */
+    /** Opens connections that each fetch much and then read nothing. */
     private void stallReaders() {
         FetchPartition[] all = IntStream.range(0, PARTITIONS)
                 .mapToObj(partition -> atOffset(partition, 0))

@@ -23,7 +23,10 @@ abstract class SmallHeapFixture {
 
     @AutoClose
     final Clients clients = new Clients(tarry);
-    /** Connected before the trouble, which must cost no connection but its own. */
+    /**
+     * A connection that is opened before the bad input is sent. It must survive, because only the sender's connection
+     * may be closed.
+     */
     @AutoClose
     final Wire bystander = new Wire(tarry);
 

@@ -3,7 +3,7 @@ package io.tarry.it.clients;
 import io.tarry.it.harness.RunningBroker;
 import java.util.List;
 
-/** A client library, as far as the story needs it. */
+/** The operations of a client library that these tests need. */
 interface ClientLibrary {
     /** Returns when the values are acknowledged. The delay is the value of {@code x-delay}, or empty for none. */
     void produce(RunningBroker broker, String topic, String delay, List<String> values);

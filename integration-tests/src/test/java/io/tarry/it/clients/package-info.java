@@ -1,2 +1,2 @@
-/** One story of producing, delaying and consuming in a group, told through each client library. */
+/** One scenario of producing, delaying and consuming in a group, run through each client library. */
 package io.tarry.it.clients;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.harness.TestTimeout;
 import io.tarry.it.harness.TestTopic;
 import java.util.concurrent.Future;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class AcknowledgementIT {
-    /** Its leader stays for as long as the test takes, with a majority or without. */
+    /** The long election time-out keeps the leader in place for the whole test, even without a majority. */
     @AutoClose
     private final TestCluster cluster = new TestCluster("controller.quorum.election.timeout.ms=60000").start();
 
@@ -28,7 +28,7 @@ class AcknowledgementIT {
     @Test
     void leaderAloneAnswersAcksOneAndShowsNothingUntilAMajorityHasIt() {
         TestTopic topic = clients.newTopic(1);
-        Seat leader = cluster.leader();
+        TestNode leader = cluster.leader();
         Producer<String, String> toAll = clients.producer();
         Producer<String, String> holding = clients.producer("acks=1");
         Producer<String, String> toOne = clients.producer("acks=1");
@@ -38,7 +38,7 @@ class AcknowledgementIT {
 
         Future<RecordMetadata> needsMajority = toAll.send(record(topic, "to all"));
         Future<RecordMetadata> held = holding.send(record(topic, "held", "x-delay=1h"));
-        // Each answer's offset shows what the leader has appended before it.
+        // The offset in each response shows how much the leader had appended before.
         var sent = new AtomicInteger();
         TestTimeout.await("the other record to be appended")
                 .until(() -> get(toOne.send(record(topic, "to one"))).offset() > sent.incrementAndGet());

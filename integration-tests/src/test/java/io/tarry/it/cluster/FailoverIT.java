@@ -15,7 +15,7 @@ import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.harness.TestTimeout;
 import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
@@ -48,7 +48,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** One cluster, which each test leaves whole. */
+/** The tests share one cluster, so each must leave all of its nodes running and in sync. */
 class FailoverIT {
     @AutoClose
     private static final TestCluster CLUSTER = startWithRacks();
@@ -60,7 +60,7 @@ class FailoverIT {
 
     private static TestCluster startWithRacks() {
         var cluster = new TestCluster();
-        IntStream.rangeClosed(1, 3).forEach(id -> cluster.seat(id).tarry().withSetting("broker.rack=rack-" + id));
+        IntStream.rangeClosed(1, 3).forEach(id -> cluster.newNode(id).tarry().withSetting("broker.rack=rack-" + id));
         return cluster.start();
     }
 
@@ -68,8 +68,8 @@ class FailoverIT {
     void mend() {
         CLUSTER.network().heal();
         CLUSTER.nodes().stream()
-                .filter(seat -> !seat.tarry().process().isAlive())
-                .forEach(seat -> seat.tarry().launch());
+                .filter(member -> !member.tarry().process().isAlive())
+                .forEach(member -> member.tarry().launch());
         CLUSTER.awaitInSync();
     }
 
@@ -89,7 +89,7 @@ class FailoverIT {
 
         CLUSTER.leader().tarry().process().close();
 
-        Seat next = CLUSTER.leader();
+        TestNode next = CLUSTER.leader();
         assertThat(next.http().get("/api/delayed?topic=" + topic.name()))
                 .contains("replaced")
                 .doesNotContain("cancelled\"}");
@@ -104,7 +104,7 @@ class FailoverIT {
 
     @Test
     void leaderThatIsCutOffAcknowledgesNothingThatNeedsAMajorityAndThenDropsIt() {
-        Seat leader = CLUSTER.leader();
+        TestNode leader = CLUSTER.leader();
         String[] impatient = {"enable.idempotence=false", "retries=0", "linger.ms=0"};
         Producer<String, String> toAll = clients.producer(impatient);
         Producer<String, String> toOne = clients.producer(
@@ -125,16 +125,20 @@ class FailoverIT {
         assertThat(Clients.values(clients.readAll(topic))).containsExactly("before", "before too", "after");
     }
 
-    /** A client asks the node that it is connected to, for as long as that answers. */
+    /**
+     * A client keeps asking the node that it is connected to for as long as that node answers, so the node has to
+     * disconnect it.
+     */
     @Test
     void followerThatIsCutOffSendsItsClientsToTheOthers() {
-        Seat follower = CLUSTER.allBut(CLUSTER.leader()).get(0);
+        TestNode follower = CLUSTER.allBut(CLUSTER.leader()).get(0);
         List<Consumer<String, String>> consumers = IntStream.range(0, 12)
                 .mapToObj(i -> clients.consumer("group.id=" + Clients.uniqueName("group")))
                 .toList();
         for (Consumer<String, String> consumer : consumers) {
             consumer.listTopics();
-            consumer.listTopics(); // Now it has left its bootstrap address for one of the three.
+            // After this, the consumer is connected to one of the three nodes instead of its bootstrap address.
+            consumer.listTopics();
         }
 
         CLUSTER.allBut(follower).forEach(other -> {
@@ -158,11 +162,11 @@ class FailoverIT {
 
     @Test
     void withoutAMajorityNothingIsAcknowledgedAndTheNodeSaysSo() {
-        Seat last = CLUSTER.leader();
+        TestNode last = CLUSTER.leader();
         Producer<String, String> producer =
                 clients.producer("request.timeout.ms=1000", "delivery.timeout.ms=3000", "max.block.ms=3000");
         get(producer.send(record(topic, "before")));
-        CLUSTER.allBut(last).forEach(seat -> seat.tarry().process().close());
+        CLUSTER.allBut(last).forEach(member -> member.tarry().process().close());
 
         assertThatThrownBy(() -> get(producer.send(record(topic, "alone"))))
                 .isInstanceOf(org.apache.kafka.common.errors.TimeoutException.class);
@@ -192,7 +196,7 @@ class FailoverIT {
                 task -> new Thread(task).start());
 
         for (int restart = 0; restart < 2; restart++) {
-            Seat leader = CLUSTER.leader();
+            TestNode leader = CLUSTER.leader();
             leader.tarry().restartAfter(Stop.SIGTERM);
             CLUSTER.awaitInSync();
             assertThat(CLUSTER.leader()).isNotEqualTo(leader);
@@ -205,7 +209,7 @@ class FailoverIT {
 
     @Test
     void consumerThatNamesItsRackReadsFromTheFollowerThere() {
-        Seat follower = CLUSTER.follower();
+        TestNode follower = CLUSTER.follower();
         Consumer<String, String> reader = clients.reader(topic, "client.rack=rack-" + follower.id());
         Producer<String, String> producer = clients.producer("linger.ms=0");
         String large = "x".repeat(100_000);
@@ -221,7 +225,7 @@ class FailoverIT {
     @Test
     void fetchThatNamesAPreferredReplicaComesAtOnceAndCarriesNoRecords() {
         get(clients.producer().send(record(topic, "near")));
-        Seat follower = CLUSTER.follower();
+        TestNode follower = CLUSTER.follower();
         FetchRequestData request = fetch(topic, atOffset(0, 0)).setMinBytes(1).setMaxWaitMs(10 * TestTimeout.LIMIT_MS);
 
         try (var leader = new Wire(CLUSTER.leader().tarry())) {
@@ -244,11 +248,11 @@ class FailoverIT {
 
     @Test
     void anyNodeDescribesTheQuorum() {
-        Seat stopped = CLUSTER.follower();
+        TestNode stopped = CLUSTER.follower();
         stopped.tarry().process().close();
         var request = DescribeQuorumRequest.singletonRequest(new TopicPartition("__cluster_metadata", 0));
 
-        for (Seat asked : CLUSTER.allBut(stopped)) {
+        for (TestNode asked : CLUSTER.allBut(stopped)) {
             try (var wire = new Wire(asked.tarry())) {
                 await("the quorum to miss a node").untilAsserted(() -> {
                     var answer = wire.call(request, DescribeQuorumResponseData.class);
@@ -264,13 +268,13 @@ class FailoverIT {
         }
     }
 
-    private static long sentBytes(Seat seat) {
-        return Long.parseLong(seat.http().get("/api/overview").replaceFirst("(?s).*\"sentBytes\":(\\d+).*", "$1"));
+    private static long sentBytes(TestNode member) {
+        return Long.parseLong(member.http().get("/api/overview").replaceFirst("(?s).*\"sentBytes\":(\\d+).*", "$1"));
     }
 
     @Test
     void followerPassesOnWhatClientsAskOfAnyNodeAndRefusesTheRest() {
-        Seat follower = CLUSTER.follower();
+        TestNode follower = CLUSTER.follower();
         var resource = new ConfigResource(ConfigResource.Type.BROKER, "" + follower.id());
         var change = new AlterConfigOp(new ConfigEntry("log.retention.bytes", "123456789"), AlterConfigOp.OpType.SET);
 

@@ -58,7 +58,7 @@ class LocalClusterIT {
                     .filteredOn(line -> line.contains(" leader "))
                     .hasSize(1);
 
-            // It trusts the cluster, and the cluster does not trust it.
+            // This node trusts the cluster's certificate, but the cluster does not trust this node's.
             stranger.withSetting("node.id=4")
                     .withSetting(
                             "controller.quorum.voters=1@127.0.0.1:%d,4@127.0.0.1:%d".formatted(port + 200, port + 10))

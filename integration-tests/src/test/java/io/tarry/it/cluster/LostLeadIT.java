@@ -12,7 +12,7 @@ import io.tarry.it.harness.FetchResponses;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.harness.TestTimeout;
 import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
@@ -40,7 +40,7 @@ class LostLeadIT {
 
     @Test
     void nodeKeepsItsConnectionsItsHttpPortItsCountersAndALiftedPause() {
-        Seat deposed = cluster.leader();
+        TestNode deposed = cluster.leader();
         liftPause();
         get(clients.producer().send(record(topic, "before", "x-delay=1ms")));
         await("the release").until(() -> clients.recordCount(topic) == 1);

@@ -9,7 +9,7 @@ import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,7 +31,7 @@ class MembersIT {
 
     @Test
     void nodeOnItsOwnGrowsIntoAClusterWhoseMembersAreThenExchanged() {
-        Seat first = cluster.seat(2);
+        TestNode first = cluster.newNode(2);
         first.tarry().start();
         TestTopic topic;
         try (var alone = new Clients(first.tarry())) {
@@ -42,10 +42,10 @@ class MembersIT {
         first.tarry().process().close();
         cluster.start();
 
-        Seat fourth = cluster.seat(4);
+        TestNode fourth = cluster.newNode(4);
         cluster.launchAsMember(fourth);
         cluster.awaitInSync();
-        Seat leader = cluster.leader();
+        TestNode leader = cluster.leader();
         cluster.follower().http().tarry("cluster remove " + leader.id()).awaitSuccess();
         assertThat(leader.tarry().process().awaitExit()).isZero();
         assertThat(leader.tarry().process().stderr()).anyMatch(line -> line.contains("removed from its cluster"));
@@ -73,9 +73,9 @@ class MembersIT {
             TestTopic kept = clients.newTopic(1);
             TestTopic fleeting = clients.newTopic(1, "retention.ms=1");
             Producer<String, String> producer = clients.producer();
-            Seat leader = cluster.leader();
-            Seat away = cluster.allBut(leader).get(0);
-            Seat wiped = cluster.allBut(leader).get(1);
+            TestNode leader = cluster.leader();
+            TestNode away = cluster.allBut(leader).get(0);
+            TestNode wiped = cluster.allBut(leader).get(1);
             away.tarry().process().close();
             get(producer.send(record(kept, "pending", "x-delay=1h", "x-delay-id=reminder")));
             for (String value : Clients.numbered("kept ", 40)) {
@@ -105,19 +105,19 @@ class MembersIT {
                     });
             leader.tarry().process().close();
 
-            Seat next = cluster.leader();
+            TestNode next = cluster.leader();
             assertThat(Clients.values(clients.readAll(kept))).isEqualTo(Clients.numbered("kept ", 41));
             assertThat(next.http().get("/api/delayed")).contains("reminder");
         }
     }
 
-    private static Path log(Seat seat) {
-        return seat.tarry().dataFolder().resolve("commitlog");
+    private static Path log(TestNode member) {
+        return member.tarry().dataFolder().resolve("commitlog");
     }
 
-    /** The last that has any frame. */
-    private static String lastSegment(Seat seat) throws IOException {
-        try (Stream<Path> files = Files.list(log(seat))) {
+    /** Returns the name of the last segment that holds a frame. */
+    private static String lastSegment(TestNode member) throws IOException {
+        try (Stream<Path> files = Files.list(log(member))) {
             for (Path file : files.filter(each -> each.getFileName().toString().matches("\\d{20}"))
                     .sorted(Comparator.reverseOrder())
                     .toList()) {
@@ -132,12 +132,12 @@ class MembersIT {
     @Test
     void emptyNodesDoNotFormAClusterWhileOneThatMayHaveDataIsAway() {
         cluster.start();
-        Seat survivor = cluster.node(3);
+        TestNode survivor = cluster.node(3);
         String clusterId = TestCluster.status(survivor).path("clusterId").asText();
         survivor.tarry().process().close();
         cluster.allBut(survivor).forEach(TestCluster::wipe);
 
-        for (Seat empty : cluster.allBut(survivor)) {
+        for (TestNode empty : cluster.allBut(survivor)) {
             await("a warning")
                     .until(() -> empty.tarry().process().stderr().stream()
                             .anyMatch(line -> line.contains("Node 3") && line.contains("out of touch")));

@@ -38,7 +38,7 @@ class KillUnderLoadIT {
     private final Clients clients = new Clients(tarry);
 
     private final TestTopic topic = clients.newTopic(3);
-    /** Reads all along, and fails if the log is ever cut below what it has seen. */
+    /** This consumer reads throughout the test, and fails if the log is ever truncated below what it has read. */
     private final Consumer<String, String> follower = clients.reader(topic, "auto.offset.reset=none");
 
     private final List<ConsumerRecord<String, String>> followed = new ArrayList<>();
@@ -89,7 +89,10 @@ class KillUnderLoadIT {
         }
     }
 
-    /** A timer that was set twice falls due before one that is set now, so wait for one such in each partition. */
+    /**
+     * A duplicate of an earlier timer would fall due before a timer that is sent now. So send one to each partition,
+     * and wait for it.
+     */
     private void awaitAnyLateCopies() {
         try (var wire = new Wire(tarry)) {
             WireBatch marker = WireBatch.of(WireBatch.record("end", "x-delay=" + Load.DELAY_MS));
@@ -112,7 +115,7 @@ class KillUnderLoadIT {
         assertThat(stored.size()).as("records stored").isEqualTo(acknowledged.size());
     }
 
-    /** All delays are equal, so a producer's held records keep their order too, though not among its plain ones. */
+    /** All delays are equal, so a producer's delayed records stay in order among themselves, as do its plain ones. */
     private static void assertDenseAndInOrder(List<ConsumerRecord<String, String>> stored) {
         record Lane(int partition, String producer, boolean delayed) {}
         var counts = new HashMap<Integer, Long>();

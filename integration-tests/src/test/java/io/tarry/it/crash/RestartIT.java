@@ -67,7 +67,7 @@ class RestartIT {
         tarry.restartAfter(Stop.SIGKILL);
 
         assertThat(List.of(append(mixed), append(held))).isEqualTo(firstAnswers);
-        // A second copy would fall due before this does.
+        // If the timer had been stored twice, the second copy would be delivered before this record.
         append(WireBatch.of(WireBatch.record("last", delay)).from(producerId, 0, 3));
         assertThat(values(take(clients.reader(topic), 4))).containsExactly("plain", "held 1", "held 2", "last");
     }

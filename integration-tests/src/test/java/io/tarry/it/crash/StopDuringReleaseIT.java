@@ -60,7 +60,7 @@ class StopDuringReleaseIT {
             assertThat(received.get(i).offset() + ": " + received.get(i).value())
                     .isEqualTo(i + ": " + i);
         }
-        // Anything still pending is overdue, and would come before this.
+        // Any record that is still pending is overdue, so it would be delivered before this one.
         get(clients.producer().send(record(topic, "end", "x-delay=1ms")));
         var tail = clients.reader(topic);
         tail.seek(topic.partition(0), RECORDS);

@@ -13,8 +13,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /**
- * The same comparison with access rules on. The scene is set on a plaintext listener, whose anonymous client is a super
- * user.
+ * The same comparison with access rules on. The scenarios are set up through a plaintext listener, whose anonymous
+ * client is a super user.
  */
 class AccessDifferentialIT {
     private static final String SETTINGS = """

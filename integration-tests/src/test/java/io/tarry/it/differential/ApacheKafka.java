@@ -57,7 +57,7 @@ final class ApacheKafka implements RunningBroker {
         this("", "");
     }
 
-    /** Each further listener follows a comma. */
+    /** Starts Kafka. Each listener in {@code moreListeners} must be preceded by a comma. */
     ApacheKafka(String moreListeners, String moreSettings) throws IOException {
         int controllerPort = Ports.reserve();
         String settings = Files.writeString(
@@ -85,9 +85,9 @@ final class ApacheKafka implements RunningBroker {
     }
 
     /**
-     * Waits until the broker has applied all that the controller has acknowledged. It applies changes in order, so this
-     * makes one that no scenario looks at and waits to see it. A change shows before it has been applied in full, and
-     * that is why a second one follows.
+     * Waits until the broker has applied every change that the controller has acknowledged. The broker applies changes
+     * in order, so this makes a change that no scenario looks at, and waits to see it. A change becomes visible before
+     * it has been applied in full, so a second one follows.
      */
     void awaitMetadata(Wire wire) {
         passBarrier(wire);

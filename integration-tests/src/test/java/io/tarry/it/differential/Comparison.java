@@ -18,7 +18,7 @@ final class Comparison {
 
     private Comparison() {}
 
-    /** Empty if the brokers agree. */
+    /** Returns a report of the differences, which is empty if the brokers agree. */
     static String report(Transcript kafka, Transcript tarry, List<KnownDifference> known) {
         var report = new StringBuilder();
         kafka.breakdowns().forEach(breakdown -> report.append("Kafka broke off %s\n".formatted(breakdown)));
@@ -31,7 +31,10 @@ final class Comparison {
         return report.toString();
     }
 
-    /** A step that only one transcript has lies beyond a breakdown of the other, which is reported in its place. */
+    /**
+     * Compares the steps that both transcripts have. If a step is in only one, the scenario broke down earlier on the
+     * other broker, and that breakdown is reported instead.
+     */
     static List<Difference> differences(Transcript kafka, Transcript tarry) {
         var found = new ArrayList<Difference>();
         kafka.answers().forEach((step, expected) -> {
@@ -59,7 +62,7 @@ final class Comparison {
         }
     }
 
-    /** Says once what differs alike in many versions. */
+    /** Describes the differences. One that is the same in many versions is listed once. */
     private static String describe(List<Difference> differences) {
         var versionsByText = new LinkedHashMap<String, Set<Integer>>();
         for (Difference difference : differences) {

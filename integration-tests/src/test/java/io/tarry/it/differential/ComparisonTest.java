@@ -18,7 +18,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The differential test is worth only as much as its eye for a difference. */
+/**
+ * Checks that the comparison really finds differences, since the differential test would otherwise pass whatever Tarry
+ * does.
+ */
 class ComparisonTest {
     private static final WireBatch BATCH = WireBatch.of(recordAt(1_000, "value"));
 

@@ -32,7 +32,10 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Utils;
 
-/** Turns an answer into a tree without what two correct brokers disagree on: ids, ports, clocks, order and wording. */
+/**
+ * Turns a response into a tree, and masks what two correct brokers may disagree on: ids, ports, clocks, order and
+ * wording.
+ */
 final class Normaliser {
     /** Stands for any message beside an error code. */
     static final String REASON = "(a reason for the error)";
@@ -131,7 +134,10 @@ final class Normaliser {
         return node.isNull() ? node : value(field, node);
     }
 
-    /** Some clients take any message that is not null for a failure, so null, empty and some text must stay apart. */
+    /**
+     * Some clients treat any message that is not null as a failure, so null, an empty message and any other text stay
+     * distinct.
+     */
     private static JsonNode wording(String field, JsonNode struct) {
         JsonNode text = struct.get(field);
         if (text.isNull() || text.asText().isEmpty()) {

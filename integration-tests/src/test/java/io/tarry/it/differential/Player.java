@@ -26,13 +26,13 @@ record Player(RunningBroker broker, int loginPort, Consumer<Wire> awaitMetadata)
                 } catch (RuntimeException | AssertionError e) {
                     transcript.addBreakdown("%s, in round %d after \"%s\": %s"
                             .formatted(scenario.name(), round, script.lastLabel(), e));
-                    break; // Later rounds would most likely wait out the same deadline.
+                    break; // Later rounds would most likely time out in the same way.
                 }
             }
         }
         return transcript;
     }
 
-    /** All that decides which requests are sent, and so must be the same for both brokers. */
+    /** Everything that decides which requests are sent. It must be the same for both brokers. */
     record Plan(Versions versions, long seed, long nowMs) {}
 }

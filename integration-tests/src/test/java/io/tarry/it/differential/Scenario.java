@@ -6,9 +6,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * A short story of requests. It is played in as many rounds as it takes to use every version of its subjects.
+ * A short sequence of requests. It is played in as many rounds as it takes to use every version of its subjects.
  *
- * @param subjects the APIs whose answers it compares
+ * @param subjects the APIs whose responses it compares
  * @param helpers other APIs without which it cannot be played
  */
 public record Scenario(String name, Consumer<Script> story, List<ApiKeys> subjects, List<ApiKeys> helpers) {

@@ -18,11 +18,11 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * What a scenario talks to a broker through, for one round. It picks each request's version, and writes down the
- * answers to labelled requests for comparison. A scenario may take ids from answers, but must not branch on them.
+ * A scenario's connection to a broker, for one round. It picks each request's version, and records the responses to
+ * labelled requests for comparison. A scenario may take ids from responses, but must not branch on them.
  */
 public final class Script implements AutoCloseable {
-    /** Ends the names of a round's topics and groups, so that a report can merge the rounds. */
+    /** The suffix of the names of a round's topics and groups. A report removes it in order to merge the rounds. */
     static final Pattern ROUND_SUFFIX = Pattern.compile("--\\d+");
 
     static final String GUEST = "guest";
@@ -102,7 +102,7 @@ public final class Script implements AutoCloseable {
         note(label, request, guest.call(request, versionOf(request), ApiMessage.class));
     }
 
-    /** The same in a given version, for an API whose version must go with that of a subject. */
+    /** Like {@code ask}, in a given version. It is for an API whose version has to match that of a subject. */
     public <T extends ApiMessage> T askIn(int version, String label, ApiMessage request, Class<T> answerType) {
         lastLabel = label;
         T answer = wire().call(request, version, answerType);
@@ -125,7 +125,7 @@ public final class Script implements AutoCloseable {
         return () -> note(label, request, aside.receive(answerType));
     }
 
-    /** Sends a request that only sets the scene. */
+    /** Sends a request whose response is not compared, to set a scenario up. */
     public <T extends ApiMessage> T call(ApiMessage request, Class<T> answerType) {
         T answer = wire().call(request, versionOf(request), answerType);
         if (ApiKeys.forId(request.apiKey()).forwardable) {
@@ -138,18 +138,21 @@ public final class Script implements AutoCloseable {
         return await("a settled answer").until(() -> call(request, answerType), settled);
     }
 
-    /** Needed only after a change that a request makes on the side, such as creating a topic on first use. */
+    /**
+     * Waits for metadata to settle. That is needed only after a side effect of a request, such as creating a topic on
+     * first use.
+     */
     public void awaitMetadata() {
         player.awaitMetadata().accept(wire());
     }
 
-    /** Has the topic's id compared as its name. */
+    /** Makes the comparison use the topic's name in place of its id, which differs between the brokers. */
     public TestTopic introduce(TestTopic topic) {
         normaliser.introduce(topic);
         return topic;
     }
 
-    /** The round's main connection, for setting the scene. */
+    /** Returns the round's main connection, for setting a scenario up. */
     public Wire wire() {
         if (wire == null) {
             wire = connect();

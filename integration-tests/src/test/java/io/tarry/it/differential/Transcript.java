@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** One broker's normalised answers, and the scenarios that it brought to an early end. */
+/** One broker's normalised responses, and the scenarios that broke down on it. */
 final class Transcript {
     private final Map<Step, JsonNode> answers = new LinkedHashMap<>();
     private final List<String> breakdowns = new ArrayList<>();

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The classic protocol, move by move. */
+/** The classic group protocol, request by request. */
 class ClassicProtocolIT {
     private final RunningBroker tarry = Tarry.shared();
     private final String group = uniqueName("group");

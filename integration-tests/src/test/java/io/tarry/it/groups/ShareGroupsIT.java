@@ -55,7 +55,7 @@ class ShareGroupsIT {
 
     @Test
     void answersAndBackOffsSurviveAKill() {
-        TARRY.restartAfter(Tarry.Stop.SIGTERM); // So that no other test has moved the clock.
+        TARRY.restartAfter(Tarry.Stop.SIGTERM); // Restart, so that no other test has moved the clock.
         Story story = Story.begin(clients);
         TARRY.restartAfter(Tarry.Stop.SIGKILL);
         story.end(HTTP);
@@ -184,7 +184,7 @@ class ShareGroupsIT {
                         .contains("tarry_group_waiting_retries{group=\"" + group + "\"} 1.0"));
     }
 
-    /** Gives the next records this answer. */
+    /** Polls for the next records, and acknowledges them in this way. */
     private static List<String> work(ShareConsumer<String, String> worker, AcknowledgeType answer) {
         var seen = new ArrayList<String>();
         await("a record").until(() -> {

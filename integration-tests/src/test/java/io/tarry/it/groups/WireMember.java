@@ -23,7 +23,7 @@ import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssi
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
-/** A member of a classic group on a connection of its own, which makes each move only when told to. */
+/** A member of a classic group on a connection of its own, which sends each request only when the test says so. */
 final class WireMember implements AutoCloseable {
     private static final int TIMEOUT_MS = 5 * TestTimeout.LIMIT_MS;
 
@@ -73,7 +73,9 @@ final class WireMember implements AutoCloseable {
         return answer;
     }
 
-    /** A leader lists the members, and each is assigned "share of" its id. */
+    /**
+     * Sends SyncGroup. The group's leader passes the members, each of which is assigned the text "share of" and its id.
+     */
     void sendSync(WireMember... members) {
         wire.send(new SyncGroupRequestData()
                 .setGroupId(group)

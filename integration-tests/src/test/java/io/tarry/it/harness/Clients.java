@@ -119,7 +119,10 @@ public final class Clients implements AutoCloseable {
         return createTopic(uniqueName("topic"), partitionCount, settings);
     }
 
-    /** Returns once every partition answers, which Kafka's protocol lets a broker put off. */
+    /**
+     * Creates a topic, and waits until every partition answers. Kafka's protocol allows that to be later than the
+     * creation.
+     */
     public TestTopic createTopic(String name, int partitionCount, String... settings) {
         var request = new NewTopic(name, partitionCount, (short) 1).configs(parse(settings));
         Uuid id = get(admin().createTopics(List.of(request)).topicId(name));

@@ -17,7 +17,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries the traffic between a cluster's nodes, and can hold up what one sends to another, as a broken network does.
+ * Forwards the traffic between a cluster's nodes, and can block what one sends to another, as a broken network does.
  */
 public final class ClusterProxy implements AutoCloseable {
     /** A connection begins with a greeting, which has the caller's id at its end. */
@@ -28,7 +28,7 @@ public final class ClusterProxy implements AutoCloseable {
     private final Set<Direction> cut = new HashSet<>();
     private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
 
-    /** Returns a port that leads to a node's own. */
+    /** Returns a port of the proxy that forwards to a node's cluster port. */
     int connect(int node, int itsPort) {
         try {
             var listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());

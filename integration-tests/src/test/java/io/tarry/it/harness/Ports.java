@@ -20,7 +20,7 @@ public final class Ports {
         return reserve(1);
     }
 
-    /** The first of some in a row. */
+    /** Reserves consecutive ports, and returns the first. */
     public static int reserve(int count) {
         while (true) {
             int first = NEXT.getAndAdd(count);

@@ -60,7 +60,7 @@ public final class Tarry implements RunningBroker {
         return this;
     }
 
-    /** Has a command run the launcher, which is given to it as its last arguments. */
+    /** Runs the launcher through a wrapper command, which receives it as its last arguments. */
     public Tarry within(String... command) {
         wrapper = List.of(command);
         return this;
@@ -72,7 +72,7 @@ public final class Tarry implements RunningBroker {
         return this;
     }
 
-    /** The broker's {@link #port} is then that of the last. */
+    /** Sets the listeners. The broker's {@link #port} is then that of the last one. */
     public Tarry withListeners(String setting) {
         listeners = setting;
         return this;

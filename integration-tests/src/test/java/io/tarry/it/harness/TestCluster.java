@@ -21,11 +21,11 @@ import java.util.stream.IntStream;
 public final class TestCluster implements RunningBroker {
 
     private final ClusterProxy network = new ClusterProxy();
-    private final Map<Integer, Seat> seats = new TreeMap<>();
+    private final Map<Integer, TestNode> nodesById = new TreeMap<>();
     private final List<String> settings;
 
     /** One node, whether or not it is running. */
-    public record Seat(int id, Tarry tarry, Http http, String voter) {}
+    public record TestNode(int id, Tarry tarry, Http http, String voter) {}
 
     public TestCluster(String... settings) {
         this.settings = new ArrayList<>(List.of(settings));
@@ -38,9 +38,9 @@ public final class TestCluster implements RunningBroker {
 
     /** Starts nodes 1 to 3, and waits until they are in sync. */
     public TestCluster start() {
-        IntStream.rangeClosed(1, 3).filter(id -> !seats.containsKey(id)).forEach(this::seat);
-        seats.values().forEach(this::launchAsMember);
-        seats.values().forEach(seat -> seat.tarry().awaitReady());
+        IntStream.rangeClosed(1, 3).filter(id -> !nodesById.containsKey(id)).forEach(this::newNode);
+        nodesById.values().forEach(this::launchAsMember);
+        nodesById.values().forEach(member -> member.tarry().awaitReady());
         awaitInSync();
         return this;
     }
@@ -49,7 +49,7 @@ public final class TestCluster implements RunningBroker {
      * Makes a node, which runs on its own if it is started before it is
      * {@linkplain #launchAsMember launched as a member}.
      */
-    public Seat seat(int id) {
+    public TestNode newNode(int id) {
         int clusterPort = Ports.reserve();
         int httpPort = Ports.reserve();
         Tarry tarry = new Tarry()
@@ -57,55 +57,55 @@ public final class TestCluster implements RunningBroker {
                 .withSetting("node.id=" + id)
                 .withSetting("cluster.listen.address=127.0.0.1:" + clusterPort);
         settings.forEach(tarry::withSetting);
-        seats.put(id, new Seat(id, tarry, new Http(httpPort), id + "@127.0.0.1:" + network.connect(id, clusterPort)));
+        nodesById.put(id, new TestNode(id, tarry, new Http(httpPort), id + "@127.0.0.1:" + network.connect(id, clusterPort)));
         return node(id);
     }
 
-    public void launchAsMember(Seat seat) {
-        String voters = seats.values().stream().map(Seat::voter).collect(Collectors.joining(","));
-        seat.tarry().withVariable("TARRY_CONTROLLER_QUORUM_VOTERS", voters).launch();
+    public void launchAsMember(TestNode member) {
+        String voters = nodesById.values().stream().map(TestNode::voter).collect(Collectors.joining(","));
+        member.tarry().withVariable("TARRY_CONTROLLER_QUORUM_VOTERS", voters).launch();
     }
 
     /** Forgets a node that has been removed. */
-    public void drop(Seat seat) {
-        seats.remove(seat.id()).tarry().close();
+    public void drop(TestNode member) {
+        nodesById.remove(member.id()).tarry().close();
     }
 
-    public Seat node(int id) {
-        return seats.get(id);
+    public TestNode node(int id) {
+        return nodesById.get(id);
     }
 
-    public List<Seat> nodes() {
-        return List.copyOf(seats.values());
+    public List<TestNode> nodes() {
+        return List.copyOf(nodesById.values());
     }
 
-    public List<Seat> allBut(Seat seat) {
-        return nodes().stream().filter(each -> each.id() != seat.id()).toList();
+    public List<TestNode> allBut(TestNode member) {
+        return nodes().stream().filter(each -> each.id() != member.id()).toList();
     }
 
     public ClusterProxy network() {
         return network;
     }
 
-    public Seat leader() {
+    public TestNode leader() {
         return leaderAmong(nodes().stream()
-                .filter(seat -> seat.tarry().process().isAlive())
+                .filter(member -> member.tarry().process().isAlive())
                 .toList());
     }
 
     /** Waits until one of these says that it leads. */
-    public Seat leaderAmong(List<Seat> candidates) {
+    public TestNode leaderAmong(List<TestNode> candidates) {
         return await("a leader")
                 .pollInterval(Duration.ofMillis(50))
                 .until(
                         () -> candidates.stream()
-                                .filter(seat -> status(seat).path("leader").asInt(-1) == seat.id())
+                                .filter(member -> status(member).path("leader").asInt(-1) == member.id())
                                 .findAny(),
                         Optional::isPresent)
                 .orElseThrow();
     }
 
-    public Seat follower() {
+    public TestNode follower() {
         return allBut(leader()).get(0);
     }
 
@@ -113,14 +113,14 @@ public final class TestCluster implements RunningBroker {
     public void awaitInSync() {
         await("all nodes to be in sync")
                 .pollInterval(Duration.ofMillis(50))
-                .until(() -> nodes().stream().allMatch(seat -> {
-                    assertThat(seat.tarry().process().isAlive())
-                            .as("node %d is running", seat.id())
+                .until(() -> nodes().stream().allMatch(member -> {
+                    assertThat(member.tarry().process().isAlive())
+                            .as("node %d is running", member.id())
                             .isTrue();
-                    JsonNode status = status(seat);
+                    JsonNode status = status(member);
                     List<JsonNode> members = status.path("nodes").valueStream().toList();
                     return status.path("leader").isInt()
-                            && members.size() == seats.size()
+                            && members.size() == nodesById.size()
                             && members.stream()
                                     .allMatch(each -> !each.path("endpoints").isEmpty()
                                             && each.path("leaderEpoch")
@@ -128,10 +128,10 @@ public final class TestCluster implements RunningBroker {
                 }));
     }
 
-    /** Missing if the node does not answer. */
-    public static JsonNode status(Seat seat) {
+    /** Returns the node's view of the cluster, or a missing node if it does not answer. */
+    public static JsonNode status(TestNode member) {
         try {
-            var connection = URI.create("http://localhost:" + seat.http().port() + "/api/cluster")
+            var connection = URI.create("http://localhost:" + member.http().port() + "/api/cluster")
                     .toURL()
                     .openConnection();
             connection.setReadTimeout(2000);
@@ -146,10 +146,10 @@ public final class TestCluster implements RunningBroker {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** Kills a node and gives it an empty disk. */
-    public static void wipe(Seat seat) {
-        seat.tarry().process().close();
-        Build.delete(seat.tarry().dataFolder());
-        seat.tarry().launch();
+    public static void wipe(TestNode member) {
+        member.tarry().process().close();
+        Build.delete(member.tarry().dataFolder());
+        member.tarry().launch();
     }
 
     @Override
@@ -159,12 +159,12 @@ public final class TestCluster implements RunningBroker {
 
     @Override
     public String address() {
-        return nodes().stream().map(seat -> seat.tarry().address()).collect(Collectors.joining(","));
+        return nodes().stream().map(member -> member.tarry().address()).collect(Collectors.joining(","));
     }
 
     @Override
     public void close() {
-        seats.values().forEach(seat -> seat.tarry().close());
+        nodesById.values().forEach(member -> member.tarry().close());
         network.close();
     }
 }

@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
-/** The one deadline of every wait. It tells a hang from a busy machine, and is no speed target. */
+/** The deadline of every wait in the tests. It is long enough for a busy machine, so passing it means a hang. */
 public final class TestTimeout {
     public static final Duration LIMIT = Duration.ofSeconds(60);
     public static final int LIMIT_MS = (int) LIMIT.toMillis();

@@ -5,7 +5,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
-/** A topic by both its names, as older request versions use the one and newer ones the other. */
+/** A topic's name and id. Older request versions use the name, and newer ones the id. */
 public record TestTopic(String name, Uuid id, int partitionCount) {
     public TopicPartition partition(int index) {
         return new TopicPartition(name, index);

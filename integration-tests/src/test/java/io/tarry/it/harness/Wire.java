@@ -148,14 +148,16 @@ public final class Wire implements AutoCloseable {
         return call(request, FetchResponseData.class);
     }
 
-    /** A broker may say that it has no ids at hand yet, so this one call does retry. */
+    /**
+     * Returns a new producer id. A broker may answer that it has no ids yet, so this is the one call here that retries.
+     */
     public long newProducerId() {
         var request = new InitProducerIdRequestData().setTransactionalId(null);
         return TestTimeout.await("a producer id")
                 .until(() -> call(request, InitProducerIdResponseData.class).producerId(), id -> id >= 0);
     }
 
-    /** Waits for the broker's next move, and tells whether that was to close the connection. */
+    /** Waits until the broker sends something or closes the connection, and returns whether it closed it. */
     public boolean isHungUpOn() {
         try {
             return in.read() < 0;

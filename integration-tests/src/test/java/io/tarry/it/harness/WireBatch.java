@@ -13,8 +13,8 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /**
- * The immutable bytes of one record batch, which may be made to lie. Each change but {@link #withWrongCrc} leaves the
- * checksum right, so that a broker has to find the lie itself.
+ * The immutable bytes of one record batch, which a test can make inconsistent. Every change but {@link #withWrongCrc}
+ * keeps the checksum valid, so that a broker has to check the content itself.
  */
 public final class WireBatch {
     // 0            8        12             16      17    21           23                  27

@@ -17,7 +17,7 @@ import org.apache.kafka.clients.consumer.AcknowledgeType;
 /** Finds what cannot have happened in a {@link History}. */
 final class Checker {
     enum Anomaly {
-        /** A commit was acknowledged, and a value of it is not there in the end. */
+        /** A commit was acknowledged, but one of its values is missing in the end. */
         LOST_WRITE,
         /** A consumer got a value that nobody tried to commit. */
         ABORTED_READ,

@@ -3,7 +3,7 @@ package io.tarry.it.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.TestCluster.TestNode;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -29,9 +29,12 @@ class ClusterHistoryIT {
         KILL_ALL,
         PAUSE_LEADER,
         ISOLATE_LEADER,
-        /** It hears the others, and they do not hear it. */
+        /** The leader receives messages, but its own are blocked. */
         MUTE_LEADER,
-        /** The other way round, so the followers commit nothing that it writes, and yet have it all. */
+        /**
+         * The leader's messages arrive, but the answers are blocked. The followers get all that it writes, yet nothing
+         * commits.
+         */
         DEAFEN_LEADER,
         /** The leader and one follower lose each other, and both reach the third. */
         SPLIT_PAIR,
@@ -41,7 +44,7 @@ class ClusterHistoryIT {
 
     private final Random random = new Random(SEED);
 
-    /** Small, so that checkpoints, cleaning and copies of the log take part. */
+    /** Segments are small, so that checkpoints, cleaning and copies of the log all happen during the run. */
     @AutoClose
     private final TestCluster cluster = new TestCluster(
                     "log.segment.bytes=" + (1 << 20),
@@ -83,9 +86,9 @@ class ClusterHistoryIT {
         assertThat(workload.earlyReads()).isEmpty();
     }
 
-    private void strike(Fault fault, Seat leader) {
-        List<Seat> others = cluster.allBut(leader);
-        Seat follower = others.get(random.nextInt(others.size()));
+    private void strike(Fault fault, TestNode leader) {
+        List<TestNode> others = cluster.allBut(leader);
+        TestNode follower = others.get(random.nextInt(others.size()));
         switch (fault) {
             case KILL_LEADER -> {
                 leader.tarry().process().close();
@@ -93,8 +96,8 @@ class ClusterHistoryIT {
                 leader.tarry().launch();
             }
             case KILL_ALL -> {
-                cluster.nodes().forEach(seat -> seat.tarry().process().close());
-                cluster.nodes().forEach(seat -> seat.tarry().launch());
+                cluster.nodes().forEach(member -> member.tarry().process().close());
+                cluster.nodes().forEach(member -> member.tarry().launch());
             }
             case PAUSE_LEADER -> {
                 leader.tarry().process().signal("STOP");
@@ -127,11 +130,11 @@ class ClusterHistoryIT {
     }
 
     /** A node's clock steps back again when it next reopens its store. */
-    private void skew(Seat seat) {
+    private void skew(TestNode member) {
         int stepMs = random.nextInt(MAX_CLOCK_STEP_MS);
         long beforeMs = System.currentTimeMillis();
-        long leadMs = Long.parseLong(seat.http().get("/api/clock").replaceAll("\\D", "")) - beforeMs;
+        long leadMs = Long.parseLong(member.http().get("/api/clock").replaceAll("\\D", "")) - beforeMs;
         workload.allowClockLead(leadMs + stepMs);
-        seat.http().call("POST", "/api/clock/advance?by=" + stepMs, "");
+        member.http().call("POST", "/api/clock/advance?by=" + stepMs, "");
     }
 }

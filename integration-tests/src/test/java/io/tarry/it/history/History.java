@@ -29,10 +29,10 @@ record History(
     }
 
     /**
-     * A record that a worker got. Ticks count events, and so order them.
+     * A record that a member of the share group received. Ticks number the events, and so put them in order.
      *
-     * @param workerStartTick before this, the worker had sent no request
-     * @param confirmedTick when the broker had confirmed its answer, or {@link Long#MAX_VALUE}
+     * @param workerStartTick the member had sent no request before this
+     * @param confirmedTick when the broker confirmed the acknowledgement, or {@link Long#MAX_VALUE}
      */
     record Delivery(Read job, long workerStartTick, AcknowledgeType answer, long confirmedTick) {}
 

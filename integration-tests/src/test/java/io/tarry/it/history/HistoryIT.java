@@ -23,7 +23,7 @@ class HistoryIT {
     private static final long SEED = Long.getLong("tarry.seed", 1);
     private static final int COMMITS_BETWEEN_KILLS = 40;
 
-    /** Small, so that checkpoints and cleaning take part. */
+    /** Segments are small, so that checkpoints and cleaning happen during the run. */
     @AutoClose
     private final Tarry tarry = new Tarry()
             .withSetting("log.segment.bytes=" + (1 << 20))

@@ -76,13 +76,17 @@ final class TransactionalWriter {
         return new Attempt(consumed, written, outcome);
     }
 
-    /** Decides whatever a dropped producer has left open. Throws if the broker cannot be reached. */
+    /**
+     * Starts a new producer, which ends any transaction that the last one left open. Throws if the broker cannot be
+     * reached.
+     */
     void connect() {
         if (producer == null) {
-            // One that gives up within an outage leaves a commit in doubt, and a patient one sends it again.
-            int patienceMs = random.nextBoolean() ? 500 : TestTimeout.LIMIT_MS;
+            // A short time-out leaves commits in doubt during an outage, and a long one makes the producer send them
+            // again.
+            int timeoutMs = random.nextBoolean() ? 500 : TestTimeout.LIMIT_MS;
             Producer<String, String> next =
-                    clients.producer("transactional.id=" + id, "linger.ms=0", "max.block.ms=" + patienceMs);
+                    clients.producer("transactional.id=" + id, "linger.ms=0", "max.block.ms=" + timeoutMs);
             try {
                 next.initTransactions();
             } catch (KafkaException e) {

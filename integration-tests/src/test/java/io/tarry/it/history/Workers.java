@@ -24,10 +24,14 @@ import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** A share group whose workers accept, release and reject at random. Each soon makes way for a new one. Thread-safe. */
+/**
+ * A share group whose members accept, release and reject records at random. Each member is soon replaced by a new one.
+ * Thread-safe.
+ */
 final class Workers {
     /**
-     * A worker that could not say goodbye keeps its partitions until its session ends, so the broker needs short ones.
+     * A member that could not leave its group keeps its partitions until its session ends, so the broker needs short
+     * sessions.
      */
     static final List<String> BROKER_SETTINGS = List.of(
             "group.share.min.heartbeat.interval.ms=200",
@@ -56,7 +60,7 @@ final class Workers {
                 "share.retry.backoff.ms=20",
                 "errors.deadletterqueue.topic.name=" + deadLetters.name(),
                 "errors.deadletterqueue.copy.record.enable=true");
-        // So that every partition has a lag, also one that no worker has fetched yet.
+        // Set the start offsets, so that every partition reports a lag even before a member has fetched from it.
         get(clients.admin()
                 .alterShareGroupOffsets(
                         group, jobs.partitions().stream().collect(Collectors.toMap(each -> each, each -> 0L)))
@@ -145,7 +149,7 @@ final class Workers {
             try {
                 consumer.close(Duration.ofSeconds(1));
             } catch (KafkaException brokerIsDown) {
-                // Its connection has closed all the same, which frees what it held.
+                // The member's connection has closed all the same, which releases its records.
             }
         }
     }

@@ -86,7 +86,7 @@ final class Workload implements AutoCloseable {
         });
     }
 
-    /** Some broker's clock is about to be this far ahead of the real one. */
+    /** Notes that some broker's clock is about to be this far ahead of the real one. */
     void allowClockLead(long leadMs) {
         clockLeadMs = Math.max(clockLeadMs, leadMs);
     }

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FetchIT {
-    /** Longer than the wire waits, so an answer to such a fetch was woken and did not time out. */
+    /** This is longer than the test's own time-out, so any response to such a fetch shows that it was woken. */
     private static final int FOREVER_MS = 2 * TestTimeout.LIMIT_MS;
 
     private final RunningBroker tarry = Tarry.shared();

@@ -47,7 +47,7 @@ class MetadataIT {
         var answer = wire.call(metadata(name).setAllowAutoTopicCreation(false), MetadataResponseData.class);
 
         assertThat(Errors.forCode(answer.topics().find(name).errorCode())).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
-        // Creating it would fail if the request had, even in the background.
+        // This would fail if the request had created the topic, even in the background.
         assertThatCode(() -> clients.createTopic(name, 1)).doesNotThrowAnyException();
     }
 

@@ -23,7 +23,7 @@ class GuardedClusterIT {
                 "sasl.enabled.mechanisms=PLAIN",
                 "sasl.first.user=admin",
                 "sasl.first.password=" + SecuredBroker.ADMIN_PASSWORD)) {
-            IntStream.rangeClosed(1, 3).forEach(cluster::seat);
+            IntStream.rangeClosed(1, 3).forEach(cluster::newNode);
             cluster.nodes().forEach(cluster::launchAsMember);
             cluster.nodes()
                     .forEach(node -> awaitLogin(node.tarry().awaitReady(), "admin", SecuredBroker.ADMIN_PASSWORD));
@@ -35,7 +35,7 @@ class GuardedClusterIT {
                 SecuredBroker.addRules(root.admin(), "ALLOW alice CREATE TOPIC alice-*");
             }
 
-            for (TestCluster.Seat node : cluster.nodes()) {
+            for (TestCluster.TestNode node : cluster.nodes()) {
                 awaitLogin(node.tarry(), "alice", "alice-secret");
                 try (var wire = new Wire(node.tarry())) {
                     wire.logIn("alice", "alice-secret");

@@ -53,7 +53,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Every way in, through the Java client, kcat, the HTTP API and the command line. */
+/** Every way to log in, through the Java client, kcat, the HTTP API and the command line. */
 class LoginIT {
     private static final int SASL_SSL = 0;
     private static final int SASL_PLAINTEXT = 1;
@@ -147,7 +147,7 @@ class LoginIT {
         return root.createTopic(Clients.uniqueName("alice"), 1);
     }
 
-    /** A megabyte and a half, so that records span many TLS records and are sent from where they lie. */
+    /** It sends a megabyte and a half, so that the batches span many TLS records and are sent straight from the log. */
     private static void assertIsAlice(Clients clients) {
         TestTopic topic = newTopic();
         List<String> values = List.of("small", "x".repeat(700_000), "y".repeat(800_000));

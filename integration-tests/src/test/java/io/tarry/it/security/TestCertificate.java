@@ -51,12 +51,12 @@ record TestCertificate(Path store, Path pem, Path certificate) {
                 .formatted(kind, Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(bytes), kind);
     }
 
-    /** A Java client's settings for trusting this. */
+    /** Returns the settings with which a Java client trusts this certificate. */
     String trusted() {
         return "ssl.truststore.type=PEM\nssl.truststore.location=" + certificate + "\n";
     }
 
-    /** A Java client's settings for showing this. */
+    /** Returns the settings with which a Java client presents this certificate. */
     String shown() {
         return "ssl.keystore.type=PEM\nssl.keystore.location=" + pem + "\n";
     }

@@ -1,2 +1,2 @@
-/** Stock clients at guarded listeners: those that get in, and those that do not. */
+/** Stock clients on listeners that require a login, with valid credentials and without. */
 package io.tarry.it.security;

@@ -12,7 +12,7 @@ import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
-import io.tarry.it.harness.TestCluster.Seat;
+import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -60,7 +60,7 @@ class DamagedTimerIT {
     void leaderReleasesAFollowersCopyOfItsDamagedRecord() throws IOException {
         try (var cluster = new TestCluster().start();
                 var clients = new Clients(cluster)) {
-            Seat leader = cluster.leader();
+            TestNode leader = cluster.leader();
             TestTopic topic = scheduleThreeAndDamageOne(clients, leader.tarry());
 
             assertThat(Clients.values(Clients.take(clients.reader(topic), 3)))

@@ -128,7 +128,7 @@ class FindIT {
             ChildProcess asking =
                     Tarry.run("find", "--topic", "t", "--key", "k", "--url", "localhost:" + (derived.port() + 100));
             asking.awaitExit();
-            // The port belongs to nobody in advance, so it may happen to be taken.
+            // The derived port cannot be reserved in advance, so it may happen to be taken.
             assertThat(asking.stderr() + "" + derived.process().stderr())
                     .containsAnyOf("no topic of that name", "cannot listen on port " + (derived.port() + 100));
         }

@@ -21,8 +21,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Opens a data folder that each released format's own build wrote and was killed over. Each has packed files and a tail
- * to replay, with the content that the assertions name. Never change one: add another for a new format.
+ * Opens a data folder from each released format. The released build wrote each one and was then killed, so each has
+ * packed files and a tail to replay. Never change these folders. Add another for a new format.
  */
 class ReleasedFormatsIT {
     private final int httpPort = Ports.reserve();

@@ -31,15 +31,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One node's cluster port, and its connections to the others'. Thread-safe. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed close has no remedy.
+/** One node's cluster port, and its connections to the cluster ports of the other nodes. Thread-safe. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failed close.
 public final class ClusterNetwork implements AutoCloseable {
     private static final int MAX_CONNECTIONS = 128;
     private static final int CONNECT_TIMEOUT_MS = 2000;
     private static final int MAX_READ_BYTES = 1 << 20;
     private static final int RESOLVERS = 4;
 
-    /** Heartbeats and votes must not queue behind megabytes of frames, nor behind a read of the disk. */
+    /**
+     * There are two connections to each node, so that heartbeats and votes never queue behind megabytes of frames or a
+     * read of the disk.
+     */
     public enum Lane {
         CONTROL,
         LOG
@@ -53,10 +56,10 @@ public final class ClusterNetwork implements AutoCloseable {
     private final Map<Lane, EventLoopGroup> calling =
             Map.of(Lane.CONTROL, newLoop("control"), Lane.LOG, newLoop("log"));
 
-    /** Looking a name up blocks, for seconds if its container has gone. */
+    /** The threads that look up host names. A lookup blocks, and for seconds if the name's container has gone. */
     private final AgentRunner.Pool resolvers;
 
-    /** Owned by the answering loop. */
+    /** Owned by the event loop that accepts connections. */
     private int connections;
 
     public ClusterNetwork(NodeIdentity identity, @Nullable ClusterTls tls, AgentRunner runner) {
@@ -74,7 +77,7 @@ public final class ClusterNetwork implements AutoCloseable {
         return identity;
     }
 
-    /** Takes the port. Each caller that has greeted gets a session. */
+    /** Binds the cluster port. Each connection gets a session once its caller has identified itself. */
     public void listen(String host, int port, Function<NodeIdentity, RpcSession> sessions) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(answering)
@@ -112,8 +115,8 @@ public final class ClusterNetwork implements AutoCloseable {
         channel.pipeline().addLast(reader, new RpcServerHandler(identity, reader, sessions, answerFailures));
     }
 
-    /** A link that has yet to be {@linkplain PeerConnection#ensureConnected made}. */
-    public PeerConnection link(Voter peer, Lane lane) {
+    /** Returns a connection to another node, which is opened by {@link PeerConnection#ensureConnected}. */
+    public PeerConnection connectionTo(Voter peer, Lane lane) {
         return new PeerConnection(peer, this, requireNonNull(calling.get(lane)).next());
     }
 
@@ -151,7 +154,7 @@ public final class ClusterNetwork implements AutoCloseable {
         return connected;
     }
 
-    /** Closes every connection. Nobody may mend a link from now on. */
+    /** Closes every connection. Callers must have stopped opening new ones. */
     @Override
     public void close() {
         resolvers.stop();

@@ -6,7 +6,7 @@ import io.netty.handler.ssl.SslContextBuilder;
 import java.nio.file.Path;
 import javax.net.ssl.SSLException;
 
-/** Mutual TLS between the nodes. Whoever has a certificate from the cluster's authority counts as one of them. */
+/** Mutual TLS between the nodes. Anyone with a certificate from the cluster's authority is trusted as a node. */
 public record ClusterTls(SslContext client, SslContext server) {
     /**
      * Reads two PEM files.

@@ -6,7 +6,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * Who a node is. Every connection begins with the caller's, so that no node ever takes frames of another cluster.
+ * Identifies a node. Every connection begins with the caller's identity, so that no node ever takes frames from another
+ * cluster.
  *
  * @param clusterId empty while the node has no data
  */
@@ -22,7 +23,10 @@ public record NodeIdentity(int nodeId, String clusterId) {
                 .toBuffer();
     }
 
-    /** Returns who is calling, or throws if the two have no business with each other. */
+    /**
+     * Returns the caller's identity. It throws if the caller speaks another protocol version, wanted a different node,
+     * or belongs to another cluster.
+     */
     NodeIdentity acceptHello(Decoder hello) throws IOException {
         if (hello.getInt() != PROTOCOL_VERSION) {
             throw new IOException(

@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a node says of itself when it is asked.
+ * The state that a node reports about itself when another polls it.
  *
  * @param committed the end of the last frame that it has dispatched
- * @param members the cluster as of that frame
- * @param rack empty if it has none
- * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. Empty while it serves
- *     none.
+ * @param members the cluster's members as of that frame
+ * @param rack its rack, or the empty string
+ * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. It is empty while the node
+ *     serves no clients.
  */
 public record NodeReport(
         ReplicaFolder.Content content,
@@ -25,7 +25,7 @@ public record NodeReport(
         String rack,
         Map<String, String> endpoints) {
 
-    /** Of a node whose store is not open. */
+    /** Returns the report of a node whose store is not open. */
     public static NodeReport of(ReplicaFolder.Content content) {
         return new NodeReport(content, false, LogMark.START, List.of(), "", Map.of());
     }

@@ -9,12 +9,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Another node: the links to it, and what it last said of itself. Thread-safe. */
+/** Another node of the cluster: the connections to it, and its latest report. Thread-safe. */
 public final class Peer {
     private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
     private static final long REPORT_TIMEOUT_MS = 5000;
 
-    /** Nodes that start together miss each other for a moment, which is not worth a warning. */
+    /**
+     * A node is only reported as unreachable after this long, because nodes that start together always miss each other
+     * for a moment.
+     */
     private static final long QUIET_NS = TimeUnit.SECONDS.toNanos(5);
 
     private record Received(NodeReport report, long atNs) {}
@@ -25,14 +28,14 @@ public final class Peer {
     private final Clock clock;
     private final long freshNs;
     private final AtomicBoolean asking = new AtomicBoolean();
-    private volatile @Nullable Received heard;
+    private volatile @Nullable Received received;
     private volatile long upAtNs;
     private boolean reportedDown;
 
     Peer(Voter member, ClusterNetwork network, Clock clock, long freshMs) {
         this.member = member;
-        this.control = network.link(member, ClusterNetwork.Lane.CONTROL);
-        this.log = network.link(member, ClusterNetwork.Lane.LOG);
+        this.control = network.connectionTo(member, ClusterNetwork.Lane.CONTROL);
+        this.log = network.connectionTo(member, ClusterNetwork.Lane.LOG);
         this.clock = clock;
         this.freshNs = TimeUnit.MILLISECONDS.toNanos(freshMs);
         this.upAtNs = clock.monotonicNs();
@@ -54,16 +57,16 @@ public final class Peer {
         return control.isUp() && log.isUp();
     }
 
-    /** Null unless it is in touch. */
+    /** Returns the node's latest report, or null if it is unreachable or the report is out of date. */
     public @Nullable NodeReport report() {
-        Received last = heard;
+        Received last = received;
         return last != null && control.isUp() && clock.monotonicNs() - last.atNs() < freshNs ? last.report() : null;
     }
 
-    /** Mends the links and asks for a card. One thread calls this, again and again. */
+    /** Reopens any closed connection and asks for a new report. One thread calls this at regular intervals. */
     void poll() {
         if (!control.isUp()) {
-            heard = null;
+            received = null;
         }
         control.ensureConnected();
         log.ensureConnected();
@@ -73,7 +76,7 @@ public final class Peer {
                         asking.set(false);
                         if (answer != null) {
                             upAtNs = clock.monotonicNs();
-                            heard = new Received(NodeReport.read(new Decoder(answer)), upAtNs);
+                            received = new Received(NodeReport.read(new Decoder(answer)), upAtNs);
                         }
                     });
         }

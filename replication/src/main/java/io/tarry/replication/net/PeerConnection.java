@@ -26,15 +26,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection on which this node calls another. A call never waits for it to be made: it fails, and
- * {@link #ensureConnected} makes the connection. Any thread may call it, and no future completes before the call has
- * returned to a thread but the loop's.
+ * One connection on which this node calls another. A call never waits for the connection to open. It fails instead, and
+ * {@link #ensureConnected} opens the connection in the background. Thread-safe. Futures complete on the connection's
+ * event loop.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, which fails every call.
 public final class PeerConnection {
     private static final Logger LOG = LoggerFactory.getLogger(PeerConnection.class);
 
-    /** A connection that has brought nothing for this long is made anew, since TCP itself retries ever more slowly. */
+    /**
+     * A connection is reopened if a call has waited this long and nothing at all has arrived. TCP's own retries get
+     * ever slower, and would delay recovery after a network outage.
+     */
     private static final long SILENCE_MS = 5000;
 
     private final Voter peer;
@@ -55,7 +58,7 @@ public final class PeerConnection {
         return greeted != null;
     }
 
-    /** Why the last attempt to connect failed, or the empty string. */
+    /** Returns why the last attempt to connect failed, or the empty string. */
     public String problem() {
         return problem;
     }
@@ -76,12 +79,15 @@ public final class PeerConnection {
         }
     }
 
-    /** The future fails with an {@link IOException} if the call is refused, lost or late. */
+    /**
+     * Makes a call. The future fails with an {@link IOException} if the call is refused, the connection is lost, or the
+     * time-out passes.
+     */
     public CompletableFuture<ByteBuffer> call(RpcKind kind, ByteBuffer body, long timeoutMs) {
         return call(List.of(), new MappingLease(), kind, body, timeoutMs);
     }
 
-    /** The same after some frames, whose lease it closes when they have been sent. */
+    /** Sends some frames and then makes a call. It closes the lease when the frames have been sent. */
     public CompletableFuture<ByteBuffer> call(
             List<PlacedFrame> frames, MappingLease lease, RpcKind kind, ByteBuffer body, long timeoutMs) {
         var answer = new CompletableFuture<ByteBuffer>();
@@ -113,7 +119,7 @@ public final class PeerConnection {
         }
     }
 
-    /** The calls on one channel. Owned by the loop. */
+    /** The calls that are open on one channel. Owned by the event loop. */
     private final class Calls extends SimpleChannelInboundHandler<RpcMessage> {
         final RpcMessage.Reader reader = new RpcMessage.Reader();
         private final Map<Long, CompletableFuture<ByteBuffer>> open = new HashMap<>();
@@ -199,7 +205,7 @@ public final class PeerConnection {
             if (!(cause instanceof IOException)) {
                 LOG.warn("Closing the connection to node {} after a failure.", peer.id(), cause);
             }
-            // The node reports a peer that stays out of touch, with this reason.
+            // If the node stays unreachable, Peer logs that with this reason.
             lastFailure = String.valueOf(cause.getMessage());
             context.close();
         }

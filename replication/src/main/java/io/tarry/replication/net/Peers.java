@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The other nodes that this one keeps in touch with. Thread-safe. */
+/** The other nodes that this one stays connected to and polls. Thread-safe. */
 public final class Peers {
     /** How often to call {@link #poll}. */
     public static final long POLL_NS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -21,7 +21,7 @@ public final class Peers {
     private final long freshMs;
     private final Map<Voter, Peer> byMember = new ConcurrentHashMap<>();
 
-    /** A card counts for {@code freshMs}. */
+    /** Creates an empty set of peers. A peer's report is out of date after {@code freshMs}. */
     public Peers(ClusterNetwork network, Clock clock, long freshMs) {
         this.selfId = network.identity().nodeId();
         this.network = network;
@@ -29,7 +29,7 @@ public final class Peers {
         this.freshMs = freshMs;
     }
 
-    /** Keeps in touch with these nodes, and with no others. One thread calls this. */
+    /** Polls these nodes, and closes the connections to all others. Only one thread may call this. */
     public void poll(Collection<Voter> wanted) {
         for (Peer peer : all()) {
             if (!wanted.contains(peer.member())) {
@@ -52,7 +52,7 @@ public final class Peers {
         return byMember.get(member);
     }
 
-    /** The cards of those that are in touch. */
+    /** Returns the current report of each peer that has one. */
     public Map<Peer, NodeReport> reports() {
         var reports = new HashMap<Peer, NodeReport>();
         for (Peer peer : all()) {
@@ -64,7 +64,7 @@ public final class Peers {
         return reports;
     }
 
-    /** Of those that say they lead, the one with the latest term. */
+    /** Returns the peer that leads. If several report that they do, it is the one with the latest term. */
     public Optional<Map.Entry<Peer, NodeReport>> leader() {
         return reports().entrySet().stream()
                 .filter(each -> each.getValue().leading())

@@ -1,21 +1,21 @@
 package io.tarry.replication.net;
 
-/** What a message between two nodes is. Its code is its place in this list, so add new ones at the end. */
+/** The kinds of message between two nodes. The ordinal is the code on the wire, so add new kinds at the end. */
 public enum RpcKind {
     /** The answer to a call. */
     ANSWER,
-    /** The same if it failed, with the reason in UTF-8. */
+    /** The answer to a call that failed, with the reason in UTF-8. */
     REFUSAL,
-    /** The first call on a connection. */
+    /** The first call on a connection, which identifies the caller. */
     HELLO,
-    /** Asks how the node is doing. */
+    /** Asks for the node's {@link NodeReport}. */
     REPORT,
-    /** A position and the frame there, for the next {@link #APPEND}. It has no answer. */
+    /** A position and the frame at that position, which belongs to the next {@link #APPEND}. It has no answer. */
     FRAME,
     APPEND,
     VOTE,
     ELECT_NOW,
-    /** The leader no longer has the frames before an index. */
+    /** Tells a follower that the leader has cleaned away frames which the follower needs. */
     BEHIND,
     OPEN_LOG_COPY,
     READ_LOG_COPY,

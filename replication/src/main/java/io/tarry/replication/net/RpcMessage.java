@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * One message. Whoever receives it releases its body.
+ * One message between two nodes. Its receiver must release its body.
  *
  * <pre>
  * 0        4      5        13
@@ -28,7 +28,7 @@ record RpcMessage(RpcKind kind, long callId, ByteBuf body) {
     private static final int HEADER_BYTES = 13;
     private static final List<RpcKind> KINDS = List.of(RpcKind.values());
 
-    /** Queues a message whose body is these parts, which must stay valid until they are sent. */
+    /** Queues a message whose body consists of these parts. They must stay valid until they have been sent. */
     static ChannelFuture write(Channel channel, RpcKind kind, long callId, ByteBuffer... parts) {
         int bodyBytes = Arrays.stream(parts).mapToInt(ByteBuffer::remaining).sum();
         ByteBuf next = channel.alloc()
@@ -36,7 +36,8 @@ record RpcMessage(RpcKind kind, long callId, ByteBuf body) {
                 .writeInt(bodyBytes)
                 .writeByte(KINDS.indexOf(kind))
                 .writeLong(callId);
-        // One by one, since Netty would copy a mapped frame that shares a buffer with bytes on the heap.
+        // Write the parts one by one. Netty would copy a mapped frame if it shared a composite buffer with bytes on the
+        // heap.
         for (ByteBuffer part : parts) {
             var unused = channel.write(next, channel.voidPromise());
             next = Unpooled.wrappedBuffer(part);
@@ -44,7 +45,7 @@ record RpcMessage(RpcKind kind, long callId, ByteBuf body) {
         return channel.write(next);
     }
 
-    /** Returns the body on the heap, and releases it. */
+    /** Copies the body to the heap, and releases Netty's buffer. */
     ByteBuffer take() {
         try {
             return ByteBuffer.wrap(ByteBufUtil.getBytes(body));
@@ -53,11 +54,14 @@ record RpcMessage(RpcKind kind, long callId, ByteBuf body) {
         }
     }
 
-    /** Cuts a connection's bytes into messages. Only small ones are taken from a stranger. */
+    /**
+     * Splits a connection's bytes into messages. Until the other side has identified itself, only small messages are
+     * accepted.
+     */
     static final class Reader extends ByteToMessageDecoder {
         private static final int MAX_GREETING_BYTES = 4096;
 
-        /** A frame is no larger than a segment, and that no larger than this. */
+        /** A frame is never larger than a segment, and a segment is never larger than this. */
         private static final int MAX_BYTES = Integer.MAX_VALUE - 1024;
 
         private int maxBytes = MAX_GREETING_BYTES;

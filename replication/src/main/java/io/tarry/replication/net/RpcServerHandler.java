@@ -17,8 +17,9 @@ import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the calls that come on one connection. Owned by its event loop. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
+/** Answers the calls that arrive on one connection. Owned by the connection's event loop. */
+// A failed write closes the channel, and nothing can be done about a failed close.
+@SuppressWarnings("FutureReturnValueIgnored")
 final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
 
     private static final long GREETING_SECONDS = 10;
@@ -87,7 +88,8 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
         } else {
             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
             if (!(cause instanceof IOException
-                    || cause instanceof ApiException)) { // The caller reports the others, which are ordinary refusals.
+                    // The two other kinds are ordinary refusals, which the calling node reports.
+                    || cause instanceof ApiException)) {
                 failures.error("A call from {} failed unexpectedly.", channel.remoteAddress(), cause);
             }
             RpcMessage.write(

@@ -7,10 +7,10 @@ import java.util.concurrent.CompletableFuture;
 
 /** The answering end of one connection. Its methods are called on an event loop, in the order of the messages. */
 public interface RpcSession {
-    /** The call is refused if this throws, or the future fails. */
+    /** Answers one call. If this throws or the future fails, the caller receives a refusal with the message. */
     CompletableFuture<ByteBuffer> answer(RpcKind kind, ByteBuffer body) throws IOException;
 
-    /** Takes over, and will release, the body of a {@link RpcKind#FRAME}. */
+    /** Receives the body of a {@link RpcKind#FRAME} message. The session must release it. */
     default void frame(ByteBuf body) throws IOException {
         body.release();
         throw new IOException("it sent a frame to a node that has no log");

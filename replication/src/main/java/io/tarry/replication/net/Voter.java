@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A node of a cluster, and where the others reach it. */
+/** A node of a cluster, and the address of its cluster port. */
 public record Voter(int id, String host, int port) implements Comparable<Voter> {
     private static final Pattern FORM =
             Pattern.compile("([0-9]{1,9})\\s*@\\s*(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]{1,253})):([0-9]{1,5})");

@@ -1,4 +1,6 @@
-/** Calls between the nodes of a cluster, on Netty. Knows nothing of what they mean. */
+/**
+ * Remote calls between the nodes of a cluster, on Netty. This package carries the calls, and does not interpret them.
+ */
 @NullMarked
 package io.tarry.replication.net;
 

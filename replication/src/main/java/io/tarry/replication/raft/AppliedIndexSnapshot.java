@@ -10,17 +10,20 @@ import com.alipay.sofa.jraft.storage.snapshot.SnapshotWriter;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the engine how far the store has dispatched the log, in the one way that it can be told: as a snapshot. */
+/**
+ * Tells the Raft engine at start-up how far the store has already applied the log. The engine only accepts that in the
+ * form of a snapshot, so this class pretends to be one.
+ */
 final class AppliedIndexSnapshot extends SnapshotReader implements SnapshotStorage {
     private final SnapshotMeta meta;
 
     AppliedIndexSnapshot(long index, ConfigurationHistory configurations) {
         SnapshotMeta.Builder builder =
                 SnapshotMeta.newBuilder().setLastIncludedIndex(index).setLastIncludedTerm(configurations.termAt(index));
-        RaftConfiguration raftConfiguration = configurations.at(index);
-        if (raftConfiguration != null) {
-            RaftConfiguration.peersOf(raftConfiguration.members()).forEach(peer -> builder.addPeers(peer.toString()));
-            RaftConfiguration.peersOf(raftConfiguration.former()).forEach(peer -> builder.addOldPeers(peer.toString()));
+        RaftConfiguration configuration = configurations.at(index);
+        if (configuration != null) {
+            RaftConfiguration.peersOf(configuration.members()).forEach(peer -> builder.addPeers(peer.toString()));
+            RaftConfiguration.peersOf(configuration.former()).forEach(peer -> builder.addOldPeers(peer.toString()));
         }
         meta = builder.build();
     }

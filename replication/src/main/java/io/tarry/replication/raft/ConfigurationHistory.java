@@ -17,17 +17,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every {@link RaftConfiguration} in the log, committed or not. Since each term opens with one, they also give the term
- * of any frame, cleaned or not, without a look at the log. Thread-safe.
+ * Every {@link RaftConfiguration} in the log, committed or not. Each term begins with one, so they also give the term
+ * of any frame without reading the log, even after cleaning. Thread-safe.
  */
 public final class ConfigurationHistory implements StateMachine {
-    /** A node that has missed more elections than this copies the log. */
+    /** The most configurations that are kept. A node that has missed more elections than this has to copy the log. */
     private static final int MAX_KEPT = 1024;
 
     private final ConcurrentNavigableMap<Long, RaftConfiguration> byIndex = new ConcurrentSkipListMap<>();
     private volatile long committedIndex;
 
-    /** Who the members are for sure. During a change, those before it. */
+    /** Returns the committed members. While a change is in progress, they are the members from before it. */
     public List<Voter> committed() {
         RaftConfiguration last = at(committedIndex);
         if (last == null) {
@@ -36,11 +36,11 @@ public final class ConfigurationHistory implements StateMachine {
         return last.former().isEmpty() ? last.members() : last.former();
     }
 
-    /** Every node that is a member, or may be about to be. */
+    /** Returns every node that is a member, or that an uncommitted change would make one. */
     public List<Voter> currentAndPending() {
         return byIndex.tailMap(committedIndex).values().stream()
-                .flatMap(raftConfiguration ->
-                        Stream.concat(raftConfiguration.members().stream(), raftConfiguration.former().stream()))
+                .flatMap(configuration ->
+                        Stream.concat(configuration.members().stream(), configuration.former().stream()))
                 .distinct()
                 .toList();
     }
@@ -49,7 +49,7 @@ public final class ConfigurationHistory implements StateMachine {
         return byIndex.isEmpty();
     }
 
-    /** The one that is in force at a frame. */
+    /** Returns the configuration that is in force at a frame. */
     @Nullable
     RaftConfiguration at(long index) {
         Map.Entry<Long, RaftConfiguration> floor = byIndex.floorEntry(index);
@@ -60,22 +60,23 @@ public final class ConfigurationHistory implements StateMachine {
         return byIndex.tailMap(index, /* inclusive= */ false).values();
     }
 
-    /** The first frame whose term is known. */
+    /** Returns the index of the first frame whose term is known. */
     long firstIndex() {
         return byIndex.firstKey();
     }
 
     /**
-     * The frames before the first lineup all count as the term before it. They are never sent, so nobody can differ.
+     * Returns the term of a frame. All frames before the first known configuration are given the term before it. Those
+     * frames are never sent, so no other node can disagree.
      */
     long termAt(long index) {
-        RaftConfiguration raftConfiguration = at(index);
-        return raftConfiguration == null
+        RaftConfiguration configuration = at(index);
+        return configuration == null
                 ? requireNonNull(byIndex.firstEntry()).getValue().term() - 1
-                : raftConfiguration.term();
+                : configuration.term();
     }
 
-    long openingOf(long term) {
+    long firstIndexOf(long term) {
         return byIndex.values().stream()
                 .filter(each -> each.term() == term)
                 .findFirst()
@@ -83,8 +84,8 @@ public final class ConfigurationHistory implements StateMachine {
                 .index();
     }
 
-    void add(RaftConfiguration raftConfiguration) {
-        byIndex.put(raftConfiguration.index(), raftConfiguration);
+    void add(RaftConfiguration configuration) {
+        byIndex.put(configuration.index(), configuration);
     }
 
     void add(Entry entry) {
@@ -117,8 +118,8 @@ public final class ConfigurationHistory implements StateMachine {
     public void save(Encoder snapshot) {
         byIndex.headMap(committedIndex, /* inclusive= */ true)
                 .values()
-                .forEach(raftConfiguration -> raftConfiguration.write(
-                        snapshot.putLong(raftConfiguration.index()).putLong(raftConfiguration.term())));
+                .forEach(configuration -> configuration.write(
+                        snapshot.putLong(configuration.index()).putLong(configuration.term())));
     }
 
     @Override

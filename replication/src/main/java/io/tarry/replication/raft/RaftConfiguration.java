@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The members from one frame on. It is the body of a {@link EntryKind#MEMBERS} entry.
+ * The cluster's members from one frame on. It is the body of a {@link EntryKind#MEMBERS} entry.
  *
  * <pre>
  * | count (4) | { length (4) | id@host:port } ... | the same for the former members |
@@ -56,7 +56,7 @@ record RaftConfiguration(long index, long term, List<Voter> members, List<Voter>
                 new LogId(index, term), new Configuration(peersOf(members)), new Configuration(peersOf(former)));
     }
 
-    /** The engine's name for a node. An IPv6 address keeps its brackets there. */
+    /** Returns the engine's name for a node. An IPv6 address keeps its brackets there. */
     static PeerId peerOf(Voter member) {
         String address = member.address();
         return new PeerId(address.substring(0, address.lastIndexOf(':')), member.port(), member.id());

@@ -41,12 +41,12 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One SOFAJRaft node over a replica. Thread-safe. */
+/** Runs one SOFAJRaft node, with a {@link Replica} as its log. Thread-safe. */
 public final class RaftEngine implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RaftEngine.class);
     private static final String GROUP = "tarry";
 
-    /** Together they bound what is on its way to one follower. */
+    /** This and the next constant bound how many frames are in flight to one follower. */
     private static final int FRAMES_PER_REQUEST = 32;
 
     private static final int REQUESTS_IN_FLIGHT = 8;
@@ -67,7 +67,7 @@ public final class RaftEngine implements AutoCloseable {
     private final NodeImpl node;
     private final Voter self;
 
-    /** {@code onDeposed} hears, on any thread, that the node has led and no longer does. */
+    /** Creates the engine. {@code onDeposed} is called, on any thread, when the node loses the lead. */
     public RaftEngine(
             Voter self,
             StoreStatus store,
@@ -92,7 +92,10 @@ public final class RaftEngine implements AutoCloseable {
         this.node = new NodeImpl(GROUP, RaftConfiguration.peerOf(self));
     }
 
-    /** Reads what the engine starts from. With no lineup in its log, this node is a new cluster's founder. */
+    /**
+     * Loads the state that the engine starts from. If the log holds no configuration yet, this node is founding a new
+     * cluster.
+     */
     public VoteFile load(Disk disk) throws IOException {
         replica.forEachUncommitted(configurations::add);
         var before = new VoteFile(disk, store.folder(), 0);
@@ -100,7 +103,8 @@ public final class RaftEngine implements AutoCloseable {
         if (founds) {
             log.bootstrap(self, before.getTerm());
         }
-        replica.flush(); // After a kill, some of what it is about to vouch for may be in memory only.
+        // After a kill, some frames may only be in the page cache. Raft assumes that every frame in the log is on disk.
+        replica.flush();
         var vote = new VoteFile(disk, store.folder(), replica.end().term());
         if (founds) {
             vote.setStage(VoteFile.Stage.JOINING);
@@ -130,12 +134,15 @@ public final class RaftEngine implements AutoCloseable {
         }
     }
 
-    /** Answers {@link RpcKind#APPEND}, {@link RpcKind#VOTE} and {@link RpcKind#ELECT_NOW}. */
+    /** Returns a session that answers {@link RpcKind#APPEND}, {@link RpcKind#VOTE} and {@link RpcKind#ELECT_NOW}. */
     public RpcSession newSession() {
         return new RaftRequestHandler(node, log, store.space(), elections);
     }
 
-    /** The engine numbers entries as they come, so one that it refuses would leave it behind the log for good. */
+    /**
+     * Proposes a frame that the writer has appended. The engine numbers its entries itself, so if it refused one, its
+     * indexes would never match the log's again. The node therefore gives up the lead on any refusal.
+     */
     public void propose(LogMark frame) {
         try {
             node.apply(new Task(ByteBuffer.allocate(0), this::deposeUnlessOk, frame.term()));
@@ -156,7 +163,10 @@ public final class RaftEngine implements AutoCloseable {
         onDeposed.run();
     }
 
-    /** Returns when the change has committed. Appends wait meanwhile, since the engine adds two frames of its own. */
+    /**
+     * Changes the members, and returns when the change has committed. The writer pauses meanwhile, because the engine
+     * appends two frames of its own.
+     */
     public void changeMembers(List<Voter> members) throws IOException, InterruptedException {
         await(replica.pause());
         var outcome = new CompletableFuture<Status>();
@@ -165,7 +175,8 @@ public final class RaftEngine implements AutoCloseable {
         } else {
             outcome.complete(new Status(RaftError.EIO, "the leader's disk is too slow"));
         }
-        Status status = outcome.join(); // It ends when the change does, or the term.
+        // This always returns, because the engine reports an outcome when the change or the term ends.
+        Status status = outcome.join();
         if (node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS)) {
             replica.resume();
             await(replica.commitEmptyFrame());
@@ -186,7 +197,10 @@ public final class RaftEngine implements AutoCloseable {
         }
     }
 
-    /** Asks the follower that is furthest ahead to stand at once. Returns false if there is none. */
+    /**
+     * Asks the follower that is furthest ahead to start an election at once. Returns false if there is no such
+     * follower.
+     */
     public boolean transferLeadership() {
         return node.transferLeadershipTo(PeerId.ANY_PEER).isOk();
     }
@@ -226,7 +240,7 @@ public final class RaftEngine implements AutoCloseable {
         }
     }
 
-    /** What the engine tells, on its one thread for that. */
+    /** Receives the engine's callbacks, all on one of the engine's threads. */
     private final class Events extends StateMachineAdapter {
         @Override
         public void onApply(com.alipay.sofa.jraft.Iterator entries) {
@@ -236,7 +250,7 @@ public final class RaftEngine implements AutoCloseable {
             }
             log.advanceCommit(last);
             if (log.hasLed() && last.getIndex() == replica.end().frameIndex()) {
-                // Consumers may be waiting at a follower that has a rack.
+                // Consumers may be waiting at a follower that has a rack, so tell it of the commit at once.
                 peers.reports().forEach((peer, report) -> {
                     if (!report.rack().isEmpty()) {
                         rpcClient.sendHeartbeat(peer.member());
@@ -250,7 +264,8 @@ public final class RaftEngine implements AutoCloseable {
             try {
                 if (!log.hasLed() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS) && log.takeOver(term)) {
                     LOG.info("This node leads the cluster, in term {}.", term);
-                    // The engine tells followers only of the commit of an ordinary frame.
+                    // The engine only tells followers about the commit of an ordinary frame, so write one. Otherwise
+                    // they would not apply the frames of earlier terms until a client writes.
                     leadership.whenLeading(() -> {
                         var unused = replica.commitEmptyFrame();
                     });
@@ -285,7 +300,7 @@ public final class RaftEngine implements AutoCloseable {
 
         @Override
         public boolean onSnapshotLoad(SnapshotReader reader) {
-            return true; // The store has.
+            return true; // The store has already loaded its own snapshot.
         }
 
         @Override

@@ -19,9 +19,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The CommitLog as the engine's log. To the engine it is never cut at the front, so the engine takes no snapshots;
- * {@link RaftRpcClient} notices a follower that needs frames which cleaning has taken. The engine's disk thread changes
- * it, and any thread may read.
+ * Presents the CommitLog to the Raft engine as its log storage. To the engine the log never loses its beginning, so the
+ * engine takes no snapshots. It is {@link RaftRpcClient} that notices when a follower needs frames which have been
+ * cleaned. The engine's disk thread changes this log, and any thread may read it.
  */
 final class RaftLog implements LogStorage {
     private static final long NEVER_LED = -1;
@@ -30,10 +30,10 @@ final class RaftLog implements LogStorage {
     private final ConfigurationHistory configurations;
     private final Consumer<Exception> onFailure;
 
-    /** Those of the requests that the engine has yet to answer. */
+    /** The frames of those requests from the leader that the engine has not answered yet. */
     private final Queue<ReceivedFrames> receivedFrames = new ConcurrentLinkedQueue<>();
 
-    // Guarded by this.
+    // This field and the next are guarded by this object's lock.
     private LogId committedEntry = new LogId();
     private long storedIndex;
     private volatile long ledTerm = NEVER_LED;
@@ -49,22 +49,28 @@ final class RaftLog implements LogStorage {
         return receivedFrames;
     }
 
-    /** Whether the writer has had the end of the log. From then on, it takes no other leader's frames. */
+    /**
+     * Returns whether this node has led since its store was opened. If so, the store cannot take another leader's
+     * frames.
+     */
     boolean hasLed() {
         return ledTerm != NEVER_LED;
     }
 
-    /** Gives the end of the log to the writer, if the log ends in the term. */
+    /**
+     * Lets the writer thread start to append, provided that the log's last frame is of this term. Returns whether it
+     * was.
+     */
     synchronized boolean takeOver(long term) {
         if (replica.end().term() != term) {
             return false;
         }
         ledTerm = term;
-        replica.lead(term, configurations.openingOf(term));
+        replica.lead(term, configurations.firstIndexOf(term));
         return true;
     }
 
-    /** Returns false if the engine has not stored the frames up to this one in time. */
+    /** Waits until the engine has stored the frames up to this index. Returns false if the time-out passes first. */
     synchronized boolean awaitStored(long index, long timeoutMs) throws InterruptedException {
         long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
         while (storedIndex < index && deadlineNs - System.nanoTime() > 0) {
@@ -73,13 +79,18 @@ final class RaftLog implements LogStorage {
         return storedIndex >= index;
     }
 
-    /** The engine says that a majority has an entry. It says so from memory, so this log may not have caught up. */
+    /**
+     * Notes that a majority has an entry. The engine reports that from memory, so this log may not hold the entry yet.
+     */
     synchronized void advanceCommit(LogId entry) {
         committedEntry = entry;
         commitWhatMatches();
     }
 
-    /** Two logs that have one index in one term are alike up to there. Any other frame here may yet be cut. */
+    /**
+     * Commits as far as this log is known to match the leader's. Two logs that have the same term at one index are
+     * identical up to there. A frame of another term may still be truncated, so it must not be committed.
+     */
     private void commitWhatMatches() {
         long index = Math.min(committedEntry.getIndex(), replica.end().frameIndex());
         if (index > 0 && configurations.termAt(index) == committedEntry.getTerm()) {
@@ -87,7 +98,7 @@ final class RaftLog implements LogStorage {
         }
     }
 
-    /** Makes one node the only member, in a term after the log's last and after the given one. */
+    /** Makes one node the only member, in a term that is later than both the log's last term and the given one. */
     void bootstrap(Voter founder, long afterTerm) throws IOException {
         LogMark end = replica.end();
         append(new RaftConfiguration(
@@ -98,8 +109,8 @@ final class RaftLog implements LogStorage {
     public boolean init(LogStorageOptions options) {
         configurations
                 .after(replica.committed().frameIndex())
-                .forEach(raftConfiguration ->
-                        options.getConfigurationManager().add(raftConfiguration.toConfiguration()));
+                .forEach(configuration ->
+                        options.getConfigurationManager().add(configuration.toConfiguration()));
         return true;
     }
 
@@ -118,9 +129,9 @@ final class RaftLog implements LogStorage {
         if (index < 1 || index > getLastLogIndex()) {
             return null;
         }
-        RaftConfiguration raftConfiguration = configurations.at(index);
-        if (raftConfiguration != null && raftConfiguration.index() == index) {
-            return raftConfiguration.toEntry();
+        RaftConfiguration configuration = configurations.at(index);
+        if (configuration != null && configuration.index() == index) {
+            return configuration.toEntry();
         }
         var entry = new LogEntry(EntryType.ENTRY_TYPE_DATA);
         entry.setId(new LogId(index, configurations.termAt(index)));
@@ -138,7 +149,10 @@ final class RaftLog implements LogStorage {
         return appendEntries(List.of(entry)) == 1;
     }
 
-    /** Raft assumes that a node keeps what it has acknowledged, so this returns only after a flush. */
+    /**
+     * Appends the entries' frames. Raft assumes that a node keeps what it has acknowledged, so this returns only after
+     * a flush.
+     */
     @Override
     public int appendEntries(List<LogEntry> entries) {
         try {
@@ -156,7 +170,7 @@ final class RaftLog implements LogStorage {
         return entries.size();
     }
 
-    /** Returns false if this node has led, and the entry is of a later term. */
+    /** Appends one entry's frame. Returns false if this node has led and the entry is from a later leader. */
     private synchronized boolean append(LogEntry entry) throws IOException {
         LogId id = entry.getId();
         if (hasLed() && id.getTerm() != ledTerm) {
@@ -164,25 +178,25 @@ final class RaftLog implements LogStorage {
         }
         if (entry.getType() == EntryType.ENTRY_TYPE_CONFIGURATION) {
             append(RaftConfiguration.of(entry));
-        } else if (!hasLed()) { // Otherwise the writer has appended it.
-            appendDelivered(id);
+        } else if (!hasLed()) { // On a leader, the writer thread has already appended the frame.
+            appendReceived(id);
         }
         return true;
     }
 
-    private void append(RaftConfiguration raftConfiguration) throws IOException {
-        if (raftConfiguration.index() != getLastLogIndex() + 1) {
+    private void append(RaftConfiguration configuration) throws IOException {
+        if (configuration.index() != getLastLogIndex() + 1) {
             throw new IllegalStateException(
-                    "The engine wants frame " + raftConfiguration.index() + ", and the log ends at " + replica.end());
+                    "The engine wants frame " + configuration.index() + ", and the log ends at " + replica.end());
         }
-        configurations.add(raftConfiguration);
+        configurations.add(configuration);
         replica.append(
-                raftConfiguration.term(),
+                configuration.term(),
                 EntryKind.MEMBERS,
-                raftConfiguration.write(new Encoder()).toBuffer());
+                configuration.write(new Encoder()).toBuffer());
     }
 
-    private void appendDelivered(LogId id) throws IOException {
+    private void appendReceived(LogId id) throws IOException {
         for (ReceivedFrames received : receivedFrames) {
             if (received.appendTo(replica, id)) {
                 return;

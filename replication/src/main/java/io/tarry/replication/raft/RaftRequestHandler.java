@@ -20,7 +20,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the engine's requests from one connection to it. Owned by that connection's event loop. */
+/** Passes the Raft requests that arrive on one connection to the engine. Owned by that connection's event loop. */
 final class RaftRequestHandler implements RpcSession {
     private final NodeImpl node;
     private final RaftLog log;
@@ -28,7 +28,7 @@ final class RaftRequestHandler implements RpcSession {
     private final Executor elections;
     private ReceivedFrames received = new ReceivedFrames();
 
-    /** A vote waits for the disk, so it is cast on {@code elections}. */
+    /** Creates the handler. Casting a vote waits for the disk, so votes are handled on {@code elections}. */
     RaftRequestHandler(NodeImpl node, RaftLog log, DiskSpace space, Executor elections) {
         this.node = node;
         this.log = log;
@@ -70,19 +70,19 @@ final class RaftRequestHandler implements RpcSession {
             log.receivedFrames().remove(frames);
             frames.release();
         });
-        String obstacle = request.getEntriesCount() == 0 ? null : obstacleTo(request, frames);
-        if (obstacle == null) {
+        String refusal = request.getEntriesCount() == 0 ? null : reasonToRefuse(request, frames);
+        if (refusal == null) {
             reply.sendIfAny(() -> node.handleAppendEntriesRequest(request, new RpcRequestClosure(reply)));
         } else {
-            reply.answer.completeExceptionally(new IOException(obstacle));
+            reply.answer.completeExceptionally(new IOException(refusal));
         }
     }
 
     /**
-     * The engine takes a failure of its log as final, so whatever can be foreseen is refused before it sees the
-     * request.
+     * Returns why this node cannot append the frames, or null if it can. The engine never recovers from a failure of
+     * its log, so every foreseeable failure is refused here, before the engine sees the request.
      */
-    private @Nullable String obstacleTo(AppendEntriesRequest request, ReceivedFrames frames) {
+    private @Nullable String reasonToRefuse(AppendEntriesRequest request, ReceivedFrames frames) {
         if (log.hasLed()) {
             return "it has led, and is reopening its store";
         }
@@ -107,7 +107,10 @@ final class RaftRequestHandler implements RpcSession {
     private static final class Reply implements RpcContext {
         final CompletableFuture<ByteBuffer> answer = new CompletableFuture<>();
 
-        /** The engine returns an answer, or null if it will send one later. */
+        /**
+         * Runs one of the engine's handlers, and sends its response. A handler returns null if the engine will respond
+         * later.
+         */
         void sendIfAny(Supplier<com.google.protobuf.@Nullable Message> handling) {
             try {
                 Object response = handling.get();

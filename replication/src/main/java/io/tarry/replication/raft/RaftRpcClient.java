@@ -40,14 +40,20 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Sends the engine's requests, each with the frames that it names. Thread-safe, and never waits for the network. */
+/**
+ * Sends the Raft engine's requests to other nodes, each together with the frames that its entries stand for. It never
+ * waits for the network. Thread-safe.
+ */
 final class RaftRpcClient implements RpcClient {
     private final Peers peers;
     private final Replica replica;
     private final ConfigurationHistory configurations;
     private final Executor background;
 
-    /** The engine sends to one follower from one thread at a time. */
+    /**
+     * The cursor of each follower. It needs no lock, because the engine sends to one follower from one thread at a
+     * time.
+     */
     private final Map<Endpoint, FrameCursor> cursors = new ConcurrentHashMap<>();
 
     private volatile @Nullable ReplicatorGroup replicators;
@@ -59,7 +65,7 @@ final class RaftRpcClient implements RpcClient {
         this.background = background;
     }
 
-    /** Tells a follower now, and not with the next heartbeat, what has committed. */
+    /** Sends a heartbeat at once, so that a follower learns what has committed without waiting for the next one. */
     void sendHeartbeat(Voter follower) {
         requireNonNull(replicators)
                 .sendHeartbeat(RaftConfiguration.peerOf(follower), new RpcResponseClosureAdapter<>() {
@@ -68,7 +74,10 @@ final class RaftRpcClient implements RpcClient {
                 });
     }
 
-    /** A log that was followed in the meantime may have been cut. */
+    /**
+     * Drops the cursors when this node starts to follow, because the new leader may truncate the frames that they point
+     * at.
+     */
     void forgetPositions() {
         cursors.clear();
     }
@@ -124,7 +133,10 @@ final class RaftRpcClient implements RpcClient {
         return peer.log().call(frames, lease, RpcKind.APPEND, body, timeoutMs);
     }
 
-    /** Returns null if cleaning has taken any. A follower builds the engine's own frames itself. */
+    /**
+     * Returns the frames of a request's data entries, or null if any has been cleaned. Configuration entries carry
+     * their own content, so a follower builds those frames itself.
+     */
     private @Nullable List<PlacedFrame> framesOf(AppendEntriesRequest request, Endpoint endpoint, MappingLease lease) {
         FrameCursor cursor = cursors.computeIfAbsent(endpoint, first -> replica.cursor());
         var frames = new ArrayList<PlacedFrame>();
@@ -141,8 +153,8 @@ final class RaftRpcClient implements RpcClient {
     }
 
     /**
-     * The engine never moves forward unasked, so one that has copied the log gets a replicator that starts from the
-     * end.
+     * Restarts a follower's replicator from the end of the log. The engine only ever moves a replicator backwards, so
+     * after the follower has copied the log it would keep sending old frames.
      */
     private void skipAhead(Voter follower) {
         background.execute(() -> {
@@ -154,7 +166,8 @@ final class RaftRpcClient implements RpcClient {
     }
 
     private static void complete(CompletableFuture<ByteBuffer> call, Parser<?> parser, InvokeCallback callback) {
-        // An answer that has come already must not re-enter the engine, which has yet to note its request.
+        // If the call has already completed, run the callback on another thread. The engine only records its request
+        // after this method returns, and would drop an earlier response.
         Thread caller = Thread.currentThread();
         var returned = new AtomicBoolean();
         var unused = call.whenComplete((answer, failure) -> {
@@ -192,7 +205,10 @@ final class RaftRpcClient implements RpcClient {
         return checkConnection(endpoint);
     }
 
-    /** The engine uses this only to connect, with its lock held. Links are mended in the background instead. */
+    /**
+     * Always fails. The engine only calls this to connect, and holds its lock meanwhile. Connections are opened in the
+     * background instead.
+     */
     @Override
     public Object invokeSync(Endpoint endpoint, Object request, InvokeContext context, long timeoutMs)
             throws RemotingException {

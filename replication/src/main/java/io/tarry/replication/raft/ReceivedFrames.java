@@ -11,13 +11,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The frames that came with one of the leader's requests, in the buffers that they were read into. Thread-safe. */
+/** The frames that came with one request from the leader, still in the network's buffers. Thread-safe. */
 final class ReceivedFrames {
     private final List<ByteBuf> buffers = new ArrayList<>();
     private final Map<LogId, PlacedFrame> frames = new HashMap<>();
     private long bytes;
 
-    /** Takes over the body of a {@link RpcKind#FRAME} message. */
+    /** Takes ownership of the body of a {@link RpcKind#FRAME} message. */
     synchronized void add(ByteBuf body) throws IOException {
         buffers.add(body);
         var frame = new PlacedFrame(body.readLong(), body.nioBuffer().slice());
@@ -36,7 +36,7 @@ final class ReceivedFrames {
         return frames.containsKey(id);
     }
 
-    /** Appends a frame, and returns true, if it has that. */
+    /** Appends the frame with this index and term if it is here, and returns whether it was. */
     synchronized boolean appendTo(Replica replica, LogId id) throws IOException {
         PlacedFrame frame = frames.get(id);
         if (frame != null) {

@@ -9,11 +9,12 @@ import com.alipay.sofa.jraft.util.Endpoint;
 import com.alipay.sofa.jraft.util.SPI;
 
 /**
- * The engine finds its transport as a service, once for the JVM. This one hands each node the client in its options.
+ * Gives the Raft engine Tarry's transport. The engine loads this factory as a service, once for the whole JVM, so each
+ * node's own client is passed through its options.
  */
 @SPI(priority = 1)
 public final class RpcFactory implements RaftRpcFactory {
-    /** The options of one node. */
+    /** The options of one node, together with its client. */
     static final class Options extends NodeOptions implements ConfigHelper<RpcClient> {
         private final RpcClient client;
 
@@ -37,7 +38,7 @@ public final class RpcFactory implements RaftRpcFactory {
 
     @Override
     public RpcServer createRpcServer(Endpoint endpoint, ConfigHelper<RpcServer> helper) {
-        throw new UnsupportedOperationException("Requests reach the engine through Inbound");
+        throw new UnsupportedOperationException("Requests reach the engine through RaftRequestHandler");
     }
 
     @Override

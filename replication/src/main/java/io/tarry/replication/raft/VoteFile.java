@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a member must remember beside its log. Every change is on disk when its method returns. Thread-safe.
+ * The file with a member's Raft term and vote. Every change is on disk when its method returns. Thread-safe.
  *
  * <pre>
  * | term (8) | length (4) | stage | length (4) | the node voted for | checksum |
@@ -26,15 +26,21 @@ import org.slf4j.LoggerFactory;
 public final class VoteFile implements RaftMetaStorage {
     private static final Logger LOG = LoggerFactory.getLogger(VoteFile.class);
 
-    /** In a term whose vote is not known, it counts as cast. */
+    /**
+     * Stored as the vote when this node cannot know whom it voted for in a term. It then casts no further vote in that
+     * term.
+     */
     private static final String FORGOTTEN = "forgotten:1";
 
-    /** Where the node stands in its cluster. */
+    /** How far the node has got in joining its cluster. */
     public enum Stage {
-        /** The node has yet to be added, which tells it from one that has been removed. */
+        /**
+         * The node has not been added yet. Without this stage, it would take its absence from the members to mean that
+         * it was removed.
+         */
         JOINING,
         MEMBER,
-        /** An operator has said that the other members' data is gone for good. */
+        /** An operator has declared that the data of all other members is lost. */
         SURVIVOR
     }
 
@@ -44,14 +50,17 @@ public final class VoteFile implements RaftMetaStorage {
     private Stage stage;
     private String votedFor = "";
 
-    /** Makes a folder that of a cluster's member. */
+    /** Creates the vote file, which marks a folder as that of a cluster's member. */
     public static void create(Disk disk, Path folder) throws IOException {
         Path file = ReplicaFolder.voteFile(folder);
         disk.createFolder(requireNonNull(file.getParent()));
         disk.replace(file, encode(0, Stage.JOINING, ""));
     }
 
-    /** {@code logTerm} is the term of the log's last frame, which a copied log may have from after the last vote. */
+    /**
+     * Reads the file. {@code logTerm} is the term of the log's last frame. After a copy of the log, that can be later
+     * than the term in the file.
+     */
     public VoteFile(Disk disk, Path folder, long logTerm) throws IOException {
         this.disk = disk;
         this.file = ReplicaFolder.voteFile(folder);
@@ -105,8 +114,8 @@ public final class VoteFile implements RaftMetaStorage {
 
     @Override
     public synchronized boolean setTermAndVotedFor(long newTerm, PeerId peer) {
-        // The term is taken even if it cannot be saved, as the engine takes it, so that a later vote names the right
-        // one.
+        // The engine moves to the new term even if it cannot be saved. Do the same, so that a later vote is saved with
+        // the right term.
         term = newTerm;
         votedFor = peer.isEmpty() ? "" : peer.toString();
         try {

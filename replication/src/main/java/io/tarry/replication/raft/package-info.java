@@ -1,8 +1,9 @@
 /**
- * Fits the store and the network to SOFAJRaft, which no other package knows.
+ * Adapts the store and the network to SOFAJRaft, which no other package knows.
  *
- * <p>The engine's entries have no bytes. It elects, and agrees on indexes and terms; the frames that those name go from
- * log to log beside its messages. So a record is written once on each node, and never passes through the heap.
+ * <p>The engine's entries are empty. The engine elects leaders and agrees on indexes and terms, while the frames that
+ * those stand for are sent from log to log beside its messages. So a record is written once on each node, and never
+ * passes through the heap.
  */
 @NullMarked
 package io.tarry.replication.raft;

@@ -52,7 +52,8 @@ public final class CancelledTimerIndex implements AutoCloseable {
 
     public CancelledTimerIndex(IndexStorage store, Environment env) {
         log = store.log();
-        index = new HashIndex(store, env, "victims", (hash, value) -> log.has(positionOf(value)));
+        // The name is that of a folder in released data, so it cannot change.
+index = new HashIndex(store, env, "victims", (hash, value) -> log.has(positionOf(value)));
     }
 
     private static long timerKey(long position) {

@@ -77,7 +77,6 @@ public final class TestScheduler implements AutoCloseable {
         return new TestScheduler(SEGMENT_BYTES).start();
     }
 
-    // The machine.
 
     public SimulatedMachine machine() {
         return machine;
@@ -120,9 +119,8 @@ public final class TestScheduler implements AutoCloseable {
         return machine.await(future);
     }
 
-    // The process.
 
-    /** Recovers, and leaves the agents before their first step. */
+    /** Recovers the store. No agent has run yet when this returns. */
     public TestScheduler start() {
         topics = new InMemoryTopics();
         store = new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env());
@@ -170,12 +168,12 @@ public final class TestScheduler implements AutoCloseable {
         start();
     }
 
-    /** Returns why the store has given up, if it has. */
+    /** Returns why the store has failed, if it has. */
     public Optional<Throwable> failure() {
         return Optional.ofNullable(store.failure().toCompletableFuture().getNow(null));
     }
 
-    /** Fails the test if the store has given up, or leaks a file. */
+    /** Fails the test if the store has failed, or has leaked a file. */
     @Override
     public void close() {
         if (running) {
@@ -199,7 +197,6 @@ public final class TestScheduler implements AutoCloseable {
         });
     }
 
-    // Writing.
 
     /** Writes one batch. Its records may be plain ones, delayed ones and cancels. */
     public void produce(String topic, Message... messages) {
@@ -242,7 +239,6 @@ public final class TestScheduler implements AutoCloseable {
                 .whenComplete((done, failure) -> scheduler.cancelBacklog().release(idBytes));
     }
 
-    // Reading.
 
     /** Returns the number under which the scheduler knows the topic. */
     public int topicNumber(String topic) {
@@ -267,7 +263,6 @@ public final class TestScheduler implements AutoCloseable {
         return topics.find(topicNumber(topic), 0).endOffset();
     }
 
-    // Operating.
 
     public TimerAdmin admin() {
         return scheduler.admin();
@@ -288,7 +283,7 @@ public final class TestScheduler implements AutoCloseable {
         private final Scheduler scheduler;
         private final TargetPartition destination;
         private final Optional<ByteBuffer> immediate;
-        private final TimerBatch held;
+        private final TimerBatch timers;
         private final boolean flushed;
 
         BatchWrite(Scheduler scheduler, TargetPartition destination, BatchSplitter splitter, boolean flushed) {
@@ -297,19 +292,19 @@ public final class TestScheduler implements AutoCloseable {
             this.immediate = Optional.of(splitter.immediate())
                     .filter(records -> records.count() > 0)
                     .map(records -> records.build(Compression.NONE, TimestampType.CREATE_TIME));
-            this.held = splitter.timers();
+            this.timers = splitter.timers();
             this.flushed = flushed;
         }
 
         @Override
         public int maxBytes() {
-            return held.maxEntryBytes()
+            return timers.maxEntryBytes()
                     + immediate.map(batch -> Frame.entryBytes(batch.limit())).orElse(0);
         }
 
         @Override
         public void decide(FrameBuilder frame) {
-            if (held.count() > 0) {
+            if (timers.count() > 0) {
                 try {
                     scheduler.checkIndexesHaveRoom();
                 } catch (KafkaStorageException refusal) {
@@ -318,7 +313,7 @@ public final class TestScheduler implements AutoCloseable {
                 }
             }
             immediate.ifPresent(batch -> destination.append(frame, batch));
-            scheduler.schedule(frame, held);
+            scheduler.schedule(frame, timers);
             if (flushed) {
                 frame.requireFlush();
             }

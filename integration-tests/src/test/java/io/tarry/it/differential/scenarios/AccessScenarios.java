@@ -25,7 +25,10 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData.U
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 
-/** Users and quotas, which a broker keeps even with security off, and what it then says of rules and logins. */
+/**
+ * Users and quotas, which a broker keeps even with security off, and its responses about access rules and logins in
+ * that state.
+ */
 final class AccessScenarios {
     static final List<Scenario> ALL = List.of(
             Scenario.of("no rules", AccessScenarios::noRules, CREATE_ACLS, DELETE_ACLS),

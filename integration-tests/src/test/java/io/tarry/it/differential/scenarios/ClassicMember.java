@@ -51,7 +51,7 @@ final class ClassicMember {
         }
     }
 
-    /** Joins and syncs, in a group where it need wait for nobody. */
+    /** Joins and syncs, in a group that has no other member to wait for. */
     void enterAlone(String who) {
         obtainId(who);
         accept(script.ask(who + " joins", join(), JoinGroupResponseData.class));

@@ -32,7 +32,9 @@ public final class GuardedScenarios {
             Scenario.of("rules", GuardedScenarios::rules, CREATE_ACLS, DESCRIBE_ACLS, DELETE_ACLS),
             Scenario.of("guest", GuardedScenarios::guest, GuestRequests.APIS.toArray(ApiKeys[]::new)));
 
-    /** Each round takes Kafka seconds. These three have the oldest versions, middling ones, and the latest. */
+    /**
+     * Each round takes Kafka several seconds, so only three are played: with the oldest, middle and latest versions.
+     */
     private static final Set<Integer> FETCH_VERSIONS_PLAYED = Set.of(4, 8, (int) ApiKeys.FETCH.latestVersion(false));
 
     private GuardedScenarios() {}

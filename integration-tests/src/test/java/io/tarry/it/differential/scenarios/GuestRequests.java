@@ -55,11 +55,11 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * A request of every API, about two topics where it takes a list. Even if it is allowed, none changes anything that the
- * next could see late: a member or a producer is unknown, and a change is only validated.
+ * A request of every API, about two topics where the API takes a list. None of them changes anything even if it is
+ * allowed, so none can affect the next: members and producers are unknown, and changes are only validated.
  */
 final class GuestRequests {
-    /** Those whose refusals differ between versions. The others are sent in their latest. */
+    /** The APIs whose refusals differ between versions. The others are only sent in their latest version. */
     static final Set<ApiKeys> APIS = EnumSet.of(
             ApiKeys.PRODUCE,
             ApiKeys.FETCH,

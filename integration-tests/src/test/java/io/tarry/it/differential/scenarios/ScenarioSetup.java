@@ -102,7 +102,7 @@ final class ScenarioSetup {
         return setting.split("=", 2)[0];
     }
 
-    /** Null for a key that stands alone. */
+    /** Returns the value of {@code key=value}, or null if there is only a key. */
     static String settingValue(String setting) {
         return setting.contains("=") ? setting.split("=", 2)[1] : null;
     }

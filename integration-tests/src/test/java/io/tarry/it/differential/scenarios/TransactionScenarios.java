@@ -26,7 +26,10 @@ import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequest
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
 
-/** The last round of each speaks KIP-890's second version, and those before it the original protocol. */
+/**
+ * The last round of each scenario uses version 2 of the transaction protocol (KIP-890), and the earlier rounds use the
+ * original.
+ */
 final class TransactionScenarios {
     static final List<Scenario> ALL = List.of(
             Scenario.of(

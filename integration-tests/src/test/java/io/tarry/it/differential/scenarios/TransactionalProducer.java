@@ -56,7 +56,7 @@ final class TransactionalProducer {
                         == 0);
     }
 
-    /** Another producer that believes what this one does now. */
+    /** Returns another producer with the same id, epoch and sequence numbers. */
     TransactionalProducer copy() {
         var copy = new TransactionalProducer(script, id);
         copy.producerId = producerId;

@@ -38,8 +38,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What Kafka has no counterpart of, or cannot be compared in: held records, open sessions, quotas and restarts. */
-class RightsIT {
+/** Permissions that cannot be compared with Kafka: those for delayed records, open sessions, quotas and restarts. */
+class PermissionsIT {
     private static final String PASSWORD = "user-secret";
     private static final String SCHEDULE_TOPIC = "SCHEDULE_TOPIC_XXXX";
 
