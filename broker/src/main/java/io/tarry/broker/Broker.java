@@ -42,8 +42,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /**
- * The topics, producers, timers and transactions of one log. This class only assembles them. What a node has apart from
- * its log is in {@link NodeResources}. Thread-safe.
+ * Wires together the topics, producers, timers and transactions of one log. State that belongs to the node and outlives
+ * the log is in {@link NodeResources}. Thread-safe.
  */
 public final class Broker implements AutoCloseable {
     private static final int READER_THREADS = 8;
@@ -67,7 +67,7 @@ public final class Broker implements AutoCloseable {
     private final LogCleaner cleaner;
     private final AccessControl access;
 
-    /** Opens the log of a node on its own. */
+    /** Opens the log of a standalone node, which is not part of a cluster. */
     public Broker(Path folder, NodeResources node) {
         this(
                 folder,
@@ -77,9 +77,10 @@ public final class Broker implements AutoCloseable {
     }
 
     /**
-     * Locks the data folder. Other modules may then add their state to the {@link #store}, before {@link #start}.
+     * Locks the data folder. Other modules may then add their state machines to the {@link #store}, before
+     * {@link #start} is called.
      *
-     * @param clusterOf gives the cluster of a store that has not started
+     * @param clusterOf creates the {@link Cluster} for the store, which has not started yet
      * @throws StoreOpenException if the folder is in use or unreadable
      */
     public Broker(Path folder, NodeResources node, Function<Store, Cluster> clusterOf) {
@@ -143,7 +144,7 @@ public final class Broker implements AutoCloseable {
     }
 
     /**
-     * Recovers, and begins to append and release.
+     * Recovers the log, then starts accepting appends and releasing timers.
      *
      * @throws StoreOpenException if the data is damaged
      */
@@ -169,12 +170,12 @@ public final class Broker implements AutoCloseable {
         return node.env();
     }
 
-    /** The clock by which records fall due. */
+    /** The clock that decides when timers are due. */
     public Clock delayClock() {
         return node.delayClock();
     }
 
-    /** For the classes that assemble a module. All others take one of the narrower views below. */
+    /** The whole store, for classes that wire up a module. Other classes should use one of the narrower views below. */
     public Store store() {
         return store;
     }
@@ -195,7 +196,9 @@ public final class Broker implements AutoCloseable {
         return polls;
     }
 
-    /** Completes when the writer and the release thread have both had a turn, which shows that neither hangs. */
+    /**
+     * Completes when the writer thread and the release thread have each run a task, which shows that neither is stuck.
+     */
     public CompletableFuture<?> ping() {
         return CompletableFuture.allOf(
                 store.onWriter(() -> {}), scheduler.admin().ping());
@@ -222,7 +225,7 @@ public final class Broker implements AutoCloseable {
         return topicAdmin;
     }
 
-    /** The kinds of resource that have settings here: the broker itself, and topics. */
+    /** The kinds of resource whose settings this module manages: the broker and topics. */
     public List<ConfigurableResources> configurables() {
         return List.of(settings, new TopicResources(topics, topicAdmin, topicSettings));
     }
@@ -267,7 +270,7 @@ public final class Broker implements AutoCloseable {
         return offsets;
     }
 
-    /** Nothing may call the broker during or after this, because it unmaps the files. */
+    /** Stops the threads and unmaps the files. No thread may use the broker during or after this call. */
     @Override
     public void close() {
         store.stopAgents();

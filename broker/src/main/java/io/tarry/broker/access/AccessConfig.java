@@ -9,7 +9,7 @@ import org.apache.kafka.common.config.ConfigDef.Range;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 
-/** The settings for users, access rules and quotas. Immutable. */
+/** The settings for users, ACLs and quotas. Immutable. */
 public final class AccessConfig {
     static final String SUPER_USERS = "super.users";
     static final String ALLOW_WITHOUT_ACL = "allow.everyone.if.no.acl.found";
@@ -23,7 +23,7 @@ public final class AccessConfig {
 
     private final Map<String, Object> values;
 
-    /** Takes values that have been parsed by {@link #define}'s definitions. */
+    /** Takes values that were parsed with the definitions from {@link #define}. */
     public AccessConfig(Map<String, Object> values) {
         this.values = values;
         if (firstUser().isEmpty() != firstPassword().isEmpty()) {

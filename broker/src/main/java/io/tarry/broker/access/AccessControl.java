@@ -4,18 +4,16 @@ import io.tarry.store.Store;
 import java.util.List;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
-/**
- * The users, access rules and quotas of one broker. They are kept whether or not anything enforces them. Thread-safe.
- */
+/** The users, ACLs and quotas of one broker. They are stored even if the settings do not enforce them. Thread-safe. */
 public final class AccessControl {
-    /** The longest name of a user, a client or a resource in any of the tables. */
+    /** The maximum length of a user name, client id or resource name. */
     static final int MAX_NAME_CHARS = 512;
 
     private final Users users;
     private final Acls acls;
     private final Quotas quotas;
 
-    /** Registers with a store that has not started yet. */
+    /** Adds the three tables to the store, which must not have started yet. */
     public AccessControl(Store store, AccessConfig config, QuotaMeters meters) {
         users = new Users(store, store.stateBudget(), config);
         acls = new Acls(store, store.stateBudget(), config);

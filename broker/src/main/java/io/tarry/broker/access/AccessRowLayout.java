@@ -16,21 +16,23 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 abstract class AccessRowLayout<K, V> implements LoggedMap.Layout<K, V> {
-    /** Each table limits the length of its names, so that a row fits. */
+    /** Every row fits this size, because each table limits the length of its names. */
     private static final int MAX_ROW_BYTES = 8 * 1024;
 
     private static final int MAX_ROWS = 100_000;
 
-    /** About the heap that a row takes beside its bytes, in the table and in what its owner keeps. */
+    /**
+     * The approximate heap overhead of a row, in the table and in structures derived from it, such as the authorizer.
+     */
     private static final int ROW_HEAP_BYTES = 1024;
 
     /**
-     * A row's text is in the table twice and in a snapshot once, and takes up to two bytes of heap for each that is
-     * written.
+     * Heap bytes per encoded byte. A row's text is in the table twice, at up to two bytes a character, and in a
+     * snapshot once.
      */
     private static final int HEAP_BYTES_PER_BYTE = 5;
 
-    /** Makes the table of this layout. Its section in the snapshot has the given name. */
+    /** Creates a table with this layout. The name identifies the table's section in the snapshot. */
     final LoggedMap<K, V> newTable(WriteQueue writes, StateBudget budget, String name, EntryKind kind) {
         String whenFull = "The broker keeps at most %d %s. Delete some first.".formatted(MAX_ROWS, name);
         return new LoggedMap<>(writes, new LoggedMap.Definition(name, kind, MAX_ROW_BYTES, MAX_ROWS, whenFull), this)

@@ -5,9 +5,9 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says who may log in and what they may do, for a node's listeners. It follows the log that it came from. Once that has
- * closed, it keeps the last users and rules, and nothing else of the log, so clients can still log in while the node
- * opens its log again. Thread-safe.
+ * Gives a node's listeners the credentials and permissions of clients. It reflects changes as they commit. After the
+ * log has closed, the view keeps the last users and ACLs but no other part of the log, so clients can still log in
+ * while the node reopens its log. Thread-safe.
  */
 public final class AccessView {
     private final UserCredentials credentials;

@@ -20,7 +20,10 @@ import org.apache.kafka.server.authorizer.AuthorizableRequestContext;
 import org.apache.kafka.server.authorizer.AuthorizationResult;
 import org.apache.kafka.server.authorizer.Authorizer;
 
-/** Kafka's own authorizer, fed with the committed rules. The writer thread changes it; any thread may ask it. */
+/**
+ * Wraps Kafka's {@link StandardAuthorizer}, loaded with the committed ACLs. The writer thread updates it, and any
+ * thread may query it.
+ */
 final class AclAuthorizer {
     private final StandardAuthorizer authorizer = new StandardAuthorizer();
 
@@ -29,7 +32,8 @@ final class AclAuthorizer {
                 AccessConfig.SUPER_USERS, config.superUsers(),
                 AccessConfig.ALLOW_WITHOUT_ACL, Boolean.toString(config.allowsWithoutAcl())));
         authorizer.withPluginMetrics(new PluginMetricsImpl(new Metrics(), Map.of()));
-        authorizer.completeInitialLoad(); // No client is served before recovery has ended.
+        // Safe before the ACLs are loaded, because no client is served until recovery has ended.
+        authorizer.completeInitialLoad();
     }
 
     Authorizer authorizer() {
@@ -63,7 +67,7 @@ final class AclAuthorizer {
                 == AuthorizationResult.ALLOWED;
     }
 
-    /** The authorizer decides by these two, and wants the rest only for its log. */
+    /** The authorizer decides by principal and address alone. It uses the other fields only for logging. */
     private record RequestContext(KafkaPrincipal principal, InetAddress clientAddress)
             implements AuthorizableRequestContext {
         @Override

@@ -27,7 +27,8 @@ import org.apache.kafka.server.authorizer.Authorizer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The access rules. Thread-safe. An {@link EntryKind#ACL} row has Kafka's codes, and an id as its value:
+ * The table of ACLs. Thread-safe. The value of an {@link EntryKind#ACL} row is a random id, and its key uses Kafka's
+ * codes:
  *
  * <pre>
  * | resource type (1) | name | pattern type (1) | principal | host | operation (1) | permission (1) |
@@ -37,7 +38,7 @@ public final class Acls {
 
     private final LoggedMap<AclBinding, Uuid> table;
 
-    /** Null if everyone may do everything. */
+    /** Null if ACLs are disabled. */
     private final @Nullable AclAuthorizer aclAuthorizer;
 
     Acls(WriteQueue writes, StateBudget budget, AccessConfig config) {
@@ -57,12 +58,15 @@ public final class Acls {
         return new AccessView(credentials, aclAuthorizer);
     }
 
-    /** The rights follow the rules as they change. */
+    /** Returns a client's permissions, which reflect later changes to the ACLs. */
     public Permissions permissionsOf(KafkaPrincipal principal, InetAddress address) {
         return Permissions.of(aclAuthorizer, principal, address);
     }
 
-    /** For Kafka's group coordinator, which leaves out of a member's pattern the topics that it may not see. */
+    /**
+     * The authorizer for Kafka's group coordinator, which uses it to exclude unauthorized topics from a member's
+     * subscription pattern.
+     */
     public Optional<Authorizer> authorizer() {
         return Optional.ofNullable(aclAuthorizer).map(AclAuthorizer::authorizer);
     }
@@ -87,12 +91,12 @@ public final class Acls {
         return table.change(rule, present -> present == null ? id : present);
     }
 
-    /** Completes with whether the rule was there. */
+    /** Completes with true if the rule existed. */
     public CompletableFuture<Boolean> delete(AclBinding rule) {
         return table.change(rule, present -> null);
     }
 
-    /** Looks at every rule. */
+    /** Returns the rules that match the filter. This scans all rules. */
     public List<AclBinding> matching(AclBindingFilter filter) {
         requireEnforced();
         if (filter.isUnknown()) {
@@ -101,7 +105,10 @@ public final class Acls {
         return table.rows().keySet().stream().filter(filter::matches).toList();
     }
 
-    /** MirrorMaker and consoles go on after this error, and after no other. */
+    /**
+     * Throws if ACLs are disabled. The error must be {@link SecurityDisabledException}, because that is the only one
+     * that MirrorMaker and admin consoles tolerate.
+     */
     public void requireEnforced() {
         if (aclAuthorizer == null) {
             throw new SecurityDisabledException("This broker has no access rules. To turn them on, set %s=%s."

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one client may do. Thread-safe. */
 public final class Permissions {
-    /** Everyone's, where there are no access rules, and the broker's own. */
+    /** Allows everything. Used for every client when ACLs are disabled, and for the broker's own actions. */
     public static final Permissions ALL =
             new Permissions(null, KafkaPrincipal.ANONYMOUS, InetAddress.getLoopbackAddress());
 
@@ -28,19 +28,20 @@ public final class Permissions {
         this.address = address;
     }
 
-    /** The authorizer is null on a broker without access rules. */
+    /** The authorizer is null if ACLs are disabled. */
     static Permissions of(@Nullable AclAuthorizer aclAuthorizer, KafkaPrincipal principal, InetAddress address) {
         return aclAuthorizer == null ? ALL : new Permissions(aclAuthorizer, principal, address);
     }
 
-    /** Whether any question can be answered with no. */
+    /** Whether ACLs are enforced, so that an operation can be denied. */
     public boolean areLimited() {
         return aclAuthorizer != null;
     }
 
     /**
-     * The schedule topic has the records of every topic. So no topic's rule counts for it, and it takes the right with
-     * which Kafka's replicas read all topics.
+     * Whether the client may perform the operation. The schedule topic exposes the timers of every topic, so topic ACLs
+     * do not apply to it. It requires {@code CLUSTER_ACTION} instead, the permission that lets Kafka's replicas read
+     * all topics.
      */
     public boolean allow(AclOperation operation, ResourceType type, String name) {
         if (aclAuthorizer == null) {
@@ -67,14 +68,16 @@ public final class Permissions {
         return allowOnCluster(AclOperation.CREATE) || allowOnTopic(AclOperation.CREATE, topic);
     }
 
-    /** Throws the {@link #refusal} unless this is allowed. */
+    /** Throws the {@link #refusal} unless the operation is allowed. */
     public void require(AclOperation operation, ResourceType type, String name) {
         if (!allow(operation, type, name)) {
             throw refusal(operation, type, name);
         }
     }
 
-    /** Kafka's error for this type of resource, with the right that is missing. */
+    /**
+     * Returns Kafka's authorization error for this type of resource, with a message that names the missing permission.
+     */
     public ApiException refusal(AclOperation operation, ResourceType type, String name) {
         String missing = isScheduleTopic(type, name)
                 ? "CLUSTER_ACTION on the cluster"

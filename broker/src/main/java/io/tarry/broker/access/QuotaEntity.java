@@ -7,10 +7,10 @@ import java.util.Optional;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
 /**
- * Whom a quota is for: a user, a client id, or the two together. Each part is a name, the default for all names, or
+ * The subject of a quota: a user, a client id, or both. Each part is a specific name, the default for all names, or
  * absent.
  *
- * @param parts by Kafka's entity type; an empty value is the default
+ * @param parts the names by Kafka's entity type. An empty value means the default.
  */
 public record QuotaEntity(Map<String, Optional<String>> parts) {
     public static final String USER = "user";
@@ -20,7 +20,7 @@ public record QuotaEntity(Map<String, Optional<String>> parts) {
         parts = Map.copyOf(parts);
     }
 
-    /** Throws unless a quota can be for such an entity. */
+    /** Throws unless Tarry supports quotas for this entity. */
     void check() {
         if (parts.isEmpty()) {
             throw new InvalidRequestException("Name a user, a client id or both.");
@@ -35,7 +35,10 @@ public record QuotaEntity(Map<String, Optional<String>> parts) {
         }
     }
 
-    /** The entities that a client's quota may be set on, in Kafka's order: the first that has one counts. */
+    /**
+     * The entities whose quota could apply to a client, in Kafka's order of precedence. The first entity that has a
+     * quota applies.
+     */
     static List<QuotaEntity> candidatesFor(String user, String clientId) {
         List<Optional<String>> clients = List.of(Optional.of(clientId), Optional.empty());
         var candidates = new ArrayList<QuotaEntity>();

@@ -6,14 +6,14 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Measures how many bytes each client has moved on this node lately. The rates that it is held to are in
- * {@link Quotas}. Thread-safe.
- */
+/** Measures each client's recent byte rate on this node. The rate limits are in {@link Quotas}. Thread-safe. */
 public final class QuotaMeters {
     private static final int METER_HEAP_BYTES = 256;
 
-    /** The clients that share one meter. A part that their quota does not name is empty. */
+    /**
+     * Identifies the clients that share one bucket. The user or client id is empty if the quota's entity omits that
+     * part.
+     */
     record Account(String key, String user, String clientId) {}
 
     private final Clock clock;
@@ -25,7 +25,7 @@ public final class QuotaMeters {
         maxBytes = env.heap().cacheBytes();
     }
 
-    /** Counts the bytes, and returns how many milliseconds the client must wait to be within its rate again. */
+    /** Counts the bytes, and returns how many milliseconds the client must wait to be within its quota again. */
     int charge(Account account, long bytes, long bytesPerSecond, int burstSeconds) {
         return meters().get(account, created -> new LeakyBucket())
                 .charge(bytes, bytesPerSecond, burstSeconds, clock.monotonicNs());

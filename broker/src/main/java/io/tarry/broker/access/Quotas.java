@@ -17,8 +17,8 @@ import org.apache.kafka.common.errors.InvalidRequestException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Byte rates by user and client id. The rates are in the log, and each node meters its own clients. Thread-safe. A {@link
- * EntryKind#QUOTA} row is
+ * Byte-rate quotas by user and client id. The limits are stored in the log, and each node measures its own clients.
+ * Thread-safe. The key and the value of a {@link EntryKind#QUOTA} row are:
  *
  * <pre>
  * | count (1) | { type | has a name (1) | name } ... |   and   | count (1) | { key | bytes a second (8) } ... |
@@ -47,12 +47,12 @@ public final class Quotas {
         return table.isEmpty();
     }
 
-    /** A live view, with the rates by their keys. */
+    /** A live view of each entity's rates, by quota key. */
     public Map<QuotaEntity, Map<String, Long>> all() {
         return table.rows();
     }
 
-    /** Sets each rate that is given, and removes each that is empty. */
+    /** Sets the given rates of an entity. An empty value removes that rate. */
     public CompletableFuture<?> alter(QuotaEntity entity, Map<String, OptionalDouble> rates, boolean validateOnly) {
         entity.check();
         rates.forEach(Quotas::check);
@@ -74,7 +74,7 @@ public final class Quotas {
         }
     }
 
-    /** Counts bytes that a client has moved, and returns how many milliseconds it must now wait. */
+    /** Counts bytes that a client has produced or fetched, and returns its throttle time in milliseconds. */
     public int charge(String key, String user, String clientId, long bytes) {
         QuotaEntity entity = entityFor(key, user, clientId);
         Long rate = entity == null ? null : rateOf(entity, key);
@@ -87,7 +87,8 @@ public final class Quotas {
     }
 
     /**
-     * The most that a client may move at once without having to wait, or {@link Integer#MAX_VALUE} if it has no quota.
+     * The most bytes that a client may transfer at once without being throttled, or {@link Integer#MAX_VALUE} if it has
+     * no quota.
      */
     public int burstBytes(String key, String user, String clientId) {
         QuotaEntity entity = entityFor(key, user, clientId);

@@ -8,7 +8,7 @@ import org.apache.kafka.common.security.scram.internals.ScramFormatter;
 import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 
 /**
- * Checks logins against the users that have committed. It stays usable after its log has closed, as of that moment.
+ * Checks logins against the committed users. After the log has closed, it keeps working with the last committed users.
  * Thread-safe.
  */
 public final class UserCredentials {
@@ -24,8 +24,8 @@ public final class UserCredentials {
     }
 
     /**
-     * Whether the password matches one of the user's credentials. This takes some milliseconds, and as long for a user
-     * that does not exist, so that the time does not reveal which names exist.
+     * Whether the password matches one of the user's credentials. This takes some milliseconds. It takes equally long
+     * for an unknown user, so that timing does not reveal which names exist.
      */
     public boolean hasPassword(String name, String password) {
         Map<ScramMechanism, ScramCredential> credentials = credentialsOf(name);

@@ -27,7 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Those who log in with a password, as SCRAM's salted hashes. Thread-safe. A {@link EntryKind#USER} row is the name, and
+ * The users who log in with a password, stored as salted SCRAM credentials. Thread-safe. The key of a
+ * {@link EntryKind#USER} row is the user name, and its value is:
  *
  * <pre>
  * | count (1) | { mechanism (1) | iterations (4) | salt | stored key | server key } ... |
@@ -51,7 +52,7 @@ public final class Users {
         return table;
     }
 
-    /** Creates the user that the settings name, once this node leads, unless there is any user by then. */
+    /** Creates the user named by {@code sasl.first.user} once this node is the leader, unless a user exists by then. */
     public CompletableFuture<?> createFirst(LeaderState leadership) {
         if (config.firstUser().isEmpty() || !table.isEmpty()) {
             return CompletableFuture.completedFuture(null);
@@ -103,7 +104,10 @@ public final class Users {
         });
     }
 
-    /** A user ends with its last credential. Its open connections stay until they have to log in again. */
+    /**
+     * Deletes one credential, and the user too if that was its last. The user's connections stay open until they must
+     * re-authenticate.
+     */
     public CompletableFuture<?> delete(String name, ScramMechanism mechanism) {
         return table.change(name, present -> {
             Map<ScramMechanism, ScramCredential> all = copyOf(present);

@@ -1,6 +1,5 @@
 /**
- * Who may do what, and how fast: users, access rules and quotas, each a table in the log. Knows nothing of sockets or
- * of how a client proves its name.
+ * Users, ACLs and quotas, each stored as a table in the log. Knows nothing of sockets or of authentication protocols.
  */
 @NullMarked
 package io.tarry.broker.access;

@@ -16,7 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads what a {@code read_uncommitted} consumer would. Thread-safe. */
+/** Reads pages of a partition's records, as a {@code read_uncommitted} consumer would see them. Thread-safe. */
 public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
     public static final int MAX_PAGE_RECORDS = 1000;
 

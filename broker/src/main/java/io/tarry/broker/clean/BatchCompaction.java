@@ -13,15 +13,21 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compacts single batches, by Kafka's rules. A record goes if a later one has its key. A tombstone is given a deadline
- * the first time that it is kept, by when all earlier records of its key are gone, and goes after that.
+ * Compacts one batch at a time, by Kafka's rules. A record is removed if a later record has the same key. The first
+ * round that keeps a tombstone also removes all earlier records of its key, and sets a deadline (Kafka's delete
+ * horizon). The tombstone is removed after that deadline.
  *
- * <p>Aborted records go at once. A marker is kept as long as a tombstone, and at least until the round after the one
- * that dropped its aborted records, so that no crash and no fetch can meet those without it.
+ * <p>Aborted records are removed immediately. A transaction marker is kept as long as a tombstone, and at least until
+ * the round after the one that removed its aborted records. Otherwise a fetch, or recovery after a crash, could find
+ * those records without their marker.
  */
 record BatchCompaction(OffsetMap latest, AbortedTransactions aborts, Decompressor decompressor) {
     /**
-     * Which of a batch's records stay, by their index, and the deadline of its tombstones if it has yet to be noted.
+     * The result of examining a batch.
+     *
+     * @param kept the indexes of the records to keep
+     * @param changes whether the batch must be rewritten or removed
+     * @param newDeadlineMs the deadline for its tombstones, if one must be written into the batch
      */
     record Plan(BitSet kept, boolean changes, OptionalLong newDeadlineMs) {
         Plan(BitSet kept, boolean changes) {
@@ -29,7 +35,10 @@ record BatchCompaction(OffsetMap latest, AbortedTransactions aborts, Decompresso
         }
     }
 
-    /** Judges a batch that starts below the target's mapped end, and notes when its tombstones may go. */
+    /**
+     * Decides what to keep of a batch that starts below the target's {@code mappedEnd}. Also lowers the target's
+     * {@code nextTombstoneMs} to the deadline of any tombstone or marker that is kept.
+     */
     Plan plan(CompactionTarget target, ByteBuffer batch, long nowMs) throws DamagedFileException {
         if (Batch.isControl(batch, 0)) {
             return planMarker(target, batch, nowMs);
@@ -79,7 +88,7 @@ record BatchCompaction(OffsetMap latest, AbortedTransactions aborts, Decompresso
         return new Plan(kept, changes, needsDeadline ? OptionalLong.of(deadlineMs) : OptionalLong.empty());
     }
 
-    /** Returns the batch to keep in this one's place, or null for none. */
+    /** Returns the compacted batch, or null if the whole batch is removed. */
     @Nullable
     ByteBuffer apply(CompactionTarget target, ByteBuffer batch, long nowMs) throws DamagedFileException {
         Plan plan = plan(target, batch, nowMs);
@@ -93,7 +102,10 @@ record BatchCompaction(OffsetMap latest, AbortedTransactions aborts, Decompresso
                 batch, QueuedBatches.records(batch, decompressor), plan.kept(), plan.newDeadlineMs());
     }
 
-    /** The last batch stays even if it is empty. It is how a consumer learns that it has reached the end. */
+    /**
+     * Whether this is the last batch that the round covers. That batch is kept even if it is empty, so that a consumer
+     * can advance to the end offset.
+     */
     private static boolean isLast(CompactionTarget target, ByteBuffer batch) {
         return Batch.lastOffset(batch, 0) + 1 >= target.mappedEnd;
     }

@@ -14,14 +14,18 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * How far each partition has been compacted on this node. It is a cache: without it, everything is compacted once more.
+ * How far each partition has been compacted on this node. The file is only a cache: if it is lost, everything is
+ * compacted again. Owned by the cleaner thread.
  *
  * <pre>
  * | { topic | partition | cleanEnd | nextTombstoneMs } ... | checksum |
  * </pre>
  */
 final class CleanerOffsets {
-    /** No key repeats below {@code cleanEnd}, and no tombstone there may go before {@code nextTombstoneMs}. */
+    /**
+     * No key repeats below {@code cleanEndOffset}, and no tombstone below it may be removed before
+     * {@code nextTombstoneMs}.
+     */
     record Progress(long cleanEndOffset, long nextTombstoneMs) {
         static final Progress NONE = new Progress(0, Long.MAX_VALUE);
     }
@@ -49,7 +53,10 @@ final class CleanerOffsets {
         cleanerOffsets.put(id, mark);
     }
 
-    /** The records below the marks must be durable, or others could later get their offsets. */
+    /**
+     * Writes the file. The records below the saved offsets must already be durable. Otherwise, after a crash, new
+     * records could get those offsets and be mistaken for compacted ones.
+     */
     void save(Topics topics) throws IOException {
         cleanerOffsets.keySet().removeIf(id -> topics.find(id.topic(), id.partition()) == null);
         var out = new Encoder();

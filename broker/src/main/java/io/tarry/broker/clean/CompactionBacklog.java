@@ -6,16 +6,19 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.store.queue.ConsumeQueue;
 
 /**
- * What one partition has to compact, and how pressing that is.
+ * How much one partition has to compact, and how urgently.
  *
- * @param dirtyBytes the size of the new batches that are old enough
- * @param reachesDirtyRatio whether those are the share of the partition that its topic asks for
- * @param due whether Kafka would compact it now
- * @param needsSeal whether it is due, and some of those batches are in the open segment
+ * @param dirtyBytes the size of the uncompacted batches that are old enough to compact
+ * @param reachesDirtyRatio whether those batches reach the topic's {@code min.cleanable.dirty.ratio}
+ * @param due whether Kafka would compact the partition now
+ * @param needsSeal whether the partition is due and some of its eligible batches are in the open segment
  */
 record CompactionBacklog(
         CompactionTarget target, long dirtyBytes, boolean reachesDirtyRatio, boolean due, boolean needsSeal) {
-    /** Leaves out all from the first open transaction on, and the open segment unless the partition is due. */
+    /**
+     * Measures a partition's backlog. Batches from the first open transaction on are excluded. Batches in the open
+     * segment count only towards {@code due} and {@code needsSeal}.
+     */
     static CompactionBacklog of(
             Partition partition, ConsumeQueue queue, CleanerOffsets.Progress mark, long sealedEnd, long nowMs) {
         TopicPolicy settings = partition.topic().policy();

@@ -27,9 +27,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One round of compaction, for several partitions at once, since they share the files that it rewrites. It notes the
- * last offset of each new key, as far as its table has room; finds the stretches that hold something to change; and
- * rewrites those, oldest first, so that no tombstone goes before what it deletes.
+ * One round of compaction. It covers several partitions at once, because they share the segments that it rewrites.
+ * Owned by the cleaner thread.
+ *
+ * <p>The round first maps each new key to its latest offset, until the {@link OffsetMap} is full. It then finds the
+ * segments that contain a batch to change, and rewrites them. The oldest is rewritten first, so that a tombstone is
+ * never removed before the records that it deletes.
  */
 final class CompactionRound {
     private final StoreReader store;
@@ -39,7 +42,7 @@ final class CompactionRound {
     private final Map<QueueId, CompactionTarget> byId = new HashMap<>();
     private final OffsetMap latest;
     private final AbortedTransactions aborts;
-    /** By the start of each segment that has something to change: whether all of that lies in a keyed file. */
+    /** The start position of each segment to rewrite, mapped to whether all its changes are in its keyed file. */
     private final NavigableMap<Long, Boolean> toRewrite = new TreeMap<>();
 
     CompactionRound(
@@ -64,12 +67,15 @@ final class CompactionRound {
         return targets;
     }
 
-    /** The job that reads, and so plans the rewrites. */
+    /** Returns the job that scans the partitions and finds the segments to rewrite. */
     CleanerJob plan() {
         return CleanerJob.sequence(new MapKeys(), new FindChanges());
     }
 
-    /** Returns null when all is rewritten. Other jobs may have rewritten or merged stretches since the plan. */
+    /**
+     * Returns the job that rewrites the next segment, or null if none is left. The segment is looked up again, because
+     * other jobs may have rewritten or merged segments since the scan.
+     */
     @Nullable
     CleanerJob nextRewrite(RewriteJobs rewriteJobs) {
         if (toRewrite.isEmpty()) {
@@ -158,7 +164,7 @@ final class CompactionRound {
             return target.mappedEnd;
         }
 
-        /** A batch that is sure to be filtered need not be judged twice. */
+        /** Skips a batch whose file is already marked for rewriting, because the rewrite examines that batch anyway. */
         @Override
         boolean wants(CompactionTarget target, long position) throws DamagedFileException {
             Boolean keyedOnly = toRewrite.get(segmentOf(position));

@@ -15,7 +15,10 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A job that visits a range of each target's batches, in order. A target with a damaged batch leaves the round. */
+/**
+ * A cleaner job that visits a range of each target's batches, in order. A target with a damaged batch is excluded from
+ * the rest of the round.
+ */
 abstract class CompactionScan implements CleanerJob {
     private static final Logger LOG = LoggerFactory.getLogger(CompactionScan.class);
     private static final int SLOT_COST_BYTES = 64;
@@ -33,12 +36,12 @@ abstract class CompactionScan implements CleanerJob {
 
     abstract long endOffset(CompactionTarget target);
 
-    /** Whether the batch at a position of the log has to be read. */
+    /** Whether the batch at this log position must be read and visited. */
     boolean wants(CompactionTarget target, long position) throws DamagedFileException {
         return true;
     }
 
-    /** Returns whether to go on with this target. */
+    /** Returns whether to continue with this target. */
     abstract boolean visit(CompactionTarget target, ByteBuffer batch, long position) throws DamagedFileException;
 
     @Override

@@ -5,19 +5,21 @@ import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.topic.Partition;
 import io.tarry.store.log.format.QueueId;
 
-/** One partition's part in a round of compaction. */
+/** The state of one partition during a round of compaction. Owned by the cleaner thread. */
 final class CompactionTarget {
     final Partition partition;
     final QueueId id;
     final CleanupPolicy policy;
-    /** No key repeats below this offset, and no record there is aborted. */
+    /**
+     * Earlier rounds have compacted up to this offset: no key repeats below it, and no aborted record is left there.
+     */
     final long cleanEnd;
-    /** The round may go up to this offset. */
+    /** The round may compact up to this offset, exclusive. */
     final long limit;
 
-    /** Up to where the keys from {@link #cleanEnd} on are in the round's table. */
+    /** The keys from {@link #cleanEnd} up to this offset are in the round's {@link OffsetMap}. */
     long mappedEnd;
-    /** The earliest time at which a tombstone or a marker that the round has kept may go. */
+    /** The earliest time at which a tombstone or marker that this round has kept may be removed. */
     long nextTombstoneMs = Long.MAX_VALUE;
 
     private final TopicPolicy settings;
@@ -33,7 +35,7 @@ final class CompactionTarget {
         this.mappedEnd = cleanEnd;
     }
 
-    /** Leaves the partition as it is for the rest of the round. */
+    /** Excludes the partition from the rest of the round. */
     void markDamaged() {
         damaged = true;
     }
@@ -42,7 +44,11 @@ final class CompactionTarget {
         return damaged;
     }
 
-    /** Any change of settings ends its part, even one that is undone: meanwhile, its batches may have changed files. */
+    /**
+     * Whether the round may still compact this partition. Any change of the topic's settings excludes it, even a change
+     * that was reverted, because its batches may have moved between files in the meantime. That is why the policy is
+     * compared by identity.
+     */
     @SuppressWarnings("ReferenceEquality")
     boolean isActive() {
         return !damaged

@@ -23,11 +23,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when to compact, and takes a {@link CompactionRound} through its jobs. A round copies other topics' records
- * too, so it starts only when a partition is due, or when enough of the log is waiting to matter for the disk.
+ * Decides when to compact, and supplies the jobs of each {@link CompactionRound} in turn. A round also copies the
+ * records of other topics, so it starts only when a partition is due, or when the uncompacted data takes a significant
+ * share of the log. Owned by the cleaner thread.
  */
 public final class Compactor {
-    /** The part of the log that may wait for compaction when no partition is due. */
+    /** The share of the log that may stay uncompacted while no partition is due. */
     private static final double TOLERATED_SHARE = 0.1;
 
     private final CleanableStore store;
@@ -36,14 +37,14 @@ public final class Compactor {
     private final Environment env;
     private final Path folder;
     private final int maxKeys;
-    /** Partitions that have damaged batches. */
+    /** Partitions with damaged batches, which later rounds skip. */
     private final Set<QueueId> damagedPartitions = new HashSet<>();
 
     private @Nullable CleanerOffsets cleanerOffsets;
     private @Nullable CompactionRound round;
     private boolean checkIsDue;
     private boolean maySeal;
-    /** Whether the last job was handed out but did not finish. The rest of its round must not run then. */
+    /** Whether the last job was started but did not finish. In that case the rest of its round must not run. */
     private boolean interrupted;
 
     public Compactor(
@@ -61,7 +62,7 @@ public final class Compactor {
         this.maxKeys = (int) (mapBytes / OffsetMap.BYTES_PER_KEY);
     }
 
-    /** Called at each check. */
+    /** Makes {@link #nextJob} look for partitions to compact. Called at each of the cleaner's periodic checks. */
     void scheduleCheck() {
         checkIsDue = true;
         maySeal = true;
@@ -111,7 +112,10 @@ public final class Compactor {
         return round.plan();
     }
 
-    /** Those that are due come first, so that they have the table to themselves. */
+    /**
+     * Lists the partitions worth compacting. Due partitions come first, so that the others cannot fill the offset map
+     * before them.
+     */
     private List<CompactionBacklog> backlogs(CleanerOffsets done, long sealedEnd) {
         var backlogs = new ArrayList<CompactionBacklog>();
         for (Topic topic : topics.all()) {
@@ -141,8 +145,9 @@ public final class Compactor {
             return rewrite;
         }
         round = null;
-        // The checkpoint makes the records and the new queues durable before the marks vouch for them. And a fetch
-        // that has read aborted records must have looked up their ranges before a later round can drop those.
+        // Wait for earlier readers: a fetch that has read aborted records must look up their aborted ranges before a
+        // later round can remove the ranges. Then checkpoint, so that the records and the new queues are durable before
+        // the cleaner offsets say that they are compacted.
         return CleanerJob.sequence(
                 rewriteJobs.refreshQueues(current.targets().stream()
                         .flatMap(target -> Stream.of(target.id, target.id.aborts()))
@@ -158,7 +163,7 @@ public final class Compactor {
                 damagedPartitions.add(target.id);
             } else if (target.isActive()) {
                 done.put(target.id, new CleanerOffsets.Progress(target.mappedEnd, target.nextTombstoneMs));
-                // The table was full, so the rest is for another round.
+                // If the offset map filled up, another round must compact the rest.
                 checkIsDue |= target.mappedEnd > target.cleanEnd && target.mappedEnd < target.limit;
             }
         }

@@ -7,8 +7,8 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * The offset of the last record with each key, in a table of fixed size. A key is known by 128 bits of its SHA-256, so
- * not even a chosen key can stand in for another.
+ * A fixed-size hash table from each key to the offset of its latest record. A key is identified by 128 bits of its
+ * SHA-256, so even a maliciously chosen key cannot collide with another.
  */
 final class OffsetMap {
     /** A cell takes 24 bytes, and a quarter of the cells stay empty. */
@@ -16,7 +16,9 @@ final class OffsetMap {
 
     private static final int CELL_LONGS = 3;
 
-    /** For each cell: the two halves of the hash, and the offset plus one, which is 0 if the cell is empty. */
+    /**
+     * Three longs for each cell: the two halves of the hash, and the offset plus one. The third is 0 in an empty cell.
+     */
     private final long[] cells;
 
     private final int maxKeys;
@@ -34,7 +36,10 @@ final class OffsetMap {
         }
     }
 
-    /** Notes the cursor's record, which has a key. Returns false, and does not, if the table is full. */
+    /**
+     * Stores the offset for the key of the cursor's record, which must have a key. Returns false if the key is new and
+     * the table is full.
+     */
     boolean put(QueueId partition, RecordCursor record, long offset) {
         int cell = cellOf(partition, record);
         if (cells[cell + 2] == 0) {
@@ -49,7 +54,7 @@ final class OffsetMap {
         return true;
     }
 
-    /** The offset of the last record noted with the key of the cursor's, or -1. */
+    /** Returns the latest offset stored for the key of the cursor's record, or -1. */
     long get(QueueId partition, RecordCursor record) {
         return cells[cellOf(partition, record) + 2] - 1;
     }

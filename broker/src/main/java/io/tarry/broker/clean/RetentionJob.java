@@ -14,8 +14,9 @@ import java.util.ArrayList;
 import java.util.Iterator;
 
 /**
- * Moves each partition's start past the batches that have expired. Their age is by the time of their append, which no
- * client's clock can skew. An open transaction stays whole, or its commit would deliver only a part of it.
+ * Advances each partition's start offset past its expired batches. Age is measured by append time, which a client's
+ * clock cannot skew. The start offset never passes the last stable offset, or an open transaction would commit with
+ * some of its records missing.
  */
 final class RetentionJob implements CleanerJob {
     private static final int STEP_PARTITIONS = 256;
@@ -50,7 +51,8 @@ final class RetentionJob implements CleanerJob {
         }
         if (!starts.isEmpty()) {
             throttle.await(FunctionCommand.submit(store, starts.size() * Partition.START_OFFSET_ENTRY_BYTES, frame -> {
-                // If the clock has stepped back, what was appended since only looked old. The next check judges again.
+                // If the clock has stepped back, batches appended since then only appeared to be old. Skip them all,
+                // and let the next check decide again.
                 boolean timeHolds = frame.appendTimeMs() >= nowMs;
                 starts.stream()
                         .filter(start -> timeHolds

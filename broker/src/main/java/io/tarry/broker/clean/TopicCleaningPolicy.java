@@ -16,7 +16,10 @@ import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.record.Batch;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the cleaner which entries are live. */
+/**
+ * The broker's {@link CleaningPolicy}: tells the cleaner which entries are live, and supplies the retention and
+ * compaction jobs.
+ */
 public record TopicCleaningPolicy(
         CleanableStore store,
         Topics topics,
@@ -33,7 +36,7 @@ public record TopicCleaningPolicy(
             case ABORTED -> isRetained(entry, AbortedRange.markerOffsetOf(entry));
             case STAGED -> transactions.isStaged(entry);
             case TIMER, CANCEL -> scheduler.isLive(entry);
-            // These only change state, which the snapshot has.
+            // These entries only update state machines, whose state is saved in the snapshot.
             case CURSOR,
                     SEQUENCE,
                     PRODUCER_IDS,
@@ -75,7 +78,7 @@ public record TopicCleaningPolicy(
         compactor.scheduleCheck();
         keys.sweep();
         scheduler.sweep();
-        // A follower finds the new start offsets in the log.
+        // Only the leader applies retention. A follower gets the new start offsets through the log.
         return store.isLeading() ? new RetentionJob(store, topics, clock.wallMs()) : CleanerJob.of(() -> {});
     }
 

@@ -1,5 +1,6 @@
 /**
- * Retention and compaction: what topics' settings mean for the store's cleaner. All of it runs on the cleaner's thread.
+ * Retention and compaction: applies the topics' settings through the store's cleaner. All of it runs on the cleaner
+ * thread.
  */
 @NullMarked
 package io.tarry.broker.clean;

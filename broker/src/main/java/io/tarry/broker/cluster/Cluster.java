@@ -5,24 +5,32 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** The nodes that have this broker's log. One of them leads every partition, group and transaction. Thread-safe. */
+/**
+ * The nodes that replicate this broker's log. A single node is the leader of all partitions, groups and transactions.
+ * Thread-safe.
+ */
 public interface Cluster {
-    /** Starts the broker's store, in the way that suits it. */
+    /** Starts the broker's store, either standalone or as a replica. */
     void start();
 
-    /** False for a node on its own. */
+    /** False for a standalone node. */
     boolean isReplicated();
 
     /** The members, in order of id. */
     List<ClusterMember> members();
 
-    /** Has the leader, which is another node, answer a client's request. The future fails if there is none. */
+    /**
+     * Forwards a client's request from this follower to the leader, and completes with the response. The future fails
+     * if there is no leader.
+     */
     CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs);
 
-    /** Completes when the node is no longer a member. */
+    /** Removes a node from the cluster, and completes when the removal has taken effect. */
     CompletableFuture<?> remove(int nodeId);
 
-    /** Whether the others may be going on without this node. */
+    /**
+     * Whether this node has lost contact with the cluster, so that the other nodes may be making progress without it.
+     */
     default boolean isIsolated() {
         return false;
     }

@@ -8,9 +8,9 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
 /**
- * A node on its own.
+ * The {@link Cluster} of a standalone node, which is always the leader.
  *
- * @param startStore recovers the store, and has it lead
+ * @param startStore recovers the store and makes it the leader
  */
 public record SingleNodeCluster(Runnable startStore, LeaderState leadership, int nodeId) implements Cluster {
 

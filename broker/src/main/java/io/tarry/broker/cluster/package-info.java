@@ -1,4 +1,7 @@
-/** What a broker knows of the nodes that share its log. How they do that is for whoever wires the broker. */
+/**
+ * The broker's view of the nodes that replicate its log. The code that creates the broker supplies the replication
+ * itself.
+ */
 @NullMarked
 package io.tarry.broker.cluster;
 

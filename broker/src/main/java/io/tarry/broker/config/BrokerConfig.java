@@ -59,7 +59,10 @@ public final class BrokerConfig {
         this(given, List.of());
     }
 
-    /** The same, with the definitions of other modules' settings, which an administrator then sees too. */
+    /**
+     * Reads the settings. {@code others} defines the settings of other modules, so that administrators can describe
+     * those too.
+     */
     public BrokerConfig(Map<String, String> given, List<ConfigDef> others) {
         ConfigDef own = definition();
         this.given = Map.copyOf(given);
@@ -241,7 +244,7 @@ public final class BrokerConfig {
         }
     }
 
-    /** The settings that were given rather than left to their defaults, those of other modules included. */
+    /** The settings that were given explicitly, including those of other modules. */
     public Map<String, String> given() {
         return given;
     }

@@ -19,9 +19,9 @@ import org.apache.kafka.common.errors.InvalidRequestException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The broker's settings as an administrator sees them, and those that were changed while it ran. A resource's name is a
- * node's id, or empty for all nodes. The body of a {@link EntryKind#BROKER_SETTINGS} entry is that name, and then all
- * of its settings.
+ * Describes the broker's settings to administrators, and stores the dynamic ones, which are changed while the broker
+ * runs. A resource name is a node id, or empty for all nodes. The body of a {@link EntryKind#BROKER_SETTINGS} entry is
+ * that name, followed by all of its dynamic settings.
  */
 public final class BrokerSettings implements ConfigurableResources {
     private static final String ALL_NODES = "";
@@ -35,7 +35,9 @@ public final class BrokerSettings implements ConfigurableResources {
     private final LoggedMap<String, Map<String, String>> table;
     private final StartupPause startupPause;
 
-    /** {@code onChange} runs on the writer thread, once the topic settings have their new defaults. */
+    /**
+     * {@code onChange} runs on the writer thread after each change, once the topic settings have their new defaults.
+     */
     public BrokerSettings(
             WriteQueue writes,
             Cluster cluster,
@@ -101,7 +103,7 @@ public final class BrokerSettings implements ConfigurableResources {
 
     @Override
     public CompletableFuture<?> alter(String node, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
-        // The leader makes the change for any node.
+        // The leader changes the settings of every node, so the id of any member is valid here.
         if (cluster.members().stream().noneMatch(member -> node.equals(Integer.toString(member.id())))) {
             checkNode(node);
         }
@@ -152,12 +154,12 @@ public final class BrokerSettings implements ConfigurableResources {
     private final class Layout extends SettingsRowLayout {
         @Override
         public long heapBytes(String node, Map<String, String> settings) {
-            return 0; // The few rows are not counted in the budget.
+            return 0; // There are too few rows to count them in the budget.
         }
 
         @Override
         public void changed(String node, @Nullable Map<String, String> before, @Nullable Map<String, String> after) {
-            // This is how a follower learns that the pause was set or lifted.
+            // On a follower, this is what ends the startup pause when an administrator changes delay.release.paused.
             if ((node.equals(ALL_NODES) || node.equals(thisNode)) && !Objects.equals(pauseIn(before), pauseIn(after))) {
                 startupPause.endIfAfterStart(table.lastAppendTimeMs());
             }

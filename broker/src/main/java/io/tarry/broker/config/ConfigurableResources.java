@@ -12,7 +12,7 @@ import org.apache.kafka.common.errors.ApiException;
 public interface ConfigurableResources {
     ConfigResource.Type type();
 
-    /** The resources of this kind that a listing shows. */
+    /** The names of the resources of this kind, for listing. */
     List<String> names();
 
     /**
@@ -22,14 +22,14 @@ public interface ConfigurableResources {
      */
     List<Setting> describe(String name);
 
-    /** The names, types and checks of the settings that can be changed. */
+    /** The names, types and validators of the settings that can be changed. */
     ConfigDef definition();
 
     /**
-     * Replaces the settings that a resource has of its own, and completes once that is on disk.
+     * Replaces the settings that are set on the resource itself, and completes once the change is on disk.
      *
-     * @param change maps the present settings to the new ones. It runs on the writer thread, so that two changes cannot
-     *     undo each other, and may throw an {@link ApiException}.
+     * @param change maps the current settings to the new ones. It runs on the writer thread, so that concurrent changes
+     *     cannot overwrite each other, and may throw an {@link ApiException}.
      */
     CompletableFuture<?> alter(String name, UnaryOperator<Map<String, String>> change, boolean validateOnly);
 }

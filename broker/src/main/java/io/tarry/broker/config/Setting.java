@@ -7,10 +7,10 @@ import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One setting, as an administrator sees it.
+ * One setting, as described to an administrator.
  *
- * @param layers the places that give it a value, the one in force first
- * @param text the value in force, in this setting's own unit
+ * @param layers the sources that give it a value, highest precedence first
+ * @param text the effective value, in this setting's own unit
  */
 public record Setting(
         ConfigKey key, List<Layer> layers, @Nullable String text) {
@@ -34,7 +34,7 @@ public record Setting(
         }
     }
 
-    /** A value, under the name that it has in its source. */
+    /** The value from one source, under the name that the setting has in that source. */
     public record Layer(
             Source source, String name, @Nullable String value) {}
 
@@ -50,7 +50,10 @@ public record Setting(
         return layers.get(0).source();
     }
 
-    /** The same, where the layer in force may have another unit. Null changes nothing. */
+    /**
+     * Returns a copy with this effective value, for when the top layer uses another unit. Returns this setting if the
+     * value is null.
+     */
     Setting inForceAs(@Nullable String converted) {
         return converted == null ? this : new Setting(key, layers, converted);
     }
@@ -59,14 +62,14 @@ public record Setting(
         return key.type.isSensitive();
     }
 
-    /** The value in force, in its type's standard spelling, unless it is a secret. */
+    /** The effective value in the canonical form of its type, or null if it is unset or a secret. */
     public @Nullable String value() {
         return text == null || isSecret()
                 ? null
                 : ConfigDef.convertToString(ConfigDef.parseType(key.name, text, key.type), key.type);
     }
 
-    /** Collects layers, the strongest first. */
+    /** Collects the layers of a setting, highest precedence first. */
     public static final class Builder {
         private final ConfigKey key;
         private final List<Layer> layers = new ArrayList<>();

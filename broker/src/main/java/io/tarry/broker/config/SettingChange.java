@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** One step of an incremental change to a resource's settings. */
 public record SettingChange(
         OpType operation, String name, @Nullable String value) {
-    /** Throws unless the changes name each setting once, and have the values they need. */
+    /** Throws if a setting is named twice, or if a change other than a delete has no value. */
     public static void check(List<SettingChange> changes) {
         var names = new HashSet<String>();
         for (SettingChange change : changes) {
@@ -34,7 +34,7 @@ public record SettingChange(
         }
     }
 
-    /** Returns the settings as they are after the changes, which have passed {@link #check}. */
+    /** Returns the settings with the changes applied. The changes must have passed {@link #check}. */
     public static Map<String, String> apply(List<SettingChange> changes, Map<String, String> before, ConfigDef keys) {
         var settings = new TreeMap<>(before);
         for (SettingChange change : changes) {

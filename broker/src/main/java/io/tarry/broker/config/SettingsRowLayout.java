@@ -9,14 +9,15 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The layout of a table that has the settings of named things, such as nodes or groups. A row with no settings is removed.
+ * The layout of a table that stores the settings of named resources, such as nodes or groups. A row with no settings is
+ * removed.
  *
  * <pre>
  * | name | count (4) | { setting | value } ... |     Each string follows its 4-byte length.
  * </pre>
  */
 public abstract class SettingsRowLayout implements LoggedMap.Layout<String, Map<String, String>> {
-    /** Turns a change of settings into a change of a row. */
+    /** Adapts a function on settings to a change of a table row. Empty settings correspond to a missing row. */
     public static LoggedMap.Change<Map<String, String>> changeOfRow(UnaryOperator<Map<String, String>> change) {
         return present -> orNoRow(change.apply(present == null ? Map.of() : present));
     }

@@ -3,9 +3,9 @@ package io.tarry.broker.config;
 import io.tarry.store.env.Clock;
 
 /**
- * The pause of release that a process was started with. It holds whatever the stored settings say, because those may
- * come from a restored backup, until an administrator sets {@code delay.release.paused} while the process runs.
- * Thread-safe.
+ * Pauses the release of timers in a process that was started with {@code delay.release.paused=true}. This pause
+ * overrides the stored settings, because those may come from a restored backup. It lasts until an administrator sets
+ * {@code delay.release.paused} on the running process. Thread-safe.
  */
 public final class StartupPause {
     private final long startedAtMs;
@@ -20,12 +20,15 @@ public final class StartupPause {
         return holds;
     }
 
-    /** Hands over to the stored settings. */
+    /** Ends the startup pause, so that the stored settings apply. */
     void end() {
         holds = false;
     }
 
-    /** The same for a change that has come through the log, unless that was written before this process started. */
+    /**
+     * Ends the startup pause for a change that was read from the log, unless the change was written before this process
+     * started.
+     */
     void endIfAfterStart(long appendTimeMs) {
         if (appendTimeMs > startedAtMs) {
             end();

@@ -12,7 +12,7 @@ import org.apache.kafka.storage.internals.log.LogConfig;
 
 /** The broker's settings that are the defaults of topic settings, such as {@code log.retention.hours}. */
 final class TopicDefaults {
-    /** The topic settings that have such a default. */
+    /** The topic settings whose default comes from a broker setting. */
     static final List<String> TOPIC_SETTINGS = List.of(
             TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
             "max.decompressed.message.bytes",
@@ -35,7 +35,10 @@ final class TopicDefaults {
 
     private TopicDefaults() {}
 
-    /** The broker's names for a topic setting, the strongest first, each with its conversion to the topic's unit. */
+    /**
+     * The broker settings that supply a topic setting's default, highest precedence first, each with a converter to the
+     * topic setting's unit.
+     */
     static List<ConfigSynonym> namesOf(String topicSetting) {
         return TOPIC_SETTINGS.contains(topicSetting)
                 ? requireNonNull(ServerTopicConfigSynonyms.ALL_TOPIC_CONFIG_SYNONYMS.get(topicSetting))
@@ -65,9 +68,12 @@ final class TopicDefaults {
         }
     }
 
-    /** Kafka's converters would turn -1, which means no limit, into an illegal number of milliseconds. */
+    /**
+     * Converts a broker setting's value to the topic setting's unit. The value -1 (no limit) is left as it is, because
+     * Kafka's converters would turn it into an illegal number of milliseconds.
+     */
     static String convert(ConfigSynonym name, String value) {
-        String trimmed = value.trim(); // As Kafka's parser does, which has accepted the value.
+        String trimmed = value.trim(); // Kafka's parser also trims, so it accepts values with spaces around them.
         return trimmed.equals("-1") ? trimmed : name.converter().apply(trimmed);
     }
 }

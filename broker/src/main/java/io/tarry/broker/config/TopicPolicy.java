@@ -6,11 +6,11 @@ import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.CompressionType;
 
 /**
- * What a topic's settings come to, as far as the broker acts on them.
+ * The effective values of the topic settings that the broker acts on.
  *
- * @param maxRecordBytes the limit on one record of a compressed batch, once inflated
- * @param compression the codec to store in, or empty to keep the producer's
- * @param flushRecords after how many records an append waits for the disk
+ * @param maxRecordBytes the limit on the decompressed size of one record in a compressed batch
+ * @param compression the codec to store records in, or empty to keep the producer's
+ * @param flushRecords after how many records an append waits for a flush
  */
 public record TopicPolicy(
         int maxBatchBytes,
@@ -26,12 +26,12 @@ public record TopicPolicy(
         long defaultDelayMs,
         boolean keysIndexed) {
 
-    /** How to store records that their producer sent in this codec. */
+    /** The compression in which to store records that the producer sent with this codec. */
     public Compression compressionFor(CompressionType producerCodec) {
         return compression.orElseGet(() -> Compression.of(producerCodec).build());
     }
 
-    /** Whether the topic's settings choose a codec, and it is this one. */
+    /** Whether the topic's {@code compression.type} names this codec. */
     public boolean compressesWith(CompressionType codec) {
         return compression.isPresent() && compression.get().type() == codec;
     }

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * Tarry adds a few of its own. Thread-safe.
  */
 public final class TopicSettings {
-    /** The most that one topic's settings may take, names and values together. */
+    /** The maximum encoded size of one topic's settings, names and values together. */
     public static final int MAX_BYTES = 64 * 1024;
 
     private static final String DELAY_ENABLE = "delay.enable";
@@ -37,7 +37,9 @@ public final class TopicSettings {
     private final ThrottledLog ignoredSettings;
     private volatile Defaults defaults;
 
-    /** What the broker's settings mean for a topic that has none of its own. */
+    /**
+     * The defaults that the broker's settings give to topics, and the policy of a topic that overrides none of them.
+     */
     private record Defaults(SettingLayers layers, Map<String, String> values, TopicPolicy policy) {}
 
     public TopicSettings(BrokerConfig broker, Clock clock) {
@@ -75,7 +77,7 @@ public final class TopicSettings {
         return new Defaults(layers, values, toPolicy(values));
     }
 
-    /** How many partitions the schedule topic needs: one for each delay level, and one more. */
+    /** How many partitions the schedule topic needs: one for each delay level, and one for all other delays. */
     public int scheduleQueues() {
         return scheduleQueues;
     }
@@ -92,8 +94,8 @@ public final class TopicSettings {
     }
 
     /**
-     * Throws {@link InvalidConfigurationException} unless a topic may have these settings. It builds the policy that
-     * they will be used as.
+     * Throws {@link InvalidConfigurationException} unless these settings are valid for a topic. The check includes
+     * building a {@link TopicPolicy} from them, so that accepted settings are known to be usable.
      */
     public void check(Map<String, String> settings) {
         checkSize(settings);
@@ -112,7 +114,10 @@ public final class TopicSettings {
         }
     }
 
-    /** For settings from the log. It never throws, or one stored value could stop every start. */
+    /**
+     * Builds the policy for settings that were read from the log. This never throws, because one invalid stored value
+     * would otherwise prevent the broker from ever starting.
+     */
     public TopicPolicy policyOf(Map<String, String> settings) {
         if (settings.isEmpty()) {
             return defaults.policy();
@@ -124,7 +129,7 @@ public final class TopicSettings {
         }
     }
 
-    /** Leaves out what this version of Tarry cannot use, so that the default applies. */
+    /** Drops the stored settings that this version of Tarry cannot use, so that their defaults apply. */
     private Map<String, String> usable(Map<String, String> stored) {
 
         var kept = new HashMap<String, String>();
@@ -151,12 +156,15 @@ public final class TopicSettings {
         }
     }
 
-    /** Whether the broker's own {@code log.flush.interval.messages} is 1, which holds for offsets and outcomes too. */
+    /**
+     * Whether the broker's {@code log.flush.interval.messages} is 1. If so, offset commits and transaction markers also
+     * wait for a flush.
+     */
     public boolean flushesEveryWrite() {
         return defaults.policy().flushRecords() == 1;
     }
 
-    /** Every setting of a topic that has these of its own, by name. */
+    /** Describes every setting of a topic that has these overrides, sorted by name. */
     public List<Setting> describe(Map<String, String> settings) {
         return definition.configKeys().values().stream()
                 .filter(key -> !key.internalConfig || settings.containsKey(key.name))
@@ -208,8 +216,8 @@ public final class TopicSettings {
                 parse(all, KEY_INDEX_ENABLE, ConfigDef.Type.BOOLEAN, true));
     }
 
-    /** Reads one of Tarry's own settings with the parser that accepted it. */
-    @SuppressWarnings("unchecked") // The caller gives a default of the type's own class.
+    /** Parses one of Tarry's own topic settings with the same parser that validated it. */
+    @SuppressWarnings("unchecked") // The caller passes a default of the Java class that matches the type.
     private static <T> T parse(Map<String, String> all, String name, ConfigDef.Type type, T defaultValue) {
         return all.containsKey(name) ? (T) ConfigDef.parseType(name, all.get(name), type) : defaultValue;
     }

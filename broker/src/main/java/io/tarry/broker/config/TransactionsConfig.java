@@ -3,7 +3,7 @@ package io.tarry.broker.config;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.common.config.ConfigDef;
 
-/** The broker's settings for transactions. All but the limit on ids are Kafka's. */
+/** The broker's settings for transactions. All except {@code maxIds} are also Kafka settings. */
 public record TransactionsConfig(int maxTimeoutMs, int idExpiryMs, int expiryCheckIntervalMs, int maxIds) {
     private static final String MAX_TIMEOUT = "transaction.max.timeout.ms";
     private static final String ID_EXPIRY = "transactional.id.expiration.ms";

@@ -1,4 +1,4 @@
-/** The broker's settings and each topic's. They have Kafka's names wherever Kafka has the setting. */
+/** Broker and topic settings. They have Kafka's names wherever Kafka has the setting. */
 @NullMarked
 package io.tarry.broker.config;
 

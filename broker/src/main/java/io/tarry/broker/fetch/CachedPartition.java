@@ -12,7 +12,11 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** One partition of a {@link FetchSession}: where the client reads, what it was last told, and what was last seen. */
+/**
+ * One partition of a {@link FetchSession}: the client's fetch position, the offsets last reported to the client, and
+ * the partition's state at the last {@link #refresh}. Used only by the thread that is running the session's current
+ * fetch, except for {@link #partitionChanged}.
+ */
 final class CachedPartition implements Partition.Watcher {
     private final FetchSession session;
     private FetchQuery.Position position;
@@ -20,7 +24,8 @@ final class CachedPartition implements Partition.Watcher {
     private boolean watching;
     private boolean cancelled;
 
-    // As of the last look. One round works from these, so that its figures agree with each other.
+    // The partition's state at the last refresh. A response is built from these copies, so that its offsets are
+    // consistent.
     private Errors error = Errors.NONE;
     private long startOffset;
     private long stableOffset;
@@ -41,7 +46,7 @@ final class CachedPartition implements Partition.Watcher {
         position = newPosition;
     }
 
-    /** Notes the partition's present state. Touches no file. */
+    /** Copies the partition's current state, and checks whether the client may fetch from it. Reads no file. */
     void refresh(Topics topics, int leaderEpoch, boolean leading, FetchQuery query, Permissions permissions) {
         committedOnly = query.committedOnly();
         redirected = query.redirected();
@@ -56,7 +61,8 @@ final class CachedPartition implements Partition.Watcher {
             if (!leading && !query.allowsFollower()) {
                 throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
             }
-            if (!leading && position.offset() > endOffset) { // Out of range would have the client start again.
+            // This follower may just be lagging. OFFSET_OUT_OF_RANGE would make the client reset its offset.
+            if (!leading && position.offset() > endOffset) {
                 throw Errors.OFFSET_NOT_AVAILABLE.exception();
             }
             OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), leaderEpoch);
@@ -68,7 +74,10 @@ final class CachedPartition implements Partition.Watcher {
         }
     }
 
-    /** Comes first, so that the answer does not tell whether a topic of that name exists. */
+    /**
+     * Checks the READ permission. This runs before the topic is resolved, so that the error does not reveal whether a
+     * topic of that name exists.
+     */
     private void checkReadable(Topics topics, Permissions permissions) {
         FetchQuery.Key key = position.key();
         Topic byId = topics.withId(key.topicId());
@@ -92,7 +101,7 @@ final class CachedPartition implements Partition.Watcher {
         return position;
     }
 
-    /** Null if the last look found no such partition. */
+    /** Null if the last refresh found no such partition. */
     @Nullable
     Partition partition() {
         return partition;
@@ -122,7 +131,7 @@ final class CachedPartition implements Partition.Watcher {
         return committedOnly;
     }
 
-    /** Where the records end that this client may read. */
+    /** The offset up to which this client may read, exclusive. */
     long readableEnd() {
         if (redirected) {
             return startOffset;
@@ -143,7 +152,10 @@ final class CachedPartition implements Partition.Watcher {
                 || endOffset != reportedEndOffset;
     }
 
-    /** Notes what the client is about to be told, and returns whether that is anything new. */
+    /**
+     * Records the offsets that are about to be sent to the client. Returns whether an incremental response must include
+     * this partition.
+     */
     boolean report(FetchResult.Part part) {
         boolean news = redirected
                 || part.error() != Errors.NONE
@@ -158,7 +170,10 @@ final class CachedPartition implements Partition.Watcher {
         return news;
     }
 
-    /** Has the session told of any change since the last look. */
+    /**
+     * Arranges for the session to be notified when the partition changes, or at once if it has changed since the last
+     * refresh.
+     */
     void watch() {
         if (partition != null) {
             partition.watch(this);

@@ -14,7 +14,9 @@ public final class FetchManager {
     private final ByteBudget answerMemory;
     private final int maxBytes;
 
-    /** The sessions and the budget for unsent answers belong to the node. {@code maxBytes} limits one answer. */
+    /**
+     * The sessions and the memory budget for unsent responses belong to the node. {@code maxBytes} limits one response.
+     */
     public FetchManager(
             Topics topics,
             PartitionReader reader,
@@ -30,7 +32,10 @@ public final class FetchManager {
         this.maxBytes = maxBytes;
     }
 
-    /** Answers at once if it can. Otherwise the fetch waits, and goes on in {@code loop} when an append wakes it. */
+    /**
+     * Starts a fetch, which completes at once if it can. Otherwise the fetch waits, and resumes on {@code loop} when an
+     * append wakes it.
+     */
     public LongPoll<FetchResult> start(FetchQuery query, Permissions permissions, ScheduledExecutorService loop) {
         var operation = new FetchOperation(
                 query,

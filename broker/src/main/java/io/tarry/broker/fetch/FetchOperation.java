@@ -10,14 +10,17 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 import org.jspecify.annotations.Nullable;
 
-/** One fetch within its session: decides whether there is enough to answer with, and builds the answer. */
+/**
+ * One fetch within its session. Decides whether there is enough data to respond, and builds the response. Its
+ * {@link LongPoll} runs it on one thread at a time.
+ */
 final class FetchOperation implements LongPoll.Source<FetchResult> {
-    /** Each batch costs a slice on the heap, however small it is, until the answer has been sent. */
+    /** The heap that a batch's buffer slice takes until the response has been sent, whatever the batch's size. */
     private static final int BATCH_HEAP_BYTES = 80;
 
     private static final int MAX_HEAP_BYTES = 16 * 1024 * BATCH_HEAP_BYTES;
 
-    /** However many answers are waiting to be sent, a fetch gets this much. */
+    /** A fetch may always use this much heap, however many responses are waiting to be sent. */
     private static final int MIN_HEAP_BYTES = 64 * BATCH_HEAP_BYTES;
 
     private final FetchQuery query;
@@ -114,12 +117,13 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
         var served = new ArrayList<CachedPartition>();
         var lease = new MappingLease();
         int bytes = 0;
-        // As consumers that do not read use up the memory, answers shrink. Nobody has to wait for it.
+        // Responses shrink as slow consumers use up the memory budget, so that no fetch has to wait for memory.
         int roomBytes = (int) Math.min(Math.max(answerMemory.freeBytes() / 4, MIN_HEAP_BYTES), MAX_HEAP_BYTES);
         int heapBytes = 0;
         try {
             for (CachedPartition cachedPartition : incremental ? session.active() : session.all()) {
-                boolean copies = cachedPartition.readsScheduleTopic(); // Those batches are built on the heap.
+                // Batches of the schedule topic are built on the heap.
+                boolean copies = cachedPartition.readsScheduleTopic();
                 int allowedBytes = Math.min(cachedPartition.position().maxBytes(), maxBytes - bytes);
                 var limits = new PartitionReader.Limits(
                         copies ? Math.min(allowedBytes, roomBytes - heapBytes) : allowedBytes,
@@ -142,7 +146,7 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
         if (heapBytes > 0) {
             lease.retain(answerMemory, heapBytes);
         }
-        // Those served go to the back, so that a busy partition cannot starve the rest.
+        // Move the partitions that returned data to the back, so that a busy partition cannot starve the rest.
         served.forEach(session.active()::remove);
         session.active().addAll(served);
         return new FetchResult(Errors.NONE, session.id(), parts, lease);

@@ -7,12 +7,13 @@ import org.apache.kafka.common.Uuid;
 /**
  * A fetch request.
  *
- * @param sessionEpoch -1 for no session, 0 to open one, and otherwise the number of this request within it
+ * @param sessionEpoch -1 for no session, 0 to open one, and otherwise the number of this request within the session
  * @param usesTopicIds whether topics are named by id
- * @param readsZstd whether the client is new enough for that codec
- * @param committedOnly whether it reads only below the last stable offset, and skips aborted records
- * @param allowsFollower whether a node that does not lead may answer it
- * @param redirected whether the answer sends the client to another node. It then comes at once, and has no records.
+ * @param readsZstd whether the client's protocol version supports zstd
+ * @param committedOnly whether the client reads only below the last stable offset, and skips aborted records
+ * @param allowsFollower whether a follower may serve the fetch
+ * @param redirected whether the response sends the client to another node. Such a response is sent at once, without
+ *     records.
  */
 public record FetchQuery(
         int sessionId,
@@ -28,12 +29,12 @@ public record FetchQuery(
         List<Position> positions,
         List<Key> forgotten) {
 
-    /** A partition, as the client names it: the id is zero or the name is empty. */
+    /** A partition, as the client names it: by topic id with an empty name, or by topic name with a zero id. */
     public record Key(Uuid topicId, String topicName, int partition) implements Comparable<Key> {
         private static final Comparator<Key> ORDER =
                 Comparator.comparing(Key::topicId).thenComparing(Key::topicName).thenComparingInt(Key::partition);
 
-        /** Keeps hash tables quick even if a client chooses colliding names. */
+        /** Being comparable keeps hash map lookups fast even if a client chooses names with colliding hash codes. */
         @Override
         public int compareTo(Key other) {
             return ORDER.compare(this, other);

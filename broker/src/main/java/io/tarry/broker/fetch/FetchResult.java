@@ -8,7 +8,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to a fetch.
+ * The result of a fetch.
  *
  * @param lease keeps the batches mapped. The receiver closes it once they are sent.
  */
@@ -18,9 +18,10 @@ public record FetchResult(Errors error, int sessionId, List<Part> parts, Mapping
     }
 
     /**
-     * One partition's share.
+     * The result for one partition.
      *
-     * @param aborted the transactions whose records among the batches a {@code read_committed} client must skip
+     * @param aborted the aborted transactions among the batches, whose records a {@code read_committed} client must
+     *     skip
      * @param divergence set if the client has read records that this log does not have
      */
     public record Part(

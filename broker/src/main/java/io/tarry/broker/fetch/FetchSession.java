@@ -13,13 +13,15 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * A client's partitions, kept between fetches. A partition is <em>active</em> while it may have something to report,
- * and otherwise only watched, so a fetch costs by what has changed and not by what is subscribed.
+ * A client's partitions, cached between fetches. A partition is <em>active</em> while it may have something to report.
+ * The others are only watched for changes, so the cost of a fetch depends on how many partitions have changed, and not
+ * on the size of the session.
  *
- * <p>One fetch at a time holds the session, and only its current thread touches the subscriptions.
+ * <p>One fetch at a time uses the session, and only the thread that is running that fetch touches the cached
+ * partitions.
  */
 final class FetchSession {
-    /** About the heap that a subscription takes beside the name of its topic. */
+    /** The approximate heap that a cached partition takes, excluding its topic name. */
     private static final int CACHED_PARTITION_HEAP_BYTES = 432;
 
     private final int id;
@@ -27,7 +29,10 @@ final class FetchSession {
     private final Map<FetchQuery.Key, CachedPartition> cachedPartitions = new LinkedHashMap<>();
     private final Set<CachedPartition> active = new LinkedHashSet<>();
 
-    /** Filled by the writer thread. A watch fires once, so this holds each subscription about once. */
+    /**
+     * The partitions that have changed, added by the writer thread. A watch fires only once, so a partition appears
+     * here about once at most.
+     */
     private final Queue<CachedPartition> changed = new ConcurrentLinkedQueue<>();
 
     private volatile Runnable onChange = () -> {};
@@ -39,7 +44,7 @@ final class FetchSession {
     private boolean inUse = true;
     private boolean closed;
 
-    /** Opens a session that the caller holds. With an id of 0, it ends when it is released. */
+    /** Opens a session that is in use by the caller. A session with id 0 closes when it is released. */
     FetchSession(int id, FetchQuery query) {
         this.id = id;
         this.usesTopicIds = query.usesTopicIds();
@@ -47,7 +52,7 @@ final class FetchSession {
         subscribe(query);
     }
 
-    /** Takes hold of the session for its next fetch. */
+    /** Reserves the session for its next fetch, and applies the partitions that the request adds, moves and forgets. */
     void resume(FetchQuery query) {
         synchronized (this) {
             if (closed || inUse || query.sessionEpoch() != nextEpoch) {
@@ -84,8 +89,8 @@ final class FetchSession {
     }
 
     /**
-     * The client chooses the names, whether or not such topics exist. The map's key and the last position each hold
-     * one.
+     * Counts the topic name too, because a client can send any name, even of a topic that does not exist. The map's key
+     * and the last position each keep a copy of it.
      */
     private static long heapBytesOf(FetchQuery.Key key) {
         return CACHED_PARTITION_HEAP_BYTES + 4L * key.topicName().length();
@@ -95,7 +100,7 @@ final class FetchSession {
         return heapBytes.get();
     }
 
-    /** The id to answer with, which is 0 if the session will not go on. */
+    /** The session id for the response, which is 0 if the session will not continue. */
     synchronized int id() {
         return size == 0 || closed ? FetchMetadata.INVALID_SESSION_ID : id;
     }
@@ -108,12 +113,12 @@ final class FetchSession {
         return cachedPartitions.values();
     }
 
-    /** Those that may have something to report, the longest unserved first. */
+    /** The partitions that may have something to report, least recently served first. */
     Set<CachedPartition> active() {
         return active;
     }
 
-    /** Activates the subscriptions whose partitions have changed. */
+    /** Activates the cached partitions that have changed. */
     void collectChanges() {
         for (CachedPartition next; (next = changed.poll()) != null; ) {
             if (!next.isCancelled()) {
@@ -122,7 +127,7 @@ final class FetchSession {
         }
     }
 
-    /** Watches each active partition, and lets those rest that have nothing to report. */
+    /** Watches each active partition, and deactivates those that have nothing to report. */
     void watchActive() {
         for (Iterator<CachedPartition> each = active.iterator(); each.hasNext(); ) {
             CachedPartition cachedPartition = each.next();
@@ -133,7 +138,7 @@ final class FetchSession {
         }
     }
 
-    /** Any thread may call this. */
+    /** Notes that a partition has changed, and wakes the waiting fetch. Any thread may call this. */
     void changed(CachedPartition cachedPartition) {
         changed.add(cachedPartition);
         onChange.run();
@@ -143,7 +148,7 @@ final class FetchSession {
         onChange = action;
     }
 
-    /** Lets go of the session after a fetch. */
+    /** Releases the session after a fetch. */
     synchronized void release() {
         onChange = () -> {};
         inUse = false;
@@ -155,11 +160,12 @@ final class FetchSession {
     }
 
     /**
-     * Lets go of the partitions of a log that has closed. The next fetch looks each of them up again by its name or id.
+     * Drops the references to the partitions of a log that has closed. The next fetch looks each partition up again by
+     * name or id.
      */
     synchronized void forgetPartitions() {
         if (inUse) {
-            closed = true; // Its fetch did not end in time. The client is told to open another session.
+            closed = true; // Its fetch outlasted the log. The client gets a session error, and opens a new session.
         } else {
             cachedPartitions.values().forEach(CachedPartition::forgetPartition);
             active.addAll(cachedPartitions.values());

@@ -12,8 +12,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * The cache of fetch sessions (KIP-227), bounded both in sessions and in bytes. A client whose session was
- * dropped is told so, and opens another. Thread-safe.
+ * The cache of fetch sessions (KIP-227), bounded both in sessions and in bytes. A client whose session was evicted gets
+ * an error, and opens a new session. Thread-safe.
  */
 public final class FetchSessions {
     private static final int BYTES_PER_WEIGHT = 1024;
@@ -39,10 +39,10 @@ public final class FetchSessions {
     }
 
     /**
-     * Returns the query's session, brought up to date and reserved for the caller. A query without one gets a session
-     * that ends with it.
+     * Returns the query's session, updated with the query's partitions and reserved for the caller. A query without a
+     * session gets a temporary one.
      *
-     * @throws ApiException if the session is gone or out of step
+     * @throws ApiException if the session is unknown or the session epoch is wrong
      */
     FetchSession acquire(FetchQuery query) {
         return query.sessionEpoch() == FetchMetadata.INITIAL_EPOCH || query.sessionEpoch() == FetchMetadata.FINAL_EPOCH
@@ -77,13 +77,15 @@ public final class FetchSessions {
         if (session.size() == 0) {
             end(query.sessionId());
         } else if (session.heapBytes() != bytesBefore) {
-            byId.asMap().replace(query.sessionId(), session, session); // Has it weighed again.
+            // Makes the cache recompute the session's weight.
+            byId.asMap().replace(query.sessionId(), session, session);
         }
         return session;
     }
 
     /**
-     * The sessions outlast the log that they have read. This keeps them from holding its partitions once it has closed.
+     * Drops all references to the partitions of a log that has closed. Sessions outlive the log, and would otherwise
+     * keep its state in memory.
      */
     public void forgetPartitions() {
         byId.asMap().values().forEach(FetchSession::forgetPartitions);

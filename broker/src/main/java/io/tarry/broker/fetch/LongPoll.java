@@ -8,40 +8,39 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fetch that may wait for records, from its request to its answer. Fetches of consumers and of share consumers both
- * use it.
+ * A fetch that may wait for records, from its request until its response. Used for both consumers and share consumers.
  *
- * <p>While a poll is parked, nothing runs for it. A change of a partition, an alarm or {@link #abandon} wakes it, and
- * it then looks again on its event loop. A read that may wait for the disk runs on a reader thread. Only one thread at
- * a time works for a poll.
+ * <p>A parked poll uses no thread. A partition change, a timeout or {@link #abandon} wakes it, and it then checks for
+ * records again on its event loop. A read that may wait for the disk runs on a reader thread. Only one thread at a time
+ * runs a poll.
  *
- * @param <T> the answer
+ * @param <T> the type of the result
  */
 public final class LongPoll<T> {
-    /** What a poll looks at. */
+    /** Supplies the records that a poll waits for. */
     public interface Source<T> {
-        /** Called once, before the first look. Any thread may run {@code wake}, at any time. */
+        /** Called once, before the first {@link #check}. Any thread may run {@code wake}, at any time. */
         void begin(Runnable wake);
 
         /**
-         * Looks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for
-         * it.
+         * Checks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for
+         * the disk.
          */
         boolean look();
 
-        /** Returns the answer, or null to go on waiting. It must not return null if the wait is over. */
+        /** Returns the result, or null to keep waiting. Must not return null if the wait is over. */
         @Nullable
         T answerIfReady(boolean waitIsOver);
 
-        /** Has the poll woken by any change since the last look. */
+        /** Arranges for the poll to be woken by any change since the last {@link #check}. */
         void watch();
 
-        /** How soon to look again even if nothing changes. */
+        /** How soon to check again even if nothing changes. */
         default long nextLookNs() {
             return Long.MAX_VALUE;
         }
 
-        /** The answer for a client that has gone. */
+        /** The result to complete with if the client has disconnected. */
         T emptyAnswer();
 
         /** Called once, before the poll completes or fails. */
@@ -51,7 +50,7 @@ public final class LongPoll<T> {
     private enum State {
         PARKED,
         LOOKING,
-        /** A wake-up came during a look, which may have missed its cause. */
+        /** A wake-up arrived during a check. The check may have missed the change, so it must be repeated. */
         WOKEN
     }
 
@@ -74,7 +73,7 @@ public final class LongPoll<T> {
         this.waitIsOver = maxWaitMs <= 0;
     }
 
-    /** Takes the first look on the calling thread, so a fetch that finds records costs no switch of threads. */
+    /** Runs the first check on the calling thread, so a fetch that finds records needs no thread switch. */
     public LongPoll<T> startHere() {
         state.set(State.LOOKING);
         source.begin(this::wake);
@@ -82,7 +81,7 @@ public final class LongPoll<T> {
         return this;
     }
 
-    /** Takes the first look on the event loop. This is for a caller that may be the writer thread. */
+    /** Runs the first check on the event loop. Use this if the caller may be the writer thread. */
     public LongPoll<T> startOnLoop() {
         source.begin(this::wake);
         wake();
@@ -93,13 +92,13 @@ public final class LongPoll<T> {
         return result;
     }
 
-    /** Ends the wait with an empty answer, because the client has gone. */
+    /** Ends the wait with an empty result, because the client has disconnected. */
     public void abandon() {
         abandoned = true;
         wake();
     }
 
-    /** Ends the wait with whatever there is to answer. */
+    /** Ends the wait, and responds with whatever is available. */
     void endWait() {
         waitIsOver = true;
         wake();
@@ -171,11 +170,15 @@ public final class LongPoll<T> {
         }
     }
 
-    /** A failure, such as an executor that has shut down, ends this poll and must not reach the writer that woke it. */
+    /**
+     * Runs a step, and fails this poll if the step throws, for example because an executor has shut down. The exception
+     * must not reach the writer thread, which may be the caller.
+     */
     private void guarded(Runnable step) {
         try {
             step.run();
-        } catch (RuntimeException | InternalError e) { // The JVM reports a failed read of a mapping as the latter.
+        // The JVM reports a failed read of a mapped file as an InternalError.
+        } catch (RuntimeException | InternalError e) {
             end(/* failed= */ true);
             result.completeExceptionally(e);
         }

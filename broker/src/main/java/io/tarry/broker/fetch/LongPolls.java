@@ -6,7 +6,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 
 /**
- * Makes the long polls of one log, and knows those that are waiting, so that closing the log need not wait for them.
+ * Creates the long polls of one log, and tracks the waiting ones, so that closing the log can end them early.
  * Thread-safe.
  */
 public final class LongPolls {
@@ -14,7 +14,7 @@ public final class LongPolls {
     private final Set<LongPoll<?>> waiting = ConcurrentHashMap.newKeySet();
     private volatile boolean closing;
 
-    /** {@code readers} may wait for the disk. */
+    /** {@code readers} runs the reads that may wait for the disk. */
     public LongPolls(Executor readers) {
         this.readers = readers;
     }
@@ -24,7 +24,7 @@ public final class LongPolls {
         return new LongPoll<>(source, maxWaitMs, loop, this);
     }
 
-    /** Has every poll answer with what it has, now and from now on. */
+    /** Makes every current and future poll respond with what is available, without waiting. */
     public void endAllWaits() {
         closing = true;
         waiting.forEach(LongPoll::endWait);

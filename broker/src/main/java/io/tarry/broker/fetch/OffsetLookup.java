@@ -28,7 +28,7 @@ public final class OffsetLookup {
     public record Found(long offset, long timestamp, int leaderEpoch) {
         public static final Found NOTHING = new Found(-1, RecordBatch.NO_TIMESTAMP, -1);
 
-        /** This, unless it is a record that a {@code read_committed} client may not see yet. */
+        /** Returns this result, or {@link #NOTHING} if a {@code read_committed} client may not see the record yet. */
         public Found ifReadable(Partition partition, boolean committedOnly) {
             return committedOnly && offset >= partition.stableOffset() ? NOTHING : this;
         }
@@ -44,7 +44,7 @@ public final class OffsetLookup {
         this.decompressors = decompressors;
     }
 
-    /** Throws unless the client has the current leader epoch, or names none. */
+    /** Throws unless the client's leader epoch is the current one, or -1. */
     public void checkLeaderEpoch(int clientEpoch) {
         checkLeaderEpoch(clientEpoch, leadership.leaderEpoch());
     }
@@ -55,7 +55,7 @@ public final class OffsetLookup {
         }
     }
 
-    /** The end offset, or for a client that reads only committed records the last stable one. */
+    /** The end offset, or the last stable offset for a {@code read_committed} client. */
     public Found latest(Partition partition, boolean committedOnly) {
         return new Found(
                 committedOnly ? partition.stableOffset() : partition.endOffset(),
@@ -77,7 +77,8 @@ public final class OffsetLookup {
     public Found latestByTimestamp(Partition partition) {
         return inQueue(partition, Found.NOTHING, (queue, startSlot, endSlot) -> {
             long bound = queue.maxTimestamp(endSlot - 1);
-            // The queue's bound is reached in the first slot that has it, unless that record has been deleted.
+            // The slots store a running maximum of the timestamps. The first slot that reaches the final value has the
+            // record, unless the record has been deleted. In that case, scan all slots.
             long slot = Math.max(queue.slotOfTime(bound, endSlot), startSlot);
             Found best = search(partition, queue, slot, bound, /* largest= */ false);
             if (best != null) {
@@ -95,7 +96,7 @@ public final class OffsetLookup {
     /** The first record whose timestamp is at or after this one. */
     public Found firstAtOrAfter(Partition partition, long timestamp) {
         return inQueue(partition, Found.NOTHING, (queue, startSlot, endSlot) -> {
-            // The first slot has the record, unless that has been deleted.
+            // The first candidate slot has the record, unless the record has been deleted.
             long firstSlot = Math.max(queue.checked(queue.slotOfTime(timestamp, endSlot), endSlot), startSlot);
             for (long slot = firstSlot; slot < endSlot; slot++) {
                 Found found = search(partition, queue, slot, timestamp, /* largest= */ false);
@@ -108,7 +109,8 @@ public final class OffsetLookup {
     }
 
     /**
-     * Of a batch's records that can be read and have at least this timestamp: the first, or the first of the largest.
+     * Searches one batch for records at or above the start offset that have at least this timestamp. Returns the first
+     * such record, or if {@code largest} is set, the first with the largest timestamp. Returns null if there is none.
      */
     private @Nullable Found search(
             Partition partition, ConsumeQueue queue, long slot, long minTimestamp, boolean largest)
@@ -136,7 +138,10 @@ public final class OffsetLookup {
         }
     }
 
-    /** Where an epoch's records end. Every epoch up to the current one has existed, for all partitions alike. */
+    /**
+     * Returns the end offset of a leader epoch. Epochs belong to the whole log, so every epoch up to the current one is
+     * valid for every partition.
+     */
     public EpochEnd endOfEpoch(Partition partition, int leaderEpoch) {
         if (leaderEpoch < 0 || leaderEpoch > leadership.leaderEpoch()) {
             return EpochEnd.UNKNOWN;
@@ -145,7 +150,7 @@ public final class OffsetLookup {
         if (leaderEpoch == leadership.leaderEpoch()) {
             return atEnd;
         }
-        // Where the next epoch begins, because the last batches of this one may have been compacted away.
+        // Return the start of the next epoch, because compaction may have removed the last batches of this epoch.
         return inQueue(partition, atEnd, (queue, startSlot, endSlot) -> {
             long slot = queue.slotAfterEpoch(leaderEpoch, endSlot);
             return slot == endSlot
@@ -163,7 +168,10 @@ public final class OffsetLookup {
         T run(ConsumeQueue queue, long startSlot, long endSlot) throws DamagedFileException;
     }
 
-    /** Searches the slots of the batches that can be read, if there are any. */
+    /**
+     * Runs the search on the slots between the partition's start and end offsets, or returns {@code ifEmpty} if there
+     * are none.
+     */
     private <T> T inQueue(Partition partition, T ifEmpty, Search<T> search) {
         long endOffset = partition.endOffset();
         try (QueuePin pin = store.queues().pin()) {

@@ -19,14 +19,17 @@ import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what a partition's slots point at, checked, as batches. Each is valid until the lease is closed. */
+/**
+ * Reads and verifies the batches that a partition's slots point at. Timers of the schedule topic are converted to
+ * batches. A batch is valid until its lease is closed.
+ */
 final class PartitionBatches {
     private static final String REAL_TOPIC = "REAL_TOPIC";
     private static final String REAL_QID = "REAL_QID";
 
     private PartitionBatches() {}
 
-    /** Returns null if the entry has been cleaned away, or was held for a topic that is gone. */
+    /** Returns null if cleaning has removed the entry, or if it is a timer for a deleted topic. */
     static @Nullable ByteBuffer read(
             CommitLog log, Partition partition, ConsumeQueue queue, long slot, MappingLease lease)
             throws DamagedFileException {
@@ -39,7 +42,8 @@ final class PartitionBatches {
         if (timer == null || real == null) {
             return null;
         }
-        // The record as it will be delivered, with RocketMQ's two properties, and the time at which it was scheduled.
+        // Build the record as it will be released, with RocketMQ's REAL_TOPIC and REAL_QID properties added as headers.
+        // Its timestamp is the time at which it was scheduled.
         var where = new LinkedHashMap<String, String>();
         where.put(REAL_TOPIC, real.topic().name());
         where.put(REAL_QID, Integer.toString(real.index()));
@@ -52,7 +56,7 @@ final class PartitionBatches {
         return batch;
     }
 
-    /** A batch with no records, which takes a consumer past offsets that have none left. */
+    /** Returns an empty batch, which advances a consumer past offsets whose records have all been removed. */
     static ByteBuffer gap(long firstOffset, long endOffset) {
         ByteBuffer batch = ByteBuffer.allocate(Batch.HEADER_BYTES);
         DefaultRecordBatch.writeEmptyHeader(

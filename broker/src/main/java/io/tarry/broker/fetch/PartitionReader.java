@@ -24,13 +24,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads a subscription's batches, as of its last look. Thread-safe. */
+/** Reads the batches of a {@link CachedPartition}, up to the offsets of its last refresh. Thread-safe. */
 public final class PartitionReader {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
 
     private static final int MAX_SKIPPED_SLOTS = 64 * 1024;
 
-    /** How much to read. Past the bytes, a first batch may still be returned whole, so that the client can go on. */
+    /**
+     * How much to read. With {@code atLeastOneBatch}, the first batch is returned even if it exceeds {@code bytes}, so
+     * that the client can make progress.
+     */
     record Limits(int bytes, int batches, boolean atLeastOneBatch) {}
 
     private final StoreReader store;
@@ -38,7 +41,7 @@ public final class PartitionReader {
     private final OffsetLookup offsets;
     private final Clock clock;
 
-    /** Clients retry, so one damaged batch would otherwise flood the log. */
+    /** Throttled because clients retry, so one damaged batch would otherwise flood the log. */
     private final ThrottledLog damageLog;
 
     public PartitionReader(StoreReader store, LeaderState leadership, OffsetLookup offsets, Clock clock) {
@@ -57,12 +60,12 @@ public final class PartitionReader {
         return leadership.isLeading();
     }
 
-    /** Needed for all that touches a file. */
+    /** Pins the queue files. The caller must keep the pin open around every method here that reads a file. */
     QueuePin pinQueues() {
         return store.queues().pin();
     }
 
-    /** Touches no file. */
+    /** Whether reading this partition may miss the page cache. This method itself reads no file. */
     boolean mayWaitForDisk(CachedPartition cachedPartition) {
         int lastFetchedEpoch = cachedPartition.position().lastFetchedEpoch();
         if (lastFetchedEpoch >= 0 && lastFetchedEpoch < leaderEpoch()) {
@@ -74,7 +77,7 @@ public final class PartitionReader {
                         || !queue.isRecent(cachedPartition.position().offset(), store.log(), clock.wallMs()));
     }
 
-    /** Whether the client must hear of an error, or that its log has diverged. */
+    /** Whether the response must report an error, or that the client's log has diverged. */
     boolean hasError(CachedPartition cachedPartition) {
         return problem(cachedPartition) != null;
     }
@@ -95,9 +98,9 @@ public final class PartitionReader {
     }
 
     /**
-     * Returns the subscription's share of an answer.
+     * Returns the partition's part of a fetch response.
      *
-     * @param verify whether to check each batch, which also brings its pages into memory
+     * @param verify whether to verify each batch, which also brings its pages into memory
      */
     FetchResult.Part read(CachedPartition cachedPartition, Limits limits, MappingLease lease, boolean verify) {
         FetchResult.Part problem = problem(cachedPartition);
@@ -116,8 +119,8 @@ public final class PartitionReader {
             List<AbortedRange> aborted = cachedPartition.isCommittedOnly() && !batches.isEmpty()
                     ? abortedAmong(batches, cachedPartition)
                     : List.of();
-            // Since the last look, retention or a deletion may have taken batches, or the ranges that go with those
-            // read.
+            // Check the start offset again. Since the last refresh, retention or a deletion may have removed batches,
+            // or the aborted ranges of the batches that were just read.
             if (requireNonNull(cachedPartition.partition()).startOffset()
                     > cachedPartition.position().offset()) {
                 return FetchResult.Part.failed(key, Errors.OFFSET_OUT_OF_RANGE);
@@ -152,8 +155,9 @@ public final class PartitionReader {
     }
 
     /**
-     * A client skips a listed producer's batches until it meets the marker. So a range whose marker compaction has
-     * taken, by when its records are gone too, must not be listed.
+     * Lists the aborted transactions among the batches. A client skips a listed producer's batches until it sees the
+     * abort marker. So a range whose marker compaction has removed must not be listed, or the client would skip later
+     * records too. The range's own records are already gone by then.
      */
     private List<AbortedRange> abortedAmong(List<ByteBuffer> batches, CachedPartition cachedPartition)
             throws DamagedFileException {
@@ -180,7 +184,8 @@ public final class PartitionReader {
         try {
             collect(queue, cachedPartition, limits, lease, verify, batches);
         } catch (DamagedFileException e) {
-            if (batches.isEmpty()) { // Otherwise the client gets what lies before the damage, and then asks again.
+            // Otherwise, return the batches before the damage. The client's next fetch gets the error.
+            if (batches.isEmpty()) {
                 throw e;
             }
         }
@@ -229,7 +234,10 @@ public final class PartitionReader {
         }
     }
 
-    /** Cleaning the schedule topic, or a repair, can leave offsets with no batch at all. */
+    /**
+     * Returns an empty batch to skip offsets that have no batch at all. Cleaning the schedule topic, or a repair, can
+     * leave such offsets.
+     */
     private static ByteBuffer gapUpTo(long endOffset, CachedPartition cachedPartition) {
         return PartitionBatches.gap(cachedPartition.position().offset(), endOffset);
     }

@@ -16,7 +16,9 @@ public record FoundRecord(
         @Nullable ByteBuffer key,
         @Nullable ByteBuffer value,
         List<Header> headers) {
-    /** As objects, and then as JSON, a header takes as much heap as this many bytes of a value do. */
+    /**
+     * The heap overhead of a header, as objects and then as JSON, expressed as the equivalent number of value bytes.
+     */
     private static final int BYTES_PER_HEADER = 64;
 
     /** One of a record's headers. */
@@ -46,7 +48,7 @@ public record FoundRecord(
         return record.recordEnd() - record.contentAt() + (long) BYTES_PER_HEADER * record.headerCount();
     }
 
-    /** The same for this copy. */
+    /** The size of this record, with the same allowance for each header as {@link #weightOf}. */
     public long weight() {
         return contentBytes() + (long) BYTES_PER_HEADER * headers.size();
     }

@@ -4,8 +4,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some of what a search finds. A page can be short, or even empty, and still not be the last.
+ * One page of the results of a key search. A page can be short, or even empty, and still not be the last.
  *
- * @param next where to go on, or null if there is no more
+ * @param next where the next page starts, or null if this is the last page
  */
 public record KeyPage(List<FoundRecord> records, KeyQuery.@Nullable Cursor next) {}

@@ -27,8 +27,10 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the batches that the key index names, and keeps the records that really have the key and that a
- * {@code read_committed} consumer may get. Thread-safe. */
+/**
+ * Finds records by key. Reads the candidate batches that the key index returns, and keeps the records whose key really
+ * matches and that a {@code read_committed} consumer may see. Thread-safe.
+ */
 public record KeySearch(
         StoreReader store, Topics topics, KeyIndex index, DecompressorPool decompressors, Executor readers) {
     private static final int PAGE_BATCHES = 4096;
@@ -54,7 +56,10 @@ public record KeySearch(
                 .thenApplyAsync(positions -> read(topic, query, positions), readers);
     }
 
-    /** No batch below this has a record that can be read and is late enough. */
+    /**
+     * The log position at which to start. Earlier batches are deleted, older than {@code fromMs}, or covered by a
+     * previous page.
+     */
     private long firstPosition(Topic topic, KeyQuery query) {
         long position = Long.MAX_VALUE;
         try (QueuePin pin = store.queues().pin()) {
@@ -110,7 +115,7 @@ public record KeySearch(
         }
     }
 
-    /** Markers never get here, since they are not indexed. */
+    /** Transaction markers need no check here, because they are not indexed. */
     private static boolean isCommitted(Partition partition, ByteBuffer batch, AbortedTransactions aborts)
             throws DamagedFileException {
         return !Batch.isTransactional(batch, 0)
@@ -135,7 +140,10 @@ public record KeySearch(
             return records.size() >= query.limit() || recordBytes >= PAGE_RECORD_BYTES || readBytes >= PAGE_READ_BYTES;
         }
 
-        /** Returns where to go on if the page filled up within the batch. */
+        /**
+         * Adds the batch's matching records. Returns where to resume if the page filled up within the batch, and
+         * otherwise null.
+         */
         KeyQuery.@Nullable Cursor add(Partition partition, long position, ByteBuffer batch) {
             long firstOffset =
                     position == query.after().position() ? query.after().offset() : 0;

@@ -16,8 +16,8 @@ import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.record.DecompressorPool;
 
 /**
- * What belongs to the process, and not to one log: the settings, the budgets of memory, clients' sessions and the
- * counters. A node that loses the lead closes its log and opens it again, and all of this stays. Thread-safe.
+ * The state that belongs to the process and not to one log: settings, memory budgets, fetch sessions and counters. A
+ * node that loses leadership closes and reopens its log, and this state survives that. Thread-safe.
  */
 public final class NodeResources implements AutoCloseable {
     private final BrokerConfig config;
@@ -39,7 +39,8 @@ public final class NodeResources implements AutoCloseable {
     }
 
     /**
-     * Records arrive and fall due by {@code delayClock}, so that a test can move that clock and leave time-outs alone.
+     * Timers use {@code delayClock} for their scheduling and due times, so that a test can advance that clock without
+     * triggering time-outs.
      */
     public NodeResources(BrokerConfig config, Environment env, Clock delayClock) {
         this.config = config;
@@ -109,7 +110,7 @@ public final class NodeResources implements AutoCloseable {
         return timerCounters;
     }
 
-    /** Every log must have closed. */
+    /** Call this only after every log has closed. */
     @Override
     public void close() {
         decompressors.close();

@@ -13,22 +13,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands between a node's requests and its shard, which is one log with everything that is built on it. The node
- * outlives the shard: it closes the shard when it loses the lead, and opens a new one on the same folder.
+ * Gives a node's requests safe access to its shard, which is one log with everything that is built on it. The node
+ * outlives the shard: when it loses leadership, it closes the shard and opens a new one on the same folder.
  *
- * <p>A request {@linkplain #enter enters} the handle before it uses the shard, and leaves when it has its answer.
- * Closing refuses new requests, and waits for those that are inside, so no file is unmapped under one. Thread-safe.
+ * <p>A request {@linkplain #enter enters} the handle before it uses the shard, and leaves when it has its response.
+ * Closing refuses new requests and waits for the active ones, so that no file is unmapped while a request reads it.
+ * Thread-safe.
  *
- * @param <S> the shard, as its users see it
+ * @param <S> the type through which callers use the shard
  */
 public final class ShardHandle<S> {
     private static final Logger LOG = LoggerFactory.getLogger(ShardHandle.class);
 
-    /** How long closing waits for the requests that are inside. */
+    /** How long closing waits for active requests. */
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(2);
 
     /**
-     * How long after closing begins a request may still wait for the next shard. Copying a whole log can take hours.
+     * How long after closing begins a request may still wait for the next shard. The wait is limited because receiving
+     * a log copy can take hours.
      */
     private static final Duration REOPEN_TIMEOUT = Duration.ofSeconds(10);
 
@@ -53,7 +55,8 @@ public final class ShardHandle<S> {
         }
 
         /**
-         * Leaves the shard when the work completes. If the shard closes first, the result fails with the given error.
+         * Starts the work, and leaves the shard when the work completes. If the shard closes first, the result fails
+         * with the given error.
          */
         public <T> CompletableFuture<T> until(Supplier<? extends CompletionStage<? extends T>> work, Errors ifClosed) {
             var result = new CompletableFuture<T>();
@@ -81,7 +84,7 @@ public final class ShardHandle<S> {
         }
     }
 
-    /** Lets requests into a shard. */
+    /** Makes a newly opened shard available to requests. */
     public void open(S opened) {
         synchronized (this) {
             shard = opened;
@@ -107,8 +110,8 @@ public final class ShardHandle<S> {
     }
 
     /**
-     * Returns null if there is nothing to wait for. Otherwise the result completes when a shard is open again, or that
-     * takes too long.
+     * Returns a stage that completes when a shard is open again, or when the wait for that times out. Returns null if
+     * there is nothing to wait for.
      */
     public @Nullable CompletionStage<?> reopening() {
         CompletableFuture<Boolean> awaited = reopening;
@@ -116,11 +119,10 @@ public final class ShardHandle<S> {
     }
 
     /**
-     * Closes the open shard. It refuses new requests, has the waiting ones answered, gives all a moment to leave, and
-     * closes the shard. A request that is still inside after that is waiting for something that the closed shard will
-     * never do, and fails.
+     * Closes the open shard. This refuses new requests, wakes the waiting ones, and waits briefly for all active
+     * requests to leave. A request that is still active after the shard has closed can never complete, so it is failed.
      *
-     * @param endWaits wakes the requests that only wait, such as parked fetches
+     * @param endWaits wakes the requests that are only waiting, such as parked fetches
      */
     public void close(Runnable endWaits, Runnable closeShard) {
         if (reopening.isDone()) {

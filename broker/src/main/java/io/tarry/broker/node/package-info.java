@@ -1,6 +1,6 @@
 /**
- * What belongs to a node's process and outlives any one log: budgets, sessions and counters, and the handle through
- * which requests reach the log.
+ * The state of a node that outlives any one log: memory budgets, sessions and counters, and the handle through which
+ * requests reach the log.
  */
 @NullMarked
 package io.tarry.broker.node;

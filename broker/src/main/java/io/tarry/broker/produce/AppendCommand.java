@@ -22,12 +22,18 @@ import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Stores one checked batch: its immediate records, its held ones and its sequence numbers, all in one frame. */
+/**
+ * The command that stores one validated batch. Its immediate records, its timers and cancels, and its sequence numbers
+ * all go in one frame. After it is submitted, the writer thread owns it.
+ */
 public final class AppendCommand implements WriteCommand {
-    /** In place of the base offset of a batch that had records held. */
+    /**
+     * Reported in place of the base offset if some of the batch's records were not appended to the partition, because
+     * they are timers or cancels.
+     */
     public static final long DELAYED = ProducerHistory.DELAYED;
 
-    /** Hears the outcome, once, usually on the writer thread. */
+    /** Receives the outcome exactly once, usually on the writer thread. */
     public interface Listener {
         void stored(long baseOffset, long logAppendTimeMs);
 
@@ -46,17 +52,19 @@ public final class AppendCommand implements WriteCommand {
     private final WritePriority priority;
 
     /**
-     * What it takes in the scheduler's {@link CancelBacklog}. The records of a transaction take that only at its
-     * commit.
+     * The bytes that the batch's cancels and timer ids take in the scheduler's {@link CancelBacklog}. This is 0 for a
+     * transactional batch, which is counted when its transaction commits.
      */
     private final long idBytes;
 
     private boolean holdsIdBytes;
 
-    /** Null once it is decided, so that a wait for the disk holds no memory. */
+    /**
+     * Set to null once the command is decided, so that the batch's memory is free while the command waits to commit.
+     */
     private @Nullable ValidatedBatch validated;
 
-    /** Null once it has heard. */
+    /** Null once it has been called. */
     private @Nullable Listener listener;
 
     private boolean acknowledgesAtLeader;
@@ -90,13 +98,14 @@ public final class AppendCommand implements WriteCommand {
     }
 
     /**
-     * In a cluster, has the listener told as soon as the leader has the batch, unless that holds or cancels anything.
+     * In a cluster, notifies the listener as soon as the leader has appended the batch, without waiting for a majority.
+     * Has no effect on a batch with timers or cancels.
      */
     public void acknowledgeAtLeader() {
         acknowledgesAtLeader = requireNonNull(validated).timers() == null;
     }
 
-    /** Gives up an append that was not submitted. */
+    /** Releases the batch's memory. Call this for a command that will not be submitted. */
     public void discard() {
         if (validated != null) {
             validated.release().run();
@@ -108,7 +117,9 @@ public final class AppendCommand implements WriteCommand {
         return idBytes;
     }
 
-    /** Its {@link #idBytes} have been admitted, and it gives them back when it ends. */
+    /**
+     * Notes that the cancel backlog has admitted the {@link #idBytes}, which this command must release when it ends.
+     */
     void admitted() {
         holdsIdBytes = idBytes > 0;
     }
@@ -162,7 +173,8 @@ public final class AppendCommand implements WriteCommand {
                 sender == null ? null : partition.producers().admit(sender, baseOffset, frame.appendTimeMs());
         if (firstCopy != null) {
             baseOffset = firstCopy.baseOffset();
-            logAppendTimeMs = firstCopy.batch().timestamp(); // Kafka answers a retry so, whatever the timestamp type.
+            // Kafka returns this for a retry, whatever the timestamp type.
+            logAppendTimeMs = firstCopy.batch().timestamp();
             return;
         }
         if (txnSender != null) {

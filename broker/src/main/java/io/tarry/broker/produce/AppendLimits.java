@@ -11,10 +11,7 @@ import io.tarry.store.memory.StateBudget;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Refuses a batch that would add a producer, or a pending record, beyond the broker's limits. Owned by the writer
- * thread.
- */
+/** Refuses a batch that would exceed the broker's limits on producers or pending timers. Owned by the writer thread. */
 public final class AppendLimits {
     private static final long SWEEP_PAUSE_MS = 1000;
 
@@ -38,7 +35,7 @@ public final class AppendLimits {
         if (timers != null) {
             scheduler.checkIndexesHaveRoom();
         }
-        // A retry of what is stored must hear that it is.
+        // A retry of a batch that is already stored must succeed, even at the limit.
         if (timers != null
                 && timers.hasTimers()
                 && scheduler.hasPending(partition.topic().number(), maxPendingPerTopic)

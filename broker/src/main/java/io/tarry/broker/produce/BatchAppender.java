@@ -22,7 +22,7 @@ import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
 
-/** Takes producers' batches. Thread-safe. */
+/** Validates producers' batches and submits them to the writer. Thread-safe. */
 public final class BatchAppender {
     private static final CompletableFuture<?> QUEUED = CompletableFuture.completedFuture(null);
 
@@ -64,12 +64,13 @@ public final class BatchAppender {
     }
 
     /**
-     * Checks a batch on the calling thread. The result must be either submitted or discarded.
+     * Validates a batch on the calling thread. The result must be either submitted or discarded.
      *
-     * @param batch fills its buffer, which may be patched, and must stay valid until the listener is called
+     * @param batch exactly one batch. The buffer may be modified, and must stay valid until the listener is called.
      * @param txnId null if the request names no transactional id
      * @throws ApiException if the batch is refused
-     * @throws ValidationBudget.NeedsWorkerException if the effort is a quick one, and not enough
+     * @throws ValidationBudget.NeedsWorkerException if the batch exceeds an event loop's budget, and must be validated
+     *     on a worker thread
      */
     public AppendCommand prepare(
             Partition partition,
@@ -128,8 +129,8 @@ public final class BatchAppender {
     }
 
     /**
-     * Builds new bytes for a batch within the heap's budget. {@code build} is given the action that returns them to the
-     * budget.
+     * Rewrites a batch on the heap, within the {@link RewriteMemory} limit. {@code build} receives the action that
+     * releases the reserved memory.
      */
     private ValidatedBatch onHeap(
             ByteBuffer records, long expectedBytes, ValidationBudget budget, Function<Runnable, ValidatedBatch> build) {
@@ -144,11 +145,11 @@ public final class BatchAppender {
     }
 
     /**
-     * Starts the write of one request's appends, in order.
+     * Submits one request's appends to the writer, in order.
      *
-     * <p>A request with cancels or timer ids may first have to wait for earlier ones to be looked up. The result
-     * completes when the request has been handed to the writer. The sender must submit nothing else until then, or that
-     * would overtake it.
+     * <p>A request with cancels or timer ids may first have to wait for room in the cancel backlog. The result
+     * completes when the request has been handed to the writer. The caller must submit nothing else from the same
+     * connection until then, or the later request could be appended first.
      */
     public CompletableFuture<?> submit(List<AppendCommand> request) {
         long idBytes = 0;

@@ -9,7 +9,7 @@ import java.util.List;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.record.TimestampType;
 
-/** Encodes the records of a valid batch anew, numbered from 0 and in the codec that their topic stores. */
+/** Re-encodes the records of a valid batch, with offset deltas from 0 and in the codec that the topic stores. */
 record BatchReencoder(BatchValidator validator, ByteBuffer records) {
     /** {@code release} returns the new batch's memory to its budget. */
     ValidatedBatch reencode(Runnable release) {
@@ -18,7 +18,10 @@ record BatchReencoder(BatchValidator validator, ByteBuffer records) {
                 List.of(batch), null, ProducerBatch.of(batch, 0), null, validator.logAppendTimeMs(), release);
     }
 
-    /** Encodes all records as they were sent. As in Kafka, the result must fit the topic's limit too. */
+    /**
+     * Encodes all records with their content unchanged. As in Kafka, the re-encoded batch must also fit the topic's
+     * {@code max.message.bytes}.
+     */
     ByteBuffer encodeWithinLimit() {
         var builder = new BatchBuilder(records.limit());
         for (var record = new RecordCursor(records); record.next(); ) {

@@ -20,7 +20,8 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks one batch as Kafka does, with the same errors in the same order, and learns whether it can be stored as sent.
+ * Validates one batch as Kafka does, with the same errors in the same order, and determines whether it can be stored as
+ * sent.
  */
 final class BatchValidator {
     private final Partition partition;
@@ -85,7 +86,10 @@ final class BatchValidator {
         }
     }
 
-    /** The one pass over the records of an ordinary batch. Allocates nothing for a valid record. */
+    /**
+     * Validates the records. For an ordinary batch this is the only pass over them, and it allocates nothing for a
+     * valid record.
+     */
     void validateRecords(ByteBuffer records) {
         var errors = new RecordErrors();
         var record = new RecordCursor(records);
@@ -130,7 +134,8 @@ final class BatchValidator {
 
     private boolean isAcceptable(long timestamp) {
         if (policy.timestampType() == TimestampType.LOG_APPEND_TIME || timestamp == RecordBatch.NO_TIMESTAMP) {
-            // As in Kafka, a batch that claims append time passes if its records have times of their own to keep.
+            // As in Kafka, a batch that the producer marked as LogAppendTime is refused only in this branch. It passes
+            // if the topic uses CreateTime and its records have timestamps.
             return !Batch.hasLogAppendTime(batch, 0);
         }
         long ageMs = nowMs - timestamp;
@@ -148,17 +153,20 @@ final class BatchValidator {
                 .formatted(timestamp, nowMs, limit);
     }
 
-    /** Whether the records have to be numbered or compressed anew. */
+    /** Whether the records must be renumbered or recompressed. */
     boolean needsReencoding() {
         return misnumbered || changesCodec();
     }
 
-    /** Whether the topic stores records in another codec than they came in. */
+    /** Whether the topic stores records in a different codec than the producer used. */
     boolean changesCodec() {
         return policy.compression().isPresent() && !policy.compressesWith(codec());
     }
 
-    /** The producer's own bytes. Only the largest timestamp may be put right, since some clients leave it unset. */
+    /**
+     * Returns the producer's batch without re-encoding it. Only the timestamp fields of its header may be updated,
+     * since some clients leave the largest timestamp unset.
+     */
     ValidatedBatch asSent() {
         stamp(batch, maxTimestamp);
         return new ValidatedBatch(List.of(batch), null, ProducerBatch.of(batch, 0), keys, logAppendTimeMs(), () -> {});

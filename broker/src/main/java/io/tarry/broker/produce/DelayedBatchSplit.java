@@ -22,7 +22,7 @@ import org.apache.kafka.common.record.TimestampType;
  * scheduler.
  */
 final class DelayedBatchSplit {
-    /** About what a record gains as a timer, or from the headers of delivery. */
+    /** About how much a record grows when it becomes a timer, or gains the delivery headers. */
     private static final int GROWTH_PER_RECORD_BYTES = 64;
 
     private final BatchValidator validator;
@@ -48,8 +48,7 @@ final class DelayedBatchSplit {
         if (validator.changesCodec()
                 && Batch.HEADER_BYTES + (long) records.limit()
                         > validator.policy().maxBatchBytes()) {
-            var unused = encoder.encodeWithinLimit(); // A delay must not get a batch past a limit that would refuse it
-            // without.
+            var unused = encoder.encodeWithinLimit(); // A delay header must not let a batch bypass the size limit.
         }
         Partition partition = validator.partition();
         var splitter = new BatchSplitter(
@@ -73,7 +72,8 @@ final class DelayedBatchSplit {
         if (isWhole) {
             immediate.copyProducerFrom(sent);
         } else {
-            // What is left has fewer records than sequence numbers, so it goes without any.
+            // The immediate part has fewer records than the batch's sequence range, so it is stored without sequence
+            // numbers.
             immediate.copyTransactionFrom(sent);
         }
         List<ByteBuffer> batches = immediate.count() == 0 ? List.of() : encodeInLimitedBatches(immediate);
@@ -83,8 +83,8 @@ final class DelayedBatchSplit {
     }
 
     /**
-     * A record that is due already gains the headers of delivery. Those must not get a batch refused, so one that they
-     * make too large is divided, as a release would divide it.
+     * Encodes the immediate records. A record that is already due gains the delivery headers, and those must not cause
+     * its batch to be refused. So a batch that they make too large is split, as it would be on release.
      */
     private List<ByteBuffer> encodeInLimitedBatches(BatchBuilder all) {
         int maxBytes = validator.policy().maxBatchBytes();

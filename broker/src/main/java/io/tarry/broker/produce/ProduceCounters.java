@@ -9,7 +9,10 @@ import org.apache.kafka.common.errors.ApiException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts producers' mistakes since the process started, and logs one now and then. Thread-safe. */
+/**
+ * Counts refused batches and misspelt delay headers since the process started, and logs them at a limited rate.
+ * Thread-safe.
+ */
 public final class ProduceCounters {
     private static final Logger LOG = LoggerFactory.getLogger(ProduceCounters.class);
 
@@ -28,7 +31,10 @@ public final class ProduceCounters {
                 "Refused a batch for {} ({} so far): {}", partition, refusalLog.count() + 1, refusal.getMessage());
     }
 
-    /** The broker accepts a header that is almost a delay header, so the log is the only sign of that mistake. */
+    /**
+     * Logs a header whose name is almost that of a delay header. The broker accepts such a record, so the producer sees
+     * no error.
+     */
     void noteNearMisses(Partition partition, HeaderNameScan names) {
         if (names.nearMisses() > 0) {
             nearMissLog.warn(

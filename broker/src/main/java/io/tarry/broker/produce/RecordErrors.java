@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects what is wrong with the records of one batch. */
 final class RecordErrors {
-    /** Clients show a general message for the records that have none of their own. */
+    /** The most record errors reported for one batch. Clients show a general message for the remaining records. */
     private static final int MAX_REPORTED = 256;
 
     private @Nullable List<RecordsRefusedException.RecordError> recordErrors;

@@ -6,8 +6,8 @@ import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 
 /**
- * Bounds the heap that rewritten batches take on their way to the writer. The limit on requests in flight does not,
- * since a small compressed request can become many times its size. Thread-safe.
+ * Limits the heap used by rewritten batches that are waiting for the writer. The limit on requests in flight does not
+ * cover this, since a small compressed request can grow to many times its size. Thread-safe.
  */
 public final class RewriteMemory {
     private static final long MAX_BATCH_BYTES = 1 << 30;
@@ -18,7 +18,7 @@ public final class RewriteMemory {
         budget = new ByteBudget(limitBytes);
     }
 
-    /** Returns the action that gives the bytes back. */
+    /** Reserves the bytes, and returns the action that releases them. */
     Runnable take(long bytes) {
         if (bytes > Math.min(budget.limitBytes(), MAX_BATCH_BYTES)) {
             throw new RecordBatchTooLargeException("Rewriting the batch would take " + bytes

@@ -11,13 +11,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a checked batch puts in the log.
+ * What a validated batch adds to the log.
  *
- * @param batches the records to append now. They take several batches only if added headers made one too large.
- * @param timers the records to hold and the ids to cancel, if any
+ * @param batches the records to append now. There are several batches only if added headers made one too large.
+ * @param timers the timers to schedule and the ids to cancel, if any
  * @param sender the whole sequence range of the batch as it was sent, if its producer is idempotent
- * @param keys the hashes of the batch's keys, if they were worked out as it was checked
- * @param release gives back the memory that this was granted
+ * @param keys the hashes of the batch's keys, if validation computed them
+ * @param release releases the memory that was reserved for rewriting the batch
  */
 record ValidatedBatch(
         List<ByteBuffer> batches,
@@ -31,12 +31,15 @@ record ValidatedBatch(
         return timers == null || (!batches.isEmpty() && timers.onlyReplaces());
     }
 
-    /** Whether the producer's sequence numbers need an entry of their own, because no one batch has all its records. */
+    /**
+     * Whether the producer's sequence numbers need a separate entry, because no single stored batch has all the records
+     * that were sent.
+     */
     boolean needsSequenceEntry() {
         return sender != null && !(isWhole() && batches.size() == 1);
     }
 
-    /** A cancel frees space, so it is accepted when records are not. */
+    /** A batch of only cancels frees space, so it is accepted even when new records are refused. */
     WritePriority priority() {
         return batches.isEmpty() && timers != null && !timers.hasTimers()
                 ? WritePriority.ESSENTIAL

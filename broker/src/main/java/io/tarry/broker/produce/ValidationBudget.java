@@ -7,20 +7,21 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 
 /**
- * How much work one request may still cause, in bytes of records. An event loop gives up on a request that would keep
- * its other connections waiting, and has it done again on a thread that can take its time.
+ * Limits the validation work of one produce request, measured in bytes of records. An event loop has a small budget, so
+ * that one request cannot stall its other connections. A request that exceeds it is validated again on a worker thread,
+ * with a much larger budget.
  */
 public final class ValidationBudget {
-    /** The most that a batch may inflate to, unless its topic's {@code max.message.bytes} is larger. */
+    /** The maximum decompressed size of a batch, unless its topic's {@code max.message.bytes} is larger. */
     static final int MAX_INFLATED_BYTES = 64 << 20;
 
     private static final long EVENT_LOOP_BYTES = 16 << 20;
     private static final long WORKER_BYTES = 2L << 30;
 
-    /** Encoding and compressing cost about this many times what reading does. */
+    /** Re-encoding and compressing records costs about this many times as much as reading them. */
     private static final int REWRITE_FACTOR = 8;
 
-    /** The work is too much for a quick effort. */
+    /** Thrown when a request exceeds an event loop's budget, and must be validated on a worker thread. */
     public static final class NeedsWorkerException extends RuntimeException {
         NeedsWorkerException() {
             super(null, null, /* enableSuppression= */ false, /* writableStackTrace= */ false);
@@ -49,7 +50,8 @@ public final class ValidationBudget {
         }
         int wantedLimit = onEventLoop ? Decompressor.QUICK_BYTES : Math.max(MAX_INFLATED_BYTES, maxBatchBytes);
         int limit = Math.min(wantedLimit, heapLimitBytes);
-        // Paid in advance, because bad data can fail at its very end.
+        // Charge the maximum up front and refund the rest later, because corrupt data may fail only after all the work
+        // is done.
         charge(limit);
         ByteBuffer records = decompressor.records(batch, limit);
         if (records == null) {

@@ -1,4 +1,4 @@
-/** The way in: checks a producer's batch, splits off the records to hold, and appends both as one. */
+/** The write path: validates a producer's batch, splits off the delayed records, and appends both parts atomically. */
 @NullMarked
 package io.tarry.broker.produce;
 

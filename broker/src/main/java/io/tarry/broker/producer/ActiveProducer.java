@@ -1,8 +1,8 @@
 package io.tarry.broker.producer;
 
 /**
- * A producer that a partition remembers.
+ * A producer whose state a partition keeps.
  *
- * @param transactionStartOffset where its open transaction begins there, or -1
+ * @param transactionStartOffset the first offset of its open transaction in the partition, or -1
  */
 public record ActiveProducer(ProducerBatch lastBatch, long transactionStartOffset) {}

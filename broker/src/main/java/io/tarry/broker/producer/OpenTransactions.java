@@ -9,12 +9,14 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
-/** Where the transactions begin that have records in one partition and no marker yet. Owned by the writer thread. */
+/**
+ * The first offset of each transaction that has records in a partition but no marker yet. Owned by the writer thread.
+ */
 public final class OpenTransactions {
-    /** In the order of the offsets. */
+    /** In ascending order of first offset. */
     private final Map<Long, Long> firstOffsetByProducerId = new LinkedHashMap<>(2);
 
-    /** Takes note of a transactional batch or a marker. */
+    /** Opens the producer's transaction for a transactional batch, or closes it for a marker. */
     void note(ByteBuffer buffer, int at, long baseOffset) {
         long producerId = Batch.producerId(buffer, at);
         if (Batch.isControl(buffer, at)) {
@@ -32,17 +34,17 @@ public final class OpenTransactions {
         return firstOffsetByProducerId.isEmpty();
     }
 
-    /** Returns -1 if the producer has none open here. */
+    /** Returns -1 if the producer has no open transaction in this partition. */
     public long firstOffsetOf(long producerId) {
         return firstOffsetByProducerId.isEmpty() ? -1 : firstOffsetByProducerId.getOrDefault(producerId, -1L);
     }
 
-    /** Where the oldest begins, or {@link Long#MAX_VALUE}. */
+    /** The first offset of the oldest open transaction, or {@link Long#MAX_VALUE} if there is none. */
     public long firstOffset() {
         return firstOffsetByProducerId.isEmpty() ? Long.MAX_VALUE : firstOffsetWithout(RecordBatch.NO_PRODUCER_ID);
     }
 
-    /** The same, once this producer's has ended. */
+    /** Like {@link #firstOffset}, but ignores this producer's transaction. */
     public long firstOffsetWithout(long producerId) {
         for (Map.Entry<Long, Long> open : firstOffsetByProducerId.entrySet()) {
             if (open.getKey() != producerId) {

@@ -9,9 +9,10 @@ import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who sent a batch, and its sequence numbers. The body of a {@link EntryKind#SEQUENCE} entry is these fields in order.
+ * The producer and the sequence numbers of a batch. The body of a {@link EntryKind#SEQUENCE} entry is these fields in
+ * order.
  *
- * @param timestamp the batch's largest
+ * @param timestamp the batch's largest timestamp
  */
 public record ProducerBatch(long producerId, short epoch, int firstSequence, int lastSequence, long timestamp) {
     public static final int BYTES = 26;

@@ -11,13 +11,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A producer's last batches in one partition and one epoch, newest first. Immutable. */
 public final class ProducerHistory {
-    /** In place of the offset of a batch that had records held. */
+    /**
+     * Stored in place of the base offset if some of the batch's records were timers or cancels, which get no offset in
+     * the partition.
+     */
     public static final long DELAYED = -1;
 
-    /** As many as a producer may have in flight. */
+    /** The most batches that a producer may have in flight, and so may retry. */
     private static final int KEPT_BATCHES = 5;
 
-    /** A batch, and where it was put. */
+    /** A stored batch and its base offset. */
     public record Stored(ProducerBatch batch, long baseOffset) {}
 
     private final Stored[] batches;
@@ -38,7 +41,10 @@ public final class ProducerHistory {
         return new ProducerHistory(batches, appendTimeMs);
     }
 
-    /** The history after a transaction's marker. One with a later epoch starts that, with no batch in it yet. */
+    /**
+     * Returns the history after a transaction marker. A marker with a higher epoch starts that epoch, with no batches
+     * in it yet.
+     */
     ProducerHistory afterMarker(short epoch, long appendTimeMs) {
         var none = new ProducerBatch(
                 newest().producerId(), epoch, RecordBatch.NO_SEQUENCE, RecordBatch.NO_SEQUENCE, appendTimeMs);
@@ -57,7 +63,9 @@ public final class ProducerHistory {
         return lastAppendMs;
     }
 
-    /** Returns the batch's first copy if it is a retry, and null if it comes next. Throws if it is neither. */
+    /**
+     * Returns the stored original if the batch is a retry, or null if it is next in sequence. Throws in any other case.
+     */
     @Nullable
     Stored check(ProducerBatch batch) {
         ProducerBatch newest = newest();

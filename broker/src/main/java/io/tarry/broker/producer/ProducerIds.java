@@ -12,8 +12,9 @@ import io.tarry.store.log.format.FrameBuilder;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Hands out producer ids. They are reserved in blocks, and a block is on disk before any of its ids is seen, so no id
- * is given twice even across a power cut. A {@link EntryKind#PRODUCER_IDS} entry holds the end of the last block.
+ * Allocates producer ids. Ids are reserved in blocks, and a block is flushed before any client sees one of its ids, so
+ * no id is given out twice even after a power cut. A {@link EntryKind#PRODUCER_IDS} entry stores the end of the last
+ * block. Owned by the writer thread.
  */
 public final class ProducerIds implements StateMachine {
     public static final int ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
@@ -29,12 +30,12 @@ public final class ProducerIds implements StateMachine {
         this.writes = writes;
     }
 
-    /** Any thread may call this. */
+    /** Allocates an id. Any thread may call this. */
     public CompletableFuture<Long> allocate() {
         return FunctionCommand.submit(writes, ENTRY_BYTES, this::take);
     }
 
-    /** The same, as part of a command that has reserved {@link #ENTRY_BYTES}. */
+    /** Allocates an id within another command, which must have reserved {@link #ENTRY_BYTES} in the frame. */
     public long take(FrameBuilder frame) {
         if (next == appendedEnd) {
             appendedEnd += BLOCK_IDS;

@@ -14,8 +14,9 @@ import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The idempotent producers of one partition, and their open transactions. A producer is forgotten after a silence,
- * measured by the log's append times, since its own timestamps can be anything. Owned by the writer thread.
+ * The idempotent producers of one partition, and their open transactions. A producer expires after a period without
+ * writes. That period is measured by the log's append times, because the producer's own timestamps cannot be trusted.
+ * Owned by the writer thread.
  */
 public final class ProducerStates {
     private static final class State {
@@ -41,10 +42,11 @@ public final class ProducerStates {
     }
 
     /**
-     * Notes a batch that is about to be appended, unless it is a retry: then this returns its first copy. An unknown
-     * producer may start at any sequence number, as in Kafka, because it may merely have been forgotten.
+     * Records a batch that is about to be appended, and returns null. If the batch is a retry, returns the stored
+     * original instead. As in Kafka, an unknown producer may start at any sequence number, because its state may have
+     * expired.
      *
-     * @throws ApiException if the batch is out of order, or of an old epoch
+     * @throws ApiException if the batch is out of order, or has an old epoch
      */
     public ProducerHistory.@Nullable Stored admit(ProducerBatch batch, long baseOffset, long appendTimeMs) {
         State state = stateOf(batch.producerId());
@@ -60,7 +62,8 @@ public final class ProducerStates {
     public void committed(ProducerBatch batch, long baseOffset, long appendTimeMs) {
         State state = stateOf(batch.producerId());
         ProducerHistory appended = state.appended;
-        // Once all that a producer has appended has committed, one history serves for both.
+        // If this is the producer's last appended batch, the appended and committed histories are equal, so share the
+        // object.
         state.committed = appended != null && appended.endsWith(batch, baseOffset, appendTimeMs)
                 ? appended
                 : ProducerHistory.after(
@@ -70,8 +73,8 @@ public final class ProducerStates {
     }
 
     /**
-     * Throws unless an unknown producer starts at 0. Where each transaction has its own epoch, being forgotten is no
-     * excuse.
+     * Throws if an unknown producer does not start at sequence number 0. This is for transaction protocol V2, where
+     * each transaction has a new epoch, so expired state cannot explain a higher number.
      */
     public void checkStartsEpoch(ProducerBatch batch, long appendTimeMs) {
         State state = byId.get(batch.producerId());
@@ -98,7 +101,7 @@ public final class ProducerStates {
         }
     }
 
-    /** Notes one that has committed. */
+    /** Notes a transactional batch or a marker that has committed. */
     public void committedInTransaction(ByteBuffer buffer, int at, long appendTimeMs) {
         committedTransactions.note(buffer, at, Batch.baseOffset(buffer, at));
         State state = markedState(buffer, at);
@@ -116,7 +119,7 @@ public final class ProducerStates {
         return known == null ? null : known.afterMarker(epoch, appendTimeMs);
     }
 
-    /** Drops what was appended but not committed. */
+    /** Resets the appended state to the committed state. */
     public void leadershipBegan() {
         appendedTransactions.copyFrom(committedTransactions);
         byId.values().forEach(state -> state.appended = state.committed);
@@ -130,14 +133,14 @@ public final class ProducerStates {
                 .toList();
     }
 
-    /** Whether {@link #admit} would find a first copy. */
+    /** Whether {@link #admit} would treat the batch as a retry. */
     public boolean isRetry(ProducerBatch batch, long appendTimeMs) {
         State state = byId.get(batch.producerId());
         ProducerHistory history = state == null ? null : unlessExpired(state.appended, appendTimeMs);
         return history != null && history.check(batch) != null;
     }
 
-    /** Whether a producer takes memory here already. */
+    /** Whether the partition already has state in memory for this producer, even if that has expired. */
     public boolean knows(long producerId) {
         return byId.containsKey(producerId);
     }

@@ -24,16 +24,16 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a stopped broker's log, which knows its topics as it goes. */
+/** Checks a stopped broker's log in one pass, and tracks its topics along the way. */
 public final class LogInspection {
-    /** Hears of what the pass finds. */
+    /** Receives the entries and problems that the pass finds. */
     public interface Listener {
-        /** The topic is null if the entry is about none, or about one that has been deleted. */
+        /** Called for each entry. The topic is null if the entry belongs to no topic, or to a deleted one. */
         default void entry(Entry entry, @Nullable Topic topic) throws IOException {}
 
         void problem(String description);
 
-        /** Called now and then, with a share from 0 to 1. */
+        /** Called periodically with the completed fraction, from 0 to 1. */
         default void progress(double share) {}
     }
 
@@ -56,7 +56,7 @@ public final class LogInspection {
         this.listener = listener;
     }
 
-    /** Has the pass compare the queues with the log, and checks the files that are not part of either. */
+    /** Checks the snapshot, checkpoint and queue files, and makes {@link #run} also compare the queues with the log. */
     public void includeCaches() throws IOException {
         store.damagedStateFiles().forEach(file -> listener.problem(file + " is damaged"));
         try {
@@ -129,12 +129,12 @@ public final class LogInspection {
         return !drops.isEmpty();
     }
 
-    /** The offsets that go with the damage, a line for each range. */
+    /** Describes the offsets that are lost with the damaged parts of the log, one line for each range. */
     public List<String> losses() {
         return losses.describe(topics.all());
     }
 
-    /** Gives up the damaged parts of the log. The caches must be rebuilt afterwards. */
+    /** Discards the damaged parts of the log. The caches must be rebuilt afterwards. */
     public void dropDamage() throws IOException {
         for (IoTask drop : drops) {
             drop.run();

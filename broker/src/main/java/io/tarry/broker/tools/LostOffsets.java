@@ -12,9 +12,12 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
-/** Works out which offsets lay in damaged parts of the log: those that are missing where damage was passed. */
+/**
+ * Works out which offsets were in damaged parts of the log. A gap in a partition's offsets counts as lost if the scan
+ * passed damage within that gap.
+ */
 final class LostOffsets {
-    /** The offset after a partition's last readable batch, and how many damaged places came before that. */
+    /** The offset after a partition's last readable batch, and the number of damaged regions before that batch. */
     private record Seen(long nextOffset, long damages) {
         static final Seen NOTHING = new Seen(0, 0);
     }
@@ -33,7 +36,7 @@ final class LostOffsets {
         seen.put(partition, new Seen(Batch.lastOffset(batch.buffer(), batch.bodyAt()) + 1, damages));
     }
 
-    /** Notes an entry for a partition whose creation lay in a damaged part. */
+    /** Notes an entry for a partition that was created in a damaged part of the log. */
     void noteOrphan(Entry entry) {
         orphanedTopics.add(entry.topic());
     }

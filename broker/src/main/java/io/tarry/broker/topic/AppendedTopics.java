@@ -13,9 +13,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** The topics as they will be once all that is appended has committed. Owned by the writer thread. */
+/** The topics as they will be once all appended entries have committed. Owned by the writer thread. */
 final class AppendedTopics {
-    /** Lower numbers are kept for the broker's own topics. */
+    /** Lower topic numbers are reserved for the broker's own topics. */
     static final int FIRST_NUMBER = 16;
 
     /** Names that differ only in dots and underscores collide, as in Kafka, so they share a key. */
@@ -59,7 +59,7 @@ final class AppendedTopics {
         return heapBytes.get();
     }
 
-    /** How much more heap the topics would take with this one, which is new or changed. */
+    /** How much more heap the topics would take after this topic is created or changed. */
     long growthWith(TopicDefinition topic) {
         TopicDefinition before = similarTo(topic.name());
         return topic.heapBytes() - (before == null ? 0 : before.heapBytes());

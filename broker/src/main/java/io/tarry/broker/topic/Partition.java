@@ -22,8 +22,8 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A partition's offsets and producers. Any thread may read the committed offsets and watch for changes. The appended
- * state, which runs ahead of them, and the producers belong to the writer thread.
+ * A partition's offsets and producers. Any thread may read the committed offsets and watch for changes. The writer
+ * thread owns the producers and the appended offsets, which may be ahead of the committed ones.
  */
 public final class Partition implements TargetPartition {
     /** The body of a {@link EntryKind#START_OFFSET} entry is the offset. */
@@ -32,7 +32,7 @@ public final class Partition implements TargetPartition {
     /** The body of a {@link EntryKind#SEQUENCE} entry is a {@link ProducerBatch}, and its base offset if it has one. */
     public static final int SEQUENCE_ENTRY_BYTES = Frame.entryBytes(ProducerBatch.BYTES + Long.BYTES);
 
-    /** Hears once that a partition has changed. */
+    /** Is notified once, at the partition's next change. */
     public interface Watcher {
         /** Called on the writer thread, so it must not block. */
         void partitionChanged();
@@ -43,12 +43,12 @@ public final class Partition implements TargetPartition {
     private volatile long startOffset;
     private volatile long endOffset;
 
-    /** Set after the end offset, and never above it. It may lag behind the start offset. */
+    /** Written after the end offset, so that it is never above the end offset. It may be below the start offset. */
     private volatile long stableOffset;
 
     private volatile long lastAbortOffset = -1;
 
-    /** Guarded by this. Null when empty, which spares the writer the lock. */
+    /** Guarded by this. Null when there are no watchers, so that the writer thread can skip the lock. */
     private volatile @Nullable Set<Watcher> watchers;
 
     private long appendedStartOffset;
@@ -83,21 +83,25 @@ public final class Partition implements TargetPartition {
     }
 
     /**
-     * The last stable offset: below it, no transaction is open. Read it before the end offset, so that it is not above
-     * that.
+     * The last stable offset, below which no transaction is open. Read it before the end offset, or it could be the
+     * higher of the two.
      */
     public long stableOffset() {
         return Math.max(startOffset, stableOffset);
     }
 
     /**
-     * The offset of the last marker that aborted any record, or -1. It spares most reads a look at the queue of aborts.
+     * The offset of the last marker that aborted any record, or -1. It lets most reads skip the queue of aborted
+     * ranges.
      */
     public long lastAbortOffset() {
         return lastAbortOffset;
     }
 
-    /** Has the watcher told of the next change. One that came just before is missed, so look again after this. */
+    /**
+     * Registers a watcher for the next change. A change just before this call is not reported, so check the offsets
+     * again afterwards.
+     */
     public synchronized void watch(Watcher watcher) {
         Set<Watcher> all = watchers == null ? new LinkedHashSet<>(2) : watchers;
         all.add(watcher);
@@ -123,7 +127,7 @@ public final class Partition implements TargetPartition {
         return all == null ? Set.of() : all;
     }
 
-    // Deciding, on the writer thread.
+    // The following methods are for commands, and run on the writer thread.
 
     /** False once the topic's deletion is appended, even if it has not committed. */
     public boolean acceptsWrites() {
@@ -163,7 +167,10 @@ public final class Partition implements TargetPartition {
         }
     }
 
-    /** Notes the sequence numbers of a producer's batch that is not stored as one batch. */
+    /**
+     * Appends the sequence numbers of a producer's batch as a separate entry, for a batch that is not stored in one
+     * piece.
+     */
     public void appendSequence(FrameBuilder frame, ProducerBatch sender, long baseOffset) {
         Encoder body = sender.write(new Encoder());
         if (baseOffset != ProducerHistory.DELAYED) {
@@ -172,7 +179,10 @@ public final class Partition implements TargetPartition {
         frame.add(EntryKind.SEQUENCE, topic.number(), index, body.toBuffer());
     }
 
-    /** Drops the records below the offset, if any are left. Returns the start offset. */
+    /**
+     * Deletes the records below the offset, unless the start offset is already that high. Returns the resulting start
+     * offset.
+     */
     public long raiseStartOffset(FrameBuilder frame, long offset) {
         if (offset > appendedStartOffset && acceptsWrites()) {
             frame.add(
@@ -209,7 +219,7 @@ public final class Partition implements TargetPartition {
         return topic.policy().compressionFor(producerCodec);
     }
 
-    // Applying, on the writer thread.
+    // The following methods apply committed entries, and run on the writer thread.
 
     void applyBatch(Entry entry) {
         ByteBuffer buffer = entry.buffer();

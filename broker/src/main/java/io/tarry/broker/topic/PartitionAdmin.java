@@ -15,9 +15,9 @@ import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.protocol.Errors;
 
-/** What an administrator asks of, and does to, single partitions. Thread-safe. */
+/** Administrative operations on single partitions. Thread-safe. */
 public final class PartitionAdmin {
-    /** In place of an offset: everything that can be read. */
+    /** The offset for {@link #deleteBefore} that means the high watermark. */
     public static final long END = -1;
 
     private final WriteQueue writes;
@@ -28,7 +28,7 @@ public final class PartitionAdmin {
         this.cluster = cluster;
     }
 
-    /** Drops the records below an offset, and completes with the start offset once that is on disk. */
+    /** Deletes the records below an offset, and completes with the new start offset once that is on disk. */
     public CompletableFuture<Long> deleteBefore(Partition partition, long offset) {
         return FunctionCommand.submit(writes, Partition.START_OFFSET_ENTRY_BYTES, frame -> {
             TopicNames.checkWritable(partition.topic().name());
@@ -47,7 +47,7 @@ public final class PartitionAdmin {
         });
     }
 
-    /** The idempotent producers that the partition remembers. */
+    /** The partition's idempotent producers that have not expired. */
     public CompletableFuture<List<ActiveProducer>> producersOf(Partition partition) {
         return FunctionCommand.submit(writes, 0, frame -> {
             OpenTransactions open = partition.producers().committedTransactions();
@@ -58,7 +58,10 @@ public final class PartitionAdmin {
         });
     }
 
-    /** Throws unless a partition can be on these nodes. Every member has every partition, so any of them will do. */
+    /**
+     * Throws unless this is a valid replica assignment. Every member stores every partition, so any list of distinct
+     * members is valid.
+     */
     public void checkReplicas(List<Integer> nodes) {
         List<Integer> members =
                 cluster.members().stream().map(ClusterMember::id).toList();

@@ -59,7 +59,7 @@ public final class Topic {
         return deleted;
     }
 
-    /** Whether this shows the scheduler's held records. It can only be read. */
+    /** Whether this is the read-only topic that exposes the scheduler's timers. */
     public boolean isScheduleTopic() {
         return number() == ScheduleTopic.NUMBER;
     }

@@ -85,7 +85,7 @@ public final class TopicAdmin {
         });
     }
 
-    /** Creates a topic that a client asked about. It is no failure if another client was quicker. */
+    /** Auto-creates a topic that a client asked for. Succeeds even if another client has created it first. */
     public CompletableFuture<?> createOnDemand(String name) {
         return create(TopicCreation.withDefaults(name), /* validateOnly= */ false)
                 .exceptionallyCompose(failure -> failure instanceof TopicExistsException
@@ -94,7 +94,8 @@ public final class TopicAdmin {
     }
 
     /**
-     * Adds partitions up to the count. {@code replicas} has the nodes of each new one, or is null to leave that open.
+     * Adds partitions up to the count. {@code replicas} lists the nodes of each new partition, or is null if the
+     * request assigns none.
      */
     public CompletableFuture<TopicDefinition> grow(
             String name, int count, @Nullable List<List<Integer>> replicas, boolean validateOnly) {
@@ -118,7 +119,7 @@ public final class TopicAdmin {
         });
     }
 
-    /** Replaces a topic's own settings with what the function makes of them. */
+    /** Replaces a topic's overrides with the result of applying {@code change} to them. */
     public CompletableFuture<TopicDefinition> alter(
             String name, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
         return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
@@ -181,7 +182,8 @@ public final class TopicAdmin {
             }
             return request.replicas().size();
         }
-        // A factor above the number of nodes is capped, so that production's topic definitions work on a laptop.
+        // A factor above the number of nodes is accepted and capped, so that topic definitions from production work on
+        // a laptop.
         if (request.replicationFactor() < 1 && request.replicationFactor() != TopicCreation.DEFAULT) {
             throw new InvalidReplicationFactorException(
                     "The replication factor must be above 0, or -1 for the default.");

@@ -4,11 +4,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A request for a topic.
+ * A request to create a topic.
  *
- * @param partitionCount -1 for the broker's default, or where replicas are assigned
- * @param replicationFactor -1 likewise
- * @param replicas the nodes of each partition, by index, or empty to leave that to the broker
+ * @param partitionCount -1 for the broker's default, or if replicas are assigned
+ * @param replicationFactor -1 for the broker's default, or if replicas are assigned
+ * @param replicas the nodes of each partition, by index, or empty to let the broker assign them
  */
 public record TopicCreation(
         String name,

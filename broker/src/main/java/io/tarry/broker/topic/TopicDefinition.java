@@ -9,16 +9,18 @@ import java.util.Map;
 import org.apache.kafka.common.Uuid;
 
 /**
- * All that the log says about a topic. The body of a {@link EntryKind#TOPIC} entry is these fields in order, without
- * the number, which the entry's header has.
+ * A topic as it is stored in the log. The body of a {@link EntryKind#TOPIC} entry is these fields in order, except the
+ * number, which is in the entry's header.
  *
- * @param number names the topic in the log. No later topic gets it, so nothing can leak into a namesake.
- * @param settings those that the topic sets itself
+ * @param number identifies the topic in the log. Numbers are never reused, so a deleted topic's data cannot appear in a
+ *     new topic of the same name.
+ * @param settings the topic's overrides of the defaults
  */
 public record TopicDefinition(int number, Uuid id, String name, int partitionCount, Map<String, String> settings) {
     static final int MAX_BYTES = 512 + TopicSettings.MAX_BYTES;
 
-    // About the heap that each part takes, here, in the queues, in the group coordinator and in a checkpoint.
+    // The approximate heap that a topic, a partition and a setting take in total: in this module, the queues, the group
+    // coordinator and a checkpoint.
     private static final int TOPIC_HEAP_BYTES = 1024;
     private static final int PARTITION_HEAP_BYTES = 432;
     private static final int SETTING_HEAP_BYTES = 384;

@@ -13,7 +13,7 @@ public final class TopicNames {
         return Topic.isValid(name);
     }
 
-    /** Whether the name is that of one of Tarry's or Kafka's own topics. */
+    /** Whether the name belongs to an internal topic of Tarry or Kafka. */
     public static boolean isReserved(String name) {
         return name.equals(ScheduleTopic.NAME)
                 || name.equals(Topic.CLUSTER_METADATA_TOPIC_NAME)

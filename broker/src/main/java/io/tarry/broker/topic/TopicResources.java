@@ -11,7 +11,7 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Topics, as things that have settings. */
+/** Describes and changes the settings of topics, as {@link ConfigurableResources}. */
 public record TopicResources(Topics topics, TopicAdmin admin, TopicSettings settings) implements ConfigurableResources {
     @Override
     public ConfigResource.Type type() {

@@ -31,7 +31,8 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
     private static final Uuid SCHEDULE_TOPIC_ID = Uuid.fromString("U0NIRURVTEVfVE9QSUNfWA");
 
     /**
-     * Found by its name and its id, but in no list: a consumer's pattern must not match records before they are due.
+     * Can be looked up by name and by id, but is never listed. Otherwise a consumer's subscription pattern could match
+     * it, and receive records before they are due.
      */
     private final Topic scheduleTopic;
 
@@ -57,7 +58,10 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
         scheduleQueue(settings.scheduleQueues() - 1);
     }
 
-    /** The schedule topic keeps the partitions that a longer table of levels has used. */
+    /**
+     * Returns a partition of the schedule topic, and adds partitions if needed. The log may have timers for higher
+     * partitions, from when more delay levels were configured.
+     */
     private Partition scheduleQueue(int index) {
         if (index >= scheduleTopic.partitionCount()) {
             scheduleTopic.redefine(scheduleTopic.definition().withPartitionCount(index + 1), scheduleTopic.policy());
@@ -130,7 +134,7 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
         return producerCount.get();
     }
 
-    /** Has the topics and their producers counted in the budget. */
+    /** Registers the heap usage of the topics and their producers with the budget. */
     public void countIn(StateBudget budget) {
         budget.register(StateBudget.Kind.TOPICS, () -> appended.heapBytes());
         budget.register(StateBudget.Kind.PRODUCERS, () -> producerCount.get() * ProducerStates.HEAP_BYTES_EACH);
@@ -156,7 +160,7 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
         }
     }
 
-    /** Whether {@link #apply} throws for such an entry unless the partition that it names exists. */
+    /** Whether {@link #apply} throws for an entry of this kind if the entry's partition does not exist. */
     public static boolean needsPartition(EntryKind kind) {
         return switch (kind) {
             case BATCH, SEQUENCE, ABORTED, START_OFFSET, TOPIC_DELETED -> true;
@@ -181,7 +185,7 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
         return topic;
     }
 
-    /** Works out each topic's policy again, because the defaults have changed. Called on the writer thread. */
+    /** Recomputes each topic's policy after the defaults have changed. Called on the writer thread. */
     public void refreshPolicies() {
         all().forEach(topic -> define(topic.definition()));
     }

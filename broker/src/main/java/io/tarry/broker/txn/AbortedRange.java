@@ -12,14 +12,14 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where an aborted transaction lies in one partition. Its entry comes just before its marker, and has a slot in the
- * partition's queue of aborts, so that any number of them costs disk and no heap.
+ * The offset range of an aborted transaction in one partition. Its entry is written just before the abort marker, and
+ * is indexed by a separate ConsumeQueue for the partition, so aborted transactions take disk space but no heap.
  *
  * <pre>
  * ABORTED  | markerOffset (8) | firstOffset (8) | producerId (8) | stableOffset (8) | checksum (4) |
  * </pre>
  *
- * @param stableOffset the last stable offset after the marker. No later range starts below it, which ends a search.
+ * @param stableOffset the last stable offset after the marker. No later range starts below it, so a search can stop.
  */
 public record AbortedRange(long markerOffset, long firstOffset, long producerId, long stableOffset) {
     private static final int BYTES = 4 * Long.BYTES + Integer.BYTES;
@@ -40,7 +40,10 @@ public record AbortedRange(long markerOffset, long firstOffset, long producerId,
         }
     }
 
-    /** Reads only a fixed place, so the body need not be checked. */
+    /**
+     * Reads the marker offset without verifying the checksum. That is safe because the field is at a fixed place in the
+     * body.
+     */
     public static long markerOffsetOf(Entry entry) {
         return entry.buffer().getLong(entry.bodyAt());
     }

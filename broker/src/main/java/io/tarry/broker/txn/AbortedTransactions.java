@@ -18,12 +18,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks up aborted transactions on disk. It knows all of those that begin below a last stable offset which the caller
- * has read. A lookup needs a {@link QueuePin} of the queues, and may wait for the disk. One thread at a time uses an
- * instance.
+ * Looks up aborted transactions on disk. The results are complete for transactions that begin below a last stable
+ * offset that the caller has already read. A lookup needs an open {@link QueuePin}, and may wait for the disk. Not
+ * thread-safe.
  */
 public final class AbortedTransactions {
-    /** A search passes all aborts that came while an older transaction was open, so neighbouring batches share one. */
+    /**
+     * One search covers this many offsets, and its result is cached for neighbouring batches. A search can be long,
+     * because it reads every abort that happened while an older transaction was open.
+     */
     private static final int WINDOW_OFFSETS = 4096;
 
     private final StoreReader store;
@@ -37,7 +40,7 @@ public final class AbortedTransactions {
         this.store = store;
     }
 
-    /** The ranges that reach into these offsets, in the order of their markers. */
+    /** The aborted ranges that overlap these offsets, in the order of their markers. */
     public static List<AbortedRange> between(StoreReader store, Partition partition, long fromOffset, long endOffset)
             throws DamagedFileException {
         QueueId id = partition.id().aborts();

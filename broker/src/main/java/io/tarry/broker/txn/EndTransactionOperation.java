@@ -28,8 +28,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One request to commit or abort. Most take one turn on the writer thread. A commit that finds staged records has a
- * reader thread fetch them, and then takes another turn, in which everything is checked again.
+ * One request to commit or abort a transaction. Most requests need a single command on the writer thread. If a commit
+ * finds staged timers, a reader thread loads them, and then a second command repeats all checks and commits.
  */
 record EndTransactionOperation(
         WriteQueue writes,
@@ -41,13 +41,22 @@ record EndTransactionOperation(
         boolean commit) {
     private static final Logger LOG = LoggerFactory.getLogger(EndTransactionOperation.class);
 
-    /** A commit up to this size, as of a few cancels, goes through on a full disk too. */
+    /**
+     * A commit whose timers and cancels take up to this size is accepted even when the disk is full, so that a few
+     * cancels can still commit.
+     */
     private static final int ESSENTIAL_TIMER_BYTES = 256 * 1024;
 
-    /** Either who the producer now is, or what must be read before the transaction can commit. */
+    /**
+     * The result of one command: the producer's identity, and the staged timers that must be loaded before the
+     * transaction can commit. An empty list means that the request is done.
+     */
     private record Attempt(ProducerIdentity producer, List<StagedTimers> toLoad) {}
 
-    /** The records of each staged entry, or none if cleaning has dropped any of those. */
+    /**
+     * The staged entries and their records. {@link #NOTHING} before loading, or if cleaning has removed any of the
+     * entries.
+     */
     private record Loaded(List<StagedTimers> staged, List<ByteBuffer> records, long idBytes) {
         static final Loaded NOTHING = new Loaded(List.of(), List.of(), 0);
 
@@ -110,7 +119,8 @@ record EndTransactionOperation(
         }
         TransactionMetadata transaction =
                 TransactionVerifier.requireOwner(table, txnSender, ProducerFencedException::new);
-        // A producer of the second version may abort without knowing whether any of its writes has arrived.
+        // With transaction protocol V2, a producer may abort without knowing whether any of its writes arrived, so the
+        // transaction need not be open.
         if (!transaction.isOpen() && (commit || !txnSender.transactionV2())) {
             throw invalid(transaction);
         }
@@ -149,7 +159,10 @@ record EndTransactionOperation(
         }
     }
 
-    /** Checking the records also brings their pages into memory, so the writer does not wait for the disk. */
+    /**
+     * Loads the staged records. Verifying their checksums also brings their pages into memory, so the writer thread
+     * does not wait for the disk.
+     */
     private Loaded load(List<StagedTimers> staged, MappingLease lease) {
         var records = new ArrayList<ByteBuffer>(staged.size());
         try {
@@ -158,7 +171,7 @@ record EndTransactionOperation(
                 if (loaded == null && markers.log().committed().isStaged(each.position())) {
                     throw store.log().damageAt(each.position());
                 } else if (loaded == null) {
-                    return Loaded.NOTHING; // The transaction has ended meanwhile, as the next turn will find.
+                    return Loaded.NOTHING; // The transaction has ended in the meantime, as the next attempt will find.
                 }
                 records.add(loaded);
             }

@@ -6,9 +6,11 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 
 /**
- * One request for a transactional id. It aborts what the id has open, and shuts out whoever held it.
+ * One InitProducerId request for a transactional id. It aborts the id's open transaction, and fences the previous
+ * producer. Runs on the writer thread.
  *
- * @param current who the producer was so far, if it only wants a new epoch, and otherwise {@link ProducerIdentity#NONE}
+ * @param current the producer's current identity if it only wants a new epoch, and otherwise
+ *     {@link ProducerIdentity#NONE}
  */
 record InitProducerOperation(
         MarkerWriter markers, int maxIds, StateBudget budget, String id, int timeoutMs, ProducerIdentity current) {
@@ -34,16 +36,15 @@ record InitProducerOperation(
     private TransactionMetadata takeOver(FrameBuilder frame, TransactionMetadata known) {
         if (!current.equals(ProducerIdentity.NONE) && !current.equals(known.producer())) {
             if (current.equals(known.predecessor())) {
-                return known; // It has its new epoch already, and missed the answer.
+                return known; // This is a retry: the producer already has its new epoch, but missed the response.
             }
             throw new ProducerFencedException("Another producer has taken the transactional id.");
         }
         TransactionMetadata closed =
                 known.isOpen() ? markers.end(frame, known, /* commit= */ false, /* newEpoch= */ true) : known;
         ProducerIdentity next = markers.successor(frame, closed.producer());
-        // The epochs between transactions are not flushed. After a power cut an old producer may therefore have one
-        // that
-        // the log has yet to reach, and only a new producer id is sure to shut it out.
+        // Epoch bumps between transactions are not flushed. After a power cut, an old producer may therefore have a
+        // higher epoch than the log does, and only a new producer id is sure to fence it.
         if (current.equals(ProducerIdentity.NONE)
                 && markers.log().isInherited(id)
                 && next.id() == known.producer().id()) {

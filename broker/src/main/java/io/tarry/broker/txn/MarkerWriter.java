@@ -14,9 +14,9 @@ import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.EndTransactionMarker;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Ends transactions, and moves ids on to their next epoch. Owned by the writer thread. */
+/** Ends transactions by writing their markers, and bumps producer epochs. Owned by the writer thread. */
 record MarkerWriter(TransactionLog log, Topics topics, TopicSettings settings, ProducerIds producerIds) {
-    /** A reader learns from this which coordinator wrote a marker, and there is only ever one. */
+    /** The coordinator epoch in every marker. It is constant because there is only ever one coordinator. */
     private static final int COORDINATOR_EPOCH = 0;
 
     private static final int MARKER_BYTES = Batch.HEADER_BYTES + 17;
@@ -27,7 +27,7 @@ record MarkerWriter(TransactionLog log, Topics topics, TopicSettings settings, P
         return TransactionMetadata.maxEntryBytes(id) + 2L * ProducerIds.ENTRY_BYTES + partitions * PARTITION_BYTES;
     }
 
-    /** The same for whatever transaction the id has open now. */
+    /** Like {@link #maxBytes(String, long)}, for the transaction that this id has open. */
     int maxBytes(String id) {
         TransactionMetadata transaction = log.appended().find(id);
         TransactionContents contents = transaction == null
@@ -37,9 +37,9 @@ record MarkerWriter(TransactionLog log, Topics topics, TopicSettings settings, P
     }
 
     /**
-     * Appends the markers, and returns the state that the caller must put in the same frame.
+     * Appends the markers, and returns the new state, which the caller must put in the same frame.
      *
-     * @param newEpoch whether to shut out all that was sent in the present one
+     * @param newEpoch whether to bump the epoch, which fences all requests that were sent with the current one
      */
     TransactionMetadata end(FrameBuilder frame, TransactionMetadata transaction, boolean commit, boolean newEpoch) {
         ProducerIdentity producer = transaction.producer();

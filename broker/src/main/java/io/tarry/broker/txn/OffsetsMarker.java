@@ -8,7 +8,7 @@ import io.tarry.store.log.format.Frame;
 import io.tarry.store.log.format.FrameBuilder;
 
 /**
- * Decides the offsets that a producer has committed in its transaction, in whichever groups. The body of an
+ * Commits or aborts the offsets that a producer has sent in its transaction, for all groups. The body of an
  * {@link EntryKind#OFFSETS_MARKER} entry is these fields in order.
  */
 public record OffsetsMarker(long producerId, boolean commits) {

@@ -14,7 +14,10 @@ public record ProducerIdentity(long id, short epoch) {
         return new ProducerIdentity(id, (short) (epoch + 1));
     }
 
-    /** The last epoch is never handed out, so that the markers of the one before can still fence it. */
+    /**
+     * Whether a producer may be given this epoch. The highest epoch is reserved, so that markers can still use it to
+     * fence the epoch before it.
+     */
     boolean isUsable() {
         return epoch < Short.MAX_VALUE;
     }

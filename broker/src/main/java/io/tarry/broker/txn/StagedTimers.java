@@ -16,21 +16,21 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the held records of one batch wait for their transaction's outcome. The scheduler hears of them only at a commit,
- * so it need not know of transactions.
+ * Locates the log entry that stores one batch's timers and cancels until their transaction ends. They are passed to the
+ * scheduler only when the transaction commits, so the scheduler need not know about transactions.
  *
  * <pre>
- * STAGED  | producerId (8) | timerBytes (4) | held records | checksum (4) |
+ * STAGED  | producerId (8) | timerBytes (4) | timers and cancels | checksum (4) |
  * </pre>
  *
- * @param position of the entry's body
+ * @param position the log position of the entry's body
  * @param timerBytes the room that the records need in the frame that commits them
  */
 record StagedTimers(QueueId partition, long position, int bytes, int timerBytes) {
     private static final int TIMER_BYTES_AT = 8;
     private static final int RECORDS_AT = 12;
 
-    /** What an entry takes beside its records. */
+    /** The size of an entry, excluding its records. */
     static final int OVERHEAD_BYTES = Frame.entryBytes(RECORDS_AT + Integer.BYTES);
 
     static StagedTimers append(FrameBuilder frame, long producerId, QueueId partition, TimerBatch timers) {

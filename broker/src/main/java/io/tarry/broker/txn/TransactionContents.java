@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** What an open transaction includes. Owned by the writer thread. */
 final class TransactionContents {
-    /** Stands for the offsets of all groups, among the partitions. */
+    /** A pseudo-partition that represents the offsets of all groups in the set of partitions. */
     static final QueueId OFFSETS = new QueueId(-1, 0);
 
     private final Set<QueueId> partitions = new LinkedHashSet<>();
@@ -20,7 +20,7 @@ final class TransactionContents {
         return partitions;
     }
 
-    /** In the order of their arrival. */
+    /** The staged timers, in append order. */
     List<StagedTimers> staged() {
         return staged;
     }
@@ -30,12 +30,15 @@ final class TransactionContents {
         timerBytes += records.timerBytes();
     }
 
-    /** What the staged records take in the frame that commits them. */
+    /** The bytes that the staged timers will take in the frame that commits them. */
     long timerBytes() {
         return timerBytes;
     }
 
-    /** What its cancels and timer ids will take in the scheduler's backlog. It leaves out those of an earlier term. */
+    /**
+     * The bytes that the transaction's cancels and timer ids will take in the scheduler's cancel backlog. Those staged
+     * in an earlier leader term are not counted.
+     */
     long idBytes() {
         return idBytes;
     }

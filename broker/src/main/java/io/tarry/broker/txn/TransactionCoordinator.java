@@ -30,7 +30,8 @@ import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * The transactions of one broker. A future fails with an {@link ApiException} if its request is refused. Thread-safe.
+ * Coordinates the transactions of one broker. A future fails with an {@link ApiException} if its request is refused.
+ * Thread-safe.
  */
 public final class TransactionCoordinator {
     private final Store store;
@@ -45,7 +46,7 @@ public final class TransactionCoordinator {
     /** A transactional id, and the partitions of its open transaction. */
     public record Description(TransactionMetadata transaction, List<Partition> partitions) {}
 
-    /** Registers with a store that has not started yet. */
+    /** Adds the transaction log to the store, which must not have started yet. */
     public TransactionCoordinator(
             Store store,
             Topics topics,
@@ -83,9 +84,9 @@ public final class TransactionCoordinator {
     }
 
     /**
-     * Gives the id to a producer, and completes once that is on disk.
+     * Assigns the transactional id to a producer, and completes once that is on disk.
      *
-     * @param current who the producer was so far, if it only wants a new epoch, and otherwise
+     * @param current the producer's current identity if it only wants a new epoch, and otherwise
      *     {@link ProducerIdentity#NONE}
      */
     public CompletableFuture<ProducerIdentity> initProducer(String id, int timeoutMs, ProducerIdentity current) {
@@ -103,13 +104,13 @@ public final class TransactionCoordinator {
         return FunctionCommand.submit(store, WritePriority.ESSENTIAL, () -> markers.maxBytes(id), operation::decide);
     }
 
-    /** Adds partitions to the producer's transaction, which begins if it has not. */
+    /** Adds partitions to the producer's transaction, and begins the transaction if none is open. */
     public CompletableFuture<?> addPartitions(TransactionalSender txnSender, Collection<Partition> partitions) {
         return add(
                 txnSender, partitions.stream().map(Partition::id).collect(Collectors.toCollection(LinkedHashSet::new)));
     }
 
-    /** Likewise, for the offsets of any group. */
+    /** Lets the producer's transaction commit offsets for any group, and begins the transaction if none is open. */
     public CompletableFuture<?> addOffsets(TransactionalSender txnSender) {
         return add(txnSender, Set.of(TransactionContents.OFFSETS));
     }

@@ -17,8 +17,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Keeps the {@link TransactionTable} in the log, and twice in memory: as committed, and as it will be once all that is appended has
- * committed. Owned by the writer thread.
+ * Stores the transaction state in the log, and keeps two {@link TransactionTable}s in memory: the committed state, and
+ * the state including appended entries that have not committed yet. Owned by the writer thread.
  *
  * <pre>
  * TRANSACTION         see {@link TransactionMetadata}
@@ -47,7 +47,7 @@ final class TransactionLog implements StateMachine {
         return appended;
     }
 
-    /** Whether the id's producer id was handed out in an earlier term. */
+    /** Whether this transactional id's producer id was allocated in an earlier leader term. */
     boolean isInherited(String id) {
         return inherited.contains(id);
     }

@@ -10,9 +10,10 @@ import org.apache.kafka.common.record.internal.RecordBatch;
  * A transactional id, and its open or last transaction. The body of a {@link EntryKind#TRANSACTION} entry is these
  * fields in order.
  *
- * @param producer who holds the id
- * @param predecessor what the holder was before its last new epoch, if it may have missed that answer and ask again
- * @param retiredProducerId the id's producer id before this one, or -1
+ * @param producer the producer that owns the id
+ * @param predecessor the owner's identity before its last epoch bump, kept while the owner may have missed the response
+ *     and retry
+ * @param retiredProducerId the id's previous producer id, or -1
  * @param serial counts the id's transactions
  * @param startMs when the transaction began, or -1
  */
@@ -31,13 +32,16 @@ public record TransactionMetadata(
     private static final int FIXED_BYTES = 2 * Integer.BYTES + 2 * ProducerIdentity.BYTES + 4 * Long.BYTES + 1;
     private static final int MAX_BYTES_PER_CHAR = 3;
 
-    /** There are no states in between, because an outcome is atomic. The order is part of the format. */
+    /**
+     * The state of a transaction. Kafka's prepare states do not exist, because a transaction ends atomically. The order
+     * of the constants is part of the stored format.
+     */
     public enum State {
         EMPTY("Empty"),
         ONGOING("Ongoing"),
         COMMITTED("CompleteCommit"),
         ABORTED("CompleteAbort"),
-        /** Only ever in an entry, which removes the id. */
+        /** Appears only in a log entry, where it removes the id. */
         EXPIRED("Dead");
 
         private final String kafkaName;
@@ -61,7 +65,10 @@ public record TransactionMetadata(
         return state == State.ONGOING;
     }
 
-    /** A producer that begins has learnt its epoch, so requests in the one before are no longer retries. */
+    /**
+     * Begins a transaction. This clears the predecessor: the producer has evidently received its new epoch, so a
+     * request with the previous epoch cannot be a retry.
+     */
     TransactionMetadata begun(long nowMs) {
         return new TransactionMetadata(
                 id,

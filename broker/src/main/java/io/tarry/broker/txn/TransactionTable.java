@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class TransactionTable {
     /**
-     * About the heap that a partition or a staged batch of an open transaction takes, in both ledgers and in a
-     * snapshot.
+     * The approximate heap that one partition or staged batch of an open transaction takes, in the appended table, the
+     * committed table and a snapshot together.
      */
     static final int CONTENT_HEAP_BYTES = 320;
 
@@ -60,7 +60,10 @@ final class TransactionTable {
         return contentsSize;
     }
 
-    /** About the heap that a transactional id takes, in both ledgers and in a snapshot. */
+    /**
+     * The approximate heap that a transactional id takes, in the appended table, the committed table and a snapshot
+     * together.
+     */
     static long heapBytes(String id) {
         return ID_HEAP_BYTES + StateBudget.textCost(id, 3);
     }
@@ -75,7 +78,10 @@ final class TransactionTable {
         heapBytes.addAndGet((long) more * CONTENT_HEAP_BYTES);
     }
 
-    /** Replaces what is known of an id. A transaction is put twice: when it begins, and when it ends. */
+    /**
+     * Replaces the metadata of a transactional id. This is called twice for each transaction: when it begins, and when
+     * it ends.
+     */
     void put(TransactionMetadata transaction) {
         TransactionMetadata before = transaction.state() == TransactionMetadata.State.EXPIRED
                 ? byId.remove(transaction.id())
@@ -96,7 +102,10 @@ final class TransactionTable {
         }
     }
 
-    /** Does nothing if no transaction is open, as when a repair has dropped its beginning. */
+    /**
+     * Adds a partition to the producer's transaction. Does nothing if none is open, which happens if a repair has
+     * removed the entry that began it.
+     */
     void join(long producerId, QueueId partition) {
         TransactionContents contents = contentsOf(producerId);
         if (contents != null && contents.partitions().add(partition)) {
@@ -104,7 +113,7 @@ final class TransactionTable {
         }
     }
 
-    /** Likewise. */
+    /** Adds staged timers to the producer's transaction. Like {@link #join}, does nothing if none is open. */
     void stage(long producerId, StagedTimers staged) {
         TransactionContents contents = contentsOf(producerId);
         if (contents != null) {

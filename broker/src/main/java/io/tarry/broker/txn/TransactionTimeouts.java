@@ -18,9 +18,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Aborts transactions that outlive their time-out, and forgets ids that have long been unused. Its own thread is only
- * an alarm clock for {@link #sweep}, and all else belongs to the writer thread. A steady stream of short transactions
- * wakes it once per time-out.
+ * Aborts transactions that exceed their time-out, and removes transactional ids that have expired. This agent's thread
+ * only schedules {@link #sweep}, and the writer thread owns everything else. Under a steady stream of short
+ * transactions, the agent wakes only once per time-out.
  */
 final class TransactionTimeouts extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionTimeouts.class);
@@ -49,7 +49,7 @@ final class TransactionTimeouts extends Agent {
         this.originNs = clock.monotonicNs();
     }
 
-    /** Hears of each change to an id as it is appended. */
+    /** Updates a transaction's deadline. Called for each change to a transactional id, as it is appended. */
     void note(TransactionMetadata transaction) {
         if (!transaction.isOpen()) {
             deadlineNsById.remove(transaction.id());
@@ -68,7 +68,7 @@ final class TransactionTimeouts extends Agent {
         if (alarm > nowNs()) {
             return alarm == IDLE ? IDLE : Math.max(alarm - nowNs(), BUSY);
         }
-        alarmNs = IDLE; // If this overwrites an earlier alarm, the sweep sets that again.
+        alarmNs = IDLE; // This may overwrite an earlier alarm, but the sweep sets that alarm again.
         var unused = writes.onWriter(this::sweep);
         return IDLE;
     }
@@ -96,7 +96,11 @@ final class TransactionTimeouts extends Agent {
         setAlarm(nextNs);
     }
 
-    /** Only the wall clock spans a restart. However it has stepped, a transaction gets at most one more time-out. */
+    /**
+     * Sets the deadlines of the transactions that were open when this node became the leader. Their age must come from
+     * the wall clock, because the monotonic clock does not survive a restart. Even if the wall clock has stepped back,
+     * a transaction gets at most one more full time-out.
+     */
     private void takeOver(long nowNs) {
         for (TransactionMetadata transaction : table().all()) {
             if (transaction.isOpen()) {
@@ -109,7 +113,8 @@ final class TransactionTimeouts extends Agent {
     }
 
     /**
-     * A repair can drop the frame that began or ended a transaction. Its records must not hold up consumers for ever.
+     * Aborts records whose transaction is unknown, because a repair removed the frame that began or ended it. They
+     * would otherwise block {@code read_committed} consumers for ever.
      */
     private void abortOrphans(Partition partition) {
         if (partition.stableOffset() == partition.endOffset()) {

@@ -21,15 +21,15 @@ import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets writes into transactions. A write is checked where it is appended, so one that comes after its transaction's end
- * cannot slip in. Checks throw an {@link ApiException} and change nothing. Owned by the writer thread, but for
- * {@link #precheck}.
+ * Checks transactional writes, and adds them to their transactions. A write is checked at the moment it is appended, so
+ * it cannot be accepted after its transaction has ended. A failed check throws an {@link ApiException} and changes
+ * nothing. Owned by the writer thread, except for {@link #precheck}.
  */
 public final class TransactionVerifier {
     static final int MAX_PARTITIONS = 100_000;
     static final int MAX_TIMER_BYTES = 64 << 20;
 
-    /** The most partitions and staged batches of all open transactions together, which bounds their heap. */
+    /** The limit on partitions and staged batches across all open transactions, which bounds their heap. */
     static final int MAX_CONTENTS = 1_000_000;
 
     private final TransactionLog log;
@@ -44,19 +44,22 @@ public final class TransactionVerifier {
         this.maxFrameBytes = maxFrameBytes;
     }
 
-    /** What admitting a write may add to its frame. */
+    /** The most bytes that adding a write to its transaction can add to the frame. */
     public static int maxEntryBytes(TransactionalSender txnSender) {
         return TransactionMetadata.maxEntryBytes(txnSender.transactionalId())
                 + TransactionLog.JOINED_ENTRY_BYTES
                 + StagedTimers.OVERHEAD_BYTES;
     }
 
-    /** Checks a batch, some of whose records may be held. Returns whether it is the first in its partition. */
+    /** Checks a batch, which may include timers. Returns whether it adds a new partition to the transaction. */
     public boolean check(TransactionalSender txnSender, Partition partition, @Nullable TimerBatch timers) {
         return check(txnSender, partition.id(), timers);
     }
 
-    /** Has a checked batch's partition join the transaction, and keeps its held records for the outcome. */
+    /**
+     * Adds the partition of a batch that has passed {@link #check} to the transaction, and stages the batch's timers
+     * until the transaction ends.
+     */
     public void addBatch(
             FrameBuilder frame, TransactionalSender txnSender, Partition partition, @Nullable TimerBatch timers) {
         join(frame, txnSender, List.of(partition.id()));
@@ -65,7 +68,9 @@ public final class TransactionVerifier {
         }
     }
 
-    /** Finds most of what {@link #checkOffsets} would, from the committed state. Any thread may call this. */
+    /**
+     * Detects most of the errors that {@link #checkOffsets} would, using the committed state. Any thread may call this.
+     */
     public void precheck(TransactionalSender txnSender) {
         if (!requireOwner(log.committed(), txnSender, InvalidProducerEpochException::new)
                         .isOpen()
@@ -85,7 +90,9 @@ public final class TransactionVerifier {
         join(frame, txnSender, List.of(TransactionContents.OFFSETS));
     }
 
-    /** Whether the producer has a transaction open that will decide its offsets. */
+    /**
+     * Whether the producer has an open transaction that includes offset commits, and so will write a marker for them.
+     */
     public boolean decidesOffsetsOf(long producerId) {
         return log.appended().includes(producerId, TransactionContents.OFFSETS);
     }
@@ -107,7 +114,7 @@ public final class TransactionVerifier {
         return joins;
     }
 
-    /** Adds partitions ahead of their writes, as the original protocol does. */
+    /** Adds partitions before they are written to, as transaction protocol V1 requires. */
     void add(FrameBuilder frame, TransactionalSender txnSender, Set<QueueId> partitions) {
         TransactionMetadata transaction = requireOwner(log.appended(), txnSender, ProducerFencedException::new);
         List<QueueId> added = partitions.stream()
@@ -133,7 +140,10 @@ public final class TransactionVerifier {
         }
     }
 
-    /** Whatever a transaction takes in, its outcome must still fit one frame. */
+    /**
+     * Throws if the transaction would grow too large. Its markers and timers must all fit in the one frame that ends
+     * it.
+     */
     private void checkRoom(TransactionMetadata transaction, int morePartitions, int moreTimerBytes) {
         TransactionContents contents =
                 log.appended().contentsOf(transaction.producer().id());
@@ -177,7 +187,8 @@ public final class TransactionVerifier {
     }
 
     /**
-     * The state of the id, if the claim's producer holds it. Each API has its own error for one that has been fenced.
+     * Returns the metadata of the transactional id, and throws unless the sender owns the id. {@code fenced} creates
+     * the error for a fenced producer, which differs between APIs.
      */
     static TransactionMetadata requireOwner(
             TransactionTable table, TransactionalSender txnSender, Function<String, ApiException> fenced) {

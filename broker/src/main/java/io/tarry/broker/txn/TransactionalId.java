@@ -1,10 +1,10 @@
 package io.tarry.broker.txn;
 
 /**
- * The transactional id that a request names, and the protocol that it speaks.
+ * The transactional id that a request names, and the transaction protocol that it uses.
  *
- * @param transactionV2 whether that is KIP-890's, in which a write joins the transaction by itself and each transaction
- *     has an epoch of its own
+ * @param transactionV2 whether it uses KIP-890's protocol, in which a write joins the transaction implicitly and each
+ *     transaction has its own epoch
  */
 public record TransactionalId(String id, boolean transactionV2) {
     public TransactionalSender sentBy(long producerId, short epoch) {
