@@ -34,8 +34,9 @@ import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commits, fetches and deletes the offsets of groups. The coordinator files an offset under its topic's name, so each
- * is stamped with the topic's id, and {@link OffsetQuery} asks for that id only. Thread-safe.
+ * Commits, fetches and deletes the offsets of groups. Kafka's coordinator stores an offset by topic name. To keep a
+ * re-created topic from inheriting old offsets, each commit also carries the topic id, and {@link OffsetQuery} fetches
+ * by that id. Thread-safe.
  */
 public final class CommittedOffsets {
     private final CoordinatorThread coordinator;
@@ -48,7 +49,7 @@ public final class CommittedOffsets {
         this.topics = topics;
     }
 
-    /** Commits the offsets of the partitions that exist. Takes over the request. */
+    /** Commits the offsets of the partitions that exist. The caller must not use the request afterwards. */
     public CompletableFuture<OffsetCommitResponseData> commit(
             GroupRequestContext context, OffsetCommitRequestData request) {
         boolean byId = OffsetCommitResponse.useTopicIds((short) context.requestVersion());
@@ -88,7 +89,7 @@ public final class CommittedOffsets {
                 .thenApply(committed -> response.merge(committed).build().data());
     }
 
-    /** The same, to take effect if and when the producer's transaction commits. */
+    /** Like {@link #commit}, but the offsets take effect only when the producer's transaction commits. */
     public CompletableFuture<TxnOffsetCommitResponseData> commitInTransaction(
             GroupRequestContext context, TxnOffsetCommitRequestData request) {
         boolean byId = TxnOffsetCommitResponse.useTopicIds((short) context.requestVersion());
@@ -130,7 +131,9 @@ public final class CommittedOffsets {
                 .thenApply(committed -> response.merge(committed).build().data());
     }
 
-    /** The offsets of the partitions that the request lists, or all of the group's if it has no list. */
+    /**
+     * Fetches the offsets of the partitions that the request lists, or all of the group's offsets if it has no list.
+     */
     public CompletableFuture<OffsetFetchResponseGroup> fetch(
             GroupRequestContext context, OffsetFetchRequestGroup request, boolean requireStable) {
         Permissions permissions = context.permissions();
@@ -145,7 +148,10 @@ public final class CommittedOffsets {
                         : answer);
     }
 
-    /** A topic that the client named is refused, and any other is left out. */
+    /**
+     * Hides the topics that the client may not describe. They get an authorization error if the client named them, and
+     * are otherwise omitted.
+     */
     private OffsetFetchResponseGroup hideUnseenTopics(
             OffsetFetchResponseGroup answer, Permissions permissions, boolean asksForAll) {
         for (var each = answer.topics().iterator(); each.hasNext(); ) {

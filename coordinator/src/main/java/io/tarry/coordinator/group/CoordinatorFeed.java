@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Loads the group coordinator when this node begins to lead, and then tells it what it cannot see in its own records:
- * changes of topics, changes of groups' settings and the outcomes of transactions. Owned by the writer thread.
+ * Loads Kafka's group coordinator when this node becomes the leader. It then passes on the committed changes that are
+ * not in the coordinator's own records: topics, group settings and transaction outcomes. Owned by the writer thread.
  */
 final class CoordinatorFeed implements LeaderListener {
     private final CoordinatorThread coordinator;
@@ -30,7 +30,9 @@ final class CoordinatorFeed implements LeaderListener {
     private final TransactionVerifier verifier;
     private final WriteQueue writes;
 
-    /** The producers whose open transaction has committed offsets. The coordinator hears only of their outcomes. */
+    /**
+     * The producers whose open transaction includes offset commits. Only their outcomes are passed to the coordinator.
+     */
     private final Set<Long> producersWithOffsets = new HashSet<>();
 
     CoordinatorFeed(
@@ -51,8 +53,8 @@ final class CoordinatorFeed implements LeaderListener {
     }
 
     /**
-     * The coordinator loads everything as of this moment, so it learns of each change either from here or from a later
-     * entry.
+     * Captures the state for the coordinator to load. This runs between entries on the writer thread, so each change is
+     * either in the captured state or passed on later by {@link #committed}.
      */
     @Override
     public void leadershipBegan() {
@@ -70,7 +72,10 @@ final class CoordinatorFeed implements LeaderListener {
         producersWithOffsets.forEach(this::abortIfOrphaned);
     }
 
-    /** A repair can drop the frame that began or ended a transaction. Its offsets would then stay unstable for ever. */
+    /**
+     * Aborts pending offsets whose transaction is unknown, because a repair removed the frame that began or ended it.
+     * They would otherwise stay unstable for ever.
+     */
     private void abortIfOrphaned(long producerId) {
         if (!verifier.decidesOffsetsOf(producerId)) {
             var unused = FunctionCommand.submit(writes, OffsetsMarker.ENTRY_BYTES, frame -> {

@@ -11,7 +11,7 @@ import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 
-/** Lists, describes and deletes groups. A group that is named twice is answered once. Thread-safe. */
+/** Lists, describes and deletes groups. A group that is named twice appears once in the result. Thread-safe. */
 public final class GroupAdmin {
     private final CoordinatorThread coordinator;
 

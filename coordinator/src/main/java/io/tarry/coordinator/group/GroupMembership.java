@@ -18,7 +18,10 @@ import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 
-/** Joining, staying in and leaving a group, by the classic protocol and by KIP-848's. Thread-safe. */
+/**
+ * Handles group membership: joins, heartbeats and leaves, in both the classic protocol and the KIP-848 protocol.
+ * Thread-safe.
+ */
 public final class GroupMembership {
     private final CoordinatorThread coordinator;
     private final GroupLimits limits;
@@ -30,7 +33,7 @@ public final class GroupMembership {
         this.limits = limits;
     }
 
-    /** Completes when the rebalance has all its members. */
+    /** Completes when all members have joined the rebalance. */
     public CompletableFuture<JoinGroupResponseData> join(GroupRequestContext context, JoinGroupRequestData request) {
         unsynced.forgetExpired();
         limits.check(context, request);
@@ -62,7 +65,7 @@ public final class GroupMembership {
         });
     }
 
-    /** KIP-848's one request, which does the work of all four above. */
+    /** Handles the only request of the KIP-848 protocol, which replaces join, sync, heartbeat and leave. */
     public CompletableFuture<ConsumerGroupHeartbeatResponseData> heartbeat(
             GroupRequestContext context, ConsumerGroupHeartbeatRequestData request) {
         limits.check(context, request);

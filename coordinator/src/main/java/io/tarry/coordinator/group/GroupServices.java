@@ -19,7 +19,8 @@ import io.tarry.store.memory.StateBudget;
 import java.util.List;
 
 /**
- * The consumer groups of one broker. Create it before the broker starts, and close it before the broker. Thread-safe.
+ * Wires together the group services of one broker, for consumer, share and streams groups. Create it before the broker
+ * starts, and close it before the broker. Thread-safe.
  */
 public final class GroupServices implements AutoCloseable {
     private final CoordinatorThread coordinator;
@@ -31,7 +32,7 @@ public final class GroupServices implements AutoCloseable {
     private final ShareGroups shares;
     private final SharePartitionManager sharePartitionManager;
 
-    /** The share sessions belong to the node. */
+    /** The share sessions are passed in because they belong to the node, which outlives this object. */
     public GroupServices(Broker broker, GroupsConfig config, ShareSessions shareSessions) {
         Store store = broker.store();
         var records = new GroupRecords();
@@ -61,7 +62,9 @@ public final class GroupServices implements AutoCloseable {
                 store));
     }
 
-    /** This loads many classes, so it runs on the coordinator's thread, after the start. */
+    /**
+     * This loads many classes, so it runs on the coordinator's thread, where it does not delay the broker's startup.
+     */
     private EmbeddedCoordinator newCoordinator(
             Broker broker, GroupsConfig config, GroupRecords records, GroupLimits limits) {
         var writer = new GroupLogWriter(
@@ -81,7 +84,10 @@ public final class GroupServices implements AutoCloseable {
                 broker.store()::fail);
     }
 
-    /** Loads the groups in the background, once the broker has started. Requests that come sooner wait for that. */
+    /**
+     * Starts loading the groups in the background. Call this after the broker has started. Requests wait until loading
+     * is done.
+     */
     public void start() {
         coordinator.start();
         sharePartitionManager.start();

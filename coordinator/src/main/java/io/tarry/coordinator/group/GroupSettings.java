@@ -30,9 +30,9 @@ import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.coordinator.group.GroupConfig;
 
 /**
- * The settings that single groups have of their own. As in Kafka, they may be set before the group exists, and they
- * outlive it. Each {@link EntryKind#GROUP_SETTINGS} entry has all the settings of one group, as
- * {@link SettingsRowLayout} describes. Thread-safe.
+ * The settings of individual groups. As in Kafka, they may be set before the group exists, and they outlive it. Each
+ * {@link EntryKind#GROUP_SETTINGS} entry has all the settings of one group, as {@link SettingsRowLayout} describes.
+ * Thread-safe.
  */
 final class GroupSettings implements ConfigurableResources {
     private static final List<String> MEMBERSHIP = List.of(
@@ -48,15 +48,18 @@ final class GroupSettings implements ConfigurableResources {
             "streams.num.standby.replicas",
             "streams.session.timeout.ms");
 
-    /** Most override the broker's setting of the same name after "group.". */
+    /**
+     * All settings that a group can have. Most override the broker setting that has the same name with the prefix
+     * "group.".
+     */
     private static final List<String> NAMES = Stream.of(MEMBERSHIP, ShareSettings.OVERRIDES, ShareSettings.GROUP_ONLY)
             .flatMap(List::stream)
             .sorted()
             .toList();
 
     /**
-     * About the heap that a group's settings take beside their text. Kafka's coordinator keeps every default beside
-     * them.
+     * The approximate heap that a group's settings take, excluding their text. It is large because Kafka's coordinator
+     * also stores every default for each group.
      */
     private static final int GROUP_HEAP_BYTES = 8 * 1024;
 
@@ -82,7 +85,7 @@ final class GroupSettings implements ConfigurableResources {
         return table;
     }
 
-    /** A live view of the settings that have table.rows(). */
+    /** A live view of the committed settings, by group id. */
     Map<String, Map<String, String>> byGroup() {
         return table.rows();
     }
@@ -129,7 +132,8 @@ final class GroupSettings implements ConfigurableResources {
 
     @Override
     public CompletableFuture<?> alter(String groupId, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
-        // Waiting for the coordinator keeps the loading of its classes off the writer thread.
+        // Validation uses the coordinator's classes. Wait until the coordinator has loaded, so that the writer thread
+        // does not have to load them.
         return coordinator.call(loaded -> table.put(
                 groupId,
                 SettingsRowLayout.changeOfRow(present -> {
@@ -145,7 +149,7 @@ final class GroupSettings implements ConfigurableResources {
         }
     }
 
-    /** Returns the settings in their standard spelling, which bounds their size. */
+    /** Validates the settings, and returns them with their values in canonical form, which bounds their size. */
     private Map<String, String> checked(Map<String, String> settings) {
         var standard = new TreeMap<String, String>();
         try {

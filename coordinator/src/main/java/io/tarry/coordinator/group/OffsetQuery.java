@@ -26,8 +26,9 @@ import org.apache.kafka.common.requests.OffsetFetchResponse;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One fetch of a group's offsets. A deleted topic's offsets are deleted after it, and a full disk or a commit in flight
- * can leave some behind. So every offset is asked for by the id that its topic has now, and a namesake never gets one.
+ * One fetch of a group's offsets. A topic's offsets are deleted after the topic itself, and a full disk or a commit in
+ * flight can leave some behind. So every offset is fetched by its topic's current id, which keeps a new topic with the
+ * same name from getting old offsets.
  */
 record OffsetQuery(
         CoordinatorThread coordinator,
@@ -35,7 +36,10 @@ record OffsetQuery(
         GroupRequestContext context,
         OffsetFetchRequestGroup request,
         boolean requireStable) {
-    /** Stands for a topic that does not exist: no topic is given this id, and zero would match any. */
+    /**
+     * The id to fetch with for a topic that does not exist. No topic ever has this id, whereas the zero id would match
+     * any topic.
+     */
     private static final Uuid NO_TOPIC = Uuid.ONE_UUID;
 
     CompletableFuture<OffsetFetchResponseGroup> run() {
@@ -53,7 +57,8 @@ record OffsetQuery(
                 unknown.add(unknownId(asked));
             } else {
                 String name = topic == null ? asked.name() : topic.name();
-                // Each repeat of a partition would cost the request four bytes, and the answer all its metadata.
+                // Drop repeated partitions. A repeat adds only four bytes to the request, but would add all of the
+                // offset's metadata to the response.
                 Set<Integer> partitions = seen.computeIfAbsent(name, unused -> new HashSet<>());
                 wanted.add(topicNow(
                         name,
@@ -70,7 +75,10 @@ record OffsetQuery(
                                 .toList()));
     }
 
-    /** The coordinator compares ids only for listed partitions, so this lists what it has found and asks again. */
+    /**
+     * Removes the offsets of deleted topics from a fetch of all offsets. The coordinator compares topic ids only for
+     * partitions that a request lists, so this fetches again with the partitions that were found.
+     */
     private CompletableFuture<OffsetFetchResponseGroup> withoutDeletedTopics(OffsetFetchResponseGroup all) {
         if (failed(all) || all.topics().isEmpty()) {
             return completedFuture(all);

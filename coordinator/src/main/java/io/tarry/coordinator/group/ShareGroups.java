@@ -16,7 +16,7 @@ import org.apache.kafka.common.message.ShareGroupDescribeResponseData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 
-/** The members of share groups, and what an administrator can do with their offsets. Thread-safe. */
+/** Handles the membership of share groups, and administrative requests about their offsets. Thread-safe. */
 public final class ShareGroups {
     private final CoordinatorThread coordinator;
     private final GroupLimits limits;
@@ -38,7 +38,7 @@ public final class ShareGroups {
                 groups.shareGroupDescribe(context, groupIds.stream().distinct().toList()));
     }
 
-    /** With no list of topics, describes all that the group has. */
+    /** Describes the offsets of the listed topics, or of all the group's topics if the request has no list. */
     public CompletableFuture<DescribeShareGroupOffsetsResponseGroup> describeOffsets(
             GroupRequestContext context, DescribeShareGroupOffsetsRequestGroup request) {
         return coordinator.call(groups -> request.topics() == null
@@ -46,7 +46,10 @@ public final class ShareGroups {
                 : groups.describeShareGroupOffsets(context, request));
     }
 
-    /** Has a group with no members start afresh, with no delivery counts and no back-offs. Makes it if need be. */
+    /**
+     * Resets the start offsets of a group that has no members, and clears its delivery counts and back-offs in those
+     * partitions. Creates the group if it does not exist.
+     */
     public CompletableFuture<AlterShareGroupOffsetsResponseData> alterOffsets(
             GroupRequestContext context, AlterShareGroupOffsetsRequestData request) {
         limits.checkGroup(request.groupId());

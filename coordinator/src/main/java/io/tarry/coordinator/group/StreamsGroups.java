@@ -42,7 +42,10 @@ public final class StreamsGroups {
         this.topicAdmin = topicAdmin;
     }
 
-    /** Completes once the topics that the group lacks are created. Its next heartbeat then gets tasks. */
+    /**
+     * Completes once the group's missing internal topics have been created. The next heartbeat then gets a task
+     * assignment.
+     */
     public CompletableFuture<StreamsGroupHeartbeatResponseData> heartbeat(
             GroupRequestContext context, StreamsGroupHeartbeatRequestData request) {
         limits.check(context, request);
@@ -108,7 +111,10 @@ public final class StreamsGroups {
         return topicAdmin.create(request, /* validateOnly= */ false);
     }
 
-    /** The application logs the status, which is how its operator learns why it does not start. */
+    /**
+     * Adds the reason why a topic could not be created to the response's status. The Streams application logs that
+     * status, so its operator can see why it does not start.
+     */
     private static StreamsGroupHeartbeatResponseData explained(
             StreamsGroupHeartbeatResponseData answer, @Nullable String refusal) {
         if (refusal != null && answer.status() != null) {

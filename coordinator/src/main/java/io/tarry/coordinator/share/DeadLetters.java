@@ -38,15 +38,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes the dead letters that a share partition owes. They share a frame with the note that their records are
- * finished, so a crash neither loses nor repeats one. Thread-safe, with one call at a time for each share partition.
+ * Writes the pending dead letters of a share partition. They go in the same frame as the entry that marks their records
+ * as finished, so a crash neither loses nor repeats a dead letter. Thread-safe, but only one call at a time may run for
+ * each share partition.
  */
 final class DeadLetters {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
 
     private static final int MAX_LETTERS = 256;
 
-    /** Letters are added until they take this much. */
+    /** One write takes dead letters until they reach this size. */
     private static final int TARGET_BYTES = 64 * 1024;
 
     private static final String HEADER_PREFIX = "__dlq.errors.";
@@ -67,7 +68,7 @@ final class DeadLetters {
         waitingLog = new ThrottledLog(LOG, delayClock::monotonicNs);
     }
 
-    /** May wait for the disk. Completes with whether it finished any record. */
+    /** Writes the next pending dead letters. May wait for the disk. Completes with true if any record was finished. */
     CompletableFuture<Boolean> sendSome(SharePartition share, ShareRules rules) {
         List<OffsetRange> dead = share.firstAwaitingDeadLetter(MAX_LETTERS);
         if (dead.isEmpty()) {
@@ -119,7 +120,7 @@ final class DeadLetters {
                 .thenApply(done -> true);
     }
 
-    /** Reads the first records of a run, and returns the offset up to which it has looked. */
+    /** Reads the first records of a range, and returns the offset at which reading stopped. */
     private long read(Partition partition, OffsetRange range, Map<Long, FoundRecord> into) {
         try {
             RecordPage page = browser.read(partition, range.first(), (int) Math.min(range.records(), MAX_LETTERS));
@@ -135,7 +136,10 @@ final class DeadLetters {
         }
     }
 
-    /** A record that is gone, or would be too large, leaves its letter with only the headers that say where it was. */
+    /**
+     * Builds one dead letter. If the original record is gone or would make the batch too large, the dead letter has
+     * only the headers that identify the record.
+     */
     private ByteBuffer letter(
             SharePartition share, OffsetRange dead, @Nullable FoundRecord original, Partition target) {
         var headers = new ArrayList<Header>();

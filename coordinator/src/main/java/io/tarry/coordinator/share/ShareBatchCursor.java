@@ -12,7 +12,10 @@ import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a partition's batches by offset, quickest if they are asked for in order. The queues must be pinned. */
+/**
+ * Reads a partition's batches by offset, for a share fetch. Sequential reads are the fastest. The caller must have the
+ * queues pinned.
+ */
 final class ShareBatchCursor {
     private final StoreReader store;
     private final Partition partition;
@@ -30,7 +33,7 @@ final class ShareBatchCursor {
         aborts = new AbortedTransactions(store);
     }
 
-    /** Touches no file. */
+    /** Whether reading at this offset may have to wait for the disk. This method itself reads no file. */
     boolean mayWaitFor(long offset, long nowMs) {
         return queue != null && slot < 0 && !queue.isRecent(offset, store.log(), nowMs);
     }
@@ -39,7 +42,7 @@ final class ShareBatchCursor {
      * Returns the first batch that ends at or after the offset, or null if there is nothing to deliver up to
      * {@link #end}.
      *
-     * @param verify whether to check the batch, which also brings its pages into memory
+     * @param verify whether to verify the batch, which also brings its pages into memory
      */
     @Nullable
     ByteBuffer read(long offset, long readableEnd, MappingLease lease, boolean verify) throws DamagedFileException {
@@ -65,7 +68,7 @@ final class ShareBatchCursor {
                 : batch;
     }
 
-    /** The offset after what was last read. */
+    /** The offset after the last batch or gap that was read. */
     long end() {
         return end;
     }

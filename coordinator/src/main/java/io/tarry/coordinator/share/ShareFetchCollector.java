@@ -16,12 +16,13 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Gathers records for one fetch. It reads a batch first and then asks for its offsets, so no lock is held during a
- * read, and a worker that loses the race for a batch just goes on to the next. Used by one thread at a time.
+ * Collects the records for one share fetch. It reads a batch first and acquires the batch's offsets afterwards, so the
+ * share partition's monitor is never held during a read. If another member acquires the batch first, the collector
+ * moves on to the next batch. Used by one thread at a time.
  */
 final class ShareFetchCollector {
 
-    /** Bounds the work of one fetch, and the slices in its answer. */
+    /** Bounds the work of one fetch, and the number of buffer slices in its response. */
     private static final int MAX_BATCHES = 16 * 1024;
 
     private final StoreReader store;
@@ -37,7 +38,7 @@ final class ShareFetchCollector {
     private int batches;
     private boolean ended;
 
-    /** {@code fetchMaxBytes} is the broker's limit on one answer. */
+    /** {@code fetchMaxBytes} is the broker's limit on one response. */
     ShareFetchCollector(
             StoreReader store,
             Clock clock,
@@ -57,12 +58,14 @@ final class ShareFetchCollector {
         this.answer = answer;
     }
 
-    /** Whether it is time to answer. */
+    /** Whether the fetch should respond without waiting any longer. */
     boolean isReady() {
         return records > 0 || ended || batches >= MAX_BATCHES;
     }
 
-    /** Acquires what it can. Returns false if it stopped where a read might have to wait for the disk. */
+    /**
+     * Acquires as many records as possible. Returns false if it stopped because the next read might wait for the disk.
+     */
     boolean collect(Map<SharePartitionId, SharePartition> shares, boolean mayWait) {
         var lock = new OffsetRange.Lock(
                 session.memberId(), clock.monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
@@ -71,7 +74,7 @@ final class ShareFetchCollector {
                 SharePartition share = each.getValue();
                 try {
                     if (share.isFenced()) {
-                        ended = true; // The next fetch finds what has taken its place.
+                        ended = true; // The share partition was reset or removed. The next fetch looks it up again.
                     } else if (share.isOpen() && !isFull() && !collect(each.getKey(), share, lock, mayWait)) {
                         return false;
                     }
@@ -85,7 +88,7 @@ final class ShareFetchCollector {
         return true;
     }
 
-    /** A worker gets what lies before the damage, and then asks again. */
+    /** If records were acquired before the damage, they are returned without an error. A later fetch gets the error. */
     private void failUnlessServed(ShareResult.Part part) {
         if (part.acquired().isEmpty()) {
             part.failFetch(Errors.CORRUPT_MESSAGE.exception());
@@ -111,7 +114,7 @@ final class ShareFetchCollector {
             }
             batches++;
             ByteBuffer batch = cursor.read(offset, readableEnd, answer.lease(), /* verify= */ mayWait);
-            // Retention may have taken the batch during the read, or the note that it was aborted.
+            // Check the start offset again. During the read, retention may have removed the batch or its aborted range.
             if (batch == null || cursor.end() <= partition.startOffset()) {
                 share.skip(offset, cursor.end());
             } else if (records > 0 && bytes + batch.limit() > maxBytes) {

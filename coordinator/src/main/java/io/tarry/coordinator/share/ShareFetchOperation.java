@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One share fetch, as its {@link LongPoll} sees it. New records, another consumer's acknowledgement and the end of a
- * back-off can each make records available. One thread at a time uses it.
+ * One share fetch, as the source of a {@link LongPoll}. Records can become available through an append, another
+ * member's acknowledgement, or the end of a back-off. Used by one thread at a time.
  */
 final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partition.Watcher {
     private final ShareFetchCollector collector;
@@ -17,12 +17,12 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     private final ShareResult answer;
     private volatile Runnable wake = () -> {};
 
-    /** A fetch that finds records at its first look never has to watch its partitions. */
+    /** Whether the partitions are watched. A fetch that finds records at its first check never has to watch them. */
     private boolean watching;
 
     private boolean needsDisk;
 
-    /** The collector fills in the answer. */
+    /** The collector fills in the result. */
     ShareFetchOperation(
             ShareFetchCollector collector, Map<SharePartitionId, SharePartition> shares, ShareResult answer) {
         this.collector = collector;
@@ -42,7 +42,8 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
 
     @Override
     public boolean look() {
-        if (watching) { // A watch fires once. Setting it before the look leaves no moment in which a change is missed.
+        // A watch fires only once, so register again. Registering before the check ensures that no change is missed.
+        if (watching) {
             for (SharePartition share : shares.values()) {
                 share.watch(this);
                 share.partition().watch(this);
@@ -64,7 +65,7 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     public void watch() {
         if (!watching) {
             watching = true;
-            wake.run(); // The first look had no watches, so it has to be repeated.
+            wake.run(); // The first check ran without watches and may have missed a change, so repeat it.
         }
     }
 

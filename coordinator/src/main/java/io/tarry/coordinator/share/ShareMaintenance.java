@@ -23,8 +23,9 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Does what no request waits for: takes back records whose locks have run out, logs skipped offsets and writes dead
- * letters. A chore that fails, as on a full disk, has changed nothing, and the next round tries it again. Thread-safe.
+ * Runs the background work of share partitions: releases expired acquisition locks, writes skipped offsets to the log,
+ * and writes dead letters. A task that fails, for example on a full disk, changes nothing and is retried in the next
+ * round. Thread-safe.
  */
 final class ShareMaintenance extends Agent {
     private static final long INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -56,7 +57,7 @@ final class ShareMaintenance extends Agent {
         this.errors = errors;
     }
 
-    /** A broker with no share group never wakes for this. */
+    /** Starts the periodic rounds. Until this is called, a broker with no share partitions never wakes this agent. */
     void ensureScheduled() {
         if (!needed) {
             needed = true;
@@ -70,7 +71,10 @@ final class ShareMaintenance extends Agent {
         return needed || !partitions.all().isEmpty() ? INTERVAL_NS : IDLE;
     }
 
-    /** Gives a share partition its start offset. That is committed first, or a restart could choose a later one. */
+    /**
+     * Chooses the start offset of a new share partition. The partition serves fetches only after that offset has
+     * committed, because a restart could otherwise choose a later one.
+     */
     void open(SharePartition share, ShareRules rules) {
         startIfIdle(
                 share,
@@ -120,7 +124,10 @@ final class ShareMaintenance extends Agent {
                 : CompletableFuture.completedFuture(share);
     }
 
-    /** Runs a chore, unless the partition has one under way. Its result says whether to look for more at once. */
+    /**
+     * Runs a task, unless one is already running for this share partition. The task's result says whether to start
+     * another round at once.
+     */
     private void startIfIdle(SharePartition share, Supplier<CompletableFuture<Boolean>> task) {
         if (share.beginMaintenance()) {
             var unused = task.get().whenComplete((hasMore, failure) -> {

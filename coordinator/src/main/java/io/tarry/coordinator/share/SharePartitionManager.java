@@ -33,10 +33,10 @@ import org.slf4j.LoggerFactory;
 /** Serves the fetches and acknowledgements of share consumers. Create it before the broker starts. Thread-safe. */
 public final class SharePartitionManager implements AutoCloseable {
     /**
-     * The connection that a fetch came by.
+     * The connection on which a fetch arrived.
      *
-     * @param ended completes when it has closed, and is the same object for all its requests
-     * @param abandoned completes if nobody waits for this answer any more
+     * @param ended completes when the connection closes. All requests of a connection have the same object.
+     * @param abandoned completes if this response is no longer wanted
      */
     public record Origin(ScheduledExecutorService loop, CompletionStage<?> ended, CompletionStage<?> abandoned) {}
 
@@ -77,7 +77,7 @@ public final class SharePartitionManager implements AutoCloseable {
         broker.store().addLeaderListener(partitions);
     }
 
-    /** Comes after the broker's start. */
+    /** Call this after the broker has started. */
     public void start() {
         running = broker.env().runner().start("share-chores", maintenance, broker.store()::fail);
         broker.leadership().whenLeading(maintenance::wake);
@@ -87,7 +87,10 @@ public final class SharePartitionManager implements AutoCloseable {
         return partitions;
     }
 
-    /** Completes when the acknowledgements have committed. Throws an {@link ApiException} if the session is wrong. */
+    /**
+     * Applies the acknowledgements, and completes when they have committed. Throws an {@link ApiException} if the
+     * session or its epoch is invalid.
+     */
     public CompletableFuture<ShareResult> acknowledge(ShareRequest request) {
         if (request.opensSession()) {
             throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
@@ -98,7 +101,7 @@ public final class SharePartitionManager implements AutoCloseable {
                 : notLeading(request, List.of(), rules);
     }
 
-    /** Acknowledges likewise, and then acquires records. */
+    /** Applies the request's acknowledgements, and then acquires records. */
     public CompletableFuture<ShareResult> fetch(ShareRequest request, ShareQuery query, Origin connection) {
         ShareRules rules = rulesOfGroup.apply(request.groupId());
         if (request.opensSession() && !request.acknowledgements().isEmpty()) {
@@ -107,7 +110,9 @@ public final class SharePartitionManager implements AutoCloseable {
         }
         if (!broker.leadership().isLeading()) {
             if (query.added()
-                    .isEmpty()) { // Has the client name its partitions, so that it can be told where they are not.
+                    // The request names no partition to report NOT_LEADER_OR_FOLLOWER for. This error makes the client
+                    // open a new session, which names them all.
+                    .isEmpty()) {
                 throw Errors.SHARE_SESSION_NOT_FOUND.exception();
             }
             return notLeading(request, query.added(), rules);
@@ -150,8 +155,9 @@ public final class SharePartitionManager implements AutoCloseable {
     }
 
     /**
-     * A leader that has been deposed, and has yet to notice, would hand out records that its successor has seen
-     * accepted. So in a cluster, records go out only after some write of this request has committed.
+     * Confirms that this node is still the leader. A deposed leader that has not noticed yet could hand out records
+     * that were already accepted on the new leader. So in a cluster, records are returned only after a write by this
+     * request has committed: an acknowledgement, or else an empty command.
      */
     private CompletableFuture<?> confirmLeadership(ShareRequest request, ShareResult answer) {
         if (!broker.cluster().isReplicated()
@@ -164,7 +170,7 @@ public final class SharePartitionManager implements AutoCloseable {
         return FunctionCommand.submitQuick(broker.store(), WritePriority.ESSENTIAL, () -> 0, frame -> answer)
                 .exceptionally(failure -> {
                     throw Errors.SHARE_SESSION_NOT_FOUND
-                            .exception(); // The client starts again, wherever the leader is.
+                            .exception(); // The client opens a new session with the current leader.
                 });
     }
 
@@ -186,7 +192,7 @@ public final class SharePartitionManager implements AutoCloseable {
                 answer.part(id).failFetch(e);
             } catch (ApiException e) {
                 answer.part(id).failFetch(e);
-                session.forget(id); // So a session holds only what exists.
+                session.forget(id); // This keeps partitions that do not exist out of the session.
             }
         }
         return shares;
@@ -227,12 +233,12 @@ public final class SharePartitionManager implements AutoCloseable {
         }
     }
 
-    /** A worker that vanishes may have died of a record, so what it held backs off. */
+    /** Releases a disconnected member's records with a back-off, because one of those records may have crashed it. */
     private void connectionLost(ShareSession session) {
         var unused = releaseLocks(session, /* backsOff= */ true);
     }
 
-    /** Never fails: if the write does, the locks run out by themselves. */
+    /** Releases all of a member's locks. The result never fails: if a write fails, the locks simply expire. */
     private CompletableFuture<?> releaseLocks(ShareSession session, boolean backsOff) {
         ShareRules rules = rulesOfGroup.apply(session.groupId());
         Predicate<OffsetRange> acquired = range -> range.isAcquiredBy(session.memberId());

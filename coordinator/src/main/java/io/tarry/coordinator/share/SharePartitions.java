@@ -33,9 +33,9 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Makes, resets and removes the leader's share partitions, and writes their changes. Thread-safe. */
+/** Creates, resets and removes the leader's share partitions, and writes their changes to the log. Thread-safe. */
 public final class SharePartitions implements LeaderListener {
-    /** Over all groups. */
+    /** The limit on share partitions across all groups. */
     static final int MAX_PARTITIONS = 100_000;
 
     private final WriteQueue writes;
@@ -64,8 +64,8 @@ public final class SharePartitions implements LeaderListener {
     }
 
     /**
-     * Starts a group afresh at these offsets. {@link ShareProgress#NOT_STARTED} leaves alone a partition that it
-     * already has.
+     * Creates a group's share partitions at these start offsets, replacing existing ones. With the offset
+     * {@link ShareProgress#NOT_STARTED}, an existing share partition is left unchanged.
      */
     public CompletableFuture<?> reset(String groupId, Map<Partition, Long> startOffsets) {
         return FunctionCommand.submit(writes, ShareStateLog.resetBytes(groupId, startOffsets.size()), frame -> {
@@ -97,13 +97,13 @@ public final class SharePartitions implements LeaderListener {
         });
     }
 
-    /** As committed. */
+    /** Summarizes the committed state of a share partition. */
     public ShareProgress.Summary summary(String groupId, Partition partition) {
         ShareProgress progress = log.partitions().get(ShareKey.of(groupId, partition));
         return progress == null ? ShareProgress.Summary.NONE : progress.summary();
     }
 
-    /** By group. Only the leader has any. */
+    /** The lag of each group, by group id. Empty on a follower. */
     public Map<String, ShareLag> lags() {
         return all().stream()
                 .collect(Collectors.toMap(each -> each.key().groupId(), SharePartition::lag, ShareLag::plus));
@@ -113,7 +113,10 @@ public final class SharePartitions implements LeaderListener {
         return live.values();
     }
 
-    /** Throws an {@link ApiException} if this node does not serve it, or the sender may not read it. */
+    /**
+     * Returns a share partition. Throws an {@link ApiException} if this node does not serve it, or the client may not
+     * read its topic.
+     */
     SharePartition get(ShareRequest request, SharePartitionId id) {
         if (!leadership.isLeading()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
@@ -131,12 +134,15 @@ public final class SharePartitions implements LeaderListener {
         return found;
     }
 
-    /** Makes a change of at most {@code maxRuns} on the writer thread, and completes when it has committed. */
+    /**
+     * Applies a change of at most {@code maxRanges} ranges on the writer thread, and completes when the change has
+     * committed.
+     */
     CompletableFuture<?> write(SharePartition share, int maxRanges, Supplier<Collection<OffsetRange>> change) {
         return write(share, WritePriority.ESSENTIAL, 0, maxRanges, frame -> change.get());
     }
 
-    /** The same, with other entries in the same frame. */
+    /** Applies a change that may also add up to {@code otherBytes} of other entries to the same frame. */
     CompletableFuture<?> write(
             SharePartition share,
             WritePriority priority,

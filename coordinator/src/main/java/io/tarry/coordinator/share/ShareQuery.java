@@ -5,9 +5,9 @@ import java.util.List;
 /**
  * What a ShareFetch asks for.
  *
- * @param added partitions that join the session
- * @param forgotten partitions that leave it
- * @param exact whether {@code maxRecords} holds even within a batch
+ * @param added partitions to add to the session
+ * @param forgotten partitions to remove from the session
+ * @param exact whether {@code maxRecords} is a strict limit, even if that means acquiring only part of a batch
  */
 public record ShareQuery(
         List<SharePartitionId> added,

@@ -9,9 +9,9 @@ import org.apache.kafka.common.requests.ShareRequestMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What ShareFetch and ShareAcknowledge have in common.
+ * The fields that ShareFetch and ShareAcknowledge have in common.
  *
- * @param epoch 0 opens the member's session, -1 closes it, and others count its requests
+ * @param epoch 0 opens the member's session, -1 closes it, and other values number its requests
  * @param renews whether the acknowledgements may renew locks
  */
 public record ShareRequest(
@@ -26,7 +26,7 @@ public record ShareRequest(
     /** Kafka's limit. */
     private static final int MAX_MEMBER_ID_CHARS = 36;
 
-    /** Throws {@link InvalidRequestException} unless both ids are there. */
+    /** Throws {@link InvalidRequestException} if the group id or member id is missing or too long. */
     public static ShareRequest of(
             Permissions permissions,
             @Nullable String groupId,

@@ -9,16 +9,16 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.requests.ApiError;
 
-/** The answer to a share request. One thread at a time fills it in. */
+/** The result of a share request. One thread at a time fills it in. */
 public final class ShareResult {
     private final int lockMs;
     private final Map<SharePartitionId, Part> parts = new LinkedHashMap<>();
     private final MappingLease lease = new MappingLease();
 
-    /** Offsets that the worker now holds. */
+    /** A range of offsets that the member has acquired. */
     public record Acquired(long firstOffset, long lastOffset, int deliveries) {}
 
-    /** One partition's share. */
+    /** The result for one partition. */
     public static final class Part {
         private final List<ByteBuffer> batches = new ArrayList<>();
         private final List<Acquired> acquired = new ArrayList<>();
@@ -26,7 +26,7 @@ public final class ShareResult {
         private ApiError fetchError = ApiError.NONE;
         private ApiError acknowledgeError = ApiError.NONE;
 
-        /** They may have records besides those acquired. */
+        /** The batches, which may also contain records that were not acquired. */
         public List<ByteBuffer> batches() {
             return batches;
         }
@@ -75,7 +75,7 @@ public final class ShareResult {
         this.lockMs = lockMs;
     }
 
-    /** How long the worker may hold what it has acquired. */
+    /** How long the member's acquisition locks last. */
     public int lockMs() {
         return lockMs;
     }

@@ -12,8 +12,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ShareRequestMetadata;
 
 /**
- * One member's conversation with the leader: the partitions that it fetches, and those where it may hold locks.
- * Thread-safe.
+ * One member's share session on the leader: the partitions that it fetches, and those in which it may have acquired
+ * records. Thread-safe.
  */
 final class ShareSession {
     private final String groupId;
@@ -40,7 +40,7 @@ final class ShareSession {
         return memberId;
     }
 
-    /** Begins again with no partitions. As in Kafka, the member keeps its locks. */
+    /** Restarts the session with no partitions. As in Kafka, the member keeps its acquisition locks. */
     synchronized void restart() {
         fetched.clear();
         recount();
@@ -55,7 +55,10 @@ final class ShareSession {
         nextEpoch = ShareRequestMetadata.nextEpoch(epoch);
     }
 
-    /** Returns the partitions to fetch. They take turns at being first, so that a busy one cannot starve the rest. */
+    /**
+     * Updates the session's partitions, and returns them. The order rotates with each fetch, so that a busy partition
+     * cannot starve the rest.
+     */
     synchronized List<SharePartitionId> update(ShareQuery query) {
         memory.requireForSession(
                 query.added().stream().filter(id -> !fetched.contains(id)).count()

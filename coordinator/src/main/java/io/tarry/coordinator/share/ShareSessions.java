@@ -11,7 +11,10 @@ import java.util.function.Consumer;
 import org.apache.kafka.common.errors.ShareSessionLimitReachedException;
 import org.apache.kafka.common.protocol.Errors;
 
-/** The open share sessions. One ends when its member closes it, or with the connection that opened it. Thread-safe. */
+/**
+ * The open share sessions. A session ends when its member closes it, or when the connection that opened it closes.
+ * Thread-safe.
+ */
 public final class ShareSessions {
     private record Member(String groupId, String memberId) {}
 
@@ -21,7 +24,9 @@ public final class ShareSessions {
 
     private final Map<Member, Open> byMember = new HashMap<>();
 
-    /** Each is watched once, however many sessions come and go on it. */
+    /**
+     * The connections that already have a close callback. Each gets only one, however many sessions are opened on it.
+     */
     private final Set<CompletionStage<?>> connections = new HashSet<>();
 
     public ShareSessions(int maxSessions) {
@@ -29,10 +34,10 @@ public final class ShareSessions {
     }
 
     /**
-     * Opens the member's session, or starts it again.
+     * Opens the member's session, or restarts it if it exists.
      *
-     * @param connection completes when the client has gone
-     * @param onLost hears of the session if that happens while it is open
+     * @param connection completes when the client's connection closes
+     * @param onLost is called if the connection closes while the session is open
      */
     synchronized ShareSession open(
             ShareRequest request, CompletionStage<?> connection, ShareMemory memory, Consumer<ShareSession> onLost) {
@@ -54,7 +59,10 @@ public final class ShareSessions {
         return session;
     }
 
-    /** Finds the session of a request that does not open one, and counts the request or ends the session. */
+    /**
+     * Finds the existing session of a request. Advances the session's epoch, or closes the session if the request asks
+     * for that.
+     */
     synchronized ShareSession resume(ShareRequest request) {
         var member = new Member(request.groupId(), request.memberId());
         Open open = request.closesSession() ? byMember.remove(member) : byMember.get(member);
@@ -82,8 +90,8 @@ public final class ShareSessions {
     }
 
     /**
-     * Ends every session, because the log has closed and its locks are gone. The members open new ones at the next
-     * leader.
+     * Closes every session, because the log has closed and the acquisition locks are gone. The members open new
+     * sessions with the next leader.
      */
     synchronized void endAll() {
         byMember.values().forEach(open -> open.session().close());

@@ -13,11 +13,11 @@ import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The broker's settings for groups. They are defined here rather than taken from Kafka's list, which is slow to load
- * and has many that would do nothing. Thread-safe.
+ * The broker's settings for groups. They are defined here because Kafka's own definitions are slow to load, and include
+ * many settings that would have no effect. Thread-safe.
  */
 public final class GroupsConfig {
-    /** The longest group id, and the longest of the names that a member gives. */
+    /** The maximum length of a group id, and of a member's client id, instance id and other names. */
     public static final int MAX_ID_CHARS = 1024;
 
     private static final String MAX_GROUPS = "max.groups";
@@ -58,7 +58,8 @@ public final class GroupsConfig {
             throw new ConfigException(
                     MIN_SESSION, values.get(MIN_SESSION), "Give at most " + MAX_SESSION + ", or raise that.");
         }
-        // Only Kafka knows how its other settings must relate to each other, and the defaults need no check.
+        // Let Kafka check the constraints between its settings. Skip that if all have their defaults, which are known
+        // to be valid.
         if (values.keySet().stream().anyMatch(given::containsKey)) {
             try {
                 forCoordinator();
@@ -150,7 +151,7 @@ public final class GroupsConfig {
                 "Whether a group with members may change from the classic protocol to KIP-848's, and back.");
     }
 
-    /** Defines the settings that the protocols with heartbeats all have. */
+    /** Defines the settings that the consumer, share and streams protocols have in common. */
     private static void defineProtocol(ConfigDef settings, String protocol, String kind, int maxMembers) {
         String prefix = "group." + protocol + ".";
         defineInt(settings, prefix + "max.size", maxMembers, 1, "The most members of a " + kind + " group.");
@@ -180,7 +181,7 @@ public final class GroupsConfig {
                 "The least time between two assignments of a " + kind + " group.");
     }
 
-    /** Defines a setting that a group may override, and the bounds within which it may. */
+    /** Defines a setting that a group may override, and the two settings that bound the override. */
     private static void defineOverridable(
             ConfigDef settings, String prefix, String suffix, int value, int min, int max, String doc) {
         String name = prefix + suffix;
@@ -229,7 +230,7 @@ public final class GroupsConfig {
         return forCoordinator;
     }
 
-    /** For Kafka's checks of a group's settings. */
+    /** The configuration that Kafka needs to validate a group's settings. */
     public synchronized ShareGroupConfig forShareGroups() {
         if (forShareGroups == null) {
             forShareGroups = ShareGroupConfig.fromProps(values);

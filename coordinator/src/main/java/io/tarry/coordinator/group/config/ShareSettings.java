@@ -9,7 +9,7 @@ import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
 import org.apache.kafka.common.config.ConfigException;
 
-/** The settings that say how a share group's records are delivered: the broker's, and those of a single group. */
+/** Defines and resolves the settings that control delivery to share groups, both broker-wide and for a single group. */
 public final class ShareSettings {
     static final String MAX_SESSIONS = "group.share.max.share.sessions";
 
@@ -24,10 +24,10 @@ public final class ShareSettings {
     private static final String DEAD_LETTER_TOPIC = "errors.deadletterqueue.topic.name";
     private static final String COPY = "errors.deadletterqueue.copy.record.enable";
 
-    /** A group's settings that override the broker's of the same name after "group.". */
+    /** The group settings that override a broker setting, which has the same name with the prefix "group.". */
     public static final List<String> OVERRIDES = List.of(LOCK, MAX_LOCKS, MAX_DELIVERIES, BACKOFF, MAX_BACKOFF);
 
-    /** Those that only a group has. */
+    /** The group settings that have no broker setting as their default. */
     public static final List<String> GROUP_ONLY = List.of(RENEW, ISOLATION, OFFSET_RESET, DEAD_LETTER_TOPIC, COPY);
 
     private ShareSettings() {}
@@ -65,7 +65,7 @@ public final class ShareSettings {
         defineBackoff(settings, "group.");
     }
 
-    /** A group's settings that Kafka does not have. */
+    /** Defines the group settings that Tarry adds to Kafka's. */
     public static ConfigDef additions() {
         return defineBackoff(new ConfigDef(), "");
     }
@@ -108,7 +108,7 @@ public final class ShareSettings {
                 "The most that " + name + " may be, also for one group.");
     }
 
-    /** Throws {@link ConfigException} for what Kafka's checks let through. */
+    /** Makes the checks that Kafka's own validation lacks. Throws {@link ConfigException} for an invalid value. */
     public static void check(Map<String, String> own) {
         additions().parse(own);
         String topic = own.getOrDefault(DEAD_LETTER_TOPIC, "");
@@ -119,7 +119,7 @@ public final class ShareSettings {
         }
     }
 
-    /** The group's own settings must have been checked. */
+    /** Resolves a group's effective settings. Its overrides must already have been validated. */
     public static ShareRules rulesOf(Map<String, String> own, GroupsConfig broker) {
         ToLongFunction<String> number = name -> own.containsKey(name)
                 ? Long.parseLong(own.get(name))

@@ -5,7 +5,10 @@ import java.util.function.Supplier;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime.CoordinatorState;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntimeMetrics;
 
-/** Tells when the coordinator has loaded, which it reveals only to its metrics. The measurements are not kept. */
+/**
+ * Detects when Kafka's coordinator has finished loading, which it reports only through its metrics interface. All other
+ * measurements are discarded.
+ */
 final class CoordinatorLoadWatcher implements CoordinatorRuntimeMetrics {
     private final CompletableFuture<CoordinatorState> loaded = new CompletableFuture<>();
 

@@ -10,9 +10,9 @@ import org.apache.kafka.coordinator.group.GroupCoordinator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way in to the {@link EmbeddedCoordinator}. Loading it and giving it news both block, so they take turns on a
- * thread of their own, and a request waits for all that came before it. So no client sees a coordinator that is still
- * loading, or that has yet to hear of a topic which the client has just created. Thread-safe.
+ * Orders access to the {@link EmbeddedCoordinator}. Loading and updating the coordinator both block, so they run in
+ * order on a dedicated thread, and a request waits for all updates that were queued before it. So a client never sees a
+ * coordinator that is still loading, or that does not yet know a topic which the client has just created. Thread-safe.
  */
 public final class CoordinatorThread implements AutoCloseable {
     private final Consumer<Throwable> onFailure;
@@ -20,7 +20,7 @@ public final class CoordinatorThread implements AutoCloseable {
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<EmbeddedCoordinator> built;
 
-    /** Completes when the coordinator has had all news so far. */
+    /** Completes when all updates queued so far have been applied. */
     private volatile CompletableFuture<EmbeddedCoordinator> current;
 
     private volatile boolean closed;
@@ -36,7 +36,7 @@ public final class CoordinatorThread implements AutoCloseable {
         started.complete(true);
     }
 
-    /** Never blocks, so the writer thread may call it. */
+    /** Queues an update. This never blocks, so the writer thread may call it. */
     public synchronized void update(Consumer<EmbeddedCoordinator> change) {
         current = current.thenApplyAsync(
                         embedded -> {

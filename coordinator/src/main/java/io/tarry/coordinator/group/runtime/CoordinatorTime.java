@@ -3,7 +3,7 @@ package io.tarry.coordinator.group.runtime;
 import io.tarry.store.env.Clock;
 import org.apache.kafka.common.utils.Time;
 
-/** The broker's clock, in the form that Kafka's classes take. */
+/** Adapts the broker's clock to Kafka's {@link Time} interface. */
 record CoordinatorTime(Clock clock) implements Time {
     @Override
     public long milliseconds() {

@@ -17,8 +17,8 @@ import org.apache.kafka.server.util.timer.TimerTask;
 import org.apache.kafka.server.util.timer.TimerTaskEntry;
 
 /**
- * Runs the coordinator's time-outs on the broker's monotonic clock, and sleeps until the next. Kafka's own timer reads
- * the system clock and wakes five times a second. Thread-safe.
+ * Runs the coordinator's time-outs on the broker's monotonic clock, and sleeps until the next one is due. It replaces
+ * Kafka's own timer, which reads the system clock and wakes five times a second. Thread-safe.
  */
 final class CoordinatorTimer extends Agent implements Timer {
     private static final int SMALLEST_SWEEP = 1024;
@@ -26,16 +26,16 @@ final class CoordinatorTimer extends Agent implements Timer {
     /** Longer delays are cut to this, so that a deadline cannot overflow. */
     private static final long MAX_DELAY_NS = TimeUnit.DAYS.toNanos(36_500);
 
-    /** A task is cancelled by losing its entry, and the timer is not told. */
+    /** A scheduled task. Kafka cancels a task by detaching it from its entry, without notifying the timer. */
     private record Timeout(long dueNs, TimerTaskEntry entry) {}
 
     private final Clock clock;
     private final long originNs;
     private final PriorityQueue<Timeout> byDueTime = new PriorityQueue<>(Comparator.comparingLong(Timeout::dueNs));
     /**
-     * The time-outs of requests, which all have one delay and so come in order. A cancelled one still holds its
-     * request, which can be large. Requests end in about the order that they began, so here each is let go as soon as
-     * the next is added.
+     * The time-outs of requests, which all have the same delay and so are due in insertion order. They have their own
+     * queue because a cancelled time-out still references its request, which can be large. Requests finish roughly in
+     * order, so each can be dropped from the front of this queue as soon as the next is added.
      */
     private final Deque<Timeout> ofRequests = new ArrayDeque<>();
 
@@ -62,7 +62,8 @@ final class CoordinatorTimer extends Agent implements Timer {
         dropCancelledAtFront(ofRequests);
         Queue<Timeout> queue = task.delayMs == requestTimeoutMs ? ofRequests : byDueTime;
         queue.add(new Timeout(dueNs, new TimerTaskEntry(task, TimeUnit.NANOSECONDS.toMillis(dueNs))));
-        // Each heartbeat cancels the time-out of a session, and starts another.
+        // Purge cancelled time-outs periodically. They pile up because each heartbeat cancels a session time-out and
+        // adds another.
         if (size() >= sweepAtSize) {
             List.of(ofRequests, byDueTime)
                     .forEach(each -> each.removeIf(timeout -> timeout.entry().cancelled()));

@@ -32,8 +32,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Kafka's group coordinator, assembled over the CommitLog with a single shard. Any thread may use its {@link #service};
- * the other methods block, and belong to the {@link CoordinatorThread}'s thread.
+ * Kafka's group coordinator, running on the CommitLog with a single coordinator shard. Any thread may use its
+ * {@link #service}. The other methods block, and must be called on the thread of {@link CoordinatorThread}.
  */
 public final class EmbeddedCoordinator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedCoordinator.class);
@@ -67,7 +67,7 @@ public final class EmbeddedCoordinator implements AutoCloseable {
                 .withTimer(CoordinatorTimer.start(env, kafkaConfig.offsetCommitTimeoutMs(), onFailure))
                 .withGroupConfigManager(groupConfigs)
                 .withCoordinatorRuntimeMetrics(shard)
-                // Registries of its own, because Kafka's default one is shared by the whole JVM.
+                // Use private metric registries, because Kafka's default registry is shared by the whole JVM.
                 .withGroupCoordinatorMetrics(new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics(time)))
                 .withAuthorizerPlugin(authorizer.map(acls -> Plugin.wrapInstance(acls, null, "authorizer")))
                 .withPersister(shares)
@@ -80,17 +80,18 @@ public final class EmbeddedCoordinator implements AutoCloseable {
         return service;
     }
 
-    /** Comes before {@link #load}. */
+    /** Sets the records to load. Call this before {@link #load}. */
     public void startFrom(GroupRecords.Snapshot snapshot) {
         writer.startFrom(snapshot);
         loader.startFrom(snapshot);
     }
 
-    /** Returns when the coordinator has applied the outcome. */
+    /** Passes a transaction's outcome to the coordinator, and returns when the coordinator has applied it. */
     public void transactionEnded(OffsetsMarker marker) {
         var offsetsTopic = new TopicPartition(org.apache.kafka.common.internals.Topic.GROUP_METADATA_TOPIC_NAME, SHARD);
         TransactionResult result = marker.commits() ? TransactionResult.COMMIT : TransactionResult.ABORT;
-        // The coordinator first appends whatever else it has waiting, and gives up if the store refuses that.
+        // Retry until the outcome is applied. The coordinator first appends its other pending records, and fails this
+        // call if the store refuses them.
         for (Long serial = writer.pendingSerialOf(marker.producerId());
                 serial != null && serial.equals(writer.pendingSerialOf(marker.producerId())); ) {
             try {
@@ -104,12 +105,13 @@ public final class EmbeddedCoordinator implements AutoCloseable {
         }
     }
 
-    /** Restores the groups, and returns when they are served. */
+    /** Restores the groups, and returns when the coordinator is ready for requests. */
     public void load(Collection<TopicDefinition> existing, long topicsVersion) {
         publish(topics.define(existing, topicsVersion));
         service.onElection(SHARD, /* groupMetadataPartitionLeaderEpoch= */ 0);
         shard.awaitActive();
-        // A crash can fall between a topic's deletion and that of its offsets.
+        // Delete any offsets of deleted topics, since a crash can occur between deleting a topic and deleting its
+        // offsets.
         publish(topics.forget(loader.topicsWithOffsets()));
     }
 
@@ -117,7 +119,7 @@ public final class EmbeddedCoordinator implements AutoCloseable {
         publish(topics.define(List.of(topic), topicsVersion));
     }
 
-    /** Returns when the topic's offsets are deleted too. */
+    /** Passes a topic's deletion to the coordinator, and returns when the topic's offsets have been deleted too. */
     public void topicDeleted(int number, long topicsVersion) {
         publish(topics.delete(number, topicsVersion));
     }
@@ -129,7 +131,7 @@ public final class EmbeddedCoordinator implements AutoCloseable {
         try {
             groupConfigs.updateGroupConfig(groupId, properties);
         } catch (KafkaException | IllegalArgumentException e) {
-            // The settings are in the log, so throwing would stop every start.
+            // The settings are stored in the log, so throwing here would make every startup fail.
             LOG.error(
                     "The stored settings of a group cannot be used, so it has the broker's. Set them again. {}",
                     e.getMessage());
@@ -142,7 +144,8 @@ public final class EmbeddedCoordinator implements AutoCloseable {
 
     @Override
     public void close() {
-        // The store goes on committing, and a coordinator that is shutting down throws at whoever tells it so.
+        // Stop reporting commits first. The store keeps committing, and a coordinator that is shutting down would throw
+        // on the thread that reports them.
         writer.stopReporting();
         service.shutdown();
     }

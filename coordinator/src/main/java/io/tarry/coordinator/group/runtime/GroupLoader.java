@@ -21,13 +21,13 @@ import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitValue;
 import org.jspecify.annotations.Nullable;
 
-/** Replays the committed records into a coordinator that has yet to write any. */
+/** Replays the committed group records into a new coordinator, before that has written any of its own. */
 final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
 
     private final Time time;
     private final Map<Uuid, String> topicsWithOffsets = new ConcurrentHashMap<>();
 
-    /** Null once it is loaded, so that replaced records can be collected. */
+    /** Set to null once it is loaded, so that records which are later replaced can be garbage collected. */
     private volatile GroupRecords.@Nullable Snapshot snapshot;
 
     GroupLoader(Time time) {
@@ -66,7 +66,7 @@ final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
             }
             coordinator.replay(stored.offset(), stored.producerId(), RecordBatch.NO_PRODUCER_EPOCH, record);
         }
-        // The coordinator starts at 0, and insists that this offset rises.
+        // The coordinator's offsets start at 0, and it throws unless an update increases them.
         if (records.endOffset() > 0) {
             coordinator.updateLastWrittenOffset(records.endOffset());
             coordinator.updateLastCommittedOffset(records.endOffset());
@@ -75,7 +75,7 @@ final class GroupLoader implements CoordinatorLoader<CoordinatorRecord> {
         return new CoordinatorLoader.LoadSummary(startMs, time.milliseconds(), 0, all.size(), bytes);
     }
 
-    /** The ids and names of the topics that the loaded offsets are for, deleted ones included. */
+    /** The ids and names of the topics that have loaded offsets, including deleted topics. */
     Map<Uuid, String> topicsWithOffsets() {
         return topicsWithOffsets;
     }

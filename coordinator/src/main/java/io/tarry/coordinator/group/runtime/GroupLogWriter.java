@@ -41,8 +41,9 @@ import org.apache.kafka.storage.internals.log.VerificationGuard;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes each batch of the coordinator one entry of the CommitLog, but for the markers of transactions, which it hears
- * of from the log. Its one event thread appends.
+ * Writes each record batch of Kafka's coordinator as one CommitLog entry. Transaction markers are not written, because
+ * the coordinator learns of them from the log, where they already are. Only the coordinator's single event thread
+ * appends.
  */
 public final class GroupLogWriter implements PartitionWriter {
     /** The most that one change to a group may write, unless a segment is smaller. */
@@ -55,11 +56,14 @@ public final class GroupLogWriter implements PartitionWriter {
     private final GroupLimits limits;
     private final int timeoutMs;
     private final LogConfig config;
-    /** Who is behind each transactional batch on its way. The coordinator drops the guard of one that it refuses. */
+    /**
+     * The sender of each transactional batch that has been verified but not yet appended. The keys are weak because the
+     * coordinator silently drops the guard of a batch that it refuses.
+     */
     private final Map<VerificationGuard, TransactionalSender> senders =
             Collections.synchronizedMap(new WeakHashMap<>());
 
-    /** The transaction of each producer whose offsets the coordinator has as pending. */
+    /** For each producer that has pending offsets in the coordinator, the serial number of their transaction. */
     private final Map<Long, Long> serialByProducerId = new ConcurrentHashMap<>();
 
     private long endOffset;
@@ -91,15 +95,15 @@ public final class GroupLogWriter implements PartitionWriter {
         serialByProducerId.putAll(snapshot.serialByProducerId());
     }
 
-    /** Any thread may call this. */
+    /** The serial number of the producer's transaction that has pending offsets, or null. Any thread may call this. */
     @Nullable
     Long pendingSerialOf(long producerId) {
         return serialByProducerId.get(producerId);
     }
 
     /**
-     * Returns once the batch has its place in the log, which is before it commits. The coordinator has already applied
-     * the records, and takes them back only if this throws, so a refusal cannot be left for later.
+     * Blocks until the writer thread has accepted the batch, but not until it commits. The coordinator has already
+     * applied the records in memory, and reverts them only if this method throws, so a refusal must be reported here.
      */
     @Override
     public long append(TopicPartition shard, VerificationGuard guard, MemoryRecords batch, short transactionVersion) {
@@ -158,7 +162,7 @@ public final class GroupLogWriter implements PartitionWriter {
         }
     }
 
-    /** Returns false if it is too late for the entry. */
+    /** Marks the command as accepted for writing. Returns false if it has already failed or timed out. */
     private synchronized boolean place(RecordsCommand append) {
         boolean inTime = append.placed.complete(true);
         if (inTime) {
@@ -180,7 +184,8 @@ public final class GroupLogWriter implements PartitionWriter {
         boolean transactionV2 = apiVersion > TxnOffsetCommitRequest.LAST_STABLE_VERSION_BEFORE_TRANSACTION_V2;
         TransactionalSender txnSender =
                 new TransactionalId(transactionalId, transactionV2).sentBy(producerId, producerEpoch);
-        // The check that counts comes with the append, but the coordinator logs a refusal there as a fault of its own.
+        // The authoritative check is made at the append. Check here too, because the coordinator logs a refusal at the
+        // append as an internal error.
         verifier.precheck(txnSender);
         var guard = new VerificationGuard();
         senders.put(guard, txnSender);
@@ -199,7 +204,10 @@ public final class GroupLogWriter implements PartitionWriter {
         /** Guarded by the {@link GroupLogWriter}. */
         private long nextOffset;
 
-        /** Whoever completes this first, the writer or the one who waits, settles whether the entry is written. */
+        /**
+         * Completed either by the writer thread or by the waiting thread when it times out. The first of the two
+         * decides whether the entry is written.
+         */
         private final CompletableFuture<Boolean> placed = new CompletableFuture<>();
 
         private boolean written;
@@ -266,7 +274,8 @@ public final class GroupLogWriter implements PartitionWriter {
         }
 
         /**
-         * The coordinator knows a transaction only by its producer, so it must have heard of the end of the one before.
+         * Returns the transaction's serial number. The coordinator identifies a transaction only by its producer id, so
+         * new offsets are refused until it has applied the outcome of that producer's previous transaction.
          */
         private long checkTransaction(TransactionalSender sender) {
             long current = verifier.checkOffsets(sender);

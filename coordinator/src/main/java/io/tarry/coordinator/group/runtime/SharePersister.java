@@ -39,8 +39,9 @@ import org.apache.kafka.server.util.PartitionMetadataClient;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Kafka's coordinator asks about share partitions: to make, delete and sum them up, and where their topics end. It
- * has only partitions of its own image of the topics, so one that is unknown here has just been deleted. Thread-safe.
+ * Serves the requests that Kafka's coordinator makes about share partitions: to initialize, delete and summarize their
+ * state, and to find their end offsets. The coordinator asks only about partitions in its own topic metadata, so a
+ * partition that is unknown here has just been deleted. Thread-safe.
  */
 public record SharePersister(Topics topics, SharePartitions shares) implements Persister, PartitionMetadataClient {
     @Override

@@ -23,8 +23,8 @@ import org.apache.kafka.metadata.PartitionRegistration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The topics in the form that Kafka's coordinator takes: an image of all of them, and with each new image a delta that
- * names those which changed. Owned by the {@link CoordinatorThread}'s thread.
+ * Converts the topics to the form that Kafka's coordinator takes: a {@link MetadataImage} of all topics, and a
+ * {@link MetadataDelta} that names the changed ones. Owned by the thread of {@link CoordinatorThread}.
  */
 final class TopicImages {
     private final Map<Integer, Uuid> idByNumber = new HashMap<>();
@@ -59,7 +59,10 @@ final class TopicImages {
         return change;
     }
 
-    /** A change that deletes once more those of these topics that no longer exist. */
+    /**
+     * Returns a delta that repeats the deletion of each given topic that does not exist, so that the coordinator
+     * deletes its offsets.
+     */
     MetadataDelta forget(Map<Uuid, String> namesById) {
         TopicsImage gone = TopicsImage.EMPTY;
         for (Map.Entry<Uuid, String> topic : namesById.entrySet()) {
@@ -92,7 +95,8 @@ final class TopicImages {
     }
 
     /**
-     * A topic's partitions in no memory. The coordinator only counts them, and asks for racks, of which there are none.
+     * A topic's partition map that stores only the count. The coordinator only counts the partitions and asks for their
+     * racks, and none are reported.
      */
     private static final class Partitions extends AbstractMap<Integer, PartitionRegistration> {
         private static final PartitionRegistration NO_REPLICAS = new PartitionRegistration(new PartitionRecord());

@@ -1,5 +1,5 @@
 /**
- * Runs Kafka's group coordinator on Tarry's log, clock and threads, by implementing the interfaces that it asks for.
+ * Runs Kafka's group coordinator on Tarry's log, clock and threads, by implementing the interfaces that it requires.
  */
 @NullMarked
 package io.tarry.coordinator.group.runtime;

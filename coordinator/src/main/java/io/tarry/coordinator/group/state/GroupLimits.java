@@ -30,8 +30,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Bounds what clients can make the coordinator hold. Each check throws an {@link ApiException}. The totals are those of
- * committed records, so requests in flight can overshoot them a little. Thread-safe.
+ * Limits how much state clients can create in the group coordinator. A failed check throws an {@link ApiException}. The
+ * totals count only committed records, so requests in flight can exceed a limit slightly. Thread-safe.
  */
 public final class GroupLimits {
 
@@ -97,7 +97,10 @@ public final class GroupLimits {
         }
     }
 
-    /** The coordinator makes a task for each partition that a topology asks for, before any topic is created. */
+    /**
+     * Limits the number of tasks. The coordinator creates a task for each partition that a topology asks for, before
+     * any topic is created, so the limit on partitions does not protect it.
+     */
     private void checkTasks(StreamsGroupHeartbeatRequestData.Topology topology) {
         long largest = topology.subtopologies().stream()
                 .flatMap(part -> part.repartitionSourceTopics().stream())
@@ -127,7 +130,7 @@ public final class GroupLimits {
                                 .map(each -> new TopicPartition(topic.name(), each.partitionIndex()))));
     }
 
-    /** A group that exists may always move the offsets that it has. */
+    /** An existing group may always update offsets that it already has, even when the limits are reached. */
     private void checkCommit(String groupId, Stream<TopicPartition> partitions) {
         checkGroup(groupId);
         if (isFull() && !partitions.allMatch(partition -> hasOffset(groupId, partition))) {
@@ -191,7 +194,10 @@ public final class GroupLimits {
                 || !budget.hasRoom(StateBudget.Kind.GROUPS, RECORD_HEAP_BYTES);
     }
 
-    /** For what keeps an existing group running, such as its members and their assignments. */
+    /**
+     * Checks growth that an existing group needs to keep running, such as members and assignments. This may use the
+     * budget's reserve.
+     */
     public void checkGrowth(long heapBytes) {
         try {
             budget.requireWithReserve(StateBudget.Kind.GROUPS, heapBytes);
@@ -209,7 +215,7 @@ public final class GroupLimits {
                         .formatted(config.maxStateBytes())));
     }
 
-    /** Most answers about groups have no room for a message, so the log gets one now and then. */
+    /** Logs a refusal, at a limited rate, because most group responses have no field for an error message. */
     private ApiException logged(ApiException refusal) {
         refusals.warn("Refused a group's request: {}", refusal.getMessage());
         return refusal;

@@ -21,27 +21,28 @@ import org.apache.kafka.coordinator.group.generated.CoordinatorRecordType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator's committed records: the last value of each key, and the offsets of open transactions. They stand in for
- * all its entries, which are never read again. The writer thread applies entries; any thread may ask for the totals.
+ * The coordinator's committed records: the last value of each key, and the offsets of open transactions. This state
+ * replaces the coordinator's log entries, which are never read again once they have been applied. The writer thread
+ * applies entries; any thread may ask for the totals.
  *
  * <pre>
  * GROUP_RECORDS    | baseOffset (8) | { keyLength (4) | key | hasValue (1) | [ valueLength (4) | value ] } ... |
- * PENDING_OFFSETS  | producerId (8) | serial (8) | the same |
+ * PENDING_OFFSETS  | producerId (8) | serial (8) | the body of a GROUP_RECORDS entry | |
  * key              | recordType (2) | groupIdLength (2) | groupId | the rest of Kafka's key for that type |
  * snapshot         | endOffset (8)  | records | { producerId (8) | serial (8) | records } ... |
  * records          | count (4) | { offset (8) | keyLength (4) | key | valueLength (4) | value } ... |
  * </pre>
  *
- * Keys and values are those of Kafka's {@code __consumer_offsets}, and offsets number the records as they would there. The
- * serial number is the transaction's.
+ * Keys and values are those of Kafka's {@code __consumer_offsets}, and offsets number the records as they would there.
+ * The serial number identifies the producer's transaction.
  */
 public final class GroupRecords implements StateMachine {
-    /** What a record counts for in {@code group.state.max.bytes}, beyond its bytes. */
+    /** The fixed overhead that each record counts towards {@code group.state.max.bytes}. */
     static final long RECORD_OVERHEAD_BYTES = 256;
 
-    // About the heap that a record takes here, in the coordinator and in a snapshot. The coordinator makes an object of
-    // each
-    // topic name and each partition number, so members and assignments take many times their size.
+    // The approximate heap that a record takes here, in the coordinator and in a snapshot: a fixed part, and a multiple
+    // of its size. The coordinator creates an object for each topic name and partition number, so members and
+    // assignments take many times their encoded size.
     private static final long RECORD_HEAP_BYTES = 512;
     private static final int OFFSET_HEAP_FACTOR = 4;
     static final int CLASSIC_GROUP_HEAP_FACTOR = 12;
@@ -52,7 +53,7 @@ public final class GroupRecords implements StateMachine {
     private static final int GROUP_ID_LENGTH_AT = 2;
     private static final int GROUP_ID_AT = 4;
 
-    /** A record. Its producer id is -1 unless it waits for a transaction's outcome. */
+    /** A coordinator record. Its producer id is -1 unless the record is pending in an open transaction. */
     public record Stored(long offset, long producerId, Bytes key, Bytes value) {
         public long stateBytes() {
             return RECORD_OVERHEAD_BYTES + key.get().length + value.get().length;
@@ -64,11 +65,12 @@ public final class GroupRecords implements StateMachine {
     }
 
     /**
-     * All records at one moment, in no order, and the serial number of each producer's transaction that has offsets.
+     * All records at one moment, in no order, with the serial number of each producer's transaction that has pending
+     * offsets.
      */
     public record Snapshot(long endOffset, List<Stored> records, Map<Long, Long> serialByProducerId) {}
 
-    /** The offsets of one transaction. */
+    /** The pending offsets of one transaction. */
     private record Pending(long serial, Map<Bytes, Stored> byKey) {}
 
     private final Map<Bytes, Stored> byKey = new ConcurrentHashMap<>();
@@ -83,7 +85,7 @@ public final class GroupRecords implements StateMachine {
         return new Encoder(expectedBytes).putLong(baseOffset);
     }
 
-    /** Adds a record to the body of an entry. With no value, it deletes the key. */
+    /** Adds a record to the body of an entry. A null value deletes the key. */
     public static void addRecord(Encoder entry, ByteBuffer key, @Nullable ByteBuffer value) {
         entry.putBytes(key).putByte(value == null ? 0 : 1);
         if (value != null) {
@@ -91,7 +93,7 @@ public final class GroupRecords implements StateMachine {
         }
     }
 
-    /** Turns the body of an entry into that of one in a transaction. */
+    /** Converts the body of a {@code GROUP_RECORDS} entry to the body of a {@code PENDING_OFFSETS} entry. */
     public static ByteBuffer asPending(long producerId, long serial, ByteBuffer body) {
         return new Encoder(PENDING_PREFIX_BYTES + body.remaining())
                 .putLong(producerId)
@@ -131,7 +133,7 @@ public final class GroupRecords implements StateMachine {
         return heapBytes.get();
     }
 
-    /** How much more heap the records would take with this one. With no value, it deletes the key. */
+    /** How much more heap the records would take after this record is applied. A null value deletes the key. */
     public long growthWith(ByteBuffer key, @Nullable ByteBuffer value) {
         Stored before = byKey.get(copy(key.duplicate()));
         return (value == null ? 0 : heapBytesOf(key, value.remaining())) - (before == null ? 0 : before.heapBytes());
@@ -187,7 +189,10 @@ public final class GroupRecords implements StateMachine {
         return pending.byKey();
     }
 
-    /** As in Kafka, the offset that was written last wins, not the one whose transaction ended last. */
+    /**
+     * Commits or discards a transaction's pending offsets. As in Kafka, the offset that was written last wins, not the
+     * one whose transaction ended last.
+     */
     private void decide(OffsetsMarker marker) {
         Pending pending = pendingByProducerId.remove(marker.producerId());
         for (Stored record :

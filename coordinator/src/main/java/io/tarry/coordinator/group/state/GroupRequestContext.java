@@ -6,11 +6,11 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.apache.kafka.server.authorizer.AuthorizableRequestContext;
 
-/** Who sent a request, and in which version of which API. */
+/** The sender of a group request, and the request's API key and version. */
 public record GroupRequestContext(
         String clientId, InetAddress clientAddress, int requestType, int requestVersion, Permissions permissions)
         implements AuthorizableRequestContext {
-    /** One who may do everything. */
+    /** Creates a context with all permissions. */
     public GroupRequestContext(String clientId, InetAddress clientAddress, int requestType, int requestVersion) {
         this(clientId, clientAddress, requestType, requestVersion, Permissions.ALL);
     }
@@ -30,7 +30,7 @@ public record GroupRequestContext(
         return securityProtocol().name;
     }
 
-    /** Only an authorizer's log would show this. */
+    /** The correlation id is used only in an authorizer's log, so it is not tracked. */
     @Override
     public int correlationId() {
         return -1;

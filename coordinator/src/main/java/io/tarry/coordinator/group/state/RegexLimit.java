@@ -10,8 +10,8 @@ import org.apache.kafka.common.errors.InvalidRegularExpression;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a pattern that would compile to too large a program. RE2/J writes out each counted repeat in full,
- * so three nested repeats of a thousand take a billion instructions.
+ * Refuses a regular expression that would compile to too large a program. RE2/J expands each counted repeat in full, so
+ * three nested repeats of a thousand take a billion instructions.
  */
 public final class RegexLimit {
     private static final long MAX_MATCHING_NS = TimeUnit.SECONDS.toNanos(5);
@@ -19,14 +19,17 @@ public final class RegexLimit {
 
     private static final Pattern COUNTED_REPEAT = Pattern.compile("\\{(\\d+)(?:,(\\d*))?}");
 
-    /** What can end a group, a quotation or another repeat. After anything else, a repeat is of one character. */
+    /**
+     * The characters that can end a group, a quotation or another repeat. A repeat after any other character applies to
+     * a single character.
+     */
     private static final String ENDS_OF_COMPOUNDS = ")}?*+E";
 
     private RegexLimit() {}
 
     /**
-     * Matches whole names, for one request. Throws an {@link ApiException} for a bad pattern, or once it has taken too
-     * long.
+     * Returns a predicate that matches whole names, for use within one request. An {@link ApiException} is thrown for a
+     * bad pattern, or once matching has taken too long in total.
      */
     public static Predicate<String> matcher(String regex, Clock clock) {
         check(regex);
@@ -45,7 +48,10 @@ public final class RegexLimit {
         };
     }
 
-    /** Errs on the safe side, by taking all repeats of more than one character as nested. */
+    /**
+     * Throws if the pattern could expand too far. The estimate is conservative: it assumes that all repeats of more
+     * than one character are nested.
+     */
     public static void check(String regex) {
         double nested = 1;
         double largestSingle = 1;

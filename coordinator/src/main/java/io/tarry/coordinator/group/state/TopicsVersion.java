@@ -7,8 +7,8 @@ import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 
 /**
- * Counts the creations, changes and deletions of topics. The count is saved, because a group stores the version that it
- * last matched its patterns against. Owned by the writer thread.
+ * Counts the creations, changes and deletions of topics. The count is saved in the snapshot, because a group stores the
+ * version at which it last resolved its subscription patterns. Owned by the writer thread.
  */
 public final class TopicsVersion implements StateMachine {
     private long version;

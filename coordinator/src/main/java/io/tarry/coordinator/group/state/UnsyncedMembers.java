@@ -15,8 +15,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the heap of classic members that have joined and have not been given an assignment yet. The coordinator writes
- * nothing about them until then, so {@link GroupRecords} cannot count them. Thread-safe.
+ * Counts the heap of classic group members that have joined but have no assignment yet. The coordinator writes no
+ * record for a member until it is assigned, so {@link GroupRecords} cannot count these. Thread-safe.
  */
 public final class UnsyncedMembers {
     private static final long MEMBER_HEAP_BYTES = 4096;
@@ -40,7 +40,7 @@ public final class UnsyncedMembers {
                 .sum();
     }
 
-    /** A member's ids take at most 1,024 characters each, which the fixed part covers. */
+    /** Estimates a joining member's heap. The fixed part covers its ids, which have at most 1,024 characters each. */
     static long heapBytes(JoinGroupRequestData join) {
         return MEMBER_HEAP_BYTES
                 + 64L * join.protocols().size()
@@ -51,12 +51,15 @@ public final class UnsyncedMembers {
         return heapBytes.get();
     }
 
-    /** Stops counting the members that the coordinator has dropped by now. */
+    /** Stops counting the members that the coordinator must have timed out by now. */
     public void forgetExpired() {
         joined().cleanUp();
     }
 
-    /** Counts the member while its request is answered, and afterwards if the group has taken it. */
+    /**
+     * Counts a member while its join request is pending, and afterwards if the group has accepted it or given it a
+     * member id.
+     */
     public CompletableFuture<JoinGroupResponseData> track(
             JoinGroupRequestData join, CompletableFuture<JoinGroupResponseData> answer) {
         long bytes = heapBytes(join);
@@ -74,12 +77,12 @@ public final class UnsyncedMembers {
         });
     }
 
-    /** The member is in the log now, or has left. */
+    /** Stops counting a member, because it has been written to the log or has left the group. */
     public void forget(String groupId, String memberId) {
         joined().invalidate(new MemberKey(groupId, memberId));
     }
 
-    /** Built at the first join, so that a start does not load the cache's classes. */
+    /** The cache is built at the first join, so that startup does not load its classes. */
     private synchronized Cache<MemberKey, Joined> joined() {
         if (joined == null) {
             joined = Caffeine.newBuilder()

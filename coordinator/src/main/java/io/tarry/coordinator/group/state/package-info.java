@@ -1,4 +1,4 @@
-/** The committed records of the group coordinator, and the limits on how much clients can make it keep. */
+/** The committed records of the group coordinator, and the limits on how much state clients can create. */
 @NullMarked
 package io.tarry.coordinator.group.state;
 

@@ -5,19 +5,19 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
-/** A worker's answer about a range of offsets. */
+/** A member's acknowledgement of a range of offsets. */
 public record Acknowledgement(long first, long end, AcknowledgeType type) {
-    /** Stands for an offset that turned out to have no record. */
+    /** The acknowledgement type for an offset that has no record. */
     private static final byte GAP = 0;
 
     /**
-     * A range as it is sent.
+     * A range as the client sends it.
      *
-     * @param types one for all the offsets, or one for each
+     * @param types one type for all the offsets, or one for each offset
      */
     public record Sent(long firstOffset, long lastOffset, List<Byte> types) {}
 
-    /** Checks what a worker sent about a partition, and joins equal neighbours. */
+    /** Validates a member's acknowledgements for one partition, and merges adjacent ranges of the same type. */
     public static List<Acknowledgement> parse(List<Sent> ranges, boolean mayRenew) {
         var parsed = new ArrayList<Acknowledgement>();
         long end = 0;
@@ -63,7 +63,10 @@ public record Acknowledgement(long first, long end, AcknowledgeType type) {
         }
     }
 
-    /** The most runs that these can change. Accepted records become one run, and others keep their delivery counts. */
+    /**
+     * The most ranges that these acknowledgements can change. Accepted records merge into one range. Other records keep
+     * their delivery counts, so each may need its own range.
+     */
     public static int maxRanges(List<Acknowledgement> all) {
         long ranges = 0;
         for (Acknowledgement each : all) {

@@ -7,15 +7,15 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive offsets that have fared alike. Workers mostly take and answer whole batches, so the cost of a share group
- * follows batches and not records.
+ * Consecutive offsets that have the same delivery state. Members mostly acquire and acknowledge whole batches, so the
+ * state of a share group grows with the number of batches and not of records.
  *
  * <pre>
  * | first (8) | end (8) | state (1) | deliveries (2) | retryAtMs (8) |
  * </pre>
  *
  * @param retryAtMs before this time the records are backing off, or 0
- * @param lock set while a worker has the records. It is not written.
+ * @param lock set while a member has acquired the records. It is not written to the log.
  */
 public record OffsetRange(
         long first,
@@ -26,15 +26,15 @@ public record OffsetRange(
         @Nullable Lock lock) {
     static final int BYTES = 27;
 
-    /** What is left to do. */
+    /** What remains to be done with the records. */
     public enum State {
-        /** Deliver. */
+        /** The records must still be delivered and accepted. */
         OPEN(0),
-        /** Nothing. */
+        /** The records are finished. */
         DONE(1),
-        /** Write a dead letter, because a worker rejected it. */
+        /** The records need a dead letter, because a member rejected them. */
         REJECTED(2),
-        /** Write a dead letter, because it ran out of attempts. */
+        /** The records need a dead letter, because they reached the delivery count limit. */
         EXHAUSTED(3);
 
         private static final List<State> BY_CODE = List.of(values());
@@ -46,7 +46,7 @@ public record OffsetRange(
         }
     }
 
-    /** A worker's hold, which ends at a time of the monotonic clock. */
+    /** A member's acquisition lock, which expires by the monotonic clock. */
     public record Lock(String memberId, long expiresAtNs) {}
 
     static OffsetRange undelivered(long first, long end) {

@@ -7,12 +7,15 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Runs that do not overlap, in order of offset. Not thread-safe. */
+/** A set of non-overlapping {@link OffsetRange}s, in offset order. Not thread-safe. */
 final class OffsetRanges {
     private final TreeMap<Long, OffsetRange> byFirst = new TreeMap<>();
     private long records;
 
-    /** Adds offsets that are not here yet. They join the run before them if they can. */
+    /**
+     * Adds a range that overlaps no other. It is merged with the preceding range if that is adjacent and has the same
+     * state.
+     */
     void add(OffsetRange range) {
         Map.Entry<Long, OffsetRange> lower = byFirst.lowerEntry(range.first());
         OffsetRange joined = lower != null && lower.getValue().isContinuedBy(range)
@@ -22,7 +25,10 @@ final class OffsetRanges {
         records += range.records();
     }
 
-    /** Removes what lies in the range, and returns it. */
+    /**
+     * Removes the offsets from {@code first} up to {@code end}, splitting ranges as needed, and returns the removed
+     * pieces.
+     */
     List<OffsetRange> cut(long first, long end) {
         var pieces = new ArrayList<OffsetRange>();
         for (OffsetRange range; first < end && (range = reaching(first)) != null && range.first() < end; ) {
@@ -40,7 +46,7 @@ final class OffsetRanges {
         return pieces;
     }
 
-    /** The run that has the offset, or else the next one. */
+    /** Returns the range that contains the offset, or else the next range, or null if there is none. */
     @Nullable
     OffsetRange reaching(long offset) {
         Map.Entry<Long, OffsetRange> entry = byFirst.floorEntry(offset);
@@ -55,7 +61,7 @@ final class OffsetRanges {
         return byFirst.isEmpty() ? Long.MAX_VALUE : byFirst.firstKey();
     }
 
-    /** A view. */
+    /** A live view, in offset order. */
     Collection<OffsetRange> all() {
         return byFirst.values();
     }

@@ -1,10 +1,10 @@
 package io.tarry.coordinator.share.state;
 
 /**
- * What a share group has left to do.
+ * The backlog of a share group.
  *
- * @param lag all unfinished offsets
- * @param waitingRetries those of them that are backing off
+ * @param lag the number of unfinished offsets
+ * @param waitingRetries how many of those offsets are backing off
  */
 public record ShareLag(long lag, long waitingRetries) {
     public ShareLag plus(ShareLag other) {

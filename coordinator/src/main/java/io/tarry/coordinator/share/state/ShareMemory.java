@@ -6,7 +6,7 @@ import org.apache.kafka.common.errors.ApiException;
 
 /** Counts the heap of share partitions, of their unfinished records and of share sessions. Thread-safe. */
 public final class ShareMemory {
-    // About what each takes, with its committed copy and its part of a snapshot.
+    // The approximate heap that a share partition and a range take, including the committed copy and a snapshot.
     private static final int PARTITION_BYTES = 1536;
     static final int RANGE_BYTES = 288;
     public static final int SESSION_PARTITION_BYTES = 192;
@@ -36,7 +36,10 @@ public final class ShareMemory {
         budget.require(StateBudget.Kind.SHARE_GROUPS, bytes);
     }
 
-    /** The same for a session, without which a group could not finish the records that take the room. */
+    /**
+     * Throws an {@link ApiException} unless there is room for a session's partitions. Sessions may use the budget's
+     * reserve, because a group needs them to finish the records that fill the budget.
+     */
     public void requireForSession(long bytes) {
         budget.requireWithReserve(StateBudget.Kind.SHARE_GROUPS, bytes);
     }

@@ -17,24 +17,29 @@ import org.apache.kafka.common.errors.InvalidRequestException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The leader's view of one group's share of one partition. Each unfinished record below {@link #nextOffset} is in one of
- * four places:
+ * The leader's delivery state for one partition in one share group. Each unfinished record below {@link #nextOffset} is
+ * in one of four sets:
  *
  * <pre>
- *  new ---> held ---> finished
- *          ^  |  `--> dead -> (dead letter) -> finished
- *      ready &lt;- waiting
+ *  new ------> acquired ---> finished
+ *               ^   |  `---> awaitingDeadLetter -> (dead letter written) -> finished
+ *               |   v
+ *     available &lt;- backingOff
  * </pre>
  *
- * Guarded by its monitor, which is never held during a read. Any thread may acquire. The methods that return changed runs
- * belong to the writer thread, so that the log has the changes in the order that they were made.
+ * Guarded by this object's monitor, which is never held while the log is read. Any thread may acquire records. The
+ * methods that return changed ranges must run on the writer thread, so that the log has the changes in the order in
+ * which they were made.
  */
 public final class SharePartition {
-    /** With this many runs waiting, ready or dead, no new record is handed out. Each takes about 250 bytes of heap. */
+    /**
+     * With this many ranges in the backlog (backing off, available, skipped or awaiting a dead letter), no new record
+     * is delivered. Each range takes about 250 bytes of heap.
+     */
     static final int MAX_BACKLOG_RANGES = 250_000;
 
     /**
-     * With fewer runs than this, a partition hands out new records even if other share partitions fill the heap's
+     * With fewer ranges than this, new records are delivered even if other share partitions have used up the heap
      * budget.
      */
     private static final int GUARANTEED_RANGES = 2;
@@ -51,24 +56,33 @@ public final class SharePartition {
     private final OffsetRanges available = new OffsetRanges();
     private final OffsetRanges awaitingDeadLetter = new OffsetRanges();
 
-    /** May still name offsets that retention has taken from {@link #backingOff}. */
+    /**
+     * The ranges that are backing off, by retry time. It may still list offsets that retention has removed from
+     * {@link #backingOff}.
+     */
     private final Queue<OffsetRange> byRetryTime =
             new PriorityQueue<>(Comparator.comparingLong(OffsetRange::retryAtMs));
 
-    /** Offsets with nothing to deliver, which the log has yet to hear of. */
+    /** Offsets with nothing to deliver, which have not been written to the log as finished yet. */
     private final OffsetRanges skipped = new OffsetRanges();
 
     private final Set<Partition.Watcher> watchers = new LinkedHashSet<>();
     private final AtomicBoolean inMaintenance = new AtomicBoolean();
     private long nextOffset;
 
-    /** Whether a fetch has found records that it could not have, for a limit that an answer may lift. */
+    /**
+     * Whether a fetch was stopped by a limit that an acknowledgement may lift. If so, the next change wakes the waiting
+     * fetches.
+     */
     private boolean wasFull;
 
     private volatile boolean open;
     private volatile boolean fenced;
 
-    /** @param clock the one that delays follow */
+    /**
+     * Restores a share partition from its committed progress. {@code clock} is the delay clock, which times the
+     * back-offs.
+     */
     public SharePartition(ShareKey key, Partition partition, ShareProgress progress, Clock clock, ShareMemory memory) {
         this.memory = memory;
         this.key = key;
@@ -101,9 +115,9 @@ public final class SharePartition {
         return partition;
     }
 
-    // Its life.
+    // Lifecycle.
 
-    /** Whether its start offset has committed. */
+    /** Whether the start offset has committed, so that fetches can be served. */
     public boolean isOpen() {
         return open;
     }
@@ -120,7 +134,7 @@ public final class SharePartition {
         wakeFetches();
     }
 
-    /** Whether it has been reset or removed, and so must write no more. */
+    /** Whether this share partition has been reset or removed, and so must not write to the log any more. */
     public boolean isFenced() {
         return fenced;
     }
@@ -131,7 +145,9 @@ public final class SharePartition {
         wakeFetches();
     }
 
-    /** Lets one chore run at a time. */
+    /**
+     * Returns false if a maintenance task is already running. Otherwise the caller must call {@link #endMaintenance}.
+     */
     public boolean beginMaintenance() {
         return inMaintenance.compareAndSet(false, true);
     }
@@ -142,7 +158,7 @@ public final class SharePartition {
 
     // Fetching.
 
-    /** Has the watcher told once, when more may be available. */
+    /** Registers a watcher that is notified once, when more records may be available. */
     public synchronized void watch(Partition.Watcher watcher) {
         watchers.add(watcher);
     }
@@ -156,7 +172,7 @@ public final class SharePartition {
         watchers.clear();
     }
 
-    /** Ends the back-offs that are over. */
+    /** Makes the records available whose back-off has elapsed. */
     public synchronized void endElapsedBackoffs() {
         while (untilNextRetryMs() <= 0) {
             OffsetRange due = byRetryTime.remove();
@@ -166,13 +182,16 @@ public final class SharePartition {
         }
     }
 
-    /** Or {@link #NONE}. */
+    /** The time until the next back-off ends, or {@link #NONE} if no record is backing off. */
     public synchronized long untilNextRetryMs() {
         OffsetRange next = byRetryTime.peek();
         return next == null ? NONE : next.retryAtMs() - clock.wallMs();
     }
 
-    /** The first offset from here on that a worker may have, if the partition has it, or {@link #NONE}. */
+    /**
+     * The first offset at or after {@code from} that a member may acquire, or {@link #NONE}. It may be at or beyond the
+     * partition's end offset.
+     */
     public synchronized long firstAvailable(long from, ShareRules rules) {
         OffsetRange available = nextAvailable(from, rules);
         return available == null ? NONE : available.first();
@@ -194,9 +213,11 @@ public final class SharePartition {
     }
 
     /**
-     * Locks the first run that is available in the range, or as much of it as the limits allow.
+     * Acquires the first available range between {@code from} and {@code end}, or as much of it as the limits allow.
+     * Returns null if nothing can be acquired.
      *
-     * @param isFirst whether the worker is getting nothing else
+     * @param isFirst whether the fetch has acquired nothing yet. Only then may it acquire a record for its last
+     *     attempt.
      */
     public synchronized @Nullable OffsetRange acquire(
             long from, long end, long maxRecords, boolean isFirst, OffsetRange.Lock lock, ShareRules rules) {
@@ -219,7 +240,10 @@ public final class SharePartition {
         return taken;
     }
 
-    /** Passes over offsets that have nothing to deliver: markers, aborted records, and what cleaning has taken. */
+    /**
+     * Skips offsets that have nothing to deliver: transaction markers, aborted records, and records that cleaning has
+     * removed.
+     */
     public synchronized void skip(long first, long end) {
         available.cut(first, end).forEach(range -> skipped.add(OffsetRange.done(range.first(), range.end())));
         backingOff.cut(first, end).forEach(range -> skipped.add(OffsetRange.done(range.first(), range.end())));
@@ -230,10 +254,11 @@ public final class SharePartition {
         }
     }
 
-    // Settling, on the writer thread.
+    // Changes that are written to the log. These run on the writer thread.
 
     /**
-     * Takes all of a worker's answers, or throws and takes none. As in Kafka, those below the start offset are ignored.
+     * Applies all of a member's acknowledgements, or throws and applies none. As in Kafka, offsets below the start
+     * offset are ignored.
      */
     public synchronized Collection<OffsetRange> acknowledge(
             List<Acknowledgement> answers, OffsetRange.Lock renewal, ShareRules rules) {
@@ -275,7 +300,7 @@ public final class SharePartition {
         }
     }
 
-    /** Takes back the held runs that match. */
+    /** Releases the acquired ranges that match the predicate. */
     public synchronized Collection<OffsetRange> releaseLocks(
             Predicate<OffsetRange> which, boolean backsOff, ShareRules rules) {
         var changed = new OffsetRanges();
@@ -290,7 +315,7 @@ public final class SharePartition {
         return acquired.all().stream().anyMatch(which);
     }
 
-    /** Whether it has anything that could need a chore. */
+    /** Whether any range could need a maintenance task. */
     public synchronized boolean needsMaintenance() {
         return acquired.size() + skipped.size() + awaitingDeadLetter.size() > 0;
     }
@@ -299,7 +324,7 @@ public final class SharePartition {
         return skipped.size() > 0;
     }
 
-    /** Gives up to {@link ShareRules#MAX_LOCKS} of the skipped runs to the log. */
+    /** Removes up to {@link ShareRules#MAX_LOCKS} skipped ranges, and returns them to be written to the log. */
     public synchronized Collection<OffsetRange> takeSkipped() {
         skipped.cut(0, startOffset());
         var changed = new OffsetRanges();
@@ -310,7 +335,7 @@ public final class SharePartition {
         return afterChange(changed);
     }
 
-    /** The first runs that are owed a dead letter. */
+    /** The first ranges that are waiting for a dead letter. */
     public synchronized List<OffsetRange> firstAwaitingDeadLetter(int maxRanges) {
         return awaitingDeadLetter.all().stream().limit(maxRanges).toList();
     }
@@ -360,9 +385,9 @@ public final class SharePartition {
         return changed.all();
     }
 
-    // Figures.
+    // Offsets and lag.
 
-    /** All below it are finished. */
+    /** The start offset, below which all records are finished. */
     public synchronized long startOffset() {
         return Math.min(
                 Math.min(

@@ -3,24 +3,25 @@ package io.tarry.coordinator.share.state;
 import java.util.List;
 
 /**
- * How far a group has come in a partition, by the committed entries. Only unfinished records are kept, so one that
- * waits for an hour costs one run however many pass it. The writer thread changes it; any thread may read it.
+ * The committed progress of a share group in one partition. Only unfinished records are stored, so a record that backs
+ * off for an hour costs one range, however many later records finish. The writer thread changes it; any thread may read
+ * it.
  */
 public final class ShareProgress {
     /** The start offset of a group that has yet to fetch. */
     public static final long NOT_STARTED = -1;
 
     /**
-     * A glance at it.
+     * A summary of the progress.
      *
-     * @param startOffset all below it are finished
-     * @param finishedRecords how many above it are finished too
+     * @param startOffset the offset below which all records are finished
+     * @param finishedRecords how many records above the start offset are finished too
      */
     public record Summary(long startOffset, long finishedRecords) {
         public static final Summary NONE = new Summary(NOT_STARTED, 0);
     }
 
-    /** Below {@link #nextOffset}, whatever is not here is finished. */
+    /** The unfinished ranges below {@link #nextOffset}. All other offsets below it are finished. */
     private final OffsetRanges unfinished = new OffsetRanges();
 
     private long nextOffset;

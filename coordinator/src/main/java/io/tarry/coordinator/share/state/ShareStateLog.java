@@ -15,13 +15,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The committed state of all share partitions, and its entries. The writer thread applies them; any thread may read.
+ * The committed state of all share partitions, and the encoding of the log entries that change it. The writer thread
+ * applies the entries; any thread may read the state.
  *
  * <pre>
  * SHARE_RESET     | groupId | { topic (4) | partition (4) | startOffset (8) } ... |
  * SHARE_REMOVED   | groupId | { topic (4) | partition (4) } ... |
- * SHARE_PROGRESS  | groupId | startOffset (8) | run ... |                      The entry's header names the partition.
- * snapshot        | { groupId | topic (4) | partition (4) | nextOffset (8) | count (4) | run ... } ... |
+ * SHARE_PROGRESS  | groupId | startOffset (8) | range ... |                    The entry's header names the partition.
+ * snapshot        | { groupId | topic (4) | partition (4) | nextOffset (8) | count (4) | range ... } ... |
  * </pre>
  */
 public final class ShareStateLog implements StateMachine {
@@ -30,12 +31,12 @@ public final class ShareStateLog implements StateMachine {
 
     private final Map<ShareKey, ShareProgress> partitions = new ConcurrentHashMap<>();
 
-    /** A view. */
+    /** A live, unmodifiable view. */
     public Map<ShareKey, ShareProgress> partitions() {
         return Collections.unmodifiableMap(partitions);
     }
 
-    /** The most that an entry takes which resets or removes this many partitions. */
+    /** The maximum size of an entry that resets or removes this many partitions. */
     public static int resetBytes(String groupId, int partitionCount) {
         return headBytes(groupId) + partitionCount * RESET_BYTES;
     }
@@ -63,7 +64,9 @@ public final class ShareStateLog implements StateMachine {
         frame.add(EntryKind.SHARE_REMOVED, 0, 0, body.toBuffer());
     }
 
-    /** Says that all below the start offset is finished, and how the runs now stand. */
+    /**
+     * Adds an entry with the start offset, below which everything is finished, and the new state of the changed ranges.
+     */
     public static void addProgress(
             FrameBuilder frame, ShareKey key, long startOffset, Collection<OffsetRange> changed) {
         Encoder body = new Encoder().putString(key.groupId()).putLong(startOffset);
@@ -104,7 +107,7 @@ public final class ShareStateLog implements StateMachine {
     private void applyProgress(Entry entry) {
         Decoder in = entry.body();
         ShareProgress progress = partitions.get(new ShareKey(in.getString(), entry.topic(), entry.partition()));
-        if (progress != null) { // A repair may have dropped the entry that made it.
+        if (progress != null) { // A repair may have removed the entry that created this share partition.
             progress.finishBelow(in.getLong());
             while (in.hasMore()) {
                 progress.set(OffsetRange.read(in));
