@@ -37,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Serves Kafka's protocol on the configured listeners. Thread-safe.
  *
- * <p>It starts in two steps, {@link #bind} and {@link #serve}, so that a taken port fails before anything slow is done.
+ * <p>It starts in two steps, {@link #bind} and {@link #serve}, so that a port that is in use is reported before any
+ * slow startup work.
  */
 public final class KafkaServer implements AutoCloseable {
     private static final long DRAIN_TIMEOUT_MS = 2000;
@@ -59,7 +60,7 @@ public final class KafkaServer implements AutoCloseable {
         listeners = new BoundListeners(config, threads);
     }
 
-    /** Takes the ports. Clients can connect from now on, and are answered once {@link #serve} is called. */
+    /** Binds the ports. Clients can connect from now on, but get no response until {@link #serve} is called. */
     public static KafkaServer bind(TransportConfig config, TrafficCounters traffic) throws ListenException {
         var server = new KafkaServer(config, traffic);
         try {
@@ -71,14 +72,13 @@ public final class KafkaServer implements AutoCloseable {
         }
     }
 
-    /** The listeners with their real ports, in the order of the setting. */
+    /** The listeners with their bound ports, in the order of the {@code listeners} setting. */
     public synchronized List<Listener> listeners() {
         return listeners.listeners();
     }
 
     /**
-     * What each listener's clients are told, as {@code host:port} by its name. {@code ownHost} stands in for a
-     * wildcard.
+     * The advertised {@code host:port} of each listener, by listener name. {@code ownHost} replaces a wildcard host.
      */
     public synchronized Map<String, String> advertised(String ownHost) {
         return listeners.listeners().stream()
@@ -87,15 +87,15 @@ public final class KafkaServer implements AutoCloseable {
                 .collect(Collectors.toMap(Listener::name, Listener::address));
     }
 
-    /** Answers a {@link ForwardedRequest}, taking its time on the calling thread. */
+    /** Handles a {@link ForwardedRequest}. The handler runs on the calling thread, and may be slow. */
     public CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
         return ForwardedRequest.answer(request, requireNonNull(serving), threads.nextLoop());
     }
 
     /**
-     * Starts answering.
+     * Starts accepting connections and serving requests.
      *
-     * @param sessions prepares a channel of the listener with this name, and gives its session
+     * @param sessions given a listener name and a new channel, sets up the channel and returns its login session
      */
     public synchronized void serve(ApiRegistry apis, BiFunction<String, Channel, LoginSession> sessions) {
         if (serving != null || closed) {
@@ -113,7 +113,7 @@ public final class KafkaServer implements AutoCloseable {
         listeners.accept((channel, advertised) -> open(channel, advertised, sessions, shared));
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A connection never finishes exceptionally.
+    @SuppressWarnings("FutureReturnValueIgnored") // A connection's finished() future never fails.
     private void open(
             SocketChannel channel,
             Listener advertised,
@@ -144,8 +144,9 @@ public final class KafkaServer implements AutoCloseable {
     }
 
     /**
-     * Stops reading, gives the requests already received two seconds to be answered, and ends every thread. Close the
-     * server before whatever completes its handlers' futures, and never from one of its own threads.
+     * Stops reading, waits up to two seconds for the requests already received, and stops every thread. Close the
+     * server before the components that complete its handlers' futures. Never call this from one of the server's own
+     * threads.
      */
     @Override
     public synchronized void close() {

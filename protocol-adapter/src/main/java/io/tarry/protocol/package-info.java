@@ -1,7 +1,6 @@
 /**
  * Serves Kafka's wire protocol. {@link io.tarry.protocol.KafkaServer} decodes each request, passes it to the handler of
- * its API, and sends the responses in the order of the requests. Only the handlers in {@code protocol.api} know the
- * broker.
+ * its API, and sends the responses in request order. Only the handlers in {@code protocol.api} call the broker.
  */
 @NullMarked
 package io.tarry.protocol;

@@ -8,17 +8,20 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** What a node that does not lead does with a request. */
+/** How a follower handles a request. */
 enum FollowerRoute {
-    /** It answers. */
+    /** The follower handles the request itself. */
     HERE,
-    /** It asks the leader, which is never stale, and answers as well as it can if there is none. */
+    /**
+     * The follower forwards the query to the leader, whose state is current. If that fails, it responds from its own
+     * state.
+     */
     FORWARD_QUERY,
-    /** Clients send these to any node, and expect it to pass them on. */
+    /** The follower forwards the change to the leader, because clients send such requests to any node. */
     FORWARD_CHANGE,
     NOT_LEADER,
     NOT_COORDINATOR,
-    /** Clients ask every node, and add the answers up. */
+    /** The follower returns an empty list, because clients query every node and merge the results. */
     NOTHING_TO_LIST;
 
     static FollowerRoute of(ApiMessage request) {
@@ -32,7 +35,7 @@ enum FollowerRoute {
         return describesOneBroker ? HERE : of(ApiKeys.forId(request.apiKey()));
     }
 
-    /** The error with which a follower refuses every request of this API, or null if it may answer some. */
+    /** The error with which a follower refuses every request of this API, or null if it may serve some. */
     static @Nullable Errors refusalOf(ApiKeys api) {
         return switch (of(api)) {
             case NOT_LEADER -> Errors.NOT_LEADER_OR_FOLLOWER;

@@ -12,12 +12,14 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * A handler on a node that may not lead. The leader answers everything itself, and {@link FollowerRoute} says what the
- * others do.
+ * Wraps a handler on a cluster node. The leader handles every request itself, and a follower acts as
+ * {@link FollowerRoute} says.
  */
 record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster cluster, LeaderState leadership)
         implements WrappedHandler<Q> {
-    /** A client that asks where the leader is must soon hear that there is none, if that has gone silent. */
+    /**
+     * Short, so that a client that is looking for the leader soon gets a response if the leader has stopped responding.
+     */
     private static final long QUESTION_TIMEOUT_MS = 1000;
 
     private static final long CHANGE_TIMEOUT_MS = 20_000;
@@ -51,8 +53,9 @@ record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster
     }
 
     /**
-     * A client asks the same node for as long as that answers, even if only with errors. And from its metadata, the
-     * client would learn to forget the nodes that this one cannot see.
+     * Closes the client's connection if this node is isolated from the cluster. A client keeps using a node for as long
+     * as it responds, even with errors. This node's metadata would also make the client forget the nodes that this node
+     * cannot reach.
      */
     private void disconnectIfIsolated() {
         if (cluster.isIsolated()) {
@@ -61,7 +64,8 @@ record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster
     }
 
     private CompletableFuture<ApiMessage> forward(Request<Q> request, long timeoutMs) {
-        if (request instanceof ForwardedRequest) { // Two nodes may each take the other for the leader.
+        // Never forward twice. Two nodes may each believe that the other is the leader.
+        if (request instanceof ForwardedRequest) {
             return CompletableFuture.failedFuture(Errors.NOT_CONTROLLER.exception());
         }
         ForwardedRequest<Q> forwarded = ForwardedRequest.of(request);

@@ -10,19 +10,22 @@ import io.tarry.protocol.handler.Features;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Makes the list of APIs that a node serves for as long as its process runs. */
+/** Builds the {@link ApiRegistry} that a node uses for the lifetime of its process. */
 public final class NodeApis {
     private NodeApis() {}
 
-    /** For a node on its own. It never replaces its shard, so its requests go straight to that shard's handlers. */
+    /**
+     * Builds the registry of a standalone node. Such a node never replaces its shard, so requests go straight to the
+     * shard's handlers.
+     */
     public static ApiRegistry ofSingleNode(String clusterId, int nodeId, ShardApis shard) {
         return registry(clusterId, nodeId, shard.all().stream());
     }
 
     /**
-     * For a member of a cluster. Each request enters whichever shard is open when it starts.
+     * Builds the registry of a cluster member. Each request goes to whichever shard is open when it starts.
      *
-     * @param first the handlers of any shard, to tell the APIs and their versions by
+     * @param first the handlers of any shard, used only to list the APIs and their versions
      */
     public static ApiRegistry ofMember(
             String clusterId, int nodeId, ShardApis first, ShardHandle<? extends ShardApis.Source> shards) {

@@ -30,11 +30,11 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * The handlers of every API that needs a log, for one shard. Clients are told of exactly these and of the login APIs.
- * Immutable.
+ * One shard's handlers for every API that needs a log. The server advertises exactly these APIs, plus ApiVersions and
+ * the SASL APIs. Immutable.
  */
 public final class ShardApis {
-    /** A shard, as the Kafka protocol sees it. */
+    /** A shard that provides Kafka API handlers. */
     public interface Source {
         ShardApis apis();
     }
@@ -72,7 +72,7 @@ public final class ShardApis {
         return byKey.values();
     }
 
-    @SuppressWarnings("unchecked") // The caller's request is of the class that belongs to the key.
+    @SuppressWarnings("unchecked") // The caller passes the key of its own request class.
     <Q extends ApiMessage> ApiHandler<Q> handlerOf(ApiKeys key) {
         return (ApiHandler<Q>) requireNonNull(byKey.get(key));
     }

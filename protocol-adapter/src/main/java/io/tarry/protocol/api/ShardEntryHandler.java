@@ -13,11 +13,12 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes one API's requests to the shard that is open, and counts each as inside that shard until it is answered.
+ * Passes one API's requests to the shard that is open, and keeps each request registered with the {@link ShardHandle}
+ * until it completes.
  *
- * <p>A shard is closed only on a node that does not lead. So while it is, a request that only a leader can answer is
- * refused at once. Any other request waits for the next shard. If that takes too long, the connection is closed, which
- * sends the client to another node.
+ * <p>A shard is closed only on a node that is not the leader. So while no shard is open, a request that only the leader
+ * can serve is refused at once. Any other request waits for the next shard. If that takes too long, the connection is
+ * closed, so that the client tries another node.
  */
 record ShardEntryHandler<Q extends ApiMessage>(
         ApiKeys key,
@@ -26,7 +27,10 @@ record ShardEntryHandler<Q extends ApiMessage>(
         Pipelining pipelining,
         ShardHandle<? extends ShardApis.Source> shards)
         implements ApiHandler<Q> {
-    /** It keeps no reference to the handler, which would keep that handler's shard on the heap. */
+    /**
+     * Creates a handler for the same API and versions. It keeps no reference to the given handler, which would keep
+     * that handler's shard in memory after it has closed.
+     */
     static ApiHandler<?> like(ApiHandler<?> handler, ShardHandle<? extends ShardApis.Source> shards) {
         return new ShardEntryHandler<>(
                 handler.key(), handler.oldestVersion(), handler.latestVersion(), handler.pipelining(), shards);
@@ -49,7 +53,8 @@ record ShardEntryHandler<Q extends ApiMessage>(
         CompletableFuture<ApiMessage> answer =
                 visit.until(() -> handler.handle(request), refusal == null ? Errors.NOT_LEADER_OR_FOLLOWER : refusal);
         if (request.isRetryingOnWorker()) {
-            visit.close(); // The handler's future will never complete. The request enters again on the worker.
+            // The handler's future will never complete. The retry on the worker thread enters the shard again.
+            visit.close();
         }
         return answer;
     }

@@ -10,16 +10,18 @@ import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Readable;
 
 /**
- * Feeds Kafka's generated decoders, and stops them when a request costs too much.
+ * Supplies the input of Kafka's generated decoders, and stops them when a request exceeds its budget of fields or time.
  *
- * <p>They trust their input: a byte on the wire can become tens of bytes of heap, and their keyed collections take
- * quadratic time on colliding keys. Every element reads at least one field, so counting fields bounds the heap, and
- * gives regular chances to look at the clock.
+ * <p>Those decoders trust their input: a byte on the wire can become tens of bytes of heap, and their keyed collections
+ * take quadratic time on colliding keys. Every element reads at least one field, so counting fields bounds the heap,
+ * and gives regular opportunities to check the clock.
  */
 public final class BudgetedReader extends ByteBufferAccessor {
-    /** Ordinary requests end before the first look at the clock. */
+    /** Ordinary requests have fewer fields than this, so they never read the clock. */
     private static final int FIELDS_PER_CLOCK_CHECK = 256;
-    /** Copied bytes count as fields too, at about what a field takes in heap. */
+    /**
+     * The approximate heap of one decoded field. Copied byte arrays count as one more field for each this many bytes.
+     */
     static final int BYTES_PER_FIELD = 64;
 
     private final Budget budget;
@@ -29,16 +31,18 @@ public final class BudgetedReader extends ByteBufferAccessor {
     private boolean timing;
     private long deadlineNs;
 
-    /** What decoding may cost. A partition takes four to ten fields. */
+    /** The limits on decoding one request. For scale, a partition takes four to ten fields. */
     public record Budget(int maxFields, long maxMs) {
-        /** Too few fields for enough colliding keys to matter, so no {@link CollisionCheck} is needed. */
+        /** Allows too few fields for key collisions to be costly, so no {@link CollisionCheck} is needed. */
         static final Budget SMALL = new Budget(511, 10);
 
         public static final Budget EVENT_LOOP = new Budget(65_536, 10);
 
         private static final int MAX_WORKER_FIELDS = 2_000_000;
 
-        /** No request may take more than all connections have together. */
+        /**
+         * The budget on the worker thread. It keeps one request within the memory limit of all connections together.
+         */
         public static Budget ofWorker(HeapLimits heap) {
             return new Budget(
                     (int) Math.min(
@@ -60,7 +64,10 @@ public final class BudgetedReader extends ByteBufferAccessor {
         }
     }
 
-    /** With {@code lendsBytes}, records and other buffer fields are slices of {@code frame}; without, copies. */
+    /**
+     * With {@code lendsBytes}, records and other buffer fields are slices of {@code rawRequest}. Otherwise they are
+     * copies.
+     */
     BudgetedReader(ByteBuffer rawRequest, Budget budget, boolean lendsBytes) {
         super(rawRequest);
         this.budget = budget;

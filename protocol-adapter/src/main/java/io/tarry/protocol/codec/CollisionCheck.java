@@ -17,16 +17,16 @@ import org.apache.kafka.common.utils.internals.ImplicitLinkedHashCollection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stops a request whose keys would make Kafka's keyed collections too slow to build, before it is decoded.
+ * Refuses a request whose keys would make Kafka's keyed collections too slow to build, before the request is decoded.
  *
  * <p>Such a collection takes cubic time to grow when its keys collide: twenty seconds for 4,000 keys, within a single
- * {@code add} that no clock can interrupt. So this walks the request by its schema, and works out from the hash codes
- * what growing would cost.
+ * {@code add} that a time limit cannot interrupt. So this class walks the request by its schema, and estimates the cost
+ * of growing from the keys' hash codes.
  */
 final class CollisionCheck {
     /** Even if all of them collide, this many keys cost only milliseconds. */
     private static final int HARMLESS_KEYS = 256;
-    /** The generated decoders make room for no more elements than this at first. */
+    /** The largest initial capacity that the generated decoders give a collection. */
     private static final int MAX_PRESIZED_ELEMENTS = 1000;
 
     private static final long PROBES_PER_MS = 200_000;
@@ -78,7 +78,7 @@ final class CollisionCheck {
         for (int i = 0; i < length; i++) {
             walk(elementType);
         }
-        // The walk has shown that the elements are really there, and that what they contain is safe to decode.
+        // The walk has verified that the elements exist, and that their contents are safe to decode.
         if (length > HARMLESS_KEYS && elementType instanceof Schema) {
             try {
                 Constructor<?> decoder = keyedElementDecoder(elementType);
@@ -112,7 +112,7 @@ final class CollisionCheck {
         return hashCodes;
     }
 
-    /** Follows the collection's table through its sizes. It grows just before it is half full. */
+    /** Simulates each growth of the collection's hash table. The table grows just before it is half full. */
     private void chargeForGrowing(int[] hashCodes) {
         int buckets = 2 * Math.min(hashCodes.length, MAX_PRESIZED_ELEMENTS) + 1;
         for (; buckets / 2 <= hashCodes.length; buckets = 2 * buckets + 1) {
@@ -125,13 +125,14 @@ final class CollisionCheck {
     }
 
     /**
-     * With linear probing, removing a key moves up each later key of its run, which is probed for from its own slot.
+     * Estimates the probes needed to empty the table. With linear probing, removing a key moves up each later key of
+     * its cluster, and each of those is probed for again from its home bucket.
      */
     private void chargeForEmptying(int[] keysPerBucket) {
         long unplaced = 0;
         long clusterLength = 0;
         long clusterDisplacement = 0;
-        // Goes on past the end for as long as a run wraps around.
+        // The loop continues past the end of the table while a cluster wraps around.
         for (int bucket = 0; bucket <= keysPerBucket.length || clusterLength > 0; bucket++) {
             unplaced += keysPerBucket[bucket % keysPerBucket.length];
             if (unplaced > 0) {

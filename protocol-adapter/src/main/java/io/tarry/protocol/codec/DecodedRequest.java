@@ -32,23 +32,24 @@ public record DecodedRequest(
     private static final int VERSION_AT = 2;
     private static final int CORRELATION_ID_AT = 4;
 
-    /** Whether a request of this API points into its frame after decoding. */
+    /** Whether a decoded request of this API still references the bytes of its raw request. */
     public static boolean borrowsRawRequest(ApiKeys key) {
         return key == ApiKeys.PRODUCE;
     }
 
-    /** About the heap that it takes until it is answered, with what its handler builds from it. */
+    /** The approximate heap that the request takes until it completes, including what its handler builds from it. */
     public long heapBytes() {
         return 3L * fields * BudgetedReader.BYTES_PER_FIELD / 2;
     }
 
-    /** Decodes {@code frame} from its start. As in Kafka, bytes after the body are ignored. */
+    /** Decodes {@code rawRequest} from its start. As in Kafka, bytes after the body are ignored. */
     public static DecodedRequest decode(Api api, ByteBuffer rawRequest, Budget budget) throws BadInputException {
         ApiKeys key = api.key();
         short version = rawRequest.getShort(VERSION_AT);
         if (!api.supports(version)) {
             if (key == ApiKeys.API_VERSIONS) {
-                // The client is probing. We cannot read its request, but every client can read an answer in v0.
+                // The client is probing for versions. Its request cannot be read, but every client can read a v0
+                // response.
                 int correlationId = rawRequest.getInt(CORRELATION_ID_AT);
                 return new DecodedRequest(key, version, (short) 0, correlationId, "", new ApiVersionsRequestData(), 0);
             }
@@ -81,7 +82,7 @@ public record DecodedRequest(
         return new DecodedRequest(key, version, version, header.correlationId(), clientId, body, reader.fields());
     }
 
-    /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
+    /** Kafka's standard error response to this request, or null if it has none, as with {@code acks=0}. */
     public @Nullable ApiMessage errorResponse(Throwable cause) {
         return ErrorResponses.of(body, version, cause);
     }

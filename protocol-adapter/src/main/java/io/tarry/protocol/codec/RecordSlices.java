@@ -7,7 +7,7 @@ import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.RecordsSend;
 
 /**
- * The record batches of one partition in a response, left where they lie in the log.
+ * The record batches of one partition in a response, as slices of the mapped log.
  *
  * <p>The slices are read on an event loop, so their pages must be in memory, and they must stay mapped until the
  * request's {@linkplain Request#onRelease release action} runs. Their positions and limits are not changed.

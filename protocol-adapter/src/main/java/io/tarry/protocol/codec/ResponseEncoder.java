@@ -14,19 +14,22 @@ import org.apache.kafka.common.record.internal.BaseRecords;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns responses into parts for an {@link SendBuffer}: the encoded fields, with the records between them left where
- * they lie. Owned by the connection's event loop.
+ * Encodes responses into parts for a {@link SendBuffer}. The fields are written to a new buffer, and the records
+ * between them are passed on without copying. Owned by the connection's event loop.
  */
 public final class ResponseEncoder {
     private final SendBuffer sendBuffer;
-    /** Larger than a typical response and impossible to clear, so the responses of one burst share it. */
+    /**
+     * Shared by the responses of one burst, because it is larger than a typical response. It cannot be cleared, so it
+     * is dropped after each burst.
+     */
     private @Nullable ObjectSerializationCache cache;
 
     public ResponseEncoder(SendBuffer sendBuffer) {
         this.sendBuffer = sendBuffer;
     }
 
-    /** Queues one response frame. If this throws, nothing was queued. */
+    /** Queues one response. If this throws, nothing was queued. */
     public void encode(ApiKeys api, short version, int correlationId, ApiMessage body) {
         if (body.apiKey() != api.id) {
             throw new IllegalArgumentException(body.getClass().getSimpleName() + " does not answer " + api.name);

@@ -32,17 +32,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Joins one socket to its {@link RequestPipeline}, and decides when to read, write and close. Owned by its event loop;
- * other threads may call only {@link #open}, {@link #drain}, {@link #abort}, {@link #finished} and {@link #wake}.
+ * Connects one socket to its {@link RequestPipeline}, and decides when to read, write and close. Owned by its event
+ * loop; other threads may call only {@link #open}, {@link #drain}, {@link #abort}, {@link #finished} and {@link #wake}.
  *
- * <p>Every event ends in {@link #advance()}, which does whatever has become possible. A connection outlives its socket
- * until the requests it received have been handled.
+ * <p>Every event leads to {@link #advance()}, which does all the work that has become possible. A connection outlives
+ * its socket until the requests that it received have been handled.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // The channel's close future reports the end, whatever caused it.
+@SuppressWarnings("FutureReturnValueIgnored") // The channel's close future reports every close, whatever caused it.
 public final class ClientConnection extends ChannelInboundHandlerAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
 
-    /** What one read of the socket can still bring, through TLS, once reading has been turned off. */
+    /**
+     * The most bytes that can still arrive after reading has been turned off: one socket read, plus what TLS has
+     * buffered.
+     */
     private static final int MAX_UNBUDGETED_BYTES = 96 * 1024;
 
     private final SocketChannel channel;
@@ -90,7 +93,10 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
                 new IdleDetector(server.config().maxIdleMs(), server.config().maxStallMs());
     }
 
-    /** A wildcard is no address to hand out, but the one this client has just reached is. */
+    /**
+     * Replaces a wildcard host, which clients cannot connect to, with the local address that this client has just
+     * reached.
+     */
     private static Listener reachable(Listener advertised, SocketChannel channel) {
         if (!advertised.isWildcard()) {
             return advertised;
@@ -100,20 +106,21 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     public void open() {
-        // Behind TLS, the socket's bytes are not yet those of a frame.
+        // Read directly into request buffers only without TLS. With TLS, the socket's bytes must be decrypted first.
         if (channel.pipeline().first() == null) {
             channel.config().setRecvByteBufAllocator(new ReadBuffers(receiveBuffer));
         }
         channel.pipeline().addLast(this);
         channel.closeFuture().addListener(closed -> {
-            // At once: epoll drains a socket that hangs up, whatever the budget says, and many can do so in one pass.
+            // Free the memory immediately. When a peer hangs up, epoll drains its socket regardless of the budget, and
+            // many peers can hang up in one pass of the event loop.
             receiveBuffer.discardPartialRawRequest();
             wake();
         });
         loop.register(channel);
     }
 
-    /** Completes when the socket is closed and every request is done with. */
+    /** Completes when the socket is closed and every request has finished. */
     public CompletableFuture<Void> finished() {
         return finished;
     }
@@ -136,14 +143,20 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
                 .awaitUninterruptibly();
     }
 
-    /** However many futures complete before the event loop gets here, they cost one task and one write. */
+    /**
+     * Schedules {@link #advance()}. Wake-ups are coalesced, so any number of futures that complete before the event
+     * loop runs it cost one task and one write.
+     */
     private void wake() {
         if (!awake.get() && awake.compareAndSet(false, true)) {
             onLoop(onWake);
         }
     }
 
-    /** A request can end after its server has closed. Nobody waits for its answer then. */
+    /**
+     * Runs a task on the event loop, or drops it if the loop is shutting down. A request can complete after its server
+     * has closed, when its response is not needed.
+     */
     private void onLoop(Runnable task) {
         try {
             loop.execute(task);
@@ -168,7 +181,7 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void onWake() {
-        // Cleared first: a future that completes during the pass below then asks for another.
+        // Clear the flag first, so that a future that completes during advance() schedules another pass.
         awake.set(false);
         advance();
     }
@@ -219,7 +232,10 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
         regulateReading();
     }
 
-    /** Epoll drains a socket that hangs up, whatever the budget says. Releases the buffer if it throws. */
+    /**
+     * Throws if too many bytes arrive while the connection is over its budget, and releases the buffer in that case.
+     * This happens when the peer hangs up, because epoll then drains the socket even though reading is turned off.
+     */
     private void checkWithinBudget(ByteBuf read) throws BadInputException {
         unbudgetedBytes = withinBudget ? 0 : unbudgetedBytes + read.readableBytes();
         if (unbudgetedBytes > MAX_UNBUDGETED_BYTES) {
@@ -233,7 +249,7 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         receiveBuffer.endReads();
-        wake(); // The answers are written after the loop has read its other sockets.
+        wake(); // This writes the responses after the event loop has read its other sockets.
     }
 
     @Override
@@ -250,7 +266,8 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
 
     private void closeAfter(Throwable cause) {
         if (cause.getCause() instanceof SSLException refusal) {
-            // Netty's words for a plaintext client have all that it sent, which may be a password.
+            // Do not log Netty's message for a plaintext client. It has all the bytes received, which may include a
+            // password.
             String reason = refusal instanceof NotSslRecordException ? "it does not speak TLS" : refusal.getMessage();
             server.faults()
                     .closing(
@@ -280,7 +297,7 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
                 finishIfDone();
             }
         } catch (RuntimeException | OutOfMemoryError e) {
-            // Running out of direct memory is among these, and closing this connection frees some.
+            // This includes running out of direct memory, some of which is freed by closing this connection.
             closeAfter(e);
         }
     }
@@ -309,7 +326,10 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** Reading goes on a little past a request that has to wait, which is how a disconnect is noticed meanwhile. */
+    /**
+     * Turns reading on or off. Reading continues for a few bytes past a request that has to wait, so that a disconnect
+     * is still noticed.
+     */
     private void regulateReading() {
         long neededBytes = receiveBuffer.neededBytes();
         withinBudget = account.resize(neededBytes, receiveBuffer.holdsOnlyPartialRawRequest());
@@ -321,7 +341,8 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void checkHealth() {
-        var unused = memory.setAnswerBytes(sendBuffer.memoryBytes()); // It can only have shrunk.
+        // The value can only have shrunk, so this cannot fail.
+        var unused = memory.setAnswerBytes(sendBuffer.memoryBytes());
         if (client.isPaused() || client.awaitsEvent() || pipeline.awaitsMemory()) {
             return;
         }
@@ -339,7 +360,7 @@ public final class ClientConnection extends ChannelInboundHandlerAdapter {
 
     private void finishIfDone() {
         if (pipeline.isDone()) {
-            // The socket may have closed during this very pass, with parts still queued.
+            // Drop any parts that are still queued, since the socket may have closed during this pass.
             sendBuffer.flush();
             if (idleDetectorTimer != null) {
                 idleDetectorTimer.cancel(false);

@@ -12,14 +12,17 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs what clients can cause at will, so that they can neither flood the log nor forge its lines. Thread-safe. */
+/**
+ * Logs the faults that clients can cause at will. It throttles the messages and sanitizes client-supplied text, so that
+ * clients can neither flood the log nor forge log lines. Thread-safe.
+ */
 public final class ClientFaultLog {
     private static final Logger LOG = LoggerFactory.getLogger(ClientFaultLog.class);
     private static final int MAX_CLIENT_ID_CHARS = 100;
 
     private final LongSupplier clockNs;
 
-    /** Each kind of fault is throttled apart, so that a frequent one cannot hide the others. */
+    /** Each kind of fault is throttled separately, so that a frequent one cannot hide the others. */
     private final Map<String, ThrottledLog> byKind = new ConcurrentHashMap<>();
 
     public ClientFaultLog(LongSupplier clockNs) {
@@ -31,7 +34,7 @@ public final class ClientFaultLog {
                 .warn("Closing the connection from {}: {}", NetUtil.toSocketAddressString(client), fault.getMessage());
     }
 
-    /** Clients that are killed, or whose network fails, end their connections this way. */
+    /** Logs a connection that ended with an I/O error, as when a client is killed or its network fails. */
     void lost(InetSocketAddress client, IOException cause) {
         logOf("lost")
                 .info("Lost the connection from {}: {}.", NetUtil.toSocketAddressString(client), cause.getMessage());

@@ -9,13 +9,13 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The other end of a connection, as its requests see it. Thread-safe. */
+/** The state of a connection that its requests can read and change. Thread-safe. */
 final class ConnectionState {
     final InetSocketAddress address;
     final Listener advertised;
     final LoginSession session;
     final ScheduledExecutorService eventLoop;
-    /** Has the event loop look at the connection soon. */
+    /** Schedules the connection to be advanced on its event loop. */
     final Runnable wake;
 
     final CompletableFuture<ConnectionState> closed = new CompletableFuture<>();
@@ -49,7 +49,7 @@ final class ConnectionState {
                 TimeUnit.MILLISECONDS);
     }
 
-    /** Whether it is waiting off a quota. */
+    /** Whether the connection is throttled by a quota. */
     boolean isPaused() {
         return pauses.get() > 0;
     }
@@ -62,7 +62,10 @@ final class ConnectionState {
         });
     }
 
-    /** Whether no request may start, even if the client has hung up, because it would overtake one that waits. */
+    /**
+     * Whether an earlier request is waiting for an event. If so, no later request may start, even if the client has
+     * hung up, because it would overtake the waiting one.
+     */
     boolean awaitsEvent() {
         return awaitedEvents.get() > 0;
     }

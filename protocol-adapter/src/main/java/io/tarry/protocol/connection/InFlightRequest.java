@@ -31,10 +31,11 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request, from its frame to its answer.
+ * One request, from its raw bytes to its response.
  *
- * <p>It passes from thread to thread, and two volatile flags publish what each wrote: {@link #leftWorker} hands it back
- * from the worker, and {@link #done} from whichever thread completed the handler's future.
+ * <p>It is passed between threads, and two volatile flags publish their writes. {@link #leftWorker} hands it back to
+ * the event loop from the worker thread, and {@link #done} does so from whichever thread completed the handler's
+ * future.
  */
 final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable ApiMessage, @Nullable Throwable> {
     private final Api api;
@@ -44,7 +45,7 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
     private final ConnectionMemory.Account memory;
     private final long startNs = System.nanoTime();
 
-    // Written while starting.
+    // Written by the thread that starts the request.
     private @Nullable DecodedRequest request;
     private @Nullable CompletableFuture<?> completion;
     private @Nullable Runnable disconnectAction;
@@ -55,7 +56,7 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
     private boolean completesLater;
     private volatile boolean leftWorker;
 
-    // Written until the future completes.
+    // Written before the handler's future completes, or as it does, and published by the done flag.
     private @Nullable ApiMessage response;
     private boolean skipsResponse;
     private boolean closesConnection;
@@ -81,7 +82,9 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         this.faults = faults;
     }
 
-    /** Decodes the request and calls its handler, or returns false if that is a job for {@link #startOnWorker}. */
+    /**
+     * Decodes the request and calls its handler. Returns false if that must be done by {@link #startOnWorker} instead.
+     */
     boolean startOnEventLoop() {
         start(BudgetedReader.Budget.EVENT_LOOP);
         return !wantsWorker;
@@ -122,13 +125,14 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
     }
 
     private void callHandler() {
-        @SuppressWarnings("unchecked") // The body is of the request class of the handler's own key.
+        @SuppressWarnings("unchecked") // The body has the request class of the handler's API.
         var handler = (ApiHandler<ApiMessage>) api.handler();
         CompletableFuture<? extends ApiMessage> future;
         try {
             future = requireNonNull(handler.handle(this), "The handler returned no future.");
         } catch (Throwable e) {
-            // Errors too: a codec whose native library fails to load must not leave the client waiting.
+            // Catch Errors too. For example, a codec whose native library fails to load must not leave the client
+            // waiting.
             wantsWorker = false;
             future = CompletableFuture.failedFuture(e);
         }
@@ -138,7 +142,7 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         }
     }
 
-    /** Takes the outcome of the handler's future. */
+    /** Receives the outcome of the handler's future. */
     @Override
     public void accept(@Nullable ApiMessage result, @Nullable Throwable failure) {
         try {
@@ -151,7 +155,10 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         }
     }
 
-    /** Null if the request has no way to carry an error, in which case closing the connection is the signal. */
+    /**
+     * Builds the error response for a failure. Returns null if the request cannot have one, and the connection is then
+     * closed instead.
+     */
     private @Nullable ApiMessage answerTo(Throwable failure) {
         skipsResponse = false;
         Throwable cause = Errors.maybeUnwrapException(failure);
@@ -169,7 +176,9 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         }
     }
 
-    /** Queues the answer, if one is due. Returns false if one is due and cannot be given. */
+    /**
+     * Queues the response, unless the handler skipped it. Returns false if a response is required but none can be sent.
+     */
     boolean respond(ResponseEncoder encoder) {
         if (skipsResponse) {
             return true;
@@ -197,7 +206,7 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         return message != null;
     }
 
-    /** Tells a handler that is only waiting that nobody will read its answer. */
+    /** Notifies a waiting handler that the client has disconnected, so that it can stop waiting. */
     void disconnect() {
         if (disconnectAction != null && !done && !disconnected) {
             disconnected = true;
@@ -205,7 +214,10 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         }
     }
 
-    /** If there is none, the exchange counts as released, and an action that comes later runs at once. */
+    /**
+     * Whether a release action is registered. If not, the request counts as released from now on, and an action that is
+     * registered later runs at once.
+     */
     synchronized boolean hasReleaseAction() {
         released |= releaseActions == null;
         return !released;
@@ -223,7 +235,9 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         }
     }
 
-    /** For when no event loop will be there to see the future complete. */
+    /**
+     * Runs the release actions when the handler's future completes. Used when the event loop will have stopped by then.
+     */
     void releaseWhenDone() {
         completion = requireNonNull(completion).whenComplete((result, failure) -> release());
     }
@@ -268,13 +282,14 @@ final class InFlightRequest implements Request<ApiMessage>, BiConsumer<@Nullable
         return request == null;
     }
 
-    /** Whether it was not started, because there was no memory for it. Its frame can be tried again. */
+    /** Whether the request was not started for lack of memory. Its raw request can be tried again. */
     boolean lacksMemory() {
         return lacksMemory;
     }
 
     /**
-     * Lets go of the request and the answer, once that is encoded or dropped. A release action may keep this for long.
+     * Drops the decoded request and the response, once the response is encoded or discarded. A pending release action
+     * can keep this object alive for a long time.
      */
     void freeMessages() {
         memory.removeRequest(heapBytes);

@@ -12,7 +12,8 @@ import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * Hands SASL's two requests to the connection's {@link LoginSession}. They need no right, and never leave their node.
+ * Passes the two SASL requests to the connection's {@link LoginSession}. They need no permission, and are never
+ * forwarded to another node.
  */
 public final class LoginHandlers {
     private LoginHandlers() {}

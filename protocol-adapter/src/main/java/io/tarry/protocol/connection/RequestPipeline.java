@@ -22,12 +22,12 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts one connection's requests as early as {@link Pipelining} allows, and answers them in order. Owned by the
- * connection's event loop.
+ * Starts one connection's requests as early as {@link Pipelining} allows, and sends their responses in request order.
+ * Owned by the connection's event loop.
  */
 public final class RequestPipeline {
     public static final int MAX_IN_FLIGHT = 1024;
-    /** Bounds the heap of decoded requests and unsent answers, which their number alone does not. */
+    /** Bounds the heap of decoded requests and unsent responses, which a limit on their number alone does not. */
     private static final int MAX_IN_FLIGHT_FIELDS = 256 * 1024;
 
     private static final int MEMORY_RETRY_MS = 100;
@@ -39,15 +39,24 @@ public final class RequestPipeline {
     private final ConnectionMemory.Account memory;
     private final ResponseEncoder encoder;
     private final ArrayDeque<InFlightRequest> inFlight = new ArrayDeque<>();
-    /** Apart from {@link #inFlight}, so that a waiting fetch does not pin the bytes of the produces behind it. */
+    /**
+     * The requests that still use their raw bytes. This is separate from {@link #inFlight}, so that a waiting fetch
+     * does not keep the bytes of later produce requests in memory.
+     */
     private final ArrayDeque<InFlightRequest> holdingRawRequests = new ArrayDeque<>();
-    /** Joins {@link #inFlight} when the worker hands it back. Nothing later starts until then. */
+    /**
+     * The request that is being started on the worker thread. It joins {@link #inFlight} when the worker hands it back,
+     * and no later request starts until then.
+     */
     private @Nullable InFlightRequest onWorker;
 
-    /** The step of a login that a bare token has begun. Nothing later starts until it is answered. */
+    /**
+     * The pending login step for a bare SASL token, which has no request header. No later request starts until it
+     * completes.
+     */
     private @Nullable CompletableFuture<SaslAuthenticateResponseData> bareStep;
 
-    /** A frame whose request found no memory. It is the next to start. */
+    /** A request that could not start for lack of memory. It is the next to start. */
     private ReceiveBuffer.@Nullable RawRequest postponed;
 
     private boolean mayRetryPostponed;
@@ -70,7 +79,7 @@ public final class RequestPipeline {
         encoder = new ResponseEncoder(sendBuffer);
     }
 
-    /** Answers and starts all that it can, and returns whether it started anything. */
+    /** Queues all finished responses, and starts all requests that can start. Returns whether it started any. */
     boolean advance() {
         boolean started = false;
         answerFinished();
@@ -159,7 +168,10 @@ public final class RequestPipeline {
         return true;
     }
 
-    /** Such an answer has no place for an error, so a refusal only closes the connection. */
+    /**
+     * Sends the response to a bare SASL token. That response has no error field, so a failed login just closes the
+     * connection.
+     */
     private boolean answerBareToken(CompletableFuture<SaslAuthenticateResponseData> step) {
         if (!step.isDone()) {
             return false;
@@ -189,7 +201,7 @@ public final class RequestPipeline {
     }
 
     private boolean mayStart(Pipelining next) {
-        // A request that runs alone is the only one in flight, so the first says it all.
+        // Checking the first is enough, because a request that runs ALONE is the only one in flight.
         InFlightRequest first = inFlight.peek();
         return first == null
                 || (next == Pipelining.OVERLAPPING
@@ -220,7 +232,9 @@ public final class RequestPipeline {
         }
     }
 
-    /** The frame is tried again when one of this connection's requests ends, or after a while. */
+    /**
+     * Keeps a request to try again when one of this connection's requests finishes, or after {@link #MEMORY_RETRY_MS}.
+     */
     private void postpone(ReceiveBuffer.RawRequest rawRequest) {
         postponed = rawRequest;
         mayRetryPostponed = false;
@@ -245,8 +259,8 @@ public final class RequestPipeline {
     }
 
     /**
-     * Answers are queued even if the client is not reading, because they take less memory encoded, and are counted
-     * there.
+     * Queues the finished responses, in order. This happens even if the client is not reading, because responses take
+     * less memory when encoded, and the send buffer's memory is counted.
      */
     private void answerFinished() {
         while (!inFlight.isEmpty()) {
@@ -255,7 +269,7 @@ public final class RequestPipeline {
                 answer(first);
                 first.countIn(server.traffic());
             } else if (abandoned) {
-                // Its frame is never returned to the pool: the handler may still be reading it.
+                // Never return its buffer to the pool, because the handler may still be reading it.
                 holdingRawRequests.remove(first);
                 first.releaseWhenDone();
             } else {
@@ -273,7 +287,8 @@ public final class RequestPipeline {
 
     private void answer(InFlightRequest request) {
         if (request.wasDisconnected()) {
-            // No answer may follow a missing one. The requests behind it still count, as they would had it been sent.
+            // This request gets no response, so no later response may be sent. Later requests that were already
+            // received are still executed.
             dropResponses();
         } else if (request.closesConnection() || !(dropsResponses || request.respond(encoder))) {
             dropResponses();
@@ -291,7 +306,10 @@ public final class RequestPipeline {
         endInput();
     }
 
-    /** No more bytes will come. The whole requests already received are still handled, but none of them waits. */
+    /**
+     * Notes that no more bytes will be read. Complete requests that were already received are still handled, but long
+     * waits, such as for a fetch, are ended.
+     */
     void endInput() {
         if (!inputEnded) {
             inputEnded = true;
@@ -300,7 +318,7 @@ public final class RequestPipeline {
         }
     }
 
-    /** Drops every answer from now on. */
+    /** Discards every response from now on. */
     void dropResponses() {
         dropsResponses = true;
     }

@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** What has passed through a server's listeners since its start. Thread-safe. */
+/** Counts the bytes and requests of a server's listeners since it started. Thread-safe. */
 public final class TrafficCounters {
     final LongAdder received = new LongAdder();
     final LongAdder sent = new LongAdder();
@@ -21,7 +21,7 @@ public final class TrafficCounters {
         return sent.sum();
     }
 
-    /** For each API that has been used, the time from the start of a request until its answer was queued. */
+    /** For each API that has been used, the time from the start of a request until its response was queued. */
     public Map<ApiKeys, DurationHistogram> requestNs() {
         return Collections.unmodifiableMap(requestNs);
     }

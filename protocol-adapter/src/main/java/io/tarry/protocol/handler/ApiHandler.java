@@ -7,7 +7,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers one Kafka API. One instance serves every connection, so it is called on several threads at once.
+ * Handles one Kafka API. One instance serves every connection, so it is called on several threads at once.
  *
  * @param <Q> Kafka's generated request class for {@link #key()}, such as {@code ProduceRequestData}
  */
@@ -31,8 +31,8 @@ public interface ApiHandler<Q extends ApiMessage> {
     }
 
     /**
-     * Returns null if a request can start now. Otherwise its connection starts nothing until the result completes, and
-     * then asks again.
+     * Returns null if a request can start now. Otherwise the connection starts no request until the returned stage
+     * completes, and then calls this again.
      */
     default @Nullable CompletionStage<?> unavailableUntil() {
         return null;

@@ -4,11 +4,14 @@ import java.util.List;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.jspecify.annotations.Nullable;
 
-/** The APIs that a server answers: the given handlers, and an ApiVersions that advertises exactly those. Immutable. */
+/**
+ * The APIs that a server serves: the given handlers, and an ApiVersions handler that advertises exactly those.
+ * Immutable.
+ */
 public final class ApiRegistry {
     private final @Nullable Api[] apisById;
 
-    /** A handler with its properties, which are asked for once rather than for each request. */
+    /** A handler with its properties, which are cached here so that they are not computed for each request. */
     public record Api(
             ApiKeys key, short oldestVersion, short latestVersion, Pipelining pipelining, ApiHandler<?> handler) {
         public boolean supports(short version) {

@@ -14,7 +14,10 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiVersionsRequest;
 
-/** Tells a client which APIs, versions and features this server has. Alone among handlers, it sees any version. */
+/**
+ * Tells a client which APIs, versions and features this server supports. It is the only handler that is also called for
+ * unsupported versions.
+ */
 final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
     private static final short FIRST_VERSION_WITH_FEATURES = 3;
     /** Older clients fail on a feature whose range starts at 0. */

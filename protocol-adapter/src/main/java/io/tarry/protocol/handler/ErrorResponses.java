@@ -9,13 +9,14 @@ import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.requests.ProduceRequest;
 import org.jspecify.annotations.Nullable;
 
-/** Builds Kafka's standard answer to a request that has failed as a whole. */
+/** Builds Kafka's standard error response for a request that has failed as a whole. */
 public final class ErrorResponses {
     private ErrorResponses() {}
 
-    /** Returns null if the request has no such answer, as a Produce with {@code acks=0} has none. */
+    /** Returns null if the request has no error response, as with a Produce with {@code acks=0}. */
     public static @Nullable ApiMessage of(ApiMessage body, short version, Throwable cause) {
-        // Kafka's only general way to get a request object is from bytes. A Produce is too large to write out again.
+        // Kafka's only generic way to get an AbstractRequest is to parse it from bytes. A Produce is too large to
+        // serialize again, so it is wrapped directly.
         AbstractRequest request = body instanceof ProduceRequestData produce
                 ? new ProduceRequest(produce, version)
                 : AbstractRequest.parseRequest(

@@ -5,11 +5,11 @@ import java.util.List;
 /**
  * The feature flags that ApiVersions reports, such as {@code transaction.version}.
  *
- * @param epoch rises whenever a level changes; -1 if there are no features
+ * @param epoch increases whenever a level changes; -1 if there are no features
  */
 public record Features(long epoch, List<Feature> features) {
     public static final Features NONE = new Features(-1, List.of());
 
-    /** A feature that is supported from {@code minVersion} to {@code maxVersion} and in force at {@code level}. */
+    /** A feature that is supported from {@code minVersion} to {@code maxVersion}, and enabled at {@code level}. */
     public record Feature(String name, int minVersion, int maxVersion, int level) {}
 }

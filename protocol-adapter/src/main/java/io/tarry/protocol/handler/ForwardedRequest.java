@@ -21,14 +21,14 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * A request that has left its connection, so that another node can answer it. It is not for an API that waits, or that
- * answers with slices of the log.
+ * A request that is detached from its connection, so that it can be sent to another node. It must not be used for an
+ * API that waits, or whose response contains slices of the log.
  *
  * <pre>
  * | apiKey (2) | version (2) | clientId | software | listener | user | address | port (4) | body |
  * </pre>
  *
- * All without a size have a length of four bytes before them.
+ * Each field that is shown without a size has a four-byte length prefix.
  */
 public record ForwardedRequest<Q extends ApiMessage>(
         Q body,
@@ -67,14 +67,17 @@ public record ForwardedRequest<Q extends ApiMessage>(
                 .toBuffer();
     }
 
-    /** Reads what the other node has answered. */
+    /** Decodes the other node's response. */
     public ApiMessage decodeAnswer(ByteBuffer bytes) {
         ApiMessage answer = ApiKeys.forId(body.apiKey()).messageType.newResponse();
         answer.read(new ByteBufferAccessor(bytes), version);
         return answer;
     }
 
-    /** Answers a request that another node has decoded within its limits, and has then {@linkplain #encode encoded}. */
+    /**
+     * Handles a request that another node has {@linkplain #encode encoded}, and completes with the encoded response. No
+     * decoding limits apply, because that node has already checked them.
+     */
     public static CompletableFuture<ByteBuffer> answer(
             ByteBuffer encoded, ApiRegistry apis, ScheduledExecutorService loop) {
         var in = new Decoder(encoded);
@@ -92,7 +95,7 @@ public record ForwardedRequest<Q extends ApiMessage>(
                 addressOf(in),
                 loop);
         body.read(new ByteBufferAccessor(in.getBytes()), version);
-        @SuppressWarnings("unchecked") // The body is of the request class of the handler's own key.
+        @SuppressWarnings("unchecked") // The body has the request class of the handler's API.
         var handler = (ApiHandler<ApiMessage>) api.handler();
         return CompletableFuture.completedFuture(request)
                 .<ApiMessage>thenCompose(each -> handler.handle(each).thenApply(answer -> answer))

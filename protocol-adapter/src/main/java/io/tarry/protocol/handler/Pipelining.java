@@ -1,6 +1,9 @@
 package io.tarry.protocol.handler;
 
-/** Which requests of one connection may be worked on together. They always start, and are answered, in order. */
+/**
+ * Which requests of one connection may be in progress at the same time. Requests always start in order, and their
+ * responses are sent in order.
+ */
 public enum Pipelining {
     /** Starts when all earlier requests are answered, and nothing starts until it is answered. */
     ALONE,

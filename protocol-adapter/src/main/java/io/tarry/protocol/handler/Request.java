@@ -11,25 +11,25 @@ import org.jspecify.annotations.Nullable;
 /** One request, as its {@link ApiHandler} sees it. */
 public interface Request<Q extends ApiMessage> {
     /**
-     * The decoded request. The {@code records} of a Produce are writable slices of the read buffer, which any thread
-     * may use until the handler's future completes, and none after. Everything else is safe to keep.
+     * The decoded request. The {@code records} of a Produce are writable slices of the read buffer. Any thread may use
+     * them until the handler's future completes, but not afterwards. Everything else is safe to keep.
      */
     Q body();
 
     short version();
 
-    /** Empty if the client sent none. The client chose it, so it may hold line breaks. */
+    /** The client id, or empty if the client sent none. It is untrusted text, and may contain line breaks. */
     String clientId();
 
     /** From this connection's ApiVersions request, such as {@code librdkafka}; empty if it gave none. */
     String clientSoftwareName();
 
-    /** Who has logged in on the connection, or {@code User:ANONYMOUS} where nobody has to. */
+    /** The principal that has logged in on the connection, or {@code User:ANONYMOUS} if no login is required. */
     KafkaPrincipal principal();
 
     InetSocketAddress remoteAddress();
 
-    /** The name of the listener that the client came in by. */
+    /** The name of the listener that the client connected to. */
     String listenerName();
 
     /** The host by which clients of this connection's listener reach the server. */
@@ -40,18 +40,19 @@ public interface Request<Q extends ApiMessage> {
     /** The connection's thread, for time-outs and other work that does not block. */
     ScheduledExecutorService eventLoop();
 
-    /** Whether the handler was called on the worker thread, where it may take its time. */
+    /** Whether the handler was called on the worker thread, where slow work is allowed. */
     boolean onWorker();
 
     /**
-     * Asks to be called again with this request on the worker thread. Later requests of the connection do not start
-     * until that call has returned. A handler that has had no effect yet returns the result from {@code handle}.
+     * Asks for the handler to be called again with this request, on the worker thread. The handler must have had no
+     * side effects yet, and must return this method's result from {@code handle}. Later requests of the connection do
+     * not start until the second call has returned.
      *
-     * @throws IllegalStateException if already on the worker
+     * @throws IllegalStateException if already on the worker thread
      */
     <T> CompletableFuture<T> retryOnWorker();
 
-    /** Whether the handler that has just returned has asked for {@link #retryOnWorker}. */
+    /** Whether the handler that has just returned called {@link #retryOnWorker}. */
     boolean isRetryingOnWorker();
 
     /**
@@ -61,15 +62,19 @@ public interface Request<Q extends ApiMessage> {
     void skipResponse();
 
     /**
-     * Sends the earlier answers and then closes the connection, as for a failed {@code acks=0}. Call it on any thread
-     * before the future completes; the future's value is then ignored. It outranks {@link #skipResponse()}.
+     * Sends the earlier responses and then closes the connection, as for a failed {@code acks=0}. Call it on any thread
+     * before the future completes; the future's value is then ignored. It takes precedence over
+     * {@link #skipResponse()}.
      */
     void closeConnection();
 
-    /** Starts no later request of the connection for so long. Call it on any thread before the future completes. */
+    /**
+     * Starts no later request of the connection for this many milliseconds. Call it on any thread before the future
+     * completes.
+     */
     void pauseConnection(int ms);
 
-    /** The same until something has happened. */
+    /** Like {@link #pauseConnection}, but pauses until the event completes. */
     void pauseConnectionUntil(CompletionStage<?> event);
 
     /**
@@ -86,12 +91,12 @@ public interface Request<Q extends ApiMessage> {
     void onDisconnect(Runnable action);
 
     /**
-     * Completes when the connection has closed. All its requests return the same object, which keeps what is chained to
-     * it.
+     * Completes when the connection has closed. All requests of a connection return the same object, so callbacks that
+     * are added to it stay in memory until then.
      */
     CompletionStage<?> connectionEnd();
 
-    /** Kafka's standard answer to this request for {@code cause}, or null if it has none, as with {@code acks=0}. */
+    /** Kafka's standard error response to this request, or null if it has none, as with {@code acks=0}. */
     default @Nullable ApiMessage errorResponse(Throwable cause) {
         return ErrorResponses.of(body(), version(), cause);
     }

@@ -3,7 +3,7 @@ package io.tarry.protocol.handler;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** A step in front of a handler, which serves the same versions of the same API. */
+/** A handler that wraps another, and serves the same versions of the same API. */
 public interface WrappedHandler<Q extends ApiMessage> extends ApiHandler<Q> {
     ApiHandler<Q> handler();
 

@@ -52,8 +52,8 @@ public final class BoundListeners implements AutoCloseable {
     }
 
     /**
-     * Where {@code localhost} also means ::1, clients try that first and log its refusal, or give up. So a loopback
-     * listener takes the name's other loopback addresses too, if it can.
+     * Binds a loopback listener to the other loopback addresses of {@code localhost} too, if possible. Where that name
+     * also resolves to ::1, clients try ::1 first, and would log a refused connection or fail.
      */
     private void coverLocalhost(Listener listener) {
         if (!listener.host().equals("127.0.0.1") && !listener.host().equalsIgnoreCase("localhost")) {
@@ -76,7 +76,7 @@ public final class BoundListeners implements AutoCloseable {
                         binding.address().equals(address) && binding.socket().port() == port);
     }
 
-    /** The listeners with their real ports, in the order of the setting. */
+    /** The listeners with their bound ports, in the order of the {@code listeners} setting. */
     public List<Listener> listeners() {
         return List.copyOf(listeners);
     }

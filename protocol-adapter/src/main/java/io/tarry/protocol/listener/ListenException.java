@@ -9,7 +9,7 @@ public final class ListenException extends IOException {
         super("Cannot listen on " + listener.address() + ": " + explain(cause), cause);
     }
 
-    /** The operating system's words are all that tells these cases apart. */
+    /** Matches on the operating system's message, because nothing else distinguishes these cases. */
     private static String explain(IOException cause) {
         String message = String.valueOf(cause.getMessage());
         if (cause instanceof UnknownHostException) {

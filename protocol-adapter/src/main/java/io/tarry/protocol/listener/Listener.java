@@ -39,7 +39,7 @@ public record Listener(String name, String host, int port) {
         return host.chars().allMatch(c -> c == '0' || c == '.' || c == ':');
     }
 
-    /** As clients write it: {@code host:port}. */
+    /** The address as {@code host:port}, with an IPv6 host in brackets. */
     public String address() {
         String shownHost = host.isEmpty() ? "0.0.0.0" : host;
         return (host.contains(":") ? "[" + host + "]" : shownHost) + ":" + port;

@@ -37,7 +37,7 @@ final class ListenerConfig {
         return List.copyOf(listeners.values());
     }
 
-    /** What to tell the clients of a listener that has been given its port. The host may still be a wildcard. */
+    /** The advertised address of a listener that has been bound to its port. The host may still be a wildcard. */
     Listener advertisedFor(Listener bound) {
         Listener given = advertised.getOrDefault(bound.name(), bound);
         return given.port() == 0 ? given.withPort(bound.port()) : given;

@@ -59,7 +59,8 @@ public final class TransportConfig {
     public static ConfigDef definition() {
         // The other half of the cores is for the log's writer and the kernel.
         int networkThreads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
-        // Requests lie in direct memory, which the JVM limits to the heap's size. Allowances and pooling need the rest.
+        // Requests are kept in direct memory, which the JVM limits to the heap's size. The rest of that is needed for
+        // the connections' allowances and for buffer pooling.
         long queuedBytes = Math.min(128L * MIB, HeapLimits.ofThisJvm().heapBytes() / 8);
         return new ConfigDef()
                 .define(LISTENERS, STRING, DEFAULT_LISTENER, HIGH, """
@@ -114,7 +115,7 @@ public final class TransportConfig {
         return listeners.advertisedFor(bound);
     }
 
-    /** By each listener's name, in the order of the setting. */
+    /** The security protocol of each listener by name, in the order of the {@code listeners} setting. */
     public Map<String, SecurityProtocol> protocols() {
         return listeners.protocols();
     }

@@ -6,11 +6,14 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 
-/** How the clients of one listener get in. The defaults let in anyone, as {@code User:ANONYMOUS}. Thread-safe. */
+/**
+ * How one listener encrypts connections and authenticates clients. The default methods accept everyone, as
+ * {@code User:ANONYMOUS}. Thread-safe.
+ */
 public interface ListenerSecurity {
     ListenerSecurity OPEN = new ListenerSecurity() {};
 
-    /** Prepares a channel that has no handler yet. */
+    /** Sets up a Kafka channel that has no handlers yet, and returns its login session. */
     default LoginSession open(Channel channel, Supplier<UserCredentials> users) {
         return LoginSession.ANONYMOUS;
     }
@@ -19,29 +22,29 @@ public interface ListenerSecurity {
         return false;
     }
 
-    /** Whether a client can prove a name here. */
+    /** Whether clients can authenticate on this listener. */
     default boolean authenticates() {
         return false;
     }
 
-    /** Whether a client gets in without doing so. */
+    /** Whether clients are accepted without authenticating. */
     default boolean allowsAnonymous() {
         return true;
     }
 
-    /** Prepares a channel of the HTTP API, which has no handler yet. */
+    /** Sets up a channel of the HTTP API that has no handlers yet. */
     default void openHttp(Channel channel) {}
 
-    /** Whether {@link #identify} takes a name and a password. */
+    /** Whether {@link #identify} accepts a user name and password. */
     default boolean takesPasswords() {
         return false;
     }
 
     /**
-     * Finds out who sent an HTTP request, by the proofs that this listener takes. It may take milliseconds, or wait for
-     * a token issuer's keys.
+     * Authenticates an HTTP request with the mechanisms that this listener accepts. This may take milliseconds, or wait
+     * for a token issuer's keys.
      *
-     * @param authorization the header of that name, or empty
+     * @param authorization the Authorization header, or empty
      */
     default Optional<KafkaPrincipal> identify(Channel channel, String authorization, UserCredentials users) {
         return Optional.of(KafkaPrincipal.ANONYMOUS);

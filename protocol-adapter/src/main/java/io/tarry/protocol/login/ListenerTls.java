@@ -18,7 +18,7 @@ import org.apache.kafka.common.security.ssl.SslPrincipalMapper;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One listener's keys and authorities, as Kafka's own code reads them. Thread-safe. */
+/** One listener's TLS key store and trust store, loaded by Kafka's own code. Thread-safe. */
 final class ListenerTls {
     private static final Logger LOG = LoggerFactory.getLogger(ListenerTls.class);
 
@@ -26,7 +26,7 @@ final class ListenerTls {
     private final SslPrincipalMapper mapper;
     private volatile DefaultSslEngineFactory engines;
 
-    /** Owned by whoever reloads. */
+    /** The last reload error that was logged. Used only by the reload task. */
     private String lastComplaint = "";
 
     ListenerTls(SecurityConfig config) {
@@ -62,7 +62,7 @@ final class ListenerTls {
         if (!hasKey) {
             throw new KafkaException("The key store has no private key");
         }
-        factory.createServerSslEngine("", 0); // Only this checks the cipher suites.
+        factory.createServerSslEngine("", 0); // Creating an engine is the only step that validates the cipher suites.
         return factory;
     }
 
@@ -77,7 +77,10 @@ final class ListenerTls {
         return causes.toString();
     }
 
-    /** Open connections keep what they have. A file that is only half written leaves the old one in force. */
+    /**
+     * Reloads the TLS files if they have changed. Open connections are unaffected. If the new files cannot be loaded,
+     * for example because one is only half written, the old keys stay in use.
+     */
     void reloadIfChanged() {
         try {
             if (engines.shouldBeRebuilt(kafkaSettings)) {
@@ -98,7 +101,7 @@ final class ListenerTls {
         return engines.createServerSslEngine("", 0);
     }
 
-    /** Empty if the client has shown no certificate. The handshake must have ended. */
+    /** The principal from the client's certificate, or empty if it presented none. The handshake must have finished. */
     Optional<KafkaPrincipal> principalOf(SSLEngine engine) throws BadInputException {
         try {
             return Optional.of(new KafkaPrincipal(

@@ -11,8 +11,9 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who one connection's client is, and whether it may send a request yet. The defaults are those of a plaintext
- * listener. Only the connection's event loop changes a session; any thread may ask for its {@link #principal}.
+ * The authentication state of one connection: who the client is, and which requests it may send. The default methods
+ * are those of a plaintext listener. Only the connection's event loop changes a session; any thread may call
+ * {@link #principal}.
  */
 public interface LoginSession {
     LoginSession ANONYMOUS = new LoginSession() {};
@@ -21,17 +22,17 @@ public interface LoginSession {
         return KafkaPrincipal.ANONYMOUS;
     }
 
-    /** Whether the client has got in, even if it has to log in again by now. */
+    /** Whether the client has logged in. This stays true even when the login has expired. */
     default boolean isEstablished() {
         return true;
     }
 
-    /** How long the client has to get in. */
+    /** How long the client has to log in. */
     default long maxLoginMs() {
         return 0;
     }
 
-    /** The largest frame until then, or 0 if the usual limit holds. */
+    /** The largest request that is accepted before the login, or 0 if the usual limit applies. */
     default int maxLoginBytes() {
         return 0;
     }
@@ -39,12 +40,12 @@ public interface LoginSession {
     /** Throws unless a request of this API may start now. */
     default void admit(ApiKeys api) throws BadInputException {}
 
-    /** Why the connection must close once it has been answered, or null if it goes on. */
+    /** The reason to close the connection after the current response, or null if it stays open. */
     default @Nullable BadInputException failure() {
         return null;
     }
 
-    /** Whether the next frame is a SASL token with no header, as after version 0 of the handshake. */
+    /** Whether the next message is a SASL token with no request header, as after version 0 of SaslHandshake. */
     default boolean expectsBareToken() {
         return false;
     }
@@ -53,7 +54,7 @@ public interface LoginSession {
         return new SaslHandshakeResponseData().setErrorCode(Errors.ILLEGAL_SASL_STATE.code());
     }
 
-    /** Takes one step of a login, and completes on {@code loop}. The future does not fail. */
+    /** Performs one step of a SASL login, and completes on {@code loop}. The future does not fail. */
     default CompletableFuture<SaslAuthenticateResponseData> authenticate(byte[] token, ScheduledExecutorService loop) {
         return CompletableFuture.completedFuture(new SaslAuthenticateResponseData()
                 .setErrorCode(Errors.ILLEGAL_SASL_STATE.code())

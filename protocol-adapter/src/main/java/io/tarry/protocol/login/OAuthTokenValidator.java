@@ -38,7 +38,7 @@ final class OAuthTokenValidator {
                 .build();
     }
 
-    /** Empty unless the token is good now. It may wait for the issuer's keys. */
+    /** Returns empty unless the token is currently valid. This may wait for the issuer's keys to be fetched. */
     Optional<OAuthBearerToken> check(String token) {
         try {
             JwtClaims senders = checks.processToClaims(token);
@@ -48,7 +48,7 @@ final class OAuthTokenValidator {
                     : Optional.of(new BasicOAuthBearerToken(
                             token, Set.of(), senders.getExpirationTime().getValueInMillis(), subject, null));
         } catch (InvalidJwtException e) {
-            // Its messages quote the token.
+            // Log only the error codes, because the exception's messages quote the token.
             refusedLog.warn(
                     "A token was refused, with jose4j's error codes {}.",
                     e.getErrorDetails().stream()

@@ -19,13 +19,18 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
-/** The logins of one connection: the first, and those that renew it. Tokens are checked off the event loop. */
+/**
+ * The SASL state of one connection, for its first login and any re-authentications. Tokens are checked on the login
+ * threads, not on the event loop.
+ */
 final class SaslLoginSession implements LoginSession {
     private static final String REFUSAL =
             "Authentication failed: the name, password or token is wrong, or it has expired.";
 
     private final SaslMechanisms mechanisms;
-    /** A connection can outlive the log whose users it first logged in with. */
+    /**
+     * Looked up for each login, because a connection can outlive the log whose users it first authenticated against.
+     */
     private final Supplier<UserCredentials> users;
 
     private final SecurityConfig config;
@@ -131,7 +136,10 @@ final class SaslLoginSession implements LoginSession {
                         loop);
     }
 
-    /** Empty if the login has failed. The cause goes nowhere, since its message may quote the token. */
+    /**
+     * Returns the next challenge, or empty if the login has failed. The cause is not logged, since its message may
+     * quote the token.
+     */
     private Optional<byte[]> evaluate(SaslServer server, byte[] token) {
         try {
             return token.length > maxLoginBytes() ? Optional.empty() : Optional.of(server.evaluateResponse(token));
@@ -140,7 +148,7 @@ final class SaslLoginSession implements LoginSession {
         }
     }
 
-    /** Returns false if a renewal is in another name. */
+    /** Records a successful login. Returns false if a re-authentication is for a different principal. */
     private boolean complete(SaslServer server) {
         var proven = new KafkaPrincipal(KafkaPrincipal.USER_TYPE, server.getAuthorizationID());
         if (principal != null && !principal.equals(proven)) {
@@ -157,7 +165,7 @@ final class SaslLoginSession implements LoginSession {
         return true;
     }
 
-    /** The delay slows down guessing, and a client that retries in a loop. */
+    /** Fails the login after a delay, which slows down password guessing and clients that retry in a loop. */
     private CompletableFuture<SaslAuthenticateResponseData> refuse(ScheduledExecutorService loop) {
         var answer = new CompletableFuture<SaslAuthenticateResponseData>();
         var unused = loop.schedule(

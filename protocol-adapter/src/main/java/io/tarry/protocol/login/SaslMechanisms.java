@@ -22,7 +22,7 @@ import org.apache.kafka.common.security.plain.internals.PlainSaslServer;
 import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 import org.jspecify.annotations.Nullable;
 
-/** One listener's SASL mechanisms, on Tarry's users. Thread-safe. */
+/** One listener's SASL mechanisms, backed by Tarry's users. Thread-safe. */
 final class SaslMechanisms {
     private final List<String> names;
     private final @Nullable OAuthTokenValidator tokens;
@@ -40,7 +40,7 @@ final class SaslMechanisms {
         return !names.stream().allMatch(SecurityConfig.OAUTHBEARER::equals);
     }
 
-    /** For one login by one of the {@link #names}. */
+    /** Creates the server side of one login, for one of the mechanisms in {@link #names}. */
     SaslServer newServer(String name, UserCredentials users) {
         var answers = new Callbacks(users, tokens);
         try {
@@ -54,7 +54,7 @@ final class SaslMechanisms {
         }
     }
 
-    /** The name that an HTTP Authorization header proves. */
+    /** Returns the user that an HTTP Authorization header authenticates, or empty if it is invalid. */
     Optional<String> userOf(String authorization, UserCredentials users) {
         String[] schemeAndProof = authorization.split(" +", 2);
         String proof = schemeAndProof[schemeAndProof.length - 1];
@@ -72,7 +72,10 @@ final class SaslMechanisms {
         }
     }
 
-    /** Answers the questions of Kafka's servers. One about an extension is left open, which grants nothing. */
+    /**
+     * Handles the callbacks of Kafka's SASL servers. A callback about OAuth extensions is ignored, so no extension is
+     * accepted.
+     */
     private record Callbacks(
             UserCredentials users, @Nullable OAuthTokenValidator tokens) implements AuthenticateCallbackHandler {
         @Override

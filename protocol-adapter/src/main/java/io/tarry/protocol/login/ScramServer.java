@@ -18,9 +18,9 @@ import org.apache.kafka.common.security.scram.internals.ScramMessages.ServerFirs
 import org.jspecify.annotations.Nullable;
 
 /**
- * One SCRAM login (RFC 5802), of Kafka's messages and hashes. Kafka's own server turns away librdkafka before 2.6.1,
- * which puts its part of the nonce twice. This one takes exactly that too: the proof still covers the server's fresh
- * part.
+ * The server side of one SCRAM login (RFC 5802), built on Kafka's message and hashing classes. Kafka's own server
+ * rejects librdkafka before 2.6.1, which sends its part of the nonce twice. This server accepts exactly that form too.
+ * It is safe because the proof still covers the server's fresh part of the nonce.
  */
 final class ScramServer implements SaslServer {
     private final ScramMechanism mechanism;

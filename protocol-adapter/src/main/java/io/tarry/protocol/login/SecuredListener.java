@@ -14,7 +14,10 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
 
-/** A listener with TLS, SASL or both. With SASL, a certificate only lets a client try to log in. */
+/**
+ * A listener with TLS, SASL or both. With SASL, a client certificate does not identify the client, which must still log
+ * in.
+ */
 final class SecuredListener implements ListenerSecurity {
     private final SecurityConfig config;
     private final Supplier<ScheduledExecutorService> threads;
@@ -46,7 +49,8 @@ final class SecuredListener implements ListenerSecurity {
             SSLEngine engine = tls.newEngine();
             if (mechanisms == null && engine.getNeedClientAuth()) {
                 engine.setWantClientAuth(
-                        true); // A health probe has no certificate. All other routes ask who is calling.
+                        // Health probes have no certificate. All other routes check the caller's identity themselves.
+                        true);
             }
             encrypt(channel, engine);
         }

@@ -18,11 +18,11 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 
 /**
- * The TLS and SASL settings of one listener. Each can be given for that listener alone, after {@code
- * listener.name.<name>.}. Immutable.
+ * The TLS and SASL settings of one listener. Each can be overridden for that listener with the prefix
+ * {@code listener.name.<name>.}. Immutable.
  */
 public final class SecurityConfig {
-    /** What comes before the listener's name in such a setting. */
+    /** The part of a per-listener setting's name that precedes the listener name. */
     public static final String LISTENER_PREFIX = "listener.name.";
 
     static final String KEYSTORE = "ssl.keystore.location";
@@ -55,7 +55,9 @@ public final class SecurityConfig {
         given = new HashMap<>(settings);
         if (protocol == SecurityProtocol.SASL_SSL) {
             given.remove(
-                    CLIENT_AUTH); // As in Kafka, such a listener asks for certificates only by a setting of its own.
+                    // As in Kafka, a SASL_SSL listener asks for client certificates only if its per-listener setting
+                    // says so.
+                    CLIENT_AUTH);
         }
         ConfigDef definition = definition();
         settings.forEach((name, value) -> definition.names().stream()
@@ -66,8 +68,8 @@ public final class SecurityConfig {
     }
 
     /**
-     * Whether a setting is one listener's form of another. Dots, dashes and underscores are all one in a variable's
-     * name.
+     * Whether {@code setting} is the per-listener form of {@code own} for this listener. Dots, dashes and underscores
+     * are treated as equal, because an environment variable's name cannot distinguish them.
      */
     static boolean isFor(String listenerName, String setting, String own) {
         return setting.replaceAll("[-_]", ".")
@@ -183,7 +185,7 @@ public final class SecurityConfig {
                         "How far the issuer's clock may be from the broker's.");
     }
 
-    /** The settings that were given, by their plain names. */
+    /** The settings that were given explicitly, by their names without the listener prefix. */
     Map<String, String> given() {
         return given;
     }

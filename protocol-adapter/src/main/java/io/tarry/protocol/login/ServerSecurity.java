@@ -16,7 +16,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
 
-/** The entrances of all of a server's listeners, and the threads that they share. Thread-safe. */
+/** The {@link ListenerSecurity} of each of a server's listeners, and the login threads that they share. Thread-safe. */
 public final class ServerSecurity implements AutoCloseable {
     private static final int LOGIN_THREADS = 2;
     private static final long RELOAD_PERIOD_MS = 1000;
@@ -24,13 +24,13 @@ public final class ServerSecurity implements AutoCloseable {
     private final Map<String, ListenerSecurity> byListener = new LinkedHashMap<>();
     private final List<ListenerTls> reloaded = new ArrayList<>();
 
-    /** Its queue is bounded by the connections, each of which has one step of a login in hand. */
+    /** The pool's queue is bounded by the number of connections, since each has at most one login step pending. */
     private @Nullable ScheduledExecutorService threads;
 
     /**
      * Reads the key stores.
      *
-     * @param protocols by each listener's name
+     * @param protocols the security protocol of each listener, by name
      * @throws ConfigException if a setting or a file is wrong
      */
     public ServerSecurity(Map<String, SecurityProtocol> protocols, Map<String, String> settings) {
@@ -55,7 +55,10 @@ public final class ServerSecurity implements AutoCloseable {
         }
     }
 
-    /** A misspelled name would leave the listener that was meant with less protection. */
+    /**
+     * Refuses a per-listener setting that matches no listener. A misspelled name would otherwise leave the intended
+     * listener less protected.
+     */
     private static void checkListenerNames(Set<String> listeners, Set<String> settings) {
         for (String setting : settings) {
             if (setting.startsWith(SecurityConfig.LISTENER_PREFIX)
@@ -80,7 +83,7 @@ public final class ServerSecurity implements AutoCloseable {
         return requireNonNull(byListener.get(listenerName));
     }
 
-    /** By each listener's name, in the order of the setting. */
+    /** The security of each listener by name, in the order of the {@code listeners} setting. */
     public Map<String, ListenerSecurity> byListenerName() {
         return Collections.unmodifiableMap(byListener);
     }

@@ -21,15 +21,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A token issuer's public keys, read when a login needs them. So the broker starts while the issuer is down, and goes
- * on with the keys that it has. Thread-safe.
+ * A token issuer's public keys, fetched when a login needs them. So the broker can start while the issuer is down, and
+ * keeps using its cached keys if a refresh fails. Thread-safe.
  */
 final class SigningKeys {
     private static final Logger LOG = LoggerFactory.getLogger(SigningKeys.class);
     private static final int MAX_BYTES = 1 << 20;
     private static final int TIMEOUT_MS = 3000;
 
-    /** Anyone can send a token with an unknown key. */
+    /**
+     * The minimum time between fetches for an unknown key. It is needed because anyone can send a token with an unknown
+     * key.
+     */
     private static final long MIN_PAUSE_MS = 10_000;
 
     private final URL url;

@@ -8,7 +8,10 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
-/** A client that is known by its certificate, or that is anonymous where none is required. */
+/**
+ * The session of a TLS client without SASL. The client is identified by its certificate, or is anonymous if it
+ * presented none and none is required.
+ */
 final class TlsLoginSession implements LoginSession {
     private final ListenerTls tls;
     private final SSLEngine engine;
@@ -19,7 +22,10 @@ final class TlsLoginSession implements LoginSession {
         this.engine = engine;
     }
 
-    /** A request can come only after the handshake, which has its own time limit. */
+    /**
+     * Takes the principal from the certificate. A request can arrive only after the TLS handshake, which has its own
+     * time limit.
+     */
     @Override
     public void admit(ApiKeys api) throws BadInputException {
         if (principal == null) {

@@ -1,6 +1,6 @@
 /**
- * Finds out who a client is, by TLS and SASL. What that client may do is decided elsewhere. A server whose listeners
- * are all plaintext loads none of the machinery and starts no thread for it.
+ * Authenticates clients by TLS and SASL. Authorization is done elsewhere. A server whose listeners are all plaintext
+ * loads no TLS or SASL classes, and starts no login threads.
  */
 @NullMarked
 package io.tarry.protocol.login;

@@ -2,7 +2,10 @@ package io.tarry.protocol.net;
 
 import java.util.Locale;
 
-/** A client sent something that costs it its connection. The message says what, and the remedy if there is one. */
+/**
+ * A client sent something for which its connection is closed. The message says what, and gives the remedy if there is
+ * one.
+ */
 public final class BadInputException extends Exception {
     private final String kind;
 
@@ -11,7 +14,7 @@ public final class BadInputException extends Exception {
         kind = format;
     }
 
-    /** The same for all faults of one kind, and never chosen by the client. */
+    /** Identifies the kind of fault, for throttling log messages. It never contains text from the client. */
     public String kind() {
         return kind;
     }

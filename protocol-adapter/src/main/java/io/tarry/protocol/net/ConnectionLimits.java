@@ -4,7 +4,7 @@ import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Counts a server's connections, in all and by address. Thread-safe. */
+/** Limits a server's connections, in total and for each address. Thread-safe. */
 public final class ConnectionLimits {
     private final int maxInAll;
     private final int maxPerAddress;
@@ -16,7 +16,10 @@ public final class ConnectionLimits {
         this.maxPerAddress = maxPerAddress;
     }
 
-    /** Unless it throws, {@link #leave} must follow. */
+    /**
+     * Counts a new connection, or throws if it exceeds a limit. If this returns, the caller must later call
+     * {@link #leave}.
+     */
     public synchronized void enter(InetAddress address) throws BadInputException {
         if (inAll >= maxInAll) {
             throw new BadInputException(

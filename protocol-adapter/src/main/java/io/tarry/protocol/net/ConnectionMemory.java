@@ -8,23 +8,22 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /**
- * Bounds the memory that all connections together hold in decoded requests and in answers that have not been sent.
- * Thread-safe.
+ * Bounds the memory that all connections together use for decoded requests and unsent responses. Thread-safe.
  *
- * <p>Each connection has a small allowance, so ordinary requests always get through, and take no lock. When the rest is
- * used up, larger requests wait, and the connections that have held memory longest without finishing an answer are
- * closed. While there is room, a client may leave its answer unread for as long as it likes.
+ * <p>Each connection has a small allowance, so ordinary requests always get through, and take no lock. When the shared
+ * memory is used up, larger requests wait, and the connections that have used memory longest without finishing a
+ * response are closed. While there is room, a client may leave its response unread indefinitely.
  */
 public final class ConnectionMemory {
     public static final int ALLOWANCE_BYTES = 8 * 1024;
 
-    /** A connection that has finished an answer within this time is not closed to make room. */
+    /** A connection that has finished a response within this time is not closed to make room. */
     private static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(2);
 
     private final long limitBytes;
     private final LongSupplier clockNs;
 
-    /** Those that hold more than their allowance and are not being closed, the longest first. */
+    /** The accounts that exceed their allowance and are not being closed, longest-running first. */
     private final Set<Account> holders = new LinkedHashSet<>();
 
     private long usedBytes;
@@ -87,13 +86,16 @@ public final class ConnectionMemory {
         }
     }
 
-    /** One connection's share. Its event loop uses it, and so does the worker while it has the connection's request. */
+    /**
+     * One connection's memory usage. Used by its event loop, and by the worker thread while that starts one of its
+     * requests.
+     */
     public final class Account {
         private final Runnable evict;
         private final AtomicLong requestBytes = new AtomicLong();
         private volatile long answerBytes;
 
-        // Changed under the lock of the whole.
+        // Changed only under the lock of the enclosing {@link ConnectionMemory}.
         private volatile long chargedBytes;
         private long sinceNs;
         private boolean evicted;
@@ -102,7 +104,7 @@ public final class ConnectionMemory {
             this.evict = evict;
         }
 
-        /** Returns false if the request has to wait, in which case nothing is taken. */
+        /** Reserves memory for a decoded request. Returns false, and reserves nothing, if the request has to wait. */
         public boolean tryAddRequest(long bytes) {
             requestBytes.addAndGet(bytes);
             boolean granted = update(limitBytes);
@@ -112,7 +114,7 @@ public final class ConnectionMemory {
             return granted;
         }
 
-        /** The request's answer has been queued, or dropped. */
+        /** Releases a request's memory, once its response has been queued or dropped. */
         public void removeRequest(long bytes) {
             requestBytes.addAndGet(-bytes);
             if (chargedBytes > 0) {
@@ -122,8 +124,8 @@ public final class ConnectionMemory {
         }
 
         /**
-         * Sets what the unsent answers hold. They are already in memory, so they may pass the limit by half. Returns
-         * false beyond that, and the connection must then be closed.
+         * Sets the memory that the unsent responses use. They already exist, so they may take the total up to 1.5 times
+         * the limit. Returns false beyond that, and the connection must then be closed.
          */
         public boolean setAnswerBytes(long bytes) {
             boolean grows = bytes > answerBytes;

@@ -4,9 +4,12 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Set;
 
-/** Recognises the protocols that people point at a Kafka port by mistake, from a connection's first four bytes. */
+/**
+ * Detects TLS and HTTP clients that have connected to a plaintext Kafka port by mistake, from the connection's first
+ * four bytes.
+ */
 final class ForeignProtocols {
-    /** A handshake record, then the major version that all of TLS shares. */
+    /** The record type of a TLS handshake, followed by the major version that all TLS versions share. */
     private static final int TLS_PREFIX = 0x1603;
 
     private static final Set<String> HTTP_PREFIXES =

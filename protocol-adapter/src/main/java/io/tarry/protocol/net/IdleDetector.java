@@ -1,11 +1,11 @@
 package io.tarry.protocol.net;
 
 /**
- * Judges whether a connection is idle, or stalls while it holds shared memory. It counts periodic checks, so traffic
- * never has to read a clock. Owned by the connection's event loop.
+ * Detects a connection that is idle, or that has stalled while it uses shared memory. It measures time by counting
+ * periodic checks, so that reads and writes never have to read a clock. Owned by the connection's event loop.
  */
 public final class IdleDetector {
-    /** Less than this is a trickle, which must not keep shared memory held. */
+    /** Fewer bytes than this do not count as progress, so that a slow trickle cannot tie up shared memory. */
     private static final long PROGRESS_BYTES = 64 * 1024;
 
     private static final int CHECKS_PER_LIMIT = 4;

@@ -92,8 +92,8 @@ public final class ListeningSocket implements AutoCloseable {
         }
     }
 
-    /** A failed accept leaves the client queued, so trying again at once would spin. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The timer ends with the event loop.
+    /** Pauses accepting for a moment. A failed accept leaves the client queued, so retrying at once would spin. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The scheduled task is cancelled when the event loop stops.
     private void pauseAfter(Throwable cause) {
         LOG.warn(
                 "Cannot accept connections on port {} ({}). If file descriptors ran out, raise ulimit -n.",

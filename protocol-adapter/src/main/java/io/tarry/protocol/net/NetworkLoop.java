@@ -14,15 +14,16 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
- * An event loop that can append to the log itself, without making its connections depend on the disk.
+ * An event loop whose thread can be lent to the store to append to the log, without a slow disk stalling its
+ * connections.
  *
- * <p>The loop's thread runs a lent task between two passes over its sockets. If the task has not returned after about a
- * tenth of a second, a standby thread serves the sockets until it does. Only one of the two is ever the event loop.
+ * <p>The loop's thread runs a lent task between two passes over its sockets. If the task has not returned after about
+ * 100 ms, a standby thread serves the sockets until it does. Only one of the two threads is the event loop at any time.
  */
 final class NetworkLoop extends SingleThreadIoEventLoop {
     private static final long CHECK_NS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    /** After this many checks with no lent task, the standby sleeps until there is one. */
+    /** After this many checks with no lent task, the standby thread sleeps until the next lent task. */
     private static final int IDLE_CHECKS = 20;
 
     private static final long NO_TASK = 0;
@@ -33,7 +34,7 @@ final class NetworkLoop extends SingleThreadIoEventLoop {
     /** Touched only by the loop's own thread. */
     private final Deque<Runnable> lentTasks;
 
-    /** The number of the lent task that is running, or one of the two constants above. */
+    /** The sequence number of the lent task that is running, or {@link #NO_TASK} or {@link #TAKEN_OVER}. */
     private final AtomicLong runningTask = new AtomicLong(NO_TASK);
 
     private final Semaphore handedBack = new Semaphore(0);
@@ -41,7 +42,7 @@ final class NetworkLoop extends SingleThreadIoEventLoop {
     private volatile boolean lending;
     private volatile boolean standbyIsAsleep = true;
 
-    /** {@code onNewThread} is told of the loop's own thread, so that it can wait for its end. */
+    /** {@code onNewThread} receives the loop's own thread, so that the caller can join it later. */
     NetworkLoop(String name, IoHandlerFactory io, Consumer<Thread> onNewThread) {
         this(name, io, onNewThread, new ArrayDeque<>());
     }
@@ -60,7 +61,10 @@ final class NetworkLoop extends SingleThreadIoEventLoop {
         standby.setDaemon(true);
     }
 
-    /** During a lent task the loop's own thread counts as any other, so that it cannot race with the standby. */
+    /**
+     * During a lent task, the loop's own thread does not count as the event loop, so that it cannot race with the
+     * standby thread.
+     */
     @Override
     public boolean inEventLoop(Thread thread) {
         return lending ? standby.equals(thread) : super.inEventLoop(thread);
@@ -71,13 +75,13 @@ final class NetworkLoop extends SingleThreadIoEventLoop {
         boolean ranAny = super.runAllTasks(timeoutNs);
         for (Runnable task; (task = lentTasks.poll()) != null; ) {
             runLent(task);
-            // This sends the answers that the task has completed, without another look at the sockets first.
+            // This sends the responses that the task has completed, without polling the sockets first.
             ranAny |= super.runAllTasks(timeoutNs);
         }
         return ranAny;
     }
 
-    /** Netty calls this one only while it shuts the loop down. */
+    /** Netty calls this overload only while it shuts the loop down. */
     @Override
     protected boolean runAllTasks() {
         boolean ranAny = super.runAllTasks();
@@ -102,7 +106,7 @@ final class NetworkLoop extends SingleThreadIoEventLoop {
             task.run();
         } finally {
             if (runningTask.getAndSet(NO_TASK) == TAKEN_OVER) {
-                execute(() -> {}); // This ends the standby's wait for the sockets.
+                execute(() -> {}); // The empty task wakes the standby thread from its wait for the sockets.
                 handedBack.acquireUninterruptibly();
             }
             lending = false;

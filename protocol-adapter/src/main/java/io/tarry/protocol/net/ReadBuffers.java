@@ -5,7 +5,10 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.util.UncheckedBooleanSupplier;
 
-/** The buffers that one socket is read into: sized by its recent reads, unless its inbox has a place for the bytes. */
+/**
+ * Allocates the buffers that one socket is read into. A read goes directly into a partial request's buffer if the
+ * {@link ReceiveBuffer} offers that. Otherwise the buffer is sized by recent reads.
+ */
 public final class ReadBuffers extends AdaptiveRecvByteBufAllocator {
     private static final int MIN_READ_BYTES = 1024;
     private static final int FIRST_READ_BYTES = 4096;
@@ -19,7 +22,7 @@ public final class ReadBuffers extends AdaptiveRecvByteBufAllocator {
     }
 
     @Override
-    @SuppressWarnings("deprecation") // Netty still asks for the older interface.
+    @SuppressWarnings("deprecation") // Netty's method signature still uses the deprecated interface.
     public Handle newHandle() {
         return new InboxHandle((ExtendedHandle) super.newHandle());
     }

@@ -7,45 +7,56 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts one connection's bytes into frames and holds them until they are released. Owned by the connection's event loop.
+ * Splits one connection's bytes into length-prefixed requests, and keeps them until they are released. Owned by the
+ * connection's event loop.
  *
- * <p>Whole frames stay in the buffer they were read into. A frame that spans reads gets a buffer of its own, into which
- * the rest of it is read directly. Whatever length the frame declares, that buffer is never larger than twice the bytes
- * received, or than a frame that the connection has already sent whole.
+ * <p>A request that arrives in one read stays in the buffer that it was read into. A request that spans reads gets its
+ * own buffer, into which the rest of it is read directly. The declared length is not trusted: that buffer is never
+ * larger than twice the bytes received, or than a complete request that the connection has already sent.
  */
 public final class ReceiveBuffer {
-    /** The most that one read may bring. */
+    /** The maximum size of one socket read. */
     static final int MAX_READ_BYTES = 64 * 1024;
 
-    /** A shorter rest is read along with whatever follows it, which saves a system call. */
+    /**
+     * If fewer bytes than this are missing from a request, they are read together with whatever follows, which saves a
+     * system call.
+     */
     private static final int MIN_DIRECT_READ_BYTES = 16 * 1024;
-    /** A stock producer's largest request, and a little more. */
+    /**
+     * The largest buffer that is allocated from a declared length. This is slightly more than a producer's default
+     * maximum request size.
+     */
     private static final int MAX_TRUSTED_BYTES = 1280 * 1024;
 
     private static final int LENGTH_BYTES = Integer.BYTES;
-    /** An API key, a version, a correlation id and the length of a client id. */
+    /**
+     * The size of the smallest request header: an API key, a version, a correlation id and the length of a client id.
+     */
     private static final int MIN_RAW_REQUEST_BYTES = 10;
 
     private final ByteBufAllocator allocator;
     private final int maxRawRequestBytes;
     private final ArrayDeque<Chunk> waiting = new ArrayDeque<>();
     private @Nullable ByteBuf partial;
-    /** The free end of {@link #partial}, while the socket is being read into it. */
+    /** A slice of the free space in {@link #partial}, while the socket is being read into it. */
     private @Nullable ByteBuf lent;
 
     private int largestRawRequestBytes;
     private long chunkBytes;
     private boolean firstBytesChecked;
 
-    /** 0 once the client has logged in, and where it need not. */
+    /** The size limit before a login. It is 0 once the client has logged in, or if no login is required. */
     private int maxLoginBytes;
 
-    /** A buffer of whole frames. A single frame pins all of it, so all of it counts as held. */
+    /**
+     * A buffer of complete requests. Any one of them keeps the whole buffer allocated, so the whole buffer is counted.
+     */
     private static final class Chunk {
         final ByteBuf buffer;
-        /** Positioned at the next frame to take. */
+        /** Positioned at the next request to take. */
         final ByteBuffer rawRequests;
-        /** Frames taken and not released, plus one while the chunk is waiting. */
+        /** The number of requests taken and not yet released, plus one while the chunk is in the waiting queue. */
         int users = 1;
 
         Chunk(ByteBuf buffer, int start, int end) {
@@ -54,7 +65,10 @@ public final class ReceiveBuffer {
         }
     }
 
-    /** A frame without its length. Its bytes are valid until it is {@linkplain #release(Frame) released}. */
+    /**
+     * The bytes of one request, without the length prefix. They are valid until it is
+     * {@linkplain ReceiveBuffer#release(RawRequest) released}.
+     */
     public static final class RawRequest {
         private final Chunk chunk;
         private final ByteBuffer bytes;
@@ -74,12 +88,18 @@ public final class ReceiveBuffer {
         this.maxRawRequestBytes = maxRawRequestBytes;
     }
 
-    /** Takes only frames of up to this size, however short, since a SASL token may come bare. 0 ends that. */
+    /**
+     * Limits requests to this size until the client has logged in. The minimum size is lifted too, since a bare SASL
+     * token has no header. Pass 0 to restore the usual limits.
+     */
     public void limitForLogin(int bytes) {
         maxLoginBytes = bytes;
     }
 
-    /** Returns a buffer for the next read that spares a copy, or null if an ordinary one will do. */
+    /**
+     * Returns a buffer that lets the next read go directly into the partial request, or null if an ordinary buffer
+     * should be used.
+     */
     public @Nullable ByteBuf readBuffer() {
         ByteBuf rawRequest = partial;
         if (rawRequest == null || knownEnd(rawRequest) - rawRequest.writerIndex() < MIN_DIRECT_READ_BYTES) {
@@ -94,15 +114,17 @@ public final class ReceiveBuffer {
         return lent;
     }
 
-    /** Forgets the buffer that was lent, because the socket had nothing for it. */
+    /**
+     * Forgets a buffer from {@link #readBuffer} that the socket had no bytes for. Called when a series of reads ends.
+     */
     public void endReads() {
         lent = null;
     }
 
     /**
-     * Takes over, and will release, a buffer that was just read.
+     * Takes ownership of a buffer that was just read, and will release it.
      *
-     * @throws BadInputException at a length that no request can have; the frames before it can still be taken
+     * @throws BadInputException if a request declares an invalid length. The requests before it can still be taken.
      */
     @SuppressWarnings("ReferenceEquality")
     public void add(ByteBuf read) throws BadInputException {
@@ -209,7 +231,10 @@ public final class ReceiveBuffer {
         return !waiting.isEmpty();
     }
 
-    /** The first two bytes of the frame that {@link #take()} would return, or -1 if that is too short for a request. */
+    /**
+     * The API key of the request that {@link #take()} would return, or -1 if that request is too short to have a
+     * header.
+     */
     public short peekShort() {
         ByteBuffer rawRequests = waiting.element().rawRequests;
         return rawRequests.getInt(rawRequests.position()) < MIN_RAW_REQUEST_BYTES
@@ -217,7 +242,7 @@ public final class ReceiveBuffer {
                 : rawRequests.getShort(rawRequests.position() + LENGTH_BYTES);
     }
 
-    /** The next frame, which the caller must {@linkplain #release(Frame) release}. */
+    /** Returns the next request, which the caller must {@linkplain #release(RawRequest) release}. */
     public RawRequest take() {
         Chunk chunk = waiting.element();
         ByteBuffer rawRequests = chunk.rawRequests;
@@ -242,7 +267,7 @@ public final class ReceiveBuffer {
         }
     }
 
-    /** The memory held now, plus any doubling of the half-received frame that the next read may cause. */
+    /** The memory in use, plus any growth of the partial request's buffer that the next read may cause. */
     public long neededBytes() {
         if (partial == null) {
             return chunkBytes;
@@ -250,7 +275,7 @@ public final class ReceiveBuffer {
         return chunkBytes + (partial.writableBytes() < MAX_READ_BYTES ? grownCapacity(partial) : partial.capacity());
     }
 
-    /** Whether nothing is held but a half-received frame, so that only more reading can ever free memory. */
+    /** Whether only a partial request is buffered, so that memory can be freed only by reading more. */
     public boolean holdsOnlyPartialRawRequest() {
         return partial != null && chunkBytes == 0;
     }

@@ -5,11 +5,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds the memory that all connections together hold for received requests. Thread-safe.
+ * Bounds the memory that all connections together use for the bytes of received requests. Thread-safe.
  *
- * <p>Each connection has a small allowance of its own, so ordinary requests get through, and take no lock, however
- * full the budget is. Half-received frames could fill the budget and then wait for each other forever, so one
- * connection at a time may overdraw it to finish its frame.
+ * <p>Each connection has a small allowance of its own, so ordinary requests get through, and take no lock, however full
+ * the budget is. Partial requests could fill the budget and then deadlock waiting for more, so one connection at a time
+ * may overdraw the budget to finish its request.
  */
 public final class RequestBudget {
     public static final int ALLOWANCE_BYTES = 64 * 1024;
@@ -22,7 +22,10 @@ public final class RequestBudget {
         freeBytes = limitBytes;
     }
 
-    /** Opens an account. After a refusal, {@code retry} is called on any thread once it is worth asking again. */
+    /**
+     * Opens an account. After a refused {@link Account#resize}, {@code retry} is called on any thread when memory has
+     * been freed.
+     */
     public Account open(Runnable retry) {
         return new Account(retry);
     }
@@ -52,7 +55,7 @@ public final class RequestBudget {
         waiting.remove(account);
     }
 
-    /** One connection's share. Owned by the connection's event loop. */
+    /** One connection's part of the budget. Owned by the connection's event loop. */
     public final class Account {
         private final Runnable retry;
         private long chargedBytes;
@@ -62,7 +65,7 @@ public final class RequestBudget {
         }
 
         /**
-         * Asks to hold {@code bytes} in all. Asking for no more than before always succeeds.
+         * Sets the connection's total usage to {@code bytes}. This always succeeds if the usage does not grow.
          *
          * @param mayOverdraw whether the connection can free memory only by reading more
          * @return false if the connection must stop reading
@@ -79,7 +82,7 @@ public final class RequestBudget {
             return true;
         }
 
-        /** Whether the connection holds memory that others could use. */
+        /** Whether the connection uses shared memory, beyond its own allowance. */
         public boolean isCharged() {
             return chargedBytes > 0;
         }

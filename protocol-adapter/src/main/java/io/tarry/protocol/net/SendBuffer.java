@@ -10,23 +10,24 @@ import java.util.ArrayDeque;
 /**
  * Streams one connection's outgoing bytes to its socket. Owned by the connection's event loop.
  *
- * <p>Large direct parts go to the kernel from where they lie. Runs of small parts are gathered into one pooled buffer,
- * but only as fast as the socket takes them, so a reply of any size has at most {@link #BACKLOG_BYTES} and one buffer
- * copied at a time.
+ * <p>Large direct buffers are passed to the kernel without copying. Consecutive small parts are copied into one pooled
+ * buffer, but only as fast as the socket accepts them. So however large a response is, at most {@link #BACKLOG_BYTES}
+ * plus one buffer are copied at a time.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, which the connection hears of.
+// A failed write closes the channel, and the connection handles the close.
+@SuppressWarnings("FutureReturnValueIgnored")
 public final class SendBuffer {
     /** With this much unsent, the connection counts as backed up. */
     static final int BACKLOG_BYTES = 256 * 1024;
 
-    /** Below this, a copy costs less than the objects and the I/O vector that sending in place takes. */
+    /** Below this size, copying costs less than the objects and the I/O vector entry that a zero-copy write needs. */
     private static final int MIN_IN_PLACE_BYTES = 4 * 1024;
-    /** Larger parts are sent in pieces, so that a slow reader's progress shows. */
+    /** Larger parts are sent in pieces, so that a slow reader's progress is visible to the {@link IdleDetector}. */
     private static final int MAX_IN_PLACE_BYTES = 1024 * 1024;
 
     private static final int MAX_GATHERED_BYTES = 64 * 1024;
 
-    /** About the heap that a part takes beside its bytes. */
+    /** The approximate heap overhead of a part, excluding its bytes. */
     private static final int PART_HEAP_BYTES = 80;
 
     private final Channel channel;
@@ -39,7 +40,7 @@ public final class SendBuffer {
     private long sentBytes;
     private long partsHeapBytes;
 
-    /** At least as much as has been copied into buffers that the channel has yet to send. */
+    /** An upper bound on the bytes that have been copied into pooled buffers and not yet sent. */
     private long gatheredBytes;
 
     private record Mark(long atByte, Runnable action) {}
@@ -67,7 +68,7 @@ public final class SendBuffer {
         return addedBytes - sentBytes >= BACKLOG_BYTES || (!channel.isWritable() && channel.isOpen());
     }
 
-    /** About the memory that what is unsent takes. The bytes of the mapped log take none. */
+    /** The approximate memory that the unsent data takes. Slices of the mapped log count only their object overhead. */
     public long memoryBytes() {
         if (gatheredBytes > 0) {
             ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();

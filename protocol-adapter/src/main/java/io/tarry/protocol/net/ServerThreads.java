@@ -24,10 +24,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server's event loops, on epoll where it loads and NIO elsewhere, and its worker. Each thread starts when first
- * used.
+ * A server's event loops and its worker thread. The loops use epoll if it is available, and otherwise NIO. Each thread
+ * starts when it is first used.
  *
- * <p>The loops are not in a Netty group, because a group's shutdown starts a global thread that outlives it.
+ * <p>The loops are not in a Netty group, because shutting down a group starts a global thread that outlives it.
  */
 public final class ServerThreads implements AutoCloseable {
     private static final long STOP_TIMEOUT_MS = 10_000;
@@ -46,8 +46,8 @@ public final class ServerThreads implements AutoCloseable {
     }
 
     /**
-     * Unpacks and loads the native library, and sets up the buffers' pool, so that the first server need not wait for
-     * that.
+     * Unpacks and loads the native library, and initializes the buffer pool, so that starting the first server need not
+     * wait for that.
      */
     public static void preload() {
         var unusedEpoll = Epoll.isAvailable();
@@ -62,14 +62,17 @@ public final class ServerThreads implements AutoCloseable {
         };
     }
 
-    /** Opens a socket that suits these loops. With no family, it takes both IPv4 and IPv6 where the system can. */
+    /**
+     * Creates a server channel of the type that these loops need. With a null family, it accepts both IPv4 and IPv6
+     * where the system supports that.
+     */
     ServerSocketChannel newServerChannel(@Nullable SocketProtocolFamily family) {
         return epoll
                 ? new EpollServerSocketChannel(family)
                 : new NioServerSocketChannel(SelectorProvider.provider(), family);
     }
 
-    /** Each loop in turn. */
+    /** Returns the loops in round-robin order. */
     public EventLoop nextLoop() {
         return loops.get(Math.floorMod(turn.getAndIncrement(), loops.size()));
     }
@@ -81,9 +84,9 @@ public final class ServerThreads implements AutoCloseable {
 
     /** Runs the tasks already queued, and returns when the threads have ended. */
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // Joining the threads waits for more than those futures do.
+    @SuppressWarnings("FutureReturnValueIgnored") // Joining the threads also covers the shutdown futures.
     public void close() {
-        // The worker goes first, because it hands its results to the loops.
+        // Stop the worker thread first, because it hands its results to the loops.
         worker.shutdown();
         boolean interrupted = Thread.interrupted();
         try {

@@ -1,6 +1,6 @@
 /**
- * Moves length-prefixed frames over sockets within bounded memory. Knows Netty, and nothing of what a frame means.
- * Only {@link io.tarry.protocol} may use it.
+ * Reads and writes length-prefixed messages on sockets, within bounded memory. Uses Netty, and knows nothing of what
+ * the messages mean. Only {@link io.tarry.protocol} and its subpackages may use it.
  */
 @NullMarked
 package io.tarry.protocol.net;

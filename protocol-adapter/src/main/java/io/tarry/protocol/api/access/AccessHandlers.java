@@ -4,7 +4,7 @@ import io.tarry.broker.access.AccessControl;
 import io.tarry.protocol.handler.ApiHandler;
 import java.util.List;
 
-/** The list of APIs for users, access rules and quotas. */
+/** Lists the handlers for users, ACLs and quotas. */
 public final class AccessHandlers {
     private AccessHandlers() {}
 

@@ -4,12 +4,15 @@ import io.tarry.protocol.api.support.AuthorizedRequest;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** One check that stands between a request and its handler. */
+/** An authorization check that runs before a request's handler. */
 interface AccessRule<Q extends ApiMessage> {
-    /** Throws to refuse the whole request. Otherwise it passes on as much as is allowed, and may amend the answer. */
+    /**
+     * Throws to refuse the whole request. Otherwise passes the authorized part of the request to {@code next}, and may
+     * amend the response.
+     */
     CompletableFuture<? extends ApiMessage> apply(AuthorizedRequest<Q> request, Next<Q> next);
 
-    /** The later rules, and then the handler. */
+    /** The remaining rules, followed by the handler. */
     interface Next<Q extends ApiMessage> {
         CompletableFuture<? extends ApiMessage> handle(AuthorizedRequest<Q> request);
     }

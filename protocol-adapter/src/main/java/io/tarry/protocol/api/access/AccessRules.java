@@ -12,18 +12,22 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
 
-/** The shapes that rows of the {@link AccessTable} take. */
+/** Factory methods for the common kinds of rule in the {@link AccessTable}. */
 final class AccessRules {
     private AccessRules() {}
 
-    /** Finds a resource's name in a request or in an item of one. See {@link RequiredPermission#isMet} for null. */
+    /**
+     * Gets a resource's name from a request, or from one item of a request. See {@link RequiredPermission#isMet} for
+     * the meaning of null.
+     */
     interface Name<T> {
         @Nullable
         String of(T holder);
     }
 
     /**
-     * The handler asks {@link AuthorizedRequest#permissionsOf} itself, because what it does next depends on the answer.
+     * A rule that checks nothing. The handler checks {@link AuthorizedRequest#permissionsOf} itself, because its
+     * behaviour depends on the result.
      */
     static <Q extends ApiMessage> AccessRule<Q> inHandler() {
         return (request, next) -> next.handle(request);
@@ -33,12 +37,12 @@ final class AccessRules {
         return whole(RequiredPermission.cluster(operation), body -> Permissions.CLUSTER_NAME);
     }
 
-    /** The whole request is refused without the right on the one resource that it names. */
+    /** Refuses the whole request unless the client has the permission on the one resource that it names. */
     static <Q extends ApiMessage> AccessRule<Q> whole(RequiredPermission required, Name<Q> name) {
         return wholeForAll(required, body -> Stream.ofNullable(name.of(body)));
     }
 
-    /** The same, unless it has the right on all of several. */
+    /** Refuses the whole request unless the client has the permission on every resource that it names. */
     static <Q extends ApiMessage> AccessRule<Q> wholeForAll(
             RequiredPermission required, Function<Q, Stream<String>> names) {
         return (request, next) -> {
@@ -52,7 +56,10 @@ final class AccessRules {
         };
     }
 
-    /** Each item of a list that lacks the right gets Kafka's standard error, and the handler sees only the others. */
+    /**
+     * Checks each item of a list in the request. Unauthorized items get Kafka's standard error, and the handler sees
+     * only the others.
+     */
     static <Q extends ApiMessage, I, A extends ApiMessage, R> AccessRule<Q> each(
             RequiredPermission required,
             Function<Q, Collection<I>> items,
@@ -72,7 +79,8 @@ final class AccessRules {
             return next.handle(request.withBody(with(request.body(), items, allowed)))
                     .thenApply(answer -> {
                         if (refusal == null) {
-                            request.closeConnection(); // With acks=0, that is the only way to refuse.
+                            // With acks=0 there is no response, so closing is the only way to refuse.
+                            request.closeConnection();
                             return answer;
                         }
                         A merged = copyOf(cast(answer));
@@ -83,14 +91,14 @@ final class AccessRules {
         };
     }
 
-    /** The answer lists only what the right is there for. */
+    /** Removes the items for which the client lacks the permission from a list in the response. */
     static <Q extends ApiMessage, A extends ApiMessage, R> AccessRule<Q> listing(
             RequiredPermission required, Function<A, Collection<R>> answers, Name<R> name) {
         return AccessRules.<Q, A>amending((answer, permissions) ->
                 answers.apply(answer).removeIf(each -> !required.isMet(permissions, name.of(each))));
     }
 
-    /** Changes a copy of the answer, whose lists can all be changed. */
+    /** Applies a change to a copy of the response. Unlike the original's, the copy's lists are all mutable. */
     static <Q extends ApiMessage, A extends ApiMessage> AccessRule<Q> amending(BiConsumer<A, Permissions> change) {
         return (request, next) -> next.handle(request).thenApply(answer -> {
             A copy = copyOf(cast(answer));
@@ -99,7 +107,10 @@ final class AccessRules {
         });
     }
 
-    /** A copy of a request with other items. The original stays whole, since it may be handled again on the worker. */
+    /**
+     * Returns a copy of a request with other items. The original is left unchanged, since it may be handled again on
+     * the worker thread.
+     */
     static <Q extends ApiMessage, I> Q with(Q body, Function<Q, Collection<I>> items, List<I> chosen) {
         Q copy = copyOf(body);
         items.apply(copy).clear();
@@ -107,13 +118,17 @@ final class AccessRules {
         return copy;
     }
 
-    /** An item of one of Kafka's keyed collections can be in only one at a time. Records are shared, not copied. */
+    /**
+     * Copies an item, because an element of one of Kafka's keyed collections can be in only one collection at a time.
+     * Record batches are shared, not copied.
+     */
     @SuppressWarnings("unchecked")
     private static <T> T copyOf(T item) {
         return item instanceof org.apache.kafka.common.protocol.Message message ? (T) message.duplicate() : item;
     }
 
-    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // A row names the answer of its own API.
+    // Each rule names the response class of its own API.
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
     private static <A extends ApiMessage> A cast(ApiMessage answer) {
         return (A) answer;
     }

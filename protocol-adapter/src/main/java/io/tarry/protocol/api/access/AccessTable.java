@@ -121,8 +121,8 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each API requires, as in Kafka. A new API needs a row here, or a broker with access rules does not start. Only
- * ApiVersions and the two SASL requests, which come before a login, have none.
+ * The permissions that each API requires, as in Kafka. A new API needs a row here, or a broker with ACLs enabled fails
+ * to start. Only ApiVersions and the two SASL APIs have no row, because they come before a login.
  */
 public final class AccessTable {
     private final Map<ApiKeys, AccessRule<?>> rows = new EnumMap<>(ApiKeys.class);
@@ -142,7 +142,10 @@ public final class AccessTable {
         administration();
     }
 
-    /** A record that is held, or that cancels one, is produced to its real topic like any other. */
+    /**
+     * Delayed records and cancels need no rule of their own, because they are produced to their real topic like any
+     * other record.
+     */
     private void records() {
         row(
                 new ProduceRequestData(),
@@ -386,7 +389,7 @@ public final class AccessTable {
     private void administration() {
         row(
                 new DescribeClusterRequestData(),
-                inHandler()); // Nothing, but DESCRIBE on the cluster to learn one's rights.
+                inHandler()); // No permission, except DESCRIBE on the cluster to get the authorized operations.
         row(new DescribeLogDirsRequestData(), onCluster(DESCRIBE));
         row(new AlterReplicaLogDirsRequestData(), onCluster(ALTER));
         row(new DescribeQuorumRequestData(), onCluster(DESCRIBE));
@@ -400,7 +403,7 @@ public final class AccessTable {
         row(new AlterUserScramCredentialsRequestData(), onCluster(ALTER));
     }
 
-    /** The request only says which API the row is for. Its rules are applied in order. */
+    /** Adds the rules of one API, which are applied in order. The request object only identifies the API. */
     @SafeVarargs
     private <Q extends ApiMessage> void row(Q request, AccessRule<Q> first, AccessRule<Q>... later) {
         AccessRule<Q> all = first;
@@ -410,7 +413,10 @@ public final class AccessTable {
         rows.put(ApiKeys.forId(request.apiKey()), all);
     }
 
-    /** A version names a topic in one of the two ways. */
+    /**
+     * Returns the name of a topic that a request identifies by id or by name, depending on its version. Returns null
+     * for an unknown id.
+     */
     private @Nullable String nameOf(Uuid id, @Nullable String name) {
         if (id.equals(Uuid.ZERO_UUID)) {
             return name;
@@ -423,7 +429,7 @@ public final class AccessTable {
         return new ConfigResource(ConfigResource.Type.forId(type), name);
     }
 
-    /** Settings that are neither a topic's nor a group's are the cluster's. */
+    /** Checks each config resource. Resources other than topics and groups need the permission on the cluster. */
     private static <Q extends ApiMessage, I, A extends ApiMessage, R> AccessRule<Q> eachResource(
             AclOperation operation,
             Function<Q, Collection<I>> items,
@@ -454,9 +460,9 @@ public final class AccessTable {
                         answers));
     }
 
-    /** Puts an API's row in front of its handler. */
+    /** Wraps a handler in the rules of its API. */
     public <Q extends ApiMessage> ApiHandler<Q> guard(ApiHandler<Q> handler) {
-        @SuppressWarnings("unchecked") // A row is filed under the key of its own request class.
+        @SuppressWarnings("unchecked") // Each row is stored under the API key of its own request class.
         var rule = (AccessRule<Q>) rows.get(handler.key());
         if (rule == null) {
             throw new IllegalStateException(handler.key().name + " has no row in the AccessTable. Add one.");

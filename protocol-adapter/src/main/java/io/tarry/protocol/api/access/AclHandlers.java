@@ -32,11 +32,11 @@ import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePatternFilter;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** Describes, creates and deletes access rules. Each may look at every rule, which is work for the worker. */
+/** Describes, creates and deletes ACLs. Describing and deleting scan all ACLs, so they run on the worker thread. */
 final class AclHandlers {
     private static final int MAX_IN_REQUEST = 10_000;
 
-    /** Each filter is held against every rule. */
+    /** Limited because each filter is matched against every ACL. */
     private static final int MAX_FILTERS = 1000;
 
     private AclHandlers() {}
@@ -110,7 +110,7 @@ final class AclHandlers {
             if (!request.onWorker()) {
                 return request.retryOnWorker();
             }
-            // All are matched before any is deleted, so a rule that two filters match is in both answers.
+            // Match all filters before deleting anything, so that an ACL that two filters match is in both results.
             var matches = new ArrayList<List<AclBinding>>();
             int count = 0;
             for (AclBindingFilter filter : understood(() -> new DeleteAclsRequest.Builder(request.body())
@@ -142,7 +142,10 @@ final class AclHandlers {
         }
     }
 
-    /** Kafka's classes refuse a code that has no place in a rule or a filter. */
+    /**
+     * Converts the exception with which Kafka's classes reject an invalid code in an ACL or a filter to
+     * INVALID_REQUEST.
+     */
     private static <T> T understood(Supplier<T> reading) {
         try {
             return reading.get();

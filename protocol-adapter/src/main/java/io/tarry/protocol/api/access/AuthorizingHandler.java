@@ -9,7 +9,7 @@ import io.tarry.protocol.handler.WrappedHandler;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** A handler behind its row of the {@link AccessTable}. */
+/** Applies an API's rules from the {@link AccessTable} before calling its handler. */
 record AuthorizingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, AccessRule<Q> rule, Acls acls)
         implements WrappedHandler<Q> {
     @Override

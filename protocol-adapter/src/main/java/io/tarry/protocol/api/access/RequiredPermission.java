@@ -7,9 +7,9 @@ import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A right on some resource of one type.
+ * An operation that a client must be allowed on a resource of some type.
  *
- * @param onCluster a right on the cluster that does as well, if there is one
+ * @param onCluster an operation on the cluster that is sufficient instead, if there is one
  */
 record RequiredPermission(
         AclOperation operation, ResourceType type, @Nullable AclOperation onCluster) {
@@ -33,14 +33,17 @@ record RequiredPermission(
         return new RequiredPermission(operation, type, other);
     }
 
-    /** A null name stands for nothing that needs a right, such as an unknown topic id, which its handler refuses. */
+    /**
+     * Whether the client has the permission. A null name means that there is no resource to check, as with an unknown
+     * topic id, which the handler then refuses.
+     */
     boolean isMet(Permissions permissions, @Nullable String name) {
         return name == null
                 || (onCluster != null && permissions.allowOnCluster(onCluster))
                 || permissions.allow(operation, type, name);
     }
 
-    /** One error stands for all the items of a request that lack the right, so it names none of them. */
+    /** The error for all the unauthorized items of a request. They share it, so it names no resource. */
     ApiException refusalOfSeveral(Permissions permissions) {
         return Permissions.errorFor(type)
                 .exception("%s lacks %s on this resource. Ask an administrator for an ACL."

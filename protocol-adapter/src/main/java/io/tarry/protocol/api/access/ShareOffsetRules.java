@@ -28,14 +28,15 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * The rights on topics that a share group's offsets need. Kafka's standard error for these APIs has no list of topics.
+ * Checks topic permissions for the APIs on share group offsets. These need their own rules because Kafka's standard
+ * error response for them has no list of topics.
  */
 final class ShareOffsetRules {
     private static final short REFUSED = Errors.TOPIC_AUTHORIZATION_FAILED.code();
 
     private ShareOffsetRules() {}
 
-    /** A topic that may not be described is refused if it was asked for by name, and otherwise left out. */
+    /** A topic that the client may not describe gets an error if the request named it, and is otherwise omitted. */
     static CompletableFuture<? extends ApiMessage> describe(
             AuthorizedRequest<DescribeShareGroupOffsetsRequestData> request,
             AccessRule.Next<DescribeShareGroupOffsetsRequestData> next) {

@@ -131,7 +131,10 @@ final class SpecialAccessRules {
         return topics.distinct().allMatch(topic -> permissions.allowOnTopic(AclOperation.DESCRIBE, topic));
     }
 
-    /** Kafka's standard error for this API has no message, although its brokers send one. */
+    /**
+     * Adds an error message for unauthorized topics. Kafka's standard error response for this API has none, although
+     * Kafka's brokers send one.
+     */
     static void explainRefusedProducers(DescribeProducersResponseData answer, Permissions permissions) {
         answer.topics()
                 .forEach(topic -> topic.partitions().stream()
@@ -141,7 +144,10 @@ final class SpecialAccessRules {
                                 .getMessage())));
     }
 
-    /** The same for deleted topics. The message names none, since a caller who gave an id may not know the name. */
+    /**
+     * Adds an error message for unauthorized deletions. The message names no topic, since a caller who gave an id may
+     * not be allowed to know the name.
+     */
     static void explainRefusedDeletions(DeleteTopicsResponseData answer, Permissions permissions) {
         answer.responses().stream()
                 .filter(topic -> topic.errorCode() == Errors.TOPIC_AUTHORIZATION_FAILED.code())

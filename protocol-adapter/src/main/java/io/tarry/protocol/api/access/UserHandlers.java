@@ -27,7 +27,7 @@ import org.apache.kafka.common.requests.ApiError;
 import org.apache.kafka.common.security.scram.ScramCredential;
 import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 
-/** Describes and changes SCRAM credentials. No answer has a salt or a hash. */
+/** Describes and changes SCRAM credentials. No response contains a salt or a hash. */
 final class UserHandlers {
     private static final int MAX_IN_REQUEST = 10_000;
     private static final int QUICK_CHANGES = 16;

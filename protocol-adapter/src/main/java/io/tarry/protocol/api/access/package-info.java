@@ -1,4 +1,4 @@
-/** What each API requires of its caller, and the APIs that manage users, access rules and quotas. */
+/** The permissions that each API requires, and the handlers that manage users, ACLs and quotas. */
 @NullMarked
 package io.tarry.protocol.api.access;
 

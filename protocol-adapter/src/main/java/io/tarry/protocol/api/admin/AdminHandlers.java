@@ -6,11 +6,11 @@ import io.tarry.protocol.handler.ApiHandler;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The list of administrative APIs. */
+/** Lists the handlers of the administrative APIs. */
 public final class AdminHandlers {
     private AdminHandlers() {}
 
-    /** {@code more} are the kinds of resource with settings that the broker does not know of, such as groups. */
+    /** {@code more} lists the kinds of configurable resource from outside the broker module, such as groups. */
     public static List<ApiHandler<?>> of(Broker broker, List<ConfigurableResources> more) {
         var resources = new ConfigResourceTypes(
                 Stream.concat(broker.configurables().stream(), more.stream()).toList());

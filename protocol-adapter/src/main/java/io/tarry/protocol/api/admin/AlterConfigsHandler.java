@@ -12,7 +12,7 @@ import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsResourceResponse;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Replaces all the settings of resources. Clients older than Kafka 2.3 have no other way. */
+/** Replaces all the settings of resources. Clients older than Kafka 2.3 have no other way to change settings. */
 record AlterConfigsHandler(ConfigResourceTypes resources) implements ApiHandler<AlterConfigsRequestData> {
     @Override
     public ApiKeys key() {

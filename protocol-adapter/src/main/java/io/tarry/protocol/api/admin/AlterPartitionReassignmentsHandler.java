@@ -14,7 +14,7 @@ import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.R
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Every partition is in the one log, so the only assignment that is accepted is the present one. */
+/** Accepts a valid reassignment without moving anything, because every node already stores every partition. */
 record AlterPartitionReassignmentsHandler(Broker broker) implements ApiHandler<AlterPartitionReassignmentsRequestData> {
     @Override
     public ApiKeys key() {

@@ -17,8 +17,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Answers as a Kafka broker with one log folder does. A move to the data folder succeeds, because every partition is
- * there already, and any other folder is not found.
+ * Responds like a Kafka broker with one log directory. A move to the data folder succeeds, because every partition is
+ * there already. Any other folder gets LOG_DIR_NOT_FOUND.
  */
 record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterReplicaLogDirsRequestData> {
     @Override
@@ -28,7 +28,7 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
 
     @Override
     public CompletableFuture<AlterReplicaLogDirsResponseData> handle(Request<AlterReplicaLogDirsRequestData> request) {
-        // A partition that is named under several folders is answered once, for the last of them.
+        // A partition that is named under several folders gets one result, for the last of those folders.
         var errorsByTopic = new LinkedHashMap<String, Map<Integer, Errors>>();
         for (AlterReplicaLogDir folder : request.body().dirs()) {
             boolean isDataFolder =

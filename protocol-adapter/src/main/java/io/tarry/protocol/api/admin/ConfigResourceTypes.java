@@ -13,19 +13,22 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Every kind of resource that has settings, by its code in the protocol. */
+/** Every kind of resource that has settings, looked up by its type code in the protocol. */
 record ConfigResourceTypes(List<ConfigurableResources> kinds) {
-    /** Each resource can have a long answer, or keep the log's writer busy for a moment. */
+    /** Limited because each resource can add a lot to the response, or occupy the writer thread for a moment. */
     private static final int MAX_IN_REQUEST = 10_000;
 
-    /** The changes that a request asks for in one resource. They are read only if the resource is named once. */
+    /**
+     * The changes that a request makes to one resource. They are parsed only if the request names the resource just
+     * once.
+     */
     record Edit(byte type, String name, Supplier<List<SettingChange>> changes) {
         String key() {
             return type + ":" + name;
         }
     }
 
-    /** How an edit went. */
+    /** The result of an edit. */
     record Outcome(Edit edit, ApiError error) {}
 
     static void checkCount(Collection<?> resources) {
@@ -42,7 +45,10 @@ record ConfigResourceTypes(List<ConfigurableResources> kinds) {
                         + ConfigResource.Type.forId(type) + ". Ask for those of a topic, a group or the broker."));
     }
 
-    /** Makes each edit on its own. With {@code replace}, a resource loses the settings that its edit leaves out. */
+    /**
+     * Applies each edit independently. With {@code replace}, a resource loses the settings that its edit does not
+     * mention.
+     */
     CompletableFuture<List<Outcome>> alter(List<Edit> edits, boolean replace, boolean validateOnly) {
         checkCount(edits);
         Set<String> duplicates = Responses.duplicates(edits, Edit::key);

@@ -13,7 +13,7 @@ import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPa
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Moves the start offsets of partitions. */
+/** Deletes records by advancing the start offsets of partitions. */
 record DeleteRecordsHandler(Broker broker) implements ApiHandler<DeleteRecordsRequestData> {
     @Override
     public ApiKeys key() {

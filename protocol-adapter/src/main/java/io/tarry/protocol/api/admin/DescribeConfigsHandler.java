@@ -24,7 +24,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
-/** Describes settings, with where each value comes from. */
+/** Describes settings, with the source of each value. */
 record DescribeConfigsHandler(ConfigResourceTypes resources, HeapLimits heap)
         implements ApiHandler<DescribeConfigsRequestData> {
     private static final int QUICK_RESOURCES = 16;

@@ -21,7 +21,10 @@ import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Describes the one data folder, and how much of the log each partition's records take, pending ones included. */
+/**
+ * Describes the single data folder, and how much of the log each partition's records take, including its pending
+ * timers.
+ */
 record DescribeLogDirsHandler(Broker broker) implements ApiHandler<DescribeLogDirsRequestData> {
     private static final Logger LOG = LoggerFactory.getLogger(DescribeLogDirsHandler.class);
 

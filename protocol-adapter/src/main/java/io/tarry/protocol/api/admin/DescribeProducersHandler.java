@@ -19,7 +19,7 @@ import org.apache.kafka.common.message.DescribeProducersResponseData.TopicRespon
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Lists the idempotent producers that partitions remember. */
+/** Lists the active idempotent producers of partitions. */
 record DescribeProducersHandler(Broker broker) implements ApiHandler<DescribeProducersRequestData> {
     @Override
     public ApiKeys key() {

@@ -22,9 +22,9 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeQuorumRequest;
 
 /**
- * Describes the nodes as the quorum of Kafka's metadata log. Tarry replicates one log that holds everything, so the
- * offsets in the answer are positions in that log, and a tool's "lag" is in bytes. A node on its own is a quorum of
- * one.
+ * Describes the nodes as if they were the quorum of Kafka's metadata log. Tarry replicates a single log with all data,
+ * so the offsets in the response are byte positions in that log, and the lag that a tool shows is in bytes. A
+ * standalone node is a quorum of one.
  */
 record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorumRequestData> {
     private static final String CLUSTER_LISTENER = "CONTROLLER";
@@ -75,7 +75,10 @@ record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorum
                 && body.topics().get(0).partitions().get(0).partitionIndex() == 0;
     }
 
-    /** The nodes keep no history of each other, so each time is either now, if its condition holds now, or unknown. */
+    /**
+     * Nodes keep no history about each other. So each timestamp is the current time if its condition is true at the
+     * moment, and otherwise unknown.
+     */
     private static ReplicaState stateOf(ClusterMember member, long committedEnd, long nowMs) {
         boolean isReachable = member.role() != ClusterMember.Role.UNREACHABLE;
         long lagBytes = member.leads() ? 0 : member.lagBytes();
@@ -86,7 +89,7 @@ record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorum
                 .setLastCaughtUpTimestamp(member.isInSync() ? nowMs : UNKNOWN);
     }
 
-    /** A node on its own has no port for other nodes, so it gives the listener on which it was asked. */
+    /** A standalone node has no cluster port, so it reports the listener on which the request arrived. */
     private static Node nodeOf(ClusterMember member, Request<?> request) {
         Listener listener = member.address().isEmpty()
                 ? new Listener(request.listenerName(), request.advertisedHost(), request.advertisedPort())

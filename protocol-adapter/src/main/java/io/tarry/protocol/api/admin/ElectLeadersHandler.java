@@ -15,7 +15,10 @@ import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionR
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** One node leads every partition, so no election is ever needed. Tools that rebalance leaders are told so. */
+/**
+ * Responds with ELECTION_NOT_NEEDED, because one node leads every partition. Tools that rebalance leaders send this
+ * request.
+ */
 record ElectLeadersHandler(Broker broker) implements ApiHandler<ElectLeadersRequestData> {
     @Override
     public ApiKeys key() {
@@ -25,7 +28,7 @@ record ElectLeadersHandler(Broker broker) implements ApiHandler<ElectLeadersRequ
     @Override
     public CompletableFuture<ElectLeadersResponseData> handle(Request<ElectLeadersRequestData> request) {
         Collection<TopicPartitions> asked = request.body().topicPartitions();
-        // Asked about all partitions, Kafka lists every topic but only the partitions that needed an election.
+        // For a request about all partitions, Kafka lists every topic, but only the partitions that needed an election.
         Stream<ReplicaElectionResult> results = asked == null
                 ? broker.topics().all().stream().map(topic -> new ReplicaElectionResult().setTopic(topic.name()))
                 : asked.stream().map(this::answer);

@@ -12,7 +12,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Lists the resources that have settings. Version 0 asks only for subscriptions to client metrics, and there are none.
+ * Lists the resources that have settings. Version 0 asks only for client metrics subscriptions, of which Tarry has
+ * none.
  */
 record ListConfigResourcesHandler(ConfigResourceTypes resources) implements ApiHandler<ListConfigResourcesRequestData> {
     @Override

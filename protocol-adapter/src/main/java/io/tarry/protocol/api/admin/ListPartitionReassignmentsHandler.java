@@ -7,7 +7,7 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Partitions never move, so none is ever on its way. {@code kafka-topics --describe} asks. */
+/** Always returns an empty list, because partitions never move. {@code kafka-topics --describe} sends this request. */
 record ListPartitionReassignmentsHandler() implements ApiHandler<ListPartitionReassignmentsRequestData> {
     @Override
     public ApiKeys key() {

@@ -19,10 +19,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How much of the log the pending records of each partition take, at one moment. Reading them all could take minutes,
- * so this scales a sample up to each topic's exact count. While the sample holds every timer, the figures are exact.
+ * Estimates how many bytes of the log each partition's pending timers take, at one moment. Reading all timers could
+ * take minutes, so this scales a sample up to each topic's exact count. The figures are exact if the sample includes
+ * every timer.
  *
- * <p>It reads the disk, and is for one thread.
+ * <p>Its methods read the disk. Not thread-safe.
  */
 final class PendingBytes {
     private static final Logger LOG = LoggerFactory.getLogger(PendingBytes.class);
@@ -68,7 +69,7 @@ final class PendingBytes {
         return Math.round((double) sampledBytes * count / sample.size());
     }
 
-    /** Only its entry in the log says which partition a timer is for. */
+    /** Sums the sampled bytes by partition. This reads the log, because only a timer's entry has its partition. */
     private Map<Integer, Long> bytesByPartition(Topic topic, List<Timer> sample) {
         var bytes = new HashMap<Integer, Long>();
         DamagedFileException damage = null;
@@ -88,7 +89,7 @@ final class PendingBytes {
         return bytes;
     }
 
-    /** Returns -1 if the record has been released and cleaned away since the sample was taken. */
+    /** Returns -1 if the timer has been released and removed by cleaning since the sample was taken. */
     private int partitionOf(Timer timer) throws DamagedFileException {
         try (var lease = new MappingLease()) {
             TimerEntry entry = TimerEntry.readAlone(log, timer.position(), lease);

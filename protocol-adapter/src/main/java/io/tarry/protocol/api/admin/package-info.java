@@ -1,4 +1,4 @@
-/** The handlers of the APIs that only an administrator's tools send. */
+/** The handlers of the APIs that only administrative tools use. */
 @NullMarked
 package io.tarry.protocol.api.admin;
 

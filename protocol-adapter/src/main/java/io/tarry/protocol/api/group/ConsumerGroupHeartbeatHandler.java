@@ -8,7 +8,9 @@ import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Lets a KIP-848 member join, stay, leave and learn its partitions. */
+/**
+ * Handles a KIP-848 member's heartbeat, through which it joins, stays in or leaves its group, and gets its assignment.
+ */
 record ConsumerGroupHeartbeatHandler(GroupMembership membership)
         implements GroupHandler<ConsumerGroupHeartbeatRequestData> {
     @Override

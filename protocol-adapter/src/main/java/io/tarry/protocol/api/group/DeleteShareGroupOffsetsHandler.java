@@ -8,7 +8,7 @@ import org.apache.kafka.common.message.DeleteShareGroupOffsetsRequestData;
 import org.apache.kafka.common.message.DeleteShareGroupOffsetsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Has a share group forget topics. */
+/** Deletes a share group's offsets for some topics. */
 record DeleteShareGroupOffsetsHandler(ShareGroups groups) implements GroupHandler<DeleteShareGroupOffsetsRequestData> {
     @Override
     public ApiKeys key() {

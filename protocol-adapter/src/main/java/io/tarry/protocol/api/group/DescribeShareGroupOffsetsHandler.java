@@ -10,7 +10,7 @@ import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData.Desc
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Tells the start offsets and the lag of share groups. */
+/** Describes the start offsets and the lag of share groups. */
 record DescribeShareGroupOffsetsHandler(ShareGroups groups)
         implements GroupHandler<DescribeShareGroupOffsetsRequestData> {
     @Override

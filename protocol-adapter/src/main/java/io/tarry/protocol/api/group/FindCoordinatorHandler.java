@@ -17,7 +17,7 @@ import org.apache.kafka.common.requests.FindCoordinatorRequest;
 import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.apache.kafka.common.requests.FindCoordinatorResponse;
 
-/** Names the leader for every group and every transactional id. */
+/** Returns the leader as the coordinator of every group and every transactional id. */
 record FindCoordinatorHandler(Cluster cluster) implements ApiHandler<FindCoordinatorRequestData> {
     @Override
     public ApiKeys key() {

@@ -7,7 +7,7 @@ import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** A handler that passes its request on to the coordinator, which wants to know who is asking. */
+/** A handler that passes its request to the group coordinator, with a context that identifies the client. */
 interface GroupHandler<Q extends ApiMessage> extends ApiHandler<Q> {
     CompletableFuture<? extends ApiMessage> handle(Request<Q> request, GroupRequestContext context);
 
@@ -23,7 +23,8 @@ interface GroupHandler<Q extends ApiMessage> extends ApiHandler<Q> {
     }
 
     /**
-     * For an answer that waits for other members, which can take minutes: a client that leaves frees its connection.
+     * Cancels the result if the client disconnects. Use this for a request that waits for other members, which can take
+     * minutes, so that the connection is freed at once.
      */
     static <T> CompletableFuture<T> whileConnected(Request<?> request, CompletableFuture<T> answer) {
         request.onDisconnect(() -> answer.cancel(/* mayInterruptIfRunning= */ false));

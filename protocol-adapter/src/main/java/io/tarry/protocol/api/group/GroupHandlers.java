@@ -7,9 +7,9 @@ import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Features;
 import java.util.List;
 
-/** The list of group APIs. */
+/** Lists the handlers of the group APIs. */
 public final class GroupHandlers {
-    /** These say that the protocols of KIP-848, KIP-932 and KIP-1071 are on. */
+    /** The feature levels that enable the protocols of KIP-848, KIP-932 and KIP-1071. */
     public static final List<Features.Feature> FEATURES = List.of(
             new Features.Feature("group.version", 1, 1, 1),
             new Features.Feature("share.version", 1, 1, 1),

@@ -8,7 +8,7 @@ import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Keeps a classic member in its group, and tells it of a rebalance. */
+/** Keeps a classic member in its group, and notifies it of a rebalance. */
 record HeartbeatHandler(GroupMembership membership) implements GroupHandler<HeartbeatRequestData> {
     @Override
     public ApiKeys key() {

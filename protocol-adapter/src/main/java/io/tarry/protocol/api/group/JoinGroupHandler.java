@@ -10,7 +10,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.JoinGroupRequest;
 import org.apache.kafka.common.requests.JoinGroupResponse;
 
-/** Enters a member in a classic group's rebalance. */
+/** Joins a member to a classic group's rebalance. */
 record JoinGroupHandler(GroupMembership membership) implements GroupHandler<JoinGroupRequestData> {
     @Override
     public ApiKeys key() {

@@ -10,7 +10,9 @@ import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.LeaveGroupResponse;
 
-/** Removes members from a group. Before v3 there is one, and its error is the whole answer. */
+/**
+ * Removes members from a group. Before v3 a request names one member, whose error is the response's top-level error.
+ */
 record LeaveGroupHandler(GroupMembership membership) implements GroupHandler<LeaveGroupRequestData> {
     private static final short FIRST_VERSION_WITH_LIST = 3;
 

@@ -15,7 +15,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.OffsetFetchRequest;
 import org.apache.kafka.common.requests.OffsetFetchResponse;
 
-/** Reads committed offsets: of one group before v8, and of a list from then on. */
+/** Fetches committed offsets, for one group before v8, and for a list of groups from v8 on. */
 record OffsetFetchHandler(CommittedOffsets offsets) implements GroupHandler<OffsetFetchRequestData> {
     @Override
     public ApiKeys key() {

@@ -19,7 +19,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Takes a share consumer's acknowledgements. */
+/** Applies a share consumer's acknowledgements. */
 record ShareAcknowledgeHandler(SharePartitionManager deliveries) implements ApiHandler<ShareAcknowledgeRequestData> {
     @Override
     public ApiKeys key() {

@@ -30,13 +30,13 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
 /**
- * Takes a share consumer's acknowledgements, and answers with slices of the log and the offsets in them that it now
- * holds.
+ * Applies a share consumer's acknowledgements, and responds with slices of the log and the offsets in them that the
+ * consumer has acquired.
  */
 record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implements ApiHandler<ShareFetchRequestData> {
     private static final byte RECORD_LIMIT_MODE = 1;
 
-    /** Has a client that is told NOT_LEADER_OR_FOLLOWER ask for metadata. */
+    /** The leader id and epoch to send with NOT_LEADER_OR_FOLLOWER, which make the client refresh its metadata. */
     static final int UNKNOWN_LEADER = -1;
 
     private static final int MAX_REFUSAL_DELAY_MS = 1000;
@@ -76,7 +76,7 @@ record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implem
             if (!error.is(Errors.SHARE_SESSION_LIMIT_REACHED)) {
                 return CompletableFuture.completedFuture(refusal);
             }
-            // The client asks again at once.
+            // Delay the error, because the client retries immediately.
             var later = new CompletableFuture<ShareFetchResponseData>();
             var unused = request.eventLoop()
                     .schedule(

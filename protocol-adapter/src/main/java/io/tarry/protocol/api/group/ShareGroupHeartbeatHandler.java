@@ -10,7 +10,10 @@ import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Lets a member of a share group join, stay, leave and learn its partitions. */
+/**
+ * Handles a share group member's heartbeat, through which it joins, stays in or leaves its group, and gets its
+ * assignment.
+ */
 record ShareGroupHeartbeatHandler(ShareGroups groups) implements GroupHandler<ShareGroupHeartbeatRequestData> {
     @Override
     public ApiKeys key() {

@@ -10,7 +10,9 @@ import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Lets a member of a streams group join, stay, leave and learn its tasks. */
+/**
+ * Handles a streams group member's heartbeat, through which it joins, stays in or leaves its group, and gets its tasks.
+ */
 record StreamsGroupHeartbeatHandler(StreamsGroups groups) implements GroupHandler<StreamsGroupHeartbeatRequestData> {
     @Override
     public ApiKeys key() {

@@ -33,7 +33,7 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Answers with slices of the log, which stay mapped until they have been sent. */
+/** Serves consumers' fetches with slices of the log, which stay mapped until they have been sent. */
 public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
     private static final short FIRST_VERSION_WITH_ZSTD = 10;
     private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
@@ -49,7 +49,8 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
     @Override
     public CompletableFuture<FetchResponseData> handle(Request<FetchRequestData> request) {
         String rack = request.body().rackId();
-        // A follower that has lost its leader would serve nothing new, and keep the client from looking elsewhere.
+        // A follower with no leader must refuse the fetch. It would serve no new records, and the client would not try
+        // another node.
         boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
         int preferredNode = takesFollower && broker.leadership().isLeading() ? followerIn(rack, request) : NO_NODE;
         FetchQuery query = toQuery(
@@ -82,7 +83,10 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
         return QuotaThrottle.charge(broker.access().quotas(), Quotas.FETCH, request, bytes);
     }
 
-    /** The node that a client in a rack should read from, unless that is the leader. */
+    /**
+     * The in-sync follower that a client in this rack should read from. Returns {@link #NO_NODE} if there is none, or
+     * if the leader is in the rack.
+     */
     private int followerIn(String rack, Request<?> request) {
         List<ClusterMember> near = broker.cluster().members().stream()
                 .filter(member -> member.rack().equals(rack)
@@ -153,8 +157,8 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
                 .setLastStableOffset(part.stableOffset())
                 .setLogStartOffset(part.startOffset())
                 .setRecords(new RecordSlices(part.batches(), part.bytes()));
-        // Kafka gives an empty list for a partition that it refuses before it looks at the log, and null for other
-        // errors.
+        // Match Kafka, which sends an empty list for a partition that it refuses before reading the log, and null for
+        // other errors.
         boolean listsAborted = part.error() == Errors.NONE ? readCommitted : REFUSED_UNREAD.contains(part.error());
         if (!listsAborted) {
             data.setAbortedTransactions(null);

@@ -27,7 +27,7 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
 public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsRequestData> {
     private static final short FIRST_VERSION_WITH_EPOCH = 4;
 
-    /** The negative timestamps that stand for a question, and the first version that may ask each. */
+    /** The special negative timestamps, each with the first request version that supports it. */
     private static final Map<Long, Integer> QUESTION_SINCE = Map.of(
             ListOffsetsRequest.LATEST_TIMESTAMP, 1,
             ListOffsetsRequest.EARLIEST_TIMESTAMP, 1,
@@ -96,6 +96,6 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         } else if (timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
             return offsets.latestByTimestamp(partition).ifReadable(partition, committedOnly);
         }
-        return OffsetLookup.Found.NOTHING; // The rest ask about tiered storage.
+        return OffsetLookup.Found.NOTHING; // The remaining special timestamps are for tiered storage.
     }
 }

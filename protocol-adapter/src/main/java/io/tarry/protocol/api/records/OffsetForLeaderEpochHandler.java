@@ -17,7 +17,10 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetFo
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Tells a consumer where an earlier epoch ended, so that it notices if it has read records that a power cut took. */
+/**
+ * Returns the end offset of an earlier leader epoch, so that a consumer can detect that it has read records which were
+ * later lost, as in a power cut.
+ */
 public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<OffsetForLeaderEpochRequestData> {
     @Override
     public ApiKeys key() {

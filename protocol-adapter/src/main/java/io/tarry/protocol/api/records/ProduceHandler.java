@@ -26,7 +26,10 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Checks all of a request's batches before it submits any, so that a heavy request can start again on the worker. */
+/**
+ * Handles Produce. It validates all of a request's batches before it submits any, so that a request that is too
+ * expensive for the event loop can be restarted on the worker thread.
+ */
 public record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequestData> {
     private static final short FIRST_VERSION_WITH_ZSTD = 7;
     private static final short FIRST_VERSION_THAT_JOINS_TRANSACTIONS = 12;

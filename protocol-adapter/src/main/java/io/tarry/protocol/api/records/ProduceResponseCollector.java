@@ -25,7 +25,7 @@ final class ProduceResponseCollector {
     private final ProduceResponseData response = new ProduceResponseData();
     private final CompletableFuture<ProduceResponseData> future = new CompletableFuture<>();
 
-    /** The partitions without an outcome, and one more until {@link #whenComplete}. */
+    /** The number of partitions without an outcome, plus one until {@link #whenComplete} is called. */
     private final AtomicInteger open = new AtomicInteger(1);
 
     private boolean anyFailed;
@@ -56,7 +56,7 @@ final class ProduceResponseCollector {
             return;
         }
         if (request.body().acks() == 0) {
-            // A closed connection is the only way to tell such a producer that something is wrong.
+            // With acks=0, closing the connection is the only way to report an error.
             if (anyFailed) {
                 request.closeConnection();
             }
@@ -66,8 +66,9 @@ final class ProduceResponseCollector {
     }
 
     /**
-     * A held record has no offset yet. The Java client keeps -1 for a whole batch. Others count up from the base, so
-     * they get one that stays negative.
+     * The base offset to report for a batch with delayed records, which have no offset yet. Given -1, the Java client
+     * reports -1 for every record. Other clients add each record's index to the base offset, so they get a base that
+     * keeps the sum negative.
      */
     private long delayedOffset() {
         return request.clientSoftwareName().equals(JAVA_CLIENT) ? -1 : Integer.MIN_VALUE;

@@ -6,9 +6,9 @@ import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** What a client may do with a resource, as a bit field. */
+/** Computes the operations that a client may perform on a resource, as the bit field of Kafka's protocol. */
 public final class AuthorizedOperations {
-    /** For a client that did not ask. */
+    /** The value for a client that did not ask for its authorized operations. */
     public static final int OMITTED = Integer.MIN_VALUE;
 
     private static final List<AclOperation> OF_TOPICS = List.of(
@@ -45,7 +45,7 @@ public final class AuthorizedOperations {
         return bits(request, OF_GROUPS, ResourceType.GROUP, id);
     }
 
-    /** None, for a client that may not describe the cluster. */
+    /** Returns 0 for a client that may not describe the cluster. */
     public static int onCluster(Request<?> request) {
         return AuthorizedRequest.permissionsOf(request).allowOnCluster(AclOperation.DESCRIBE)
                 ? bits(request, OF_CLUSTER, ResourceType.CLUSTER, Permissions.CLUSTER_NAME)

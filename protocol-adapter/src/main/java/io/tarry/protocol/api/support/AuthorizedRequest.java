@@ -9,10 +9,13 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 
-/** A request with its sender's rights, and a body that may have lost what those do not cover. */
+/** A request with its client's permissions. Unauthorized items may have been removed from its body. */
 public record AuthorizedRequest<Q extends ApiMessage>(Request<Q> original, Q body, Permissions permissions)
         implements Request<Q> {
-    /** Every request is checked on a broker with access rules. On any other, all may do everything. */
+    /**
+     * Returns the permissions of a request's client. With ACLs enabled, every request is an {@code AuthorizedRequest}.
+     * Otherwise everything is allowed.
+     */
     public static Permissions permissionsOf(Request<?> request) {
         return request instanceof AuthorizedRequest<?> checked ? checked.permissions : Permissions.ALL;
     }

@@ -12,11 +12,12 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster as the clients of one listener are to see it. Every partition has the same leader and the same replicas.
+ * The cluster as it is presented to the clients of one listener. Every partition has the same leader and the same
+ * replicas.
  *
- * @param brokers the nodes that serve that listener now
+ * @param brokers the nodes that are currently serving that listener
  * @param leader {@link Node#noNode} if there is none
- * @param replicas the leader first, so that no tool wants to elect another
+ * @param replicas the leader comes first, so that tools see it as the preferred leader and do not try to elect another
  */
 public record ClusterView(
         List<Node> brokers,
@@ -67,7 +68,7 @@ public record ClusterView(
                 member.id(), listener.host(), listener.port(), member.rack().isEmpty() ? null : member.rack());
     }
 
-    /** The error of each partition. */
+    /** The error to report for every partition. */
     public Errors partitionError() {
         return leader.isEmpty() ? Errors.LEADER_NOT_AVAILABLE : Errors.NONE;
     }

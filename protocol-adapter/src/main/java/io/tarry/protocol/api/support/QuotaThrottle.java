@@ -3,13 +3,11 @@ package io.tarry.protocol.api.support;
 import io.tarry.broker.access.Quotas;
 import io.tarry.protocol.handler.Request;
 
-/**
- * Holds clients to their quotas as Kafka does: the answer says how long to wait, and the connection waits that long.
- */
+/** Enforces quotas as Kafka does: the response has a throttle time, and the connection is paused for that long. */
 public final class QuotaThrottle {
     private QuotaThrottle() {}
 
-    /** Counts the bytes of a request or of its answer, and returns the answer's throttle time. */
+    /** Counts the bytes of a request or of its response, and returns the throttle time for the response. */
     public static int charge(Quotas quotas, String key, Request<?> request, long bytes) {
         int waitMs =
                 quotas.isEmpty() ? 0 : quotas.charge(key, request.principal().getName(), request.clientId(), bytes);
@@ -20,8 +18,8 @@ public final class QuotaThrottle {
     }
 
     /**
-     * Lowers the size that a fetch asks for to what its quota allows at once, so that one answer cannot cost minutes of
-     * waiting.
+     * Caps a fetch's size at what the client's quota allows at once, so that one response cannot cause minutes of
+     * throttling.
      */
     public static int limitFetch(Quotas quotas, Request<?> request, int askedBytes) {
         return quotas.isEmpty()

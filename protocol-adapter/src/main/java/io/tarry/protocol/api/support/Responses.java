@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Helps handlers whose requests list several things, each with an answer of its own. */
+/** Helpers for handlers whose requests list several items, each with its own result. */
 public final class Responses {
     private static final Logger LOG = LoggerFactory.getLogger(Responses.class);
 
     private Responses() {}
 
-    /** Starts the work for each item, and completes with the answers in the items' order. */
+    /** Starts the work for each item, and completes with the results in the order of the items. */
     public static <I, A> CompletableFuture<List<A>> forEach(
             Collection<I> items, Function<I, CompletableFuture<A>> answer) {
         List<CompletableFuture<A>> answers = items.stream().map(answer).toList();
@@ -30,7 +30,7 @@ public final class Responses {
                 .thenApply(done -> answers.stream().map(CompletableFuture::join).toList());
     }
 
-    /** Starts work that may be refused at once, and makes that a failed future too. */
+    /** Starts the work. If it throws an {@link ApiException} at once, returns that as a failed future. */
     public static <T> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> work) {
         try {
             return work.get();
@@ -39,7 +39,10 @@ public final class Responses {
         }
     }
 
-    /** The error to answer with, which is {@link ApiError#NONE} for no failure. A failure always has a message. */
+    /**
+     * Converts a failure to the error for a response, or returns {@link ApiError#NONE} for null. An error always has a
+     * message.
+     */
     public static ApiError errorOf(@Nullable Throwable failure) {
         if (failure == null) {
             return ApiError.NONE;

@@ -6,9 +6,9 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a refusal as an error that the client knows, and acts on rightly. */
+/** Maps transaction errors to errors that the client's protocol version knows and handles correctly. */
 public final class TransactionErrors {
-    /** The first version of each API with which a client knows these two errors. */
+    /** The first version of each API that supports PRODUCER_FENCED and, in the next map, TRANSACTION_ABORTABLE. */
     private static final Map<ApiKeys, Integer> FENCED_SINCE = Map.of(
             ApiKeys.INIT_PRODUCER_ID,
             4,
@@ -24,15 +24,18 @@ public final class TransactionErrors {
 
     private TransactionErrors() {}
 
-    /** For a request to the coordinator. Without a failure, it is {@link Errors#NONE}. */
+    /**
+     * The error code for a request to the transaction coordinator, which is that of {@link Errors#NONE} for a null
+     * failure.
+     */
     public static short codeOf(@Nullable Throwable failure, ApiKeys api, short version) {
         Errors error = Responses.errorOf(failure).error();
-        // The one error after which every client asks again.
+        // COORDINATOR_LOAD_IN_PROGRESS is the only error that every client retries.
         boolean retriable = error.exception() instanceof RetriableException;
         return (retriable ? Errors.COORDINATOR_LOAD_IN_PROGRESS : known(error, api, version)).code();
     }
 
-    /** The error itself, or what stood for it before this version. */
+    /** Returns the error, or its older equivalent if this version of the API does not support it. */
     public static Errors known(Errors error, ApiKeys api, short version) {
         return switch (error) {
             case PRODUCER_FENCED ->

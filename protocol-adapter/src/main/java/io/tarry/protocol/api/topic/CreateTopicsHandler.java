@@ -26,11 +26,13 @@ import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicRe
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Creates topics, each on its own: one that is refused does not stop the others. */
+/** Creates topics independently, so that refusing one does not affect the others. */
 public record CreateTopicsHandler(Broker broker) implements ApiHandler<CreateTopicsRequestData> {
     private static final int QUICK_TOPICS = 16;
 
-    /** Each topic's answer lists all its settings, so a small request can ask for a large answer. */
+    /**
+     * Limited because the result for each topic lists all its settings, so a small request can cause a large response.
+     */
     private static final int MAX_TOPICS = 10_000;
 
     @Override

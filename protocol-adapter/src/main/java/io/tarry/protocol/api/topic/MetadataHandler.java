@@ -29,13 +29,13 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Describes the nodes and its topics. A topic that this creates is in the same answer, so the client need not ask
- * again.
+ * Describes the nodes and the topics. An auto-created topic is included in the same response, so the client need not
+ * ask again.
  */
 public record MetadataHandler(Broker broker) implements ApiHandler<MetadataRequestData> {
     private static final short FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
 
-    /** An answer with more partitions than this is built on the worker. */
+    /** A response with more partitions than this is built on the worker thread. */
     private static final int QUICK_PARTITIONS = 10_000;
 
     @Override

@@ -12,8 +12,8 @@ import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * Lets a transaction of the original protocol commit offsets. One log has those of all groups, so the group is of no
- * matter.
+ * Lets a transaction commit offsets, in transaction protocol V1. The group id is ignored, because one log has the
+ * offsets of all groups.
  */
 record AddOffsetsToTxnHandler(TransactionCoordinator transactions) implements ApiHandler<AddOffsetsToTxnRequestData> {
     @Override

@@ -30,12 +30,15 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Adds partitions to a transaction of the original protocol: all of them, or none. */
+/** Adds partitions to a transaction, in transaction protocol V1. Either all of them are added, or none. */
 record AddPartitionsToTxnHandler(Broker broker) implements ApiHandler<AddPartitionsToTxnRequestData> {
-    /** Later ones go between Kafka's brokers. */
+    /** Later versions are used only between Kafka's brokers. */
     private static final short LAST_VERSION = 3;
 
-    /** The answer is a hash table by index, which numbers that a client makes up could make slow to fill. */
+    /**
+     * The most unknown partitions to report for a topic. The response is a hash table keyed by partition index, so a
+     * client could choose colliding indexes that make it slow to fill.
+     */
     private static final int MAX_UNKNOWN_ANSWERED = 256;
 
     @Override

@@ -12,7 +12,7 @@ import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** Commits or aborts. */
+/** Commits or aborts a transaction. */
 record EndTxnHandler(TransactionCoordinator transactions) implements ApiHandler<EndTxnRequestData> {
     private static final short FIRST_VERSION_WITH_NEW_EPOCH = 5;
 

@@ -12,9 +12,11 @@ import org.apache.kafka.common.message.InitProducerIdResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
-/** Gives an idempotent producer its id, and a transactional one its transactional id too. */
+/**
+ * Gives an idempotent producer a producer id. A transactional producer also becomes the owner of its transactional id.
+ */
 record InitProducerIdHandler(Broker broker) implements ApiHandler<InitProducerIdRequestData> {
-    /** Later ones are for two-phase commit. */
+    /** Later versions are for two-phase commit. */
     private static final short LAST_VERSION = 5;
 
     @Override

@@ -17,7 +17,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Lists the transactional ids that pass a request's filters, on a reader thread. */
 record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransactionsRequestData> {
-    /** Kafka's states between the steps of an outcome. A filter may name them, and nothing is ever in one. */
+    /** Kafka's intermediate states. A filter may name them, but no Tarry transaction is ever in one. */
     private static final Set<String> PASSING_STATES = Set.of("PrepareCommit", "PrepareAbort", "PrepareEpochFence");
 
     @Override

@@ -5,9 +5,9 @@ import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Features;
 import java.util.List;
 
-/** The list of transaction APIs. */
+/** Lists the handlers of the transaction APIs. */
 public final class TransactionHandlers {
-    /** Has clients that can use KIP-890's second version do so. The others are served too. */
+    /** Makes clients use transaction protocol V2 (KIP-890) if they support it. Clients that use V1 are served too. */
     public static final Features.Feature FEATURE = new Features.Feature("transaction.version", 2, 2, 2);
 
     private TransactionHandlers() {}

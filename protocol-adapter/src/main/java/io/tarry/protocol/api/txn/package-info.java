@@ -1,4 +1,4 @@
-/** The APIs of transactional producers, and those with which an operator looks at them. */
+/** The handlers for transactional producers, and for listing and describing transactions. */
 @NullMarked
 package io.tarry.protocol.api.txn;
 
