@@ -184,7 +184,7 @@ class AcceptedInputTest {
         return new Message(message.key(), message.value(), headers, message.timestamp());
     }
 
-    /** One frame with one uncompressed block. */
+    /** Builds a zstd frame with one uncompressed block, and the given window size. */
     private static ByteBuffer zstdWithWindow(int windowLog) {
         ByteBuffer plain = batch(message("v")).encode();
         int recordBytes = plain.limit() - Batch.HEADER_BYTES;

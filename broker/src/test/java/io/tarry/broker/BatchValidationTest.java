@@ -39,7 +39,7 @@ import org.apache.kafka.storage.internals.log.AppendOrigin;
 import org.apache.kafka.storage.internals.log.LogValidator;
 import org.apache.kafka.storage.internals.log.RecordValidationException;
 
-/** Kafka's own validator is the judge of which batches are stored, and as what. */
+/** Compares Tarry with Kafka's own validator, on which batches are stored and in what form. */
 class BatchValidationTest {
     private static final long NOW_MS = ManualClock.START_MS;
     private static final long TOLERANCE_MS = 1_000;
@@ -182,7 +182,7 @@ class BatchValidationTest {
         }
     }
 
-    /** Gives the same answer to every call. */
+    /** Creates a stub that returns the same value from every method. */
     private static <T> T stub(Class<T> type, Object answer) {
         return type.cast(java.lang.reflect.Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (self, method, arguments) -> answer));

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Producers of cancels must wait while the thread that looks ids up stands still, as it does for a cold disk. */
+/** Producers of cancels must wait while the thread that resolves cancels is blocked, as it can be on a slow disk. */
 class CancelBacklogTest {
     @AutoClose
     private final TestBroker broker = new TestBroker(1, 4 << 20);

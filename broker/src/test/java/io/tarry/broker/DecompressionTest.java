@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Compressed batches cost a bounded amount of memory, whatever they claim or hold. */
+/** Decompressing a batch takes bounded memory, whatever size the batch declares or really has. */
 class DecompressionTest {
     @AutoClose
     private final TestBroker broker = new TestBroker(1, 8 << 20).start();

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class DeduplicationTest {
     private static final long PRODUCER = 7;
 
-    /** How a broker comes to know what it knows. */
+    /** Where the broker's producer state comes from: the running process, a snapshot, or a replay of the log. */
     enum Past {
         MEMORY,
         SNAPSHOT,

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What each flush mode promises, and what happens when the disk is slow or fails. */
+/** What each flush mode guarantees, and what happens when the disk is slow or fails. */
 class DurabilityTest {
     @AutoClose
     private final TestBroker broker = TestBroker.started();

@@ -18,7 +18,9 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Released batches are inflated to be indexed, and so are compacted ones whenever the index merges its files. */
+/**
+ * The key index decompresses released batches to index them, and also compacted batches whenever it merges its files.
+ */
 class IndexedReleaseTest {
     private static final int ROUNDS = 60;
     private static final int KEYS = 40;
@@ -37,7 +39,8 @@ class IndexedReleaseTest {
                 messages.add(delayed("replaced", "1s").withKey("shared " + i));
             }
             messages.add(delayed("kept".repeat(1_000), "1s").withKey("of round " + round));
-            // The indexer gets one turn a round, so each merge that it begins goes on in the middle of the next batch.
+            // The indexer runs one step in each round, so each merge that it begins continues in the middle of the next
+            // batch.
             broker.runner().pause("indexer");
             broker.produce("orders", batch(messages).compressed(CompressionType.LZ4));
             broker.advance(ofSeconds(1));

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** A disk that others fill, and then free again. */
+/** Behaviour when another process fills the disk, and then frees the space again. */
 class OutOfSpaceTest {
     private static final String LARGE = "x".repeat(10_000);
 

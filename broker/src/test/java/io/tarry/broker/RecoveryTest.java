@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What a start makes of a folder that was torn, damaged or partly deleted. */
+/** How startup handles a data folder that has a torn write, is damaged, or is partly deleted. */
 class RecoveryTest {
     @AutoClose
     private final TestBroker broker = TestBroker.started();
@@ -79,7 +79,10 @@ class RecoveryTest {
         assertThat(broker.start().values("orders")).containsExactly("kept", "anew");
     }
 
-    /** A twin lives the future first. Its frames are then sent as content that lands exactly where they would. */
+    /**
+     * A second broker first writes the frames that will come next. Those bytes are then sent as record content, placed
+     * at exactly the positions that the frames would have.
+     */
     @Test
     void contentThatLooksLikeTheNextFramesIsNeverTakenForThem() {
         Path segment = disk.filesUnder(DATA.resolve("commitlog")).get(0);
@@ -219,7 +222,10 @@ class RecoveryTest {
         }
     }
 
-    /** Such a segment would follow one that has been cut since, and may hold frames of the tail that was dropped. */
+    /**
+     * If such a segment came back, it would follow a segment that has since been truncated, and could contain frames of
+     * the discarded tail.
+     */
     @Test
     void segmentThatAKilledRecoveryDeletedStaysDeletedAfterAPowerCut() {
         Path log = DATA.resolve("commitlog");
@@ -238,7 +244,10 @@ class RecoveryTest {
         }
     }
 
-    /** Leaves a deleted topic, a producer, and released and pending timers. Returns what the topic then holds. */
+    /**
+     * Creates a deleted topic, a producer, and released and pending timers, and stops the broker. Returns the records
+     * of the remaining topic.
+     */
     private List<Received> liveAndStop() {
         broker.createTopic("gone");
         broker.produce("gone", message("dead"), delayed("dead", "1h"));

@@ -156,7 +156,10 @@ abstract class SocketFixture {
         return call;
     }
 
-    /** Two round trips on a new connection, after which the one event loop has seen all that was sent before. */
+    /**
+     * Makes two round trips on a new connection. After that, the single event loop has read everything that was sent
+     * earlier.
+     */
     void assertServerAnswers() throws IOException {
         try (var client = new WireClient("127.0.0.1", port())) {
             for (int id = 0; id < 2; id++) {

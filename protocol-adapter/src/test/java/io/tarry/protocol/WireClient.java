@@ -50,7 +50,7 @@ final class WireClient implements AutoCloseable {
                 .array();
     }
 
-    /** Sends all of {@code frames} in one write. */
+    /** Sends all the byte arrays in one write. */
     void send(byte[]... frames) throws IOException {
         var all = new ByteArrayOutputStream();
         for (byte[] frame : frames) {
@@ -63,7 +63,7 @@ final class WireClient implements AutoCloseable {
         return receive(correlationId, empty, ApiKeys.forId(empty.apiKey()).latestVersion(false));
     }
 
-    /** Reads the next response into {@code empty}, and checks that it has this id and no bytes to spare. */
+    /** Reads the next response into {@code empty}, and checks that it has this correlation id and no trailing bytes. */
     <R extends ApiMessage> R receive(int correlationId, R empty, int version) throws IOException {
         var reader = new ByteBufferAccessor(ByteBuffer.wrap(in.readNBytes(in.readInt())));
         short headerVersion = ApiKeys.forId(empty.apiKey()).responseHeaderVersion((short) version);

@@ -13,12 +13,12 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 
-/** A broker with small segments, and ways to fill it and to look at its disk. */
+/** A broker with small segments, and helpers to fill it and to inspect its disk. */
 abstract class CleaningFixture {
     static final int SEGMENT_BYTES = TestBroker.SEGMENT_BYTES;
     static final String KILOBYTE = "x".repeat(1000);
     static final Duration CHECK = Duration.ofSeconds(10);
-    /** Long enough for a mostly dead stretch to be rewritten although nothing presses. */
+    /** Long enough for a mostly dead segment to be rewritten even when the disk is not short of space. */
     static final Duration PATIENCE = Duration.ofMinutes(6);
 
     final TestBroker broker = new TestBroker(1, SEGMENT_BYTES);
@@ -63,7 +63,7 @@ abstract class CleaningFixture {
         return broker.disk().usedBytesUnder(SimulatedMachine.DATA.resolve(folder));
     }
 
-    /** Where the text lies in a file, or -1. */
+    /** The index of the text in a file, or -1. */
     int find(Path file, String text) {
         try {
             return StandardCharsets.ISO_8859_1

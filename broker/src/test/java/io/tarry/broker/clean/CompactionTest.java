@@ -60,7 +60,7 @@ class CompactionTest extends CleaningFixture {
         assertThat(contents("t")).containsExactly("1:b=only", "4:c=new", "5:a=new");
     }
 
-    /** Kafka's brokers accept these, and its library then refuses to write them again. */
+    /** Kafka's brokers accept negative timestamps, but Kafka's record builder refuses to write them again. */
     @ParameterizedTest
     @ValueSource(strings = {"producer", "gzip"})
     void timestampBefore1970SurvivesARewriteAndCompaction(String compression) {

@@ -5,8 +5,8 @@ import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 
 /**
- * What can happen next. Each run skews the weights anew and leaves some actions out, since a fault that needs a long
- * calm or a burst of one thing hides from an even mix.
+ * A weighted random choice of the next action. Each simulation skews the weights differently and leaves some actions
+ * out. An even mix would miss bugs that need a long quiet period, or a burst of one action.
  */
 final class Actions {
     private static final int[] SKEWS = {0, 1, 2, 2, 6};
@@ -19,12 +19,12 @@ final class Actions {
         this.random = random;
     }
 
-    /** Adds an action that some runs go without. */
+    /** Adds an action that some simulations leave out. */
     void sometimes(int weight, Runnable action) {
         add(weight * SKEWS[random.nextInt(SKEWS.length)], action);
     }
 
-    /** Adds an action that every run has. */
+    /** Adds an action that every simulation includes. */
     void always(int weight, Runnable action) {
         add(weight * SKEWS[random.nextInt(1, SKEWS.length)], action);
     }

@@ -92,7 +92,7 @@ final class AdminWorkload implements Part {
                 settings.put(name, "" + 100 * simulation.anyMagnitudeUpTo(1_000));
             }
         }
-        // Kafka's checks refuse a longest lag below the shortest.
+        // Keep only one of the two, because Kafka refuses a maximum lag below the minimum lag.
         settings.remove(simulation.oneOf(List.of("min.compaction.lag.ms", "max.compaction.lag.ms")));
         settings.put("min.cleanable.dirty.ratio", simulation.oneOf(List.of("0", "0.5")));
         return settings;

@@ -20,8 +20,9 @@ import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * An ending: one bit of the stopped broker's files flips. The broker may refuse to start, set a timer aside, or fail a
- * fetch, so long as it names the damage. Whatever it does serve must be what it served before, with nothing left out.
+ * Ends a simulation by flipping one bit in the stopped broker's files. The broker may refuse to start, set a timer
+ * aside, or fail a fetch, as long as it reports the damage. Whatever it does serve must be what it served before, with
+ * nothing left out.
  */
 final class BitRot {
     enum Result {
@@ -77,7 +78,7 @@ final class BitRot {
         }
     }
 
-    /** Pending records are a small part of the log, so every other flip aims at one. */
+    /** Chooses the byte to damage. Pending timers are a small part of the log, so half of the flips target one. */
     private int placeIn(SimulatedDisk disk, Path file) {
         int anywhere = simulation.random.nextInt(DiskDamage.writtenBytes(disk, file));
         return simulation.oneIn(2)
@@ -119,7 +120,7 @@ final class BitRot {
             if (violation.getCause() instanceof CorruptRecordException) {
                 return Result.FETCH_FAILED;
             }
-            // The model takes a record that is set aside for one that is lost or overtaken.
+            // The model reports a timer that was set aside as lost or overtaken.
             if (hasSetOneAside()) {
                 return Result.SET_ASIDE;
             }
@@ -133,7 +134,7 @@ final class BitRot {
         return Result.HARMLESS;
     }
 
-    /** Ends the model's checks after each step. */
+    /** Whether the broker has set a damaged timer aside. This also turns off the model's checks after each step. */
     private boolean hasSetOneAside() {
         broker.runner().afterEachStep(() -> {});
         long setAside = broker.await(broker.broker().timers().stats()).setAside();

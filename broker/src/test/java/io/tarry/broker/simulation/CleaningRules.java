@@ -2,7 +2,10 @@ package io.tarry.broker.simulation;
 
 import java.util.List;
 
-/** What one partition's settings allow to disappear. Any settings that a record has lived under may have judged it. */
+/**
+ * Decides which records a partition's settings allow cleaning to remove. Cleaning may have used any of the settings
+ * that the topic has had since the record was appended.
+ */
 final class CleaningRules {
     /** Compaction gives tombstones a deadline, which can make each record of their batch this much longer. */
     private static final int GROWTH_PER_RECORD_BYTES = 10;
@@ -11,7 +14,7 @@ final class CleaningRules {
     private final ModelTopic topic;
     private final List<PlacedRecord> log;
 
-    /** The log is a view, by offset, of all that the partition has held. */
+    /** {@code log} is a live view of all records that the partition has ever had, indexed by offset. */
     CleaningRules(Simulation simulation, ModelTopic topic, List<PlacedRecord> log) {
         this.simulation = simulation;
         this.topic = topic;
@@ -30,7 +33,10 @@ final class CleaningRules {
                         || bytesFromHere > shape.number("retention.bytes", Long.MAX_VALUE));
     }
 
-    /** @param uncoversOlderValue whether an earlier record of its key is still there */
+    /**
+     * Whether compaction may remove a record. {@code uncoversOlderValue} says that an earlier record of its key still
+     * exists.
+     */
     boolean mayBeCompacted(int offset, boolean uncoversOlderValue) {
         PlacedRecord placed = log.get(offset);
         String key = placed.received().key();
@@ -44,7 +50,9 @@ final class CleaningRules {
                 .anyMatch(shape -> replaced || (idleTombstone && hasOutlivedATombstoneRetention(placed)));
     }
 
-    /** A tombstone keeps the deadline that it was given, also when the settings change. */
+    /**
+     * Checks every past {@code delete.retention.ms}, because a tombstone keeps its deadline when the settings change.
+     */
     private boolean hasOutlivedATombstoneRetention(PlacedRecord tombstone) {
         return topic.shapesFrom(tombstone.firstShape()).stream()
                 .anyMatch(shape -> greatestAgeMs(tombstone) >= shape.number("delete.retention.ms", Long.MAX_VALUE));

@@ -5,10 +5,10 @@ import static java.time.Duration.ofMillis;
 import io.tarry.broker.testing.TestBroker;
 import java.util.List;
 
-/** What happens around a running broker: time passes or jumps, threads hang, and the disk fills. */
+/** Injects faults around a running broker: time passes or jumps, threads hang, and the disk fills. */
 final class EnvironmentFaults implements Part {
 
-    /** With this much free, the store has time to see the disk filling, and so has to keep running. */
+    /** With this much space left, the store can notice in time that the disk is filling, and so must keep running. */
     private static final int FAIR_WARNING_BYTES = 64 * 1024;
 
     private final Simulation simulation;
@@ -38,7 +38,7 @@ final class EnvironmentFaults implements Part {
         tookLastBytes = false;
     }
 
-    /** Whether others have filled the disk so suddenly that the store may have to stop. */
+    /** Whether the disk was filled so suddenly that the store is allowed to stop. */
     boolean tookLastBytes() {
         return tookLastBytes;
     }
@@ -49,7 +49,7 @@ final class EnvironmentFaults implements Part {
         broker.machine().runFor(ofMillis(ms));
     }
 
-    /** Time passes with work in hand, as in a long pause of the whole process. */
+    /** Advances the clock without running pending work, as in a long pause of the whole process. */
     private void leap() {
         long ms = simulation.anyMagnitudeUpTo(60_000);
         simulation.note("leap " + ms + " ms");

@@ -7,7 +7,10 @@ import io.tarry.broker.find.KeyQuery;
 import io.tarry.store.testing.Received;
 import java.util.List;
 
-/** Looks up a key whenever the broker is at rest, and expects exactly what a consumer would find by reading. */
+/**
+ * Looks up a key whenever the broker has caught up, and expects exactly the records that a consumer would find by
+ * reading.
+ */
 final class KeySearchWorkload implements Part {
     private final Simulation simulation;
 

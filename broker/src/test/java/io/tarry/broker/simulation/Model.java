@@ -12,13 +12,13 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * What the broker must and may hold. It decides nothing for the broker: workloads say what they have asked for, and the
- * model looks at the broker after every step and accepts what it sees only if those requests explain it.
+ * Tracks what the broker must and may contain. The model does not predict the broker's choices. Workloads register what
+ * they have requested, and after every step the model accepts the broker's state only if those requests explain it.
  */
 final class Model implements Part {
     private final Simulation simulation;
     private final SortedMap<String, ModelTopic> topics = new TreeMap<>();
-    /** Changes that were asked for, and have been neither seen nor refused. */
+    /** Topic changes that were requested, and have been neither observed nor refused. */
     private final Map<String, ModelTopic.Shape> allowed = new HashMap<>();
 
     private final List<ModelPartition> partitions = new ArrayList<>();
@@ -66,7 +66,7 @@ final class Model implements Part {
         return allowed.containsKey(name);
     }
 
-    /** Reads everything again. */
+    /** Reads and checks every partition again. */
     void audit() {
         lookAtTopics();
         partitions.forEach(ModelPartition::audit);
@@ -114,7 +114,9 @@ final class Model implements Part {
         names.forEach(this::lookAtTopic);
     }
 
-    /** A change to a topic is on disk before it shows, so none may ever be undone. */
+    /**
+     * Compares a topic with the model. A topic change is flushed before it is visible, so no change may ever be undone.
+     */
     private void lookAtTopic(String name) {
         Topic live = liveTopics().named(name);
         ModelTopic.Shape seen = ModelTopic.Shape.of(live);

@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** One partition: the record at each offset so far, and how many of them a restart must bring back. */
+/**
+ * The model of one partition: the record at each offset so far, and how many of those records must survive a restart.
+ */
 final class ModelPartition {
     private record Decoded(ByteBuffer bytes, List<Received> records) {}
 
@@ -71,7 +73,7 @@ final class ModelPartition {
         batch.records.stream().filter(record -> record.held).forEach(timers::add);
     }
 
-    /** Has the batches checked at the next look. */
+    /** Makes the next {@link #observe} check the batches. */
     void batchChanged() {
         changed = true;
     }
@@ -80,7 +82,7 @@ final class ModelPartition {
         allowedStartOffset = Math.max(allowedStartOffset, offset);
     }
 
-    /** Takes in what is new. Every record passes through here before anything can delete it. */
+    /** Reads the records that are new since the last call. This sees every record before anything can delete it. */
     void look() {
         timers.watchClock(simulation.broker.nowMs(), simulation.timeline.tick());
         Violation.check(live.endOffset() >= log.size(), "%s ends at %d: records were lost", this, live.endOffset());
@@ -141,7 +143,10 @@ final class ModelPartition {
         }
     }
 
-    /** Reads and returns everything, and expects what was seen the first time, less what compaction may take. */
+    /**
+     * Reads and returns all records. They must be the ones first observed, except those that compaction may have
+     * removed.
+     */
     List<Received> audit() {
         var found = new ArrayList<Received>();
         batchesFrom(startOffset).forEach(batch -> found.addAll(decode(batch)));
@@ -183,7 +188,7 @@ final class ModelPartition {
         return found;
     }
 
-    /** What a consumer that fetched from the offset takes from the answer. */
+    /** The records that a consumer which fetched from this offset would take from the response. */
     List<Received> recordsOf(Fetched fetched, long offset) {
         var records = new ArrayList<Received>();
         fetched.batches().forEach(batch -> records.addAll(decode(batch)));
@@ -191,7 +196,10 @@ final class ModelPartition {
         return records;
     }
 
-    /** Audits read the same bytes again and again, and decoding them would be most of a run's time. */
+    /**
+     * Decodes a batch, with a cache. Audits read the same bytes repeatedly, and decoding would otherwise dominate the
+     * running time.
+     */
     private List<Received> decode(ByteBuffer batch) {
         return decoded.compute(
                         Batch.baseOffset(batch, 0),

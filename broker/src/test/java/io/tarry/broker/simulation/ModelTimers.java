@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The held records of one partition that have not arrived yet, and the promises about when they do. */
+/** The model of one partition's pending timers. It checks when, and in what order, they are released. */
 final class ModelTimers {
     private static final long NOT_YET = Long.MAX_VALUE;
 
@@ -27,7 +27,10 @@ final class ModelTimers {
                 (record, at) -> at == NOT_YET && wallMs >= record.earliestDueMs() ? Long.valueOf(tick) : at);
     }
 
-    /** A new process knows nothing of what the clock once showed, and finds all timers pending together. */
+    /**
+     * Resets the due ticks. A new process does not know what the clock showed earlier, and finds all timers pending
+     * together.
+     */
     void recovered() {
         watchedWallMs = NOT_YET;
         fellDueAt.replaceAll((record, at) -> NOT_YET);

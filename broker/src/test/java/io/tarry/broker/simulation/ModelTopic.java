@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
 
-/** One topic, from its creation to its deletion. A namesake is another. */
+/** The model of one topic, from its creation to its deletion. A later topic with the same name has a new instance. */
 final class ModelTopic {
     record Shape(int partitions, Map<String, String> settings) {
         static final Shape ABSENT = new Shape(0, Map.of());

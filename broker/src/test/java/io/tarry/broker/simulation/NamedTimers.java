@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Schedules, replaces, cancels and releases records with ids, against a model that is a sorted map. It has a topic to
- * itself, which flushes every write. Each batch has a plain record too, so the partition shows exactly where among the
+ * Schedules, replaces, cancels and releases timers with ids, and checks them against a sorted map. It uses its own
+ * topic, which flushes every write. Each batch also has a plain record, whose offset shows exactly where among the
  * releases the batch took effect.
  */
 final class NamedTimers implements Part {
@@ -40,16 +40,18 @@ final class NamedTimers implements Part {
 
     private record Key(long dueMs, int arrival) {}
 
-    /** A record to hold, or with no value a cancel. */
+    /** A timer to schedule, or a cancel if the value is null. */
     private record Request(String id, String value, long dueMs) {}
 
     private final Simulation simulation;
     private final TestBroker broker;
     private final NavigableMap<Key, Request> pending =
             new TreeMap<>(Comparator.comparingLong(Key::dueMs).thenComparingInt(Key::arrival));
-    /** By the value of each batch's plain record. */
+    /** The batches that have not been observed yet, by the value of their plain record. */
     private final Map<String, List<Request>> unseen = new HashMap<>();
-    /** Values that an operator has asked to cancel, or to release, with no answer yet. */
+    /**
+     * The values of timers that an operator has asked to cancel or to release, which may or may not have happened yet.
+     */
     private final Set<String> perhapsCancelled = new HashSet<>();
 
     private final Set<String> perhapsReleased = new HashSet<>();
@@ -86,7 +88,7 @@ final class NamedTimers implements Part {
                 .toList());
     }
 
-    /** Replaces one id again and again, which makes a chain that runs through several segments. */
+    /** Replaces one id repeatedly, which creates a chain of replacements across several segments. */
     private void debounce() {
         String id = "id" + simulation.random.nextInt(2);
         for (long left = simulation.anyMagnitudeUpTo(12); left > 0 && exists(); left--) {
@@ -225,7 +227,7 @@ final class NamedTimers implements Part {
         afterStep();
     }
 
-    /** The broker's own list and count must be the map. */
+    /** Checks that the broker's list and count of pending timers match the model. */
     @Override
     public void caughtUp(long wallMs) {
         if (!exists()) {

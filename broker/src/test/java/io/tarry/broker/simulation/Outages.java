@@ -10,7 +10,7 @@ import io.tarry.store.testing.SimulatedDisk;
 import java.io.SyncFailedException;
 import java.util.List;
 
-/** Ends the process in every way there is, and starts the next. */
+/** Stops, kills, crashes or cuts the power to the broker, and then restarts it. */
 final class Outages implements Part {
     private final Simulation simulation;
     private final EnvironmentFaults weather;
@@ -45,7 +45,7 @@ final class Outages implements Part {
         disk.failNextSync(path -> false);
     }
 
-    /** Runs the action, and has a broker running afterwards whatever befell it. */
+    /** Runs the action, and restarts the broker if it crashed or failed. */
     void survive(Runnable action) {
         try {
             action.run();
@@ -144,15 +144,16 @@ final class Outages implements Part {
         if (failure instanceof SyncFailedException) {
             afterFailedSync();
         } else if (isOutOfSpace(failure) && weather.tookLastBytes()) {
-            weather.heal(); // It must have lost no more than in a kill.
+            weather.heal(); // This failure must lose no more data than a kill does.
         } else {
             throw new AssertionError("The broker gave up: " + failure, failure);
         }
     }
 
     private void afterFailedSync() {
-        // Only the log may keep its lost pages in memory. Replay writes the same bytes into a cache's mapping again,
-        // which makes them dirty on a real machine but is invisible to this disk.
+        // Only the log's pages may stay in memory after a failed sync. For a cache file, replay writes the same bytes
+        // into the mapping again. That marks the pages dirty on a real machine, but the simulated disk cannot detect
+        // it.
         boolean logToo = simulation.oneIn(2);
         disk.evictPagesOfFailedSyncs(file -> logToo || !file.startsWith(DATA.resolve("commitlog")));
         simulation.tell(Part::unflushedMayBeLost);

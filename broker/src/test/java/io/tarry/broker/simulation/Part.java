@@ -1,14 +1,17 @@
 package io.tarry.broker.simulation;
 
-/** A workload, a source of trouble or a piece of the model. Parts hear of each event in the order they were added. */
+/**
+ * A component of the simulation: a workload, a source of faults or a piece of the model. Parts are notified of each
+ * event in the order in which they were added.
+ */
 interface Part {
-    /** Called once. */
+    /** Registers this part's actions. Called once. */
     default void offer(Actions actions) {}
 
-    /** An agent has had a turn, or an action has run. */
+    /** An agent has run one step, or an action has run. */
     default void afterStep() {}
 
-    /** The broker has promised that all it has shown or acknowledged so far is on disk. */
+    /** Everything that the broker has served or acknowledged so far is guaranteed to be on disk. */
     default void flushed() {}
 
     /** The process is about to end. Requests that it leaves unanswered may or may not have taken effect. */
@@ -17,10 +20,10 @@ interface Part {
     /** Whatever came after the last {@link #flushed} may be gone. */
     default void unflushedMayBeLost() {}
 
-    /** A new process has recovered, and no agent has moved yet. */
+    /** A new process has recovered, and no agent has run yet. */
     default void recovered() {}
 
-    /** Ends the trouble that this part causes. */
+    /** Ends the faults that this part injects. */
     default void heal() {}
 
     /** A healthy broker has had time to answer every request, and to release what was due by this time. */

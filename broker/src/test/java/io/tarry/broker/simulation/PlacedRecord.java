@@ -3,11 +3,11 @@ package io.tarry.broker.simulation;
 import io.tarry.store.testing.Received;
 
 /**
- * A record at its offset, with what cleaning may judge it by.
+ * A record in its partition, with the facts that decide whether cleaning may remove it.
  *
- * @param earliestTick it was not appended before this
- * @param firstShape how many changes its topic had been through by then
- * @param bytes the size of its batch if it is the last there, and otherwise 0
+ * @param earliestTick the earliest tick at which it can have been appended
+ * @param firstShape how many times its topic had been changed by then
+ * @param bytes the size of its batch if it is that batch's last record, and otherwise 0
  */
 record PlacedRecord(SentRecord record, long earliestTick, int firstShape, int bytes) {
     Received received() {

@@ -18,7 +18,7 @@ import org.apache.kafka.common.record.internal.CompressionType;
 
 /** Sends batches that mix immediate and delayed records, and as idempotent producers do, sends some of them again. */
 final class ProducerWorkload implements Part {
-    /** As many as the broker remembers, so that any of a producer's batches can be sent again at any time. */
+    /** As many batches as the broker remembers, so that any of a producer's batches can be retried at any time. */
     private static final int BATCHES_PER_PRODUCER = 5;
 
     private final Simulation simulation;
@@ -58,10 +58,10 @@ final class ProducerWorkload implements Part {
         send(new SentBatch(partition, newBatch(/* withInstants= */ true), simulation.broker.nowMs()));
     }
 
-    /** Goes on with the latest producer, or starts another. */
+    /** Sends the latest producer's next batch, or starts another producer. */
     private void sendIdempotent() {
         SentBatch last = idempotent.isEmpty() ? null : idempotent.get(idempotent.size() - 1);
-        // Whether a record with an instant is held would depend on which attempt is stored.
+        // No absolute due times: whether such a record becomes a timer would depend on which attempt is stored.
         TestBatch content = newBatch(/* withInstants= */ false);
         if (last != null && idempotent.size() % BATCHES_PER_PRODUCER != 0) {
             TestBatch before = last.content;
@@ -108,7 +108,7 @@ final class ProducerWorkload implements Part {
             return;
         }
         simulation.note("send " + batch);
-        // A duplicate writes nothing, so its answer says nothing about the frames before it.
+        // A duplicate writes nothing, so its acknowledgement does not imply that earlier frames are flushed.
         boolean flushes = batch.isAbsent()
                 && partition.topic.shape().flushes()
                 && !simulation.model.mayChange(partition.topic.name);
@@ -141,7 +141,7 @@ final class ProducerWorkload implements Part {
                     .withKey("k" + random.nextInt(6))
                     .withTimestamp(random.nextInt(1_000_000))
                     .withHeader(SentRecord.ID, id);
-            // Instants are round, so that many records tie, and some are already past.
+            // Due times are whole seconds, so that many records tie. Some are already in the past.
             long instantMs = (simulation.broker.nowMs() / 1_000 + random.nextInt(-2, 8)) * 1_000;
             messages.add(
                     switch (random.nextInt(kinds)) {

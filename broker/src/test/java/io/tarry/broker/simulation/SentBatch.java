@@ -6,17 +6,20 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 
-/** A batch, and what is known of its fate: it is stored, it is absent, or one of its attempts may have stored it. */
+/**
+ * A batch that was sent, and what is known about it: it is stored, it is absent, or one of its attempts may have stored
+ * it.
+ */
 final class SentBatch {
     private static final long UNKNOWN = Long.MAX_VALUE;
 
-    /** One sending. Arrivals are numbered in the order in which they reach the writer. */
+    /** One attempt to send the batch. Arrivals are numbered in the order in which they reach the writer. */
     record Attempt(int arrival, long wallMs, long tick) {}
 
     final ModelPartition partition;
     final TestBatch content;
     final List<SentRecord> records = new ArrayList<>();
-    /** Those that may have stored it. */
+    /** The attempts that may have stored the batch. */
     final List<Attempt> attempts = new ArrayList<>();
 
     private long storedAtTick = UNKNOWN;
@@ -71,7 +74,7 @@ final class SentBatch {
         partition.batchChanged();
     }
 
-    /** A stored batch has all its immediate records in the partition, where its answer said. */
+    /** Checks that a stored batch has all its immediate records in the partition, at the acknowledged offset. */
     void checkWhole() {
         if (!isStored()) {
             return;
@@ -98,7 +101,10 @@ final class SentBatch {
         }
     }
 
-    /** Settles the doubt, unless all of the batch's records are held and so cannot be seen. */
+    /**
+     * Decides after a restart whether the batch was stored. That stays unknown if all its records are pending timers,
+     * which cannot be observed.
+     */
     void recovered(long tick) {
         if (records.stream().anyMatch(record -> record.received() != null)) {
             seen(tick);

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.function.LongUnaryOperator;
 import org.apache.kafka.common.header.Header;
 
-/** A record, what a consumer must get of it, and what it did get. */
+/** A record that was sent, with what a consumer must receive for it and what it did receive. */
 final class SentRecord {
-    /** The header that tells records apart, tombstones too. */
+    /** The header that identifies a record. A header is used because tombstones have no value. */
     static final String ID = "id";
 
     private static final long FIRST_LEVEL_MS = 1_000;
@@ -22,7 +22,7 @@ final class SentRecord {
 
     private final int index;
     private final Message message;
-    /** From the time of sending to the due time. Null if the record carries no time. */
+    /** Maps the time of sending to the due time. Null if the record has no delay header. */
     private final LongUnaryOperator dueMs;
 
     private Received received;
@@ -88,7 +88,7 @@ final class SentRecord {
                 .orElse(0);
     }
 
-    /** Whichever attempts stored the two. */
+    /** Whether this record arrived before the other, whichever attempts stored them. */
     boolean surelyArrivedBefore(SentRecord other) {
         return batch == other.batch
                 ? index < other.index
@@ -96,7 +96,7 @@ final class SentRecord {
                         < other.batch.attempts.get(0).arrival();
     }
 
-    /** By due time and then by arrival, whichever attempts stored the two. */
+    /** Whether this record sorts before the other by due time and then by arrival, whichever attempts stored them. */
     boolean surelySortsBefore(SentRecord other) {
         long gapMs = other.earliestDueMs() - latestDueMs();
         return gapMs > 0 || (gapMs == 0 && surelyArrivedBefore(other));

@@ -29,7 +29,8 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * One transactional id. Its producer has one request at a time, and repeats that until it is done or refused for good.
+ * The producer of one transactional id. It has one request in flight at a time, and retries that until it succeeds or
+ * fails permanently.
  */
 final class SimulatedTransactionalProducer {
     static final int MAX_TIMEOUT_MS = 300_000;
@@ -48,14 +49,17 @@ final class SimulatedTransactionalProducer {
     private final Map<TopicPartition, Integer> nextSequences = new HashMap<>();
     private final Set<TopicPartition> added = new HashSet<>();
 
-    /** Null if the producer must start again. */
+    /** Null if the producer must be initialized again. */
     private TransactionalSender claim;
 
     private Attempt attempt = new Attempt();
     private Runnable unfinished;
     private boolean waiting;
 
-    /** Requests of the present transaction, and of those that are over, which must now be refused. */
+    /**
+     * Requests that can be replayed late: those of the current transaction, and those of ended transactions, which must
+     * be refused.
+     */
     private final List<Supplier<CompletableFuture<?>>> echoes = new ArrayList<>();
 
     private final List<Supplier<CompletableFuture<?>>> staleEchoes = new ArrayList<>();
@@ -101,7 +105,10 @@ final class SimulatedTransactionalProducer {
         waiting = false;
     }
 
-    /** A producer that lived through the loss of its acknowledged writes could commit without them. */
+    /**
+     * Forgets the producer's identity after acknowledged writes may have been lost. A surviving producer could commit
+     * without those writes.
+     */
     void die() {
         claim = null;
         echoes.clear();
@@ -140,7 +147,8 @@ final class SimulatedTransactionalProducer {
                     done -> added.add(partition));
             return;
         }
-        // A release would take a key's records out of the order of their numbers.
+        // No delays on the compacted topic, because a release would put a key's records out of the order of their
+        // numbers.
         boolean mayDelay = !partition.topic().equals(TransactionWorkload.COMPACTED);
         List<Written> records = LongStream.range(0, simulation.anyMagnitudeUpTo(3))
                 .mapToObj(i -> model.add(

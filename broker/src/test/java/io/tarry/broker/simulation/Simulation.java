@@ -21,7 +21,7 @@ import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One run. Everything that happens in it follows from the seed. */
+/** One simulation. Everything that happens in it is determined by the seed. */
 final class Simulation {
     private static final Logger LOG = LoggerFactory.getLogger(Simulation.class);
     private static final int ACTIONS = Integer.getInteger("simulation.actions", 300);
@@ -70,7 +70,10 @@ final class Simulation {
                 outages);
     }
 
-    /** Lives through the faults, has every pending record delivered, and then has all space freed. */
+    /**
+     * Runs the random actions, then releases every pending timer, and then deletes everything and checks that the space
+     * is freed.
+     */
     void run() {
         runThen(() -> {
             broker.clock().advance(Duration.ofMillis(Math.max(model.lastDueMs() - broker.nowMs(), 0)));
@@ -86,8 +89,8 @@ final class Simulation {
             model.allow(name, ModelTopic.Shape.ABSENT);
             broker.deleteTopic(name);
         }
-        // However many timers were replaced, and whenever they would have been due, the disk follows those that are
-        // pending.
+        // Disk usage must depend only on the pending timers, however many were replaced and whenever those would have
+        // been due.
         awaitLogOfAtMost(2L * segmentBytes + 2 * namedTimers.keepOnlyPending());
         catchUp();
         note("delete the last topic");
@@ -112,7 +115,7 @@ final class Simulation {
                 .sum();
     }
 
-    /** Lives through the faults, and leaves a healthy broker to the ending. */
+    /** Runs the random actions, and then runs {@code ending} on a healthy broker. */
     void runThen(Runnable ending) {
         try {
             var actions = new Actions(random);
@@ -125,7 +128,7 @@ final class Simulation {
                 outages.survive(() -> act(actions));
             }
             outages.survive(
-                    () -> { // The last action may have been the process's last.
+                    () -> { // The last action may have left the broker about to fail.
                         tell(Part::heal);
                         broker.runner().settle();
                     });
@@ -156,7 +159,8 @@ final class Simulation {
         broker.runFor(TIME_TO_CATCH_UP);
         tell(part -> part.caughtUp(fromMs));
 
-        // Nothing new can happen while only the flusher moves, so by the interval's end all that is known is on disk.
+        // Nothing new can happen while only the flusher runs, so everything observed is on disk by the end of the flush
+        // interval.
         broker.clock().advance(ofMillis(StoreConfig.DEFAULT_FLUSH_INTERVAL_MS));
         broker.runner().runAlone("flusher");
         tell(Part::flushed);
@@ -177,7 +181,7 @@ final class Simulation {
                         String.join("\n  ", story.subList(Math.max(story.size() - 15, 0), story.size())));
     }
 
-    // For the parts.
+    // Notifies every part of an event.
 
     void tell(Consumer<Part> event) {
         if (failedCallback != null) {
@@ -186,7 +190,10 @@ final class Simulation {
         parts.forEach(event);
     }
 
-    /** Calls back at the very moment of the answer, with a result or an error. The callback may throw a violation. */
+    /**
+     * Calls back as soon as the request completes, with its result or its error. The callback may throw a
+     * {@link Violation}.
+     */
     <T> void onAnswer(CompletableFuture<T> request, BiConsumer<T, Throwable> callback) {
         var unused = request.handle((result, error) -> {
             try {
@@ -215,7 +222,7 @@ final class Simulation {
         return choices.get(random.nextInt(choices.size()));
     }
 
-    /** From 1 up to the bound, with each order of magnitude as likely as the next. */
+    /** A random number from 1 up to the bound, with each order of magnitude equally likely. */
     long anyMagnitudeUpTo(long bound) {
         return Math.round(Math.pow((double) bound, random.nextDouble()));
     }

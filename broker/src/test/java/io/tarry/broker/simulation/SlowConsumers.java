@@ -10,7 +10,8 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * Fetches whose answers take long to send. Their bytes must stay as they were, whatever happens to the log meanwhile.
+ * Simulates fetches whose responses take long to send. Their bytes must not change, whatever happens to the log
+ * meanwhile.
  */
 final class SlowConsumers implements Part {
     private record Sending(FetchResult result, List<ByteBuffer> copies) {}

@@ -11,13 +11,13 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 
-/** What became of each transaction, as far as is known, and whether the partitions agree with that. */
+/** Tracks the known outcome of each transaction, and checks that the partitions agree with it. */
 final class TransactionModel {
     /** One transaction. */
     static final class Attempt {
         final List<Written> records = new ArrayList<>();
 
-        /** How many requests to commit it may have taken effect. */
+        /** How many commit requests for this transaction may have taken effect. */
         int possibleCommits;
 
         boolean committed;
@@ -127,7 +127,9 @@ final class TransactionModel {
                 partition.topic().policy().cleanup().compacts());
     }
 
-    /** In answers of any size, so that they begin and end inside transactions. */
+    /**
+     * Reads a partition. Committed reads use random fetch sizes, so that responses begin and end inside transactions.
+     */
     private List<Received> read(TopicPartition id, long endOffset, boolean committedOnly) {
         var found = new ArrayList<Received>();
         for (long offset = 0; offset < endOffset; ) {

@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Runs transactions, with immediate and delayed records, over topics of their own. Markers and aborted records make the
- * offsets there anything but dense, so a {@link TransactionModel} judges them in place of the {@link Model}.
+ * Runs transactions with immediate and delayed records, on separate topics. Markers and aborted records leave gaps in
+ * the offsets there, so a {@link TransactionModel} checks those topics instead of the {@link Model}.
  */
 final class TransactionWorkload implements Part {
     static final String TOPIC_PREFIX = "txn-";
@@ -55,7 +55,7 @@ final class TransactionWorkload implements Part {
         actions.sometimes(3, () -> model.check(Long.MIN_VALUE));
     }
 
-    /** Several requests at a time, or few transactions would end between two outages. */
+    /** Sends several requests in one action. Otherwise few transactions would end between two outages. */
     private void work() {
         for (TopicCreation topic : topics) {
             if (simulation.broker.broker().topics().named(topic.name()) == null) {

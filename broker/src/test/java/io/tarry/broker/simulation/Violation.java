@@ -1,6 +1,6 @@
 package io.tarry.broker.simulation;
 
-/** The broker has broken a promise. */
+/** Thrown when the broker violates one of its guarantees. */
 final class Violation extends AssertionError {
     Violation(String message, Throwable cause) {
         super(message, cause);

@@ -4,15 +4,18 @@ import java.util.List;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 
-/** What an answer says about its write. */
+/** What a response says about whether its write took effect. */
 enum WriteOutcome {
     DONE,
-    /** It has had no effect, and never will. */
+    /** The write has had no effect, and never will. */
     REFUSED,
-    /** It may yet take effect. */
+    /** The write may yet take effect. */
     UNKNOWN;
 
-    /** Any error but those of a troubled store, and the ones given, is a violation. */
+    /**
+     * Classifies an error. Anything other than a time-out, a storage or leadership error, or one of
+     * {@code alsoRefusals} is a violation.
+     */
     static WriteOutcome of(Throwable error, Class<?>... alsoRefusals) {
         if (error == null) {
             return DONE;

@@ -158,7 +158,8 @@ public final class BoundaryScenario {
         TestBatch sent = TestBatch.batch(messages).compressed(oneOf(List.of(CompressionType.values())));
         ByteBuffer batch = sent.encode();
         long producerId = choose(2) == 0 ? -1 : oneOf(NUMBERS);
-        if (usedProducerIds.add(producerId)) { // A second batch with the same id could pass for a retry.
+        // A second batch with the same producer id could be mistaken for a retry.
+        if (usedProducerIds.add(producerId)) {
             batch.putLong(PRODUCER_ID_AT, producerId)
                     .putShort(PRODUCER_ID_AT + 8, oneOf(NUMBERS).shortValue())
                     .putInt(PRODUCER_ID_AT + 10, oneOf(NUMBERS).intValue());

@@ -8,11 +8,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Finds text in a simulated disk's files and damages it, so that tests need to know no byte layout. */
+/** Finds text in a simulated disk's files and damages it, so that tests need not know the byte layout. */
 public final class DiskDamage {
     private DiskDamage() {}
 
-    /** Flips a bit in the one place of the log that holds the text, and returns that file. */
+    /** Flips a bit at the only place in the log that contains the text, and returns that file. */
     public static Path flipBitIn(SimulatedDisk disk, String text) {
         List<Path> holders = disk.filesUnder(DATA.resolve("commitlog")).stream()
                 .filter(file -> indexOf(disk, file, text) >= 0)
@@ -32,7 +32,7 @@ public final class DiskDamage {
         return end;
     }
 
-    /** Where the file first holds the text, or -1. */
+    /** The index of the text's first occurrence in the file, or -1. */
     public static int indexOf(SimulatedDisk disk, Path file, String text) {
         return new String(disk.contentOf(file), StandardCharsets.ISO_8859_1).indexOf(text);
     }

@@ -16,7 +16,7 @@ import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.utils.Utils;
 
-/** One partition's answer to a fetch, copied out of the log. */
+/** One partition's fetch result, copied out of the log. */
 public record Fetched(
         Errors error,
         long startOffset,
@@ -24,7 +24,7 @@ public record Fetched(
         long endOffset,
         List<ByteBuffer> batches,
         List<AbortedRange> aborted) {
-    /** Copies the answer, and lets go of its files. */
+    /** Copies the result, and closes its lease. */
     public static Fetched take(FetchResult result) {
         try (MappingLease lease = result.lease()) {
             return copy(result);
@@ -41,8 +41,8 @@ public record Fetched(
     }
 
     /**
-     * The records of the batches, the first of which may start below the offset that was asked for. As a consumer does,
-     * this skips a listed producer from the first offset of its range until it meets a marker that aborts.
+     * The records of the batches. The first batch may start below the requested offset. As a consumer does, this skips
+     * an aborted transaction's records from its first offset until its abort marker.
      */
     public List<Received> records() {
         var ranges = new PriorityQueue<>(Comparator.comparingLong(AbortedRange::firstOffset));
@@ -76,7 +76,7 @@ public record Fetched(
         return records().stream().map(Received::value).toList();
     }
 
-    /** Where a consumer goes on, or -1 if there was no batch. */
+    /** The offset that a consumer would fetch next, or -1 if there was no batch. */
     public long nextOffset() {
         return batches.isEmpty() ? -1 : Batch.lastOffset(batches.get(batches.size() - 1), 0) + 1;
     }

@@ -39,16 +39,16 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * A broker on a {@link SimulatedMachine}, seen as a client and an operator see it. Methods that return a future only
- * submit their work. The others run the agents until they rest, with the clock standing still, and throw what a client
- * would be told. Where no partition is named, it is partition 0.
+ * A broker on a {@link SimulatedMachine}, with the operations of a client and an operator. Methods that return a future
+ * only submit their work. The others run the agents until they are idle, without advancing the clock, and throw the
+ * error that a client would get. Where no partition is named, it is partition 0.
  */
 public final class TestBroker implements AutoCloseable {
     public static final int SEGMENT_BYTES = 128 * 1024;
     /** Topic settings under which a write is on disk before it is acknowledged. */
     public static final Map<String, String> FLUSHED = Map.of("flush.messages", "1");
 
-    /** What a producer is told. */
+    /** The acknowledgement that a producer receives. */
     public record Ack(long baseOffset, long logAppendTimeMs) {}
 
     private final SimulatedMachine machine;
@@ -120,7 +120,7 @@ public final class TestBroker implements AutoCloseable {
 
     // The process.
 
-    /** The running broker, for what has no sentence here. */
+    /** The running broker, for operations that have no helper method here. */
     public Broker broker() {
         return requireNonNull(broker, "The broker is not running");
     }
@@ -133,17 +133,17 @@ public final class TestBroker implements AutoCloseable {
         return broker != null;
     }
 
-    /** Why the running broker, or else the last one, gave up. */
+    /** The fatal error of the running broker, or of the last one if none is running. */
     public Optional<Throwable> failure() {
         return Optional.ofNullable(failure.getNow(null));
     }
 
-    /** Recovers, and leaves the agents before their first step. */
+    /** Starts the broker and recovers its log, without running any agent yet. */
     public TestBroker start() {
         return start(new NodeResources(new BrokerConfig(settings), machine.env()));
     }
 
-    /** Closes the log and opens it again within the same process, as a node does that has lost the lead. */
+    /** Closes the log and reopens it within the same process, as a node does when it loses leadership. */
     public void reopenLog() {
         broker().longPolls().endAllWaits();
         settle();
@@ -153,7 +153,7 @@ public final class TestBroker implements AutoCloseable {
 
     private TestBroker start(NodeResources process) {
         failure = new CompletableFuture<>();
-        // The broker's settings allow no segments this small, but it takes over those of an existing folder.
+        // The broker's settings do not allow segments this small, but it adopts the segment size of an existing folder.
         new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env()).close();
         node = process;
         broker = new Broker(SimulatedMachine.DATA, node);
@@ -190,13 +190,13 @@ public final class TestBroker implements AutoCloseable {
         return this;
     }
 
-    /** Stops, and keeps a seeded part of what was not flushed. */
+    /** Simulates a power cut, in which a seed-determined part of the unflushed data survives. */
     public TestBroker cutPower() {
         kill().machine.cutPower();
         return this;
     }
 
-    /** Stops, and keeps nothing that was not flushed. */
+    /** Simulates a power cut, in which no unflushed data survives. */
     public TestBroker cutPowerLosingAllUnflushed() {
         kill().machine.cutPower(0);
         return this;
@@ -212,7 +212,7 @@ public final class TestBroker implements AutoCloseable {
         start();
     }
 
-    /** Fails the test if the broker has given up, or leaks a file. */
+    /** Fails the test if the broker has had a fatal error, or leaks a file. */
     @Override
     public void close() {
         if (isRunning()) {
@@ -346,7 +346,10 @@ public final class TestBroker implements AutoCloseable {
         return records;
     }
 
-    /** What a {@code read_committed} consumer gets. It must be the same in answers of one batch and of all. */
+    /**
+     * The values that a {@code read_committed} consumer gets. Checks that they are the same whether fetched one batch
+     * at a time or all at once.
+     */
     public List<String> committedValues(String topic, int partition) {
         settle();
         List<String> values = committedValues(topic, partition, Integer.MAX_VALUE);
@@ -372,12 +375,12 @@ public final class TestBroker implements AutoCloseable {
         return await(poll(topic, partition, offset, Duration.ZERO));
     }
 
-    /** One fetch that sees the present moment, because no agent moves meanwhile. */
+    /** One fetch of the current state, during which no agent runs. */
     public Fetched peek(String topic, int partition, long offset) {
         return now(poll(topic, partition, offset, Duration.ZERO));
     }
 
-    /** The same, by a {@code read_committed} consumer. */
+    /** Like {@link #peek}, for a {@code read_committed} consumer. */
     public Fetched peekCommitted(String topic, int partition, long offset, int maxBytes) {
         return now(pollCommitted(topic, partition, offset, Duration.ZERO, maxBytes));
     }
@@ -394,7 +397,10 @@ public final class TestBroker implements AutoCloseable {
         return hold(topic, partition, offset, maxWait).thenApply(Fetched::take);
     }
 
-    /** As {@link #poll}, for an answer that is still being sent: its files stay mapped until {@link Fetched#take}. */
+    /**
+     * Like {@link #poll}, but simulates a response that is still being sent: its files stay mapped until
+     * {@link Fetched#take}.
+     */
     public CompletableFuture<FetchResult> hold(String topic, int partition, long offset, Duration maxWait) {
         return hold(topic, partition, offset, maxWait, /* committedOnly= */ false, Integer.MAX_VALUE);
     }

@@ -42,13 +42,13 @@ public final class TestProducer {
         return new TestProducer(broker, new TransactionalId(id, protocol == Protocol.SECOND_VERSION)).renew();
     }
 
-    /** Takes the id, or if it has that already, asks for a new epoch. */
+    /** Initializes the transactional id, or asks for a new epoch if this producer already owns it. */
     public TestProducer renew() {
         adopt(broker.await(transactions().initProducer(transactor.id(), (int) TIMEOUT.toMillis(), identity)));
         return this;
     }
 
-    /** Its present self, for requests that arrive late or twice. */
+    /** Copies the producer's current state, to simulate requests that arrive late or twice. */
     public TestProducer copy() {
         var copy = new TestProducer(broker, transactor);
         copy.identity = identity;

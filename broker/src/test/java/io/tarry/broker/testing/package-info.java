@@ -1,2 +1,2 @@
-/** A real broker on a simulated machine, driven in sentences. */
+/** Test helpers that drive a real broker on a simulated machine. */
 package io.tarry.broker.testing;

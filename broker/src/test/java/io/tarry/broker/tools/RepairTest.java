@@ -50,7 +50,7 @@ class RepairTest {
         return problems;
     }
 
-    /** Returns the losses that were announced. */
+    /** Repairs the folder, and returns the losses that were reported. */
     private List<String> repair() throws IOException {
         try (var store = new OfflineStore(broker.disk(), SimulatedMachine.DATA)) {
             store.loadLogWithPlaceholders(problems::add);
@@ -76,7 +76,7 @@ class RepairTest {
         throw new AssertionError(text + " is not in the log");
     }
 
-    /** Leaves 400 records in "kept": the first in packed files, the rest in segments. */
+    /** Leaves 400 records in the topic "kept": the oldest in packed segments, and the rest in ordinary segments. */
     private void fillAndClean() {
         broker.createTopic("kept");
         broker.createTopic("gone");

@@ -128,7 +128,7 @@ class CommittedOffsetsTest {
         }
     }
 
-    /** Commits rising offsets until one is refused, and returns the one before. */
+    /** Commits increasing offsets until one is refused, and returns the last that was accepted. */
     private static long fillDisk(GroupTestNode node, String topic, int partitionCount) {
         node.setDiskFull(true);
         for (long offset = 0; offset < 10_000; offset++) {

@@ -49,7 +49,7 @@ final class GroupTestNode implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofSeconds(60);
     static final GroupRequestContext CALLER = new GroupRequestContext("test", InetAddress.getLoopbackAddress(), 0, 9);
 
-    /** Among the settings: the size of the heap that the broker divides. */
+    /** A pseudo-setting for the heap size from which the broker derives its memory limits. */
     static final String HEAP = "heap.bytes";
 
     private final Path folder;
@@ -107,7 +107,7 @@ final class GroupTestNode implements AutoCloseable {
         open();
     }
 
-    /** Waits until the coordinator has done what was asked of it, and then lets the time pass in one leap. */
+    /** Waits until the coordinator has handled all earlier requests, and then advances the clock in one step. */
     void advance(Duration time) {
         groupIds();
         elapsedNs.addAndGet(time.toNanos());
@@ -131,7 +131,10 @@ final class GroupTestNode implements AutoCloseable {
         get(broker.topicAdmin().delete(name));
     }
 
-    /** Commits the offset for the topic's first partitions, from outside the group, and returns their one outcome. */
+    /**
+     * Commits the offset for the topic's first partitions, without being a group member, and returns the error code
+     * that they all share.
+     */
     Errors commit(String group, String topic, int partitionCount, long offset) {
         var request = new OffsetCommitRequestData().setGroupId(group);
         request.topics()

@@ -58,8 +58,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * One share group on one partition, on a clock that stands still. What a worker gets is written
- * {@code first-last#deliveries}.
+ * Tests one share group on one partition, with a clock that only the test advances. The records that a member acquires
+ * are written as {@code first-last#deliveries}.
  */
 @Timeout(120)
 class ShareDeliveryTest {
@@ -293,7 +293,8 @@ class ShareDeliveryTest {
     }
 
     /**
-     * A restart forgets locks, and the deliveries that they stood for. The model counts only those that were answered.
+     * A restart loses the acquisition locks, and the delivery attempts that they represent. So the model counts only
+     * acknowledged deliveries.
      */
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
@@ -338,7 +339,7 @@ class ShareDeliveryTest {
         }
     }
 
-    /** Produces the first jobs, and has each even one released, so that no two form a run. */
+    /** Produces the first jobs, and releases each even one, so that no two failed jobs merge into one range. */
     private void failEveryOther(Worker worker, int jobs) {
         List<Byte> answers = IntStream.range(0, 2000)
                 .mapToObj(i -> i % 2 == 0 ? RELEASE.id : ACCEPT.id)

@@ -34,7 +34,8 @@ class ReceiveBufferTest {
             int size = Math.min(1 + random.nextInt(maxReadBytes), stream.position() - at);
             inbox.add(allocator.directBuffer(size).writeBytes(stream.array(), at, size));
             at += size;
-            // A read stays whole while its first frames wait, and the copy of its last may have doubled.
+            // A read buffer is kept while its complete requests wait, and the copy of its partial last request may have
+            // doubled in size.
             assertThat(allocator.metric().usedDirectMemory())
                     .isLessThanOrEqualTo(3L * at)
                     .isLessThanOrEqualTo(inbox.neededBytes());

@@ -45,7 +45,7 @@ class GroupsConfigTest {
     void everySettingIsDocumented() throws IOException {
         assertThat(Files.readString(Path.of("../docs/groups.md")))
                 .contains(GroupsConfig.definition().names().stream()
-                        .filter(name -> !name.startsWith("group.share.")) // The reference of all settings has these.
+                        .filter(name -> !name.startsWith("group.share.")) // The settings reference documents these.
                         .map(name -> "`" + name + "`")
                         .toList());
     }
