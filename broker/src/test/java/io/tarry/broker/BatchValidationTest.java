@@ -103,7 +103,7 @@ class BatchValidationTest {
     }
 
     @Example
-    void falseLargestTimestampIsPutRightAsKafkaDoes() {
+    void wrongLargestTimestampIsCorrectedAsInKafka() {
         var rules = new Rules(false, TimestampType.CREATE_TIME, "producer");
         ByteBuffer bytes =
                 batch(message("a").withTimestamp(NOW_MS + 5), message("b")).encode();

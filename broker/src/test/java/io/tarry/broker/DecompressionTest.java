@@ -39,7 +39,7 @@ class DecompressionTest {
 
     @ParameterizedTest
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
-    void batchThatIsTooHeavyForAnEventLoopIsStoredByAPatientThread(CompressionType codec) {
+    void batchThatIsTooHeavyForAnEventLoopIsStoredByAWorkerThread(CompressionType codec) {
         TestBatch heavy = batch(message("x".repeat(3 << 20))).compressed(codec);
 
         assertThatThrownBy(() -> broker.broker()

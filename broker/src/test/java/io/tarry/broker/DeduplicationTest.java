@@ -53,7 +53,7 @@ class DeduplicationTest {
 
     @ParameterizedTest
     @EnumSource
-    void resentBatchThatWasWhollyOrPartlyHeldSchedulesNothingTwice(Past past) {
+    void resentBatchThatWasWhollyOrPartlyDelayedSchedulesNothingTwice(Past past) {
         TestBatch whole = batch(delayed("a", "1s"), delayed("b", "1s")).from(PRODUCER, 0, 0);
         TestBatch part = batch(delayed("c", "1s"), message("now")).from(PRODUCER, 0, 2);
         broker.produce("orders", whole);

@@ -158,7 +158,7 @@ class DelayedDeliveryTest {
     }
 
     @Test
-    void newTopicGetsNoPendingRecordOfItsDeletedNamesake() {
+    void recreatedTopicGetsNoPendingRecordOfTheDeletedOne() {
         broker.produce("orders", delayed("old", "1s"));
         broker.deleteTopic("orders");
         broker.createTopic("orders");

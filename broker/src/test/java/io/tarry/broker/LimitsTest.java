@@ -27,7 +27,7 @@ class LimitsTest {
     }
 
     @Test
-    void topicWithItsFillOfPendingRecordsHoldsNoMoreUntilSomeGo() {
+    void topicAtItsPendingLimitRefusesTimersUntilSomeEnd() {
         broker.set("delay.max.pending.per.topic", 2).start();
         broker.createTopic("full");
         broker.createTopic("other");

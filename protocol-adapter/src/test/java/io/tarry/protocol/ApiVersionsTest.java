@@ -1,7 +1,7 @@
 package io.tarry.protocol;
 
 import static io.tarry.protocol.Messages.apiVersions;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
 import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -85,7 +85,7 @@ class ApiVersionsTest extends SocketFixture {
 
     private static ApiVersionsResponseData ask(WireClient client, ApiVersionsRequestData request, int version)
             throws IOException {
-        client.send(frame(1, request, version, null));
+        client.send(requestBytes(1, request, version, null));
         return client.receive(1, new ApiVersionsResponseData(), version);
     }
 }

@@ -1,7 +1,7 @@
 package io.tarry.protocol;
 
 import static io.tarry.protocol.Messages.produce;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
@@ -31,7 +31,7 @@ class BadInputTest extends SocketFixture {
                 arguments("0 bytes", hex("00000000")),
                 arguments("raise socket.request.max.bytes", hex("06400001")),
                 arguments("unknown API key 9999", hex("0000000a 270f 0000 00000001 ffff")),
-                arguments("Fetch request, which Tarry does not serve", frame(1, new FetchRequestData())),
+                arguments("Fetch request, which Tarry does not serve", requestBytes(1, new FetchRequestData())),
                 arguments("Produce v2", hex("0000000a 0000 0002 00000001 ffff")),
                 arguments("Metadata v99", hex("0000000a 0003 0063 00000001 ffff")),
                 arguments("malformed", hex("0000000e 0003 0001 00000001 ffff 7fffffff")),
@@ -54,11 +54,11 @@ class BadInputTest extends SocketFixture {
     }
 
     @Test
-    void requestsBeforeAGarbageFrameAreAnswered() throws Exception {
+    void requestsBeforeAMalformedOneAreAnswered() throws Exception {
         serve(parking(PRODUCE));
         WireClient client = connect();
 
-        client.send(frame(1, produce(10)), hex("80000000"), frame(2, produce(10)));
+        client.send(requestBytes(1, produce(10)), hex("80000000"), requestBytes(2, produce(10)));
         nextCall().answer();
 
         client.receive(1, new ProduceResponseData());
@@ -71,7 +71,7 @@ class BadInputTest extends SocketFixture {
     void onlyAVeryWideRequestIsDecodedAndHandledOnTheWorker(int partitions, boolean onWorker) throws Exception {
         serve(parking(FETCH));
 
-        connect().send(frame(1, fetchOf(partitions)));
+        connect().send(requestBytes(1, fetchOf(partitions)));
 
         Call call = nextCall();
         assertThat(call.request().onWorker()).isEqualTo(onWorker);
@@ -84,7 +84,7 @@ class BadInputTest extends SocketFixture {
         serve(parking(FETCH));
         WireClient client = connect();
 
-        client.send(frame(1, fetchOf(400_000)));
+        client.send(requestBytes(1, fetchOf(400_000)));
 
         client.assertClosedByServer();
         assertThat(calls).isEmpty();

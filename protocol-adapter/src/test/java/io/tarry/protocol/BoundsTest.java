@@ -4,7 +4,7 @@ import static io.tarry.protocol.Messages.apiVersions;
 import static io.tarry.protocol.Messages.produce;
 import static io.tarry.protocol.Messages.randomBytes;
 import static io.tarry.protocol.Messages.recordsOf;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
 import static org.apache.kafka.common.protocol.ApiKeys.PRODUCE;
@@ -49,7 +49,7 @@ class BoundsTest extends SocketFixture {
     void halfSentRequestsStayWithinTheBudgetWhileSmallOnesGetThrough() throws Exception {
         settings.put("queued.max.request.bytes", String.valueOf(MIB));
         serve(answering(PRODUCE));
-        byte[] request = frame(1, produce(2 * MIB));
+        byte[] request = requestBytes(1, produce(2 * MIB));
         int clients = 20;
 
         for (int i = 0; i < clients; i++) {
@@ -71,7 +71,7 @@ class BoundsTest extends SocketFixture {
                 request -> CompletableFuture.supplyAsync(() -> new ProduceResponseData()
                         .setThrottleTimeMs(
                                 recordsOf((ProduceRequestData) request.body()).hashCode()))));
-        byte[] request = frame(1, produce(MIB));
+        byte[] request = requestBytes(1, produce(MIB));
         List<WireClient> clients = new ArrayList<>();
 
         for (int i = 0; i < 12; i++) {
@@ -95,11 +95,11 @@ class BoundsTest extends SocketFixture {
         WireClient quiet = connect();
         WireClient stalled = connect();
 
-        stalled.send(Arrays.copyOf(frame(1, produce(MIB)), 300 * KIB));
+        stalled.send(Arrays.copyOf(requestBytes(1, produce(MIB)), 300 * KIB));
 
         stalled.assertClosedByServer();
         assertThat(log).singleElement().asString().contains("connections.max.stall.ms");
-        quiet.send(frame(1, apiVersions()));
+        quiet.send(requestBytes(1, apiVersions()));
         quiet.receive(1, new ApiVersionsResponseData());
     }
 
@@ -124,7 +124,7 @@ class BoundsTest extends SocketFixture {
         }));
         WireClient client = connect();
         int count = 10_000;
-        byte[] request = frame(1, new MetadataRequestData(), 12, "x".repeat(500));
+        byte[] request = requestBytes(1, new MetadataRequestData(), 12, "x".repeat(500));
 
         var sent = sendInBackground(client, Collections.nCopies(count, request).toArray(byte[][]::new));
 
@@ -142,13 +142,13 @@ class BoundsTest extends SocketFixture {
         settings.put("socket.receive.buffer.bytes", String.valueOf(4 * MIB));
         serve(parking(ApiKeys.METADATA), answering(PRODUCE));
         byte[][] requests = new byte[40][];
-        Arrays.fill(requests, frame(2, produce(20 * KIB)));
+        Arrays.fill(requests, requestBytes(2, produce(20 * KIB)));
         var waiting = new ArrayList<Call>();
         int clients = 10;
 
         for (int i = 0; i < clients; i++) {
             try (WireClient client = connect()) {
-                client.send(frame(1, new MetadataRequestData()));
+                client.send(requestBytes(1, new MetadataRequestData()));
                 waiting.add(nextCall());
                 client.send(requests);
             }
@@ -174,7 +174,7 @@ class BoundsTest extends SocketFixture {
 
         connect().assertClosedByServer();
         assertThat(log).singleElement().asString().endsWith("raise " + limit + ".");
-        second.send(frame(1, apiVersions()));
+        second.send(requestBytes(1, apiVersions()));
         second.receive(1, new ApiVersionsResponseData());
 
         first.close();

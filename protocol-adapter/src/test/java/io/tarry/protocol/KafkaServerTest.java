@@ -2,7 +2,7 @@ package io.tarry.protocol;
 
 import static io.tarry.protocol.Messages.apiVersions;
 import static io.tarry.protocol.Messages.produce;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
@@ -30,7 +30,7 @@ class KafkaServerTest extends SocketFixture {
     void clientThatConnectsBetweenBindAndServeIsAnswered() throws Exception {
         server = KafkaServer.bind(new TransportConfig(settings), new TrafficCounters());
         WireClient client = connect();
-        client.send(frame(1, apiVersions()));
+        client.send(requestBytes(1, apiVersions()));
 
         server.serve(new ApiRegistry(CLUSTER_ID, NODE_ID, List.of()), (listener, channel) -> LoginSession.ANONYMOUS);
 
@@ -60,7 +60,7 @@ class KafkaServerTest extends SocketFixture {
                 METADATA,
                 request -> request.onWorker() ? completedFuture(new MetadataResponseData()) : request.retryOnWorker()));
         WireClient client = connect();
-        client.send(frame(1, new MetadataRequestData()));
+        client.send(requestBytes(1, new MetadataRequestData()));
         client.receive(1, new MetadataResponseData());
 
         server.close();
@@ -74,7 +74,7 @@ class KafkaServerTest extends SocketFixture {
         serve(parking(PRODUCE));
         WireClient busy = connect();
         WireClient idle = connect();
-        busy.send(frame(1, produce(10)));
+        busy.send(requestBytes(1, produce(10)));
         Call call = nextCall();
         assertServerAnswers();
 
@@ -90,7 +90,7 @@ class KafkaServerTest extends SocketFixture {
     @Test
     void handlerThatOutlivesTheServerStillGetsItsReleaseAction() throws Exception {
         serve(parking(FETCH));
-        connect().send(frame(1, new FetchRequestData()));
+        connect().send(requestBytes(1, new FetchRequestData()));
         Call call = nextCall();
         var released = new AtomicInteger();
         call.request().onRelease(released::incrementAndGet);

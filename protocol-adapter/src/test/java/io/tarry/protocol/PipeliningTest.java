@@ -3,7 +3,7 @@ package io.tarry.protocol;
 import static io.tarry.protocol.Messages.produce;
 import static io.tarry.protocol.Messages.randomBytes;
 import static io.tarry.protocol.Messages.recordsOf;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.apache.kafka.common.protocol.ApiKeys.METADATA;
@@ -30,7 +30,7 @@ class PipeliningTest extends SocketFixture {
     void answersKeepRequestOrderWhenHandlersFinishInReverse() throws Exception {
         serve(parking(PRODUCE));
         WireClient client = connect();
-        client.send(frame(0, produce(10)), frame(1, produce(10)), frame(2, produce(10)));
+        client.send(requestBytes(0, produce(10)), requestBytes(1, produce(10)), requestBytes(2, produce(10)));
 
         List<Call> started = List.of(nextCall(), nextCall(), nextCall());
         for (int id = 2; id >= 0; id--) {
@@ -55,7 +55,10 @@ class PipeliningTest extends SocketFixture {
     void onlyAProduceStartsEarlyAndOnlyBehindAProduceOrFetch(ApiKeys first, ApiKeys second, boolean overlap)
             throws Exception {
         serve(parking(PRODUCE), parking(FETCH), parking(METADATA));
-        connect().send(frame(1, first.messageType.newRequest()), frame(2, second.messageType.newRequest()));
+        connect()
+                .send(
+                        requestBytes(1, first.messageType.newRequest()),
+                        requestBytes(2, second.messageType.newRequest()));
         Call earlier = nextCall();
 
         assertServerAnswers();
@@ -75,7 +78,7 @@ class PipeliningTest extends SocketFixture {
         var sent = sendInBackground(
                 client,
                 IntStream.range(0, count)
-                        .mapToObj(id -> frame(id, produce(100)))
+                        .mapToObj(id -> requestBytes(id, produce(100)))
                         .toArray(byte[][]::new));
 
         await().until(() -> calls.size() >= RequestPipeline.MAX_IN_FLIGHT);
@@ -93,7 +96,11 @@ class PipeliningTest extends SocketFixture {
     void skippedResponseLeavesNoGapAndClosingWaitsForEarlierAnswers() throws Exception {
         serve(parking(PRODUCE));
         WireClient client = connect();
-        client.send(frame(1, produce(1)), frame(2, produce(1)), frame(3, produce(1)), frame(4, produce(1)));
+        client.send(
+                requestBytes(1, produce(1)),
+                requestBytes(2, produce(1)),
+                requestBytes(3, produce(1)),
+                requestBytes(4, produce(1)));
         List<Call> started = List.of(nextCall(), nextCall(), nextCall(), nextCall());
 
         started.get(0).request().skipResponse();
@@ -108,7 +115,7 @@ class PipeliningTest extends SocketFixture {
     void requestsReceivedBeforeThePeerClosedAreStillHandled() throws Exception {
         serve(parking(METADATA), parking(PRODUCE));
         WireClient client = connect();
-        client.send(frame(1, new MetadataRequestData()), frame(2, produce(50)));
+        client.send(requestBytes(1, new MetadataRequestData()), requestBytes(2, produce(50)));
         Call metadata = nextCall();
         client.close();
         assertNothingElseStarts();
@@ -137,7 +144,7 @@ class PipeliningTest extends SocketFixture {
         }));
         WireClient client = connect();
 
-        client.send(frame(1, produce(500)), frame(2, produce(5)));
+        client.send(requestBytes(1, produce(500)), requestBytes(2, produce(5)));
         assertServerAnswers();
         workerMayGo.complete(null);
 

@@ -3,7 +3,7 @@ package io.tarry.protocol;
 import static io.tarry.protocol.Messages.bytesOf;
 import static io.tarry.protocol.Messages.fetched;
 import static io.tarry.protocol.Messages.randomBytes;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -46,7 +46,7 @@ class RecordSlicesTest extends SocketFixture {
         WireClient client = connect();
 
         for (int id = 0; id < 2; id++) {
-            client.send(frame(id, new FetchRequestData(), version, "consumer"));
+            client.send(requestBytes(id, new FetchRequestData(), version, "consumer"));
             assertThat(client.receive(id, new FetchResponseData(), version)
                             .responses()
                             .get(0)
@@ -64,7 +64,7 @@ class RecordSlicesTest extends SocketFixture {
         serveFetches(fetched(wholeLogInSlicesOf(sliceBytes)));
         WireClient client = connect();
 
-        client.send(frame(1, new FetchRequestData()));
+        client.send(requestBytes(1, new FetchRequestData()));
         assertServerAnswers();
 
         await().until(() -> bytesHeld() < maxCopiedBytes);
@@ -82,7 +82,7 @@ class RecordSlicesTest extends SocketFixture {
     void leaseIsReleasedOnceWhenTheReaderLeavesHalfway() throws Exception {
         serveFetches(fetched(wholeLogInSlicesOf(MIB)));
         WireClient client = connect();
-        client.send(frame(1, new FetchRequestData()));
+        client.send(requestBytes(1, new FetchRequestData()));
         assertServerAnswers();
 
         client.close();
@@ -95,7 +95,7 @@ class RecordSlicesTest extends SocketFixture {
     @Test
     void leaseIsReleasedOnceWhenTheServerClosesOnAReaderThatNeverReads() throws Exception {
         serveFetches(fetched(wholeLogInSlicesOf(MIB)));
-        connect().send(frame(1, new FetchRequestData()));
+        connect().send(requestBytes(1, new FetchRequestData()));
         assertServerAnswers();
 
         server.close();

@@ -5,7 +5,7 @@ import static io.tarry.protocol.Messages.fetched;
 import static io.tarry.protocol.Messages.produce;
 import static io.tarry.protocol.Messages.randomBytes;
 import static io.tarry.protocol.Messages.recordsOf;
-import static io.tarry.protocol.WireClient.frame;
+import static io.tarry.protocol.WireClient.requestBytes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.apache.kafka.common.protocol.ApiKeys.FETCH;
@@ -42,7 +42,7 @@ class RequestTest extends SocketFixture {
         serve(parking(METADATA));
 
         WireClient inner = connect();
-        inner.send(frame(1, apiVersions()), frame(2, new MetadataRequestData(), 9, "billing"));
+        inner.send(requestBytes(1, apiVersions()), requestBytes(2, new MetadataRequestData(), 9, "billing"));
         Call call = nextCall();
         assertThat(call.request())
                 .returns((short) 9, Request::version)
@@ -53,7 +53,8 @@ class RequestTest extends SocketFixture {
                 .returns(port(), Request::advertisedPort);
         call.answer();
 
-        connect("127.0.0.1", server.listeners().get(1).port()).send(frame(1, new MetadataRequestData(), 9, null));
+        connect("127.0.0.1", server.listeners().get(1).port())
+                .send(requestBytes(1, new MetadataRequestData(), 9, null));
         call = nextCall();
         assertThat(call.request())
                 .returns("", Request::clientId)
@@ -66,7 +67,7 @@ class RequestTest extends SocketFixture {
     @ValueSource(ints = {1, 5000, 3_000_000})
     void producedRecordsAreWritableSlicesHeldUntilTheFutureCompletes(int size) throws Exception {
         serve(parking(PRODUCE));
-        connect().send(frame(1, produce(size)));
+        connect().send(requestBytes(1, produce(size)));
         Call call = nextCall();
 
         ByteBuffer records = recordsOf((ProduceRequestData) call.request().body());
@@ -81,7 +82,7 @@ class RequestTest extends SocketFixture {
     @Test
     void bytesOfOtherRequestsOutliveTheReadBuffer() throws Exception {
         serve(parking(ApiKeys.PUSH_TELEMETRY));
-        connect().send(frame(1, new PushTelemetryRequestData().setMetrics(ByteBuffer.wrap(randomBytes(300)))));
+        connect().send(requestBytes(1, new PushTelemetryRequestData().setMetrics(ByteBuffer.wrap(randomBytes(300)))));
         Call call = nextCall();
 
         await().until(() -> bytesHeld() == 0);
@@ -92,7 +93,7 @@ class RequestTest extends SocketFixture {
     }
 
     @Test
-    void waitingFetchHearsOfTheDisconnectAndTheRequestsBehindItStillRun() throws Exception {
+    void waitingFetchIsNotifiedOfTheDisconnectAndTheRequestsBehindItStillRun() throws Exception {
         var released = new AtomicInteger();
         serve(parking(METADATA), handler(FETCH, request -> {
             var answer = new CompletableFuture<FetchResponseData>();
@@ -102,9 +103,9 @@ class RequestTest extends SocketFixture {
         }));
         WireClient client = connect();
         client.send(
-                frame(1, new FetchRequestData()),
-                frame(2, new FetchRequestData()),
-                frame(3, new MetadataRequestData()));
+                requestBytes(1, new FetchRequestData()),
+                requestBytes(2, new FetchRequestData()),
+                requestBytes(3, new MetadataRequestData()));
         assertNothingElseStarts();
 
         client.close();
@@ -122,7 +123,7 @@ class RequestTest extends SocketFixture {
         var request = new MetadataRequestData();
         request.topics().add(new MetadataRequestData.MetadataRequestTopic().setName("orders"));
 
-        client.send(frame(1, request));
+        client.send(requestBytes(1, request));
 
         short code = client.receive(1, new MetadataResponseData())
                 .topics()
@@ -139,7 +140,7 @@ class RequestTest extends SocketFixture {
         }));
         WireClient client = connect();
 
-        client.send(frame(1, produce(10), 13, "a\nERROR forged"));
+        client.send(requestBytes(1, produce(10), 13, "a\nERROR forged"));
 
         var topic = client.receive(1, new ProduceResponseData(), 13)
                 .responses()
@@ -157,7 +158,7 @@ class RequestTest extends SocketFixture {
         }));
         WireClient client = connect();
 
-        client.send(frame(1, produce(10).setAcks((short) 0)));
+        client.send(requestBytes(1, produce(10).setAcks((short) 0)));
 
         client.assertClosedByServer();
     }
@@ -168,7 +169,7 @@ class RequestTest extends SocketFixture {
         serve(handler(FETCH, request -> completedFuture(fetched(wrongSize))));
         WireClient client = connect();
 
-        client.send(frame(1, new FetchRequestData()));
+        client.send(requestBytes(1, new FetchRequestData()));
 
         assertThat(client.receive(1, new FetchResponseData()).errorCode())
                 .isEqualTo(Errors.UNKNOWN_SERVER_ERROR.code());

@@ -163,7 +163,7 @@ abstract class SocketFixture {
     void assertServerAnswers() throws IOException {
         try (var client = new WireClient("127.0.0.1", port())) {
             for (int id = 0; id < 2; id++) {
-                client.send(WireClient.frame(id, Messages.apiVersions()));
+                client.send(WireClient.requestBytes(id, Messages.apiVersions()));
                 assertThat(client.receive(id, new ApiVersionsResponseData()).errorCode())
                         .isZero();
             }
@@ -176,11 +176,11 @@ abstract class SocketFixture {
     }
 
     /** Sends from another thread, for bytes that the server may refuse to read. */
-    static CompletableFuture<Void> sendInBackground(WireClient client, byte[]... frames) {
+    static CompletableFuture<Void> sendInBackground(WireClient client, byte[]... requests) {
         var sent = new CompletableFuture<Void>();
         new Thread(() -> {
                     try {
-                        client.send(frames);
+                        client.send(requests);
                         sent.complete(null);
                     } catch (IOException e) {
                         sent.completeExceptionally(e);

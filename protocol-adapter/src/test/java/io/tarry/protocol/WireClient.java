@@ -32,11 +32,11 @@ final class WireClient implements AutoCloseable {
         in = new DataInputStream(socket.getInputStream());
     }
 
-    static byte[] frame(int correlationId, ApiMessage body) {
-        return frame(correlationId, body, ApiKeys.forId(body.apiKey()).latestVersion(false), "test-client");
+    static byte[] requestBytes(int correlationId, ApiMessage body) {
+        return requestBytes(correlationId, body, ApiKeys.forId(body.apiKey()).latestVersion(false), "test-client");
     }
 
-    static byte[] frame(int correlationId, ApiMessage body, int version, String clientId) {
+    static byte[] requestBytes(int correlationId, ApiMessage body, int version, String clientId) {
         var header = new RequestHeaderData()
                 .setRequestApiKey(body.apiKey())
                 .setRequestApiVersion((short) version)
@@ -51,10 +51,10 @@ final class WireClient implements AutoCloseable {
     }
 
     /** Sends all the byte arrays in one write. */
-    void send(byte[]... frames) throws IOException {
+    void send(byte[]... requests) throws IOException {
         var all = new ByteArrayOutputStream();
-        for (byte[] frame : frames) {
-            all.writeBytes(frame);
+        for (byte[] requestBytes : requests) {
+            all.writeBytes(requestBytes);
         }
         all.writeTo(socket.getOutputStream());
     }

@@ -33,7 +33,7 @@ final class CleanerOffsets {
     private final Disk disk;
     private final Path folder;
     private final Path file;
-    private final Map<QueueId, Progress> cleanerOffsets = new HashMap<>();
+    private final Map<QueueId, Progress> byPartition = new HashMap<>();
 
     CleanerOffsets(Disk disk, Path folder) throws IOException {
         this.disk = disk;
@@ -41,16 +41,16 @@ final class CleanerOffsets {
         this.file = folder.resolve("marks");
         ByteBuffer content = disk.exists(file) ? Checksum.unseal(disk.readAll(file)) : null;
         for (var in = new Decoder(content == null ? ByteBuffer.allocate(0) : content); in.hasMore(); ) {
-            cleanerOffsets.put(new QueueId(in.getInt(), in.getInt()), new Progress(in.getLong(), in.getLong()));
+            byPartition.put(new QueueId(in.getInt(), in.getInt()), new Progress(in.getLong(), in.getLong()));
         }
     }
 
     Progress of(Partition partition) {
-        return cleanerOffsets.getOrDefault(partition.id(), Progress.NONE);
+        return byPartition.getOrDefault(partition.id(), Progress.NONE);
     }
 
-    void put(QueueId id, Progress mark) {
-        cleanerOffsets.put(id, mark);
+    void put(QueueId id, Progress progress) {
+        byPartition.put(id, progress);
     }
 
     /**
@@ -58,12 +58,12 @@ final class CleanerOffsets {
      * records could get those offsets and be mistaken for compacted ones.
      */
     void save(Topics topics) throws IOException {
-        cleanerOffsets.keySet().removeIf(id -> topics.find(id.topic(), id.partition()) == null);
+        byPartition.keySet().removeIf(id -> topics.find(id.topic(), id.partition()) == null);
         var out = new Encoder();
-        cleanerOffsets.forEach((id, mark) -> out.putInt(id.topic())
+        byPartition.forEach((id, progress) -> out.putInt(id.topic())
                 .putInt(id.partition())
-                .putLong(mark.cleanEndOffset())
-                .putLong(mark.nextTombstoneMs()));
+                .putLong(progress.cleanEndOffset())
+                .putLong(progress.nextTombstoneMs()));
         disk.createFolder(folder);
         disk.replace(file, Checksum.seal(out));
     }

@@ -20,11 +20,11 @@ record CompactionBacklog(
      * segment count only towards {@code due} and {@code needsSeal}.
      */
     static CompactionBacklog of(
-            Partition partition, ConsumeQueue queue, CleanerOffsets.Progress mark, long sealedEnd, long nowMs) {
+            Partition partition, ConsumeQueue queue, CleanerOffsets.Progress progress, long sealedEnd, long nowMs) {
         TopicPolicy settings = partition.topic().policy();
         CleanupPolicy policy = settings.cleanup();
         long endSlot = queue.slotOfOffset(partition.stableOffset(), queue.slotCount());
-        long cleanEnd = Math.max(mark.cleanEndOffset(), partition.startOffset());
+        long cleanEnd = Math.max(progress.cleanEndOffset(), partition.startOffset());
         long dirtySlot = queue.slotOfOffset(cleanEnd, endSlot);
         long cleanBytes = queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), dirtySlot);
         long eligibleSlot = policy.minCompactionLagMs() == 0
@@ -43,7 +43,7 @@ record CompactionBacklog(
                 new CompactionTarget(partition, settings, cleanEnd, limit),
                 dirtyBytes,
                 reachesDirtyRatio(policy, dirtyBytes, cleanBytes),
-                urgent || nowMs >= mark.nextTombstoneMs(),
+                urgent || nowMs >= progress.nextTombstoneMs(),
                 urgent && sealedSlot < eligibleSlot);
     }
 

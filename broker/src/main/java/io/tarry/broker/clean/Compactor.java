@@ -116,17 +116,17 @@ public final class Compactor {
      * Lists the partitions worth compacting. Due partitions come first, so that the others cannot fill the offset map
      * before them.
      */
-    private List<CompactionBacklog> backlogs(CleanerOffsets done, long sealedEnd) {
+    private List<CompactionBacklog> backlogs(CleanerOffsets offsets, long sealedEnd) {
         var backlogs = new ArrayList<CompactionBacklog>();
         for (Topic topic : topics.all()) {
             for (Partition partition :
                     topic.policy().cleanup().compacts() ? topic.partitions() : List.<Partition>of()) {
                 ConsumeQueue queue = store.queues().find(topic.number(), partition.index());
-                CleanerOffsets.Progress mark = done.of(partition);
+                CleanerOffsets.Progress progress = offsets.of(partition);
                 long nowMs = env.clock().wallMs();
                 if (queue != null
-                        && (mark.cleanEndOffset() < partition.endOffset() || nowMs >= mark.nextTombstoneMs())) {
-                    backlogs.add(CompactionBacklog.of(partition, queue, mark, sealedEnd, nowMs));
+                        && (progress.cleanEndOffset() < partition.endOffset() || nowMs >= progress.nextTombstoneMs())) {
+                    backlogs.add(CompactionBacklog.of(partition, queue, progress, sealedEnd, nowMs));
                 }
             }
         }
@@ -157,16 +157,16 @@ public final class Compactor {
                 CleanerJob.of(() -> finish(current.targets(), requireNonNull(cleanerOffsets))));
     }
 
-    private void finish(List<CompactionTarget> targets, CleanerOffsets done) throws IOException {
+    private void finish(List<CompactionTarget> targets, CleanerOffsets offsets) throws IOException {
         for (CompactionTarget target : targets) {
             if (target.isDamaged()) {
                 damagedPartitions.add(target.id);
             } else if (target.isActive()) {
-                done.put(target.id, new CleanerOffsets.Progress(target.mappedEnd, target.nextTombstoneMs));
+                offsets.put(target.id, new CleanerOffsets.Progress(target.mappedEnd, target.nextTombstoneMs));
                 // If the offset map filled up, another round must compact the rest.
                 checkIsDue |= target.mappedEnd > target.cleanEnd && target.mappedEnd < target.limit;
             }
         }
-        done.save(topics);
+        offsets.save(topics);
     }
 }

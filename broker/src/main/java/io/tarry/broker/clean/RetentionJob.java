@@ -53,9 +53,9 @@ final class RetentionJob implements CleanerJob {
             throttle.await(FunctionCommand.submit(store, starts.size() * Partition.START_OFFSET_ENTRY_BYTES, frame -> {
                 // If the clock has stepped back, batches appended since then only appeared to be old. Skip them all,
                 // and let the next check decide again.
-                boolean timeHolds = frame.appendTimeMs() >= nowMs;
+                boolean clockDidNotStepBack = frame.appendTimeMs() >= nowMs;
                 starts.stream()
-                        .filter(start -> timeHolds
+                        .filter(start -> clockDidNotStepBack
                                 && start.decidedUnder()
                                         .equals(start.partition().topic().policy()))
                         .forEach(start -> start.partition().raiseStartOffset(frame, start.offset()));

@@ -64,7 +64,7 @@ public final class BrokerSettings implements ConfigurableResources {
     }
 
     public boolean isReleasePaused() {
-        return startupPause.holds() || isPause(layersOf(table.rows()).value(BrokerConfig.RELEASE_PAUSED));
+        return startupPause.isActive() || isPause(layersOf(table.rows()).value(BrokerConfig.RELEASE_PAUSED));
     }
 
     static boolean isPause(@Nullable String value) {

@@ -9,20 +9,20 @@ import io.tarry.store.env.Clock;
  */
 public final class StartupPause {
     private final long startedAtMs;
-    private volatile boolean holds;
+    private volatile boolean active;
 
     public StartupPause(BrokerConfig config, Clock clock) {
         startedAtMs = clock.wallMs();
-        holds = BrokerSettings.isPause(config.given().get(BrokerConfig.RELEASE_PAUSED));
+        active = BrokerSettings.isPause(config.given().get(BrokerConfig.RELEASE_PAUSED));
     }
 
-    boolean holds() {
-        return holds;
+    boolean isActive() {
+        return active;
     }
 
     /** Ends the startup pause, so that the stored settings apply. */
     void end() {
-        holds = false;
+        active = false;
     }
 
     /**

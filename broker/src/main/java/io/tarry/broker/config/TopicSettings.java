@@ -100,12 +100,12 @@ public final class TopicSettings {
     public void check(Map<String, String> settings) {
         checkSize(settings);
         try {
-            var kafkas = new HashMap<>(settings);
-            kafkas.keySet().removeAll(Set.of(DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
-            LogConfig.validateNames(kafkas);
+            var kafkaSettings = new HashMap<>(settings);
+            kafkaSettings.keySet().removeAll(Set.of(DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
+            LogConfig.validateNames(kafkaSettings);
             LogConfig.validate(
                     Map.of(),
-                    kafkas,
+                    kafkaSettings,
                     definition.parse(withDefaults(settings)),
                     /* isRemoteLogStorageSystemEnabled= */ false);
             var unused = toPolicy(withDefaults(settings));

@@ -157,7 +157,7 @@ final class CachedPartition implements Partition.Watcher {
      * this partition.
      */
     boolean report(FetchResult.Part part) {
-        boolean news = redirected
+        boolean changed = redirected
                 || part.error() != Errors.NONE
                 || part.bytes() > 0
                 || part.divergence() != null
@@ -167,7 +167,7 @@ final class CachedPartition implements Partition.Watcher {
         reportedStableOffset = part.stableOffset();
         reportedStartOffset = part.startOffset();
         reportedEndOffset = part.endOffset();
-        return news;
+        return changed;
     }
 
     /**

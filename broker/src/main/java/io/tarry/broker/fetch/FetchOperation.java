@@ -75,7 +75,7 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
     }
 
     @Override
-    public boolean look() {
+    public boolean check() {
         session.collectChanges();
         cold = false;
         for (CachedPartition cachedPartition : session.active()) {

@@ -26,7 +26,7 @@ public final class LongPoll<T> {
          * Checks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for
          * the disk.
          */
-        boolean look();
+        boolean check();
 
         /** Returns the result, or null to keep waiting. Must not return null if the wait is over. */
         @Nullable
@@ -36,7 +36,7 @@ public final class LongPoll<T> {
         void watch();
 
         /** How soon to check again even if nothing changes. */
-        default long nextLookNs() {
+        default long nextCheckNs() {
             return Long.MAX_VALUE;
         }
 
@@ -49,7 +49,7 @@ public final class LongPoll<T> {
 
     private enum State {
         PARKED,
-        LOOKING,
+        CHECKING,
         /** A wake-up arrived during a check. The check may have missed the change, so it must be repeated. */
         WOKEN
     }
@@ -75,9 +75,9 @@ public final class LongPoll<T> {
 
     /** Runs the first check on the calling thread, so a fetch that finds records needs no thread switch. */
     public LongPoll<T> startHere() {
-        state.set(State.LOOKING);
+        state.set(State.CHECKING);
         source.begin(this::wake);
-        guarded(this::look);
+        guarded(this::check);
         return this;
     }
 
@@ -105,20 +105,20 @@ public final class LongPoll<T> {
     }
 
     private void wake() {
-        if (state.getAndUpdate(before -> before == State.PARKED ? State.LOOKING : State.WOKEN) == State.PARKED) {
-            lookOnLoop();
+        if (state.getAndUpdate(before -> before == State.PARKED ? State.CHECKING : State.WOKEN) == State.PARKED) {
+            checkOnLoop();
         }
     }
 
-    private void lookOnLoop() {
-        guarded(() -> loop.execute(() -> guarded(this::look)));
+    private void checkOnLoop() {
+        guarded(() -> loop.execute(() -> guarded(this::check)));
     }
 
-    private void look() {
-        state.set(State.LOOKING);
+    private void check() {
+        state.set(State.CHECKING);
         if (abandoned) {
             complete(source.emptyAnswer());
-        } else if (source.look()) {
+        } else if (source.check()) {
             polls.readers().execute(() -> guarded(this::answerOrPark));
         } else {
             answerOrPark();
@@ -133,8 +133,8 @@ public final class LongPoll<T> {
         }
         setAlarms();
         source.watch();
-        if (!state.compareAndSet(State.LOOKING, State.PARKED)) {
-            lookOnLoop();
+        if (!state.compareAndSet(State.CHECKING, State.PARKED)) {
+            checkOnLoop();
         }
     }
 
@@ -144,9 +144,9 @@ public final class LongPoll<T> {
             polls.add(this);
         }
         cancel(alarm);
-        long nextLookNs = source.nextLookNs();
-        alarm = nextLookNs < TimeUnit.MILLISECONDS.toNanos(maxWaitMs)
-                ? loop.schedule(this::wake, nextLookNs, TimeUnit.NANOSECONDS)
+        long nextCheckNs = source.nextCheckNs();
+        alarm = nextCheckNs < TimeUnit.MILLISECONDS.toNanos(maxWaitMs)
+                ? loop.schedule(this::wake, nextCheckNs, TimeUnit.NANOSECONDS)
                 : null;
     }
 
@@ -177,7 +177,7 @@ public final class LongPoll<T> {
     private void guarded(Runnable step) {
         try {
             step.run();
-        // The JVM reports a failed read of a mapped file as an InternalError.
+            // The JVM reports a failed read of a mapped file as an InternalError.
         } catch (RuntimeException | InternalError e) {
             end(/* failed= */ true);
             result.completeExceptionally(e);

@@ -36,7 +36,7 @@ public final class ShardHandle<S> {
 
     // Guarded by this.
     private @Nullable S shard;
-    private Set<Visit> inside = new HashSet<>();
+    private Set<Visit> activeVisits = new HashSet<>();
     private CompletableFuture<Boolean> allLeft = new CompletableFuture<>();
 
     private volatile CompletableFuture<Boolean> reopening = CompletableFuture.completedFuture(true);
@@ -98,13 +98,13 @@ public final class ShardHandle<S> {
             return null;
         }
         var visit = new Visit(shard);
-        inside.add(visit);
+        activeVisits.add(visit);
         return visit;
     }
 
     private synchronized void leave(Visit visit) {
-        inside.remove(visit);
-        if (inside.isEmpty()) {
+        activeVisits.remove(visit);
+        if (activeVisits.isEmpty()) {
             allLeft.complete(true);
         }
     }
@@ -150,7 +150,7 @@ public final class ShardHandle<S> {
     private void awaitLeaving() {
         var left = new CompletableFuture<Boolean>();
         synchronized (this) {
-            if (inside.isEmpty()) {
+            if (activeVisits.isEmpty()) {
                 return;
             }
             allLeft = left;
@@ -160,8 +160,8 @@ public final class ShardHandle<S> {
     }
 
     private synchronized Set<Visit> takeVisits() {
-        Set<Visit> left = inside;
-        inside = new HashSet<>();
+        Set<Visit> left = activeVisits;
+        activeVisits = new HashSet<>();
         return left;
     }
 }

@@ -57,7 +57,7 @@ public final class AppendCommand implements WriteCommand {
      */
     private final long idBytes;
 
-    private boolean holdsIdBytes;
+    private boolean hasReservedIdBytes;
 
     /**
      * Set to null once the command is decided, so that the batch's memory is free while the command waits to commit.
@@ -121,12 +121,12 @@ public final class AppendCommand implements WriteCommand {
      * Notes that the cancel backlog has admitted the {@link #idBytes}, which this command must release when it ends.
      */
     void admitted() {
-        holdsIdBytes = idBytes > 0;
+        hasReservedIdBytes = idBytes > 0;
     }
 
     private void releaseIdBytes() {
-        if (holdsIdBytes) {
-            holdsIdBytes = false;
+        if (hasReservedIdBytes) {
+            hasReservedIdBytes = false;
             scheduler.cancelBacklog().release(idBytes);
         }
     }

@@ -70,14 +70,14 @@ record EndTransactionOperation(
         return attempt(Loaded.NOTHING).thenCompose(this::proceed);
     }
 
-    private CompletableFuture<ProducerIdentity> proceed(Attempt turn) {
-        if (turn.toLoad().isEmpty()) {
-            return CompletableFuture.completedFuture(turn.producer());
+    private CompletableFuture<ProducerIdentity> proceed(Attempt result) {
+        if (result.toLoad().isEmpty()) {
+            return CompletableFuture.completedFuture(result.producer());
         }
         var lease = new MappingLease();
         CompletableFuture<Loaded> loading;
         try {
-            loading = CompletableFuture.supplyAsync(() -> load(turn.toLoad(), lease), readers);
+            loading = CompletableFuture.supplyAsync(() -> load(result.toLoad(), lease), readers);
         } catch (RejectedExecutionException e) {
             throw WriteErrors.refused(WriteRefusal.STOPPED);
         }
@@ -96,7 +96,7 @@ record EndTransactionOperation(
         }
         return backlog.admit(loaded.idBytes(), () -> {})
                 .thenCompose(admitted -> attempt(loaded))
-                .whenComplete((turn, failure) -> backlog.release(loaded.idBytes()));
+                .whenComplete((result, failure) -> backlog.release(loaded.idBytes()));
     }
 
     private CompletableFuture<Attempt> attempt(Loaded loaded) {

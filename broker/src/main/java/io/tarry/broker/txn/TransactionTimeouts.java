@@ -77,7 +77,7 @@ final class TransactionTimeouts extends Agent {
         long nowNs = nowNs();
         if (!swept) {
             swept = true;
-            takeOver(nowNs);
+            resumeAfterElection(nowNs);
         }
         if (nowNs >= nextExpiryNs) {
             nextExpiryNs = nowNs + TimeUnit.MILLISECONDS.toNanos(config.expiryCheckIntervalMs());
@@ -101,7 +101,7 @@ final class TransactionTimeouts extends Agent {
      * the wall clock, because the monotonic clock does not survive a restart. Even if the wall clock has stepped back,
      * a transaction gets at most one more full time-out.
      */
-    private void takeOver(long nowNs) {
+    private void resumeAfterElection(long nowNs) {
         for (TransactionMetadata transaction : table().all()) {
             if (transaction.isOpen()) {
                 long ageMs = Math.max(clock.wallMs() - transaction.startMs(), 0);

@@ -19,7 +19,7 @@ abstract class CleaningFixture {
     static final String KILOBYTE = "x".repeat(1000);
     static final Duration CHECK = Duration.ofSeconds(10);
     /** Long enough for a mostly dead segment to be rewritten even when the disk is not short of space. */
-    static final Duration PATIENCE = Duration.ofMinutes(6);
+    static final Duration REWRITE_DELAY = Duration.ofMinutes(6);
 
     final TestBroker broker = new TestBroker(1, SEGMENT_BYTES);
 

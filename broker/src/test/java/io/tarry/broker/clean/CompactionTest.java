@@ -220,7 +220,7 @@ class CompactionTest extends CleaningFixture {
         put("t", "k", "2");
         fill("gone", 200);
         broker.deleteTopic("gone");
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
 
         alter("t", compacted());
         broker.runFor(CHECK);

@@ -36,7 +36,7 @@ class FullDiskTest extends CleaningFixture {
         broker.produce("timers", delayed("due", "1m"));
         int accepted = fillUntilRefused();
 
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
 
         assertThat(accepted).isGreaterThan(500);
         assertThat(broker.values("bulk")).hasSize(accepted);

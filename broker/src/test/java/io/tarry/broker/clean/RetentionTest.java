@@ -74,7 +74,7 @@ class RetentionTest extends CleaningFixture {
             fill("fast", 128);
         }
 
-        broker.runFor(PATIENCE.plusMinutes(1));
+        broker.runFor(REWRITE_DELAY.plusMinutes(1));
 
         assertThat(usedBytes("commitlog")).isLessThan(SEGMENT_BYTES);
         assertThat(files("commitlog", "")).hasSizeLessThan(8);
@@ -109,7 +109,7 @@ class RetentionTest extends CleaningFixture {
 
         deleteBefore("trimmed", 400);
         broker.deleteTopic("deleted");
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
         assertThat(usedBytes("commitlog")).isLessThan(SEGMENT_BYTES);
 
         broker.createTopic("deleted");
@@ -184,7 +184,7 @@ class RetentionTest extends CleaningFixture {
         broker.produceEach("kept", "before", "victim", "after");
         fill("gone", 200);
         broker.deleteTopic("gone");
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
         Path packed = files("commitlog", ".plain").get(0);
 
         broker.disk().flipBit(packed, find(packed, "victim"), 0);
@@ -198,7 +198,7 @@ class RetentionTest extends CleaningFixture {
     void missingPackedFileOrSnapshotsStopTheStart() {
         broker.createTopic("t", A_MINUTE);
         fill("t", 200);
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
         broker.stop();
 
         files("config", ".a").forEach(broker.disk()::wipe);

@@ -130,7 +130,7 @@ class TransactionCleaningTest extends CleaningFixture {
             producer.write("t", "aborted").abort();
         }
         producer.write("t", "committed").commit();
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
         restartWithoutCaches();
 
         assertThat(files("commitlog", ".plain")).isNotEmpty();
@@ -138,7 +138,7 @@ class TransactionCleaningTest extends CleaningFixture {
         assertThat(broker.committedValues("t", 0)).containsExactly("committed");
 
         deleteBefore("t", PartitionAdmin.END);
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
         assertThat(abortCount()).isZero();
     }
 
@@ -152,7 +152,7 @@ class TransactionCleaningTest extends CleaningFixture {
                 .abort();
         fill("garbage", 400);
         broker.deleteTopic("garbage");
-        broker.runFor(PATIENCE);
+        broker.runFor(REWRITE_DELAY);
         assertThat(isOnDisk("unwanted")).isFalse();
 
         restartWithoutCaches();

@@ -59,6 +59,6 @@ final class CleaningRules {
     }
 
     private long greatestAgeMs(PlacedRecord placed) {
-        return simulation.timeline.wallMovedSinceMs(placed.earliestTick());
+        return simulation.tickCounter.wallMovedSinceMs(placed.earliestTick());
     }
 }

@@ -9,7 +9,7 @@ import java.util.List;
 final class EnvironmentFaults implements Part {
 
     /** With this much space left, the store can notice in time that the disk is filling, and so must keep running. */
-    private static final int FAIR_WARNING_BYTES = 64 * 1024;
+    private static final int SAFE_FREE_BYTES = 64 * 1024;
 
     private final Simulation simulation;
     private final TestBroker broker;
@@ -23,7 +23,7 @@ final class EnvironmentFaults implements Part {
     @Override
     public void offer(Actions actions) {
         actions.always(15, this::runAWhile);
-        actions.always(10, this::leap);
+        actions.always(10, this::jumpClock);
         actions.sometimes(2, this::stepWallClock);
         actions.sometimes(3, this::hangAnAgent);
         actions.sometimes(1, this::fillDisk);
@@ -50,7 +50,7 @@ final class EnvironmentFaults implements Part {
     }
 
     /** Advances the clock without running pending work, as in a long pause of the whole process. */
-    private void leap() {
+    private void jumpClock() {
         long ms = simulation.anyMagnitudeUpTo(60_000);
         simulation.note("leap " + ms + " ms");
         broker.clock().advance(ofMillis(ms));
@@ -69,8 +69,8 @@ final class EnvironmentFaults implements Part {
     }
 
     private void fillDisk() {
-        long freeBytes = simulation.oneOf(List.of(0, 8 * 1024, FAIR_WARNING_BYTES));
-        tookLastBytes |= freeBytes < FAIR_WARNING_BYTES;
+        long freeBytes = simulation.oneOf(List.of(0, 8 * 1024, SAFE_FREE_BYTES));
+        tookLastBytes |= freeBytes < SAFE_FREE_BYTES;
         simulation.note("leave " + freeBytes + " bytes free");
         broker.disk().leaveFree(freeBytes);
     }

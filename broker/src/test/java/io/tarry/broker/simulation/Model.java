@@ -58,7 +58,7 @@ final class Model implements Part {
     }
 
     void require(String name, ModelTopic.Shape shape) {
-        lookAtTopic(name);
+        observeTopic(name);
         Violation.check(shapeOf(name).equals(shape), "Topic %s is not %s, although that was acknowledged", name, shape);
     }
 
@@ -68,16 +68,16 @@ final class Model implements Part {
 
     /** Reads and checks every partition again. */
     void audit() {
-        lookAtTopics();
+        observeTopics();
         partitions.forEach(ModelPartition::audit);
     }
 
     @Override
     public void afterStep() {
         if (!allowed.isEmpty()) {
-            lookAtTopics();
+            observeTopics();
         }
-        partitions.forEach(ModelPartition::look);
+        partitions.forEach(ModelPartition::observe);
     }
 
     @Override
@@ -96,7 +96,7 @@ final class Model implements Part {
         Violation.check(
                 epoch > leaderEpoch, "The leader epoch %d follows %d: a flushed one was lost", epoch, leaderEpoch);
         leaderEpoch = epoch;
-        lookAtTopics();
+        observeTopics();
         allowed.clear();
         partitions.forEach(ModelPartition::recovered);
     }
@@ -106,18 +106,18 @@ final class Model implements Part {
         partitions.forEach(partition -> partition.caughtUp(wallMs));
     }
 
-    private void lookAtTopics() {
+    private void observeTopics() {
         var names = new TreeSet<>(topics.keySet());
         liveTopics().all().forEach(topic -> names.add(topic.name()));
         names.remove(NamedTimers.TOPIC);
         names.removeIf(name -> name.startsWith(TransactionWorkload.TOPIC_PREFIX));
-        names.forEach(this::lookAtTopic);
+        names.forEach(this::observeTopic);
     }
 
     /**
      * Compares a topic with the model. A topic change is flushed before it is visible, so no change may ever be undone.
      */
-    private void lookAtTopic(String name) {
+    private void observeTopic(String name) {
         Topic live = liveTopics().named(name);
         ModelTopic.Shape seen = ModelTopic.Shape.of(live);
         ModelTopic known = topics.get(name);

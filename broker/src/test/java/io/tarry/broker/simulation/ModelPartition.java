@@ -70,7 +70,7 @@ final class ModelPartition {
     void add(SentBatch batch) {
         batches.add(batch);
         batch.records.forEach(record -> byId.put(record.id, record));
-        batch.records.stream().filter(record -> record.held).forEach(timers::add);
+        batch.records.stream().filter(record -> record.isTimer).forEach(timers::add);
     }
 
     /** Makes the next {@link #observe} check the batches. */
@@ -83,8 +83,8 @@ final class ModelPartition {
     }
 
     /** Reads the records that are new since the last call. This sees every record before anything can delete it. */
-    void look() {
-        timers.watchClock(simulation.broker.nowMs(), simulation.timeline.tick());
+    void observe() {
+        timers.watchClock(simulation.broker.nowMs(), simulation.tickCounter.tick());
         Violation.check(live.endOffset() >= log.size(), "%s ends at %d: records were lost", this, live.endOffset());
         if (live.endOffset() > log.size()) {
             for (ByteBuffer batch : batchesFrom(log.size())) {
@@ -97,10 +97,10 @@ final class ModelPartition {
             batches.forEach(SentBatch::checkWhole);
             changed = false;
         }
-        lookAtStart();
+        observeStart();
     }
 
-    private void lookAtStart() {
+    private void observeStart() {
         long start = live.startOffset();
         Violation.check(start >= startOffset, "%s starts at %d: deleted records were revived", this, start);
         if (start > allowedStartOffset) {
@@ -122,13 +122,13 @@ final class ModelPartition {
         SentRecord record = byId.get(received.header(SentRecord.ID));
         Violation.check(record != null && !record.batch.isAbsent(), "%s has invented or revived %s", this, received);
         record.arrivedAs(received);
-        if (!record.held) {
+        if (!record.isTimer) {
             checkArrivalOrder(record);
         }
-        long earliestTick = record.held
+        long earliestTick = record.isTimer
                 ? timers.released(record)
                 : record.batch.attempts.get(0).tick();
-        record.batch.seen(simulation.timeline.tick());
+        record.batch.seen(simulation.tickCounter.tick());
         log.add(new PlacedRecord(record, earliestTick, topic.changes(), batchBytes));
     }
 
@@ -136,7 +136,7 @@ final class ModelPartition {
         for (PlacedRecord placed : log) {
             SentRecord earlier = placed.record();
             Violation.check(
-                    earlier.held || !record.surelyArrivedBefore(earlier),
+                    earlier.isTimer || !record.surelyArrivedBefore(earlier),
                     "%s was reordered behind %s",
                     record,
                     earlier);
@@ -233,14 +233,14 @@ final class ModelPartition {
             SentRecord cut = log.remove(log.size() - 1).record();
             simulation.note(cut + " was cut off");
             cut.cutOff();
-            if (cut.held) {
+            if (cut.isTimer) {
                 timers.add(cut);
             }
         }
         mayHaveLostTail = false;
         allowedStartOffset = Math.min(allowedStartOffset, log.size());
-        look();
-        batches.forEach(batch -> batch.recovered(simulation.timeline.tick()));
+        observe();
+        batches.forEach(batch -> batch.recovered(simulation.tickCounter.tick()));
         batches.forEach(SentBatch::checkWhole);
         timers.recovered();
         audit();

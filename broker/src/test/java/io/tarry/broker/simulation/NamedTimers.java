@@ -127,10 +127,10 @@ final class NamedTimers implements Part {
         if (request.value() == null) {
             return message(null).withHeader("x-delay-cancel", request.id());
         }
-        Message held = message(request.value())
+        Message isTimer = message(request.value())
                 .withKey("x".repeat((int) simulation.anyMagnitudeUpTo(600)))
                 .withHeader("x-deliver-at", "" + request.dueMs());
-        return request.id() == null ? held : held.withHeader("x-delay-id", request.id());
+        return request.id() == null ? isTimer : isTimer.withHeader("x-delay-id", request.id());
     }
 
     private void actAsOperator() {

@@ -13,13 +13,13 @@ import java.util.List;
 /** Stops, kills, crashes or cuts the power to the broker, and then restarts it. */
 final class Outages implements Part {
     private final Simulation simulation;
-    private final EnvironmentFaults weather;
+    private final EnvironmentFaults environmentFaults;
     private final TestBroker broker;
     private final SimulatedDisk disk;
     private final List<String> caches;
 
-    Outages(Simulation simulation, EnvironmentFaults weather) {
-        this.weather = weather;
+    Outages(Simulation simulation, EnvironmentFaults environmentFaults) {
+        this.environmentFaults = environmentFaults;
         this.simulation = simulation;
         this.broker = simulation.broker;
         this.disk = broker.disk();
@@ -143,8 +143,8 @@ final class Outages implements Part {
         simulation.note("gave up: " + failure.getMessage());
         if (failure instanceof SyncFailedException) {
             afterFailedSync();
-        } else if (isOutOfSpace(failure) && weather.tookLastBytes()) {
-            weather.heal(); // This failure must lose no more data than a kill does.
+        } else if (isOutOfSpace(failure) && environmentFaults.tookLastBytes()) {
+            environmentFaults.heal(); // This failure must lose no more data than a kill does.
         } else {
             throw new AssertionError("The broker gave up: " + failure, failure);
         }

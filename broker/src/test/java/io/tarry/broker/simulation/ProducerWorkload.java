@@ -112,7 +112,7 @@ final class ProducerWorkload implements Part {
         boolean flushes = batch.isAbsent()
                 && partition.topic.shape().flushes()
                 && !simulation.model.mayChange(partition.topic.name);
-        var attempt = new SentBatch.Attempt(nextArrival++, simulation.broker.nowMs(), simulation.timeline.tick());
+        var attempt = new SentBatch.Attempt(nextArrival++, simulation.broker.nowMs(), simulation.tickCounter.tick());
         batch.sent(attempt);
         unanswered++;
         simulation.onAnswer(
@@ -121,7 +121,7 @@ final class ProducerWorkload implements Part {
                     WriteOutcome outcome = WriteOutcome.of(
                             error, UnknownTopicOrPartitionException.class, OutOfOrderSequenceException.class);
                     if (outcome == WriteOutcome.DONE) {
-                        batch.acknowledged(ack.baseOffset(), simulation.timeline.tick());
+                        batch.acknowledged(ack.baseOffset(), simulation.tickCounter.tick());
                         if (flushes) {
                             simulation.tell(Part::flushed);
                         }

@@ -82,8 +82,8 @@ final class SentBatch {
         Violation.check(!isAbsent(), "%s was refused, and stored too", this);
         boolean holds = false;
         for (SentRecord record : records) {
-            Violation.check(record.held || record.received() != null, "%s was lost from a stored batch", record);
-            holds |= record.held;
+            Violation.check(record.isTimer || record.received() != null, "%s was lost from a stored batch", record);
+            holds |= record.isTimer;
         }
         long offset = holds ? AppendCommand.DELAYED : records.get(0).received().offset();
         Violation.check(
@@ -108,7 +108,7 @@ final class SentBatch {
     void recovered(long tick) {
         if (records.stream().anyMatch(record -> record.received() != null)) {
             seen(tick);
-        } else if (!isStored() && records.stream().anyMatch(record -> !record.held)) {
+        } else if (!isStored() && records.stream().anyMatch(record -> !record.isTimer)) {
             attempts.clear();
         }
     }
@@ -118,7 +118,7 @@ final class SentBatch {
         String sender = content.producerId() < 0 ? "" : " of producer " + content.producerId();
         return "batch "
                 + records.stream()
-                        .map(record -> record.id + (record.held ? "*" : ""))
+                        .map(record -> record.id + (record.isTimer ? "*" : ""))
                         .toList() + sender + " for " + partition;
     }
 }

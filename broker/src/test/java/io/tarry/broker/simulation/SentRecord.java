@@ -18,7 +18,7 @@ final class SentRecord {
 
     final SentBatch batch;
     final String id;
-    final boolean held;
+    final boolean isTimer;
 
     private final int index;
     private final Message message;
@@ -34,7 +34,7 @@ final class SentRecord {
         this.id = new String(message.headers().get(0).value(), UTF_8);
         this.dueMs =
                 message.headers().size() == 1 ? null : dueMsOf(message.headers().get(1));
-        this.held = dueMs != null && dueMs.applyAsLong(wallMs) > wallMs;
+        this.isTimer = dueMs != null && dueMs.applyAsLong(wallMs) > wallMs;
     }
 
     private static LongUnaryOperator dueMsOf(Header time) {

@@ -45,12 +45,12 @@ final class SimulatedTransactionalProducer {
 
     private final Simulation simulation;
     private final TransactionModel model;
-    private final TransactionalId transactor;
+    private final TransactionalId txnId;
     private final Map<TopicPartition, Integer> nextSequences = new HashMap<>();
     private final Set<TopicPartition> added = new HashSet<>();
 
     /** Null if the producer must be initialized again. */
-    private TransactionalSender claim;
+    private TransactionalSender txnSender;
 
     private Attempt attempt = new Attempt();
     private Runnable unfinished;
@@ -60,21 +60,21 @@ final class SimulatedTransactionalProducer {
      * Requests that can be replayed late: those of the current transaction, and those of ended transactions, which must
      * be refused.
      */
-    private final List<Supplier<CompletableFuture<?>>> echoes = new ArrayList<>();
+    private final List<Supplier<CompletableFuture<?>>> replays = new ArrayList<>();
 
-    private final List<Supplier<CompletableFuture<?>>> staleEchoes = new ArrayList<>();
+    private final List<Supplier<CompletableFuture<?>>> staleReplays = new ArrayList<>();
 
     SimulatedTransactionalProducer(Simulation simulation, TransactionModel model, String id) {
         this.simulation = simulation;
         this.model = model;
-        this.transactor = new TransactionalId(id, /* transactionV2= */ !simulation.oneIn(3));
+        this.txnId = new TransactionalId(id, /* transactionV2= */ !simulation.oneIn(3));
     }
 
     void goOn(List<TopicPartition> partitions) {
         if (waiting) {
             return;
         }
-        if (claim == null || simulation.oneIn(30)) {
+        if (txnSender == null || simulation.oneIn(30)) {
             init();
         } else if (unfinished != null) {
             unfinished.run();
@@ -86,14 +86,14 @@ final class SimulatedTransactionalProducer {
     }
 
     void sendSomethingStale() {
-        if (!staleEchoes.isEmpty()) {
-            simulation.note(transactor.id() + " has a request arrive late");
+        if (!staleReplays.isEmpty()) {
+            simulation.note(txnId.id() + " has a request arrive late");
             simulation.onAnswer(
-                    simulation.oneOf(staleEchoes).get(),
+                    simulation.oneOf(staleReplays).get(),
                     (result, error) -> Violation.check(
                             WriteOutcome.of(error, FINAL_REFUSALS) != WriteOutcome.DONE,
                             "A late request of %s was accepted",
-                            transactor.id()));
+                            txnId.id()));
         }
     }
 
@@ -110,39 +110,36 @@ final class SimulatedTransactionalProducer {
      * without those writes.
      */
     void die() {
-        claim = null;
-        echoes.clear();
-        staleEchoes.clear();
+        txnSender = null;
+        replays.clear();
+        staleReplays.clear();
     }
 
     private void init() {
-        claim = null;
+        txnSender = null;
         int timeoutMs = simulation.oneOf(List.of(2_000, MAX_TIMEOUT_MS, MAX_TIMEOUT_MS));
-        ask(
-                "starts",
-                () -> transactions().initProducer(transactor.id(), timeoutMs, ProducerIdentity.NONE),
-                this::begin);
+        ask("starts", () -> transactions().initProducer(txnId.id(), timeoutMs, ProducerIdentity.NONE), this::begin);
     }
 
     private void begin(ProducerIdentity producer) {
-        TransactionalSender next = transactor.sentBy(producer.id(), producer.epoch());
-        if (!next.equals(claim)) {
+        TransactionalSender next = txnId.sentBy(producer.id(), producer.epoch());
+        if (!next.equals(txnSender)) {
             nextSequences.clear();
-            staleEchoes.addAll(echoes);
+            staleReplays.addAll(replays);
         }
-        echoes.clear();
+        replays.clear();
         added.clear();
-        claim = next;
+        txnSender = next;
         attempt = new Attempt();
     }
 
     private void write(TopicPartition partition) {
-        if (!transactor.transactionV2() && !added.contains(partition)) {
+        if (!txnId.transactionV2() && !added.contains(partition)) {
             ask(
                     "adds " + partition,
                     () -> transactions()
                             .addPartitions(
-                                    claim,
+                                    txnSender,
                                     List.of(simulation.broker.partition(partition.topic(), partition.partition()))),
                     done -> added.add(partition));
             return;
@@ -154,17 +151,17 @@ final class SimulatedTransactionalProducer {
                 .mapToObj(i -> model.add(
                         attempt,
                         partition,
-                        transactor.id() + simulation.random.nextInt(2),
+                        txnId.id() + simulation.random.nextInt(2),
                         mayDelay && simulation.oneIn(3) ? simulation.anyMagnitudeUpTo(20_000) : 0))
                 .toList();
         int sequence = nextSequences.getOrDefault(partition, 0);
         TestBatch batch = TestBatch.batch(records.stream()
                         .map(SimulatedTransactionalProducer::toMessage)
                         .toList())
-                .from(claim.producer().id(), claim.producer().epoch(), sequence);
-        Supplier<CompletableFuture<TestBroker.Ack>> send = () -> simulation.broker.send(
-                partition.topic(), partition.partition(), batch.encodeTransactional(), transactor);
-        echoes.add(send::get);
+                .from(txnSender.producer().id(), txnSender.producer().epoch(), sequence);
+        Supplier<CompletableFuture<TestBroker.Ack>> send = () ->
+                simulation.broker.send(partition.topic(), partition.partition(), batch.encodeTransactional(), txnId);
+        replays.add(send::get);
         ask(
                 "sends " + records,
                 () -> {
@@ -183,7 +180,7 @@ final class SimulatedTransactionalProducer {
     }
 
     private void end(boolean commit) {
-        TransactionalSender ending = claim;
+        TransactionalSender ending = txnSender;
         Attempt ended = attempt;
         ask(
                 commit ? "commits" : "aborts",
@@ -201,7 +198,7 @@ final class SimulatedTransactionalProducer {
                     ended.durable |= commit
                             && ended.records.stream()
                                     .anyMatch(record -> record.partition.topic().equals(TransactionWorkload.FLUSHED));
-                    echoes.add(() -> transactions().end(ending, !commit));
+                    replays.add(() -> transactions().end(ending, !commit));
                     begin(next);
                 });
     }
@@ -209,7 +206,7 @@ final class SimulatedTransactionalProducer {
     private <T> void ask(
             String what, Supplier<? extends CompletableFuture<? extends T>> request, Consumer<T> whenDone) {
         unfinished = () -> {
-            simulation.note(transactor.id() + " " + what);
+            simulation.note(txnId.id() + " " + what);
             waiting = true;
             simulation.onAnswer(request.get(), (result, error) -> {
                 waiting = false;
@@ -218,8 +215,8 @@ final class SimulatedTransactionalProducer {
                     whenDone.accept(result);
                 } else if (!(error instanceof RetriableException)) {
                     simulation.note(
-                            transactor.id() + " is refused: " + error.getClass().getSimpleName());
-                    claim = null;
+                            txnId.id() + " is refused: " + error.getClass().getSimpleName());
+                    txnSender = null;
                 }
             });
         };

@@ -30,16 +30,16 @@ final class Simulation {
 
     final RandomGenerator random;
     final TestBroker broker;
-    final TickCounter timeline;
+    final TickCounter tickCounter;
     final Model model = new Model(this);
 
     private final long seed;
     private final int segmentBytes;
-    private final TransactionWorkload transactors;
+    private final TransactionWorkload transactionWorkload;
     private final Outages outages;
     private final NamedTimers namedTimers;
     private final List<Part> parts;
-    private final List<String> story = new ArrayList<>();
+    private final List<String> eventLog = new ArrayList<>();
     private Throwable failedCallback;
 
     Simulation(long seed) {
@@ -53,10 +53,10 @@ final class Simulation {
                 .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
                 .set("log.append.mode", oneOf(List.of("mmap", "write")))
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
-        timeline = new TickCounter(broker.clock());
-        transactors = new TransactionWorkload(this);
-        var weather = new EnvironmentFaults(this);
-        outages = new Outages(this, weather);
+        tickCounter = new TickCounter(broker.clock());
+        transactionWorkload = new TransactionWorkload(this);
+        var environmentFaults = new EnvironmentFaults(this);
+        outages = new Outages(this, environmentFaults);
         namedTimers = new NamedTimers(this);
         parts = List.of(
                 model,
@@ -65,8 +65,8 @@ final class Simulation {
                 new SlowConsumers(this),
                 new KeySearchWorkload(this),
                 namedTimers,
-                transactors,
-                weather,
+                transactionWorkload,
+                environmentFaults,
                 outages);
     }
 
@@ -133,7 +133,7 @@ final class Simulation {
                         broker.runner().settle();
                     });
             catchUp();
-            transactors.finish();
+            transactionWorkload.finish();
             ending.run();
             tell(Part::stopping);
             broker.close();
@@ -143,7 +143,7 @@ final class Simulation {
     }
 
     private void act(Actions actions) {
-        timeline.next();
+        tickCounter.next();
         actions.runOne();
         afterStep();
         for (int steps = random.nextInt(6); steps > 0; steps--) {
@@ -167,9 +167,9 @@ final class Simulation {
     }
 
     private void afterStep() {
-        timeline.next();
+        tickCounter.next();
         tell(Part::afterStep);
-        timeline.next();
+        tickCounter.next();
     }
 
     private String report(Throwable failure) {
@@ -178,7 +178,7 @@ final class Simulation {
                         seed,
                         failure,
                         seed,
-                        String.join("\n  ", story.subList(Math.max(story.size() - 15, 0), story.size())));
+                        String.join("\n  ", eventLog.subList(Math.max(eventLog.size() - 15, 0), eventLog.size())));
     }
 
     // Notifies every part of an event.
@@ -206,12 +206,12 @@ final class Simulation {
     }
 
     void note(String event) {
-        story.add(event);
+        eventLog.add(event);
         LOG.info("{} ms: {}", broker.nowMs() - ManualClock.START_MS, event);
     }
 
-    List<String> story() {
-        return story;
+    List<String> eventLog() {
+        return eventLog;
     }
 
     boolean oneIn(int times) {

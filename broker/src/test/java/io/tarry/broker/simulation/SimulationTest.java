@@ -36,23 +36,23 @@ class SimulationTest {
     }
 
     @Test
-    void seedAlwaysTellsTheSameStory() {
+    void seedAlwaysProducesTheSameEvents() {
         var first = new Simulation(1);
         var second = new Simulation(1);
 
         first.run();
         second.run();
 
-        assertThat(first.story()).contains("cut the power").isEqualTo(second.story());
+        assertThat(first.eventLog()).contains("cut the power").isEqualTo(second.eventLog());
     }
 
     @Test
-    void runsReachWhatTheModelIsMeantToJudge() {
+    void simulationsReachTheCasesThatTheModelChecks() {
         var events = new StringBuilder();
         for (long seed = 1; seed <= 40; seed++) {
             var simulation = new Simulation(seed);
             simulation.run();
-            simulation.story().forEach(events::append);
+            simulation.eventLog().forEach(events::append);
         }
 
         assertThat(List.of(

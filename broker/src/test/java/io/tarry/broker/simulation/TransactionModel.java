@@ -75,7 +75,7 @@ final class TransactionModel {
     /** Reads everything. A committed record that was due by the given time must have arrived. */
     void check(long releasedUpToMs) {
         var views = new HashMap<TopicPartition, View>();
-        records.forEach(record -> views.computeIfAbsent(record.partition, this::look));
+        records.forEach(record -> views.computeIfAbsent(record.partition, this::observe));
         for (Written record : records) {
             if (views.get(record.partition).visible().contains(record)) {
                 Violation.check(record.attempt.possibleCommits > 0, "%s can be read, and was never committed", record);
@@ -106,7 +106,7 @@ final class TransactionModel {
         }
     }
 
-    private View look(TopicPartition id) {
+    private View observe(TopicPartition id) {
         Partition partition = simulation.broker.partition(id.topic(), id.partition());
         var offsets = new HashMap<Written, Long>();
         for (Received received : read(id, partition.endOffset(), /* committedOnly= */ false)) {

@@ -108,7 +108,7 @@ class RepairTest {
     }
 
     @Test
-    void soundFolderPassesAlsoWithATornTail() throws IOException {
+    void intactFolderPassesAlsoWithATornTail() throws IOException {
         fillAndClean();
         assertThat(verify()).isEmpty();
 

@@ -140,7 +140,7 @@ class DelayedInTransactionTest {
     }
 
     @Test
-    void batchThatTheOutcomeCouldNotHoldIsRefusedAndTheRestStillCommits() {
+    void batchThatWouldNotFitTheCommitFrameIsRefusedAndTheRestStillCommits() {
         TestProducer producer = TestProducer.init(broker, "p");
         Message large = delayed("x".repeat(TestBroker.SEGMENT_BYTES / 4), "1s");
         producer.write("t", 0, large).write("t", 0, large).write("t", 0, large);

@@ -96,7 +96,7 @@ class TransactionTest {
     }
 
     @Test
-    void abortThatOvertakesItsOnlyWriteShutsThatOut() {
+    void abortThatOvertakesItsOnlyWriteFencesThatWrite() {
         start();
         TestProducer producer = TestProducer.init(broker, "p");
         TestProducer late = producer.copy();
@@ -278,7 +278,7 @@ class TransactionTest {
     }
 
     @Test
-    void transactionOutlivesOneOfItsTopicsAndLeavesItsNamesakeAlone() {
+    void transactionOutlivesOneOfItsTopicsAndLeavesTheRecreatedTopicAlone() {
         start();
         broker.createTopic("gone");
         TestProducer producer =
@@ -321,7 +321,7 @@ class TransactionTest {
     }
 
     @Test
-    void transactionTakesOnlyAsManyPartitionsAsItsOutcomeCanHold() {
+    void transactionTakesOnlyAsManyPartitionsAsItsMarkersFitInOneFrame() {
         broker.start().createTopic("wide", 1000, Map.of());
         TestProducer producer = TestProducer.init(broker, "p");
 

@@ -144,7 +144,7 @@ public final class CommittedOffsets {
         return new OffsetQuery(coordinator, topics, context, request, requireStable)
                 .run()
                 .thenApply(answer -> permissions.areLimited()
-                        ? hideUnseenTopics(answer.duplicate(), permissions, asksForAll)
+                        ? hideUnauthorizedTopics(answer.duplicate(), permissions, asksForAll)
                         : answer);
     }
 
@@ -152,7 +152,7 @@ public final class CommittedOffsets {
      * Hides the topics that the client may not describe. They get an authorization error if the client named them, and
      * are otherwise omitted.
      */
-    private OffsetFetchResponseGroup hideUnseenTopics(
+    private OffsetFetchResponseGroup hideUnauthorizedTopics(
             OffsetFetchResponseGroup answer, Permissions permissions, boolean asksForAll) {
         for (var each = answer.topics().iterator(); each.hasNext(); ) {
             var committed = each.next();

@@ -108,9 +108,9 @@ final class GroupSettings implements ConfigurableResources {
     }
 
     private static ConfigKey keyOf(String name) {
-        ConfigKey kafkas = GroupConfig.CONFIG_DEF.configKeys().get(name);
-        return kafkas != null
-                ? kafkas
+        ConfigKey kafkaSettings = GroupConfig.CONFIG_DEF.configKeys().get(name);
+        return kafkaSettings != null
+                ? kafkaSettings
                 : requireNonNull(ShareSettings.additions().configKeys().get(name));
     }
 
@@ -165,9 +165,9 @@ final class GroupSettings implements ConfigurableResources {
                 standard.put(name, String.valueOf(ConfigDef.parseType(name, value, keyOf(name).type)));
             });
             ShareSettings.check(standard);
-            var kafkas = new HashMap<>(standard);
-            kafkas.keySet().retainAll(GroupConfig.configNames());
-            GroupConfig.validate(kafkas, config.forCoordinator(), config.forShareGroups());
+            var kafkaSettings = new HashMap<>(standard);
+            kafkaSettings.keySet().retainAll(GroupConfig.configNames());
+            GroupConfig.validate(kafkaSettings, config.forCoordinator(), config.forShareGroups());
         } catch (ConfigException e) {
             throw new InvalidConfigurationException(e.getMessage());
         }

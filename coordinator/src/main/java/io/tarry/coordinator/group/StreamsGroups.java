@@ -96,7 +96,7 @@ public final class StreamsGroups {
                     return topic;
                 }))
                 .toArray(CompletableFuture<?>[]::new);
-        return CompletableFuture.allOf(creations).thenApply(done -> explained(result.data(), refusal.get()));
+        return CompletableFuture.allOf(creations).thenApply(done -> withRefusalReason(result.data(), refusal.get()));
     }
 
     private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic, Permissions permissions) {
@@ -115,7 +115,7 @@ public final class StreamsGroups {
      * Adds the reason why a topic could not be created to the response's status. The Streams application logs that
      * status, so its operator can see why it does not start.
      */
-    private static StreamsGroupHeartbeatResponseData explained(
+    private static StreamsGroupHeartbeatResponseData withRefusalReason(
             StreamsGroupHeartbeatResponseData answer, @Nullable String refusal) {
         if (refusal != null && answer.status() != null) {
             answer.status().stream()

@@ -41,7 +41,7 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     }
 
     @Override
-    public boolean look() {
+    public boolean check() {
         // A watch fires only once, so register again. Registering before the check ensures that no change is missed.
         if (watching) {
             for (SharePartition share : shares.values()) {
@@ -70,7 +70,7 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     }
 
     @Override
-    public long nextLookNs() {
+    public long nextCheckNs() {
         long nextRetryMs = shares.values().stream()
                 .mapToLong(SharePartition::untilNextRetryMs)
                 .min()

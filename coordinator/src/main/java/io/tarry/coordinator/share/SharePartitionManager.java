@@ -221,13 +221,15 @@ public final class SharePartitionManager implements AutoCloseable {
     private CompletableFuture<?> acknowledge(
             ShareRequest request, SharePartitionId id, List<Acknowledgement.Sent> sent, ShareRules rules) {
         try {
-            List<Acknowledgement> answers = Acknowledgement.parse(sent, request.renews());
+            List<Acknowledgement> acknowledgements = Acknowledgement.parse(sent, request.renews());
             SharePartition share = partitions.get(request, id);
             var renewal = new OffsetRange.Lock(
                     request.memberId(),
                     broker.env().clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
             return partitions.write(
-                    share, Acknowledgement.maxRanges(answers), () -> share.acknowledge(answers, renewal, rules));
+                    share,
+                    Acknowledgement.maxRanges(acknowledgements),
+                    () -> share.acknowledge(acknowledgements, renewal, rules));
         } catch (ApiException e) {
             return CompletableFuture.failedFuture(e);
         }

@@ -92,7 +92,7 @@ class CommittedOffsetsTest {
     }
 
     @Test
-    void aNamesakeGetsNoOffsetsThoughAFullDiskKeptThemFromBeingDeleted() {
+    void aRecreatedTopicGetsNoOffsetsThoughAFullDiskKeptThemFromBeingDeleted() {
         try (var node = new GroupTestNode(folder)) {
             node.createTopic("orders", 4000);
             node.createTopic("other", 500);

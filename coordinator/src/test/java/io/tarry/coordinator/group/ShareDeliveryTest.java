@@ -89,15 +89,15 @@ class ShareDeliveryTest {
     void backOffDoublesUpToItsMaximumAndSurvivesRestarts() {
         start("share.retry.backoff.ms=1000", "share.retry.backoff.max.ms=3000");
         produce(1);
-        assertThat(new Worker("a").takeAll(RELEASE)).containsExactly("0-0#1");
+        assertThat(new Member("a").takeAll(RELEASE)).containsExactly("0-0#1");
         int attempt = 2;
         for (long pauseMs : List.of(1000L, 2000L, 3000L, 3000L)) {
             node.restart();
-            var worker = new Worker("a");
+            var member = new Member("a");
             node.advance(Duration.ofMillis(pauseMs - 1));
-            assertThat(worker.take(1)).isEmpty();
+            assertThat(member.take(1)).isEmpty();
             node.advance(Duration.ofMillis(1));
-            assertThat(worker.takeAll(RELEASE)).containsExactly("0-0#" + attempt++);
+            assertThat(member.takeAll(RELEASE)).containsExactly("0-0#" + attempt++);
         }
         assertThat(lag()).isEqualTo(new ShareLag(0, 0));
     }
@@ -105,28 +105,28 @@ class ShareDeliveryTest {
     @Test
     void newJobsFlowPastAHundredThousandThatAreBackingOff() {
         start("share.retry.backoff.ms=3600000");
-        failEveryOther(new Worker("a"), 200_000);
+        failEveryOther(new Member("a"), 200_000);
         node.restart();
         produce(1);
-        assertThat(new Worker("a").takeAll(ACCEPT)).containsExactly("200000-200000#1");
+        assertThat(new Member("a").takeAll(ACCEPT)).containsExactly("200000-200000#1");
         assertThat(lag()).isEqualTo(new ShareLag(100_000, 100_000));
         node.advance(Duration.ofHours(1));
-        assertThat(new Worker("b").take(2)).containsExactly("0-0#2", "2-2#2");
+        assertThat(new Member("b").take(2)).containsExactly("0-0#2", "2-2#2");
     }
 
     @Test
     void newJobsWaitBehindAFullBacklogUntilRetriesHaveGone() {
         start("share.retry.backoff.ms=3600000");
-        var worker = new Worker("a");
-        failEveryOther(worker, 500_000);
+        var member = new Member("a");
+        failEveryOther(member, 500_000);
         produce(1);
-        assertThat(worker.take(1)).isEmpty();
+        assertThat(member.take(1)).isEmpty();
         assertThat(lag()).isEqualTo(new ShareLag(250_001, 250_000));
 
         node.advance(Duration.ofHours(1));
         var taken = new ArrayList<String>();
-        while (taken.addAll(worker.take(1999))) {
-            worker.acceptLastTaken();
+        while (taken.addAll(member.take(1999))) {
+            member.acceptLastTaken();
         }
         assertThat(taken).hasSize(250_001).startsWith("0-0#2").endsWith("500000-500000#1");
     }
@@ -151,7 +151,7 @@ class ShareDeliveryTest {
     void lockRunsOutUnlessItIsRenewedAndThenTheRecordBacksOff() {
         start("share.retry.backoff.ms=1000");
         produce(2);
-        var slow = new Worker("slow");
+        var slow = new Member("slow");
         slow.take(2);
         node.advance(Duration.ofSeconds(29));
         assertThat(slow.answer(0, 0, RENEW)).isEqualTo(Errors.NONE);
@@ -159,7 +159,7 @@ class ShareDeliveryTest {
         awaitLag(new ShareLag(2, 1));
         node.advance(Duration.ofSeconds(1));
 
-        assertThat(new Worker("other").take(2)).containsExactly("1-1#2");
+        assertThat(new Member("other").take(2)).containsExactly("1-1#2");
         assertThat(slow.answer(0, 1, ACCEPT)).isEqualTo(Errors.INVALID_RECORD_STATE);
         assertThat(slow.answer(0, 0, ACCEPT)).isEqualTo(Errors.NONE);
     }
@@ -168,9 +168,9 @@ class ShareDeliveryTest {
     void waitingFetchIsWokenWhenTheWindowOpens() {
         start("share.partition.max.record.locks=100");
         produce(150);
-        var first = new Worker("a");
+        var first = new Member("a");
         assertThat(first.take(500)).containsExactly("0-99#1");
-        CompletableFuture<List<String>> waiting = new Worker("b").fetch(500, Integer.MAX_VALUE);
+        CompletableFuture<List<String>> waiting = new Member("b").fetch(500, Integer.MAX_VALUE);
         first.answer(10, 29, ACCEPT);
         assertThat(get(waiting)).containsExactly("100-119#1");
     }
@@ -179,13 +179,13 @@ class ShareDeliveryTest {
     void lastAttemptIsAloneSoThatAPoisonRecordTakesNoOtherWithIt() {
         start("share.delivery.count.limit=3");
         produce(2);
-        var worker = new Worker("a");
-        assertThat(worker.takeAll(RELEASE)).containsExactly("0-1#1");
-        assertThat(worker.takeAll(RELEASE)).containsExactly("0-1#2");
+        var member = new Member("a");
+        assertThat(member.takeAll(RELEASE)).containsExactly("0-1#1");
+        assertThat(member.takeAll(RELEASE)).containsExactly("0-1#2");
         produce(1);
-        assertThat(worker.takeAll(RELEASE)).containsExactly("0-0#3");
-        assertThat(worker.takeAll(ACCEPT)).containsExactly("1-1#3");
-        assertThat(worker.takeAll(ACCEPT)).containsExactly("2-2#1");
+        assertThat(member.takeAll(RELEASE)).containsExactly("0-0#3");
+        assertThat(member.takeAll(ACCEPT)).containsExactly("1-1#3");
+        assertThat(member.takeAll(ACCEPT)).containsExactly("2-2#1");
     }
 
     @Test
@@ -193,9 +193,9 @@ class ShareDeliveryTest {
         start("errors.deadletterqueue.topic.name=dead", "errors.deadletterqueue.copy.record.enable=true");
         node.createTopic("dead", 1);
         produce(1000);
-        new Worker("a").takeAll(REJECT);
+        new Member("a").takeAll(REJECT);
         node.restart();
-        assertThat(new Worker("a").take(1)).isEmpty();
+        assertThat(new Member("a").take(1)).isEmpty();
         assertThat(lag().lag()).isEqualTo(1000);
 
         get(node.broker()
@@ -223,7 +223,7 @@ class ShareDeliveryTest {
                                 Map.of("errors.deadletterqueue.group.enable", "true", "max.message.bytes", "500")),
                         false));
         append(List.of(Message.message("x".repeat(500))));
-        new Worker("a").takeAll(REJECT);
+        new Member("a").takeAll(REJECT);
         awaitLag(new ShareLag(0, 0));
         assertThat(deadLetters()).singleElement().satisfies(letter -> {
             assertThat(letter.value()).isNull();
@@ -235,13 +235,13 @@ class ShareDeliveryTest {
     void recordsThatRetentionTakesAreNotRetried() {
         start("share.retry.backoff.ms=1000");
         produce(3);
-        var worker = new Worker("a");
-        worker.takeAll(RELEASE);
+        var member = new Member("a");
+        member.takeAll(RELEASE);
         produce(3);
         get(FunctionCommand.submit(
                 node.broker().store(), Partition.START_OFFSET_ENTRY_BYTES, frame -> jobs().raiseStartOffset(frame, 4)));
         node.advance(Duration.ofSeconds(1));
-        assertThat(worker.takeAll(ACCEPT)).containsExactly("4-5#1");
+        assertThat(member.takeAll(ACCEPT)).containsExactly("4-5#1");
         assertThat(node.groups().sharePartitionManager().partitions().summary(GROUP, jobs()))
                 .isEqualTo(new ShareProgress.Summary(6, 0));
     }
@@ -256,14 +256,14 @@ class ShareDeliveryTest {
         }
         get(node.groups().sharePartitionManager().partitions().remove(GROUP, List.of(jobs())));
         get(node.groups().sharePartitionManager().partitions().reset(GROUP, Map.of(jobs(), ShareProgress.NOT_STARTED)));
-        assertThat(get(new Worker("a").fetch(10, Integer.MAX_VALUE))).containsExactly(expected);
+        assertThat(get(new Member("a").fetch(10, Integer.MAX_VALUE))).containsExactly(expected);
     }
 
     @Test
     void deletedTopicLeavesNothingBehind() {
         start();
         produce(1);
-        new Worker("a").take(1);
+        new Member("a").take(1);
         node.deleteTopic("jobs");
         assertThat(node.groups().sharePartitionManager().partitions().lags()).isEmpty();
     }
@@ -271,11 +271,11 @@ class ShareDeliveryTest {
     @Test
     void sessionBeyondTheLimitIsRefusedUntilAConnectionEnds() {
         start();
-        List<Worker> workers = Stream.of("a", "b", "c").map(Worker::new).toList();
-        workers.forEach(worker -> worker.take(1));
-        assertThatThrownBy(() -> new Worker("d").take(1)).hasMessageContaining("group.share.max.share.sessions");
-        workers.get(0).connectionEnd.complete(true);
-        assertThat(new Worker("d").take(1)).isEmpty();
+        List<Member> members = Stream.of("a", "b", "c").map(Member::new).toList();
+        members.forEach(member -> member.take(1));
+        assertThatThrownBy(() -> new Member("d").take(1)).hasMessageContaining("group.share.max.share.sessions");
+        members.get(0).connectionEnd.complete(true);
+        assertThat(new Member("d").take(1)).isEmpty();
     }
 
     @ParameterizedTest
@@ -303,33 +303,33 @@ class ShareDeliveryTest {
         var random = new Random(seed);
         var failures = new TreeMap<Long, Integer>();
         for (int life = 0; life < 4; life++) {
-            var worker = new Worker("a");
-            var held = new ArrayList<Long>();
+            var member = new Member("a");
+            var acquired = new ArrayList<Long>();
             for (int step = 0; step < 150; step++) {
                 long end = jobs().endOffset();
                 produce(1 + random.nextInt(3));
                 LongStream.range(end, jobs().endOffset()).forEach(offset -> failures.put(offset, 0));
                 long lowest = failures.keySet().stream()
-                        .filter(offset -> !held.contains(offset))
+                        .filter(offset -> !acquired.contains(offset))
                         .findFirst()
                         .orElseThrow();
-                assertThat(worker.take(1 + random.nextInt(8)))
+                assertThat(member.take(1 + random.nextInt(8)))
                         .first()
                         .asString()
                         .startsWith(lowest + "-");
-                for (ShareResult.Acquired run : worker.lastTaken) {
+                for (ShareResult.Acquired run : member.lastTaken) {
                     for (long offset = run.firstOffset(); offset <= run.lastOffset(); offset++) {
                         assertThat(failures).containsEntry(offset, run.deliveries() - 1);
-                        assertThat(held).doesNotContain(offset);
-                        held.add(offset);
+                        assertThat(acquired).doesNotContain(offset);
+                        acquired.add(offset);
                     }
                 }
-                Collections.shuffle(held, random);
-                while (held.size() > 10) {
-                    long offset = held.remove(0);
+                Collections.shuffle(acquired, random);
+                while (acquired.size() > 10) {
+                    long offset = acquired.remove(0);
                     AcknowledgeType answer =
                             List.of(ACCEPT, REJECT, RELEASE, RELEASE).get(random.nextInt(4));
-                    assertThat(worker.answer(offset, offset, answer)).isEqualTo(Errors.NONE);
+                    assertThat(member.answer(offset, offset, answer)).isEqualTo(Errors.NONE);
                     failures.compute(
                             offset, (key, count) -> answer == RELEASE && count < 4 ? Integer.valueOf(count + 1) : null);
                 }
@@ -340,14 +340,14 @@ class ShareDeliveryTest {
     }
 
     /** Produces the first jobs, and releases each even one, so that no two failed jobs merge into one range. */
-    private void failEveryOther(Worker worker, int jobs) {
+    private void failEveryOther(Member member, int jobs) {
         List<Byte> answers = IntStream.range(0, 2000)
                 .mapToObj(i -> i % 2 == 0 ? RELEASE.id : ACCEPT.id)
                 .toList();
         for (int first = 0; first < jobs; first += 2000) {
             produce(2000);
-            assertThat(worker.take(2000)).containsExactly(first + "-" + (first + 1999) + "#1");
-            assertThat(worker.answer(new Acknowledgement.Sent(first, first + 1999, answers)))
+            assertThat(member.take(2000)).containsExactly(first + "-" + (first + 1999) + "#1");
+            assertThat(member.answer(new Acknowledgement.Sent(first, first + 1999, answers)))
                     .isEqualTo(Errors.NONE);
         }
     }
@@ -397,14 +397,14 @@ class ShareDeliveryTest {
                 .untilAsserted(() -> assertThat(lag()).isEqualTo(expected));
     }
 
-    private final class Worker {
+    private final class Member {
         private final CompletableFuture<Boolean> connectionEnd = new CompletableFuture<>();
         private final SharePartitionId id = new SharePartitionId(jobs().topic().id(), 0);
         private final String name;
         private int epoch;
         private List<ShareResult.Acquired> lastTaken = List.of();
 
-        Worker(String name) {
+        Member(String name) {
             this.name = name;
         }
 

@@ -111,7 +111,7 @@ class TransactionalOffsetsTest {
     }
 
     @Test
-    void outcomeThatTheCoordinatorNeverHeardOfHolds() {
+    void outcomeThatNeverReachedTheCoordinatorStillApplies() {
         TransactionalSender producer = commitOffset(producer("p"), 2);
         node.reopenWithoutLoading();
         end(producer, /* commit= */ true);

@@ -20,7 +20,7 @@ record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster
     /**
      * Short, so that a client that is looking for the leader soon gets a response if the leader has stopped responding.
      */
-    private static final long QUESTION_TIMEOUT_MS = 1000;
+    private static final long QUERY_TIMEOUT_MS = 1000;
 
     private static final long CHANGE_TIMEOUT_MS = 20_000;
 
@@ -32,7 +32,7 @@ record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster
         return switch (leadership.isLeading() ? FollowerRoute.HERE : FollowerRoute.of(request.body())) {
             case HERE -> handler.handle(request);
             case FORWARD_QUERY ->
-                forward(request, QUESTION_TIMEOUT_MS)
+                forward(request, QUERY_TIMEOUT_MS)
                         .exceptionallyComposeAsync(
                                 failure -> {
                                     disconnectIfIsolated();

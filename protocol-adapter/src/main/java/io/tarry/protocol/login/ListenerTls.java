@@ -27,7 +27,7 @@ final class ListenerTls {
     private volatile DefaultSslEngineFactory engines;
 
     /** The last reload error that was logged. Used only by the reload task. */
-    private String lastComplaint = "";
+    private String lastError = "";
 
     ListenerTls(SecurityConfig config) {
         Map<String, String> given = config.given();
@@ -85,14 +85,14 @@ final class ListenerTls {
         try {
             if (engines.shouldBeRebuilt(kafkaSettings)) {
                 engines = load();
-                lastComplaint = "";
+                lastError = "";
                 LOG.info("New connections use the changed TLS files.");
             }
         } catch (RuntimeException | GeneralSecurityException e) {
-            String complaint = explain(e);
-            if (!complaint.equals(lastComplaint)) {
-                lastComplaint = complaint;
-                LOG.warn("The old TLS files stay in force until the new ones are mended. {}", complaint);
+            String error = explain(e);
+            if (!error.equals(lastError)) {
+                lastError = error;
+                LOG.warn("The old TLS files stay in force until the new ones are mended. {}", error);
             }
         }
     }

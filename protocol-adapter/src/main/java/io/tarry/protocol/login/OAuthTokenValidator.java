@@ -41,12 +41,12 @@ final class OAuthTokenValidator {
     /** Returns empty unless the token is currently valid. This may wait for the issuer's keys to be fetched. */
     Optional<OAuthBearerToken> check(String token) {
         try {
-            JwtClaims senders = checks.processToClaims(token);
-            String subject = senders.getStringClaimValue(subjectClaim);
+            JwtClaims claims = checks.processToClaims(token);
+            String subject = claims.getStringClaimValue(subjectClaim);
             return subject == null || subject.isBlank()
                     ? Optional.empty()
                     : Optional.of(new BasicOAuthBearerToken(
-                            token, Set.of(), senders.getExpirationTime().getValueInMillis(), subject, null));
+                            token, Set.of(), claims.getExpirationTime().getValueInMillis(), subject, null));
         } catch (InvalidJwtException e) {
             // Log only the error codes, because the exception's messages quote the token.
             refusedLog.warn(

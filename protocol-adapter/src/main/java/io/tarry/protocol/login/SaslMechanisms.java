@@ -42,11 +42,11 @@ final class SaslMechanisms {
 
     /** Creates the server side of one login, for one of the mechanisms in {@link #names}. */
     SaslServer newServer(String name, UserCredentials users) {
-        var answers = new Callbacks(users, tokens);
+        var callbackHandler = new Callbacks(users, tokens);
         try {
             return switch (name) {
-                case SecurityConfig.PLAIN -> new PlainSaslServer(answers);
-                case SecurityConfig.OAUTHBEARER -> new OAuthBearerSaslServer(answers);
+                case SecurityConfig.PLAIN -> new PlainSaslServer(callbackHandler);
+                case SecurityConfig.OAUTHBEARER -> new OAuthBearerSaslServer(callbackHandler);
                 default -> new ScramServer(ScramMechanism.forMechanismName(name), users);
             };
         } catch (NoSuchAlgorithmException e) {
@@ -79,12 +79,12 @@ final class SaslMechanisms {
     private record Callbacks(
             UserCredentials users, @Nullable OAuthTokenValidator tokens) implements AuthenticateCallbackHandler {
         @Override
-        public void handle(Callback[] questions) {
-            String name = questions[0] instanceof NameCallback asked ? asked.getDefaultName() : "";
-            Callback question = questions[questions.length - 1];
-            if (question instanceof PlainAuthenticateCallback plain) {
+        public void handle(Callback[] callbacks) {
+            String name = callbacks[0] instanceof NameCallback asked ? asked.getDefaultName() : "";
+            Callback callback = callbacks[callbacks.length - 1];
+            if (callback instanceof PlainAuthenticateCallback plain) {
                 plain.authenticated(users.hasPassword(name, new String(plain.password())));
-            } else if (question instanceof OAuthBearerValidatorCallback bearer) {
+            } else if (callback instanceof OAuthBearerValidatorCallback bearer) {
                 requireNonNull(tokens)
                         .check(bearer.tokenValue())
                         .ifPresentOrElse(bearer::token, () -> bearer.error("invalid_token", null, null));

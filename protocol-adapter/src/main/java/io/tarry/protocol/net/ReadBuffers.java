@@ -24,13 +24,13 @@ public final class ReadBuffers extends AdaptiveRecvByteBufAllocator {
     @Override
     @SuppressWarnings("deprecation") // Netty's method signature still uses the deprecated interface.
     public Handle newHandle() {
-        return new InboxHandle((ExtendedHandle) super.newHandle());
+        return new DirectReadHandle((ExtendedHandle) super.newHandle());
     }
 
-    private final class InboxHandle extends DelegatingHandle implements ExtendedHandle {
+    private final class DirectReadHandle extends DelegatingHandle implements ExtendedHandle {
         private final ExtendedHandle adaptive;
 
-        InboxHandle(ExtendedHandle adaptive) {
+        DirectReadHandle(ExtendedHandle adaptive) {
             super(adaptive);
             this.adaptive = adaptive;
         }

@@ -10,14 +10,14 @@ class IdleDetectorTest {
     @ParameterizedTest
     @CsvSource({"0, false, IDLE", "1, false, HEALTHY", "1, true, STALLED", "30000, true, HEALTHY"})
     void trickleKeepsAConnectionOpenOnlyIfItHoldsNoSharedMemory(int bytesPerCheck, boolean holds, Status expected) {
-        var watchdog = new IdleDetector(600_000, 30_000);
+        var detector = new IdleDetector(600_000, 30_000);
 
-        Status verdict = Status.HEALTHY;
-        for (long ms = 0; ms < 700_000 && verdict == Status.HEALTHY; ms += watchdog.periodMs()) {
-            watchdog.moved(bytesPerCheck);
-            verdict = watchdog.check(holds);
+        Status status = Status.HEALTHY;
+        for (long ms = 0; ms < 700_000 && status == Status.HEALTHY; ms += detector.periodMs()) {
+            detector.moved(bytesPerCheck);
+            status = detector.check(holds);
         }
 
-        assertThat(verdict).isEqualTo(expected);
+        assertThat(status).isEqualTo(expected);
     }
 }

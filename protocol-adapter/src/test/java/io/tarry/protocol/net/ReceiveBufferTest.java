@@ -14,7 +14,7 @@ import net.jqwik.api.constraints.Size;
 
 class ReceiveBufferTest {
     @Property(tries = 300, seed = "1")
-    void framesSurviveAnyCutIntoReadsAndNeverTakeOverThriceTheBytesReceived(
+    void requestsSurviveAnySplitIntoReadsAndUseAtMostThreeTimesTheBytesReceived(
             @ForAll @Size(max = 10) List<@IntRange(min = 10, max = 300) Integer> lengths,
             @ForAll @IntRange(min = 1, max = 700) int maxReadBytes,
             @ForAll Random random)
@@ -22,32 +22,32 @@ class ReceiveBufferTest {
         ByteBuffer stream = ByteBuffer.allocate(10 * 304);
         List<ByteBuffer> sent = new ArrayList<>();
         for (int length : lengths) {
-            byte[] frame = new byte[length];
-            random.nextBytes(frame);
-            sent.add(ByteBuffer.wrap(frame));
-            stream.putInt(length).put(frame);
+            byte[] request = new byte[length];
+            random.nextBytes(request);
+            sent.add(ByteBuffer.wrap(request));
+            stream.putInt(length).put(request);
         }
         var allocator = new UnpooledByteBufAllocator(true);
-        var inbox = new ReceiveBuffer(allocator, 300);
+        var receiveBuffer = new ReceiveBuffer(allocator, 300);
 
         for (int at = 0; at < stream.position(); ) {
             int size = Math.min(1 + random.nextInt(maxReadBytes), stream.position() - at);
-            inbox.add(allocator.directBuffer(size).writeBytes(stream.array(), at, size));
+            receiveBuffer.add(allocator.directBuffer(size).writeBytes(stream.array(), at, size));
             at += size;
             // A read buffer is kept while its complete requests wait, and the copy of its partial last request may have
             // doubled in size.
             assertThat(allocator.metric().usedDirectMemory())
                     .isLessThanOrEqualTo(3L * at)
-                    .isLessThanOrEqualTo(inbox.neededBytes());
+                    .isLessThanOrEqualTo(receiveBuffer.neededBytes());
         }
 
         for (ByteBuffer expected : sent) {
-            ReceiveBuffer.RawRequest frame = inbox.take();
-            assertThat(frame.bytes()).isEqualTo(expected);
-            inbox.release(frame);
+            ReceiveBuffer.RawRequest request = receiveBuffer.take();
+            assertThat(request.bytes()).isEqualTo(expected);
+            receiveBuffer.release(request);
         }
-        assertThat(inbox.hasRawRequest()).isFalse();
-        assertThat(inbox.neededBytes()).isZero();
+        assertThat(receiveBuffer.hasRawRequest()).isFalse();
+        assertThat(receiveBuffer.neededBytes()).isZero();
         assertThat(allocator.metric().usedDirectMemory()).isZero();
     }
 }

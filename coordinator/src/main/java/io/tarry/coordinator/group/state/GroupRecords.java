@@ -161,7 +161,7 @@ public final class GroupRecords implements StateMachine {
                 long producerId = body.getLong();
                 applyRecords(body, producerId, pendingOf(producerId, body.getLong()));
             }
-            case OFFSETS_MARKER -> decide(OffsetsMarker.of(entry));
+            case OFFSETS_MARKER -> endTransaction(OffsetsMarker.of(entry));
             default -> {}
         }
     }
@@ -193,12 +193,12 @@ public final class GroupRecords implements StateMachine {
      * Commits or discards a transaction's pending offsets. As in Kafka, the offset that was written last wins, not the
      * one whose transaction ended last.
      */
-    private void decide(OffsetsMarker marker) {
+    private void endTransaction(OffsetsMarker marker) {
         Pending pending = pendingByProducerId.remove(marker.producerId());
         for (Stored record :
                 pending == null ? List.<Stored>of() : pending.byKey().values()) {
-            Stored rival = byKey.get(record.key());
-            if (marker.commits() && (rival == null || rival.offset() < record.offset())) {
+            Stored current = byKey.get(record.key());
+            if (marker.commits() && (current == null || current.offset() < record.offset())) {
                 put(byKey, new Stored(record.offset(), RecordBatch.NO_PRODUCER_ID, record.key(), record.value()));
             }
             uncount(record);

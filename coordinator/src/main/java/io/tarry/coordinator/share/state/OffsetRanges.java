@@ -31,7 +31,7 @@ final class OffsetRanges {
      */
     List<OffsetRange> cut(long first, long end) {
         var pieces = new ArrayList<OffsetRange>();
-        for (OffsetRange range; first < end && (range = reaching(first)) != null && range.first() < end; ) {
+        for (OffsetRange range; first < end && (range = containingOrAfter(first)) != null && range.first() < end; ) {
             OffsetRange piece = range.between(Math.max(first, range.first()), Math.min(end, range.end()));
             byFirst.remove(range.first());
             if (range.first() < first) {
@@ -48,7 +48,7 @@ final class OffsetRanges {
 
     /** Returns the range that contains the offset, or else the next range, or null if there is none. */
     @Nullable
-    OffsetRange reaching(long offset) {
+    OffsetRange containingOrAfter(long offset) {
         Map.Entry<Long, OffsetRange> entry = byFirst.floorEntry(offset);
         if (entry == null || entry.getValue().end() <= offset) {
             entry = byFirst.higherEntry(offset);

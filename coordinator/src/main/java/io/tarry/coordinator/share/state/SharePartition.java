@@ -199,7 +199,7 @@ public final class SharePartition {
 
     private @Nullable OffsetRange nextAvailable(long from, ShareRules rules) {
         boolean hasRoom = acquired.records() < rules.maxLocks();
-        OffsetRange retry = available.reaching(from);
+        OffsetRange retry = available.containingOrAfter(from);
         if (hasRoom && retry != null) {
             return retry.between(Math.max(from, retry.first()), retry.end());
         }
@@ -225,12 +225,12 @@ public final class SharePartition {
         if (next == null || next.first() >= end) {
             return null;
         }
-        boolean goesAlone = rules.isLastAttempt(next.deliveries() + 1);
-        if (goesAlone && !isFirst) {
+        boolean deliversAlone = rules.isLastAttempt(next.deliveries() + 1);
+        if (deliversAlone && !isFirst) {
             return null;
         }
         long first = next.first();
-        long room = goesAlone ? 1 : Math.min(maxRecords, rules.maxLocks() - acquired.records());
+        long room = deliversAlone ? 1 : Math.min(maxRecords, rules.maxLocks() - acquired.records());
         OffsetRange taken = next.between(first, Math.min(Math.min(next.end(), end), first + room))
                 .deliveredUnder(lock);
         available.cut(first, taken.end());
@@ -261,19 +261,19 @@ public final class SharePartition {
      * offset are ignored.
      */
     public synchronized Collection<OffsetRange> acknowledge(
-            List<Acknowledgement> answers, OffsetRange.Lock renewal, ShareRules rules) {
+            List<Acknowledgement> acknowledgements, OffsetRange.Lock renewal, ShareRules rules) {
         long startOffset = startOffset();
-        for (Acknowledgement answer : answers) {
-            checkAcquired(Math.max(answer.first(), startOffset), answer.end(), renewal.memberId());
-            if (answer.type() == AcknowledgeType.RENEW && !rules.mayRenew()) {
+        for (Acknowledgement acknowledgement : acknowledgements) {
+            checkAcquired(Math.max(acknowledgement.first(), startOffset), acknowledgement.end(), renewal.memberId());
+            if (acknowledgement.type() == AcknowledgeType.RENEW && !rules.mayRenew()) {
                 throw new InvalidRecordStateException(
                         "The group may not renew locks. Set its share.renew.acknowledge.enable.");
             }
         }
         var changed = new OffsetRanges();
-        for (Acknowledgement answer : answers) {
-            for (OffsetRange range : acquired.cut(answer.first(), answer.end())) {
-                switch (answer.type()) {
+        for (Acknowledgement acknowledgement : acknowledgements) {
+            for (OffsetRange range : acquired.cut(acknowledgement.first(), acknowledgement.end())) {
+                switch (acknowledgement.type()) {
                     case ACCEPT -> changed.add(OffsetRange.done(range.first(), range.end()));
                     case RELEASE -> changed.add(release(range, /* backsOff= */ true, rules));
                     case REJECT -> changed.add(stopDelivering(range, OffsetRange.State.REJECTED, rules));
@@ -290,7 +290,7 @@ public final class SharePartition {
                     "Offset %d has not been delivered. Acknowledge only what was.".formatted(end - 1));
         }
         for (long offset = first; offset < end; ) {
-            OffsetRange range = acquired.reaching(offset);
+            OffsetRange range = acquired.containingOrAfter(offset);
             if (range == null || range.first() > offset || !range.isAcquiredBy(memberId)) {
                 throw new InvalidRecordStateException(
                         "This member does not hold offset %d. If its lock ran out, renew it in time or raise share.record.lock.duration.ms."

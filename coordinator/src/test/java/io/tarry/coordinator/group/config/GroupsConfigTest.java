@@ -21,10 +21,10 @@ class GroupsConfigTest {
     void namesTypesAndDefaultsAreKafkasWithTheseExceptions() {
         var departures = new HashSet<String>();
         GroupsConfig.definition().configKeys().forEach((name, ours) -> {
-            ConfigKey kafkas = GroupCoordinatorConfig.CONFIG_DEF
+            ConfigKey inKafka = GroupCoordinatorConfig.CONFIG_DEF
                     .configKeys()
                     .getOrDefault(name, ShareGroupConfig.CONFIG_DEF.configKeys().get(name));
-            if (kafkas == null || kafkas.type != ours.type || !kafkas.defaultValue.equals(ours.defaultValue)) {
+            if (inKafka == null || inKafka.type != ours.type || !inKafka.defaultValue.equals(ours.defaultValue)) {
                 departures.add(name);
             }
         });

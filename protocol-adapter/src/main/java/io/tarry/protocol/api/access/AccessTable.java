@@ -254,7 +254,7 @@ public final class AccessTable {
                         ConsumerGroupDescribeRequestData::groupIds,
                         id -> id,
                         ConsumerGroupDescribeResponseData::groups),
-                amending(SpecialAccessRules::hideConsumerGroupsWithUnseenTopics));
+                amending(SpecialAccessRules::hideConsumerGroupsWithUnauthorizedTopics));
         row(
                 new StreamsGroupDescribeRequestData(),
                 each(
@@ -262,7 +262,7 @@ public final class AccessTable {
                         StreamsGroupDescribeRequestData::groupIds,
                         id -> id,
                         StreamsGroupDescribeResponseData::groups),
-                amending(SpecialAccessRules::hideStreamsGroupsWithUnseenTopics));
+                amending(SpecialAccessRules::hideStreamsGroupsWithUnauthorizedTopics));
         row(
                 new DeleteGroupsRequestData(),
                 each(group(DELETE), DeleteGroupsRequestData::groupsNames, id -> id, DeleteGroupsResponseData::results));
@@ -307,7 +307,7 @@ public final class AccessTable {
                         ShareGroupDescribeRequestData::groupIds,
                         id -> id,
                         ShareGroupDescribeResponseData::groups),
-                amending(SpecialAccessRules::hideShareGroupsWithUnseenTopics));
+                amending(SpecialAccessRules::hideShareGroupsWithUnauthorizedTopics));
         // Both need READ on each topic, at every request of a session.
         row(new ShareFetchRequestData(), whole(group(READ), ShareFetchRequestData::groupId), inHandler());
         row(new ShareAcknowledgeRequestData(), whole(group(READ), ShareAcknowledgeRequestData::groupId), inHandler());
@@ -356,7 +356,7 @@ public final class AccessTable {
                         DescribeTransactionsRequestData::transactionalIds,
                         id -> id,
                         DescribeTransactionsResponseData::transactionStates),
-                amending(SpecialAccessRules::hideUnseenTopicsOfTransactions));
+                amending(SpecialAccessRules::hideUnauthorizedTopicsOfTransactions));
     }
 
     private void settings() {

@@ -85,7 +85,7 @@ final class AclHandlers {
             return Responses.forEach(
                             request.body().creations(),
                             creation -> Responses.attempt(
-                                            () -> acls.create(understood(() -> CreateAclsRequest.aclBinding(creation))))
+                                            () -> acls.create(parsed(() -> CreateAclsRequest.aclBinding(creation))))
                                     .handle((created, failure) -> {
                                         ApiError error = Responses.errorOf(failure);
                                         return new AclCreationResult()
@@ -113,7 +113,7 @@ final class AclHandlers {
             // Match all filters before deleting anything, so that an ACL that two filters match is in both results.
             var matches = new ArrayList<List<AclBinding>>();
             int count = 0;
-            for (AclBindingFilter filter : understood(() -> new DeleteAclsRequest.Builder(request.body())
+            for (AclBindingFilter filter : parsed(() -> new DeleteAclsRequest.Builder(request.body())
                     .build(request.version())
                     .filters())) {
                 matches.add(acls.matching(filter));
@@ -146,7 +146,7 @@ final class AclHandlers {
      * Converts the exception with which Kafka's classes reject an invalid code in an ACL or a filter to
      * INVALID_REQUEST.
      */
-    private static <T> T understood(Supplier<T> reading) {
+    private static <T> T parsed(Supplier<T> reading) {
         try {
             return reading.get();
         } catch (IllegalArgumentException e) {

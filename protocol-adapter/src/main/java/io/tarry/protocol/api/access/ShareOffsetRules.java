@@ -45,13 +45,13 @@ final class ShareOffsetRules {
                 .flatMap(List::stream)
                 .map(topic -> topic.topicName())
                 .collect(Collectors.toSet());
-        Predicate<DescribeShareGroupOffsetsResponseTopic> unseen =
+        Predicate<DescribeShareGroupOffsetsResponseTopic> unauthorized =
                 topic -> !request.permissions().allowOnTopic(AclOperation.DESCRIBE, topic.topicName());
         return next.handle(request).thenApply(found -> {
             var answer = (DescribeShareGroupOffsetsResponseData) found.duplicate();
             for (DescribeShareGroupOffsetsResponseGroup group : answer.groups()) {
-                group.topics().removeIf(unseen.and(topic -> !askedByName.contains(topic.topicName())));
-                group.topics().stream().filter(unseen).forEach(ShareOffsetRules::refuse);
+                group.topics().removeIf(unauthorized.and(topic -> !askedByName.contains(topic.topicName())));
+                group.topics().stream().filter(unauthorized).forEach(ShareOffsetRules::refuse);
             }
             return answer;
         });

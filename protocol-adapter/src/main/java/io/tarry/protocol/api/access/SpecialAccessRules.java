@@ -24,7 +24,7 @@ import org.apache.kafka.common.resource.ResourceType;
 
 /** The rules of the {@link AccessTable} that only one API has. */
 final class SpecialAccessRules {
-    private static final String UNSEEN_TOPICS = "The group uses topics that this client may not describe.";
+    private static final String UNAUTHORIZED_TOPICS = "The group uses topics that this client may not describe.";
 
     private SpecialAccessRules() {}
 
@@ -69,15 +69,16 @@ final class SpecialAccessRules {
                         .setReplicationFactor((short) -1));
     }
 
-    static void hideUnseenTopicsOfTransactions(DescribeTransactionsResponseData answer, Permissions permissions) {
+    static void hideUnauthorizedTopicsOfTransactions(DescribeTransactionsResponseData answer, Permissions permissions) {
         answer.transactionStates()
                 .forEach(state -> state.topics()
                         .removeIf(topic -> !permissions.allowOnTopic(AclOperation.DESCRIBE, topic.topic())));
     }
 
-    static void hideConsumerGroupsWithUnseenTopics(ConsumerGroupDescribeResponseData answer, Permissions permissions) {
+    static void hideConsumerGroupsWithUnauthorizedTopics(
+            ConsumerGroupDescribeResponseData answer, Permissions permissions) {
         answer.groups()
-                .replaceAll(group -> seesAll(
+                .replaceAll(group -> mayDescribeAll(
                                 permissions,
                                 group.members().stream()
                                         .flatMap(member -> Stream.of(member.assignment(), member.targetAssignment()))
@@ -87,12 +88,12 @@ final class SpecialAccessRules {
                         : new ConsumerGroupDescribeResponseData.DescribedGroup()
                                 .setGroupId(group.groupId())
                                 .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code())
-                                .setErrorMessage(UNSEEN_TOPICS));
+                                .setErrorMessage(UNAUTHORIZED_TOPICS));
     }
 
-    static void hideShareGroupsWithUnseenTopics(ShareGroupDescribeResponseData answer, Permissions permissions) {
+    static void hideShareGroupsWithUnauthorizedTopics(ShareGroupDescribeResponseData answer, Permissions permissions) {
         answer.groups()
-                .replaceAll(group -> seesAll(
+                .replaceAll(group -> mayDescribeAll(
                                 permissions,
                                 group.members().stream()
                                         .flatMap(member -> member.assignment().topicPartitions().stream())
@@ -101,12 +102,13 @@ final class SpecialAccessRules {
                         : new ShareGroupDescribeResponseData.DescribedGroup()
                                 .setGroupId(group.groupId())
                                 .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code())
-                                .setErrorMessage(UNSEEN_TOPICS));
+                                .setErrorMessage(UNAUTHORIZED_TOPICS));
     }
 
-    static void hideStreamsGroupsWithUnseenTopics(StreamsGroupDescribeResponseData answer, Permissions permissions) {
+    static void hideStreamsGroupsWithUnauthorizedTopics(
+            StreamsGroupDescribeResponseData answer, Permissions permissions) {
         answer.groups()
-                .replaceAll(group -> seesAll(
+                .replaceAll(group -> mayDescribeAll(
                                 permissions,
                                 Stream.ofNullable(group.topology())
                                         .flatMap(topology -> Stream.ofNullable(topology.subtopologies())
@@ -116,7 +118,7 @@ final class SpecialAccessRules {
                         : new StreamsGroupDescribeResponseData.DescribedGroup()
                                 .setGroupId(group.groupId())
                                 .setErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code())
-                                .setErrorMessage(UNSEEN_TOPICS));
+                                .setErrorMessage(UNAUTHORIZED_TOPICS));
     }
 
     private static Stream<String> topicsOf(StreamsGroupDescribeResponseData.Subtopology part) {
@@ -127,7 +129,7 @@ final class SpecialAccessRules {
                         .map(topic -> topic.name()));
     }
 
-    private static boolean seesAll(Permissions permissions, Stream<String> topics) {
+    private static boolean mayDescribeAll(Permissions permissions, Stream<String> topics) {
         return topics.distinct().allMatch(topic -> permissions.allowOnTopic(AclOperation.DESCRIBE, topic));
     }
 

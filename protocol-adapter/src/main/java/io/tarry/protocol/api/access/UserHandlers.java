@@ -30,7 +30,7 @@ import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 /** Describes and changes SCRAM credentials. No response contains a salt or a hash. */
 final class UserHandlers {
     private static final int MAX_IN_REQUEST = 10_000;
-    private static final int QUICK_CHANGES = 16;
+    private static final int MAX_EVENT_LOOP_CHANGES = 16;
 
     private UserHandlers() {}
 
@@ -104,7 +104,7 @@ final class UserHandlers {
             if (changes.size() > MAX_IN_REQUEST) {
                 throw new InvalidRequestException("Change at most " + MAX_IN_REQUEST + " users in one request.");
             }
-            if (changes.size() > QUICK_CHANGES && !request.onWorker()) {
+            if (changes.size() > MAX_EVENT_LOOP_CHANGES && !request.onWorker()) {
                 return request.retryOnWorker();
             }
             Set<String> duplicates = Responses.duplicates(changes, Change::user);

@@ -37,7 +37,9 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
                 for (int index : asked.partitions()) {
                     errorsByTopic
                             .computeIfAbsent(asked.name(), name -> new LinkedHashMap<>())
-                            .put(index, isDataFolder ? errorOfStaying(asked.name(), index) : Errors.LOG_DIR_NOT_FOUND);
+                            .put(
+                                    index,
+                                    isDataFolder ? errorForDataFolder(asked.name(), index) : Errors.LOG_DIR_NOT_FOUND);
                 }
             }
         }
@@ -53,7 +55,7 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
         return CompletableFuture.completedFuture(response);
     }
 
-    private Errors errorOfStaying(String topicName, int index) {
+    private Errors errorForDataFolder(String topicName, int index) {
         Topic topic = broker.topics().named(topicName);
         return topic == null || topic.partition(index) == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.NONE;
     }

@@ -27,7 +27,7 @@ import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 /** Describes settings, with the source of each value. */
 record DescribeConfigsHandler(ConfigResourceTypes resources, HeapLimits heap)
         implements ApiHandler<DescribeConfigsRequestData> {
-    private static final int QUICK_RESOURCES = 16;
+    private static final int MAX_EVENT_LOOP_RESOURCES = 16;
     private static final int SETTING_HEAP_BYTES = 160;
 
     @Override
@@ -39,7 +39,7 @@ record DescribeConfigsHandler(ConfigResourceTypes resources, HeapLimits heap)
     public CompletableFuture<DescribeConfigsResponseData> handle(Request<DescribeConfigsRequestData> request) {
         DescribeConfigsRequestData body = request.body();
         ConfigResourceTypes.checkCount(body.resources());
-        if (body.resources().size() > QUICK_RESOURCES && !request.onWorker()) {
+        if (body.resources().size() > MAX_EVENT_LOOP_RESOURCES && !request.onWorker()) {
             return request.retryOnWorker();
         }
         var response = new DescribeConfigsResponseData();

@@ -20,7 +20,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
 /** Applies a share consumer's acknowledgements. */
-record ShareAcknowledgeHandler(SharePartitionManager deliveries) implements ApiHandler<ShareAcknowledgeRequestData> {
+record ShareAcknowledgeHandler(SharePartitionManager sharePartitionManager)
+        implements ApiHandler<ShareAcknowledgeRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.SHARE_ACKNOWLEDGE;
@@ -28,7 +29,7 @@ record ShareAcknowledgeHandler(SharePartitionManager deliveries) implements ApiH
 
     @Override
     public CompletableFuture<ShareAcknowledgeResponseData> handle(Request<ShareAcknowledgeRequestData> request) {
-        return deliveries
+        return sharePartitionManager
                 .acknowledge(toRequest(request.body(), AuthorizedRequest.permissionsOf(request)))
                 .thenApply(ShareAcknowledgeHandler::toResponse);
     }

@@ -33,7 +33,8 @@ import org.apache.kafka.common.requests.ApiError;
  * Applies a share consumer's acknowledgements, and responds with slices of the log and the offsets in them that the
  * consumer has acquired.
  */
-record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implements ApiHandler<ShareFetchRequestData> {
+record ShareFetchHandler(SharePartitionManager sharePartitionManager, Quotas quotas)
+        implements ApiHandler<ShareFetchRequestData> {
     private static final byte RECORD_LIMIT_MODE = 1;
 
     /** The leader id and epoch to send with NOT_LEADER_OR_FOLLOWER, which make the client refresh its metadata. */
@@ -50,16 +51,16 @@ record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implem
     public CompletableFuture<ShareFetchResponseData> handle(Request<ShareFetchRequestData> request) {
         var abandoned = new CompletableFuture<Boolean>();
         request.onDisconnect(() -> abandoned.complete(true));
-        var line = new SharePartitionManager.Origin(request.eventLoop(), request.connectionEnd(), abandoned);
+        var origin = new SharePartitionManager.Origin(request.eventLoop(), request.connectionEnd(), abandoned);
         try {
-            return deliveries
+            return sharePartitionManager
                     .fetch(
                             toRequest(request.body(), AuthorizedRequest.permissionsOf(request)),
                             toQuery(
                                     request.body(),
                                     QuotaThrottle.limitFetch(
                                             quotas, request, request.body().maxBytes())),
-                            line)
+                            origin)
                     .thenApply(answer -> {
                         request.onRelease(answer.lease()::close);
                         long bytes = answer.parts().values().stream()
@@ -152,10 +153,10 @@ record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implem
                 .setAcknowledgeErrorMessage(part.acknowledgeError().message())
                 .setRecords(new RecordSlices(part.batches(), part.bytes()))
                 .setAcquiredRecords(part.acquired().stream()
-                        .map(run -> new AcquiredRecords()
-                                .setFirstOffset(run.firstOffset())
-                                .setLastOffset(run.lastOffset())
-                                .setDeliveryCount((short) run.deliveries()))
+                        .map(range -> new AcquiredRecords()
+                                .setFirstOffset(range.firstOffset())
+                                .setLastOffset(range.lastOffset())
+                                .setDeliveryCount((short) range.deliveries()))
                         .toList());
         if (part.fetchError().is(Errors.NOT_LEADER_OR_FOLLOWER)
                 || part.acknowledgeError().is(Errors.NOT_LEADER_OR_FOLLOWER)) {

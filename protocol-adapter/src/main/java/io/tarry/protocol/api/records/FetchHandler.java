@@ -51,12 +51,12 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
         String rack = request.body().rackId();
         // A follower with no leader must refuse the fetch. It would serve no new records, and the client would not try
         // another node.
-        boolean takesFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
-        int preferredNode = takesFollower && broker.leadership().isLeading() ? followerIn(rack, request) : NO_NODE;
+        boolean allowsFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
+        int preferredNode = allowsFollower && broker.leadership().isLeading() ? followerIn(rack, request) : NO_NODE;
         FetchQuery query = toQuery(
                 request.body(),
                 request.version(),
-                takesFollower,
+                allowsFollower,
                 preferredNode != NO_NODE,
                 QuotaThrottle.limitFetch(
                         broker.access().quotas(), request, request.body().maxBytes()));
@@ -99,7 +99,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
     }
 
     private static FetchQuery toQuery(
-            FetchRequestData body, short version, boolean takesFollower, boolean redirected, int maxBytes) {
+            FetchRequestData body, short version, boolean allowsFollower, boolean redirected, int maxBytes) {
         var positions = new ArrayList<FetchQuery.Position>();
         for (FetchTopic topic : body.topics()) {
             for (FetchPartition partition : topic.partitions()) {
@@ -122,7 +122,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
                 version >= FIRST_VERSION_WITH_TOPIC_IDS,
                 version >= FIRST_VERSION_WITH_ZSTD,
                 body.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
-                takesFollower,
+                allowsFollower,
                 redirected,
                 body.maxWaitMs(),
                 body.minBytes(),

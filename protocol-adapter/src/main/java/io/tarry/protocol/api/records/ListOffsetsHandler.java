@@ -28,7 +28,7 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
     private static final short FIRST_VERSION_WITH_EPOCH = 4;
 
     /** The special negative timestamps, each with the first request version that supports it. */
-    private static final Map<Long, Integer> QUESTION_SINCE = Map.of(
+    private static final Map<Long, Integer> FIRST_VERSION_BY_SPECIAL_TIMESTAMP = Map.of(
             ListOffsetsRequest.LATEST_TIMESTAMP, 1,
             ListOffsetsRequest.EARLIEST_TIMESTAMP, 1,
             ListOffsetsRequest.MAX_TIMESTAMP, 7,
@@ -57,15 +57,15 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         for (ListOffsetsTopic topic : body.topics()) {
             var topicResponse = new ListOffsetsTopicResponse().setName(topic.name());
             response.topics().add(topicResponse);
-            for (ListOffsetsPartition question :
+            for (ListOffsetsPartition query :
                     Responses.distinct(topic.partitions(), ListOffsetsPartition::partitionIndex)) {
-                var answer = new ListOffsetsPartitionResponse().setPartitionIndex(question.partitionIndex());
+                var answer = new ListOffsetsPartitionResponse().setPartitionIndex(query.partitionIndex());
                 topicResponse.partitions().add(answer);
                 try {
-                    if (duplicates.contains(new TopicPartition(topic.name(), question.partitionIndex()).toString())) {
+                    if (duplicates.contains(new TopicPartition(topic.name(), query.partitionIndex()).toString())) {
                         throw Errors.INVALID_REQUEST.exception();
                     }
-                    OffsetLookup.Found found = find(topic.name(), question, committedOnly, version);
+                    OffsetLookup.Found found = find(topic.name(), query, committedOnly, version);
                     answer.setOffset(found.offset()).setTimestamp(found.timestamp());
                     if (version >= FIRST_VERSION_WITH_EPOCH) {
                         answer.setLeaderEpoch(found.leaderEpoch());
@@ -78,14 +78,14 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         return response;
     }
 
-    private OffsetLookup.Found find(String topic, ListOffsetsPartition question, boolean committedOnly, short version) {
-        long timestamp = question.timestamp();
-        if (timestamp < 0 && version < QUESTION_SINCE.getOrDefault(timestamp, Integer.MAX_VALUE)) {
+    private OffsetLookup.Found find(String topic, ListOffsetsPartition query, boolean committedOnly, short version) {
+        long timestamp = query.timestamp();
+        if (timestamp < 0 && version < FIRST_VERSION_BY_SPECIAL_TIMESTAMP.getOrDefault(timestamp, Integer.MAX_VALUE)) {
             throw Errors.UNSUPPORTED_VERSION.exception();
         }
-        Partition partition = broker.topics().partition(topic, question.partitionIndex());
+        Partition partition = broker.topics().partition(topic, query.partitionIndex());
         OffsetLookup offsets = broker.offsets();
-        offsets.checkLeaderEpoch(question.currentLeaderEpoch());
+        offsets.checkLeaderEpoch(query.currentLeaderEpoch());
         if (timestamp >= 0) {
             return offsets.firstAtOrAfter(partition, timestamp).ifReadable(partition, committedOnly);
         } else if (timestamp == ListOffsetsRequest.LATEST_TIMESTAMP) {

@@ -37,7 +37,7 @@ public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<O
         var response = new OffsetForLeaderEpochResponseData();
         for (OffsetForLeaderTopic topic : body.topics()) {
             List<EpochEndOffset> ends = topic.partitions().stream()
-                    .map(question -> answer(topic.topic(), question))
+                    .map(query -> answer(topic.topic(), query))
                     .toList();
             response.topics()
                     .add(new OffsetForLeaderTopicResult()
@@ -47,12 +47,12 @@ public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<O
         return response;
     }
 
-    private EpochEndOffset answer(String topic, OffsetForLeaderPartition question) {
-        var answer = new EpochEndOffset().setPartition(question.partition());
+    private EpochEndOffset answer(String topic, OffsetForLeaderPartition query) {
+        var answer = new EpochEndOffset().setPartition(query.partition());
         try {
-            Partition partition = broker.topics().partition(topic, question.partition());
-            broker.offsets().checkLeaderEpoch(question.currentLeaderEpoch());
-            EpochEnd end = broker.offsets().endOfEpoch(partition, question.leaderEpoch());
+            Partition partition = broker.topics().partition(topic, query.partition());
+            broker.offsets().checkLeaderEpoch(query.currentLeaderEpoch());
+            EpochEnd end = broker.offsets().endOfEpoch(partition, query.leaderEpoch());
             return answer.setLeaderEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
         } catch (ApiException e) {
             return answer.setErrorCode(Errors.forException(e).code());

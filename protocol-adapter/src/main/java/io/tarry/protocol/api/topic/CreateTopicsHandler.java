@@ -28,7 +28,7 @@ import org.apache.kafka.common.requests.ApiError;
 
 /** Creates topics independently, so that refusing one does not affect the others. */
 public record CreateTopicsHandler(Broker broker) implements ApiHandler<CreateTopicsRequestData> {
-    private static final int QUICK_TOPICS = 16;
+    private static final int MAX_EVENT_LOOP_TOPICS = 16;
 
     /**
      * Limited because the result for each topic lists all its settings, so a small request can cause a large response.
@@ -46,7 +46,7 @@ public record CreateTopicsHandler(Broker broker) implements ApiHandler<CreateTop
         if (topics.size() > MAX_TOPICS) {
             throw new PolicyViolationException("Create at most " + MAX_TOPICS + " topics in one request.");
         }
-        if (topics.size() > QUICK_TOPICS && !request.onWorker()) {
+        if (topics.size() > MAX_EVENT_LOOP_TOPICS && !request.onWorker()) {
             return request.retryOnWorker();
         }
         Set<String> duplicates = Responses.duplicates(topics, CreatableTopic::name);

@@ -36,7 +36,7 @@ public record MetadataHandler(Broker broker) implements ApiHandler<MetadataReque
     private static final short FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
 
     /** A response with more partitions than this is built on the worker thread. */
-    private static final int QUICK_PARTITIONS = 10_000;
+    private static final int MAX_EVENT_LOOP_PARTITIONS = 10_000;
 
     @Override
     public ApiKeys key() {
@@ -151,7 +151,7 @@ public record MetadataHandler(Broker broker) implements ApiHandler<MetadataReque
             List<Topic> found,
             Supplier<CompletableFuture<List<MetadataResponseTopic>>> others) {
         if (!request.onWorker()
-                && found.stream().mapToLong(Topic::partitionCount).sum() > QUICK_PARTITIONS) {
+                && found.stream().mapToLong(Topic::partitionCount).sum() > MAX_EVENT_LOOP_PARTITIONS) {
             return request.retryOnWorker();
         }
         ClusterView cluster = ClusterView.of(broker.cluster(), request);

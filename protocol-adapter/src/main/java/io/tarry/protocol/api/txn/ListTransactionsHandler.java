@@ -18,7 +18,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 /** Lists the transactional ids that pass a request's filters, on a reader thread. */
 record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransactionsRequestData> {
     /** Kafka's intermediate states. A filter may name them, but no Tarry transaction is ever in one. */
-    private static final Set<String> PASSING_STATES = Set.of("PrepareCommit", "PrepareAbort", "PrepareEpochFence");
+    private static final Set<String> INTERMEDIATE_STATES = Set.of("PrepareCommit", "PrepareAbort", "PrepareEpochFence");
 
     @Override
     public ApiKeys key() {
@@ -56,7 +56,7 @@ record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransact
     }
 
     private static boolean isKnown(String state) {
-        return PASSING_STATES.contains(state)
+        return INTERMEDIATE_STATES.contains(state)
                 || Arrays.stream(TransactionMetadata.State.values())
                         .anyMatch(each -> each.kafkaName().equals(state));
     }
