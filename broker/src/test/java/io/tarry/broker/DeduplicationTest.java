@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class DeduplicationTest {
     private static final long PRODUCER = 7;
 
-    /** How a broker comes to know what it knows. */
+    /** Where the broker's producer state comes from: the running process, a snapshot, or a replay of the log. */
     enum Past {
         MEMORY,
         SNAPSHOT,
@@ -53,7 +53,7 @@ class DeduplicationTest {
 
     @ParameterizedTest
     @EnumSource
-    void resentBatchThatWasWhollyOrPartlyHeldSchedulesNothingTwice(Past past) {
+    void resentBatchThatWasWhollyOrPartlyDelayedSchedulesNothingTwice(Past past) {
         TestBatch whole = batch(delayed("a", "1s"), delayed("b", "1s")).from(PRODUCER, 0, 0);
         TestBatch part = batch(delayed("c", "1s"), message("now")).from(PRODUCER, 0, 2);
         broker.produce("orders", whole);

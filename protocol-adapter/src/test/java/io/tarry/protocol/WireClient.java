@@ -32,11 +32,11 @@ final class WireClient implements AutoCloseable {
         in = new DataInputStream(socket.getInputStream());
     }
 
-    static byte[] frame(int correlationId, ApiMessage body) {
-        return frame(correlationId, body, ApiKeys.forId(body.apiKey()).latestVersion(false), "test-client");
+    static byte[] requestBytes(int correlationId, ApiMessage body) {
+        return requestBytes(correlationId, body, ApiKeys.forId(body.apiKey()).latestVersion(false), "test-client");
     }
 
-    static byte[] frame(int correlationId, ApiMessage body, int version, String clientId) {
+    static byte[] requestBytes(int correlationId, ApiMessage body, int version, String clientId) {
         var header = new RequestHeaderData()
                 .setRequestApiKey(body.apiKey())
                 .setRequestApiVersion((short) version)
@@ -50,11 +50,11 @@ final class WireClient implements AutoCloseable {
                 .array();
     }
 
-    /** Sends all of {@code frames} in one write. */
-    void send(byte[]... frames) throws IOException {
+    /** Sends all the byte arrays in one write. */
+    void send(byte[]... requests) throws IOException {
         var all = new ByteArrayOutputStream();
-        for (byte[] frame : frames) {
-            all.writeBytes(frame);
+        for (byte[] requestBytes : requests) {
+            all.writeBytes(requestBytes);
         }
         all.writeTo(socket.getOutputStream());
     }
@@ -63,7 +63,7 @@ final class WireClient implements AutoCloseable {
         return receive(correlationId, empty, ApiKeys.forId(empty.apiKey()).latestVersion(false));
     }
 
-    /** Reads the next response into {@code empty}, and checks that it has this id and no bytes to spare. */
+    /** Reads the next response into {@code empty}, and checks that it has this correlation id and no trailing bytes. */
     <R extends ApiMessage> R receive(int correlationId, R empty, int version) throws IOException {
         var reader = new ByteBufferAccessor(ByteBuffer.wrap(in.readNBytes(in.readInt())));
         short headerVersion = ApiKeys.forId(empty.apiKey()).responseHeaderVersion((short) version);

@@ -14,14 +14,18 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * How far each partition has been compacted on this node. It is a cache: without it, everything is compacted once more.
+ * How far each partition has been compacted on this node. The file is only a cache: if it is lost, everything is
+ * compacted again. Owned by the cleaner thread.
  *
  * <pre>
  * | { topic | partition | cleanEnd | nextTombstoneMs } ... | checksum |
  * </pre>
  */
 final class CleanerOffsets {
-    /** No key repeats below {@code cleanEnd}, and no tombstone there may go before {@code nextTombstoneMs}. */
+    /**
+     * No key repeats below {@code cleanEndOffset}, and no tombstone below it may be removed before
+     * {@code nextTombstoneMs}.
+     */
     record Progress(long cleanEndOffset, long nextTombstoneMs) {
         static final Progress NONE = new Progress(0, Long.MAX_VALUE);
     }
@@ -29,7 +33,7 @@ final class CleanerOffsets {
     private final Disk disk;
     private final Path folder;
     private final Path file;
-    private final Map<QueueId, Progress> cleanerOffsets = new HashMap<>();
+    private final Map<QueueId, Progress> byPartition = new HashMap<>();
 
     CleanerOffsets(Disk disk, Path folder) throws IOException {
         this.disk = disk;
@@ -37,26 +41,29 @@ final class CleanerOffsets {
         this.file = folder.resolve("marks");
         ByteBuffer content = disk.exists(file) ? Checksum.unseal(disk.readAll(file)) : null;
         for (var in = new Decoder(content == null ? ByteBuffer.allocate(0) : content); in.hasMore(); ) {
-            cleanerOffsets.put(new QueueId(in.getInt(), in.getInt()), new Progress(in.getLong(), in.getLong()));
+            byPartition.put(new QueueId(in.getInt(), in.getInt()), new Progress(in.getLong(), in.getLong()));
         }
     }
 
     Progress of(Partition partition) {
-        return cleanerOffsets.getOrDefault(partition.id(), Progress.NONE);
+        return byPartition.getOrDefault(partition.id(), Progress.NONE);
     }
 
-    void put(QueueId id, Progress mark) {
-        cleanerOffsets.put(id, mark);
+    void put(QueueId id, Progress progress) {
+        byPartition.put(id, progress);
     }
 
-    /** The records below the marks must be durable, or others could later get their offsets. */
+    /**
+     * Writes the file. The records below the saved offsets must already be durable. Otherwise, after a crash, new
+     * records could get those offsets and be mistaken for compacted ones.
+     */
     void save(Topics topics) throws IOException {
-        cleanerOffsets.keySet().removeIf(id -> topics.find(id.topic(), id.partition()) == null);
+        byPartition.keySet().removeIf(id -> topics.find(id.topic(), id.partition()) == null);
         var out = new Encoder();
-        cleanerOffsets.forEach((id, mark) -> out.putInt(id.topic())
+        byPartition.forEach((id, progress) -> out.putInt(id.topic())
                 .putInt(id.partition())
-                .putLong(mark.cleanEndOffset())
-                .putLong(mark.nextTombstoneMs()));
+                .putLong(progress.cleanEndOffset())
+                .putLong(progress.nextTombstoneMs()));
         disk.createFolder(folder);
         disk.replace(file, Checksum.seal(out));
     }

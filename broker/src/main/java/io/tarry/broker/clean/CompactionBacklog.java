@@ -6,22 +6,25 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.store.queue.ConsumeQueue;
 
 /**
- * What one partition has to compact, and how pressing that is.
+ * How much one partition has to compact, and how urgently.
  *
- * @param dirtyBytes the size of the new batches that are old enough
- * @param reachesDirtyRatio whether those are the share of the partition that its topic asks for
- * @param due whether Kafka would compact it now
- * @param needsSeal whether it is due, and some of those batches are in the open segment
+ * @param dirtyBytes the size of the uncompacted batches that are old enough to compact
+ * @param reachesDirtyRatio whether those batches reach the topic's {@code min.cleanable.dirty.ratio}
+ * @param due whether Kafka would compact the partition now
+ * @param needsSeal whether the partition is due and some of its eligible batches are in the open segment
  */
 record CompactionBacklog(
         CompactionTarget target, long dirtyBytes, boolean reachesDirtyRatio, boolean due, boolean needsSeal) {
-    /** Leaves out all from the first open transaction on, and the open segment unless the partition is due. */
+    /**
+     * Measures a partition's backlog. Batches from the first open transaction on are excluded. Batches in the open
+     * segment count only towards {@code due} and {@code needsSeal}.
+     */
     static CompactionBacklog of(
-            Partition partition, ConsumeQueue queue, CleanerOffsets.Progress mark, long sealedEnd, long nowMs) {
+            Partition partition, ConsumeQueue queue, CleanerOffsets.Progress progress, long sealedEnd, long nowMs) {
         TopicPolicy settings = partition.topic().policy();
         CleanupPolicy policy = settings.cleanup();
         long endSlot = queue.slotOfOffset(partition.stableOffset(), queue.slotCount());
-        long cleanEnd = Math.max(mark.cleanEndOffset(), partition.startOffset());
+        long cleanEnd = Math.max(progress.cleanEndOffset(), partition.startOffset());
         long dirtySlot = queue.slotOfOffset(cleanEnd, endSlot);
         long cleanBytes = queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), dirtySlot);
         long eligibleSlot = policy.minCompactionLagMs() == 0
@@ -40,7 +43,7 @@ record CompactionBacklog(
                 new CompactionTarget(partition, settings, cleanEnd, limit),
                 dirtyBytes,
                 reachesDirtyRatio(policy, dirtyBytes, cleanBytes),
-                urgent || nowMs >= mark.nextTombstoneMs(),
+                urgent || nowMs >= progress.nextTombstoneMs(),
                 urgent && sealedSlot < eligibleSlot);
     }
 

@@ -8,40 +8,39 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A fetch that may wait for records, from its request to its answer. Fetches of consumers and of share consumers both
- * use it.
+ * A fetch that may wait for records, from its request until its response. Used for both consumers and share consumers.
  *
- * <p>While a poll is parked, nothing runs for it. A change of a partition, an alarm or {@link #abandon} wakes it, and
- * it then looks again on its event loop. A read that may wait for the disk runs on a reader thread. Only one thread at
- * a time works for a poll.
+ * <p>A parked poll uses no thread. A partition change, a timeout or {@link #abandon} wakes it, and it then checks for
+ * records again on its event loop. A read that may wait for the disk runs on a reader thread. Only one thread at a time
+ * runs a poll.
  *
- * @param <T> the answer
+ * @param <T> the type of the result
  */
 public final class LongPoll<T> {
-    /** What a poll looks at. */
+    /** Supplies the records that a poll waits for. */
     public interface Source<T> {
-        /** Called once, before the first look. Any thread may run {@code wake}, at any time. */
+        /** Called once, before the first {@link #check}. Any thread may run {@code wake}, at any time. */
         void begin(Runnable wake);
 
         /**
-         * Looks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for
-         * it.
+         * Checks for records without waiting for the disk. Returns whether {@link #answerIfReady} may have to wait for
+         * the disk.
          */
-        boolean look();
+        boolean check();
 
-        /** Returns the answer, or null to go on waiting. It must not return null if the wait is over. */
+        /** Returns the result, or null to keep waiting. Must not return null if the wait is over. */
         @Nullable
         T answerIfReady(boolean waitIsOver);
 
-        /** Has the poll woken by any change since the last look. */
+        /** Arranges for the poll to be woken by any change since the last {@link #check}. */
         void watch();
 
-        /** How soon to look again even if nothing changes. */
-        default long nextLookNs() {
+        /** How soon to check again even if nothing changes. */
+        default long nextCheckNs() {
             return Long.MAX_VALUE;
         }
 
-        /** The answer for a client that has gone. */
+        /** The result to complete with if the client has disconnected. */
         T emptyAnswer();
 
         /** Called once, before the poll completes or fails. */
@@ -50,8 +49,8 @@ public final class LongPoll<T> {
 
     private enum State {
         PARKED,
-        LOOKING,
-        /** A wake-up came during a look, which may have missed its cause. */
+        CHECKING,
+        /** A wake-up arrived during a check. The check may have missed the change, so it must be repeated. */
         WOKEN
     }
 
@@ -74,15 +73,15 @@ public final class LongPoll<T> {
         this.waitIsOver = maxWaitMs <= 0;
     }
 
-    /** Takes the first look on the calling thread, so a fetch that finds records costs no switch of threads. */
+    /** Runs the first check on the calling thread, so a fetch that finds records needs no thread switch. */
     public LongPoll<T> startHere() {
-        state.set(State.LOOKING);
+        state.set(State.CHECKING);
         source.begin(this::wake);
-        guarded(this::look);
+        guarded(this::check);
         return this;
     }
 
-    /** Takes the first look on the event loop. This is for a caller that may be the writer thread. */
+    /** Runs the first check on the event loop. Use this if the caller may be the writer thread. */
     public LongPoll<T> startOnLoop() {
         source.begin(this::wake);
         wake();
@@ -93,33 +92,33 @@ public final class LongPoll<T> {
         return result;
     }
 
-    /** Ends the wait with an empty answer, because the client has gone. */
+    /** Ends the wait with an empty result, because the client has disconnected. */
     public void abandon() {
         abandoned = true;
         wake();
     }
 
-    /** Ends the wait with whatever there is to answer. */
+    /** Ends the wait, and responds with whatever is available. */
     void endWait() {
         waitIsOver = true;
         wake();
     }
 
     private void wake() {
-        if (state.getAndUpdate(before -> before == State.PARKED ? State.LOOKING : State.WOKEN) == State.PARKED) {
-            lookOnLoop();
+        if (state.getAndUpdate(before -> before == State.PARKED ? State.CHECKING : State.WOKEN) == State.PARKED) {
+            checkOnLoop();
         }
     }
 
-    private void lookOnLoop() {
-        guarded(() -> loop.execute(() -> guarded(this::look)));
+    private void checkOnLoop() {
+        guarded(() -> loop.execute(() -> guarded(this::check)));
     }
 
-    private void look() {
-        state.set(State.LOOKING);
+    private void check() {
+        state.set(State.CHECKING);
         if (abandoned) {
             complete(source.emptyAnswer());
-        } else if (source.look()) {
+        } else if (source.check()) {
             polls.readers().execute(() -> guarded(this::answerOrPark));
         } else {
             answerOrPark();
@@ -134,8 +133,8 @@ public final class LongPoll<T> {
         }
         setAlarms();
         source.watch();
-        if (!state.compareAndSet(State.LOOKING, State.PARKED)) {
-            lookOnLoop();
+        if (!state.compareAndSet(State.CHECKING, State.PARKED)) {
+            checkOnLoop();
         }
     }
 
@@ -145,9 +144,9 @@ public final class LongPoll<T> {
             polls.add(this);
         }
         cancel(alarm);
-        long nextLookNs = source.nextLookNs();
-        alarm = nextLookNs < TimeUnit.MILLISECONDS.toNanos(maxWaitMs)
-                ? loop.schedule(this::wake, nextLookNs, TimeUnit.NANOSECONDS)
+        long nextCheckNs = source.nextCheckNs();
+        alarm = nextCheckNs < TimeUnit.MILLISECONDS.toNanos(maxWaitMs)
+                ? loop.schedule(this::wake, nextCheckNs, TimeUnit.NANOSECONDS)
                 : null;
     }
 
@@ -171,11 +170,15 @@ public final class LongPoll<T> {
         }
     }
 
-    /** A failure, such as an executor that has shut down, ends this poll and must not reach the writer that woke it. */
+    /**
+     * Runs a step, and fails this poll if the step throws, for example because an executor has shut down. The exception
+     * must not reach the writer thread, which may be the caller.
+     */
     private void guarded(Runnable step) {
         try {
             step.run();
-        } catch (RuntimeException | InternalError e) { // The JVM reports a failed read of a mapping as the latter.
+            // The JVM reports a failed read of a mapped file as an InternalError.
+        } catch (RuntimeException | InternalError e) {
             end(/* failed= */ true);
             result.completeExceptionally(e);
         }

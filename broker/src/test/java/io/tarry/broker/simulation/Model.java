@@ -12,13 +12,13 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * What the broker must and may hold. It decides nothing for the broker: workloads say what they have asked for, and the
- * model looks at the broker after every step and accepts what it sees only if those requests explain it.
+ * Tracks what the broker must and may contain. The model does not predict the broker's choices. Workloads register what
+ * they have requested, and after every step the model accepts the broker's state only if those requests explain it.
  */
 final class Model implements Part {
     private final Simulation simulation;
     private final SortedMap<String, ModelTopic> topics = new TreeMap<>();
-    /** Changes that were asked for, and have been neither seen nor refused. */
+    /** Topic changes that were requested, and have been neither observed nor refused. */
     private final Map<String, ModelTopic.Shape> allowed = new HashMap<>();
 
     private final List<ModelPartition> partitions = new ArrayList<>();
@@ -58,7 +58,7 @@ final class Model implements Part {
     }
 
     void require(String name, ModelTopic.Shape shape) {
-        lookAtTopic(name);
+        observeTopic(name);
         Violation.check(shapeOf(name).equals(shape), "Topic %s is not %s, although that was acknowledged", name, shape);
     }
 
@@ -66,18 +66,18 @@ final class Model implements Part {
         return allowed.containsKey(name);
     }
 
-    /** Reads everything again. */
+    /** Reads and checks every partition again. */
     void audit() {
-        lookAtTopics();
+        observeTopics();
         partitions.forEach(ModelPartition::audit);
     }
 
     @Override
     public void afterStep() {
         if (!allowed.isEmpty()) {
-            lookAtTopics();
+            observeTopics();
         }
-        partitions.forEach(ModelPartition::look);
+        partitions.forEach(ModelPartition::observe);
     }
 
     @Override
@@ -96,7 +96,7 @@ final class Model implements Part {
         Violation.check(
                 epoch > leaderEpoch, "The leader epoch %d follows %d: a flushed one was lost", epoch, leaderEpoch);
         leaderEpoch = epoch;
-        lookAtTopics();
+        observeTopics();
         allowed.clear();
         partitions.forEach(ModelPartition::recovered);
     }
@@ -106,16 +106,18 @@ final class Model implements Part {
         partitions.forEach(partition -> partition.caughtUp(wallMs));
     }
 
-    private void lookAtTopics() {
+    private void observeTopics() {
         var names = new TreeSet<>(topics.keySet());
         liveTopics().all().forEach(topic -> names.add(topic.name()));
         names.remove(NamedTimers.TOPIC);
         names.removeIf(name -> name.startsWith(TransactionWorkload.TOPIC_PREFIX));
-        names.forEach(this::lookAtTopic);
+        names.forEach(this::observeTopic);
     }
 
-    /** A change to a topic is on disk before it shows, so none may ever be undone. */
-    private void lookAtTopic(String name) {
+    /**
+     * Compares a topic with the model. A topic change is flushed before it is visible, so no change may ever be undone.
+     */
+    private void observeTopic(String name) {
         Topic live = liveTopics().named(name);
         ModelTopic.Shape seen = ModelTopic.Shape.of(live);
         ModelTopic known = topics.get(name);

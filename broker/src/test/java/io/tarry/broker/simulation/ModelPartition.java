@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** One partition: the record at each offset so far, and how many of them a restart must bring back. */
+/**
+ * The model of one partition: the record at each offset so far, and how many of those records must survive a restart.
+ */
 final class ModelPartition {
     private record Decoded(ByteBuffer bytes, List<Received> records) {}
 
@@ -68,10 +70,10 @@ final class ModelPartition {
     void add(SentBatch batch) {
         batches.add(batch);
         batch.records.forEach(record -> byId.put(record.id, record));
-        batch.records.stream().filter(record -> record.held).forEach(timers::add);
+        batch.records.stream().filter(record -> record.isTimer).forEach(timers::add);
     }
 
-    /** Has the batches checked at the next look. */
+    /** Makes the next {@link #observe} check the batches. */
     void batchChanged() {
         changed = true;
     }
@@ -80,9 +82,9 @@ final class ModelPartition {
         allowedStartOffset = Math.max(allowedStartOffset, offset);
     }
 
-    /** Takes in what is new. Every record passes through here before anything can delete it. */
-    void look() {
-        timers.watchClock(simulation.broker.nowMs(), simulation.timeline.tick());
+    /** Reads the records that are new since the last call. This sees every record before anything can delete it. */
+    void observe() {
+        timers.watchClock(simulation.broker.nowMs(), simulation.tickCounter.tick());
         Violation.check(live.endOffset() >= log.size(), "%s ends at %d: records were lost", this, live.endOffset());
         if (live.endOffset() > log.size()) {
             for (ByteBuffer batch : batchesFrom(log.size())) {
@@ -95,10 +97,10 @@ final class ModelPartition {
             batches.forEach(SentBatch::checkWhole);
             changed = false;
         }
-        lookAtStart();
+        observeStart();
     }
 
-    private void lookAtStart() {
+    private void observeStart() {
         long start = live.startOffset();
         Violation.check(start >= startOffset, "%s starts at %d: deleted records were revived", this, start);
         if (start > allowedStartOffset) {
@@ -120,13 +122,13 @@ final class ModelPartition {
         SentRecord record = byId.get(received.header(SentRecord.ID));
         Violation.check(record != null && !record.batch.isAbsent(), "%s has invented or revived %s", this, received);
         record.arrivedAs(received);
-        if (!record.held) {
+        if (!record.isTimer) {
             checkArrivalOrder(record);
         }
-        long earliestTick = record.held
+        long earliestTick = record.isTimer
                 ? timers.released(record)
                 : record.batch.attempts.get(0).tick();
-        record.batch.seen(simulation.timeline.tick());
+        record.batch.seen(simulation.tickCounter.tick());
         log.add(new PlacedRecord(record, earliestTick, topic.changes(), batchBytes));
     }
 
@@ -134,14 +136,17 @@ final class ModelPartition {
         for (PlacedRecord placed : log) {
             SentRecord earlier = placed.record();
             Violation.check(
-                    earlier.held || !record.surelyArrivedBefore(earlier),
+                    earlier.isTimer || !record.surelyArrivedBefore(earlier),
                     "%s was reordered behind %s",
                     record,
                     earlier);
         }
     }
 
-    /** Reads and returns everything, and expects what was seen the first time, less what compaction may take. */
+    /**
+     * Reads and returns all records. They must be the ones first observed, except those that compaction may have
+     * removed.
+     */
     List<Received> audit() {
         var found = new ArrayList<Received>();
         batchesFrom(startOffset).forEach(batch -> found.addAll(decode(batch)));
@@ -183,7 +188,7 @@ final class ModelPartition {
         return found;
     }
 
-    /** What a consumer that fetched from the offset takes from the answer. */
+    /** The records that a consumer which fetched from this offset would take from the response. */
     List<Received> recordsOf(Fetched fetched, long offset) {
         var records = new ArrayList<Received>();
         fetched.batches().forEach(batch -> records.addAll(decode(batch)));
@@ -191,7 +196,10 @@ final class ModelPartition {
         return records;
     }
 
-    /** Audits read the same bytes again and again, and decoding them would be most of a run's time. */
+    /**
+     * Decodes a batch, with a cache. Audits read the same bytes repeatedly, and decoding would otherwise dominate the
+     * running time.
+     */
     private List<Received> decode(ByteBuffer batch) {
         return decoded.compute(
                         Batch.baseOffset(batch, 0),
@@ -225,14 +233,14 @@ final class ModelPartition {
             SentRecord cut = log.remove(log.size() - 1).record();
             simulation.note(cut + " was cut off");
             cut.cutOff();
-            if (cut.held) {
+            if (cut.isTimer) {
                 timers.add(cut);
             }
         }
         mayHaveLostTail = false;
         allowedStartOffset = Math.min(allowedStartOffset, log.size());
-        look();
-        batches.forEach(batch -> batch.recovered(simulation.timeline.tick()));
+        observe();
+        batches.forEach(batch -> batch.recovered(simulation.tickCounter.tick()));
         batches.forEach(SentBatch::checkWhole);
         timers.recovered();
         audit();

@@ -21,7 +21,7 @@ import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One run. Everything that happens in it follows from the seed. */
+/** One simulation. Everything that happens in it is determined by the seed. */
 final class Simulation {
     private static final Logger LOG = LoggerFactory.getLogger(Simulation.class);
     private static final int ACTIONS = Integer.getInteger("simulation.actions", 300);
@@ -30,16 +30,16 @@ final class Simulation {
 
     final RandomGenerator random;
     final TestBroker broker;
-    final TickCounter timeline;
+    final TickCounter tickCounter;
     final Model model = new Model(this);
 
     private final long seed;
     private final int segmentBytes;
-    private final TransactionWorkload transactors;
+    private final TransactionWorkload transactionWorkload;
     private final Outages outages;
     private final NamedTimers namedTimers;
     private final List<Part> parts;
-    private final List<String> story = new ArrayList<>();
+    private final List<String> eventLog = new ArrayList<>();
     private Throwable failedCallback;
 
     Simulation(long seed) {
@@ -53,10 +53,10 @@ final class Simulation {
                 .set("log.checkpoint.interval.bytes", oneOf(List.of(4, 16, 1024)) * 1024)
                 .set("log.append.mode", oneOf(List.of("mmap", "write")))
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
-        timeline = new TickCounter(broker.clock());
-        transactors = new TransactionWorkload(this);
-        var weather = new EnvironmentFaults(this);
-        outages = new Outages(this, weather);
+        tickCounter = new TickCounter(broker.clock());
+        transactionWorkload = new TransactionWorkload(this);
+        var environmentFaults = new EnvironmentFaults(this);
+        outages = new Outages(this, environmentFaults);
         namedTimers = new NamedTimers(this);
         parts = List.of(
                 model,
@@ -65,12 +65,15 @@ final class Simulation {
                 new SlowConsumers(this),
                 new KeySearchWorkload(this),
                 namedTimers,
-                transactors,
-                weather,
+                transactionWorkload,
+                environmentFaults,
                 outages);
     }
 
-    /** Lives through the faults, has every pending record delivered, and then has all space freed. */
+    /**
+     * Runs the random actions, then releases every pending timer, and then deletes everything and checks that the space
+     * is freed.
+     */
     void run() {
         runThen(() -> {
             broker.clock().advance(Duration.ofMillis(Math.max(model.lastDueMs() - broker.nowMs(), 0)));
@@ -86,8 +89,8 @@ final class Simulation {
             model.allow(name, ModelTopic.Shape.ABSENT);
             broker.deleteTopic(name);
         }
-        // However many timers were replaced, and whenever they would have been due, the disk follows those that are
-        // pending.
+        // Disk usage must depend only on the pending timers, however many were replaced and whenever those would have
+        // been due.
         awaitLogOfAtMost(2L * segmentBytes + 2 * namedTimers.keepOnlyPending());
         catchUp();
         note("delete the last topic");
@@ -112,7 +115,7 @@ final class Simulation {
                 .sum();
     }
 
-    /** Lives through the faults, and leaves a healthy broker to the ending. */
+    /** Runs the random actions, and then runs {@code ending} on a healthy broker. */
     void runThen(Runnable ending) {
         try {
             var actions = new Actions(random);
@@ -125,12 +128,12 @@ final class Simulation {
                 outages.survive(() -> act(actions));
             }
             outages.survive(
-                    () -> { // The last action may have been the process's last.
+                    () -> { // The last action may have left the broker about to fail.
                         tell(Part::heal);
                         broker.runner().settle();
                     });
             catchUp();
-            transactors.finish();
+            transactionWorkload.finish();
             ending.run();
             tell(Part::stopping);
             broker.close();
@@ -140,7 +143,7 @@ final class Simulation {
     }
 
     private void act(Actions actions) {
-        timeline.next();
+        tickCounter.next();
         actions.runOne();
         afterStep();
         for (int steps = random.nextInt(6); steps > 0; steps--) {
@@ -156,16 +159,17 @@ final class Simulation {
         broker.runFor(TIME_TO_CATCH_UP);
         tell(part -> part.caughtUp(fromMs));
 
-        // Nothing new can happen while only the flusher moves, so by the interval's end all that is known is on disk.
+        // Nothing new can happen while only the flusher runs, so everything observed is on disk by the end of the flush
+        // interval.
         broker.clock().advance(ofMillis(StoreConfig.DEFAULT_FLUSH_INTERVAL_MS));
         broker.runner().runAlone("flusher");
         tell(Part::flushed);
     }
 
     private void afterStep() {
-        timeline.next();
+        tickCounter.next();
         tell(Part::afterStep);
-        timeline.next();
+        tickCounter.next();
     }
 
     private String report(Throwable failure) {
@@ -174,10 +178,10 @@ final class Simulation {
                         seed,
                         failure,
                         seed,
-                        String.join("\n  ", story.subList(Math.max(story.size() - 15, 0), story.size())));
+                        String.join("\n  ", eventLog.subList(Math.max(eventLog.size() - 15, 0), eventLog.size())));
     }
 
-    // For the parts.
+    // Notifies every part of an event.
 
     void tell(Consumer<Part> event) {
         if (failedCallback != null) {
@@ -186,7 +190,10 @@ final class Simulation {
         parts.forEach(event);
     }
 
-    /** Calls back at the very moment of the answer, with a result or an error. The callback may throw a violation. */
+    /**
+     * Calls back as soon as the request completes, with its result or its error. The callback may throw a
+     * {@link Violation}.
+     */
     <T> void onAnswer(CompletableFuture<T> request, BiConsumer<T, Throwable> callback) {
         var unused = request.handle((result, error) -> {
             try {
@@ -199,12 +206,12 @@ final class Simulation {
     }
 
     void note(String event) {
-        story.add(event);
+        eventLog.add(event);
         LOG.info("{} ms: {}", broker.nowMs() - ManualClock.START_MS, event);
     }
 
-    List<String> story() {
-        return story;
+    List<String> eventLog() {
+        return eventLog;
     }
 
     boolean oneIn(int times) {
@@ -215,7 +222,7 @@ final class Simulation {
         return choices.get(random.nextInt(choices.size()));
     }
 
-    /** From 1 up to the bound, with each order of magnitude as likely as the next. */
+    /** A random number from 1 up to the bound, with each order of magnitude equally likely. */
     long anyMagnitudeUpTo(long bound) {
         return Math.round(Math.pow((double) bound, random.nextDouble()));
     }

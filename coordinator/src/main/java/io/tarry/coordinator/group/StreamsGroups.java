@@ -42,7 +42,10 @@ public final class StreamsGroups {
         this.topicAdmin = topicAdmin;
     }
 
-    /** Completes once the topics that the group lacks are created. Its next heartbeat then gets tasks. */
+    /**
+     * Completes once the group's missing internal topics have been created. The next heartbeat then gets a task
+     * assignment.
+     */
     public CompletableFuture<StreamsGroupHeartbeatResponseData> heartbeat(
             GroupRequestContext context, StreamsGroupHeartbeatRequestData request) {
         limits.check(context, request);
@@ -93,7 +96,7 @@ public final class StreamsGroups {
                     return topic;
                 }))
                 .toArray(CompletableFuture<?>[]::new);
-        return CompletableFuture.allOf(creations).thenApply(done -> explained(result.data(), refusal.get()));
+        return CompletableFuture.allOf(creations).thenApply(done -> withRefusalReason(result.data(), refusal.get()));
     }
 
     private CompletableFuture<?> create(CreateTopicsRequestData.CreatableTopic topic, Permissions permissions) {
@@ -108,8 +111,11 @@ public final class StreamsGroups {
         return topicAdmin.create(request, /* validateOnly= */ false);
     }
 
-    /** The application logs the status, which is how its operator learns why it does not start. */
-    private static StreamsGroupHeartbeatResponseData explained(
+    /**
+     * Adds the reason why a topic could not be created to the response's status. The Streams application logs that
+     * status, so its operator can see why it does not start.
+     */
+    private static StreamsGroupHeartbeatResponseData withRefusalReason(
             StreamsGroupHeartbeatResponseData answer, @Nullable String refusal) {
         if (refusal != null && answer.status() != null) {
             answer.status().stream()

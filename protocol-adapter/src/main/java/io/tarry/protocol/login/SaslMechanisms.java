@@ -22,7 +22,7 @@ import org.apache.kafka.common.security.plain.internals.PlainSaslServer;
 import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 import org.jspecify.annotations.Nullable;
 
-/** One listener's SASL mechanisms, on Tarry's users. Thread-safe. */
+/** One listener's SASL mechanisms, backed by Tarry's users. Thread-safe. */
 final class SaslMechanisms {
     private final List<String> names;
     private final @Nullable OAuthTokenValidator tokens;
@@ -40,13 +40,13 @@ final class SaslMechanisms {
         return !names.stream().allMatch(SecurityConfig.OAUTHBEARER::equals);
     }
 
-    /** For one login by one of the {@link #names}. */
+    /** Creates the server side of one login, for one of the mechanisms in {@link #names}. */
     SaslServer newServer(String name, UserCredentials users) {
-        var answers = new Callbacks(users, tokens);
+        var callbackHandler = new Callbacks(users, tokens);
         try {
             return switch (name) {
-                case SecurityConfig.PLAIN -> new PlainSaslServer(answers);
-                case SecurityConfig.OAUTHBEARER -> new OAuthBearerSaslServer(answers);
+                case SecurityConfig.PLAIN -> new PlainSaslServer(callbackHandler);
+                case SecurityConfig.OAUTHBEARER -> new OAuthBearerSaslServer(callbackHandler);
                 default -> new ScramServer(ScramMechanism.forMechanismName(name), users);
             };
         } catch (NoSuchAlgorithmException e) {
@@ -54,7 +54,7 @@ final class SaslMechanisms {
         }
     }
 
-    /** The name that an HTTP Authorization header proves. */
+    /** Returns the user that an HTTP Authorization header authenticates, or empty if it is invalid. */
     Optional<String> userOf(String authorization, UserCredentials users) {
         String[] schemeAndProof = authorization.split(" +", 2);
         String proof = schemeAndProof[schemeAndProof.length - 1];
@@ -72,16 +72,19 @@ final class SaslMechanisms {
         }
     }
 
-    /** Answers the questions of Kafka's servers. One about an extension is left open, which grants nothing. */
+    /**
+     * Handles the callbacks of Kafka's SASL servers. A callback about OAuth extensions is ignored, so no extension is
+     * accepted.
+     */
     private record Callbacks(
             UserCredentials users, @Nullable OAuthTokenValidator tokens) implements AuthenticateCallbackHandler {
         @Override
-        public void handle(Callback[] questions) {
-            String name = questions[0] instanceof NameCallback asked ? asked.getDefaultName() : "";
-            Callback question = questions[questions.length - 1];
-            if (question instanceof PlainAuthenticateCallback plain) {
+        public void handle(Callback[] callbacks) {
+            String name = callbacks[0] instanceof NameCallback asked ? asked.getDefaultName() : "";
+            Callback callback = callbacks[callbacks.length - 1];
+            if (callback instanceof PlainAuthenticateCallback plain) {
                 plain.authenticated(users.hasPassword(name, new String(plain.password())));
-            } else if (question instanceof OAuthBearerValidatorCallback bearer) {
+            } else if (callback instanceof OAuthBearerValidatorCallback bearer) {
                 requireNonNull(tokens)
                         .check(bearer.tokenValue())
                         .ifPresentOrElse(bearer::token, () -> bearer.error("invalid_token", null, null));

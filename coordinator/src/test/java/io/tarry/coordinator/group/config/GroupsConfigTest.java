@@ -21,10 +21,10 @@ class GroupsConfigTest {
     void namesTypesAndDefaultsAreKafkasWithTheseExceptions() {
         var departures = new HashSet<String>();
         GroupsConfig.definition().configKeys().forEach((name, ours) -> {
-            ConfigKey kafkas = GroupCoordinatorConfig.CONFIG_DEF
+            ConfigKey inKafka = GroupCoordinatorConfig.CONFIG_DEF
                     .configKeys()
                     .getOrDefault(name, ShareGroupConfig.CONFIG_DEF.configKeys().get(name));
-            if (kafkas == null || kafkas.type != ours.type || !kafkas.defaultValue.equals(ours.defaultValue)) {
+            if (inKafka == null || inKafka.type != ours.type || !inKafka.defaultValue.equals(ours.defaultValue)) {
                 departures.add(name);
             }
         });
@@ -45,7 +45,7 @@ class GroupsConfigTest {
     void everySettingIsDocumented() throws IOException {
         assertThat(Files.readString(Path.of("../docs/groups.md")))
                 .contains(GroupsConfig.definition().names().stream()
-                        .filter(name -> !name.startsWith("group.share.")) // The reference of all settings has these.
+                        .filter(name -> !name.startsWith("group.share.")) // The settings reference documents these.
                         .map(name -> "`" + name + "`")
                         .toList());
     }

@@ -28,14 +28,15 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * The rights on topics that a share group's offsets need. Kafka's standard error for these APIs has no list of topics.
+ * Checks topic permissions for the APIs on share group offsets. These need their own rules because Kafka's standard
+ * error response for them has no list of topics.
  */
 final class ShareOffsetRules {
     private static final short REFUSED = Errors.TOPIC_AUTHORIZATION_FAILED.code();
 
     private ShareOffsetRules() {}
 
-    /** A topic that may not be described is refused if it was asked for by name, and otherwise left out. */
+    /** A topic that the client may not describe gets an error if the request named it, and is otherwise omitted. */
     static CompletableFuture<? extends ApiMessage> describe(
             AuthorizedRequest<DescribeShareGroupOffsetsRequestData> request,
             AccessRule.Next<DescribeShareGroupOffsetsRequestData> next) {
@@ -44,13 +45,13 @@ final class ShareOffsetRules {
                 .flatMap(List::stream)
                 .map(topic -> topic.topicName())
                 .collect(Collectors.toSet());
-        Predicate<DescribeShareGroupOffsetsResponseTopic> unseen =
+        Predicate<DescribeShareGroupOffsetsResponseTopic> unauthorized =
                 topic -> !request.permissions().allowOnTopic(AclOperation.DESCRIBE, topic.topicName());
         return next.handle(request).thenApply(found -> {
             var answer = (DescribeShareGroupOffsetsResponseData) found.duplicate();
             for (DescribeShareGroupOffsetsResponseGroup group : answer.groups()) {
-                group.topics().removeIf(unseen.and(topic -> !askedByName.contains(topic.topicName())));
-                group.topics().stream().filter(unseen).forEach(ShareOffsetRules::refuse);
+                group.topics().removeIf(unauthorized.and(topic -> !askedByName.contains(topic.topicName())));
+                group.topics().stream().filter(unauthorized).forEach(ShareOffsetRules::refuse);
             }
             return answer;
         });

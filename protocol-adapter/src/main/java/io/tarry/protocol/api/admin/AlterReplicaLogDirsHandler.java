@@ -17,8 +17,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Answers as a Kafka broker with one log folder does. A move to the data folder succeeds, because every partition is
- * there already, and any other folder is not found.
+ * Responds like a Kafka broker with one log directory. A move to the data folder succeeds, because every partition is
+ * there already. Any other folder gets LOG_DIR_NOT_FOUND.
  */
 record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterReplicaLogDirsRequestData> {
     @Override
@@ -28,7 +28,7 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
 
     @Override
     public CompletableFuture<AlterReplicaLogDirsResponseData> handle(Request<AlterReplicaLogDirsRequestData> request) {
-        // A partition that is named under several folders is answered once, for the last of them.
+        // A partition that is named under several folders gets one result, for the last of those folders.
         var errorsByTopic = new LinkedHashMap<String, Map<Integer, Errors>>();
         for (AlterReplicaLogDir folder : request.body().dirs()) {
             boolean isDataFolder =
@@ -37,7 +37,9 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
                 for (int index : asked.partitions()) {
                     errorsByTopic
                             .computeIfAbsent(asked.name(), name -> new LinkedHashMap<>())
-                            .put(index, isDataFolder ? errorOfStaying(asked.name(), index) : Errors.LOG_DIR_NOT_FOUND);
+                            .put(
+                                    index,
+                                    isDataFolder ? errorForDataFolder(asked.name(), index) : Errors.LOG_DIR_NOT_FOUND);
                 }
             }
         }
@@ -53,7 +55,7 @@ record AlterReplicaLogDirsHandler(Broker broker) implements ApiHandler<AlterRepl
         return CompletableFuture.completedFuture(response);
     }
 
-    private Errors errorOfStaying(String topicName, int index) {
+    private Errors errorForDataFolder(String topicName, int index) {
         Topic topic = broker.topics().named(topicName);
         return topic == null || topic.partition(index) == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.NONE;
     }

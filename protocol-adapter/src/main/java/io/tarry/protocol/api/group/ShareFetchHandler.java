@@ -30,13 +30,14 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
 /**
- * Takes a share consumer's acknowledgements, and answers with slices of the log and the offsets in them that it now
- * holds.
+ * Applies a share consumer's acknowledgements, and responds with slices of the log and the offsets in them that the
+ * consumer has acquired.
  */
-record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implements ApiHandler<ShareFetchRequestData> {
+record ShareFetchHandler(SharePartitionManager sharePartitionManager, Quotas quotas)
+        implements ApiHandler<ShareFetchRequestData> {
     private static final byte RECORD_LIMIT_MODE = 1;
 
-    /** Has a client that is told NOT_LEADER_OR_FOLLOWER ask for metadata. */
+    /** The leader id and epoch to send with NOT_LEADER_OR_FOLLOWER, which make the client refresh its metadata. */
     static final int UNKNOWN_LEADER = -1;
 
     private static final int MAX_REFUSAL_DELAY_MS = 1000;
@@ -50,16 +51,16 @@ record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implem
     public CompletableFuture<ShareFetchResponseData> handle(Request<ShareFetchRequestData> request) {
         var abandoned = new CompletableFuture<Boolean>();
         request.onDisconnect(() -> abandoned.complete(true));
-        var line = new SharePartitionManager.Origin(request.eventLoop(), request.connectionEnd(), abandoned);
+        var origin = new SharePartitionManager.Origin(request.eventLoop(), request.connectionEnd(), abandoned);
         try {
-            return deliveries
+            return sharePartitionManager
                     .fetch(
                             toRequest(request.body(), AuthorizedRequest.permissionsOf(request)),
                             toQuery(
                                     request.body(),
                                     QuotaThrottle.limitFetch(
                                             quotas, request, request.body().maxBytes())),
-                            line)
+                            origin)
                     .thenApply(answer -> {
                         request.onRelease(answer.lease()::close);
                         long bytes = answer.parts().values().stream()
@@ -76,7 +77,7 @@ record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implem
             if (!error.is(Errors.SHARE_SESSION_LIMIT_REACHED)) {
                 return CompletableFuture.completedFuture(refusal);
             }
-            // The client asks again at once.
+            // Delay the error, because the client retries immediately.
             var later = new CompletableFuture<ShareFetchResponseData>();
             var unused = request.eventLoop()
                     .schedule(
@@ -152,10 +153,10 @@ record ShareFetchHandler(SharePartitionManager deliveries, Quotas quotas) implem
                 .setAcknowledgeErrorMessage(part.acknowledgeError().message())
                 .setRecords(new RecordSlices(part.batches(), part.bytes()))
                 .setAcquiredRecords(part.acquired().stream()
-                        .map(run -> new AcquiredRecords()
-                                .setFirstOffset(run.firstOffset())
-                                .setLastOffset(run.lastOffset())
-                                .setDeliveryCount((short) run.deliveries()))
+                        .map(range -> new AcquiredRecords()
+                                .setFirstOffset(range.firstOffset())
+                                .setLastOffset(range.lastOffset())
+                                .setDeliveryCount((short) range.deliveries()))
                         .toList());
         if (part.fetchError().is(Errors.NOT_LEADER_OR_FOLLOWER)
                 || part.acknowledgeError().is(Errors.NOT_LEADER_OR_FOLLOWER)) {

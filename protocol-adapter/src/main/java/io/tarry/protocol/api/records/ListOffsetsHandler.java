@@ -27,8 +27,8 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
 public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffsetsRequestData> {
     private static final short FIRST_VERSION_WITH_EPOCH = 4;
 
-    /** The negative timestamps that stand for a question, and the first version that may ask each. */
-    private static final Map<Long, Integer> QUESTION_SINCE = Map.of(
+    /** The special negative timestamps, each with the first request version that supports it. */
+    private static final Map<Long, Integer> FIRST_VERSION_BY_SPECIAL_TIMESTAMP = Map.of(
             ListOffsetsRequest.LATEST_TIMESTAMP, 1,
             ListOffsetsRequest.EARLIEST_TIMESTAMP, 1,
             ListOffsetsRequest.MAX_TIMESTAMP, 7,
@@ -57,15 +57,15 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         for (ListOffsetsTopic topic : body.topics()) {
             var topicResponse = new ListOffsetsTopicResponse().setName(topic.name());
             response.topics().add(topicResponse);
-            for (ListOffsetsPartition question :
+            for (ListOffsetsPartition query :
                     Responses.distinct(topic.partitions(), ListOffsetsPartition::partitionIndex)) {
-                var answer = new ListOffsetsPartitionResponse().setPartitionIndex(question.partitionIndex());
+                var answer = new ListOffsetsPartitionResponse().setPartitionIndex(query.partitionIndex());
                 topicResponse.partitions().add(answer);
                 try {
-                    if (duplicates.contains(new TopicPartition(topic.name(), question.partitionIndex()).toString())) {
+                    if (duplicates.contains(new TopicPartition(topic.name(), query.partitionIndex()).toString())) {
                         throw Errors.INVALID_REQUEST.exception();
                     }
-                    OffsetLookup.Found found = find(topic.name(), question, committedOnly, version);
+                    OffsetLookup.Found found = find(topic.name(), query, committedOnly, version);
                     answer.setOffset(found.offset()).setTimestamp(found.timestamp());
                     if (version >= FIRST_VERSION_WITH_EPOCH) {
                         answer.setLeaderEpoch(found.leaderEpoch());
@@ -78,14 +78,14 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         return response;
     }
 
-    private OffsetLookup.Found find(String topic, ListOffsetsPartition question, boolean committedOnly, short version) {
-        long timestamp = question.timestamp();
-        if (timestamp < 0 && version < QUESTION_SINCE.getOrDefault(timestamp, Integer.MAX_VALUE)) {
+    private OffsetLookup.Found find(String topic, ListOffsetsPartition query, boolean committedOnly, short version) {
+        long timestamp = query.timestamp();
+        if (timestamp < 0 && version < FIRST_VERSION_BY_SPECIAL_TIMESTAMP.getOrDefault(timestamp, Integer.MAX_VALUE)) {
             throw Errors.UNSUPPORTED_VERSION.exception();
         }
-        Partition partition = broker.topics().partition(topic, question.partitionIndex());
+        Partition partition = broker.topics().partition(topic, query.partitionIndex());
         OffsetLookup offsets = broker.offsets();
-        offsets.checkLeaderEpoch(question.currentLeaderEpoch());
+        offsets.checkLeaderEpoch(query.currentLeaderEpoch());
         if (timestamp >= 0) {
             return offsets.firstAtOrAfter(partition, timestamp).ifReadable(partition, committedOnly);
         } else if (timestamp == ListOffsetsRequest.LATEST_TIMESTAMP) {
@@ -96,6 +96,6 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         } else if (timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
             return offsets.latestByTimestamp(partition).ifReadable(partition, committedOnly);
         }
-        return OffsetLookup.Found.NOTHING; // The rest ask about tiered storage.
+        return OffsetLookup.Found.NOTHING; // The remaining special timestamps are for tiered storage.
     }
 }

@@ -17,7 +17,10 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetFo
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Tells a consumer where an earlier epoch ended, so that it notices if it has read records that a power cut took. */
+/**
+ * Returns the end offset of an earlier leader epoch, so that a consumer can detect that it has read records which were
+ * later lost, as in a power cut.
+ */
 public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<OffsetForLeaderEpochRequestData> {
     @Override
     public ApiKeys key() {
@@ -34,7 +37,7 @@ public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<O
         var response = new OffsetForLeaderEpochResponseData();
         for (OffsetForLeaderTopic topic : body.topics()) {
             List<EpochEndOffset> ends = topic.partitions().stream()
-                    .map(question -> answer(topic.topic(), question))
+                    .map(query -> answer(topic.topic(), query))
                     .toList();
             response.topics()
                     .add(new OffsetForLeaderTopicResult()
@@ -44,12 +47,12 @@ public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<O
         return response;
     }
 
-    private EpochEndOffset answer(String topic, OffsetForLeaderPartition question) {
-        var answer = new EpochEndOffset().setPartition(question.partition());
+    private EpochEndOffset answer(String topic, OffsetForLeaderPartition query) {
+        var answer = new EpochEndOffset().setPartition(query.partition());
         try {
-            Partition partition = broker.topics().partition(topic, question.partition());
-            broker.offsets().checkLeaderEpoch(question.currentLeaderEpoch());
-            EpochEnd end = broker.offsets().endOfEpoch(partition, question.leaderEpoch());
+            Partition partition = broker.topics().partition(topic, query.partition());
+            broker.offsets().checkLeaderEpoch(query.currentLeaderEpoch());
+            EpochEnd end = broker.offsets().endOfEpoch(partition, query.leaderEpoch());
             return answer.setLeaderEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
         } catch (ApiException e) {
             return answer.setErrorCode(Errors.forException(e).code());
