@@ -62,8 +62,8 @@ import org.slf4j.LoggerFactory;
 /**
  * An open data folder: the CommitLog, its indexes, and the threads that write and flush them.
  *
- * <p>Open it, add the indexes, state machines and listeners, and {@link #start} it. Only the classes that assemble a
- * module use this class. All others get one of the narrower interfaces that it implements.
+ * <p>Create the store, add the indexes, state machines and listeners, and then {@link #start} it. Only the classes that
+ * assemble a module use this class directly. All other code gets one of the narrower interfaces that it implements.
  */
 public final class Store implements IndexStorage, CleanableStore, StoreStatus, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Store.class);
@@ -88,7 +88,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     private volatile @Nullable WritePath writePath;
     private boolean closed;
 
-    /** What exists from {@link #start} on. */
+    /** The components that append, flush and commit. They are created by recovery, when the store starts. */
     private record WritePath(
             WriterLeadership leadership,
             LogWriter writer,
@@ -100,9 +100,9 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
             UncleanStopFile marker) {}
 
     /**
-     * Locks the folder, and creates it if need be.
+     * Locks the data folder, and creates it if it does not exist.
      *
-     * @throws StoreOpenException if it is in use, unreadable or of another format
+     * @throws StoreOpenException if the folder is in use, is unreadable or has another format version
      */
     public Store(StoreConfig config, Environment env, StoreMetrics metrics, StateBudget nodeBudget) {
         this.config = config;
@@ -123,7 +123,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         indexes.add(segmentSamples);
     }
 
-    /** Opens a store that shares its counters and its budget with no other. */
+    /** Opens a store with its own metrics and its own state budget. */
     public Store(StoreConfig config, Environment env) {
         this(
                 config,
@@ -145,7 +145,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     }
 
     /**
-     * Recovers, and begins a new term.
+     * Recovers the log of a standalone node, begins a new term as its leader, and starts the store's threads.
      *
      * @throws StoreOpenException if flushed data is damaged
      */
@@ -166,7 +166,8 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     }
 
     /**
-     * Recovers as a member of a cluster, which follows until it is told to lead.
+     * Recovers the log of a cluster member, and starts the store's threads. The store is a follower until
+     * {@link Replica#lead} is called.
      *
      * @throws StoreOpenException if flushed data is damaged
      */
@@ -184,7 +185,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     }
 
     private WritePath recover(@Nullable ReplicationState shared) throws IOException {
-        space.refresh(); // Gives up the reserve, if recovery needs it.
+        space.refresh(); // On a full disk this deletes the reserve file, which makes room for recovery.
         LogRecovery.Result recovered = new LogRecovery(env.disk(), folder, log).run(indexes, machines);
         LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
         var marker = new UncleanStopFile(env.disk(), folder.abortMarker(), recovered.durableEnd());
@@ -267,12 +268,15 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         return space.admits(WritePriority.PRODUCE) ? writePath().leadership().retainedFrom() : Long.MAX_VALUE;
     }
 
-    /** See {@link Quorum#copiesOf}. A node on its own gets no answers. */
+    /**
+     * Asks the other nodes for their copies of some entries: see {@link Quorum#copiesOf}. On a standalone node the list
+     * is empty.
+     */
     public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
         return writePath().leadership().copiesOf(positions);
     }
 
-    /** Fixes the committed log and its state, for another node to copy. */
+    /** Captures the committed log and a snapshot of the state at its end, for another node to copy. */
     public CompletableFuture<LogCopy> copyLog() {
         var logCopy = new AtomicReference<LogCopy>();
         return onWriter(() -> {
@@ -290,12 +294,12 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 .thenApply(done -> requireNonNull(logCopy.get()));
     }
 
-    /** Runs an agent until the store closes. If it throws, the store has failed. */
+    /** Runs an agent until the store closes. If the agent throws, the store fails. */
     public void run(String name, Agent agent) {
         agents.push(env.runner().start(name, agent, this::fail));
     }
 
-    /** Gives up: something happened that makes it unsafe to go on. */
+    /** Marks the store as failed, because something has happened that makes it unsafe to continue. */
     public void fail(Throwable cause) {
         failure.complete(cause);
     }
@@ -393,7 +397,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         return metrics;
     }
 
-    /** Bounds the heap of the state machines. */
+    /** The budget that limits how much heap the state machines use. */
     public StateBudget stateBudget() {
         return stateBudget;
     }
@@ -422,14 +426,20 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         return requireNonNull(writePath, "The store has not started");
     }
 
-    /** The first half of {@link #close}, for an agent that must tidy up while the folder is still locked. */
+    /**
+     * Stops all agents, which is the first step of {@link #close}. Call it earlier if an agent must clean up its files
+     * while the data folder is still locked.
+     */
     public synchronized void stopAgents() {
         while (!agents.isEmpty()) {
             agents.pop().stop();
         }
     }
 
-    /** Stops all agents. Unless the store has failed, leaves a folder that opens with nothing to replay. */
+    /**
+     * Stops all agents and unlocks the data folder. Unless the store has failed, it first writes a final checkpoint, so
+     * that the next start has nothing to replay.
+     */
     @Override
     public synchronized void close() {
         if (closed) {
@@ -461,7 +471,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 return;
             }
             log.flush();
-            space.refresh(); // Gives up the reserve, if the checkpoint needs it.
+            space.refresh(); // On a full disk this deletes the reserve file, which makes room for the checkpoint.
             last.writer().commitRest();
             CheckpointCapture capture = last.committer().capture();
             last.dispatcher().catchUp();
@@ -472,7 +482,10 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
     }
 
-    /** Otherwise every later start would run into the same damage. Without a checkpoint, it rebuilds the caches. */
+    /**
+     * Deletes the checkpoint if the store failed on a damaged index or queue file. The next start then rebuilds those
+     * files from the log. Otherwise every later start would fail on the same damage.
+     */
     private void forgetCheckpointIfCacheIsDamaged(Throwable cause) throws IOException {
         if (cause instanceof DamagedFileException damage && folder.isCache(damage.file())) {
             env.disk().delete(folder.checkpoint());

@@ -7,11 +7,11 @@ import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.queue.StoreReader;
 import java.util.concurrent.CompletableFuture;
 
-/** What cleaning needs from the store whose files it rewrites. Thread-safe. */
+/** The part of the store that the log cleaner uses. Thread-safe. */
 public interface CleanableStore extends StoreReader, WriteQueue, LeaderState {
     DiskSpace space();
 
-    /** Has the free space measured again soon. */
+    /** Asks the allocator thread to measure the free disk space again. It does not wait for the result. */
     void refreshFreeSpace();
 
     SegmentSamples segmentSamples();
@@ -19,10 +19,10 @@ public interface CleanableStore extends StoreReader, WriteQueue, LeaderState {
     /** The position at which the last committed frame ends. */
     long committedEnd();
 
-    /** The log must stay as it was written from this position on, because another node has yet to get it. */
+    /** The position from which the log must not be rewritten, because another node still has to replicate it. */
     long retainedFrom();
 
-    /** Ends the current segment, and completes when a frame in the next one has committed. */
+    /** Ends the current segment early. Completes when a frame in the next segment has committed. */
     CompletableFuture<?> seal();
 
     StoreMetrics metrics();

@@ -9,16 +9,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.kafka.common.utils.Utils;
 
-/** Work for the cleaner's thread. It goes in short steps, so that it can be throttled, and stopped at any time. */
+/** A job for the cleaner thread. It runs in short steps, so that it can be throttled, and stopped at any time. */
 public interface CleanerJob extends Closeable {
     /** Works until {@link CleanerThrottle#isStepOver}, and returns whether the job is finished. */
     boolean step(CleanerThrottle throttle) throws IOException;
 
-    /** Called once, whether the job finished, failed or was cut short. */
+    /** Called once, whether the job finished, failed or was stopped early. */
     @Override
     default void close() throws IOException {}
 
-    /** A job that starts something, and is finished when that is. */
+    /** Returns a job that starts an asynchronous operation, and ends when the operation completes. */
     static CleanerJob awaiting(Supplier<? extends CompletableFuture<?>> start) {
         return throttle -> {
             throttle.await(start.get());
@@ -26,7 +26,7 @@ public interface CleanerJob extends Closeable {
         };
     }
 
-    /** A job of one step. */
+    /** Returns a job that runs the task in a single step. */
     static CleanerJob of(IoTask task) {
         return throttle -> {
             task.run();
@@ -34,7 +34,7 @@ public interface CleanerJob extends Closeable {
         };
     }
 
-    /** A job that does these in turn, each only if all before it succeeded. */
+    /** Returns a job that runs the given jobs in order, and stops at the first one that fails. */
     static CleanerJob sequence(CleanerJob... jobs) {
         Iterator<CleanerJob> rest = List.of(jobs).iterator();
         return new CleanerJob() {

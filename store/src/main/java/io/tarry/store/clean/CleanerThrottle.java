@@ -9,8 +9,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a {@link CleanerJob} when to end its step, and the cleaner when to take the next. Owned by the cleaner's
- * thread.
+ * Limits the cleaner's I/O rate. It tells a {@link CleanerJob} when to end its step, and the cleaner how long to wait
+ * before the next step. Owned by the cleaner thread.
  */
 public final class CleanerThrottle {
     private static final long MAX_STEP_BYTES = 1 << 20;
@@ -20,7 +20,7 @@ public final class CleanerThrottle {
     private final long stepBytes;
     private final Runnable wake;
     private long spentBytes;
-    /** When the work so far will have been paid for. */
+    /** The time at which the bytes charged so far would have been done, had they run at exactly the allowed rate. */
     private long throttledUntilNs;
 
     private @Nullable CompletableFuture<?> awaited;
@@ -41,13 +41,15 @@ public final class CleanerThrottle {
         return spentBytes >= stepBytes || awaited != null;
     }
 
-    /** Ends the step. Work goes on when the future completes, and the job fails if the future does. */
+    /** Ends the current step, and suspends the job until the future completes. If the future fails, the job fails. */
     public void await(CompletableFuture<?> future) {
         awaited = future;
         var unused = future.whenComplete((result, failure) -> wake.run());
     }
 
-    /** Returns false while a future is awaited, and throws once if it failed. */
+    /**
+     * Returns false while the future given to {@link #await} is incomplete. If that future failed, this throws, once.
+     */
     boolean isReady() throws IOException {
         CompletableFuture<?> future = awaited;
         if (future == null || !future.isDone()) {
@@ -64,7 +66,7 @@ public final class CleanerThrottle {
         }
     }
 
-    /** Settles the last step, and returns how long to rest before the next. */
+    /** Accounts for the bytes of the last step, and returns how long to wait before the next step. */
     long delayNs(long nowNs, boolean throttled) {
         long owedNs = Math.max(throttledUntilNs - nowNs, 0) + (long) (spentBytes * nsPerByte);
         spentBytes = 0;

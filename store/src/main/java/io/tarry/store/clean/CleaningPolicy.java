@@ -3,22 +3,29 @@ package io.tarry.store.clean;
 import io.tarry.store.log.format.Entry;
 import org.jspecify.annotations.Nullable;
 
-/** What the cleaner needs to know about entries. All methods are called on the cleaner's thread. */
+/**
+ * Tells the cleaner which entries are still needed, and supplies the retention and compaction jobs. All methods are
+ * called on the cleaner thread.
+ */
 public interface CleaningPolicy {
     /**
-     * Whether a committed entry is still needed, given that a snapshot has the state that it made. The answer may
-     * change only from true to false, and only through a committed entry. The body may be unchecked, so it must be read
-     * only at fixed places.
+     * Whether a committed entry is still needed, assuming that a snapshot already contains the entry's effect on the
+     * state. The answer may change only from true to false, and only as the result of a committed entry.
+     *
+     * <p>The body's checksum may not have been verified, so read only fields at fixed positions in it.
      */
     boolean isLive(Entry entry);
 
     /** Whether compaction may later change or drop the entry. */
     boolean isKeyed(Entry entry);
 
-    /** Begins a check: has entries die whose time is up. */
+    /**
+     * Returns the job that applies retention, so that expired entries become dead. It is the first part of each
+     * periodic check.
+     */
     CleanerJob expire();
 
-    /** Returns the policy's own next piece of work, or null if it has none until the next check. */
+    /** Returns the policy's next job, such as a compaction, or null if it has no work until the next check. */
     @Nullable
     CleanerJob nextJob(RewriteJobs rewriteJobs);
 }

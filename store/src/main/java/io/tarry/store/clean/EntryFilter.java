@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Edits live entries as they are rewritten. */
+/** Changes or drops live entries while a segment is rewritten. */
 public interface EntryFilter {
     EntryFilter NONE = StoredEntry::buffer;
 

@@ -8,12 +8,13 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Estimates from its samples how much of each stretch is dead. */
+/** A job that estimates how many bytes of each segment are dead, by testing the segment's sampled entries. */
 final class GarbageEstimator implements CleanerJob {
     /**
-     * What a stretch is thought to hold.
+     * The estimated live and dead bytes of one segment.
      *
-     * @param deadRecordBytes the part of the dead bytes that were records, as opposed to the broker's own notes
+     * @param deadRecordBytes the part of the dead bytes that were producers' records, as opposed to the broker's
+     *     internal entries
      */
     record Estimate(LogSegment logSegment, long liveBytes, long deadBytes, long deadRecordBytes) {
         double deadShare() {
@@ -66,7 +67,9 @@ final class GarbageEstimator implements CleanerJob {
         try {
             return policy.isLive(logSegment.peek(sample));
         } catch (DamagedFileException e) {
-            return false; // If that gets the stretch rewritten, the rewrite reports the damage and keeps the stretch.
+            // Count a damaged sample as dead. If that triggers a rewrite, the rewrite reports the damage and keeps the
+            // segment.
+            return false;
         }
     }
 }

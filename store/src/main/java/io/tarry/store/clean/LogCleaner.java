@@ -14,8 +14,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The cleaner's thread, which does one job at a time. A check comes first when it is due, then freeing space, and then
- * the policy's own work, so that a long compaction cannot let the disk fill.
+ * The agent of the cleaner thread, which runs one job at a time. In order of priority, it runs the periodic check
+ * (retention, and estimating the dead bytes), the jobs that free disk space, and the policy's jobs such as compaction.
+ * With that order, a long compaction cannot let the disk fill up.
  */
 public final class LogCleaner extends Agent implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(LogCleaner.class);
@@ -31,14 +32,17 @@ public final class LogCleaner extends Agent implements Closeable {
     private @Nullable CleanerJob job;
     private boolean jobIsFinished;
     private long lastCheckNs;
-    /** Whether anything has been tried since the last check. A slow check must not leave time only for more checks. */
+    /**
+     * Whether the cleaner has looked for a job since the last check. The next check waits for this, because otherwise a
+     * check that takes longer than its interval would starve all other jobs.
+     */
     private boolean worked = true;
-    /** Before the first check, and after a failure, there is nothing to do until the next. */
+    /** True before the first check and after a failure. The cleaner then starts no job until the next check. */
     private boolean idle = true;
 
     private String lastFailure = "";
 
-    /** Run it once the store has started. */
+    /** Creates the cleaner. Do not run it until the store has started. */
     public LogCleaner(
             CleanableStore store, CleaningPolicy policy, Clock clock, long checkIntervalMs, double bytesPerSecond) {
         this.store = store;
@@ -61,7 +65,7 @@ public final class LogCleaner extends Agent implements Closeable {
             report(e);
             return idleUntilNextCheck();
         } catch (RuntimeException e) {
-            // A job changes the log only in its last step, and that by renaming whole files.
+            // It is safe to continue: a job changes the log only in its last step, by renaming complete files.
             store.metrics().internalErrors().report("Cleaning", e);
             return idleUntilNextCheck();
         }
@@ -125,7 +129,7 @@ public final class LogCleaner extends Agent implements Closeable {
         }
     }
 
-    /** Ends the job in hand. Only the cleaner's thread may call this, until that has stopped. */
+    /** Closes the current job. While the cleaner thread is running, only that thread may call this. */
     @Override
     public void close() {
         CleanerJob ended = job;

@@ -7,16 +7,16 @@ import java.util.ArrayList;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** Replaces queues with copies that agree with the log as cleaning has left it. */
+/** A job that replaces ConsumeQueues with copies that match the cleaned log. See {@link QueueCopy}. */
 final class QueueRewrite implements CleanerJob {
-    /** What a slot is taken to cost: it is read, looked up and written. */
+    /** The bytes charged to the throttle for each slot, which has to be read, looked up and written. */
     private static final int SLOT_COST_BYTES = 256;
 
     private final CleanableStore store;
     private final Deque<QueueId> waiting;
     private @Nullable QueueCopy current;
 
-    /** The queues may be added up to the first step. */
+    /** The caller may add queues to {@code waiting} until the job's first step. */
     QueueRewrite(CleanableStore store, Deque<QueueId> waiting) {
         this.store = store;
         this.waiting = waiting;

@@ -20,26 +20,33 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses what to rewrite in order to free space. A stretch that is wholly dead goes at once. One that is mostly dead
- * often dies wholly soon after, so it is given some time, unless the log as a whole has too much garbage.
+ * Chooses which segments to rewrite in order to free disk space. A completely dead segment is rewritten at once. A
+ * mostly dead segment often becomes completely dead soon after, so its rewrite waits for some checks, unless the log as
+ * a whole has too many dead bytes. Owned by the cleaner thread.
  */
 final class ReclaimPlanner {
-    /** Sampling errs by some points, so this leaves a margin to the promise that half of the log is live. */
+    /**
+     * The dead share from which a segment counts as mostly dead. At least half of the log is promised to be live, and
+     * this is lower than a half because sampling can be wrong by several percentage points.
+     */
     private static final double MOSTLY_DEAD = 0.4;
 
     private static final double WORTH_IT_ON_A_FULL_DISK = 0.05;
     private static final int TIMEOUT_CHECKS = 30;
-    /** Merging a file with one this many times its size would copy the larger too often. */
+    /**
+     * Two packed segments are merged only if their sizes differ by at most this factor. Otherwise the larger one would
+     * be copied too often.
+     */
     private static final int MERGE_RATIO = 4;
-    /** Unless the two together are less than this part of a segment. */
+    /** {@link #MERGE_RATIO} does not apply if the two together take at most a segment's size divided by this. */
     private static final int TINY_PER_SEGMENT = 256;
 
     private final CleanableStore store;
     private final RewriteJobs rewriteJobs;
     private final Deque<LogSegment> chosen = new ArrayDeque<>();
-    /** For how many checks in a row each stretch has been mostly dead. */
+    /** For each segment, the number of consecutive checks that have found it mostly dead. */
     private Map<Path, Integer> checksMostlyDead = Map.of();
-    /** Those that could not be read. Only a repair helps, and that takes a restart. */
+    /** The segments that a rewrite could not read. They are not tried again, because a repair requires a restart. */
     private final Set<Path> damaged = new HashSet<>();
 
     private boolean queuesLookedAt;
@@ -87,7 +94,10 @@ final class ReclaimPlanner {
         return estimate.liveBytes() + nextSegmentBytes <= Math.max(store.space().freeBytes(), 0);
     }
 
-    /** Cleaning leaves notes in the open segment. If a few of those were a reason to seal it, it would never end. */
+    /**
+     * Whether a segment is a candidate for a rewrite. In the open segment, dead internal entries normally do not count:
+     * cleaning itself appends such entries, so sealing the segment for a few of them would repeat forever.
+     */
     private boolean hasGarbage(Estimate estimate) {
         if (isOpen(estimate.logSegment())) {
             return estimate.deadRecordBytes() > 0
@@ -127,7 +137,7 @@ final class ReclaimPlanner {
         return null;
     }
 
-    /** Forgets the plan, because a job has failed. */
+    /** Discards the list of segments to rewrite. Called when a job has failed. */
     void abandonPlan() {
         chosen.clear();
     }

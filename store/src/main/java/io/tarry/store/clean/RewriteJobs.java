@@ -8,7 +8,10 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.List;
 
-/** Makes the jobs that change the log's files. Owned by the cleaner's thread; each job must be started at once. */
+/**
+ * Creates the jobs that change the files of the log and of the queues. Each job must be started as soon as it is
+ * created. Owned by the cleaner thread.
+ */
 public final class RewriteJobs {
     private final CleanableStore store;
     private final CleaningPolicy policy;
@@ -20,15 +23,15 @@ public final class RewriteJobs {
     }
 
     /**
-     * Everything below this position is committed, in sealed segments and not owed to another node, and so can be
-     * rewritten.
+     * The position below which the log may be rewritten. Everything below it is committed, lies in sealed segments, and
+     * is not retained for another node.
      */
     public long sealedEnd() {
         sealedEnd = Math.max(sealedEnd, startOfSegment(Math.min(store.committedEnd(), store.retainedFrom())));
         return sealedEnd;
     }
 
-    /** Whether {@link #seal} would move the {@link #sealedEnd}. */
+    /** Whether {@link #seal} would advance {@link #sealedEnd}. */
     public boolean canSeal() {
         return store.isLeading() && sealedEnd() == startOfSegment(store.committedEnd());
     }
@@ -37,12 +40,15 @@ public final class RewriteJobs {
         return position - position % store.log().files().fileBytes();
     }
 
-    /** Ends the current segment early. */
+    /** Returns a job that ends the current segment early. */
     public CleanerJob seal() {
         return CleanerJob.awaiting(store::seal);
     }
 
-    /** Replaces neighbouring stretches below {@link #sealedEnd} with one that has their live entries, filtered. */
+    /**
+     * Returns a job that replaces adjacent segments below {@link #sealedEnd} with one packed segment. That segment
+     * contains their live entries, passed through the filter.
+     */
     public CleanerJob rewrite(List<LogSegment> inputs, EntryFilter filter) {
         return new SegmentRewrite(
                 store,
@@ -52,7 +58,7 @@ public final class RewriteJobs {
                 store.log().packed().draft(inputs));
     }
 
-    /** The same for one stretch, leaving all but its keyed file alone if it has one. */
+    /** Like {@link #rewrite} for one segment. If the segment has a keyed file, only that file is rewritten. */
     public CleanerJob rewriteKeyed(LogSegment input, EntryFilter filter) {
         if (input instanceof PackedSegment packed && packed.keyed() != null) {
             return new SegmentRewrite(
@@ -65,12 +71,12 @@ public final class RewriteJobs {
         return rewrite(List.of(input), filter);
     }
 
-    /** Brings queues up to date with what compaction has changed. */
+    /** Returns a job that rewrites these queues, so that their slots match the batches that compaction has changed. */
     public CleanerJob refreshQueues(Collection<QueueId> queues) {
         return new QueueRewrite(store, new ArrayDeque<>(queues));
     }
 
-    /** Copies all queues into new files, and deletes the old ones. */
+    /** Returns a job that copies all queues into new files without their dead slots, and deletes the old files. */
     CleanerJob collectQueues() {
         ConsumeQueues queues = store.queues();
         var all = new ArrayDeque<QueueId>();

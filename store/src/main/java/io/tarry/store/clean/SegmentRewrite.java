@@ -15,10 +15,11 @@ import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Copies the live entries of some stretches into a packed one, which then replaces them. */
+/** A job that copies the live entries of some segments into a packed segment, which then replaces them. */
 final class SegmentRewrite implements CleanerJob {
     /**
-     * Entries are grouped by partition within a window, which bounds the heap and is read twice from the page cache.
+     * Entries are grouped by partition one window at a time. These limits bound the heap that a window takes, and keep
+     * it small enough to stay in the page cache between the pass that selects entries and the pass that copies them.
      */
     private static final int WINDOW_ENTRIES = 64 * 1024;
 
@@ -63,7 +64,8 @@ final class SegmentRewrite implements CleanerJob {
             } else if (!inputs.isEmpty()) {
                 selectNext(throttle);
             } else {
-                // Whatever killed the dropped entries must be durable before they go, and so must the state they made.
+                // Wait for a checkpoint before dropping entries. The entries that made them dead must be durable first,
+                // and so must a snapshot of the state that the dropped entries produced.
                 throttle.await(store.checkpoint());
                 copied = true;
             }

@@ -18,8 +18,9 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * The {@link EntrySamples} of every file of the log. A packed file carries its own; a segment's are taken as its
- * entries commit, and kept in the checkpoint. Any thread may read them.
+ * The {@link EntrySamples} of every file of the log. A packed file stores its samples in its footer. For an ordinary
+ * segment, this index takes samples as entries commit, and saves them in the checkpoint. Any thread may read the
+ * samples.
  */
 public final class SegmentSamples implements LogIndex {
     private final CommitLog log;
@@ -38,7 +39,7 @@ public final class SegmentSamples implements LogIndex {
                         .toList();
     }
 
-    /** About how much disk the log takes. */
+    /** The approximate size of the log on disk. */
     public long logBytes() {
         return sum(samples -> samples.grid().bytes());
     }

@@ -1,6 +1,6 @@
 /**
- * Frees disk space, by rewriting stretches of the log without their dead entries and copying the queues without those
- * entries' slots. What is dead, and when to compact, is up to a {@link io.tarry.store.clean.CleaningPolicy}.
+ * Frees disk space, by rewriting segments without their dead entries and copying the queues without those entries'
+ * slots. A {@link io.tarry.store.clean.CleaningPolicy} decides which entries are dead, and when to compact.
  */
 @NullMarked
 package io.tarry.store.clean;

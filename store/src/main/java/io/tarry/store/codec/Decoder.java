@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Reads what an {@link Encoder} wrote. Trusts its input, which has passed a checksum. */
+/** Reads what an {@link Encoder} wrote. It does not validate its input, so the input must have passed a checksum. */
 public final class Decoder {
     private final ByteBuffer buffer;
 
@@ -34,7 +34,7 @@ public final class Decoder {
         return buffer.getLong();
     }
 
-    /** A view of the underlying bytes, not a copy. */
+    /** Reads what {@link Encoder#putBytes} wrote. The result is a view of the underlying bytes, not a copy. */
     public ByteBuffer getBytes() {
         int bytes = buffer.getInt();
         ByteBuffer view = buffer.slice(buffer.position(), bytes);

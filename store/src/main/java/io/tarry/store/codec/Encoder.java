@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A heap buffer that grows as it is written. {@link Decoder} reads what it writes. */
 public final class Encoder {
-    /** {@link #putVarlong} needs this much room, whatever the number. */
+    /** The free room that {@link #putVarlong} requires, even for a small number. */
     public static final int MAX_VARLONG_BYTES = 10;
-    /** Above this the buffer grows by half, which wastes less. */
+    /** Up to this size the buffer doubles when it grows. Above it, the buffer grows by half, to waste less memory. */
     private static final int DOUBLING_BYTES = 1 << 20;
 
     private static final int FIRST_PIECE_BYTES = 4096;
@@ -21,7 +21,7 @@ public final class Encoder {
 
     private ByteBuffer buffer;
 
-    /** Null unless full buffers are put aside instead of being copied into larger ones. */
+    /** The buffers that are already full, for an encoder from {@link #inPieces}. Null for an ordinary encoder. */
     private @Nullable List<ByteBuffer> fullPieces;
 
     private long fullPiecesBytes;
@@ -35,8 +35,9 @@ public final class Encoder {
     }
 
     /**
-     * An encoder for content of any size, which it keeps in {@link #pieces} and never copies. {@link #size},
-     * {@link #backing} and the like refer only to the last piece.
+     * Returns an encoder for large content. When its buffer is full, it starts another one instead of copying into a
+     * larger one. Read the result with {@link #pieces}: {@link #size}, {@link #backing} and similar methods refer only
+     * to the last piece.
      */
     public static Encoder inPieces() {
         var encoder = new Encoder(FIRST_PIECE_BYTES);
@@ -44,7 +45,7 @@ public final class Encoder {
         return encoder;
     }
 
-    /** All that has been written, in order. */
+    /** Returns the buffers that hold everything written so far, in order. */
     public List<ByteBuffer> pieces() {
         var all = new ArrayList<ByteBuffer>(fullPieces == null ? List.of() : fullPieces);
         all.add(toBuffer());
@@ -60,23 +61,23 @@ public final class Encoder {
         return buffer.position();
     }
 
-    /** What has been written. Shares its bytes with this encoder. */
+    /** Returns the bytes written so far, as a view of this encoder's buffer. */
     public ByteBuffer toBuffer() {
         return buffer.slice(0, size());
     }
 
-    /** The bytes so far, for absolute reads and writes until the next write to this encoder. */
+    /** Returns the underlying buffer, for absolute reads and writes. The next write to this encoder may replace it. */
     public ByteBuffer backing() {
         return buffer;
     }
 
-    /** Leaves room for bytes that are then set in the {@link #backing} buffer. */
+    /** Leaves room for bytes that the caller will set directly in the {@link #backing} buffer. */
     public Encoder skip(int bytes) {
         room(bytes).position(size() + bytes);
         return this;
     }
 
-    /** Forgets everything after the first bytes. */
+    /** Sets the size of the content, so that the next write starts after the first {@code bytes} bytes. */
     public void truncate(int bytes) {
         buffer.position(bytes);
     }
@@ -101,25 +102,25 @@ public final class Encoder {
         return this;
     }
 
-    /** A number in the zigzag form of Kafka's records. */
+    /** Writes a zigzag varint, as in Kafka's record format. */
     public Encoder putVarlong(long value) {
         ByteUtils.writeVarlong(value, room(MAX_VARLONG_BYTES));
         return this;
     }
 
-    /** The bytes alone, with no length. */
+    /** Writes the bytes with no length prefix. */
     public Encoder putRaw(byte[] bytes) {
         room(bytes.length).put(bytes);
         return this;
     }
 
-    /** The bytes alone, with no length. */
+    /** Writes a range of the source buffer with no length prefix. */
     public Encoder putRaw(ByteBuffer source, int at, int bytes) {
         room(bytes).put(size(), source, at, bytes).position(size() + bytes);
         return this;
     }
 
-    /** A 32-bit length, then the buffer's remaining bytes. */
+    /** Writes a 32-bit length, and then the buffer's remaining bytes. */
     public Encoder putBytes(ByteBuffer bytes) {
         return putInt(bytes.remaining()).putRaw(bytes, bytes.position(), bytes.remaining());
     }
@@ -128,7 +129,7 @@ public final class Encoder {
         return putBytes(ByteBuffer.wrap(text.getBytes(UTF_8)));
     }
 
-    /** A 32-bit count, then each name and its value. */
+    /** Writes a 32-bit count, and then each key and its value. */
     public Encoder putStrings(Map<String, String> map) {
         putInt(map.size());
         map.forEach((name, value) -> putString(name).putString(value));

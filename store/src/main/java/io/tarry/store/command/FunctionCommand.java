@@ -7,7 +7,9 @@ import java.util.function.Function;
 import java.util.function.IntSupplier;
 import org.apache.kafka.common.errors.ApiException;
 
-/** A command as a function, for writes that are too simple to need a class of their own. */
+/**
+ * A {@link WriteCommand} that is defined by a function, for writes that are too simple to need a class of their own.
+ */
 public final class FunctionCommand<T> implements WriteCommand {
     private final boolean quick;
     private final WritePriority priority;
@@ -17,7 +19,8 @@ public final class FunctionCommand<T> implements WriteCommand {
     private Runnable answer = () -> {};
 
     /**
-     * For a caller who must chain to the outcome before the command is submitted. The static methods suit all others.
+     * Creates a command without submitting it, for a caller that must attach a callback to the outcome first. All other
+     * callers should use the static methods.
      */
     public FunctionCommand(
             WritePriority priority,
@@ -41,15 +44,17 @@ public final class FunctionCommand<T> implements WriteCommand {
     }
 
     /**
-     * Runs the function on the writer thread, and completes with its result when its entries have committed. It may
-     * throw an {@link ApiException} before it adds any. That answer waits its turn too, since it may rest on earlier
-     * entries that have not committed yet.
+     * Runs the function on the writer thread. The future completes with the function's result when its entries have
+     * committed.
+     *
+     * <p>The function may throw an {@link ApiException} before it adds an entry. That failure is also reported only
+     * when all earlier entries have committed, because it may be based on them.
      */
     public static <T> CompletableFuture<T> submit(WriteQueue writes, int maxBytes, Function<FrameBuilder, T> decide) {
         return submit(writes, WritePriority.ESSENTIAL, () -> maxBytes, decide);
     }
 
-    /** The same, for a write whose size is known only on the writer thread. */
+    /** Submits a write whose maximum size can be computed only on the writer thread. */
     public static <T> CompletableFuture<T> submit(
             WriteQueue writes, WritePriority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
         var decision = new FunctionCommand<>(priority, maxBytes, new CompletableFuture<T>(), decide);
@@ -57,7 +62,10 @@ public final class FunctionCommand<T> implements WriteCommand {
         return decision.outcome;
     }
 
-    /** The same, for a write whose work follows its size. If that is small, the calling thread may do it at once. */
+    /**
+     * Submits a {@linkplain WriteCommand#isQuick quick} write, meaning one whose cost is proportional to its size. If
+     * the write is small, the calling thread may perform it instead of the writer thread.
+     */
     public static <T> CompletableFuture<T> submitQuick(
             WriteQueue writes, WritePriority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
         var decision = new FunctionCommand<>(/* quick= */ true, priority, maxBytes, new CompletableFuture<T>(), decide);

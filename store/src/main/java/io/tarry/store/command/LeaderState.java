@@ -1,19 +1,22 @@
 package io.tarry.store.command;
 
-/** Whether this node leads a log. A store leads at most once: after that it is closed and opened again. Thread-safe. */
+/**
+ * Tells whether this node is the leader of a log. A store becomes leader at most once: to lead again, it must be closed
+ * and reopened. Thread-safe.
+ */
 public interface LeaderState {
-    /** Whether writes are decided on this node. A node on its own always leads. */
+    /** Whether this node decides writes. A standalone node is always the leader. */
     boolean isLeading();
 
-    /** Whether the store has given up the lead, and so is about to be closed. */
+    /** Whether the store has stepped down as leader, and so is about to be closed. */
     boolean hasResigned();
 
-    /** Runs an action once the store has begun to lead. The action must not block. */
+    /** Runs an action once the store has become leader. The action must not block. */
     void whenLeading(Runnable action);
 
     /**
-     * The leader epoch of every partition. It rises at each start or election, so that consumers notice a log that lost
-     * its tail.
+     * The leader epoch, which all partitions share. It rises at each start or election, so that consumers can detect
+     * that the log was truncated.
      */
     int leaderEpoch();
 }

@@ -22,20 +22,21 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A small table that lives in the log, such as the users or the settings of groups. An entry holds one row, and the
- * snapshot holds all rows in the same layout. The writer thread changes the table, and any thread may read it.
+ * A small map that is stored in the log, such as the users or the settings of groups. Each entry contains one row, and
+ * the snapshot contains all rows in the same layout. The writer thread changes the map, and any thread may read it.
  */
 public final class LoggedMap<K, V> implements StateMachine {
     /**
-     * What kind of table it is.
+     * The name, entry kind and limits of a table.
      *
-     * @param name names the table's section in the snapshot
-     * @param maxRowBytes the most that a row takes in the log. The table's owner limits what it accepts accordingly.
-     * @param whenFull what a client is told when the table has {@code maxRows}
+     * @param name the name of the table's section in the snapshot
+     * @param maxRowBytes the largest size of a row in the log. The table's owner must reject input that would exceed
+     *     it.
+     * @param whenFull the error message for a client when the table already has {@code maxRows} rows
      */
     public record Definition(String name, EntryKind kind, int maxRowBytes, int maxRows, String whenFull) {}
 
-    /** How a table's rows are written. A null value stands for a row that is removed. */
+    /** Encodes and decodes a table's rows. A null value means that the row is removed. */
     public interface Layout<K, V> {
         void writeKey(Encoder out, K key);
 
@@ -46,16 +47,16 @@ public final class LoggedMap<K, V> implements StateMachine {
         @Nullable
         V readValue(Decoder in);
 
-        /** About the heap that a row takes, counted against the {@link StateBudget}. */
+        /** The approximate heap size of a row, which is counted against the {@link StateBudget}. */
         long heapBytes(K key, V value);
 
-        /** Hears of each change when it is applied, also in recovery. */
+        /** Called for each change when it is applied, including during recovery. */
         default void changed(K key, @Nullable V before, @Nullable V after) {}
     }
 
     /**
-     * Maps a row's value to its next value, where null means that there is no row. It may throw an
-     * {@link ApiException}.
+     * Computes a row's new value from its current value, where null means that there is no row. It may throw an
+     * {@link ApiException} to refuse the change.
      */
     public interface Change<V> {
         @Nullable
@@ -70,7 +71,7 @@ public final class LoggedMap<K, V> implements StateMachine {
     private long lastAppendTimeMs;
     private LongConsumer requireHeap = moreBytes -> {};
 
-    /** The rows as they will be once all that is appended has committed. Owned by the writer thread. */
+    /** The rows including the changes that are appended but not yet committed. Owned by the writer thread. */
     private Map<K, V> appended = new HashMap<>();
 
     public LoggedMap(WriteQueue writes, Definition definition, Layout<K, V> layout) {
@@ -79,7 +80,7 @@ public final class LoggedMap<K, V> implements StateMachine {
         this.layout = layout;
     }
 
-    /** Counts the rows in a budget, and refuses those that do not fit. Call it before the store starts. */
+    /** Counts the rows against a budget, so that rows that do not fit are refused. Call it before the store starts. */
     public LoggedMap<K, V> countedIn(StateBudget budget, StateBudget.Kind kind) {
         budget.register(kind, heapBytes::get);
         requireHeap = moreBytes -> budget.require(kind, moreBytes);
@@ -96,21 +97,21 @@ public final class LoggedMap<K, V> implements StateMachine {
     }
 
     /**
-     * When the last entry that was applied was written, or 0 if all rows come from a snapshot. Only the writer thread
+     * The append time of the last entry that was applied, or 0 if all rows come from a snapshot. Only the writer thread
      * may call this.
      */
     public long lastAppendTimeMs() {
         return lastAppendTimeMs;
     }
 
-    /** The rows with the changes that have yet to commit. Only a {@link Change} may call this. */
+    /** The rows including the changes that have not committed yet. Only a {@link Change} may call this. */
     public Map<K, V> appendedRows() {
         return Collections.unmodifiableMap(appended);
     }
 
     /**
-     * Changes a row, and writes nothing if it stays as it is. Completes, once any change is on disk, with whether there
-     * was one.
+     * Changes a row, and writes nothing if the value stays the same. Completes with whether the row changed, once any
+     * change is on disk.
      */
     public CompletableFuture<Boolean> change(K key, Change<V> change) {
         return submit(frame -> {
@@ -123,7 +124,10 @@ public final class LoggedMap<K, V> implements StateMachine {
         });
     }
 
-    /** Writes a row even if it stays as it is, or with {@code validateOnly} merely checks that it could. */
+    /**
+     * Writes a row even if its value stays the same. With {@code validateOnly}, it only checks that the write is
+     * possible.
+     */
     public CompletableFuture<?> put(K key, Change<V> change, boolean validateOnly) {
         return submit(frame -> {
             V after = change.apply(appended.get(key));

@@ -7,7 +7,7 @@ import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownServerException;
 
-/** What a client is told when the store does not commit its write. */
+/** Creates the Kafka exception that a client gets when its write is refused or times out. */
 public final class WriteErrors {
     private WriteErrors() {}
 

@@ -4,14 +4,12 @@ import io.tarry.store.env.IoTask;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * The way to the writer thread, which is the only thread that appends to the log. Any thread may call these methods.
- */
+/** Submits work to the writer thread, which appends to the log. Any thread may call these methods. */
 public interface WriteQueue {
     /**
-     * Queues a command and starts the write. An event loop writes {@linkplain WriteCommand#isQuick quick} commands
-     * itself, once it has read all its sockets, so the requests of one burst share a frame. In every other case the
-     * writer thread is woken.
+     * Queues a command and starts the write. If the caller is an event loop and the command is
+     * {@linkplain WriteCommand#isQuick quick}, the loop writes it itself after reading all its sockets, so the requests
+     * of one burst share a frame. Otherwise this wakes the writer thread.
      */
     default void submit(WriteCommand command) {
         submitAll(List.of(command));
@@ -26,7 +24,9 @@ public interface WriteQueue {
     /** Runs a task on the writer thread, between two frames. If the store stops first, the future never completes. */
     CompletableFuture<?> onWriter(IoTask task);
 
-    /** Tells the writer that something it was waiting for, such as room in an index, is there. */
+    /**
+     * Wakes the writer because a condition that it may be waiting for, such as room in an index's queue, has been met.
+     */
     void wakeWriter();
 
     /** Completes when the state and the indexes, as of some moment after this call, are on disk. */
@@ -35,7 +35,7 @@ public interface WriteQueue {
     /** Completes when a frame that is appended after this call has committed. */
     default CompletableFuture<?> commitEmptyFrame() {
         return FunctionCommand.submit(this, 0, frame -> {
-            frame.requireFlush(); // A frame with no entries is written only if it has to be flushed.
+            frame.requireFlush(); // Without this, a frame with no entries would not be written.
             return true;
         });
     }

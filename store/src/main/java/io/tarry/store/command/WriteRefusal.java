@@ -1,6 +1,6 @@
 package io.tarry.store.command;
 
-/** Why a command was not decided. */
+/** The reason why the writer refused a command without deciding it. */
 public enum WriteRefusal {
     TOO_LARGE(
             "The write is larger than a segment of the log. Send less at once, or use a data folder with a larger log.segment.bytes."),
@@ -16,7 +16,7 @@ public enum WriteRefusal {
         this.message = message;
     }
 
-    /** The cause and the remedy, for a client. */
+    /** The error message for a client, with the cause and the remedy. */
     public String message() {
         return message;
     }

@@ -6,10 +6,11 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The state and the indexes as of one frame, on their way to the disk.
+ * The snapshot and the index captures for one checkpoint, all taken at the end of the same frame and not yet written to
+ * disk.
  *
- * @param captures each index's part, by its name. An index with a thread of its own completes its part later.
- * @param durable completes when all of it has been written
+ * @param captures each index's capture, by the index's name. An index with its own thread completes its future later.
+ * @param durable completes when the snapshot and the checkpoint have been written
  */
 public record CheckpointCapture(
         SectionFileWriter snapshot,

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Hands each committed entry to the indexes, then to the state machines, and on a leader then to the listeners. The
- * same code runs in recovery and on the writer thread.
+ * Passes each committed entry to the indexes, then to the state machines, and finally, on a leader, to the listeners.
+ * The same code runs in recovery and on the writer thread.
  */
 public final class EntryDispatcher {
     private static final int ENTRIES_BETWEEN_CHECKS = 1024;
@@ -30,7 +30,10 @@ public final class EntryDispatcher {
         this.machines = machines.toArray(StateMachine[]::new);
     }
 
-    /** Dispatches the frame that the reader has just entered, and does the indexes' background work on this thread. */
+    /**
+     * Dispatches the reader's current frame during recovery. If an index falls behind, its background work runs on this
+     * thread.
+     */
     public void replay(LogReader frame) throws IOException {
         while (frame.nextEntry()) {
             if (mustPauseBefore(frame)) {
@@ -42,15 +45,19 @@ public final class EntryDispatcher {
     }
 
     /**
-     * Whether an index must catch up first. One frame can have millions of entries, which would not fit its mailbox.
+     * Whether dispatch must wait for an index to catch up before this entry. This is checked within a frame because one
+     * frame can have millions of entries, which would overfill the index's task queue.
      */
     public boolean mustPauseBefore(Entry entry) {
         return entry.ordinal() > 0 && entry.ordinal() % ENTRIES_BETWEEN_CHECKS == 0 && isBehind();
     }
 
-    /** After a {@link NoRoomException} nothing has changed, because only the first index throws that. */
+    /**
+     * Dispatches one entry. The call can be retried after a {@link NoRoomException}: only the first index, the
+     * ConsumeQueues, throws that, so nothing has changed yet.
+     */
     public void dispatchEntry(Entry entry) throws IOException {
-        // Indexes first: once a state machine shows a new offset, readers look it up.
+        // Update the indexes first. As soon as a state machine shows a new offset, readers may look it up in an index.
         for (LogIndex index : indexes) {
             index.add(entry);
         }
@@ -79,14 +86,16 @@ public final class EntryDispatcher {
         return false;
     }
 
-    /** Does the indexes' background work on this thread. Theirs must not be running. */
+    /** Does the indexes' background work on this thread. The indexes' own threads must not be running. */
     public void catchUp() throws IOException {
         for (LogIndex index : indexes) {
             index.catchUp();
         }
     }
 
-    /** Fixes all state and all indexes as of the mark, up to which they have been dispatched. */
+    /**
+     * Captures all state machines and indexes for a checkpoint. The mark must be the end of the last dispatched frame.
+     */
     public CheckpointCapture capture(LogMark mark) {
         SectionFileWriter snapshot = snapshot(mark);
         var captures = new LinkedHashMap<String, CompletableFuture<LogIndex.Capture>>();
@@ -96,7 +105,7 @@ public final class EntryDispatcher {
         return new CheckpointCapture(snapshot, captures, new CompletableFuture<>());
     }
 
-    /** The same for the state alone. */
+    /** Like {@link #capture}, but for the state machines only. */
     public SectionFileWriter snapshot(LogMark mark) {
         var snapshot = new SectionFileWriter(mark);
         for (StateMachine machine : machines) {

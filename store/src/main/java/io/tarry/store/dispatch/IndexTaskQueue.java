@@ -7,8 +7,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Work for the thread of an index, in the order in which the writer posted it. Each task has a weight, for the memory
- * or the time that it stands for. When the mailbox is full, appends pause.
+ * A FIFO queue of tasks from the writer thread to an index's own thread. Each task has a weight, which estimates its
+ * memory or running time. While the total weight is at the limit, appends pause.
  */
 public final class IndexTaskQueue {
     private record WeightedTask(int weight, IoTask task) {}
@@ -32,7 +32,7 @@ public final class IndexTaskQueue {
         return tasks.isEmpty();
     }
 
-    /** Whether enough has gathered to wake the thread before it is needed. */
+    /** Whether enough work is queued to justify waking the index's thread before anyone needs the results. */
     public boolean isWorthWakingFor() {
         return weight.get() >= fullWeight / 16;
     }
@@ -41,7 +41,10 @@ public final class IndexTaskQueue {
         return weight.get() >= fullWeight;
     }
 
-    /** Runs what has been posted so far, and no more, so that a stream of arrivals cannot starve other work. */
+    /**
+     * Runs only the tasks that were queued before this call, so that a steady stream of new tasks cannot starve other
+     * work.
+     */
     public void drain() throws IOException {
         for (int left = tasks.size(); left > 0; left--) {
             WeightedTask next = tasks.remove();

@@ -8,53 +8,65 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A cache on disk that committed entries fill. It must be able to rebuild itself from the entries alone.
+ * A cache on disk that is built from committed entries. It must be possible to rebuild it from the entries alone.
  *
- * <p>Replay cannot undo a write, so an index's files are append-only or immutable. A checkpoint publishes a manifest of
- * them, and {@link #load} drops whatever is newer. Methods are called on the writer thread, or during recovery.
+ * <p>Replay cannot undo a write, so an index's files are append-only or immutable. Each checkpoint stores a manifest of
+ * those files, and {@link #load} drops whatever is newer than the manifest. Methods are called on the writer thread, or
+ * during recovery.
  */
 public interface LogIndex {
-    /** Names the index's section in the checkpoint. */
+    /** The name of the index's section in the checkpoint. */
     String name();
 
     /**
-     * Returns to the moment of a manifest.
+     * Restores the index to the state that a checkpoint's manifest describes.
      *
-     * @throws DamagedFileException if the files do not match it. The index is then cleared and rebuilt.
+     * @throws DamagedFileException if the files do not match the manifest. The index is then cleared and rebuilt.
      */
     void load(Decoder manifest) throws IOException;
 
-    /** Drops everything, on disk too. */
+    /** Empties the index, and deletes its files. */
     void clear() throws IOException;
 
-    /** Sees each committed entry in log order, before the state machines do. */
+    /** Called for each committed entry in log order, before the state machines apply it. */
     void add(Entry entry) throws IOException;
 
     /** Called after the last entry of each frame. */
     default void frameEnded() {}
 
-    /** Fixes the index as of the entries added so far. One that works on its own thread completes the future there. */
+    /**
+     * Captures the index with the entries added so far. An index that has its own thread completes the future on that
+     * thread.
+     */
     CompletableFuture<Capture> capture();
 
-    /** Whether its own thread has too much to do. Appends then pause until the index wakes the writer. */
+    /** Whether the index's own thread has too large a backlog. Appends then pause until the index wakes the writer. */
     default boolean isBehind() {
         return false;
     }
 
-    /** Does the work of the index's own thread. Called only while that thread is not running. */
+    /**
+     * Does the pending work of the index's own thread on the calling thread. Called only while the index's thread is
+     * not running.
+     */
     default void catchUp() throws IOException {}
 
-    /** An index at one moment. The checkpoint thread calls these methods. */
+    /** The state of an index at one moment, for a checkpoint. The checkpoint thread calls these methods. */
     interface Capture {
         /** Makes the files durable, and returns their manifest. May be called again after a failure. */
         ByteBuffer sync() throws IOException;
 
-        /** An incomplete index is left out of the checkpoint, so that the next start rebuilds it. */
+        /**
+         * Whether the index has all its content. If not, it is left out of the checkpoint, so that the next start
+         * rebuilds it.
+         */
         default boolean isComplete() {
             return true;
         }
 
-        /** The checkpoint is durable, so files that only older ones need can go. */
+        /**
+         * Called when the checkpoint is durable. The index may then delete the files that only older checkpoints need.
+         */
         default void published() throws IOException {}
     }
 }

@@ -5,11 +5,11 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.format.Entry;
 
 /**
- * State in memory that changes only by committed entries, through the same code while running and in recovery. Methods
- * are called on the writer thread, or during recovery, and never read a clock.
+ * In-memory state that only committed entries change, through the same code in normal running and in recovery. Its
+ * methods are called on the writer thread or during recovery, and must never read a clock.
  */
 public interface StateMachine {
-    /** Names the machine's section in the snapshot. */
+    /** The name of the state machine's section in the snapshot. */
     String name();
 
     /** Reads what {@link #save} wrote. Called at most once, before any entry. */
@@ -17,9 +17,12 @@ public interface StateMachine {
 
     void apply(Entry entry);
 
-    /** Writes the committed state, which stands in for all entries so far. */
+    /** Writes the committed state. Restoring it must have the same effect as applying all the entries so far. */
     void save(Encoder snapshot);
 
-    /** A term begins: everything in the log is applied, and commands will be decided from this state. */
+    /**
+     * Called when this node becomes the leader. Every entry in the log has been applied, and commands will be decided
+     * from this state.
+     */
     default void leadershipBegan() {}
 }

@@ -1,4 +1,6 @@
-/** How other modules follow the log: each committed entry is handed to their indexes, state machines and listeners. */
+/**
+ * How other modules consume the log: each committed entry is dispatched to their indexes, state machines and listeners.
+ */
 @NullMarked
 package io.tarry.store.dispatch;
 

@@ -3,17 +3,20 @@ package io.tarry.store.env;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-/** Gives threads to agents and to blocking tasks. */
+/** Provides the threads for agents and for blocking tasks. */
 public interface AgentRunner {
     /** Runs the agent until it is stopped or throws. */
     Running start(String name, Agent agent, Consumer<Throwable> onFailure);
 
-    /** Threads for tasks that may block. They exist only while there is work. */
+    /** Creates a thread pool for tasks that may block. Its threads exist only while there is work. */
     Pool pool(String name, int threads);
 
-    /** Something that runs in the background. */
+    /** A handle for stopping an agent or a pool. */
     interface Running {
-        /** Returns when the work in hand is finished. Whatever that work owned then belongs to the caller. */
+        /**
+         * Stops the background work, and waits until the work in progress has finished. The caller may then use the
+         * state that the stopped threads owned.
+         */
         void stop();
     }
 

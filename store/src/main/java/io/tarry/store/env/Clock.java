@@ -1,6 +1,6 @@
 package io.tarry.store.env;
 
-/** The two kinds of time. Records fall due by the wall clock; time-outs run on the monotonic one. */
+/** The wall clock and the monotonic clock. Due times use the wall clock, and timeouts use the monotonic one. */
 public interface Clock {
     /** Milliseconds since 1970. May step in either direction. */
     long wallMs();

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The file system. A change to a folder's list of files survives a power cut only after {@link #syncFolder}. */
+/** The file system. Creating, renaming or deleting a file survives a power cut only after {@link #syncFolder}. */
 public interface Disk {
     /** Opens a file for reading and writing, and creates it if it is missing. */
     DiskFile open(Path file) throws IOException;
@@ -39,11 +39,11 @@ public interface Disk {
         return -1;
     }
 
-    /** Takes the lock that the file stands for, until the result is closed. Returns null if someone holds it. */
+    /** Takes an exclusive lock on the file, until the result is closed. Returns null if the file is already locked. */
     @Nullable
     Closeable tryLock(Path file) throws IOException;
 
-    /** Leaves the folder with these files and no other. */
+    /** Creates the folder if necessary, and deletes every file in it except the given ones. */
     default void keepOnly(Path folder, Set<Path> kept) throws IOException {
         createFolder(folder);
         for (Path file : list(folder)) {
@@ -62,12 +62,12 @@ public interface Disk {
         }
     }
 
-    /** Gives a file this content, so that a power cut leaves either all of the old or all of the new. */
+    /** Replaces a file's content atomically and durably. A power cut leaves either the old content or the new. */
     default void replace(Path path, ByteBuffer content) throws IOException {
         replace(path, List.of(content));
     }
 
-    /** The same, for content in several pieces. */
+    /** Like {@link #replace(Path, ByteBuffer)}, for content in several buffers. */
     default void replace(Path path, List<ByteBuffer> pieces) throws IOException {
         Path draft = path.resolveSibling(path.getFileName() + ".new");
         try (DiskFile file = open(draft)) {

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 public interface DiskFile extends Closeable {
     long size() throws IOException;
 
-    /** Cuts the file, or extends it with a hole that reads as zeros and has no disk blocks. */
+    /** Truncates the file, or extends it with a hole that reads as zeros and has no disk blocks. */
     void resize(long bytes) throws IOException;
 
     /** Fills the buffer, or throws {@link java.io.EOFException}. */
@@ -18,9 +18,12 @@ public interface DiskFile extends Closeable {
     /** Writes the whole buffer. */
     void write(ByteBuffer source, long position) throws IOException;
 
-    /** A failure is final: the kernel may have dropped the pages, and would report success to a second try. */
+    /**
+     * Makes the file's content durable. Never retry after a failure: the kernel may have dropped the dirty pages, and
+     * would report success for a second attempt.
+     */
     void sync() throws SyncFailedException;
 
-    /** Maps the start of the file for reading and writing. The mapping outlives {@link #close}. */
+    /** Maps the start of the file for reading and writing. The mapping stays valid after {@link #close}. */
     FileMapping map(int bytes) throws IOException;
 }

@@ -2,7 +2,7 @@ package io.tarry.store.env;
 
 import io.tarry.store.memory.HeapLimits;
 
-/** What a broker needs from the machine. */
+/** The clock, file system, threads and heap limits that a broker runs on. Tests replace them with simulated ones. */
 public record Environment(Clock clock, Disk disk, AgentRunner runner, HeapLimits heap) {
     /** The real clock, the real file system, real threads and this JVM's heap. */
     public static Environment system() {

@@ -3,27 +3,27 @@ package io.tarry.store.env;
 import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 
-/** A file's bytes in memory. */
+/** A memory mapping of a file. */
 public interface FileMapping {
-    /** Shared by all threads, so use absolute reads and writes only. */
+    /** The mapped bytes. All threads share this buffer, so use absolute reads and writes only. */
     ByteBuffer buffer();
 
     /**
-     * Reads a range into memory, and nothing else. Touching a page that is not there would read those around it too,
-     * which on some disks is 8 MB.
+     * Reads exactly this range into memory. Simply touching a page that is not in memory would make the kernel read
+     * ahead around it, as much as 8 MB on some disks.
      */
     default void load(int from, int bytes) {}
 
-    /** The same without waiting. */
+    /** Starts to read a range into memory, like {@link #load}, but does not wait for it. */
     default void beginLoading(int from, int bytes) {}
 
     default boolean isInMemory(int at) {
         return true;
     }
 
-    /** As {@link DiskFile#sync}, for a range. */
+    /** Makes a range durable. As with {@link DiskFile#sync}, never retry after a failure. */
     void sync(int from, int bytes) throws SyncFailedException;
 
-    /** Touching the buffer afterwards crashes the JVM. */
+    /** Unmaps the file. Any access to the buffer after this crashes the JVM. */
     void unmap();
 }

@@ -2,7 +2,10 @@ package io.tarry.store.env;
 
 import java.io.IOException;
 
-/** Work on state that the writer thread owns, which appends nothing. It must not block. */
+/**
+ * A task that may throw {@link IOException}. One that is run on the writer thread may use the state that the writer
+ * owns, but must neither append nor block.
+ */
 public interface IoTask {
     void run() throws IOException;
 }

@@ -22,12 +22,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The real file system. */
 public final class LocalDisk implements Disk {
-    /** The JDK copies a heap buffer through a cached direct one of the same size, so large transfers go in steps. */
+    /**
+     * The JDK copies a heap buffer through a cached direct buffer of the same size. Large transfers are split into
+     * steps of this size, to keep that cache small.
+     */
     private static final int STEP_BYTES = 256 * 1024;
 
     private final boolean forcesFileAfterMapping;
 
-    /** Only on Linux does forcing a mapping also empty the drive's cache. On macOS that takes forcing the file. */
+    /**
+     * Creates the disk for this operating system. Only on Linux does forcing a mapping also flush the drive's cache.
+     * Elsewhere, as on macOS, the file has to be forced too.
+     */
     public LocalDisk() {
         this(/* forcesFileAfterMapping= */ !System.getProperty("os.name").equals("Linux"));
     }
@@ -94,8 +100,10 @@ public final class LocalDisk implements Disk {
 
     @Override
     public @Nullable Closeable tryLock(Path file) throws IOException {
-        // POSIX drops a process's lock when it closes any descriptor of the file. So brokers in one JVM first contend
-        // for a second file, where losing the lock harms nobody: the JVM's own table of locks still turns them away.
+        // POSIX drops a process's lock when the process closes any descriptor of the file, so a failed attempt by a
+        // second broker in this JVM would release the first broker's lock. Brokers therefore first lock a second file.
+        // Losing the POSIX lock on that one is harmless, because the JVM's own lock table still refuses the second
+        // broker.
         FileChannel inProcess = lock(file.resolveSibling(file.getFileName() + ".jvm"));
         if (inProcess == null) {
             return null;

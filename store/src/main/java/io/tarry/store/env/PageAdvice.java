@@ -8,15 +8,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has the kernel begin to read mapped pages. The JDK can only do that and wait, which would take a thread for each read
- * in flight. The native library is loaded when this is first used, so a broker whose data is all in memory never pays
- * for it.
+ * Asks the kernel to start reading mapped pages, with {@code posix_madvise}. The JDK has only a blocking call for this,
+ * which would need a thread for each read in flight. The native library is loaded on first use, so a broker whose data
+ * is all in memory never loads it.
  */
 final class PageAdvice {
     private static final Logger LOG = LoggerFactory.getLogger(PageAdvice.class);
     private static final int POSIX_MADV_WILLNEED = 3;
 
-    /** Or 0 where the calls cannot be made. */
+    /** The page size, or 0 if the native calls are not available. */
     private static final int PAGE_BYTES = link();
 
     private PageAdvice() {}
@@ -31,7 +31,9 @@ final class PageAdvice {
         }
     }
 
-    /** Where the kernel cannot be asked, it waits for the pages. */
+    /**
+     * Starts to read a range in the background. If the native call is not available, it reads the range synchronously.
+     */
     static void willNeed(MappedByteBuffer mapping, int from, int bytes) {
         if (PAGE_BYTES == 0) {
             mapping.slice(from, bytes).load();
@@ -39,7 +41,8 @@ final class PageAdvice {
         }
         long address = Pointer.nativeValue(Native.getDirectBufferPointer(mapping)) + from;
         long intoPage = address % PAGE_BYTES;
-        posix_madvise(address - intoPage, bytes + intoPage, POSIX_MADV_WILLNEED); // A failure only costs time.
+        // Ignore the result: after a failure, the pages are simply read on first access.
+        posix_madvise(address - intoPage, bytes + intoPage, POSIX_MADV_WILLNEED);
     }
 
     private static native int getpagesize();

@@ -51,7 +51,10 @@ public final class ThreadRunner implements AgentRunner {
         return thread;
     }
 
-    /** Giving up a wait would let the caller unmap files that the other thread still reads. */
+    /**
+     * Waits even if the thread is interrupted. Returning early would let the caller unmap files that the other thread
+     * is still reading.
+     */
     private static void uninterruptibly(Wait wait) {
         boolean interrupted = false;
         while (true) {

@@ -3,11 +3,11 @@ package io.tarry.store.file;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** A file is missing, or does not hold what was written to it. */
+/** Thrown when a file is missing, or does not contain what was written to it. */
 public final class DamagedFileException extends IOException {
     private final transient Path file;
 
-    /** The problem continues a sentence that starts with the file's name. */
+    /** Creates the exception. Its message is the file's path followed by {@code problem}, such as "is missing". */
     public DamagedFileException(Path file, String problem) {
         super(file + " " + problem);
         this.file = file;
@@ -17,7 +17,7 @@ public final class DamagedFileException extends IOException {
         return file;
     }
 
-    /** What to tell an operator about damage in a data folder. */
+    /** Returns the sentence that tells an operator how to repair a damaged data folder. */
     public static String repairAdvice(Path folder) {
         return "Restore the data folder from a backup, or with the broker stopped run: tarry store repair --data-dir "
                 + folder;

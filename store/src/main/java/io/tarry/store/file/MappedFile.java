@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One mapped file. It is unmapped when its owner and every reader have released it, so never under a reader. */
+/** A reference-counted mapped file. It is unmapped only when its owner and every reader have released it. */
 public final class MappedFile {
     private final Path path;
     private final long startPosition;
@@ -24,7 +24,7 @@ public final class MappedFile {
         this.buffer = mapping.buffer();
     }
 
-    /** Maps the whole of a file that stands alone. The caller owns it. */
+    /** Maps a whole file that is not part of a {@link MappedFileQueue}. The caller owns it, and must release it. */
     public static MappedFile open(Disk disk, Path path) throws IOException {
         if (!disk.exists(path)) {
             throw new DamagedFileException(path, "is missing");
@@ -46,17 +46,20 @@ public final class MappedFile {
         return startPosition + buffer.capacity();
     }
 
-    /** Shared by all threads, so use absolute reads and writes only. */
+    /** The mapped bytes. All threads share this buffer, so use absolute reads and writes only. */
     public ByteBuffer buffer() {
         return buffer;
     }
 
-    /** Where in {@link #buffer} a position lies. */
+    /** Converts a position to an index in {@link #buffer}. */
     public int indexOf(long position) {
         return (int) (position - startPosition);
     }
 
-    /** See {@link FileMapping#load}. What lies outside the file is left out, since a damaged size may have led here. */
+    /**
+     * Reads a range into memory, as {@link FileMapping#load} does. The range is clipped to the file, because its size
+     * may come from damaged data.
+     */
     public void load(long position, int bytes) {
         mapping.load(indexOf(position), withinFile(position, bytes));
     }
@@ -77,12 +80,15 @@ public final class MappedFile {
         mapping.sync(indexOf(fromPosition), (int) (endPosition - fromPosition));
     }
 
-    /** Returns false if the file is already unmapped. */
+    /** Adds a reference. Returns false if the file is already unmapped. */
     boolean retain() {
         return references.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
-    /** For the owner, once. Readers use a {@link MappingLease}. */
+    /**
+     * Drops a reference, and unmaps the file if that was the last. The owner calls this once. Readers use a
+     * {@link MappingLease} instead.
+     */
     public void release() {
         if (references.decrementAndGet() == 0) {
             mapping.unmap();

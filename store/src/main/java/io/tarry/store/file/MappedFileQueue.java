@@ -17,12 +17,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Files of one size in one folder, each named by its first position in 20 digits. New ones follow the last; any but the
- * last can be dropped.
+ * A sequence of equally sized mapped files in one folder, each named by its first position in 20 digits. New files are
+ * added at the end, and any file but the last can be dropped.
  *
- * <p>Writing to a mapped hole on a full disk is a SIGBUS. So only the range below {@link #allocatedEnd} may be written,
- * and {@link #allocateTo} backs that range with disk blocks by ordinary writes, which fail with an exception. Any
- * thread may call any method.
+ * <p>Writing to a mapped hole on a full disk raises SIGBUS. So only the range below {@link #allocatedEnd} may be
+ * written. {@link #allocateTo} gives that range disk blocks by ordinary writes, which fail with an exception instead.
+ * Any thread may call any method.
  */
 public final class MappedFileQueue implements AutoCloseable {
     public static final int PAGE_BYTES = 4096;
@@ -30,7 +30,7 @@ public final class MappedFileQueue implements AutoCloseable {
     private static final Pattern NAME = Pattern.compile("0[0-9]{19}");
     private static final int FILL_BYTES = 64 * 1024;
 
-    /** The files from a position on, with null for each that was dropped. Never changed once it is published. */
+    /** The consecutive files from position {@code start}, with null for each dropped file. Immutable once published. */
     private static final class Table {
         final long start;
         final @Nullable MappedFile[] files;
@@ -49,7 +49,12 @@ public final class MappedFileQueue implements AutoCloseable {
     private volatile Table table = new Table(0, new MappedFile[0]);
     private volatile long allocatedEnd;
 
-    /** Files that are not written through their mappings need no blocks in advance, so allocating only creates them. */
+    /**
+     * Creates the queue without opening any file.
+     *
+     * @param writtenInPlace whether the files are written through their mappings. If not, they need no disk blocks in
+     *     advance, and {@link #allocateTo} only creates them.
+     */
     public MappedFileQueue(Disk disk, Path folder, int fileBytes, boolean writtenInPlace) {
         this.writtenInPlace = writtenInPlace;
         this.disk = disk;
@@ -60,8 +65,8 @@ public final class MappedFileQueue implements AutoCloseable {
     /**
      * Maps the folder's files. Call {@link #truncate} before writing.
      *
-     * @param skipDropped moves a position past the files that were dropped there, if any
-     * @throws DamagedFileException if a file is missing, or anything below {@code requiredEnd} is
+     * @param skipDropped maps a position to the first position at or after it that has not been dropped on purpose
+     * @throws DamagedFileException if there is a gap between the files, or they end before {@code requiredEnd}
      */
     public synchronized void load(long requiredEnd, LongUnaryOperator skipDropped) throws IOException {
         List<Path> paths = filesOnDisk().stream()
@@ -74,7 +79,7 @@ public final class MappedFileQueue implements AutoCloseable {
                 throw new DamagedFileException(pathOf(start), "is missing");
             }
             try (DiskFile file = disk.open(path)) {
-                // A crash while the last file was being created or cut leaves that one short.
+                // The last file may be short, after a crash while it was being created or truncated.
                 boolean last = path.equals(paths.get(paths.size() - 1));
                 long leastBytes = last ? Math.min(requiredEnd - start, fileBytes) : fileBytes;
                 if (file.size() < leastBytes || file.size() > fileBytes) {
@@ -94,7 +99,7 @@ public final class MappedFileQueue implements AutoCloseable {
         return fileBytes;
     }
 
-    /** The end of the last file. */
+    /** The position at which the last file ends. */
     public long end() {
         Table now = table;
         return now.start + (long) now.files.length * fileBytes;
@@ -104,7 +109,9 @@ public final class MappedFileQueue implements AutoCloseable {
         return allocatedEnd;
     }
 
-    /** The file that holds a position. The caller must know that it exists, and is not being dropped. */
+    /**
+     * Returns the file that contains a position. The caller must know that the file exists and is not being dropped.
+     */
     public MappedFile fileAt(long position) {
         return requireNonNull(find(position), "No file holds the position");
     }
@@ -120,7 +127,10 @@ public final class MappedFileQueue implements AutoCloseable {
         return Arrays.stream(table.files).filter(Objects::nonNull).toList();
     }
 
-    /** Makes everything below the position writable, and takes its page faults on the calling thread. */
+    /**
+     * Makes everything below the position writable. It also touches the new pages, so that the calling thread takes
+     * their page faults instead of the writer.
+     */
     public synchronized void allocateTo(long position) throws IOException {
         long target = (position + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
         while (allocatedEnd < target) {
@@ -150,7 +160,10 @@ public final class MappedFileQueue implements AutoCloseable {
         return bytes;
     }
 
-    /** Gives up the rest of the file that ends at or after the position: it must never be written. Returns that end. */
+    /**
+     * Marks the rest of the file after this position as allocated, without giving it disk blocks, so it must never be
+     * written. Returns the position rounded up to a file boundary.
+     */
     public synchronized long skipRestOfFile(long position) {
         long fileEnd = (position + fileBytes - 1) / fileBytes * fileBytes;
         allocatedEnd = Math.max(allocatedEnd, fileEnd);
@@ -168,9 +181,9 @@ public final class MappedFileQueue implements AutoCloseable {
     }
 
     /**
-     * Writes a range over itself, so that the next sync saves it. After a failed sync Linux goes on serving the pages
-     * that it could not write, even to a new process, but counts them as clean. Trailing zeros are left out: they may
-     * be a hole.
+     * Rewrites a range with its own content, so that the next sync writes it to disk. After a failed sync, Linux marks
+     * the unwritten pages as clean but keeps serving them, even to a new process. Trailing zeros are not rewritten,
+     * because they may be a hole.
      */
     public synchronized void markDirty(long fromPosition, long endPosition) throws IOException {
         ByteBuffer copy = ByteBuffer.allocate((int) Math.min(FILL_BYTES, endPosition - fromPosition));
@@ -195,7 +208,7 @@ public final class MappedFileQueue implements AutoCloseable {
         return bytes.slice(0, end);
     }
 
-    /** Deletes the files that start in a range. Each stays mapped for as long as it has readers. */
+    /** Deletes the files that start in a range. Each file stays mapped for as long as it has readers. */
     public void drop(long fromPosition, long endPosition) throws IOException {
         List<MappedFile> dropped = forget(fromPosition, endPosition);
         dropped.forEach(MappedFile::release);
@@ -219,15 +232,15 @@ public final class MappedFileQueue implements AutoCloseable {
     }
 
     /**
-     * Durably drops everything from the position on, so that it reads as zeros, and deletes the files that
-     * {@link #load} passed over. Nobody may be reading.
+     * Durably discards everything from the position on, so that it reads as zeros. It also deletes the files that
+     * {@link #load} skipped. No thread may be reading meanwhile.
      */
     public synchronized void truncate(long position) throws IOException {
         int keep = indexOf(position + fileBytes - 1);
         @Nullable MappedFile[] before = table.files;
         table = new Table(table.start, Arrays.copyOf(before, keep));
         Arrays.stream(before, keep, before.length).filter(Objects::nonNull).forEach(MappedFile::release);
-        // Last file first, so that a crash leaves no gap.
+        // Delete the last file first, so that a crash leaves no gap.
         List<Path> paths = filesOnDisk();
         for (int i = paths.size() - 1; i >= 0; i--) {
             if (find(positionOf(paths.get(i))) == null) {
@@ -275,7 +288,8 @@ public final class MappedFileQueue implements AutoCloseable {
 
     private List<Path> filesOnDisk() throws IOException {
         disk.createFolder(folder);
-        // A file that a killed process deleted could otherwise come back, behind one that has been cut since.
+        // Make a killed process's deletions durable. Otherwise a deleted file could reappear after a power cut,
+        // following a file that has since been truncated.
         disk.syncFolder(folder);
         return disk.list(folder).stream()
                 .filter(path -> NAME.matcher(String.valueOf(path.getFileName())).matches())

@@ -3,7 +3,8 @@ package io.tarry.store.file;
 import java.io.IOException;
 
 /**
- * A cache could not be written, most likely because the disk is full. Nothing has changed, so it can be tried again.
+ * Thrown when a ConsumeQueue cannot grow, most likely because the disk is full. Nothing has changed, so the call can be
+ * retried.
  */
 public final class NoRoomException extends IOException {
     public NoRoomException(IOException cause) {

@@ -1,4 +1,7 @@
-/** Memory-mapped files, joined into one address space. The CommitLog and the ConsumeQueues each live in one. */
+/**
+ * Memory-mapped files, joined into one address space. The CommitLog has one such space, and the ConsumeQueues share
+ * another.
+ */
 @NullMarked
 package io.tarry.store.file;
 

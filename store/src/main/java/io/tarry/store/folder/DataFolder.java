@@ -13,7 +13,10 @@ import java.util.OptionalInt;
 import java.util.Properties;
 import org.apache.kafka.common.Uuid;
 
-/** The data folder: its lock, its identity and the names of its parts. */
+/**
+ * A locked data folder. It reads the folder's identity (format version, cluster id and segment size), and provides the
+ * paths of the files in it.
+ */
 public final class DataFolder implements Closeable {
     static final int FORMAT_VERSION = 1;
 
@@ -24,7 +27,7 @@ public final class DataFolder implements Closeable {
     public static final String INDEXES = "index";
     public static final List<String> SNAPSHOTS = List.of("config/snapshot.a", "config/snapshot.b");
 
-    /** Exists in the folder of a cluster's member, and holds its vote. */
+    /** The file with a node's Raft vote. It exists only in the folder of a cluster member. */
     public static final String VOTE_FILE = "config/vote";
 
     private static final String VERSION_KEY = "format.version";
@@ -41,7 +44,7 @@ public final class DataFolder implements Closeable {
         return disk.exists(root.resolve(IDENTITY_FILE));
     }
 
-    /** Locks the folder, and creates it if need be. */
+    /** Locks the folder, and creates it if it does not exist. */
     public static DataFolder open(Disk disk, StoreConfig config) throws IOException {
         Path root = config.folder().toAbsolutePath().normalize();
         Closeable lock = lock(disk, root);
@@ -71,7 +74,8 @@ public final class DataFolder implements Closeable {
         if (!disk.exists(file)) {
             create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
         }
-        // A killed process may have left new names unsynced, and this one is about to build on them.
+        // A killed process may have created files without syncing their folders. Sync them before relying on those
+        // files.
         disk.syncFolder(root);
         disk.syncFolder(root.resolve("config"));
         Properties identity = read(disk, file);
@@ -90,7 +94,10 @@ public final class DataFolder implements Closeable {
         }
     }
 
-    /** Throws if a folder with no identity holds data all the same. */
+    /**
+     * Checks that a folder with no identity file is really unused. Throws if it contains a log, or Apache Kafka's
+     * files.
+     */
     public static void checkUnused(Disk disk, Path root) throws IOException {
         if (disk.exists(root.resolve(COMMIT_LOG))) {
             throw new DamagedFileException(root.resolve(IDENTITY_FILE), "is missing");

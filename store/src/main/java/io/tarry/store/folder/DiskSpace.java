@@ -9,17 +9,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides which writes the free disk space allows. The allocator's thread refreshes it; any thread may ask.
+ * Decides which writes the free disk space allows. The allocator thread refreshes it, and any thread may read it.
  *
- * <p>The last of the space is for checkpoints, and so for restarts and cleaning. Above that, room for one rewrite is
- * kept from release, and room for two from produce. On a small disk segments are sealed early, so that the room can be
- * small. Since other programs fill disks too, the last of the space is also held in a file, which goes when it is
- * needed.
+ * <p>Some space is always set aside for checkpoints, which restarts and cleaning need. Beyond that, releasing timers
+ * needs room for one segment rewrite, and producing needs room for two. On a small disk segments are sealed early, so
+ * that a rewrite needs less room.
+ *
+ * <p>Other programs can fill the disk too, so a reserve file occupies the space for checkpoints. It is deleted when
+ * that space is needed.
  */
 public final class DiskSpace {
     private static final Logger LOG = LoggerFactory.getLogger(DiskSpace.class);
     private static final int MAX_SPARE_BYTES = 2 << 20;
-    /** Of the space that the log has or could get, one file takes at most this part. */
+    /** A segment may take at most 1/FILES_PER_DISK of the log's size plus the free space. */
     private static final int FILES_PER_DISK = 10;
 
     private static final int FILL_BYTES = 64 * 1024;
@@ -32,7 +34,7 @@ public final class DiskSpace {
     private volatile long maxFileBytes;
     private volatile long freeBytes;
     private volatile WritePriority lowestAdmitted = WritePriority.PRODUCE;
-    /** How much the reserve file is known to hold, or -1 before the first look. */
+    /** The known size of the reserve file, or -1 if it has not been examined yet. */
     private long reservedBytes = -1;
 
     private boolean reserveFailed;
@@ -54,7 +56,7 @@ public final class DiskSpace {
         return maxFileBytes;
     }
 
-    /** How much may still be written, apart from checkpoints, as of the last refresh. */
+    /** The free space as of the last refresh, less the space that is set aside for checkpoints. */
     public long freeBytes() {
         return freeBytes;
     }
@@ -63,7 +65,10 @@ public final class DiskSpace {
         checkpointBytes = bytes;
     }
 
-    /** Looks at the disk. Returns whether that changes what is admitted. */
+    /**
+     * Measures the free space, and fills or deletes the reserve file. Returns whether the set of admitted priorities
+     * changed.
+     */
     public boolean refresh() throws IOException {
         long floorBytes = spareBytes + checkpointBytes;
         long usableBytes = disk.usableBytes(folder.root());
@@ -72,7 +77,8 @@ public final class DiskSpace {
             reservedBytes = 0;
             usableBytes = disk.usableBytes(folder.root());
         }
-        boolean roomy = usableBytes / FILES_PER_DISK >= folder.segmentBytes(); // Saves adding up the log.
+        // On a large disk, skip computing the log's size.
+        boolean roomy = usableBytes / FILES_PER_DISK >= folder.segmentBytes();
         long shareBytes = (usableBytes + (roomy ? 0 : logBytes.getAsLong())) / FILES_PER_DISK;
         maxFileBytes = Math.min(Math.max(shareBytes, spareBytes), folder.segmentBytes());
         freeBytes = usableBytes - floorBytes;
@@ -90,7 +96,10 @@ public final class DiskSpace {
         return lowestAdmitted != before;
     }
 
-    /** What has stopped needs a little more to resume, so that it does not flap. */
+    /**
+     * Whether there is room for this many segment rewrites. A priority that is currently refused needs a little more,
+     * so that it does not flap.
+     */
     private boolean hasRoom(WritePriority priority, int files) {
         return freeBytes >= files * maxFileBytes + (admits(priority) ? 0 : maxFileBytes / 4);
     }

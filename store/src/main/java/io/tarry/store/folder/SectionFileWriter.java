@@ -8,7 +8,10 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Writes {@link SectionFile} into a list of buffers, so that a large snapshot is never copied on the heap. */
+/**
+ * Builds the content of a {@link SectionFile} in a list of buffers, so that a large snapshot is never copied on the
+ * heap.
+ */
 public final class SectionFileWriter {
     private final LogMark mark;
     private final Encoder out = Encoder.inPieces();
@@ -31,7 +34,7 @@ public final class SectionFileWriter {
         length.putInt(0, Math.toIntExact(out.totalBytes() - startBytes));
     }
 
-    /** Ends the sections with their checksum, unless that has been done, and returns the file's content. */
+    /** Appends the checksum, if this is the first call, and returns the file's content. */
     public List<ByteBuffer> seal() {
         if (sealed == null) {
             var crc = new CRC32C();
@@ -45,7 +48,7 @@ public final class SectionFileWriter {
         return out.totalBytes();
     }
 
-    /** The same in one buffer. */
+    /** Like {@link #seal}, but copies the content into one buffer. */
     public ByteBuffer sealIntoOne() {
         List<ByteBuffer> pieces = seal();
         ByteBuffer whole = ByteBuffer.allocate(Math.toIntExact(bytes()));

@@ -5,10 +5,10 @@ import java.nio.file.Path;
 import java.util.OptionalInt;
 
 /**
- * How a store is set up.
+ * The settings of a store.
  *
- * @param segmentBytes the size of each CommitLog file, which is fixed when the folder is created. If empty, the
- *     folder's own, or {@link #DEFAULT_SEGMENT_BYTES} for a new one.
+ * @param segmentBytes the size of each CommitLog file, which is fixed when the folder is created. If it is empty, an
+ *     existing folder keeps its size, and a new one gets {@link #DEFAULT_SEGMENT_BYTES}.
  * @param flushIntervalMs how long an appended frame may wait before it is flushed
  * @param checkpointBytes how much log may be written between checkpoints, and so how much recovery replays
  */

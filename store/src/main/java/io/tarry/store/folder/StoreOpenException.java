@@ -4,7 +4,10 @@ import io.tarry.store.file.DamagedFileException;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** The data folder cannot be opened. The message is one line for the operator, with the cause and the remedy. */
+/**
+ * Thrown when the data folder cannot be opened. The message is one line for the operator, with the cause and the
+ * remedy.
+ */
 public final class StoreOpenException extends RuntimeException {
     public StoreOpenException(String message) {
         super(message);
@@ -14,7 +17,7 @@ public final class StoreOpenException extends RuntimeException {
         super(message, cause);
     }
 
-    /** Explains a failure to read or write the data folder. */
+    /** Wraps a failure to read or write the data folder in a message for the operator. */
     public static StoreOpenException of(Path root, IOException cause) {
         String message = cause instanceof DamagedFileException
                 ? cause.getMessage() + ". Starting would lose data that was on disk. "

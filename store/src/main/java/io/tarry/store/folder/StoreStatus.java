@@ -2,7 +2,7 @@ package io.tarry.store.folder;
 
 import java.nio.file.Path;
 
-/** The figures of an open store that metrics, probes and administrators' tools show. Thread-safe. */
+/** The status of an open store, for metrics, health probes and admin tools. Thread-safe. */
 public interface StoreStatus {
     String clusterId();
 
@@ -14,6 +14,6 @@ public interface StoreStatus {
     /** The position at which the last committed frame ends. */
     long committedEnd();
 
-    /** For how long an append or a flush has hung on the disk, or 0. */
+    /** How long the current append or flush has been stuck on the disk, or 0. */
     int diskStalledSeconds();
 }

@@ -1,11 +1,11 @@
 package io.tarry.store.folder;
 
-/** In which order writes stop as the disk fills. */
+/** The priority of a write when the disk is nearly full. Writes are refused in the order of these constants. */
 public enum WritePriority {
-    /** New records. They stop first. */
+    /** New records from producers. These are refused first. */
     PRODUCE,
-    /** Held records that are due. */
+    /** The release of timers that are due. */
     RELEASE,
-    /** Committed offsets, deletions and all else that is small, or that frees space. */
+    /** Committed offsets, deletions, and every other write that is small or frees space. These are refused last. */
     ESSENTIAL
 }

@@ -1,9 +1,9 @@
 package io.tarry.store.hash;
 
 /**
- * A Bloom filter in which a hash has all its bits in one 64-bit word. Words are in the order of their hashes, so the
- * filter of a sorted run can be written as a stream. A word's top bit makes its parity odd, and a damaged word says
- * yes.
+ * The bit arithmetic of a blocked Bloom filter, in which all the bits of a hash lie in one 64-bit word. Words are in
+ * the order of their hashes, so the filter of a sorted run can be written as a stream. The top bit of each word makes
+ * its parity odd. A word with even parity is damaged, and matches every hash.
  */
 final class BloomFilter {
     private static final int HASHES_PER_WORD = 4;

@@ -25,9 +25,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Maps hashes to values that come in rising order, such as positions. New pairs gather in a table, which spills to a
- * sorted run when it is full, and runs of like size merge. A lookup searches each run once, so a hash with a million
- * values costs the others nothing. Only 48 bits of a hash are kept: check what a value points at. One thread owns it.
+ * An on-disk multimap from hashes to values that are added in rising order, such as log positions. It is a small LSM
+ * tree: new pairs go into a memtable, a full memtable is written as a sorted run, and runs of similar size are merged.
+ *
+ * <p>A lookup searches each run once, so a hash with a million values does not slow down lookups of other hashes. Only
+ * 48 bits of a hash are stored, so the caller must check what each value points at. One thread owns the index.
  */
 public final class HashIndex implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HashIndex.class);
@@ -36,12 +38,12 @@ public final class HashIndex implements AutoCloseable {
     private static final int IDLE_MERGE_PAIRS = 16 * 1024;
     private static final int SWEEP_SAMPLES = 64;
 
-    /** Takes one value, and returns whether it wants the next. */
+    /** Receives the values of a lookup. It returns false to end the lookup. */
     public interface Visitor {
         boolean visit(long value) throws IOException;
     }
 
-    /** Says whether a pair is still of use. Compare its hash through {@link #isSameHash}. */
+    /** Tells whether a pair is still needed. It gets the 48-bit hash, so compare that with {@link #isSameHash}. */
     public interface Liveness {
         boolean isLive(long shortHash, long value) throws IOException;
     }
@@ -54,20 +56,22 @@ public final class HashIndex implements AutoCloseable {
     private final int tablePairs;
     private final long maxTables;
     private final SweepSchedule sweeps;
-    /** Oldest first, as are the tables. */
+    /** The sorted runs, oldest first. */
     private final List<HashRun> runs = new ArrayList<>();
-    /** There is more than one only while runs cannot be written. */
+    /** The memtables, oldest first. There is more than one only while runs cannot be written. */
     private final List<HashMemtable> tables = new ArrayList<>();
 
     private final List<HashMerge> merges = new ArrayList<>();
-    /** Runs that are being merged, or that are damaged. */
+    /** Runs that no new merge may use, because they are being merged or are damaged. */
     private final Set<HashRun> busy = new HashSet<>();
-    /** Runs whose merge found the disk full. The next sweep passes them over, so that it ends. */
+    /**
+     * Runs whose merge failed to write its output. The next sweep skips them once, so that it does not retry forever.
+     */
     private final Set<HashRun> postponed = new HashSet<>();
 
     private final RunSet<HashRun> runSet;
 
-    /** The pairs that are of use may change only when the log is rewritten. */
+    /** Creates the index. The answers of {@code liveness} may change only when the log is rewritten. */
     public HashIndex(IndexStorage store, Environment env, String name, Liveness liveness) {
         this.sweeps = new SweepSchedule(store);
         this.liveness = liveness;
@@ -89,14 +93,14 @@ public final class HashIndex implements AutoCloseable {
     }
 
     /**
-     * Whether a run could not be written. The owner must then call {@link #maintain} again after
+     * Whether a full memtable could not be written. The owner must then call {@link #maintain} again after
      * {@link RunSet#RETRY_NS}.
      */
     public boolean hasUnwrittenTables() {
         return tables.size() > 1;
     }
 
-    /** Whether what could not be written fills this index's share of the heap, so that nothing more should be added. */
+    /** Whether the unwritten memtables fill this index's share of the heap, so that nothing more should be added. */
     public boolean isOverloaded() {
         return tables.size() > maxTables;
     }
@@ -115,7 +119,10 @@ public final class HashIndex implements AutoCloseable {
         tables.get(tables.size() - 1).add(shortHash, value);
     }
 
-    /** Visits the hash's values from one on, in rising order. A value that was added twice may come twice. */
+    /**
+     * Visits the hash's values from {@code fromValue} on, in rising order. A value that was added twice may be visited
+     * twice.
+     */
     public void visit(long hash, long fromValue, Visitor visitor) throws IOException {
         long wanted = HashPair.shorten(hash);
         for (HashRun run : runs) {
@@ -138,7 +145,7 @@ public final class HashIndex implements AutoCloseable {
         }
     }
 
-    /** Visits the hash's values, the last that was added first. */
+    /** Visits the hash's values, newest first. */
     public void visitBackwards(long hash, Visitor visitor) throws IOException {
         long wanted = HashPair.shorten(hash);
         for (int table = tables.size() - 1; table >= 0; table--) {
@@ -167,7 +174,7 @@ public final class HashIndex implements AutoCloseable {
                     tables.remove(0);
                 }
             }
-            // At twice the pace of the spills, runs cannot pile up under any load.
+            // Merge twice as many pairs as each spill writes, so that runs cannot pile up under any load.
             advanceMerges(2 * tablePairs);
             startMerge();
         } catch (IOException e) {
@@ -175,12 +182,14 @@ public final class HashIndex implements AutoCloseable {
         }
     }
 
-    /** Has {@link #maintain} drop the pairs that cleaning has made useless, if it has rewritten anything. */
+    /**
+     * Makes {@link #maintain} drop the dead pairs, if cleaning has rewritten any part of the log since the last sweep.
+     */
     public void sweepSoon() {
         sweeps.request();
     }
 
-    /** Whether {@link #maintain} may change anything. */
+    /** Whether {@link #maintain} has anything to do. */
     public boolean hasWork() {
         return sweeps.isDue() || !merges.isEmpty() || hasUnwrittenTables();
     }
@@ -222,7 +231,7 @@ public final class HashIndex implements AutoCloseable {
         busy.addAll(inputs);
     }
 
-    /** Begins to copy a run of which half is dead, if there is one. Returns whether there was. */
+    /** Starts to rewrite a run in which at least half of the pairs are dead. Returns false if there is no such run. */
     private boolean startSweep() {
         for (HashRun run : runs) {
             try {
@@ -261,7 +270,10 @@ public final class HashIndex implements AutoCloseable {
         }
     }
 
-    /** A merge that fails costs only space and speed. */
+    /**
+     * Reports a failed merge, and excludes its inputs from the next one. The index stays correct, and is only larger
+     * and slower.
+     */
     private void giveUp(List<HashRun> inputs, IOException failure) {
         if (failure instanceof DamagedFileException) {
             LOG.error("{}.", failure.getMessage());
@@ -290,12 +302,12 @@ public final class HashIndex implements AutoCloseable {
         Utils.closeQuietly(merge, "a merge in " + folder);
     }
 
-    /** Fixes the index for a checkpoint. */
+    /** Captures the runs and the memtables for a checkpoint. */
     public LogIndex.Capture capture() {
         return runSet.capture(manifest -> tables.forEach(table -> table.save(manifest)));
     }
 
-    /** Returns to a manifest, and deletes the files that it does not name. */
+    /** Restores the index from a checkpoint's manifest, and deletes the files that the manifest does not list. */
     public void load(Decoder manifest) throws IOException {
         runSet.load(manifest);
         while (manifest.hasMore()) {

@@ -4,9 +4,12 @@ import io.tarry.store.codec.Encoder;
 import java.io.IOException;
 import java.util.Arrays;
 
-/** The newest pairs, on the heap: a table of chains, newest first, as in RocketMQ's IndexFile. */
+/**
+ * The newest pairs of a {@link HashIndex}, on the heap. It is a hash table whose chains go from newest to oldest, as in
+ * RocketMQ's IndexFile.
+ */
 final class HashMemtable {
-    /** So that a hash and an index fit one long, for sorting. */
+    /** The largest capacity, chosen so that a hash and a pair's index fit in one long for sorting. */
     static final int MAX_PAIRS = 1 << (Long.SIZE - HashPair.HASH_BITS);
 
     private static final int NONE = -1;
@@ -62,9 +65,7 @@ final class HashMemtable {
         }
     }
 
-    /**
-     * A radix sort, which on random hashes takes a fifth of the time of one that compares. Equal ones keep their order.
-     */
+    /** Sorts with a stable radix sort, which on random hashes takes a fifth of the time of a comparison sort. */
     private static long[] sortedByHash(long[] keys) {
         long[] from = keys;
         long[] to = new long[keys.length];

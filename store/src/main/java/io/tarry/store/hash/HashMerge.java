@@ -5,7 +5,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 
-/** Merges neighbouring runs into one, a little at a time. */
+/** Merges adjacent runs into one, in small steps. */
 final class HashMerge implements Closeable {
     private static final long EXHAUSTED = Long.MAX_VALUE;
 
@@ -31,7 +31,7 @@ final class HashMerge implements Closeable {
         return output;
     }
 
-    /** Copies up to this many pairs, and returns whether all are copied. */
+    /** Processes up to this many pairs, and returns whether the merge is complete. */
     boolean advance(int pairs) throws IOException {
         for (int input = 0; input < heads.length; input++) {
             readHead(input);

@@ -21,7 +21,7 @@ final class HashPair {
 
     private HashPair() {}
 
-    /** The part of a 64-bit hash that is kept. */
+    /** Returns the top 48 bits of a 64-bit hash, which are the ones that are stored. */
     static long shorten(long hash) {
         return hash >>> PARITY_BITS;
     }

@@ -11,7 +11,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * An immutable file: the words of a {@link BloomFilter}, and then {@link HashPair}s, sorted by hash and then by value.
+ * One sorted run of a {@link HashIndex}. Its immutable file contains the words of a {@link BloomFilter}, followed by
+ * {@link HashPair}s that are sorted by hash and then by value.
  */
 final class HashRun {
     private static final int GUESSES = 3;
@@ -39,7 +40,7 @@ final class HashRun {
         this.pairs = mapped.buffer().slice(filterBytes, bytes - filterBytes);
     }
 
-    /** False for nearly every hash that the run does not have, at the cost of one read. */
+    /** Checks the Bloom filter, with one read. Returns false for nearly every hash that the run does not contain. */
     boolean mayHave(long hash) {
         return BloomFilter.mayHave(filter.getLong(BloomFilter.wordOf(hash, filterWords) * Long.BYTES), hash);
     }
@@ -62,12 +63,15 @@ final class HashRun {
         return HashPair.hash(pairs, index);
     }
 
-    /** The cell must have passed {@link #hash}. */
+    /** Returns a pair's value without checking its parity, so call {@link #hash} for the pair first. */
     long value(int index) {
         return HashPair.value(pairs, index);
     }
 
-    /** The first cell that sorts at or after the pair, or {@link #count}. Hashes are even, so a guess is close. */
+    /**
+     * Returns the index of the first pair that sorts at or after this hash and value, or {@link #count} if there is
+     * none. Hashes are uniformly distributed, so the search starts from an interpolated guess.
+     */
     int seek(long hash, long value) throws DamagedFileException {
         int guess = 0;
         for (int i = 0; i < GUESSES; i++) {
@@ -104,7 +108,7 @@ final class HashRun {
         mapped.release();
     }
 
-    /** A manifest has the size of each run's filter and its number of pairs. */
+    /** Returns the format of a run in the manifest: the number of words in its filter, and its number of pairs. */
     static RunSet.Format<HashRun> format(Disk disk) {
         return new RunSet.Format<>() {
             @Override

@@ -8,7 +8,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a {@link HashRun} from pairs that come in order. Closing it before {@link #finish} deletes the file. */
+/**
+ * Writes a {@link HashRun} from pairs that are added in sorted order. Closing it before {@link #finish} deletes the
+ * file.
+ */
 final class HashRunWriter implements Closeable {
     private static final int BUFFER_BYTES = 64 * 1024;
 
@@ -25,7 +28,7 @@ final class HashRunWriter implements Closeable {
     private long lastValue;
     private boolean kept;
 
-    /** A part of the file that is written from its start to its end. */
+    /** A part of the file that is written sequentially through a buffer. */
     private final class Region {
         final Encoder pending = new Encoder();
         long position;
@@ -72,7 +75,7 @@ final class HashRunWriter implements Closeable {
         }
     }
 
-    /** Returns null if nothing was added. */
+    /** Completes the file and opens it as a run. Returns null if nothing was added. */
     @Nullable
     HashRun finish() throws IOException {
         if (count == 0) {

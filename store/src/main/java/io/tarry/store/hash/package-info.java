@@ -1,4 +1,4 @@
-/** A map on disk from hashes to places in the log, whose memory does not grow with its size. */
+/** An on-disk map from hashes to positions in the log. Its heap use does not grow with its size. */
 @NullMarked
 package io.tarry.store.hash;
 

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import net.jpountz.xxhash.XXHash64;
 import net.jpountz.xxhash.XXHashFactory;
 
-/** The hashes of the keys of one batch. The topic's number is their seed. */
+/** The hashes of the record keys of one batch, seeded with the topic's number. */
 public final class KeyHashes {
     private static final XXHash64 XXHASH = XXHashFactory.safeInstance().hash64();
     private static final long[] NONE = {};

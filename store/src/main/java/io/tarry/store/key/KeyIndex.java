@@ -23,8 +23,8 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The writer's side of the key index. It only notes where batches are, and hands them to the {@link KeyIndexer} in
- * bulk, so an append pays for neither the index nor a wake-up.
+ * The part of the key index that runs on the writer thread. It only collects the positions of batches, and passes them
+ * to the {@link KeyIndexer} in bulk, so an append neither updates the index nor wakes a thread each time.
  */
 public final class KeyIndex implements LogIndex, AutoCloseable {
     static final String NAME = "keys";
@@ -33,7 +33,10 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     private static final int BYTES_PER_WEIGHT = 1024;
     private static final int HASHES_PER_WEIGHT = 8;
 
-    /** A batch to index. The hashes are there if its producer's request has already yielded them. */
+    /**
+     * A batch to index. {@code hashes} is null unless the keys were already hashed while the produce request was
+     * processed.
+     */
     record BatchToIndex(
             long position, int bytes, int topic, @Nullable KeyHashes hashes) {}
 
@@ -47,9 +50,9 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     private int pendingWorkWeight;
 
     /**
-     * Add the index to a store that has not started yet, and then run its {@link #agent}.
+     * Creates the index. Add it to a store that has not started yet, and then run its {@link #agent}.
      *
-     * @param isIndexed says by a topic's number whether its keys are indexed
+     * @param isIndexed tells by a topic's number whether that topic's keys are indexed
      */
     public KeyIndex(
             IndexStorage store,
@@ -62,31 +65,34 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
         this.indexer = new KeyIndexer(store, env, decompressors, metrics.unindexedBatches());
     }
 
-    /** The work of the index's own thread. */
+    /** The agent that does the indexing, on a thread of its own. */
     public Agent agent() {
         return indexer;
     }
 
-    /** Saves reading the frame's next batch again. Called on the writer thread, just before that is added. */
+    /**
+     * Supplies the key hashes of the batch that is about to be added to the frame, so that the indexer need not read
+     * the batch again. Call it on the writer thread, just before adding the batch.
+     */
     public void offer(FrameBuilder frame, KeyHashes hashes) {
         offers.add(new Offer(frame.nextBodyPosition(), hashes));
     }
 
     /**
-     * Completes with the positions, in order, of the first batches from one on that may hold the key. It covers all
-     * that had committed before the call. Any thread may call this.
+     * Completes with the positions of up to {@code limit} batches that may contain the key, in order, starting at
+     * {@code fromPosition}. The lookup covers everything that had committed before the call. Any thread may call this.
      */
     public CompletableFuture<List<Long>> positionsOf(int topic, ByteBuffer key, long fromPosition, int limit) {
         long hash = KeyHashes.of(topic, key, key.position(), key.remaining());
         return store.onWriter(this::sendPendingWork).thenCompose(sent -> indexer.find(hash, fromPosition, limit));
     }
 
-    /** Has the index drop what the log has lost. Any thread may call this. */
+    /** Asks the index to drop the keys of records that cleaning has removed from the log. Any thread may call this. */
     public void sweep() {
         indexer.sweep();
     }
 
-    /** Whether the index has been given up until the next start. Any thread may call this. */
+    /** Whether a disk failure has turned the index off until the next start. Any thread may call this. */
     public boolean isOff() {
         return indexer.isOff();
     }
@@ -155,7 +161,7 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
         }
     }
 
-    /** The store must have closed. */
+    /** Unmaps the index's files. Close the store first. */
     @Override
     public void close() {
         indexer.close();

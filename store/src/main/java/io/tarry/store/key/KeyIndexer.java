@@ -32,12 +32,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The key index's thread. It owns the hashes; other threads reach it through its mailbox. */
+/**
+ * The agent that updates and searches the key index. Its thread owns the {@link HashIndex}, and other threads post
+ * tasks to its {@link IndexTaskQueue}.
+ */
 final class KeyIndexer extends Agent implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KeyIndexer.class);
 
     static final int FULL_WEIGHT = 128 * 1024;
-    /** A compacted batch up to this size is read to see which of its keys it still has. */
+    /**
+     * A sweep reads a compacted batch up to this size to see which keys it still has. The keys of a larger one all
+     * count as live.
+     */
     private static final int SMALL_BATCH_BYTES = 2048;
 
     private final IndexStorage store;
@@ -47,7 +53,7 @@ final class KeyIndexer extends Agent implements AutoCloseable {
     private final ThrottledLog skippedBatches;
     private final LongAdder skippedCount;
 
-    /** Why the index has stopped taking keys, or null. It stays off until a start rebuilds it. */
+    /** Why the index is off, or null if it is on. It stays off until a restart rebuilds it. */
     private volatile @Nullable String offBecause;
 
     KeyIndexer(IndexStorage store, Environment env, DecompressorPool decompressors, LongAdder skippedCount) {
@@ -90,7 +96,7 @@ final class KeyIndexer extends Agent implements AutoCloseable {
         }
     }
 
-    /** Records are worth more than finding them by key, so the broker goes on without the index. */
+    /** Turns the index off. Storing records matters more than finding them by key, so the broker keeps running. */
     void turnOff(String reason) {
         offBecause = reason;
         hashes.close();
@@ -110,7 +116,8 @@ final class KeyIndexer extends Agent implements AutoCloseable {
         var keys = new KeyHashes(work.topic());
         Decompressor decompressor = decompressors.borrow();
         try {
-            // The cleaner waits for a checkpoint, and that for this thread, so the batch is still there.
+            // The batch cannot have been cleaned away: the cleaner waits for a checkpoint, and the checkpoint waits for
+            // this thread.
             ByteBuffer batch = requireNonNull(store.log().read(work.position(), work.bytes(), lease));
             for (RecordCursor record = QueuedBatches.records(batch, decompressor); record.next(); ) {
                 keys.add(record);
@@ -194,7 +201,7 @@ final class KeyIndexer extends Agent implements AutoCloseable {
             }
             return false;
         } catch (DamagedFileException | InvalidRecordException e) {
-            return true; // So that a lookup meets the damage, and reports it.
+            return true; // Keep the pair, so that a lookup finds the damage and reports it.
         } finally {
             decompressors.giveBack(decompressor);
         }

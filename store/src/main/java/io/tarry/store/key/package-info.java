@@ -1,4 +1,4 @@
-/** The key index: which batches may hold records of a topic with a given key. A cache that the log rebuilds. */
+/** The key index, which finds the batches of a topic that may contain a given key. It can be rebuilt from the log. */
 @NullMarked
 package io.tarry.store.key;
 

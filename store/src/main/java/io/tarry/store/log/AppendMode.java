@@ -1,9 +1,12 @@
 package io.tarry.store.log;
 
-/** How frames reach their segment. Either way, a frame is in the page cache before anyone hears of it. */
+/**
+ * How frames are written to their segment. In both modes, a frame is in the page cache before it is visible or
+ * acknowledged.
+ */
 public enum AppendMode {
-    /** They are built in the mapping, which takes no system call. */
+    /** Each frame is built directly in the mapped segment, which needs no system call. */
     MMAP,
-    /** Each is built in a buffer and written in one call, as with RocketMQ's transient pool. */
+    /** Each frame is built in a buffer and written with one system call, as with RocketMQ's transient pool. */
     WRITE
 }

@@ -10,9 +10,14 @@ import java.nio.ByteBuffer;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** See {@link AppendMode#WRITE}. */
+/**
+ * The sink for {@link AppendMode#WRITE}: it builds each frame in a direct buffer, and writes it to the segment's file.
+ */
 final class BufferedSink implements FrameSink {
-    /** Has room for a full frame and a largest batch of the default size. A larger frame is built in the mapping. */
+    /**
+     * The size of the buffer: enough for a full frame plus a batch of the default maximum size. A larger frame is built
+     * in the mapping.
+     */
     private static final int USUAL_BYTES = 3 << 19;
 
     private static final int ZERO_BYTES = 256 * 1024;
@@ -22,7 +27,9 @@ final class BufferedSink implements FrameSink {
     private @Nullable ByteBuffer usual;
     private ByteBuffer buffer = ByteBuffer.allocate(0);
     private long framePosition;
-    /** How much of the mapping has disk blocks for a frame that is built there, or 0 for an ordinary frame. */
+    /**
+     * For a frame that is built in the mapping, how many of its bytes have disk blocks. It is 0 for an ordinary frame.
+     */
     private int backedBytes;
 
     private @Nullable DiskFile openFile;
@@ -49,7 +56,10 @@ final class BufferedSink implements FrameSink {
         return buffer;
     }
 
-    /** A transaction's outcome can be larger than the heap. Writing zeros first finds a full disk by an exception. */
+    /**
+     * Builds the frame in the mapping, because the frame that ends a transaction can be larger than the heap. It writes
+     * zeros to the file first, so that a full disk causes an exception rather than SIGBUS.
+     */
     private void buildInPlace(int writtenBytes, int neededBytes) throws IOException {
         for (int at = backedBytes; at < neededBytes; at += ZERO_BYTES) {
             write(framePosition + at, ByteBuffer.allocate(Math.min(ZERO_BYTES, neededBytes - at)));
@@ -63,7 +73,10 @@ final class BufferedSink implements FrameSink {
         backedBytes = Math.max(backedBytes, neededBytes);
     }
 
-    /** Zeros follow the frame, so that a padding mark there needs no new block, and a reader meets no hole. */
+    /**
+     * Writes the frame, followed by zeros where a padding mark would go. Writing that mark later then needs no new disk
+     * block, and a reader that looks for the mark does not touch a hole.
+     */
     @Override
     public void writeFrame(int frameBytes) throws IOException {
         if (backedBytes == 0) {

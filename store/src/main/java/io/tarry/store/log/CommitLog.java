@@ -25,7 +25,10 @@ import java.util.List;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** The one log of all partitions. One thread appends, through a {@link LogAppender}; any thread may read or flush. */
+/**
+ * The single log that all partitions share. One thread appends, through a {@link LogAppender}. Any thread may read or
+ * flush.
+ */
 public final class CommitLog implements AutoCloseable {
     private final Disk disk;
     private final MappedFileQueue files;
@@ -44,9 +47,9 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * Maps the log's files, and changes none.
+     * Maps the log's files without changing them.
      *
-     * @throws DamagedFileException if they leave a gap, or end before {@code requiredEnd}
+     * @throws DamagedFileException if there is a gap between the files, or they end before {@code requiredEnd}
      */
     public void load(long requiredEnd) throws IOException {
         packed.load();
@@ -65,7 +68,7 @@ public final class CommitLog implements AutoCloseable {
         return packed;
     }
 
-    /** The whole log, in order. */
+    /** Returns all segments, packed and ordinary, in log order. */
     public List<LogSegment> allSegments() {
         var all = new ArrayList<LogSegment>(packed.all());
         files.all().forEach(file -> all.add(new FrameSegment(files, file)));
@@ -73,7 +76,10 @@ public final class CommitLog implements AutoCloseable {
         return all;
     }
 
-    /** The stretch that holds a position below the log's end. Only the cleaner can rely on it staying. */
+    /**
+     * Returns the segment that contains a position below the log's end. Cleaning may replace the segment at any time,
+     * so only the cleaner thread can rely on it staying valid.
+     */
     public LogSegment segmentAt(long position) {
         MappedFile file = files.find(position);
         return file == null ? requireNonNull(packed.at(position), "The log is closed") : new FrameSegment(files, file);
@@ -88,7 +94,10 @@ public final class CommitLog implements AutoCloseable {
         return files.fileBytes() - Frame.HEADER_BYTES - Frame.PADDING_BYTES;
     }
 
-    /** Reads from the start of a segment. Its first frame's checksum vouches for its index, so it needs no mark. */
+    /**
+     * Returns a reader at the start of a segment. It needs no {@link LogMark}, because it takes the frame index from
+     * the first frame, whose checksum covers that index.
+     */
     public LogReader readFromSegment(long startPosition) {
         return LogReader.atSegment(files, startPosition);
     }
@@ -98,9 +107,10 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * Drops whatever follows the mark, and opens a new term there.
+     * Truncates the log at the mark, and returns an appender that starts a new term there.
      *
-     * @param durableEnd how much of the log is known to be on disk. After a kill the rest may be in memory only.
+     * @param durableEnd how much of the log is known to be on disk. After a kill, the rest may be only in the page
+     *     cache.
      */
     public LogAppender appendAfter(LogMark mark, long durableEnd, Clock clock) throws IOException {
         packed.deleteLeftovers();
@@ -111,12 +121,14 @@ public final class CommitLog implements AutoCloseable {
         return new LogAppender(files.fileBytes(), sink, clock, mark);
     }
 
-    /** For frames that were built elsewhere. The caller closes it. */
+    /**
+     * Returns a writer for frames that this node's appender did not build, such as a leader's. The caller closes it.
+     */
     public FrameCopier copier() {
         return new FrameCopier(files, new BufferedSink(disk, files));
     }
 
-    /** Durably drops the frames after a position, which nobody may be reading. */
+    /** Durably truncates the log at a position. No thread may be reading the frames after it. */
     public void cutAfter(long position) throws IOException {
         synchronized (flushLock) {
             end = position;
@@ -125,7 +137,7 @@ public final class CommitLog implements AutoCloseable {
         }
     }
 
-    /** Tells other threads that the log is whole up to here. */
+    /** Sets {@link #end}, which tells other threads that the frames up to this position are completely written. */
     public void publish(long position) {
         end = position;
     }
@@ -156,10 +168,10 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * The body of a committed entry, valid until the lease is closed, or null if cleaning has dropped it. Reading it
-     * may wait for the disk.
+     * Returns the body of a committed entry, or null if cleaning has dropped the entry. The buffer is valid until the
+     * lease is closed, and reading it may wait for the disk.
      *
-     * @param bytes its size when it was written. Compaction may have changed that.
+     * @param bytes the size of the body when it was appended. After compaction, the result may have another size.
      */
     public @Nullable ByteBuffer read(long position, int bytes, MappingLease lease) throws DamagedFileException {
         MappedFile segment = files.find(position);
@@ -171,9 +183,9 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * Brings an entry into memory without what lies around it. Call it before a read that has no others nearby.
+     * Reads an entry into memory without the kernel's read-ahead. Call it before an isolated read.
      *
-     * @param bytes the size of its body, or 0 if that is not known
+     * @param bytes the size of the entry's body, or 0 if that is not known
      */
     public void load(long position, int bytes) throws DamagedFileException {
         try (var lease = new MappingLease()) {
@@ -191,7 +203,10 @@ public final class CommitLog implements AutoCloseable {
         }
     }
 
-    /** The same for a segment's entry, without waiting. In a packed file, a partition's entries lie together anyway. */
+    /**
+     * Like {@link #load(long, int)}, but does not wait. It does nothing for a packed segment, where a partition's
+     * entries are adjacent and read-ahead works well.
+     */
     public void beginLoading(long position, int bytes) {
         MappedFile segment = files.find(position);
         try (var lease = new MappingLease()) {
@@ -201,7 +216,7 @@ public final class CommitLog implements AutoCloseable {
         }
     }
 
-    /** False if a position lies in a segment, on a page that is not in memory. */
+    /** Whether a position's page is in memory. It is always true for a position in a packed segment. */
     public boolean isInMemory(long position) {
         MappedFile segment = files.find(position);
         try (var lease = new MappingLease()) {
@@ -209,7 +224,7 @@ public final class CommitLog implements AutoCloseable {
         }
     }
 
-    /** Whether cleaning has left the entry. */
+    /** Whether the entry at this position is still in the log, that is, cleaning has not dropped it. */
     public boolean has(long position) throws DamagedFileException {
         for (PackedSegment logSegment; (logSegment = packed.at(position)) != null; ) {
             try (var lease = new MappingLease()) {
@@ -222,7 +237,10 @@ public final class CommitLog implements AutoCloseable {
         return true;
     }
 
-    /** As {@link #read(long, int, Lease)}, for a caller who does not know the size and will check the body. */
+    /**
+     * Like {@link #read(long, int, MappingLease)}, but takes the size from the entry's header. The caller must verify
+     * the body.
+     */
     public @Nullable ByteBuffer read(long position, MappingLease lease) throws DamagedFileException {
         MappedFile segment = files.find(position);
         if (segment == null || !lease.retain(segment)) {
@@ -238,8 +256,8 @@ public final class CommitLog implements AutoCloseable {
     }
 
     /**
-     * Copies up to so many of the first bytes of an entry's body, unchecked. The result is empty if they cannot be
-     * found.
+     * Copies up to {@code maxBytes} from the start of a possibly damaged entry's body, without verifying them. The
+     * result is empty if the body cannot be located.
      */
     public ByteBuffer salvage(long position, int maxBytes) {
         try (var lease = new MappingLease()) {
@@ -251,7 +269,10 @@ public final class CommitLog implements AutoCloseable {
         }
     }
 
-    /** The queue that an entry's header names, perhaps unchecked, or null if cleaning has dropped the entry. */
+    /**
+     * Returns the topic and partition in an entry's header, or null if cleaning has dropped the entry. The header's
+     * checksum may not have been verified.
+     */
     public @Nullable QueueId queueAt(long position, MappingLease lease) throws DamagedFileException {
         MappedFile segment = files.find(position);
         if (segment != null && lease.retain(segment)) {
@@ -270,13 +291,13 @@ public final class CommitLog implements AutoCloseable {
 
     private PackedSegment retainPacked(long position, MappingLease lease) {
         PackedSegment logSegment;
-        do { // A file is unmapped only after its replacement is in force.
+        do { // The retry will succeed, because a packed file is unmapped only after its replacement has been published.
             logSegment = requireNonNull(packed.at(position), "The log is closed");
         } while (!logSegment.retain(lease));
         return logSegment;
     }
 
-    /** Names a position for an operator. */
+    /** Returns an exception that tells an operator which file is damaged at this position. */
     public DamagedFileException damageAt(long position) {
         LogSegment logSegment = segmentAt(position);
         return logSegment instanceof FrameSegment segment

@@ -10,7 +10,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * Writes whole frames that the writer did not build, so that the segments come out as the leader's. One thread owns it.
+ * Appends complete frames that the local writer did not build, so that a follower's segments are identical to the
+ * leader's. One thread owns it.
  */
 public final class FrameCopier implements Closeable {
     private final MappedFileQueue segments;
@@ -21,7 +22,7 @@ public final class FrameCopier implements Closeable {
         this.file = file;
     }
 
-    /** Builds the frame that follows a mark, with one entry and no append time. */
+    /** Builds the frame that follows a mark, with a single entry and an append time of 0. */
     public PlacedFrame build(LogMark after, long term, EntryKind kind, ByteBuffer body) {
         int entryBytes = Frame.entryBytes(body.remaining());
         ByteBuffer frame = ByteBuffer.allocate(Frame.HEADER_BYTES + entryBytes);
@@ -31,7 +32,9 @@ public final class FrameCopier implements Closeable {
         return new PlacedFrame(fits(after.position(), frame) ? after.position() : nextSegment(after.position()), frame);
     }
 
-    /** Throws unless an intact frame can follow a mark. */
+    /**
+     * Throws unless the frame's index, term and position allow it to follow the mark. It does not verify the checksum.
+     */
     public void check(LogMark after, PlacedFrame frame) throws IOException {
         boolean follows = frame.index() == after.frameIndex() + 1
                 && frame.term() >= after.term()
@@ -50,7 +53,7 @@ public final class FrameCopier implements Closeable {
             file.write(after.position(), Frame.padding(frame.index()));
         }
         file.write(frame.position(), frame.bytes().duplicate());
-        // As after every frame, the room for a padding mark must not be a hole.
+        // If the room for a padding mark reaches into a new page, write zeros there so that the page is not a hole.
         if ((end - 1) / MappedFileQueue.PAGE_BYTES != (end + Frame.PADDING_BYTES - 1) / MappedFileQueue.PAGE_BYTES) {
             file.write(end, ByteBuffer.allocate(Frame.PADDING_BYTES));
         }

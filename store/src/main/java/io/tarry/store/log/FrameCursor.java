@@ -9,8 +9,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds frames by their index. The next one costs nothing, and any other a walk from the committed end or from the
- * start of its segment, so the log needs no index of frames. One thread at a time may use it, while the log is not cut.
+ * Finds frames by their index. The frame after the last one returned is found directly. Any other frame is found by
+ * scanning from the committed end or from the start of its segment, so the log needs no index of frames.
+ *
+ * <p>One thread at a time may use a cursor, and the log must not be truncated meanwhile.
  */
 public final class FrameCursor {
     private final CommitLog log;
@@ -23,13 +25,15 @@ public final class FrameCursor {
     }
 
     /**
-     * Returns a frame that has been appended, valid until the lease is closed, or null if cleaning has rewritten it.
+     * Returns an appended frame, or null if cleaning has rewritten its segment. The frame is valid until the lease is
+     * closed.
      */
     public @Nullable PlacedFrame frame(long index, MappingLease lease) {
         LogMark at = startFor(index, lease);
         while (at != null) {
             PlacedFrame next = after(at, lease);
-            if (next == null || next.index() > index) { // A repair leaves one frame in the place of several.
+            // The index can jump, because a repair replaces several damaged frames with one.
+            if (next == null || next.index() > index) {
                 return null;
             }
             at = next.end();

@@ -14,7 +14,10 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A segment as it was written. */
+/**
+ * An ordinary segment, which still has its frames as they were appended. Compare
+ * {@link io.tarry.store.log.packed.PackedSegment}.
+ */
 public record FrameSegment(MappedFileQueue segments, MappedFile file) implements LogSegment {
     @Override
     public long startPosition() {
@@ -36,7 +39,10 @@ public record FrameSegment(MappedFileQueue segments, MappedFile file) implements
         return List.of(file);
     }
 
-    /** The start of the file, up to a frame's end or to the end of its padding mark. The caller holds the file. */
+    /**
+     * Returns the file's bytes before a position, which must be the end of a frame. If the position is beyond this
+     * segment, the result ends after the padding mark. The caller must keep the file mapped.
+     */
     public ByteBuffer framesBefore(long position) {
         ByteBuffer bytes = file.buffer();
         if (position < endPosition()) {
@@ -45,7 +51,8 @@ public record FrameSegment(MappedFileQueue segments, MappedFile file) implements
         int at = 0;
         for (int length; (length = bytes.getInt(at + Frame.LENGTH_AT)) != Frame.PADDING_MARK; at += length) {
             if (length < Frame.HEADER_BYTES || length > bytes.capacity() - Frame.PADDING_BYTES - at) {
-                return bytes; // Whoever reads the copy reports the damage.
+                // A length is damaged. Return the whole file, and let the reader of the copy report the damage.
+                return bytes;
             }
         }
         return bytes.slice(0, at + Frame.PADDING_BYTES);

@@ -4,19 +4,24 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Where frames are built, and how they get into their segments. Owned by the writer thread. */
+/**
+ * Provides the buffer in which a frame is built, and writes the finished frame to its segment. Owned by the writer
+ * thread.
+ */
 interface FrameSink extends Closeable {
     /**
-     * Returns a buffer for the log from a frame's position on, with room for the frame and for a padding mark after it.
+     * Returns a buffer whose index 0 corresponds to the frame's position, with room for the frame and for a padding
+     * mark after it.
      *
-     * @param writtenBytes how much of the frame is in the buffer that was returned last, and must stay
-     * @throws IOException if the disk has no room, in which case the last buffer is as it was
+     * @param writtenBytes how much of the frame is already in the previously returned buffer. Those bytes are
+     *     preserved.
+     * @throws IOException if the disk is full, in which case the previous buffer is unchanged
      */
     ByteBuffer buffer(long framePosition, int writtenBytes, int frameBytes) throws IOException;
 
-    /** Puts the first bytes of the last buffer in the log. After a failure it can be tried again. */
+    /** Writes the first {@code frameBytes} of the current buffer to the log. It can be retried after a failure. */
     void writeFrame(int frameBytes) throws IOException;
 
-    /** Puts a few bytes in the log, within the room that the frame before has left. */
+    /** Writes a padding mark, in the room that the previous frame left for it. */
     void writePadding(long position, ByteBuffer mark) throws IOException;
 }

@@ -11,10 +11,11 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes frames at the end of the log. Owned by the writer thread.
+ * Builds frames and writes them at the end of the log. Owned by the writer thread.
  *
- * <p>For each piece of work: check {@link #positionAfter} against the allocated space, {@link #reserve}, then add the
- * entries. {@link #finishFrame} makes them all one frame, and {@link #writeFrame} puts that in the log.
+ * <p>For each command, check {@link #positionAfter} against the allocated space, call {@link #reserve}, and then add
+ * the entries. {@link #finishFrame} closes the frame with the entries of all those commands, and {@link #writeFrame}
+ * writes it to the log.
  */
 public final class LogAppender implements FrameBuilder {
     private static final long NONE = -1;
@@ -30,7 +31,7 @@ public final class LogAppender implements FrameBuilder {
     private boolean sealed;
     private boolean holdsLastFrame;
 
-    // The open frame, which starts its buffer.
+    // The frame that is being built. It starts at index 0 of the buffer.
     private ByteBuffer buffer = ByteBuffer.allocate(0);
     private long framePosition;
     private int openBytes;
@@ -39,7 +40,7 @@ public final class LogAppender implements FrameBuilder {
     private boolean flushRequired;
     private boolean commandHasChanges;
 
-    // What is finished, and not yet written.
+    // The padding mark and the frame that are finished but not yet written.
     private long paddingPosition = NONE;
     private int unwrittenBytes;
 
@@ -53,7 +54,7 @@ public final class LogAppender implements FrameBuilder {
         this.end = after.position();
     }
 
-    /** Goes on, in its term, after a frame that came into the log by another way. No frame may be open. */
+    /** Continues after a frame that this appender did not write, in that frame's term. No frame may be open. */
     public void continueAfter(LogMark mark) {
         term = mark.term();
         frameIndex = mark.frameIndex();
@@ -81,7 +82,7 @@ public final class LogAppender implements FrameBuilder {
         return openBytes > 0 && (long) openBytes + entryBytes + Frame.PADDING_BYTES > leftInSegment(framePosition);
     }
 
-    /** How far the log must be allocated to take this many more bytes of entries. */
+    /** The position up to which the log must be allocated before this many more bytes of entries can be added. */
     public long positionAfter(int entryBytes) {
         long entriesStart = openBytes == 0 ? startOfFrame(entryBytes) + Frame.HEADER_BYTES : framePosition + openBytes;
         return entriesStart + entryBytes + Frame.PADDING_BYTES;
@@ -101,12 +102,14 @@ public final class LogAppender implements FrameBuilder {
         return sealed ? 0 : end % segmentBytes;
     }
 
-    /** Has the next frame start a new segment. No frame may be open. */
+    /** Makes the next frame start a new segment. No frame may be open. */
     public void seal() {
         sealed = true;
     }
 
-    /** Allows this many more bytes of entries, in a new frame if none is open. Throws if the disk has no room. */
+    /**
+     * Reserves room for this many more bytes of entries, and opens a frame if none is open. Throws if the disk is full.
+     */
     public void reserve(int entryBytes) throws IOException {
         if (openBytes == 0) {
             framePosition = startOfFrame(entryBytes);
@@ -125,12 +128,15 @@ public final class LogAppender implements FrameBuilder {
         commandHasChanges = true;
     }
 
-    /** Whether an entry has been added, or a change announced, since the last {@link #reserve}. */
+    /** Whether an entry has been added, or {@link #beginChanges} called, since the last {@link #reserve}. */
     public boolean commandHasChanges() {
         return commandHasChanges;
     }
 
-    /** A frame at the start of a buffer, if it is the last, and no other has been begun since. */
+    /**
+     * Returns the buffer that still has the frame with this index at its start. Returns null unless that is the last
+     * finished frame and no other frame has been opened since.
+     */
     public @Nullable ByteBuffer copyOf(long index) {
         return index == frameIndex && holdsLastFrame ? buffer : null;
     }
@@ -139,7 +145,7 @@ public final class LogAppender implements FrameBuilder {
         return flushRequired;
     }
 
-    /** Closes the open frame. One with no entries is left out of the log, unless it has to be flushed. */
+    /** Closes the open frame. A frame with no entries is discarded, unless it requires a flush. */
     public void finishFrame() {
         int frameBytes = openBytes;
         openBytes = 0;
@@ -154,7 +160,10 @@ public final class LogAppender implements FrameBuilder {
         sealed = false;
     }
 
-    /** Puts the finished frame in the log, if it is not there yet. It must succeed before the next frame is begun. */
+    /**
+     * Writes the finished frame to the log, unless it is already there. This must succeed before the next frame is
+     * opened.
+     */
     public void writeFrame() throws IOException {
         if (paddingPosition != NONE) {
             sink.writePadding(paddingPosition, Frame.padding(frameIndex));
@@ -192,7 +201,7 @@ public final class LogAppender implements FrameBuilder {
         flushRequired = true;
     }
 
-    /** Returns where the body is in the buffer. */
+    /** Adds an entry to the open frame, and returns the index of its body in the buffer. */
     private int copy(EntryKind kind, int topic, int partition, ByteBuffer body) {
         int entryBytes = Frame.entryBytes(body.remaining());
         if (entryBytes > reservedBytes - openBytes) {

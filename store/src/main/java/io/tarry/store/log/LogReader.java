@@ -8,11 +8,14 @@ import io.tarry.store.log.format.Frame;
 import io.tarry.store.log.format.LogMark;
 import java.nio.ByteBuffer;
 
-/** Walks the log frame by frame, and each frame entry by entry. It is itself the view of the current entry. */
+/**
+ * A cursor that reads the log frame by frame, and each frame entry by entry. The reader itself is the {@link Entry}
+ * view of the current entry.
+ */
 public final class LogReader implements Entry {
     private final MappedFileQueue segments;
     private ByteBuffer buffer = ByteBuffer.allocate(0);
-    /** Where in the log the buffer starts. */
+    /** The log position of index 0 of the buffer. */
     private long bufferStart;
 
     private long nextPosition;
@@ -48,14 +51,14 @@ public final class LogReader implements Entry {
         return nextPosition;
     }
 
-    /** Moves to the next frame, which this process has just written. */
+    /** Moves to the next frame without verifying it. This process must have written or verified that frame already. */
     public void nextFrame() {
         long position = afterPadding();
         enter(segments.fileAt(position), position);
     }
 
     /**
-     * Moves to the next frame by way of a copy of it, which spares the page faults of the mapping. Call
+     * Moves to the next frame, but reads it from a copy, which avoids page faults in the mapping. Call
      * {@link #leaveCopy} if the copy may change before the frame's last entry is read.
      */
     public void nextFrame(ByteBuffer copy, long endPosition) {
@@ -63,7 +66,7 @@ public final class LogReader implements Entry {
         enterAt(copy, 0);
     }
 
-    /** Goes on with the current entry in the mapping. */
+    /** Switches from the copy of the frame to the mapped segment, and stays on the current entry. */
     public void leaveCopy() {
         MappedFile segment = segments.fileAt(bufferStart);
         int shift = segment.indexOf(bufferStart);
@@ -74,7 +77,10 @@ public final class LogReader implements Entry {
         entryEnd += shift;
     }
 
-    /** Moves to the next frame if it is whole and follows on from the current one. */
+    /**
+     * Moves to the next frame if it is complete, has the right checksum, and follows the current frame. Returns false
+     * otherwise.
+     */
     public boolean nextValidFrame() {
         long position = afterPadding();
         if (position >= segments.end()) {
@@ -95,7 +101,10 @@ public final class LogReader implements Entry {
         return valid;
     }
 
-    /** A frame that a repair put in the place of several has the index of the last. */
+    /**
+     * Whether a frame has the next index. A filler frame may skip indexes, because a repair gives it the index of the
+     * last frame that it replaces.
+     */
     private boolean followsOn(ByteBuffer bytes, int at, int length) {
         long index = bytes.getLong(at + Frame.INDEX_AT);
         return index == frameIndex + 1
@@ -104,7 +113,10 @@ public final class LogReader implements Entry {
                         && bytes.get(at + Frame.HEADER_BYTES + Frame.ENTRY_KIND_AT) == EntryKind.FILLER.code());
     }
 
-    /** Where the next frame should start. */
+    /**
+     * The position where the next frame should start: the end of the current frame or, after a padding mark, the next
+     * segment.
+     */
     public long afterPadding() {
         MappedFile segment = segments.find(nextPosition);
         if (segment == null) {

@@ -4,7 +4,10 @@ import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappedFileQueue;
 import java.nio.ByteBuffer;
 
-/** See {@link AppendMode#MMAP}. The allocator has backed the pages, so nothing here can fail. */
+/**
+ * The sink for {@link AppendMode#MMAP}: it builds frames directly in the mapped segment. The allocator has already
+ * given the pages disk blocks, so nothing here can fail.
+ */
 final class MappedSink implements FrameSink {
     private final MappedFileQueue segments;
     private ByteBuffer rest = ByteBuffer.allocate(0);

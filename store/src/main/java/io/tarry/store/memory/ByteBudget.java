@@ -2,7 +2,7 @@ package io.tarry.store.memory;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Counts the bytes that some work holds against a limit. Thread-safe. */
+/** Counts the bytes that are in use for one purpose, against a limit. Thread-safe. */
 public final class ByteBudget {
     private final long limitBytes;
     private final AtomicLong usedBytes = new AtomicLong();
@@ -15,12 +15,12 @@ public final class ByteBudget {
         return limitBytes;
     }
 
-    /** Below zero if the budget is overdrawn. */
+    /** The bytes that are left. It is negative if {@link #take} has exceeded the limit. */
     public long freeBytes() {
         return limitBytes - usedBytes.get();
     }
 
-    /** Takes the bytes, unless that would pass the limit. */
+    /** Takes the bytes and returns true, unless that would exceed the limit. */
     public boolean tryTake(long bytes) {
         if (usedBytes.addAndGet(bytes) <= limitBytes) {
             return true;
@@ -29,7 +29,7 @@ public final class ByteBudget {
         return false;
     }
 
-    /** Takes the bytes even if that passes the limit, because they are already in use. */
+    /** Takes the bytes even if that exceeds the limit. Use it for memory that is already allocated. */
     public void take(long bytes) {
         usedBytes.addAndGet(bytes);
     }

@@ -9,15 +9,15 @@ import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Bounds the heap of the state that clients create, and that the broker keeps until they delete it or it expires. All
- * kinds share one limit, and no kind may take more than two thirds of it, so that one cannot shut out the rest.
+ * Limits the heap of the state that clients create, and that the broker keeps until it is deleted or expires. All kinds
+ * of state share one limit. No kind may take more than two thirds of it, so that one kind cannot starve the others.
  * Thread-safe.
  *
- * <p>The owner of each kind estimates its size, including its share of a snapshot while that is written.
+ * <p>The owner of each kind estimates its size, including the copy that a snapshot holds while it is being written.
  */
 public final class StateBudget implements AutoCloseable {
 
-    /** What takes the memory. */
+    /** The kinds of state, which are counted separately. */
     public enum Kind {
         TOPICS("topics, their partitions and their settings", "Delete topics"),
         PRODUCERS("idempotent producers", "Reuse producers, lower producer.id.expiration.ms"),
@@ -62,14 +62,17 @@ public final class StateBudget implements AutoCloseable {
         owners.removeIf(owner -> owner.scope().equals(this));
     }
 
-    /** The heap that a text takes, if the state has so many copies of it and the snapshot has one. */
+    /**
+     * Estimates the heap that a string takes, if the state has {@code copies} copies of it and the snapshot has one
+     * more.
+     */
     public static long textCost(String text, int copies) {
         int encodedBytes = Utils.utf8Length(text);
         int bytesPerChar = encodedBytes == text.length() ? 1 : 2;
         return (long) copies * bytesPerChar * text.length() + encodedBytes;
     }
 
-    /** Adds some state to its kind. Any thread may call the supplier, so it must be quick. */
+    /** Registers state that counts towards a kind. Any thread may call the supplier, and it must be quick. */
     public void register(Kind kind, LongSupplier usedBytes) {
         owners.add(new Owner(this, kind, usedBytes));
     }
@@ -86,7 +89,7 @@ public final class StateBudget implements AutoCloseable {
         return bytes;
     }
 
-    /** Whether the kind may grow by so much. It may always shrink. */
+    /** Whether the kind may grow by {@code moreBytes}. Shrinking is always allowed. */
     public boolean hasRoom(Kind kind, long moreBytes) {
         return hasRoom(kind, moreBytes, 0);
     }
@@ -103,7 +106,7 @@ public final class StateBudget implements AutoCloseable {
         return usedBytes(kind) + moreBytes <= limitBytes / 3 * 2;
     }
 
-    /** Throws the {@link #refusal} unless the kind may grow by so much. */
+    /** Throws the {@link #refusal} unless the kind may grow by {@code moreBytes}. */
     public void require(Kind kind, long moreBytes) {
         if (!hasRoom(kind, moreBytes)) {
             throw refusal(kind, moreBytes);
@@ -111,8 +114,8 @@ public final class StateBudget implements AutoCloseable {
     }
 
     /**
-     * The same for what keeps existing state in use, such as a group's rebalance. That may pass the limits by an
-     * eighth.
+     * Like {@link #require}, but may exceed the limits by an eighth of the budget. Use it for changes that keep
+     * existing state usable, such as a group's rebalance.
      */
     public void requireWithReserve(Kind kind, long moreBytes) {
         if (!hasRoom(kind, moreBytes, limitBytes / 8)) {
@@ -120,7 +123,10 @@ public final class StateBudget implements AutoCloseable {
         }
     }
 
-    /** Names the kind that is in the way, which is the largest if it is not the one that wants to grow. */
+    /**
+     * Returns the error for a change that does not fit. It names the given kind if that would exceed its own share, and
+     * otherwise the largest kind.
+     */
     public PolicyViolationException refusal(Kind kind, long moreBytes) {
         Kind blamed = isWithinOwnShare(kind, moreBytes)
                 ? Stream.of(Kind.values())

@@ -1,2 +1,2 @@
-/** Divides the heap among everything that clients can make grow. Uses nothing else of Tarry's. */
+/** Divides the heap among everything that clients can cause to grow. It depends on no other package of Tarry. */
 package io.tarry.store.memory;

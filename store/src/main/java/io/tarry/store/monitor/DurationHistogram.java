@@ -9,7 +9,7 @@ import org.HdrHistogram.Histogram;
  * locks. Thread-safe.
  */
 public final class DurationHistogram {
-    /** This is about five hours in nanoseconds, or 500 years in milliseconds. A longer duration is counted as this. */
+    /** About five hours in nanoseconds, or 500 years in milliseconds. A longer duration is recorded as this value. */
     private static final long MAX_DURATION = 1L << 44;
 
     private static final int SIGNIFICANT_DIGITS = 2;
@@ -35,7 +35,7 @@ public final class DurationHistogram {
     /** A copy of the counts so far, from which to read percentiles or buckets. */
     public Histogram snapshot() {
         var copy = new Histogram(MAX_DURATION, SIGNIFICANT_DIGITS);
-        // Adding the histogram as a whole could miss or double a count that is recorded meanwhile.
+        // Copy bucket by bucket. Histogram.add could miss or double a count that another thread records meanwhile.
         for (long value = 0; value <= counts.getMaxValue(); value = counts.nextNonEquivalentValue(value)) {
             long count = counts.getCountAtValue(value);
             if (count > 0) {

@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reports exceptions that no code expected, where the broker goes on because nothing has changed. Each one is a bug in
- * Tarry. Thread-safe.
+ * Logs and counts unexpected exceptions that the broker survives because they left its state unchanged. Each one is a
+ * bug in Tarry. Thread-safe.
  */
 public final class InternalErrors {
     private final ThrottledLog log;
@@ -17,13 +17,13 @@ public final class InternalErrors {
         log = new ThrottledLog(LoggerFactory.getLogger(InternalErrors.class), clock::monotonicNs);
     }
 
-    /** {@code work} names what has failed, such as "A write". */
+    /** Logs and counts a failure. {@code work} names what failed, such as "A write". */
     public void report(String work, Throwable failure) {
         last = failure;
         log.error("{} failed unexpectedly. The broker goes on. Please report this as a bug.", work, failure);
     }
 
-    /** How many there have been since the start. */
+    /** The number of errors that have been reported since the start. */
     public long count() {
         return log.count();
     }

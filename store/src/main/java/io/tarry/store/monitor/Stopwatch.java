@@ -5,11 +5,17 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Times one kind of work on the log, and warns when it is slow. One thread at a time may stop it. */
+/**
+ * Records the durations of one kind of work on the log, and logs a warning when it is slow. Only one thread at a time
+ * may call {@link #stop}.
+ */
 public final class Stopwatch {
     private static final Logger LOG = LoggerFactory.getLogger(Stopwatch.class);
 
-    /** Also bounds the rate of warnings, since the next piece of work cannot be slow any sooner. */
+    /**
+     * The duration from which a warning is logged. It also limits the rate of warnings, since the timed operations
+     * never overlap.
+     */
     private static final long SLOW_NS = TimeUnit.SECONDS.toNanos(1);
 
     private final String work;

@@ -4,7 +4,7 @@ import io.tarry.store.env.Clock;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * The counters of a node's stores. They belong to the process, so they keep counting when a store is opened again.
+ * The counters of a node's stores. They belong to the process, so they keep counting when a store is reopened.
  * Thread-safe.
  *
  * @param appendNs how long it took to append and dispatch each frame

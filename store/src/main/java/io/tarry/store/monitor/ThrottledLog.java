@@ -7,7 +7,7 @@ import org.slf4j.Logger;
 
 /**
  * Logs one kind of problem at most once in ten seconds, and counts every occurrence. Use it for anything that a client
- * or a sick disk can repeat at will. Thread-safe.
+ * or a failing disk can trigger repeatedly. Thread-safe.
  */
 public final class ThrottledLog {
     private static final long QUIET_NS = TimeUnit.SECONDS.toNanos(10);
@@ -18,7 +18,7 @@ public final class ThrottledLog {
     private long countAtLastLine;
     private long lastLineNs;
 
-    /** The clock is a monotonic one, in nanoseconds. */
+    /** Creates the log. {@code clockNs} must be a monotonic clock in nanoseconds. */
     public ThrottledLog(Logger log, LongSupplier clockNs) {
         this.log = log;
         this.clockNs = clockNs;
@@ -53,7 +53,10 @@ public final class ThrottledLog {
         return count;
     }
 
-    /** Counts an occurrence. Returns null if it must not be logged, and otherwise a note about those that were not. */
+    /**
+     * Counts an occurrence, and returns null if it must not be logged. Otherwise returns a suffix that says how many
+     * occurrences were suppressed, which is empty if none were.
+     */
     private synchronized @Nullable String suffixOfNextLine() {
         long nowNs = clockNs.getAsLong();
         if (count++ > 0 && nowNs - lastLineNs < QUIET_NS) {

@@ -4,27 +4,33 @@ import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.log.CommitLog;
 
 /**
- * Has the disk read a partition's next batches all at once. Between them lie other partitions' batches, so read one
- * after another they would each wait for the disk, and each bring its neighbours along.
+ * Prefetches a partition's next batches from the disk in parallel. Other partitions' batches lie between them in the
+ * log, so reading them one by one would wait for the disk each time, and the kernel's read-ahead would load unrelated
+ * data.
  */
 public final class BatchPrefetch {
     private static final int MAX_BATCHES = 1024;
 
-    /** With less than this between its batches, a partition is served well by the kernel's own read-ahead. */
+    /**
+     * If the average gap between a partition's batches is smaller than this, the kernel's read-ahead works well enough.
+     */
     private static final int DENSE_GAP_BYTES = 64 * 1024;
 
-    /** Asking whether a page is in memory is a system call, so only some batches are asked about. */
+    /** How many batches are tested for being in memory. Each test is a system call, so not all of them are. */
     private static final int PROBES = 4;
 
     private BatchPrefetch() {}
 
-    /** Checks a slot, and brings its entry into memory without the neighbours. It may wait for the disk. */
+    /** Verifies a slot, and reads its entry into memory without the kernel's read-ahead. It may wait for the disk. */
     public static void one(CommitLog log, ConsumeQueue queue, long slot) throws DamagedFileException {
         queue.check(slot);
         log.load(queue.position(slot), queue.bytes(slot));
     }
 
-    /** Returns when about so many bytes from a slot on are in memory, or on their way. It may wait for the disk. */
+    /**
+     * Starts to read about {@code wantedBytes} of batches from {@code firstSlot} on, unless they are close together or
+     * seem to be in memory. Reading the slots may wait for the disk.
+     */
     public static void begin(CommitLog log, ConsumeQueue queue, long firstSlot, long wantedBytes)
             throws DamagedFileException {
         long maxSlot = Math.min(queue.slotCount(), firstSlot + MAX_BATCHES);

@@ -9,17 +9,17 @@ import java.io.SyncFailedException;
 import java.nio.file.Path;
 
 /**
- * The files that all queues take their chunks from, one after another. A file or a mapping for each partition would
- * meet the kernel's limits long before 100,000 partitions. Space is never reused: the queues are copied forward, and
- * the files behind them dropped. Thread-safe.
+ * The files from which all queues allocate their chunks, one after another. A file or a mapping for each partition
+ * would hit the kernel's limits long before 100,000 partitions. Space is never reused: cleaning copies the queues into
+ * new files, and then deletes the old files. Thread-safe.
  */
 final class ChunkFiles {
     private static final int SEGMENT_BYTES_PER_FILE_BYTE = 16;
-    /** Has room for the largest chunk. */
+    /** The smallest file size, which has room for the largest chunk. */
     private static final int MIN_FILE_BYTES = 64 << 10;
 
     private final MappedFileQueue files;
-    /** No queue has a chunk below this. */
+    /** No queue has a chunk below this position. */
     private volatile long start;
 
     private volatile long end;
@@ -38,7 +38,8 @@ final class ChunkFiles {
         long position = bytes <= leftInFile ? end : end + leftInFile;
         if (position + bytes > files.allocatedEnd()) {
             try {
-                files.allocateTo(position + bytes); // Only when the allocator has fallen behind, or in recovery.
+                // This happens only in recovery, or if the allocator thread is behind.
+                files.allocateTo(position + bytes);
             } catch (SyncFailedException e) {
                 throw e;
             } catch (IOException e) {
@@ -49,7 +50,7 @@ final class ChunkFiles {
         return position;
     }
 
-    /** Has all later chunks taken from new files, and returns where those begin. */
+    /** Makes all later chunks come from new files, and returns the position at which those files begin. */
     synchronized long startNewFile() {
         end = files.skipRestOfFile(end);
         return end;
@@ -75,7 +76,7 @@ final class ChunkFiles {
         return end;
     }
 
-    /** Maps the chunks in a range. */
+    /** Maps the files that contain this range of chunks. */
     synchronized void load(long newStart, long newEnd) throws IOException {
         files.close();
         if (newEnd > 0) {
@@ -85,7 +86,7 @@ final class ChunkFiles {
         end = newEnd;
     }
 
-    /** Drops all but the chunks that were loaded, so that more can be taken. */
+    /** Discards everything outside the range that was loaded. Call it before allocating more chunks. */
     synchronized void dropOthers() throws IOException {
         files.truncate(end);
     }

@@ -12,12 +12,12 @@ import java.util.function.LongPredicate;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
 /**
- * One partition's index: a {@link QueueSlot} for each batch, in offset order. The writer thread adds slots; any thread
- * may read those below {@link #slotCount}. Until the queue is next copied, it also has slots for batches that were
- * cleaned away.
+ * The index of one partition, with a {@link QueueSlot} for each batch in offset order. The writer thread adds slots,
+ * and any thread may read those below {@link #slotCount}. The slots of batches that cleaning has dropped remain until
+ * the queue is next copied.
  *
- * <p>Slots lie in chunks of files that all queues share. Chunks double from 4 slots to 1,024, so that a quiet partition
- * costs 224 bytes and a busy one few chunks.
+ * <p>Slots are stored in chunks, in files that all queues share. The chunk size doubles from 4 slots up to 1,024, so
+ * that a quiet partition takes only 224 bytes and a busy one needs few chunks.
  */
 public final class ConsumeQueue {
     private static final int FIRST_CHUNK_SLOTS = 4;
@@ -30,7 +30,7 @@ public final class ConsumeQueue {
     private volatile long slotCount; // Set last, so that readers never see half a slot.
     private volatile RecentOffsets recent = RecentOffsets.NONE;
 
-    // The last slot's running values, so that adding a slot reads no page.
+    // The cumulative values of the last slot, cached so that adding a slot does not read from the file.
     private long totalBytes;
     private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
     private long appendTimeMs;
@@ -74,14 +74,14 @@ public final class ConsumeQueue {
     }
 
     /**
-     * Whether everything from this offset on was written so lately that it can be taken to be in memory, in the log and
-     * in this queue. Touches no file.
+     * Whether everything from this offset on was written so recently that its log pages and its slots can be assumed to
+     * be in memory. This method touches no file.
      */
     public boolean isRecent(long offset, CommitLog log, long nowMs) {
         return recent.covers(offset, log, nowMs);
     }
 
-    /** Throws if the slot is not as it was written. The other methods take that on trust. */
+    /** Throws if the slot's parity is wrong. The getters and searches do not verify the slots that they read. */
     public void check(long slot) throws DamagedFileException {
         long address = addressOf(slot);
         MappedFile file = files.fileAt(address);
@@ -90,7 +90,10 @@ public final class ConsumeQueue {
         }
     }
 
-    /** Checks the two slots that a search ended between. If a damaged slot misled it, that is one of them. */
+    /**
+     * Verifies the two slots that a search ended between, and returns {@code foundSlot}. If a damaged slot misled the
+     * search, it is one of those two.
+     */
     public long checked(long foundSlot, long endSlot) throws DamagedFileException {
         for (long slot = Math.max(foundSlot - 1, 0); slot <= foundSlot && slot < endSlot; slot++) {
             check(slot);
@@ -144,7 +147,7 @@ public final class ConsumeQueue {
                         + bytes(fromSlot);
     }
 
-    /** The first slot whose batch reaches the offset, or {@code endSlot} if none does. */
+    /** The first slot whose last offset is at or after this offset, or {@code endSlot} if there is none. */
     public long slotOfOffset(long offset, long endSlot) {
         return firstSlot(endSlot, slot -> lastOffset(slot) >= offset);
     }
@@ -164,7 +167,10 @@ public final class ConsumeQueue {
         return firstSlot(endSlot, slot -> position(slot) >= position);
     }
 
-    /** The last slot from which the batches up to {@code endSlot} have at least this size, or 0. */
+    /**
+     * The last slot such that the batches from it up to {@code endSlot} add up to at least this size, or 0 if there is
+     * none.
+     */
     public long slotKeeping(long bytes, long endSlot) {
         long keptFrom = longAt(endSlot - 1, QueueSlot.TOTAL_BYTES_AT) - bytes;
         return firstSlot(endSlot, slot -> longAt(slot, QueueSlot.TOTAL_BYTES_AT) > keptFrom);
@@ -175,7 +181,10 @@ public final class ConsumeQueue {
         return firstSlot(endSlot, slot -> leaderEpoch(slot) > leaderEpoch);
     }
 
-    /** Gallops back from the end before it bisects, so a search near the end stays in the newest pages. */
+    /**
+     * Returns the first slot for which the predicate is true. It takes doubling steps back from the end and then does a
+     * binary search, so a search near the end touches only the newest pages.
+     */
     private static long firstSlot(long endSlot, LongPredicate holdsFromHereOn) {
         long high = endSlot;
         long low = endSlot - 1;

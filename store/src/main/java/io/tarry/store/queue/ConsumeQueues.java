@@ -27,9 +27,10 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** All queues, by topic number and partition. The writer thread fills them; any thread may look one up.
- * A thread other than the writer's or the cleaner's must hold a {@link #pin} from before it finds a queue until it has
- * read its last slot.
+/**
+ * All ConsumeQueues, by topic number and partition. The writer thread fills them, and any thread may look one up. Any
+ * thread other than the writer and the cleaner must have a {@link #pin} open from before it looks up a queue until it
+ * has finished reading slots, or the files could be unmapped under it.
  */
 public final class ConsumeQueues implements LogIndex, AutoCloseable {
     private static final int MAX_SLACK_BYTES = 1 << 20;
@@ -40,12 +41,12 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     private volatile QueuePin pin = new QueuePin();
     private volatile boolean closed;
 
-    /** Completes when every pin from before the current one has been closed. */
+    /** Completes when all pins that are older than the current one have been closed. */
     private CompletableFuture<?> earlierPins = completedFuture(null);
 
-    /** How many slots the files hold, dead ones included. The writer thread counts. */
+    /** The number of slots in the files, including dead ones. Only the writer thread updates it. */
     private final AtomicLong writtenSlots = new AtomicLong();
-    // Where the files stood when the last move began.
+    // The end of the files, and the number of slots in them, at the last beginMove.
     private long moveBoundary;
     private long slotsBeforeMove;
 
@@ -87,7 +88,10 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return current;
     }
 
-    /** Whether most slots are dead, given how many are not, and the disk has room to copy those. */
+    /**
+     * Whether it is worth copying all queues to new files: most slots are dead, and the disk has room for the live
+     * ones.
+     */
     public boolean isWorthMoving(long liveSlots, long freeBytes) {
         long slackSlots = Math.min(chunks.files().fileBytes() / 8, MAX_SLACK_BYTES) / QueueSlot.BYTES;
         return writtenSlots.get() > 2 * liveSlots + slackSlots && 2 * liveSlots * QueueSlot.BYTES < freeBytes;
@@ -103,12 +107,15 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         @Nullable ConsumeQueue[] queues = byTopic.get(id.topic());
         if (queues != null) {
             queues[id.partition()] = copy.slotCount() == 0 ? null : copy;
-            byTopic.put(id.topic(), queues); // Publishes the change.
+            byTopic.put(id.topic(), queues); // The put makes the changed array visible to other threads.
             countSlots(copy.slotCount());
         }
     }
 
-    /** Starts new files, and returns the queues that must be copied to empty the old. Called on the writer thread. */
+    /**
+     * Starts new chunk files, and returns the queues that must be copied before the old files can be deleted. Called on
+     * the writer thread.
+     */
     public List<QueueId> beginMove() {
         moveBoundary = chunks.startNewFile();
         slotsBeforeMove = writtenSlots.get();
@@ -117,14 +124,17 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return all;
     }
 
-    /** Leaves the old files out of later checkpoints. Called on the writer thread, once those queues are replaced. */
+    /**
+     * Excludes the old files from later checkpoints. Called on the writer thread, once all the queues from
+     * {@link #beginMove} have been replaced.
+     */
     public void endMove() {
         chunks.abandonBelow(moveBoundary);
         countSlots(-slotsBeforeMove);
         byTopic.values().removeIf(queues -> Arrays.stream(queues).allMatch(Objects::isNull));
     }
 
-    /** Completes when every reader that has a pin now has closed it. Only the cleaner may call this. */
+    /** Completes when every reader that currently has a pin has closed it. Only the cleaner may call this. */
     public CompletableFuture<?> earlierReaders() {
         QueuePin earlier = pin;
         pin = new QueuePin();
@@ -133,7 +143,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return earlierPins;
     }
 
-    /** No checkpoint and no reader may still need them. */
+    /** Deletes the files that {@link #endMove} abandoned. No checkpoint and no reader may still need them. */
     public void dropAbandonedFiles() throws IOException {
         chunks.files().drop(0, chunks.start());
     }
@@ -153,7 +163,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         });
     }
 
-    /** Throws unless every slot is as it was written. */
+    /** Verifies the parity of every slot, and throws at the first damaged one. */
     public void checkSlots() throws DamagedFileException {
         var all = new ArrayList<ConsumeQueue>();
         forEach((id, queue) -> all.add(queue));
@@ -168,7 +178,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return entry.kind() == EntryKind.ABORTED ? QueueId.abortsOf(entry.topic()) : entry.topic();
     }
 
-    /** Whether an entry of a queued kind can be found through its queue. */
+    /** Whether the entry's queue has a matching slot for it. The entry must be of a queued kind. */
     public boolean lists(Entry entry) {
         ConsumeQueue queue = find(queuedUnder(entry), entry.partition());
         if (queue == null) {
@@ -186,7 +196,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         return chunks.files();
     }
 
-    /** How far {@link #files} are in use. */
+    /** The position up to which {@link #files} are in use. */
     public long usedEnd() {
         return chunks.end();
     }
@@ -214,7 +224,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         var manifest = new Encoder().putLong(start).putLong(end).putLong(writtenSlots.get());
         forEach((id, queue) -> queue.save(manifest.putInt(id.topic()).putInt(id.partition())));
         return completedFuture(() -> {
-            chunks.files().sync(start, end); // A new slot may be in any chunk, however old.
+            chunks.files().sync(start, end); // Sync everything, because even the oldest chunk may have a new slot.
             return manifest.toBuffer();
         });
     }
@@ -225,7 +235,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
         chunks.dropOthers();
     }
 
-    /** As {@link #load}, but only for reading: no file changes. */
+    /** Like {@link #load}, but read-only: it changes no file. */
     public void inspect(Decoder manifest) throws IOException {
         chunks.load(manifest.getLong(), manifest.getLong());
         writtenSlots.set(manifest.getLong());

@@ -7,8 +7,8 @@ import io.tarry.store.log.packed.PackedSegments;
 import java.io.IOException;
 
 /**
- * Copies a queue into new chunks, without the slots of entries that cleaning has dropped and with the new sizes of
- * those that it has compacted. The cleaner's thread does the bulk, and the writer thread the rest.
+ * Copies a queue into new chunks. It leaves out the slots of entries that cleaning has dropped, and updates the slots
+ * of compacted batches. The cleaner thread copies most slots, and the writer thread finishes with {@link #install}.
  */
 public final class QueueCopy {
     private final ConsumeQueues queues;
@@ -44,7 +44,10 @@ public final class QueueCopy {
         return true;
     }
 
-    /** Adds what has arrived meanwhile, and puts the copy in the original's place. Called on the writer thread. */
+    /**
+     * Copies the slots that were added meanwhile, and replaces the original queue with the copy. Called on the writer
+     * thread.
+     */
     public void install() throws IOException {
         for (; nextSlot < original.slotCount(); nextSlot++) {
             copy.add(original.slot(nextSlot));

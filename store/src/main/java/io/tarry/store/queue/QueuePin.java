@@ -4,17 +4,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Counts the readers that began before some moment, so that files are unmapped only once all of those have finished.
+ * A reference count of the readers of the queues that started in one period. Old files are unmapped only when all those
+ * readers have finished.
  */
 public final class QueuePin implements AutoCloseable {
-    /** The readers, and one more until the moment. */
+    /** One reference for each reader, and one more for as long as this is the current pin. */
     private final AtomicInteger references = new AtomicInteger(1);
 
     private final CompletableFuture<QueuePin> released = new CompletableFuture<>();
 
     QueuePin() {}
 
-    /** Returns false if it is too late. */
+    /** Adds a reader. Returns false if the count has already dropped to zero. */
     boolean retain() {
         return references.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }

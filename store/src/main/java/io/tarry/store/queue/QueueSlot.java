@@ -37,7 +37,10 @@ record QueueSlot(
     static final int LEADER_EPOCH_AT = 48;
     private static final int PARITY_AT = 52;
 
-    /** The entry must be of a queued kind. All of those start with their offset. */
+    /**
+     * Returns the slot for an entry, which must be of a queued kind. The body of every such entry starts with its
+     * offset.
+     */
     static QueueSlot of(Entry entry) {
         ByteBuffer buffer = entry.buffer();
         int at = entry.bodyAt();
@@ -64,7 +67,7 @@ record QueueSlot(
                 buffer.getInt(at + LEADER_EPOCH_AT));
     }
 
-    /** Writes the slot with the queue's running values. */
+    /** Writes the slot with the queue's cumulative size, timestamp and append time. */
     void write(ByteBuffer buffer, int at, long totalBytes, long runningTimestamp, long runningAppendTimeMs) {
         int lastOffsetDelta = (int) (lastOffset - baseOffset);
         long longs = position ^ lastOffset ^ totalBytes ^ runningTimestamp ^ runningAppendTimeMs;

@@ -9,11 +9,16 @@ import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads stored batches, which may have lain on the disk for years. */
+/**
+ * Reads batches from the log through their queue, and verifies them, since they may have been on the disk for years.
+ */
 public final class QueuedBatches {
     private QueuedBatches() {}
 
-    /** Returns a slot's batch, checked, or null if it has been cleaned away. It is valid until the lease is closed. */
+    /**
+     * Returns a slot's verified batch, or null if cleaning has dropped it. The buffer is valid until the lease is
+     * closed.
+     */
     public static @Nullable ByteBuffer read(CommitLog log, ConsumeQueue queue, long slotIndex, MappingLease lease)
             throws DamagedFileException {
         QueueSlot slot = queue.slot(slotIndex);
@@ -24,14 +29,17 @@ public final class QueuedBatches {
         return batch;
     }
 
-    /** The same for a batch that is read without its neighbours in the log. */
+    /** Like {@link #read}, for an isolated read: it avoids the kernel's read-ahead. */
     public static @Nullable ByteBuffer readAlone(CommitLog log, ConsumeQueue queue, long slotIndex, MappingLease lease)
             throws DamagedFileException {
         BatchPrefetch.one(log, queue, slotIndex);
         return read(log, queue, slotIndex, lease);
     }
 
-    /** The batch's CRC leaves out its first fields, so those are compared with the slot. */
+    /**
+     * Verifies a batch. The CRC does not cover the first fields of the header, so those are checked separately, against
+     * the slot.
+     */
     private static boolean isIntact(ByteBuffer batch, QueueSlot slot) {
         return Batch.declaredBytes(batch, 0) == batch.limit()
                 && Batch.magic(batch, 0) == Batch.MAGIC
@@ -40,7 +48,7 @@ public final class QueuedBatches {
                 && Batch.isIntact(batch);
     }
 
-    /** The records of a sound batch, valid until the decompressor is next used. */
+    /** Returns a cursor over the records of a verified batch. It is valid until the decompressor is next used. */
     public static RecordCursor records(ByteBuffer batch, Decompressor decompressor) {
         return new RecordCursor(decompressor.storedRecords(batch));
     }

@@ -5,9 +5,11 @@ import io.tarry.store.log.format.Entry;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers on the heap from which offset a queue's batches are recent. Asking the queue itself could wait for the
- * disk, which is what the asker wants to avoid. A mark is renewed halfway through its life and keeps the one before it,
- * so a reader that stays near the end is always covered.
+ * Records on the heap the offset from which a queue's batches are recent, and so are probably in the page cache.
+ * Reading the queue's slots to find that out could itself wait for the disk, which is what the caller wants to avoid.
+ *
+ * <p>The mark is renewed when it is halfway to expiry, and the new mark keeps the previous one, so a reader that stays
+ * near the end of the queue is always covered.
  */
 record RecentOffsets(
         long offset,

@@ -13,7 +13,7 @@ public interface StoreReader {
     /** The data folder. */
     Path folder();
 
-    /** What to tell an operator when a file of this store is damaged. */
+    /** Returns the sentence that tells an operator how to repair this store when one of its files is damaged. */
     default String repairAdvice() {
         return DamagedFileException.repairAdvice(folder());
     }

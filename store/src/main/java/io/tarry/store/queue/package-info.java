@@ -1,4 +1,7 @@
-/** The ConsumeQueues: for each partition, where its entries lie in the CommitLog. A cache that the log rebuilds. */
+/**
+ * The ConsumeQueues, which list for each partition where its entries are in the CommitLog. They can be rebuilt from the
+ * log.
+ */
 @NullMarked
 package io.tarry.store.queue;
 

@@ -37,7 +37,10 @@ public final class Batch {
     private static final int BASE_SEQUENCE_AT = 53;
     private static final int COUNT_AT = 57;
 
-    /** The bytes up to and including the magic, which batches of every age share. */
+    /**
+     * The size of the header up to and including the magic byte. All versions of Kafka's batch format have the magic at
+     * this position.
+     */
     public static final int PREFIX_BYTES = MAGIC_AT + 1;
 
     private static final int CODEC_MASK = 0x07;
@@ -61,7 +64,7 @@ public final class Batch {
         return baseOffset(buffer, at) + lastOffsetDelta(buffer, at);
     }
 
-    /** The size of the whole batch, by its own account. */
+    /** The size of the whole batch according to its length field. */
     public static long declaredBytes(ByteBuffer buffer, int at) {
         return (long) LEADER_EPOCH_AT + buffer.getInt(at + LENGTH_AT);
     }
@@ -96,7 +99,10 @@ public final class Batch {
         return (attributes(buffer, at) & CONTROL_FLAG) != 0;
     }
 
-    /** Whether compaction has put the time at which the batch's tombstones may go in place of its base timestamp. */
+    /**
+     * Whether compaction has replaced the base timestamp with the delete horizon, the time from which tombstones may be
+     * removed.
+     */
     public static boolean hasDeleteHorizon(ByteBuffer buffer, int at) {
         return (attributes(buffer, at) & DELETE_HORIZON_FLAG) != 0;
     }
@@ -130,13 +136,14 @@ public final class Batch {
         return batch.getInt(CRC_AT) == crc(batch);
     }
 
-    /** Sets the two fields that the CRC leaves to the broker. */
+    /** Sets the base offset and the leader epoch. The CRC does not cover them, so it stays valid. */
     public static void assignOffsetAndEpoch(ByteBuffer buffer, int at, long baseOffset, int leaderEpoch) {
         buffer.putLong(at + BASE_OFFSET_AT, baseOffset).putInt(at + LEADER_EPOCH_AT, leaderEpoch);
     }
 
     /**
-     * Sets the largest timestamp and its type in a batch that fills the buffer, and redoes the CRC if they differed.
+     * Sets the maximum timestamp and the timestamp type of a batch that fills the buffer. It recomputes the CRC if
+     * either changed.
      */
     public static void stamp(ByteBuffer batch, TimestampType type, long maxTimestamp) {
         int before = attributes(batch, 0);
@@ -148,7 +155,10 @@ public final class Batch {
         }
     }
 
-    /** Makes a header that was copied from another batch true of the records that now fill the buffer. */
+    /**
+     * Updates a header that was copied from another batch, so that it describes the records that follow it in this
+     * buffer.
+     */
     static void describeRecords(
             ByteBuffer batch,
             CompressionType codec,

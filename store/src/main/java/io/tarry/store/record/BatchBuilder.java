@@ -15,12 +15,17 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.internals.ByteBufferOutputStream;
 import org.apache.kafka.common.utils.internals.ByteUtils;
 
-/** Makes a batch from the encoded content of records, numbering them from 0. */
+/** Builds a batch from the encoded content of records, with offsets that count from 0. */
 public final class BatchBuilder {
-    /** The most that a record takes beside its content: its length, attributes and two deltas. */
+    /**
+     * The most bytes that a record takes besides its content: its length, attributes, timestamp delta and offset delta.
+     */
     public static final int MAX_RECORD_OVERHEAD = 21;
 
-    /** A large batch has often come from a small one, so its compressed form gets little room to begin with. */
+    /**
+     * The largest initial buffer for compressed output. A large batch was often decompressed from a small one, so it is
+     * likely to compress well again.
+     */
     private static final int MAX_COMPRESSED_GUESS_BYTES = 1 << 20;
 
     private final Encoder out;
@@ -37,7 +42,7 @@ public final class BatchBuilder {
         out.truncate(Batch.HEADER_BYTES);
     }
 
-    /** Takes the producer id, epoch, transaction and first sequence number from another batch. */
+    /** Copies the producer id, producer epoch, transactional flag and base sequence from another batch. */
     public void copyProducerFrom(ByteBuffer batch) {
         producerId = Batch.producerId(batch, 0);
         producerEpoch = Batch.producerEpoch(batch, 0);
@@ -45,7 +50,9 @@ public final class BatchBuilder {
         transactional = Batch.isTransactional(batch, 0);
     }
 
-    /** Joins another batch's transaction, if that has one, but takes no sequence numbers. */
+    /**
+     * If the other batch is transactional, makes this batch part of the same transaction, but with no sequence numbers.
+     */
     public void copyTransactionFrom(ByteBuffer batch) {
         if (Batch.isTransactional(batch, 0)) {
             copyProducerFrom(batch);
@@ -53,7 +60,7 @@ public final class BatchBuilder {
         }
     }
 
-    /** Adds a record whose content, as {@link RecordCursor} draws it, is a range of the buffer. */
+    /** Adds a record whose content is a range of the buffer. See {@link RecordCursor} for the layout of the content. */
     public void add(long timestamp, ByteBuffer source, int contentAt, int contentBytes) {
         beginNextRecord(timestamp, contentBytes);
         out.putRaw(source, contentAt, contentBytes);
@@ -78,14 +85,17 @@ public final class BatchBuilder {
                 + moreBytes;
     }
 
-    /** Whether the batch, before compression, stays within the size if it takes one more record. */
+    /**
+     * Whether the uncompressed batch would stay within {@code maxBatchBytes} with one more record of this content size.
+     */
     public boolean hasRoom(int contentBytes, int maxBatchBytes) {
         return (long) out.size() + MAX_RECORD_OVERHEAD + contentBytes <= maxBatchBytes;
     }
 
     private void beginNextRecord(long timestamp, int contentBytes) {
         if (count == 0) {
-            baseTimestamp = Math.max(timestamp, RecordBatch.NO_TIMESTAMP); // Kafka's header takes none below that.
+            // Kafka's header rejects a base timestamp below -1.
+            baseTimestamp = Math.max(timestamp, RecordBatch.NO_TIMESTAMP);
         }
         beginRecord(count, timestamp, contentBytes);
     }
@@ -99,12 +109,13 @@ public final class BatchBuilder {
     }
 
     /**
-     * What compaction leaves of a stored batch. The kept records have the same offsets, times and bytes, and the header
-     * the same range and producer. Kafka's own filter decodes each record, and throws at some that its brokers accept.
+     * Returns a copy of a stored batch with only the records that compaction keeps. Those keep their offsets,
+     * timestamps and bytes, and the header keeps its offset range and producer. Kafka's own filter is not used, because
+     * it decodes each record, and throws on some records that Kafka's brokers accept.
      *
-     * @param record before the first of the batch's records
-     * @param kept by their index
-     * @param deleteHorizonMs when its tombstones may go, if that is to be noted now
+     * @param record a cursor that is before the batch's first record
+     * @param kept the indexes of the records to keep
+     * @param deleteHorizonMs the time from which the batch's tombstones may be removed, if the copy is to record one
      */
     public static ByteBuffer remainsOf(
             ByteBuffer batch, RecordCursor record, BitSet kept, OptionalLong deleteHorizonMs) {
@@ -164,13 +175,13 @@ public final class BatchBuilder {
         return batch.rewind();
     }
 
-    /** The same, but without the compression if that would make the batch larger. */
+    /** Like {@link #build}, but leaves the batch uncompressed if compression would make it larger. */
     public ByteBuffer buildNoLarger(Compression compression, TimestampType timestampType) {
         ByteBuffer batch = build(compression, timestampType);
         return batch.remaining() <= uncompressedBytes() ? batch : build(Compression.NONE, timestampType);
     }
 
-    /** The records, after room for the header. */
+    /** Returns a buffer with room for the header, followed by the records in this compression. */
     private ByteBuffer encode(Compression compression) {
         if (compression.type() == CompressionType.NONE) {
             return out.toBuffer();

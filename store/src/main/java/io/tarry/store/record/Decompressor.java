@@ -16,14 +16,17 @@ import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the uncompressed records of a batch. An ordinary batch goes into a buffer that is used again. A larger one is
- * measured first, so memory is taken only for bytes that exist and are within the limit. One thread at a time.
+ * Decompresses the records of a batch. A batch of ordinary size goes into a reused buffer. A larger one is measured
+ * first, so that memory is allocated only for data that really exists and is within the limit. One thread at a time may
+ * use a decompressor.
  */
 public final class Decompressor implements AutoCloseable {
-    /** Records up to this size cost no allocation, and little enough time for an event loop. */
+    /**
+     * Up to this decompressed size, a batch needs no allocation, and is quick enough to decompress on an event loop.
+     */
     public static final int QUICK_BYTES = 2 << 20;
 
-    /** The most heap that one keeps between batches. */
+    /** The most heap that a decompressor keeps between batches. */
     static final int MAX_KEPT_BYTES = 2 * QUICK_BYTES;
 
     private final ReentrantLock largeBatchLock;
@@ -34,25 +37,28 @@ public final class Decompressor implements AutoCloseable {
     private @Nullable ZstdDecompressCtx zstd;
 
     /**
-     * Whoever holds the lock may have a large batch on the heap. Sharing it keeps many threads from filling the heap
-     * together.
+     * Creates a decompressor. It takes the shared lock before it allocates for a large batch, so that several threads
+     * cannot fill the heap together.
      */
     Decompressor(ReentrantLock largeBatchLock) {
         this.largeBatchLock = largeBatchLock;
     }
 
     /**
-     * Returns the records of a producer's batch, valid until the next call, or null if they would inflate to more than
-     * the limit.
+     * Returns the records of a producer's batch, or null if they would decompress to more than the limit. The result is
+     * valid until the next call.
      *
-     * @param batch fills its buffer
-     * @throws InvalidRecordException if the bytes are not what the codec writes, or consumers could not read them
+     * @param batch a buffer that contains exactly one batch
+     * @throws InvalidRecordException if the bytes are not valid for the codec, or consumers could not read them
      */
     public @Nullable ByteBuffer records(ByteBuffer batch, int limitBytes) {
         return records(batch, limitBytes, /* strict= */ true);
     }
 
-    /** The same for a batch from the log. It was accepted, so no limit and no later rule applies to it. */
+    /**
+     * Returns the records of a batch from the log. The batch was already accepted, so neither the size limit nor the
+     * strict checks apply.
+     */
     public ByteBuffer storedRecords(ByteBuffer batch) {
         return requireNonNull(records(batch, Integer.MAX_VALUE, /* strict= */ false));
     }
@@ -91,7 +97,10 @@ public final class Decompressor implements AutoCloseable {
         return ByteBuffer.wrap(large, 0, stream(codec, payload, large));
     }
 
-    /** Several times cheaper than a stream, which sets up a context and a window for each batch. */
+    /**
+     * Decompresses zstd in one call, and returns the size, or -1 if the output buffer is too small. This is several
+     * times cheaper than a stream, which sets up a context and a window for each batch.
+     */
     private int zstdAtOnce(ByteBuffer payload, boolean strict) throws IOException {
         if (zstd == null) {
             zstd = new ZstdDecompressCtx();
@@ -99,7 +108,7 @@ public final class Decompressor implements AutoCloseable {
         try {
             byte[] data = onHeap(payload);
             int bytes = zstd.decompressByteArray(output, 0, output.length, data, 0, payload.limit());
-            // Unusual data must also pass the very reader that Java consumers use.
+            // If the data is unusual, also check that the streaming reader of Java consumers can read it.
             return strict && !ZstdFrame.isSafeToStream(data, payload.limit(), bytes)
                     ? stream(CompressionType.ZSTD, payload, output)
                     : bytes;
@@ -111,7 +120,7 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    /** Returns the size of the records, or -1 if the target is too small. */
+    /** Decompresses into the target. Returns the size of the records, or -1 if the target is too small. */
     private int stream(CompressionType codec, ByteBuffer payload, byte[] target) throws IOException {
         try (InputStream in = open(codec, payload)) {
             int bytes = in.readNBytes(target, 0, target.length);
@@ -119,7 +128,10 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    /** Returns the size of the records, or anything above the limit if they pass it. */
+    /**
+     * Returns the decompressed size of the records. If that exceeds the limit, it stops early and returns some larger
+     * value.
+     */
     private long measure(CompressionType codec, ByteBuffer payload, int limitBytes) throws IOException {
         try (InputStream in = open(codec, payload)) {
             long total = 0;
@@ -167,7 +179,10 @@ public final class Decompressor implements AutoCloseable {
         return new byte[bytes];
     }
 
-    /** The records that it gave are no longer in use. */
+    /**
+     * Releases the lock for large batches, if this decompressor has it. The records that it returned must not be in
+     * use.
+     */
     void endLargeBatch() {
         if (holdsLargeBatch) {
             holdsLargeBatch = false;

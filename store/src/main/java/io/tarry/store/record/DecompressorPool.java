@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Lends {@link Decompressor}s, which hold buffers and native memory. Thread-safe. */
+/** A pool of {@link Decompressor}s, which are worth reusing because they own buffers and native memory. Thread-safe. */
 public final class DecompressorPool implements AutoCloseable {
     private final Deque<Decompressor> idle = new ConcurrentLinkedDeque<>();
     private final AtomicInteger idleCount = new AtomicInteger();
@@ -17,7 +17,7 @@ public final class DecompressorPool implements AutoCloseable {
         maxIdle = 2 + heap.cacheBytes() / Decompressor.MAX_KEPT_BYTES;
     }
 
-    /** The same thread must give it back. */
+    /** Takes a decompressor from the pool. The same thread must return it with {@link #giveBack}. */
     public Decompressor borrow() {
         Decompressor last = idle.pollFirst();
         if (last == null) {
@@ -37,7 +37,7 @@ public final class DecompressorPool implements AutoCloseable {
         }
     }
 
-    /** Nothing may be on loan. */
+    /** Closes the pooled decompressors. All borrowed ones must have been returned. */
     @Override
     public void close() {
         idle.forEach(Decompressor::close);

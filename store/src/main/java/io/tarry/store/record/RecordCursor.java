@@ -17,9 +17,9 @@ import org.apache.kafka.common.InvalidRecordException;
  */
 public final class RecordCursor {
     /**
-     * The most headers that a producer's record may have. Consumers build objects for each, so millions would fill
-     * their heap. The cursor does not apply this limit, because a stored record also has the headers that its release
-     * added.
+     * The most headers that a producer's record may have. Consumers create objects for each header, so millions would
+     * fill their heap. The cursor does not enforce this limit, because a released record also has the headers that the
+     * broker added.
      */
     public static final int MAX_HEADERS = 65_536;
 
@@ -54,7 +54,7 @@ public final class RecordCursor {
         recordEnd = records.position();
     }
 
-    /** A cursor on a record of which the buffer holds only the content. */
+    /** Returns a cursor on a single record, given a buffer that contains only that record's content. */
     public static RecordCursor onContent(ByteBuffer content) {
         var cursor = new RecordCursor(content);
         cursor.at = content.position();
@@ -164,7 +164,7 @@ public final class RecordCursor {
         return new InvalidRecordException("A record is malformed: " + problem + ".");
     }
 
-    /** The buffer to which every {@code At} and {@code End} below refers. */
+    /** The buffer that all the methods ending in {@code At} and {@code End} return indexes into. */
     public ByteBuffer buffer() {
         return buffer;
     }

@@ -5,8 +5,9 @@ import java.nio.ByteBuffer;
 import org.xerial.snappy.Snappy;
 
 /**
- * Snappy data in either form that Kafka clients send: one raw block (librdkafka), or a 16-byte header and then blocks
- * with a 32-bit length each (Java). The library's stream would allocate by those lengths, unchecked.
+ * Reads Snappy data in either form that Kafka clients send: one raw block (librdkafka), or a 16-byte header followed by
+ * blocks that each have a 32-bit length (Java). The library's own stream is not used, because it allocates by those
+ * lengths without checking them.
  */
 final class SnappyChunks {
     private static final long FRAMED_MAGIC = 0x82534e4150505900L; // 0x82, "SNAPPY", 0
@@ -26,21 +27,24 @@ final class SnappyChunks {
         return sum((at, bytes, before) -> Integer.toUnsignedLong(Snappy.uncompressedLength(data, at, bytes)));
     }
 
-    /** Java consumers refuse framed data of a version below 1. */
+    /** Rejects framed data with a version below 1, because Java consumers cannot read it. */
     void checkHeader() throws IOException {
         if (isHeaderAt(0) && view.getInt(FRAMED_VERSION_AT) < 1) {
             throw new IOException("its header has the version " + view.getInt(FRAMED_VERSION_AT));
         }
     }
 
-    /** Checks that the blocks hold what they claim, without inflating them. */
+    /** Checks that each block is valid and has the size that it declares, without decompressing it. */
     void verify() throws IOException {
         if (sum((at, bytes, before) -> Snappy.isValidCompressedBuffer(data, at, bytes) ? 0 : 1) > 0) {
             throw new IOException("a block is damaged");
         }
     }
 
-    /** The native code writes as much as a block claims, so the target must have {@link #declaredBytes}. */
+    /**
+     * Decompresses all blocks. The native code does not check bounds, so the target must have room for
+     * {@link #declaredBytes}.
+     */
     int inflateInto(byte[] target) throws IOException {
         return (int) sum((at, bytes, before) -> Snappy.uncompress(data, at, bytes, target, (int) before));
     }
@@ -51,7 +55,7 @@ final class SnappyChunks {
         }
         long total = 0;
         for (int at = 0; at < view.limit(); ) {
-            if (isHeaderAt(at)) { // Streams may be joined end to end.
+            if (isHeaderAt(at)) { // Several streams may be concatenated.
                 at += FRAMED_HEADER_BYTES;
                 continue;
             }

@@ -18,14 +18,14 @@ final class ZstdFrame {
     private static final int SINGLE_SEGMENT_FLAG = 0x20;
     private static final int MIN_WINDOW_LOG = 10;
 
-    /** Consumers read zstd as a stream, and that refuses a window above 128 MiB. */
+    /** Consumers read zstd as a stream, and the streaming decoder refuses a window above 128 MiB. */
     private static final int MAX_WINDOW_LOG = 27;
 
     private ZstdFrame() {}
 
     /**
-     * Whether data that has been inflated in one call is sure to read the same as a stream. That holds for a single
-     * frame whose window consumers accept, and which fits in that window.
+     * Whether data that was decompressed in one call is certain to decompress the same way as a stream. That is true of
+     * a single zstd frame whose window size consumers accept, and whose content fits in that window.
      */
     static boolean isSafeToStream(byte[] data, int bytes, int inflatedBytes) {
         if (bytes <= WINDOW_AT

@@ -9,9 +9,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /**
- * What a data folder holds beside its log and its indexes.
+ * The saved state that recovery starts from: the snapshot, the checkpoint and the flushed position.
  *
- * @param snapshot the newer of the copies that can be read
+ * @param snapshot the newer of the readable copies of the snapshot
  * @param durableEnd how much of the log is known to be on disk
  */
 public record CheckpointFiles(SectionFile snapshot, SectionFile checkpoint, long durableEnd) {
@@ -29,7 +29,10 @@ public record CheckpointFiles(SectionFile snapshot, SectionFile checkpoint, long
                 snapshot, checkpoint, Math.max(UncleanStopFile.read(disk, folder.abortMarker()), savedEnd));
     }
 
-    /** Throws unless the snapshot stands in for all the entries that cleaning has dropped. */
+    /**
+     * Throws if the snapshot is older than the cleaned part of the log. Replay would then need entries that cleaning
+     * has dropped.
+     */
     public void checkCovers(CommitLog log, DataFolder folder) throws DamagedFileException {
         if (snapshot.mark().position() < log.packed().endPosition()) {
             throw new DamagedFileException(

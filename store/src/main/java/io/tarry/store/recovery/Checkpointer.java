@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes what the writer has captured: the state snapshot, twice, and then the checkpoint of the indexes. */
+/**
+ * The agent that writes a {@link CheckpointCapture} to disk: first both copies of the snapshot, and then the checkpoint
+ * of the indexes.
+ */
 public final class Checkpointer extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(5);
@@ -47,7 +50,7 @@ public final class Checkpointer extends Agent {
         return pending != null;
     }
 
-    /** Called by the writer, when this is not busy. */
+    /** Queues a capture for writing. The writer thread calls this, and only when {@link #isBusy} is false. */
     public void submit(CheckpointCapture capture) {
         pending = capture;
         for (CompletableFuture<LogIndex.Capture> indexCapture :
@@ -84,9 +87,9 @@ public final class Checkpointer extends Agent {
         return IDLE;
     }
 
-    /** Writes a capture whose images are complete, on the calling thread. */
+    /** Writes a capture on the calling thread. All of its index captures must have completed. */
     public void write(CheckpointCapture capture) throws IOException {
-        // The log first: a snapshot or an index must never be ahead of what a power cut leaves of it.
+        // Flush the log first. Otherwise a power cut could leave a snapshot or an index that is ahead of the log.
         if (log.flushedEnd() < capture.snapshot().mark().position()) {
             log.flush();
             onProgress.run();

@@ -27,19 +27,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings state machines and indexes up to the last whole frame of the log. Each starts from what it last saved, so the
- * time this takes follows the checkpoint interval, not the size of the log.
+ * Replays the log into the state machines and indexes, up to the last complete frame. Each of them starts from its last
+ * saved state, so the time that recovery takes depends on the checkpoint interval, not on the size of the log.
  */
 public final class LogRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
 
     /**
-     * What recovery found.
+     * The result of recovery.
      *
-     * @param end the end of the last whole frame
-     * @param dispatchedEnd the same, but in a cluster the end of the last frame that is known to have committed
+     * @param end the end of the last complete frame
+     * @param dispatchedEnd the end of the last replayed frame. It equals {@code end} on a standalone node. In a
+     *     cluster, it is the end of the last frame that is known to have committed.
      * @param durableEnd how much of the log is known to be on disk
-     * @param replayedFrom the oldest point that anything had to be replayed from
+     * @param replayedFrom the position at which replay started
      */
     public record Result(LogMark end, LogMark dispatchedEnd, long durableEnd, long replayedFrom) {}
 
@@ -67,7 +68,7 @@ public final class LogRecovery {
         var unclaimed = new TreeSet<>(snapshot.byName().keySet());
         machines.forEach(machine -> unclaimed.remove(machine.name()));
         unclaimed.removeIf(name -> !requireNonNull(snapshot.byName().get(name)).hasRemaining());
-        if (!unclaimed.isEmpty()) { // The next snapshot would leave them out.
+        if (!unclaimed.isEmpty()) { // Refuse to start, because the next snapshot would silently lose these sections.
             throw new StoreOpenException(folder.root() + " holds state that this Tarry does not know: " + unclaimed
                     + ". Upgrade Tarry to open it.");
         }
@@ -82,7 +83,8 @@ public final class LogRecovery {
             resumeAt.put(index, load(index, checkpoint));
         }
 
-        // Replay in stages: each part joins when the reader reaches the point that it has saved.
+        // Replay in stages. Each index, and the set of state machines, joins the replay when the reader reaches the
+        // position of its saved state.
         var stages = new TreeSet<>(Comparator.comparingLong(LogMark::position));
         stages.addAll(resumeAt.values());
         stages.add(snapshot.mark());
@@ -100,7 +102,8 @@ public final class LogRecovery {
             }
         }
         LogMark dispatchedEnd = reader.mark();
-        // In a cluster only the leader knows which of the frames after the snapshot have committed.
+        // In a cluster, only the leader knows which frames after the snapshot have committed. Find the end of the log
+        // without dispatching them.
         while (reader.nextValidFrame()) {
             LOG.trace("Frame {} waits to be committed.", reader.frameIndex());
         }
@@ -116,7 +119,10 @@ public final class LogRecovery {
                 reader.mark(), dispatchedEnd, durableEnd, stages.first().position());
     }
 
-    /** Returns a reader that stands at the position, or at the last whole frame before it. */
+    /**
+     * Replays up to {@code endPosition}, or to the last complete frame if the log ends earlier. Returns a reader at
+     * that point.
+     */
     private LogReader replay(LogReader from, EntryDispatcher dispatcher, long endPosition) throws IOException {
         LogReader reader = from;
         while (reader.position() < endPosition) {
@@ -134,7 +140,10 @@ public final class LogRecovery {
         return reader;
     }
 
-    /** Only an index that is being rebuilt gets here, since the snapshot is newer than anything that was cleaned. */
+    /**
+     * Replays a packed segment. Only an index that is being rebuilt needs this, because the snapshot is newer than
+     * every packed segment.
+     */
     private static void replay(EntryScan packed, EntryDispatcher dispatcher) throws IOException {
         for (Entry entry; (entry = packed.next()) != null; ) {
             dispatcher.dispatchEntry(entry);
@@ -149,7 +158,7 @@ public final class LogRecovery {
         }
     }
 
-    /** Returns the point up to which the index is filled. */
+    /** Loads an index from the checkpoint, or clears it if that fails. Returns the mark from which it needs replay. */
     private LogMark load(LogIndex index, SectionFile checkpoint) throws IOException {
         ByteBuffer manifest = checkpoint.byName().get(index.name());
         if (manifest != null) {
@@ -160,7 +169,7 @@ public final class LogRecovery {
                 LOG.warn("{}. Rebuilding the {} index from the log.", e.getMessage(), index.name());
             }
         }
-        // The checkpoint goes first, or after a crash it would vouch for files that are half rebuilt.
+        // Delete the checkpoint first. Otherwise, after a crash, it would describe files that are only half rebuilt.
         disk.delete(folder.checkpoint());
         disk.syncFolder(folder.root());
         index.clear();

@@ -10,13 +10,14 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /**
- * The file that exists while the store runs, and so tells of an unclean stop. It holds a position up to which the log
- * was flushed, and a checksum. It is written after each flush and never synced itself: any value that survives is true.
+ * A file that exists only while the store is running, so finding it at start-up means that the last stop was unclean.
+ * It contains a position up to which the log was flushed, and a checksum. It is rewritten after each flush but not
+ * synced, because an older position is still a valid lower bound.
  */
 public final class UncleanStopFile implements Closeable {
     private final DiskFile file;
 
-    /** Returns the position that an unclean stop left, or 0. */
+    /** Returns the flushed position that the file records, or 0 if the file is missing or damaged. */
     static long read(Disk disk, Path path) throws IOException {
         ByteBuffer content = disk.exists(path) ? Checksum.unseal(disk.readAll(path)) : null;
         return content == null ? 0 : content.getLong();
@@ -32,7 +33,10 @@ public final class UncleanStopFile implements Closeable {
         }
     }
 
-    /** The log is about to be cut here, so no higher value may survive. */
+    /**
+     * Durably lowers the position before the log is truncated. A higher value that survived a crash would make the log
+     * look damaged.
+     */
     public void lowerTo(long position) throws IOException {
         note(position);
         file.sync();

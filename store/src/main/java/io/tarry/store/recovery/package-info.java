@@ -1,4 +1,4 @@
-/** Saves checkpoints while the store runs, and at the next start replays the log from the last of them. */
+/** Saves checkpoints while the store runs, and replays the log from the last checkpoint at the next start. */
 @NullMarked
 package io.tarry.store.recovery;
 

@@ -10,11 +10,14 @@ import io.tarry.store.log.format.Frame;
 import io.tarry.store.log.format.LogMark;
 import java.io.IOException;
 
-/** A repair's changes to segments. One that a crash cuts short leaves damage that the next repair finds again. */
+/**
+ * Overwrites damaged parts of segments during a repair. If a crash interrupts a patch, the next repair finds the damage
+ * again.
+ */
 record FramePatches(Disk disk, MappedFileQueue segments) {
     private static final int FILLER_FRAME_BYTES = Frame.HEADER_BYTES + Frame.ENTRY_HEADER_BYTES;
 
-    /** Makes the bytes from the position up to a mark one frame of filler. */
+    /** Turns the bytes from the position up to the mark into a single filler frame. */
     void fill(long position, LogMark end) throws IOException {
         int frameBytes = (int) (end.position() - position);
         var head = new Encoder()
@@ -33,7 +36,10 @@ record FramePatches(Disk disk, MappedFileQueue segments) {
         redoChecksum(position);
     }
 
-    /** Ends a segment at the position, after a frame in the place of the lost ones if there were any. */
+    /**
+     * Ends a segment at the position with a padding mark. If frames were lost, it first writes one filler frame to
+     * replace them.
+     */
     void endSegment(long position, LogMark end, boolean lostFrames) throws IOException {
         long paddingAt = position;
         if (lostFrames) {
@@ -44,7 +50,7 @@ record FramePatches(Disk disk, MappedFileQueue segments) {
         write(paddingAt, new Encoder().putInt(Frame.PADDING_MARK).putLong(end.frameIndex() + 1));
     }
 
-    /** Turns one entry of a sound frame into filler. */
+    /** Turns one entry of an intact frame into filler. */
     void blank(long framePosition, long bodyPosition) throws IOException {
         write(
                 bodyPosition - Frame.ENTRY_HEADER_BYTES + Frame.ENTRY_KIND_AT,

@@ -20,12 +20,15 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the whole log of a stopped store, and finds its way past damage. It changes nothing by itself. */
+/**
+ * Reads the whole log of a stopped store, reports any damage, and continues after it. It changes nothing itself, but
+ * gives the caller tasks that drop the damaged parts.
+ */
 public final class LogAudit {
     private static final int REPACK_WINDOW_ENTRIES = 64 * 1024;
     private static final long UNKNOWN = -1;
 
-    /** Hears of what is found. Each partition's entries come in order. */
+    /** Receives the entries and the damage that the audit finds. Each partition's entries arrive in order. */
     public interface Visitor {
         void entry(Entry entry) throws IOException;
 
@@ -40,7 +43,9 @@ public final class LogAudit {
     private long lastTerm;
     private long framePosition;
 
-    /** Frames must go on up to {@code durableEnd}, and one must end at the snapshot's mark. */
+    /**
+     * Creates an audit that expects valid frames up to {@code durableEnd}, and a frame boundary at the snapshot's mark.
+     */
     public LogAudit(Disk disk, CommitLog log, LogMark snapshot, long durableEnd) {
         this.log = log;
         this.patches = new FramePatches(disk, log.files());
@@ -59,7 +64,7 @@ public final class LogAudit {
         }
     }
 
-    /** Returns the change that drops the entry which is being visited, from a segment. */
+    /** Returns a task that drops the entry that is being visited. The entry must be in an ordinary segment. */
     public IoTask dropping(Entry entry) {
         long frame = framePosition;
         long body = entry.bodyPosition();
@@ -109,12 +114,12 @@ public final class LogAudit {
             try {
                 return scan.next();
             } catch (DamagedFileException ignored) {
-                // The walk has reported it.
+                // Skip the entry. The audit has already reported it.
             }
         }
     }
 
-    /** Returns whether the log goes on after the segment. */
+    /** Visits the entries of an ordinary segment. Returns whether the log continues after the segment. */
     private boolean walk(FrameSegment segment, Visitor visitor) throws IOException {
         long start = segment.startPosition();
         LogReader reader = lastIndex == UNKNOWN
@@ -141,10 +146,12 @@ public final class LogAudit {
         return true;
     }
 
-    /** Reports the damage at a position. Returns where the segment goes on after it, if it does. */
+    /**
+     * Reports the damage at a position. Returns where valid frames resume in the same segment, or null if they do not.
+     */
     private @Nullable LogMark passDamage(FrameSegment segment, long position, Visitor visitor) {
         LogMark resume = nextFrame(segment, position);
-        IoTask drop = () -> {}; // At the end of the log, recovery cuts it off.
+        IoTask drop = () -> {}; // Damage at the end of the log needs no patch: recovery truncates it.
         if (resume != null) {
             drop = () -> patches.fill(position, resume);
             lastIndex = resume.frameIndex();
@@ -182,7 +189,10 @@ public final class LogAudit {
         return null;
     }
 
-    /** A record's value can look like a frame, so what follows must fit too. */
+    /**
+     * Whether real frames start at the mark. A record's value can look like a frame, so this also checks what follows
+     * the first frame.
+     */
     private boolean startsFrames(FrameSegment segment, LogMark mark) {
         LogReader reader = log.readFrom(mark);
         return reader.afterPadding() == mark.position()

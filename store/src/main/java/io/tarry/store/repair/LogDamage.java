@@ -5,7 +5,7 @@ import io.tarry.store.env.IoTask;
 /**
  * A part of the log that cannot be read.
  *
- * @param description names the file and the place
- * @param drop gives up what was there, and leaves a log that reads without it
+ * @param description names the file and the position
+ * @param drop permanently discards the damaged part, so that the rest of the log can be read
  */
 public record LogDamage(String description, IoTask drop) {}

@@ -21,7 +21,7 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** A data folder that is locked but not running, for tools. Opening it changes none of its data. */
+/** A data folder that is locked but not running, for the offline tools. Opening it changes none of its data. */
 public final class OfflineStore implements AutoCloseable {
     private final Disk disk;
     private final DataFolder folder;
@@ -45,13 +45,16 @@ public final class OfflineStore implements AutoCloseable {
         saved = CheckpointFiles.read(disk, folder);
     }
 
-    /** Throws {@link DamagedFileException} if a file of the log is missing or cannot be opened. */
+    /** Maps the log's files. Throws {@link DamagedFileException} if one is missing or cannot be opened. */
     public void loadLog() throws IOException {
         log.close();
         log.load(saved.durableEnd());
     }
 
-    /** Puts a placeholder for each file that {@link #loadLog} finds wanting, and says so. */
+    /**
+     * Like {@link #loadLog}, but creates a placeholder for each missing or unreadable file, and reports each one to the
+     * consumer.
+     */
     public void loadLogWithPlaceholders(Consumer<String> onPlaceholder) throws IOException {
         while (true) {
             try {
@@ -65,7 +68,10 @@ public final class OfflineStore implements AutoCloseable {
         }
     }
 
-    /** Gives a machine its part of the snapshot, and returns the position from which on entries are not in that. */
+    /**
+     * Restores a state machine from the snapshot. Returns the snapshot's position, from which entries still have to be
+     * applied.
+     */
     public long restore(StateMachine machine) throws DamagedFileException {
         saved.checkCovers(log, folder);
         ByteBuffer state = saved.snapshot().byName().get(machine.name());
@@ -75,7 +81,7 @@ public final class OfflineStore implements AutoCloseable {
         return saved.snapshot().mark().position();
     }
 
-    /** The copies of the snapshot, and the checkpoint, that are there but cannot be read. */
+    /** Returns the snapshot and checkpoint files that exist but fail their checksum. */
     public List<Path> damagedStateFiles() throws IOException {
         var damaged = new ArrayList<Path>();
         for (Path file : Stream.concat(folder.snapshots().stream(), Stream.of(folder.checkpoint()))
@@ -97,7 +103,7 @@ public final class OfflineStore implements AutoCloseable {
         return saved.checkpoint().mark().position();
     }
 
-    /** Whether it is the folder of a cluster's member. */
+    /** Whether the folder belongs to a member of a cluster. */
     public boolean isClustered() {
         return folder.isClustered();
     }
@@ -110,7 +116,7 @@ public final class OfflineStore implements AutoCloseable {
         return log;
     }
 
-    /** How far the log is known to go. */
+    /** The position up to which the log is known to have been flushed. */
     public long durableEnd() {
         return saved.durableEnd();
     }
@@ -119,7 +125,10 @@ public final class OfflineStore implements AutoCloseable {
         return new LogAudit(disk, log, saved.snapshot().mark(), saved.durableEnd());
     }
 
-    /** Has the next start rebuild every index, and take the log as it finds it after the snapshot. */
+    /**
+     * Deletes the checkpoint and the flushed position. The next start then rebuilds every index, and accepts a log that
+     * ends anywhere after the snapshot.
+     */
     public void forgetCaches() throws IOException {
         disk.delete(folder.checkpoint());
         disk.delete(folder.abortMarker());

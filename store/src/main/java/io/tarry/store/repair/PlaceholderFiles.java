@@ -12,13 +12,14 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Stands in for files of the log that are missing or cannot be opened. A placeholder reads as damaged, so that the rest
- * of the log can be examined before anything is given up, and a copy from a backup can still take its place.
+ * Creates placeholders for log files that are missing or cannot be opened. A placeholder reads as damaged. That lets
+ * the rest of the log be examined before anything is dropped, and the operator can still replace the placeholder from a
+ * backup.
  */
 public final class PlaceholderFiles {
     private PlaceholderFiles() {}
 
-    /** A packed file that is there is kept, with {@code .damaged} added to its name. */
+    /** Creates the placeholder for a file. An existing packed file is kept, with {@code .damaged} added to its name. */
     public static void put(Disk disk, Path file, int segmentBytes) throws IOException {
         if (!PackedName.isPacked(file)) {
             try (DiskFile segment = disk.open(file)) {

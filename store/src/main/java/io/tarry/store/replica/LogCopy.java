@@ -16,15 +16,16 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * All that a node needs to take up a log at a committed frame: the folder's identity, the state as of that frame, and
- * the log's files. Those stay readable until it is closed, whatever cleaning does. One thread at a time may use it.
+ * The files that another node needs in order to start from this log at a committed frame: the folder's identity, a
+ * snapshot as of that frame, and the segments. The segments stay readable until this object is closed, even if cleaning
+ * deletes them. One thread at a time may use it.
  */
 public final class LogCopy implements AutoCloseable {
     /**
-     * One file.
+     * One file of the copy.
      *
-     * @param name its path within the data folder
-     * @param fileBytes its size, of which the content may be only the start
+     * @param name the file's path within the data folder
+     * @param fileBytes the file's full size. The content may be shorter, if the end of the file is unused.
      */
     public record Part(String name, long fileBytes, Supplier<ByteBuffer> content) {}
 
@@ -68,7 +69,7 @@ public final class LogCopy implements AutoCloseable {
         return true;
     }
 
-    /** The end of the last frame. */
+    /** The end of the last frame in the copy. */
     public LogMark end() {
         return end;
     }

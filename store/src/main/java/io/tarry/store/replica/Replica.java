@@ -24,9 +24,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * A store as its cluster works it. Until {@link #lead}, and again between {@link #pause} and {@link #resume}, the end
- * of the log belongs to one thread of the cluster's, which alone may append and cut. Any thread may call the other
- * methods.
+ * The interface through which Raft replication drives a store.
+ *
+ * <p>Before {@link #lead}, and again between {@link #pause} and {@link #resume}, one replication thread owns the end of
+ * the log, and only that thread may append and truncate. Any thread may call the other methods.
  */
 public final class Replica implements Closeable {
     private final CommitLog log;
@@ -56,7 +57,7 @@ public final class Replica implements Closeable {
         this.copier = log.copier();
     }
 
-    /** The end of the last frame. */
+    /** The end of the last appended frame. */
     public LogMark end() {
         return shared.end();
     }
@@ -66,7 +67,7 @@ public final class Replica implements Closeable {
         return committer.committed();
     }
 
-    /** Shows each entry that has not been dispatched. Call it before anything is appended or committed. */
+    /** Visits each entry that has not been dispatched. Call it before anything is appended or committed. */
     public void forEachUncommitted(Consumer<Entry> visitor) {
         for (LogReader reader = log.readFrom(committed()); reader.frameIndex() < end().frameIndex(); ) {
             reader.nextFrame();
@@ -77,9 +78,9 @@ public final class Replica implements Closeable {
     }
 
     /**
-     * Appends a frame of the leader's, at the position that it has there.
+     * Appends a frame from the leader, at the same position as in the leader's log.
      *
-     * @throws IOException if the disk is full, or the frame is damaged or out of place
+     * @throws IOException if the disk is full, or the frame does not follow the end of this log
      */
     public void append(PlacedFrame frame) throws IOException {
         copier.check(end(), frame);
@@ -92,7 +93,10 @@ public final class Replica implements Closeable {
         allocator.appended();
     }
 
-    /** Appends a frame that every member builds alike for itself, and so has no time. */
+    /**
+     * Appends a frame with one entry that every node builds for itself. It has no append time, so that all copies are
+     * identical.
+     */
     public void append(long term, EntryKind kind, ByteBuffer body) throws IOException {
         append(copier.build(end(), term, kind, body));
     }
@@ -102,7 +106,7 @@ public final class Replica implements Closeable {
         flusher.flush();
     }
 
-    /** Durably drops the frames after one. None of them may have committed. */
+    /** Durably truncates the log after the frame with this index. None of the dropped frames may have committed. */
     public void cutAfter(long index) throws IOException {
         LogMark kept = committed();
         if (index < kept.frameIndex()) {
@@ -113,18 +117,18 @@ public final class Replica implements Closeable {
                 kept = requireNonNull(cursor().frame(index, lease)).end();
             }
         }
-        copier.close(); // Its file may be deleted.
+        copier.close(); // Truncation may delete the file that the copier has open.
         flusher.cutAfter(kept.position());
         shared.setEnd(kept);
         allocator.rewound();
     }
 
-    /** Reads frames by their index. */
+    /** Returns a cursor that reads frames by their index. */
     public FrameCursor cursor() {
         return new FrameCursor(log, this::committed);
     }
 
-    /** A majority has the frames up to this one, as they are in this log. */
+    /** Advances the commit index. A majority must have the frames up to this index, exactly as they are in this log. */
     public void commitThrough(long index) {
         if (shared.advanceCommitIndex(index)) {
             writes.wakeWriter();
@@ -132,14 +136,18 @@ public final class Replica implements Closeable {
     }
 
     /**
-     * This node has won a term, and the frame that opens it has committed. The log's end is the writer's from now on.
+     * Makes this node the leader. Call it when the node has won the term, and the term's first frame has committed.
+     * From then on, the writer thread owns the end of the log.
      */
     public void lead(long term, long openingIndex) {
         commitThrough(openingIndex);
         var unused = writes.onWriter(() -> leadership.elect(term, openingIndex));
     }
 
-    /** Completes when the writer has proposed its last frame until {@link #resume}. Commands wait meanwhile. */
+    /**
+     * Stops the writer from appending until {@link #resume}, and completes when it has proposed its last frame.
+     * Commands wait meanwhile.
+     */
     public CompletableFuture<?> pause() {
         return writes.onWriter(leadership::pause);
     }
@@ -159,7 +167,10 @@ public final class Replica implements Closeable {
         return writes.onWriter(() -> {});
     }
 
-    /** Tells the commands that wait for a majority that none will come. */
+    /**
+     * Times out the commands that are waiting for a majority. Call it when this node will not learn whether they
+     * commit.
+     */
     public void timeOutCommands() {
         var unused = writes.onWriter(committer::timeOutCommands);
     }

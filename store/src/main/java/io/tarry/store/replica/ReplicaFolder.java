@@ -16,21 +16,22 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * A data folder before its store opens, as a cluster sees it. It can take a {@link LogCopy} in the place of what it
- * has: the image gathers beside the old files, and a crash leaves either those or all of it. One thread owns it.
+ * The data folder of a cluster member before its store is opened. It can replace the folder's data with a
+ * {@link LogCopy} from another node. The copy is received into a separate folder, and a crash leaves either the old
+ * data or the complete copy. One thread owns it.
  */
 public final class ReplicaFolder implements Closeable {
     private static final Pattern LOG_FILE = Pattern.compile(DataFolder.COMMIT_LOG + "/[0-9][0-9a-z.-]*");
 
-    /** The identity comes last, since it makes the folder one that has data. */
+    /** The identity file is moved into place last, because its presence marks the folder as having data. */
     private static final List<String> OTHER_FILES = Stream.concat(
                     DataFolder.SNAPSHOTS.stream(), Stream.of(DataFolder.IDENTITY_FILE))
             .toList();
 
-    /** What a folder holds. */
+    /** What kind of data a folder contains. */
     public enum Content {
         NOTHING,
-        /** The data of a node that ran on its own. */
+        /** The data of a standalone node. */
         SINGLE,
         MEMBER
     }
@@ -42,9 +43,9 @@ public final class ReplicaFolder implements Closeable {
     private final Closeable lock;
 
     /**
-     * Locks the folder, and finishes or drops a copy that was interrupted.
+     * Locks the folder. If a copy was interrupted, it installs the copy if that is complete, and deletes it otherwise.
      *
-     * @throws StoreOpenException if it cannot be used
+     * @throws StoreOpenException if the folder cannot be used
      */
     public static ReplicaFolder open(Disk disk, Path folder) {
         Path root = folder.toAbsolutePath().normalize();
@@ -73,7 +74,7 @@ public final class ReplicaFolder implements Closeable {
         }
     }
 
-    /** Where a member keeps its vote. A folder that has this file opens only as a replica. */
+    /** The file in which a node keeps its Raft vote. A folder that has this file can be started only as a replica. */
     public static Path voteFile(Path folder) {
         return folder.resolve(DataFolder.VOTE_FILE);
     }
@@ -85,12 +86,12 @@ public final class ReplicaFolder implements Closeable {
         return disk.exists(voteFile(root)) ? Content.MEMBER : Content.SINGLE;
     }
 
-    /** The id of the cluster whose data it holds, or the empty string. */
+    /** The cluster id of the folder's data, or the empty string if it has no data. */
     public String clusterId() throws IOException {
         return content() == Content.NOTHING ? "" : DataFolder.clusterIdOf(disk, root);
     }
 
-    /** Creates a file of an image. The caller fills, syncs and closes it. */
+    /** Creates one file of an incoming log copy. The caller fills, syncs and closes it. */
     public DiskFile receive(String name) throws IOException {
         if (!OTHER_FILES.contains(name) && !LOG_FILE.matcher(name).matches()) {
             throw new IOException("A copy of a log has no file of that name.");
@@ -109,7 +110,10 @@ public final class ReplicaFolder implements Closeable {
         dropCopy();
     }
 
-    /** Each step can be done again. With no checkpoint, the store rebuilds the queues and the indexes. */
+    /**
+     * Moves the received files into place. Each step is idempotent, so this can be repeated after a crash. It deletes
+     * the checkpoint, which makes the store rebuild the queues and the indexes.
+     */
     private void activateCopy() throws IOException {
         Path log = incoming.resolve(DataFolder.COMMIT_LOG);
         if (disk.exists(log)) {
@@ -134,7 +138,7 @@ public final class ReplicaFolder implements Closeable {
         disk.syncFolder(incoming);
     }
 
-    /** Deletes what has been received. */
+    /** Deletes the files that have been received. */
     public void dropCopy() throws IOException {
         deleteFolder(incoming.resolve(DataFolder.COMMIT_LOG));
         deleteFolder(incoming.resolve("config"));

@@ -6,7 +6,8 @@ import io.tarry.store.queue.StoreReader;
 import java.nio.file.Path;
 
 /**
- * What an index needs from its store: the log that it points into, room for its files, and checkpoints. Thread-safe.
+ * The part of the store that an index uses: the log that it points into, disk space for its files, and checkpoints.
+ * Thread-safe.
  */
 public interface IndexStorage extends StoreReader, WriteQueue {
     DiskSpace space();

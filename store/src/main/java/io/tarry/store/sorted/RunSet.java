@@ -53,13 +53,16 @@ public final class RunSet<R> {
     private final Format<R> format;
     private final ThrottledLog writeFailures;
 
-    /** Files that the index no longer needs, and that the last checkpoint still lists. */
+    /** The files that the index does not need any more, but that the last checkpoint may still list. */
     private final List<RunFile> retired = new ArrayList<>();
 
     private long nextId;
     private long failedAtNs;
 
-    /** The index owns the collection of live runs, and keeps it in the order that its lookups need. */
+    /**
+     * Creates the set. The index owns {@code runs}, the collection of live runs, and keeps it in the order that its
+     * lookups need.
+     */
     public RunSet(Environment env, Path folder, Collection<R> runs, Format<R> format) {
         this.disk = env.disk();
         this.clock = env.clock();
@@ -69,12 +72,12 @@ public final class RunSet<R> {
         this.writeFailures = new ThrottledLog(LOG, clock::monotonicNs);
     }
 
-    /** Names the file of a new run. */
+    /** Allocates the file name for a new run. */
     public RunFile newFile() {
         return new RunFile(folder, nextId++);
     }
 
-    /** Has a file deleted once the next checkpoint is durable. */
+    /** Schedules a file for deletion once the next checkpoint is durable. */
     public void retire(RunFile file) {
         retired.add(file);
     }
@@ -97,7 +100,9 @@ public final class RunSet<R> {
         return clock.monotonicNs() - failedAtNs >= RETRY_NS;
     }
 
-    /** Fixes the runs for a checkpoint. {@code unsorted} adds the items that are in memory to the manifest. */
+    /**
+     * Captures the runs for a checkpoint. {@code unsorted} writes the items that are still in memory to the manifest.
+     */
     public LogIndex.Capture capture(Consumer<Encoder> unsorted) {
         var manifest = new Encoder().putLong(nextId).putInt(runs.size());
         runs.forEach(run -> format.save(run, manifest.putLong(format.fileOf(run).id())));
@@ -119,13 +124,13 @@ public final class RunSet<R> {
         deleteUnusedFiles();
     }
 
-    /** Deletes every file that is not a live run's. */
+    /** Deletes every file in the folder that does not belong to a live run. */
     public void deleteUnusedFiles() throws IOException {
         disk.keepOnly(
                 folder, runs.stream().map(run -> format.fileOf(run).path()).collect(Collectors.toSet()));
     }
 
-    /** The set at one moment. The checkpoint thread calls its methods. */
+    /** The runs as of one checkpoint. The checkpoint thread calls its methods. */
     private final class Captured implements LogIndex.Capture {
         private final ByteBuffer manifest;
         private final List<RunFile> live;

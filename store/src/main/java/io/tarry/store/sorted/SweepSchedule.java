@@ -1,13 +1,14 @@
 package io.tarry.store.sorted;
 
 /**
- * Says when an index should sweep its runs, which means rewriting those that mostly point at entries that cleaning has
- * dropped. That can only be worth doing after cleaning has rewritten a part of the log. The index's own thread owns it.
+ * Decides when an index should sweep, which means rewriting the runs that mostly point at entries that cleaning has
+ * dropped. A sweep is worthwhile only after cleaning has rewritten a part of the log. The index's own thread owns the
+ * schedule.
  */
 public final class SweepSchedule {
     private final IndexStorage store;
 
-    /** How many rewrites the log had had when the runs were last looked at. */
+    /** The log's count of rewrites when the runs were last examined. */
     private long sweptRewrites = -1;
 
     private boolean due;
@@ -16,7 +17,7 @@ public final class SweepSchedule {
         this.store = store;
     }
 
-    /** Makes a sweep due, unless the log is as it was at the last one. */
+    /** Makes a sweep due, unless no part of the log has been rewritten since the last sweep. */
     public void request() {
         due |= store.log().packed().rewrites() != sweptRewrites;
     }
@@ -34,7 +35,8 @@ public final class SweepSchedule {
     public void finish(RunSet<?> runs) {
         due = false;
         if (runs.hasRetiredFiles()) {
-            var unused = store.checkpoint(); // On a quiet broker, no other checkpoint would come to delete those files.
+            // On a quiet broker, the retired files would otherwise wait indefinitely for a checkpoint to delete them.
+            var unused = store.checkpoint();
         }
     }
 }

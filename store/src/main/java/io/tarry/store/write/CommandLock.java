@@ -5,8 +5,8 @@ import java.io.IOException;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Guards the commands that wait for the writer or for their commit. The writer holds it except while it waits for the
- * disk, which is when the {@link DiskWatchdog} may have to answer those commands in its place.
+ * The lock that guards the commands that are waiting to be decided or committed. The writer holds it except while it
+ * waits for the disk. That lets the {@link DiskWatchdog} time out those commands if the disk stalls.
  */
 public final class CommandLock {
     private final ReentrantLock lock = new ReentrantLock();
@@ -24,7 +24,10 @@ public final class CommandLock {
         lock.unlock();
     }
 
-    /** Runs work that may wait for the disk and touches no command. The caller holds the lock before and after. */
+    /**
+     * Releases the lock while it runs work that may wait for the disk. The work must not touch any command. The caller
+     * holds the lock before and after.
+     */
     void releaseDuring(IoTask diskWork) throws IOException {
         append.begin();
         lock.unlock();

@@ -9,8 +9,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices when an append or a flush does not return. The thread that hangs can neither say so nor answer the commands
- * that wait for it, so this agent does both. It checks once a second, and sleeps while the log is quiet.
+ * The agent that detects an append or a flush that does not return. The stuck thread can neither log a warning nor time
+ * out the waiting commands, so this agent does both. It checks once a second, and sleeps while the log is idle.
  */
 public final class DiskWatchdog extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(DiskWatchdog.class);
@@ -18,11 +18,13 @@ public final class DiskWatchdog extends Agent {
     private static final int WARN_AFTER_CHECKS = 5;
     private static final long TIME_OUT_AFTER_CHECKS = FrameCommitter.TIMEOUT_NS / CHECK_NS;
 
-    /** One kind of work on the disk. One thread at a time does that work. */
+    /**
+     * Tracks one kind of disk operation, either appends or flushes. Only one thread at a time performs that operation.
+     */
     final class Activity {
         private final String name;
 
-        /** Counts beginnings and ends alike, so it is odd while the work is under way. */
+        /** Incremented at both the beginning and the end of an operation, so it is odd while one is in progress. */
         private final AtomicLong events = new AtomicLong();
 
         private long seenEvents;
@@ -43,7 +45,10 @@ public final class DiskWatchdog extends Agent {
             events.incrementAndGet();
         }
 
-        /** Counting checks rather than time keeps a pause of the whole process from passing for a stalled disk. */
+        /**
+         * Updates the stall count. It counts checks rather than elapsed time, so that a pause of the whole process is
+         * not mistaken for a stalled disk.
+         */
         private void check() {
             long now = events.get();
             int checks = now == seenEvents && now % 2 == 1 ? stalledChecks + 1 : 0;
@@ -85,19 +90,25 @@ public final class DiskWatchdog extends Agent {
         this.checkedNs = clock.monotonicNs();
     }
 
-    /** The action runs on this agent's thread, again and again for as long as the append hangs. */
+    /**
+     * Sets the action for an append that has timed out. It runs on this agent's thread, repeatedly, until the append
+     * returns.
+     */
     public void onAppendTimeout(Runnable action) {
         onAppendTimeout = action;
     }
 
-    /** Has a command that has just been queued refused at once, if an append has already timed out. */
+    /**
+     * Called after a command is queued. If an append has already timed out, it wakes this agent to refuse the command
+     * at once.
+     */
     public void commandQueued() {
         if (appendTimedOut) {
             wake();
         }
     }
 
-    /** For how long the append or flush that is under way has hung, or 0. Any thread may call this. */
+    /** How long the current append or flush has been stuck, or 0. Any thread may call this. */
     public int stalledSeconds() {
         return Math.max(append.stalledChecks, flush.stalledChecks);
     }
@@ -117,7 +128,7 @@ public final class DiskWatchdog extends Agent {
         if (appendTimedOut) {
             onAppendTimeout.run();
         }
-        // Work that began just before the flag was set has not woken this agent.
+        // Check again, because an operation that began just before the flag was set did not wake this agent.
         asleep = asleep && append.isQuiet() && flush.isQuiet();
         return asleep ? IDLE : leftNs;
     }

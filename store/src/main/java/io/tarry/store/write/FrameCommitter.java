@@ -25,24 +25,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows frames from append to commit. Frames commit in log order, each as soon as it is as durable as it asked to be,
- * or in a cluster as soon as a majority has it. Committing dispatches the entries and answers the commands. Owned by
- * the writer thread.
+ * Tracks frames from append to commit. Frames commit in log order. Each commits as soon as it is as durable as it asked
+ * to be or, in a cluster, as soon as a majority has it. Committing a frame dispatches its entries and completes its
+ * commands. This class also starts the checkpoints. Owned by the writer thread.
  */
 public final class FrameCommitter {
-    /** How long a write may wait for the disk before its sender is told. */
+    /** How long a write may wait before it times out. */
     static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(15);
 
-    /** A quiet log is checkpointed too, so that its restart has nothing to replay. */
+    /** The longest time between checkpoints. It lets a log with little traffic restart with nothing to replay. */
     private static final long CHECKPOINT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(30);
 
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
     private static final Logger LOG = LoggerFactory.getLogger(FrameCommitter.class);
 
-    /** Commands that were decided together. If none of them wrote anything, {@code end} is that of the frame before. */
+    /**
+     * The commands of one uncommitted frame. If none of them added an entry, {@code end} is the end of the previous
+     * frame.
+     */
     private record Uncommitted(LogMark end, boolean awaitsFlush, List<WriteCommand> commands, long appendedNs) {}
 
-    /** How much a follower that is catching up dispatches between two looks at its other work. */
+    /** How many bytes a follower that is catching up dispatches before it returns to its other work. */
     private static final long STEP_BYTES = 4 << 20;
 
     private final CommitLog log;
@@ -58,17 +61,17 @@ public final class FrameCommitter {
     private long checkpointedEnd;
     private long checkpointedNs;
     private boolean stalled;
-    /** Whether the reader stands on an entry that has yet to be dispatched, in the middle of a frame. */
+    /** Whether dispatch is paused in the middle of a frame. The reader is then on the next entry to dispatch. */
     private boolean midFrame;
 
-    /** Whether that is because the entry's queue had no room. */
+    /** Whether dispatch is paused because that entry's ConsumeQueue could not grow. */
     private boolean awaitsRoom;
-    /** Completes with the next checkpoint, if someone has asked for one. */
+    /** Completes with the next checkpoint. Null unless a checkpoint has been requested. */
     private @Nullable CompletableFuture<LogMark> requested;
 
     private volatile LogMark committed;
 
-    /** In a cluster, the last frame that a majority is known to have. Null for a node on its own. */
+    /** The Raft commit index: the last frame that a majority is known to have. Null on a standalone node. */
     private final @Nullable LongSupplier commitIndex;
 
     public FrameCommitter(
@@ -96,7 +99,7 @@ public final class FrameCommitter {
         this.checkpointedNs = nowNs;
     }
 
-    /** Any thread may call this. */
+    /** The end of the last frame that has been completely dispatched. Any thread may call this. */
     public LogMark committed() {
         return committed;
     }
@@ -127,7 +130,7 @@ public final class FrameCommitter {
         return uncommitted.size();
     }
 
-    /** Whether dispatch stands between two frames, so that the state is that of {@link #committed}. */
+    /** Whether dispatch is between two frames, so that the state machines are exactly at {@link #committed}. */
     public boolean isBetweenFrames() {
         return !midFrame;
     }
@@ -142,14 +145,20 @@ public final class FrameCommitter {
         return dispatcher.isBehind();
     }
 
-    /** Commits what can be committed, and returns the nanoseconds until this has to be called again. */
+    /**
+     * Commits the frames that are ready, checks for a timeout, and starts a checkpoint if one is due. Returns the
+     * nanoseconds until it has to be called again.
+     */
     long advance(long nowNs) throws IOException {
         boolean finished = tryCommit();
         long sleepNs = Math.min(checkForStall(nowNs), finished ? checkpointIfDue(nowNs) : RETRY_NS);
         return finished && canFollow(commitIndex == null ? 0 : commitIndex.getAsLong()) ? Agent.BUSY : sleepNs;
     }
 
-    /** Returns false if it had to stop within a frame, because a queue has no room or an index is behind. */
+    /**
+     * Commits the frames that are ready. Returns false if it had to pause within a frame, because a queue cannot grow
+     * or an index is behind.
+     */
     boolean tryCommit() throws IOException {
         try {
             commitReadyFrames();
@@ -185,7 +194,10 @@ public final class FrameCommitter {
         }
     }
 
-    /** The command's entries are applied by now, so a failure to answer it harms nobody but its sender. */
+    /**
+     * Tells a command that it has committed. Its entries are already applied, so an exception here affects only its
+     * sender.
+     */
     private void answer(WriteCommand command) {
         try {
             command.committed();
@@ -200,7 +212,7 @@ public final class FrameCommitter {
                 : frame.end().frameIndex() <= agreed;
     }
 
-    /** Whether a frame that was not decided here has committed, and the indexes have room for it. */
+    /** Whether there is a committed frame from a leader left to dispatch, and no index is behind. */
     private boolean canFollow(long agreed) {
         return reader.frameIndex() < agreed && !dispatcher.isBehind();
     }
@@ -227,7 +239,10 @@ public final class FrameCommitter {
         reader.leaveCopy();
     }
 
-    /** Commits all that is ready, and does the indexes' background work on this thread. Theirs must not be running. */
+    /**
+     * Commits all frames that are ready, and does the indexes' background work on this thread. The indexes' own threads
+     * must not be running.
+     */
     void commitRest() throws IOException {
         do {
             dispatcher.catchUp();

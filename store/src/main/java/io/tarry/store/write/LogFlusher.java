@@ -10,8 +10,8 @@ import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Flushes the log: at once when a frame asks for it, and otherwise an interval after the first unflushed append. Frames
- * that arrive during one flush share the next, which is the group commit.
+ * The agent that flushes the log: at once when a frame requires it, and otherwise one flush interval after the first
+ * unflushed append. Frames that are appended during one flush share the next flush (group commit).
  */
 public final class LogFlusher extends Agent {
     private final CommitLog log;
@@ -24,7 +24,7 @@ public final class LogFlusher extends Agent {
 
     private volatile long awaitedEnd;
 
-    /** Whether it has no timer running, and so must be woken by the next append. */
+    /** Whether the flusher is sleeping with no deadline, and so must be woken by the next append. */
     private volatile boolean idle = true;
 
     private long dirtySinceNs;
@@ -61,7 +61,8 @@ public final class LogFlusher extends Agent {
         long nowNs = clock.monotonicNs();
         if (log.flushedEnd() == log.end()) {
             idle = true;
-            return log.flushedEnd() == log.end() ? IDLE : BUSY; // An append may have come before it saw the flag.
+            // Check again, because an append that came just before the flag was set did not wake this agent.
+            return log.flushedEnd() == log.end() ? IDLE : BUSY;
         }
         if (idle) {
             idle = false;
@@ -90,7 +91,7 @@ public final class LogFlusher extends Agent {
         }
     }
 
-    /** Drops the frames after a position. */
+    /** Durably truncates the log at a position. */
     public synchronized void cutAfter(long position) throws IOException {
         marker.lowerTo(Math.min(position, log.flushedEnd()));
         log.cutAfter(position);

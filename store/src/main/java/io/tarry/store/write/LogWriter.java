@@ -26,23 +26,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one agent that appends. It takes all waiting commands and makes them one frame, so the cost of a checksum, a
- * wake-up and a flush is shared, and offsets are assigned in log order without a lock.
+ * The agent that appends to the log. It puts all waiting commands into one frame, so that they share the cost of a
+ * checksum, a wake-up and a flush. As the only writer, it assigns offsets in log order without a lock for each
+ * partition.
  */
 public final class LogWriter extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(LogWriter.class);
-    /** A frame is closed at this size, so that its checksum and dispatch find it in the processor's cache. */
+    /** A frame is closed at this size, so that it is still in the CPU cache when it is checksummed and dispatched. */
     private static final int FRAME_TARGET_BYTES = 256 * 1024;
 
     private static final int FRAME_MAX_COMMANDS = 4096;
-    /** Beyond this, handing work to the writer's own thread costs little beside the work, and lets the two overlap. */
+    /**
+     * The most bytes that an event loop writes itself. For more, a switch to the writer thread is cheap compared with
+     * the write, and lets the two threads work in parallel.
+     */
     private static final int BRIEF_BYTES = 32 * 1024;
 
     private static final long WATCH_NS = TimeUnit.SECONDS.toNanos(1);
     private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long NOT_WAITING = Long.MIN_VALUE;
 
-    /** Bounded by those who submit: each has a limit on its requests or steps in flight. */
+    /** The queue has no bound of its own, because each submitter limits how many requests or steps it has in flight. */
     private final Queue<WriteCommand> waiting = new MpscUnboundedArrayQueue<>(1024);
 
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -60,17 +64,20 @@ public final class LogWriter extends Agent {
 
     private List<WriteCommand> decided = new ArrayList<>();
 
-    /** Since when the first command has been waiting for the allocator or an index. */
+    /** The time since which the first waiting command has been blocked, for example by the allocator or an index. */
     private long blockedSinceNs = NOT_WAITING;
 
-    /** Whether the last frame found the disk full, and has yet to be written. */
+    /** Whether the last frame could not be written because the disk is full, and has to be retried. */
     private boolean hasUnwrittenFrame;
-    /** Whether the writer's own thread will wake by itself within a time-out, to see to what a lent one left. */
+    /**
+     * Whether the writer thread will wake by itself within {@link #WATCH_NS}. If so, a lent thread need not wake it to
+     * check for timeouts and checkpoints.
+     */
     private boolean wakesByTimer;
 
     private boolean wasLent;
 
-    /** The commands of the frame that is finished, and has yet to be published. */
+    /** The commands of the frame that is finished but not yet published. */
     private List<WriteCommand> finished = List.of();
 
     private volatile boolean stopped;
@@ -99,7 +106,7 @@ public final class LogWriter extends Agent {
         this.clock = clock;
     }
 
-    /** Any thread may call this. */
+    /** Queues a command without waking the writer. Any thread may call this. */
     public void enqueue(WriteCommand command) {
         waiting.add(command);
         if (stopped) {
@@ -107,7 +114,7 @@ public final class LogWriter extends Agent {
         }
     }
 
-    /** Runs a chore between two frames. Any thread may call this. */
+    /** Runs a task on the writer thread, between two frames. Any thread may call this. */
     public CompletableFuture<IoTask> run(IoTask task) {
         var done = new CompletableFuture<IoTask>();
         tasks.add(() -> {
@@ -124,7 +131,7 @@ public final class LogWriter extends Agent {
         return done;
     }
 
-    /** Has the next frame start a new segment. Call it between two frames. */
+    /** Makes the next frame start a new segment. Call it between two frames. */
     public void seal() {
         appender.seal();
         allocator.sealed();
@@ -167,7 +174,10 @@ public final class LogWriter extends Agent {
         return wakesByTimer ? Math.min(sleepNs, WATCH_NS) : sleepNs;
     }
 
-    /** Appends a few quick commands, and commits them unless they or earlier ones wait for the disk. */
+    /**
+     * Appends a few quick commands on a lent thread. It also commits them, unless they or earlier commands have to
+     * wait.
+     */
     @Override
     public boolean workBriefly() throws IOException {
         lock.lock();
@@ -197,7 +207,7 @@ public final class LogWriter extends Agent {
         return leftSome || stuck || !wakesByTimer || committer.isCheckpointDue();
     }
 
-    /** Fills at most one frame. */
+    /** Decides waiting commands until the frame is full or none is left. Returns how long the writer may sleep. */
     private long decideWaiting(long nowNs, boolean briefly) {
         boolean mustWait = committer.isBehind() || leadership.mustWait();
         for (int taken = 0; taken < FRAME_MAX_COMMANDS; taken++) {
@@ -243,7 +253,7 @@ public final class LogWriter extends Agent {
     private void decideFirst(WriteCommand command, int bytes) {
         boolean hasRoom = reserve(bytes);
         if (!command.equals(waiting.peek())) {
-            return; // It has timed out while the disk was making room.
+            return; // The watchdog timed the command out while reserve was waiting for the disk.
         }
         waiting.remove();
         if (!hasRoom) {
@@ -261,7 +271,10 @@ public final class LogWriter extends Agent {
         }
     }
 
-    /** Returns false if the disk has no room. Only a large frame makes the disk work here. */
+    /**
+     * Reserves room in the open frame, and returns false if the disk is full. Only a large reservation may wait for the
+     * disk, so only that releases the lock.
+     */
     private boolean reserve(int bytes) {
         try {
             if (bytes < FRAME_TARGET_BYTES) {
@@ -282,7 +295,7 @@ public final class LogWriter extends Agent {
         command.refused(WriteRefusal.FAILED);
     }
 
-    /** Answers every command, because the writer hangs on the disk and cannot. Any thread may call this. */
+    /** Times out or refuses every command, because the writer thread is stuck on the disk. Any thread may call this. */
     public void timeOutCommands() {
         lock.lock();
         try {
@@ -294,7 +307,10 @@ public final class LogWriter extends Agent {
         }
     }
 
-    /** When nothing more can be allocated, what is left is for essential writes. */
+    /**
+     * Whether the disk has room for this priority. When nothing more can be allocated, only essential writes may use
+     * what is left.
+     */
     private boolean admits(WritePriority priority) {
         return priority == WritePriority.ESSENTIAL || (allocator.space().admits(priority) && !allocator.isFull());
     }
@@ -314,14 +330,17 @@ public final class LogWriter extends Agent {
         publishFrame();
     }
 
-    /** Returns false if the disk has no room. The frame's commands are decided, so it must then be tried again. */
+    /**
+     * Writes the finished frame and makes it visible. Returns false if the disk is full. The frame's commands are
+     * already decided, so the write must then be retried.
+     */
     private boolean publishFrame() {
         try {
             lock.releaseDuring(appender::writeFrame);
         } catch (IOException e) {
             if (!hasUnwrittenFrame) {
                 LOG.error("The log cannot grow: {}. Writes are refused until it can; reads go on.", e.getMessage());
-                allocator.wake(); // It gives up the reserve.
+                allocator.wake(); // The allocator deletes the reserve file to make room.
             }
             hasUnwrittenFrame = true;
             return false;
@@ -338,7 +357,10 @@ public final class LogWriter extends Agent {
         return true;
     }
 
-    /** Writes the empty frame that opens the term, and has it on disk before any client can see the new epoch. */
+    /**
+     * Writes and flushes the empty frame that begins the term, so that the new leader epoch is durable before any
+     * client sees it.
+     */
     public void openTerm() throws IOException {
         log.files().allocateTo(appender.positionAfter(0));
         appender.reserve(0);
@@ -346,7 +368,7 @@ public final class LogWriter extends Agent {
         lock.lock();
         try {
             finishFrame(clock.monotonicNs());
-            appender.writeFrame(); // Throws if that found no room.
+            appender.writeFrame(); // If finishFrame could not write the frame, this retries and throws.
             publishFrame();
             flusher.flush();
             committer.commitReadyFrames();
@@ -355,14 +377,14 @@ public final class LogWriter extends Agent {
         }
     }
 
-    /** Refuses all commands from now on. The thread must have stopped. */
+    /** Refuses all commands from now on. The writer thread must have stopped. */
     public void stop() {
         stopped = true;
         decided.forEach(WriteCommand::overdue);
         refuseWaiting(WriteRefusal.STOPPED);
     }
 
-    /** Commits the frames that the last flush has made ready. The thread must have stopped. */
+    /** Commits the frames that the last flush has made ready. The writer thread must have stopped. */
     public void commitRest() throws IOException {
         lock.lock();
         try {

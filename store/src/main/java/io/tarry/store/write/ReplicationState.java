@@ -3,7 +3,10 @@ package io.tarry.store.write;
 import io.tarry.store.log.format.LogMark;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Where a replicated log stands. The writer and the cluster's threads meet here, and any thread may read. */
+/**
+ * The end and the commit index of a replicated log, which the writer thread and the replication threads share. Any
+ * thread may read them.
+ */
 public final class ReplicationState {
     private final Quorum quorum;
     private final AtomicLong commitIndex = new AtomicLong();
@@ -29,7 +32,7 @@ public final class ReplicationState {
         return commitIndex.get();
     }
 
-    /** Returns whether that is news. */
+    /** Raises the commit index to this index, and returns whether it was lower. */
     public boolean advanceCommitIndex(long index) {
         return commitIndex.getAndAccumulate(index, Math::max) < index;
     }

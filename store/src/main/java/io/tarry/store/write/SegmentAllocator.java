@@ -13,8 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps disk blocks and warm pages ready ahead of the writer, so that an append takes no page fault and a full disk is
- * found here, by an exception. The lead grows with what has been written, so a quiet broker takes megabytes.
+ * The agent that preallocates the log and the queues ahead of the writer. An append then takes no page fault, and a
+ * full disk shows up here as an exception. The distance ahead (the lead) grows with the amount written, so a quiet
+ * broker allocates only a few megabytes.
  */
 public final class SegmentAllocator extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentAllocator.class);
@@ -26,7 +27,10 @@ public final class SegmentAllocator extends Agent {
     private final CommitLog log;
     private final ConsumeQueues queues;
     private final Runnable onProgress;
-    /** Where this run began, or the last segment that followed an early seal. */
+    /**
+     * The position from which the amount written is measured: the log's end at start-up or after a truncation, or the
+     * start of the segment after the last early seal.
+     */
     private volatile long firstPosition;
 
     private volatile long awaitedEnd;
@@ -45,7 +49,8 @@ public final class SegmentAllocator extends Agent {
     }
 
     /**
-     * Whether the log is allocated up to the position. If not, the writer is woken when it is, or when it cannot be.
+     * Whether the log is allocated up to the position. If not, the writer is woken when the allocation succeeds or
+     * fails.
      */
     boolean hasAllocated(long position) {
         if (position <= log.files().allocatedEnd()) {
@@ -71,13 +76,13 @@ public final class SegmentAllocator extends Agent {
         wake();
     }
 
-    /** Called when the log has been cut. */
+    /** Called when the log has been truncated. */
     public void rewound() {
         firstPosition = log.end();
         awaitedEnd = 0;
     }
 
-    /** Whether not even essential writes can get more room. */
+    /** Whether the disk is too full to allocate anything, even for essential writes. */
     boolean isFull() {
         return full;
     }
@@ -117,7 +122,10 @@ public final class SegmentAllocator extends Agent {
         }
     }
 
-    /** How much is allocated at once, and the least lead. It shrinks with the disk and with the segments. */
+    /**
+     * How much is allocated in one step, which is also the smallest lead. It is smaller for a small disk or small
+     * segments.
+     */
     private long stepBytes() {
         return Math.min(maxLeadBytes(), MAX_STEP_BYTES);
     }

@@ -14,17 +14,17 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether the writer may decide commands. A store leads once at most: what it has appended and not committed lives on
- * in every state machine, so a deposed one is closed and opened again. Owned by the writer thread, except where a
- * method says otherwise.
+ * Tracks whether this node is the leader, and so whether the writer may decide commands. A store becomes leader at most
+ * once. A leader's uncommitted entries have already changed the appended state of the state machines, so a deposed
+ * leader's store is closed and reopened. Owned by the writer thread, except where a method says otherwise.
  */
 public final class WriterLeadership {
-    /** Commands that find this many frames waiting for a majority gather, and share the next. */
+    /** While this many frames are waiting for a majority, new commands wait too, and then share one frame. */
     private static final int MAX_FRAMES_IN_FLIGHT = 32;
 
     private static final long NEVER = Long.MAX_VALUE;
 
-    /** Null for a node on its own. */
+    /** Null on a standalone node. */
     private final @Nullable ReplicationState replication;
 
     private final LogAppender appender;
@@ -32,7 +32,7 @@ public final class WriterLeadership {
     private final EntryDispatcher dispatcher;
     private final Runnable onBegin;
 
-    /** The frame that opens the term which this node has won. */
+    /** The index of the first frame of the term that this node has won. */
     private long beginsAtIndex = NEVER;
 
     private long term;
@@ -79,25 +79,31 @@ public final class WriterLeadership {
                 : replication.quorum().copiesOf(positions);
     }
 
-    /** Whether the next frame has to wait. */
+    /** Whether the writer must wait before it starts another frame. */
     boolean mustWait() {
         return paused || (replication != null && committer.framesInFlight() >= MAX_FRAMES_IN_FLIGHT);
     }
 
-    /** Everything in the log must have been dispatched. */
+    /** Starts to act as the leader. Everything in the log must have been dispatched. */
     public void begin() {
         dispatcher.leadershipBegan();
         leading = true;
         onBegin.run();
     }
 
-    /** Begins once dispatch has reached the frame that opens the term. */
+    /**
+     * Records that this node has won a term. It starts to act as the leader once the term's first frame has been
+     * dispatched.
+     */
     public void elect(long wonTerm, long openingIndex) {
         term = wonTerm;
         beginsAtIndex = openingIndex;
     }
 
-    /** Returns whether this has just begun to lead. */
+    /**
+     * Starts to act as the leader if the first frame of the won term has been dispatched. Returns whether this call did
+     * so.
+     */
     boolean advance() {
         if (resigned || committer.committed().frameIndex() < beginsAtIndex) {
             return false;
@@ -108,7 +114,7 @@ public final class WriterLeadership {
         return true;
     }
 
-    /** Leaves the end of the log to the cluster, which has frames of its own to add. */
+    /** Stops the writer from appending, so that the replication layer can append frames of its own. */
     public void pause() {
         paused = true;
     }
@@ -125,7 +131,10 @@ public final class WriterLeadership {
         resigned = true;
     }
 
-    /** Called when a frame is in the log, with those of its commands that need not wait for the disk. */
+    /**
+     * Proposes a newly appended frame to the cluster. {@code commands} are notified at once, and are empty if the frame
+     * requires a flush.
+     */
     void appended(LogMark end, List<WriteCommand> commands) {
         if (replication != null) {
             if (end.frameIndex() > replication.end().frameIndex()) {

@@ -1,4 +1,7 @@
-/** The write path: the one thread that appends, and the threads that allocate, flush and commit around it. */
+/**
+ * The write path: the thread that appends and commits, and the threads that preallocate, flush and watch the disk for
+ * it.
+ */
 @NullMarked
 package io.tarry.store.write;
 

@@ -3,7 +3,10 @@ package io.tarry.store.log.format;
 import io.tarry.store.codec.Decoder;
 import java.nio.ByteBuffer;
 
-/** A view of one committed entry. The view moves on, so keep neither it nor its buffers. */
+/**
+ * A view of one committed entry. The same object is reused for the next entry, so keep neither the view nor its
+ * buffers.
+ */
 public interface Entry {
     EntryKind kind();
 
@@ -12,7 +15,10 @@ public interface Entry {
 
     int partition();
 
-    /** With {@link #ordinal}, the arrival number, which orders all entries and never changes. */
+    /**
+     * The index of the entry's frame. Together with {@link #ordinal} it forms the arrival number, which orders all
+     * entries and never changes.
+     */
     long frameIndex();
 
     /** How many entries come before this one in its frame. */
@@ -27,7 +33,7 @@ public interface Entry {
 
     int bodyBytes();
 
-    /** A shared buffer that has the body at {@link #bodyAt}. */
+    /** A shared buffer in which the body starts at index {@link #bodyAt}. */
     ByteBuffer buffer();
 
     int bodyAt();

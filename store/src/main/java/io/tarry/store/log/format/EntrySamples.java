@@ -7,19 +7,20 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Some entries of a file, spread evenly over its bytes. The share of them that is dead estimates the file's, whatever
- * they died of, so nothing has to keep accounts of garbage. One thread adds; any thread may read.
+ * A sample of a file's entries, spread evenly over the file's bytes. The dead share of the samples estimates the dead
+ * share of the file, whatever made the entries dead, so no other code has to track garbage. One thread adds entries,
+ * and any thread may read.
  */
 public final class EntrySamples {
-    /** At this many, every other sample goes and the stride doubles. */
+    /** When there are this many samples, every second one is dropped and the stride doubles. */
     private static final int MAX_SAMPLES = 128;
 
     private static final int FIRST_STRIDE_BYTES = 32;
 
-    /** One entry. A large one is sampled several times. */
+    /** One sampled entry. An entry that is larger than the stride may appear several times. */
     public record Sample(long position, EntryHeader header) {}
 
-    /** Samples that each stand for so many bytes. */
+    /** The samples, each of which represents {@code strideBytes} bytes of the file. */
     public record Grid(List<Sample> samples, long strideBytes) {
         public long bytes() {
             return samples.size() * strideBytes;
@@ -30,7 +31,7 @@ public final class EntrySamples {
     private volatile Grid grid = new Grid(List.of(), FIRST_STRIDE_BYTES);
     private long seenBytes;
 
-    /** Notes the file's next entry, which takes {@code fileBytes} of it and has a body of {@code bodyBytes}. */
+    /** Counts the file's next entry, which takes {@code fileBytes} of the file and has a body of {@code bodyBytes}. */
     public void add(Entry entry, int bodyBytes, int fileBytes) {
         if (entry.kind().isQueued()) {
             queuedEntries.setRelease(queuedEntries.getPlain() + 1);

@@ -37,7 +37,7 @@ public final class Frame {
     public static final int PADDING_MARK = -1;
     public static final int PADDING_INDEX_AT = 4;
 
-    /** Every frame leaves this much of its segment free, so that there is always room to say that the segment ends. */
+    /** The size of a padding mark. Every frame leaves this much of its segment free, so that the mark always fits. */
     public static final int PADDING_BYTES = 12;
 
     private Frame() {}
@@ -52,7 +52,7 @@ public final class Frame {
         return Math.toIntExact(term - 1);
     }
 
-    /** Completes the frame at the start of a buffer. */
+    /** Fills in the header, including the checksum, of the frame that starts at index 0 of the buffer. */
     public static void seal(ByteBuffer frame, int frameBytes, long term, long index, long appendTimeMs) {
         frame.putLong(TERM_AT, term).putLong(INDEX_AT, index).putLong(APPEND_TIME_AT, appendTimeMs);
         frame.putInt(CHECKSUM_AT, checksum(frame, 0, frameBytes)).putInt(LENGTH_AT, frameBytes);

@@ -2,15 +2,18 @@ package io.tarry.store.log.format;
 
 import java.nio.ByteBuffer;
 
-/** The frame that is being written, as a command sees it. Bodies are copied at once. */
+/** The interface through which a command adds entries to the open frame. Each body is copied when it is added. */
 public interface FrameBuilder {
-    /** The wall-clock time that dispatch will see on these entries. */
+    /** The frame's wall-clock time, which {@link Entry#appendTimeMs} will return for these entries. */
     long appendTimeMs();
 
-    /** Where in the log the body of the next entry will lie. */
+    /** The log position that the body of the next entry will have. */
     long nextBodyPosition();
 
-    /** Says that the command is about to change state before it adds the entry that records the change. */
+    /**
+     * Declares that the command is about to change state before it adds the entry that records the change. From then
+     * on, an exception from the command stops the broker.
+     */
     void beginChanges();
 
     /** Adds an entry whose body is the buffer's remaining bytes. */
@@ -19,6 +22,6 @@ public interface FrameBuilder {
     /** Adds a {@link EntryKind#BATCH}, and sets the copy's base offset and leader epoch. */
     void addBatch(int topic, int partition, ByteBuffer batch, long baseOffset);
 
-    /** Holds back this frame's commit until it is on disk. */
+    /** Makes this frame commit only once it is on disk. */
     void requireFlush();
 }

@@ -3,9 +3,9 @@ package io.tarry.store.log.format;
 import java.nio.ByteBuffer;
 
 /**
- * A frame and its place, which is the same in every member's log.
+ * A frame and its log position, which is the same on every node of a cluster.
  *
- * @param bytes the frame, from index 0 to the limit
+ * @param bytes the frame, from index 0 to the buffer's limit
  */
 public record PlacedFrame(long position, ByteBuffer bytes) {
     public long index() {
@@ -20,7 +20,7 @@ public record PlacedFrame(long position, ByteBuffer bytes) {
         return new LogMark(position + bytes.limit(), index(), term());
     }
 
-    /** Whether its length and its checksum are right. Nothing else can be trusted until then. */
+    /** Whether the frame's length and checksum are right. Check this before trusting any other field. */
     public boolean isIntact() {
         return bytes.limit() >= Frame.HEADER_BYTES
                 && bytes.getInt(Frame.LENGTH_AT) == bytes.limit()

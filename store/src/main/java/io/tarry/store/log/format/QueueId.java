@@ -1,13 +1,16 @@
 package io.tarry.store.log.format;
 
-/** Names a queue by its topic's number and its partition. */
+/** Identifies a ConsumeQueue by its topic's number and its partition. */
 public record QueueId(int topic, int partition) {
-    /** The queue of the partition's aborted transactions. */
+    /** The id of the queue that lists this partition's aborted transactions. */
     public QueueId aborts() {
         return new QueueId(abortsOf(topic), partition);
     }
 
-    /** Topic numbers are not negative, which leaves those for the queues of aborts. */
+    /**
+     * The topic number under which a topic's aborted transactions are queued. It is negative, so it cannot be a real
+     * topic's.
+     */
     public static int abortsOf(int topic) {
         return ~topic;
     }

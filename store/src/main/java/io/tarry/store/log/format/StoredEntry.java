@@ -2,7 +2,10 @@ package io.tarry.store.log.format;
 
 import java.nio.ByteBuffer;
 
-/** An entry that does not move on. Its buffer is just its body, and is valid while its file is mapped. */
+/**
+ * An immutable {@link Entry} that, unlike a reader's view, may be kept. Its buffer contains only the body, and is valid
+ * while the file is mapped.
+ */
 public record StoredEntry(EntryHeader header, long bodyPosition, ByteBuffer buffer) implements Entry {
     public static StoredEntry of(Entry entry) {
         return new StoredEntry(

@@ -100,7 +100,7 @@ public final class PackedFile {
         return samples;
     }
 
-    /** Whether the file has the entry, which is not read. */
+    /** Whether the file contains the entry. This reads only the locators, not the entry. */
     public boolean has(long position) throws DamagedFileException {
         return locatorOf(position) >= 0;
     }
@@ -111,7 +111,7 @@ public final class PackedFile {
         return locatorAt < 0 ? null : entryOf(locatorAt);
     }
 
-    /** The size of an entry's body, unchecked, or -1 if the file does not have the entry. */
+    /** Returns the size of an entry's body without verifying it, or -1 if the file does not contain the entry. */
     public int bodyBytesOf(long position) throws DamagedFileException {
         int locatorAt = locatorOf(position);
         return locatorAt < 0
@@ -121,8 +121,8 @@ public final class PackedFile {
     }
 
     /**
-     * The file from an entry's body on, unchecked. It is empty if the file lacks the entry, or the way to it is
-     * damaged.
+     * Returns the unverified bytes from the start of an entry's body to the end of the file. The result is empty if the
+     * file does not contain the entry, or its locator is damaged.
      */
     ByteBuffer salvage(long position) {
         try {
@@ -134,7 +134,7 @@ public final class PackedFile {
         }
     }
 
-    /** Brings an entry into memory without its neighbours, if the file has it. */
+    /** Reads an entry into memory without the kernel's read-ahead, if the file contains the entry. */
     void load(long position) throws DamagedFileException {
         int locatorAt = locatorOf(position);
         if (locatorAt >= 0) {
@@ -153,7 +153,10 @@ public final class PackedFile {
                 buffer.slice(bodyAt, sample.header().bodyBytes()));
     }
 
-    /** A damaged slot that misleads the search is one of the two that it ends between, so only those are checked. */
+    /**
+     * Returns where the position's locator is in the file, or -1 if there is none. If a damaged locator misleads the
+     * binary search, it is one of the two that the search ends between, so only those two are verified.
+     */
     private int locatorOf(long position) throws DamagedFileException {
         Map.Entry<Long, Window> floor = windows.floorEntry(position);
         if (floor == null) {

@@ -7,8 +7,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The name of a packed stretch's files: {@code START-END.GENERATION.plain} and {@code .keyed}. The plain file is named
- * last, and from then on the stretch replaces every segment and every lower generation that it overlaps.
+ * The name of a packed segment's files: {@code START-END.GENERATION.plain} and {@code .keyed}. The plain file is
+ * renamed into place last. From then on, the packed segment replaces every ordinary segment and every lower generation
+ * that it overlaps.
  */
 public record PackedName(long startPosition, long endPosition, long generation) {
     private static final Pattern PLAIN = Pattern.compile("(0[0-9]{19})-(0[0-9]{19})\\.([0-9]{1,18})\\.plain");
@@ -22,7 +23,7 @@ public record PackedName(long startPosition, long endPosition, long generation) 
                 : Optional.empty();
     }
 
-    /** Whether the file is part of a packed stretch, or a draft of one. */
+    /** Whether the file belongs to a packed segment, or to a draft of one. */
     public static boolean isPacked(Path file) {
         return ANY.matcher(String.valueOf(file.getFileName())).matches();
     }

@@ -14,10 +14,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What cleaning has kept of some neighbouring segments. The records of compacted topics lie in a file of their own, so
- * that compacting them again does not copy everybody else's.
+ * The live entries that cleaning has kept from one or more adjacent segments. The records of compacted topics are in a
+ * separate keyed file, so that compacting them again does not copy all the other entries.
  *
- * @param keyed null if there were no such records
+ * @param keyed null if there were no records of compacted topics
  */
 public record PackedSegment(
         PackedName name, PackedFile plain, @Nullable PackedFile keyed) implements LogSegment {
@@ -49,7 +49,7 @@ public record PackedSegment(
         return parts().stream().mapToLong(part -> part.file().buffer().limit()).sum();
     }
 
-    /** Returns false if a file is already unmapped. */
+    /** Keeps the segment's files mapped until the lease is closed. Returns false if one of them is already unmapped. */
     public boolean retain(MappingLease lease) {
         return lease.retain(plain.file()) && (keyed == null || lease.retain(keyed.file()));
     }

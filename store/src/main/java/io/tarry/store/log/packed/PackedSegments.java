@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** The stretches of the log that cleaning has rewritten. One thread at a time changes them; any thread may read. */
+/** The packed segments of the log. One thread at a time changes them, and any thread may read them. */
 public final class PackedSegments implements AutoCloseable {
     private static final String PLAIN = "plain";
     private static final String KEYED = "keyed";
@@ -51,7 +51,8 @@ public final class PackedSegments implements AutoCloseable {
             if (below == null || below.getValue().endPosition() <= name.startPosition()) {
                 PackedFile plain = PackedFile.open(disk, name.file(folder, PLAIN));
                 byStart.put(
-                        name.startPosition(), new PackedSegment(name, plain, null)); // For close, if the next fails.
+                        // Register it now, so that close releases the plain file if opening the keyed file fails.
+                        name.startPosition(), new PackedSegment(name, plain, null));
                 if (plain.hasKeyedPart()) {
                     PackedFile keyed = PackedFile.open(disk, name.file(folder, KEYED));
                     byStart.put(name.startPosition(), new PackedSegment(name, plain, keyed));
@@ -60,14 +61,15 @@ public final class PackedSegments implements AutoCloseable {
         }
     }
 
-    /** Deletes the files that have been replaced, and those that never came into force. */
+    /** Deletes the packed files that have been replaced, and the drafts that were never published. */
     public void deleteLeftovers() throws IOException {
         Set<Path> used = all().stream()
                 .flatMap(logSegment -> logSegment.parts().stream())
                 .map(part -> part.file().path())
                 .collect(Collectors.toSet());
         List<Path> files = disk.list(folder);
-        // Backwards, and durably, so that no plain file outlives its keyed one.
+        // Delete in reverse name order, and sync each time, so that a crash cannot leave a plain file without its keyed
+        // file.
         for (int i = files.size() - 1; i >= 0; i--) {
             if (PackedName.isPacked(files.get(i)) && !used.contains(files.get(i))) {
                 disk.delete(files.get(i));
@@ -76,7 +78,7 @@ public final class PackedSegments implements AutoCloseable {
         }
     }
 
-    /** Returns null if the position has not been rewritten. */
+    /** Returns the packed segment that covers a position, or null if that part of the log has not been rewritten. */
     public @Nullable PackedSegment at(long position) {
         Map.Entry<Long, PackedSegment> floor = byStart.floorEntry(position);
         return floor != null && position < floor.getValue().endPosition() ? floor.getValue() : null;
@@ -86,24 +88,24 @@ public final class PackedSegments implements AutoCloseable {
         return byStart.values();
     }
 
-    /** How many rewrites have come into force since the start. */
+    /** How many rewrites have been published since the store was opened. */
     public long rewrites() {
         return rewrites.get();
     }
 
-    /** The end of the last rewritten stretch, or 0. */
+    /** The end position of the last packed segment, or 0 if there is none. */
     public long endPosition() {
         NavigableMap<Long, PackedSegment> now = byStart;
         return now.isEmpty() ? 0 : now.lastEntry().getValue().endPosition();
     }
 
-    /** Begins the replacement of neighbouring stretches. */
+    /** Starts a packed segment that will replace these adjacent segments. */
     public Draft draft(List<LogSegment> inputs) {
         long endPosition = inputs.get(inputs.size() - 1).endPosition();
         return new Draft(new PackedName(inputs.get(0).startPosition(), endPosition, nextGeneration++), inputs, null);
     }
 
-    /** Begins the replacement of a stretch's keyed file alone. */
+    /** Starts a new keyed file for a packed segment, which keeps its plain file. */
     public Draft draftKeyedPart(PackedSegment input) {
         return new Draft(input.name(), List.of(input), input.plain());
     }
@@ -116,7 +118,10 @@ public final class PackedSegments implements AutoCloseable {
                 logSegment -> logSegment.parts().forEach(part -> part.file().release()));
     }
 
-    /** A stretch that is being written. A crash leaves either all of its inputs in force, or all of it. */
+    /**
+     * A packed segment that is being written. Publishing is atomic: after a crash, the log has either all the inputs or
+     * the complete new segment.
+     */
     public final class Draft implements Closeable {
         private final PackedName name;
         private final List<LogSegment> inputs;
@@ -149,7 +154,10 @@ public final class PackedSegments implements AutoCloseable {
             return writer;
         }
 
-        /** Puts the new files in force, and deletes the inputs. Those stay mapped for as long as they have readers. */
+        /**
+         * Makes the new files part of the log, in place of the inputs. The input files are deleted by this method or by
+         * {@link #close}, and stay mapped for as long as they have readers.
+         */
         public void publish() throws IOException {
             PackedFile keyed = keptPlain != null || writers.containsKey(KEYED)
                     ? writer(KEYED).publish(/* hasKeyedPart= */ false)

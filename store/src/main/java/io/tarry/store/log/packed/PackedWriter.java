@@ -17,7 +17,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Writes the draft of a {@link PackedFile}. Closing it deletes the draft, unless that has been published. */
+/**
+ * Writes a {@link PackedFile} under a temporary name. Closing the writer deletes the file, unless it has been
+ * published.
+ */
 public final class PackedWriter implements Closeable {
     private static final int BUFFER_BYTES = 256 * 1024;
 
@@ -41,7 +44,7 @@ public final class PackedWriter implements Closeable {
         this.file = disk.open(draft);
     }
 
-    /** Adds an entry with this body. Within a window they may come in any order. */
+    /** Adds an entry with this body. Within a window, entries may be added in any order. */
     public void add(Entry entry, ByteBuffer body) throws IOException {
         int bodyBytes = body.remaining();
         locators.add(new Locator(entry.bodyPosition(), size()));
@@ -71,7 +74,7 @@ public final class PackedWriter implements Closeable {
         locators.clear();
     }
 
-    /** Completes the file, and gives it its name, durably. */
+    /** Writes the footer, syncs the file, and durably renames it to its final name. */
     PackedFile publish(boolean hasKeyedPart) throws IOException {
         ByteBuffer footer = PackedFile.footer(hasKeyedPart, samples, windows);
         pending.putRaw(footer, 0, footer.limit());
