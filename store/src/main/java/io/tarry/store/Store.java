@@ -173,10 +173,10 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
      */
     public Replica startAsReplica(Quorum quorum) {
         try {
-            var shared = new ReplicationState(quorum);
-            WritePath first = recover(shared);
+            var replication = new ReplicationState(quorum);
+            WritePath first = recover(replication);
             var replica = new Replica(
-                    log, this, shared, first.leadership(), first.committer(), first.flusher(), first.allocator());
+                    log, this, replication, first.leadership(), first.committer(), first.flusher(), first.allocator());
             runAgents(first);
             return replica;
         } catch (IOException e) {
@@ -184,7 +184,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
     }
 
-    private WritePath recover(@Nullable ReplicationState shared) throws IOException {
+    private WritePath recover(@Nullable ReplicationState replication) throws IOException {
         space.refresh(); // On a full disk this deletes the reserve file, which makes room for recovery.
         LogRecovery.Result recovered = new LogRecovery(env.disk(), folder, log).run(indexes, machines);
         LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
@@ -197,7 +197,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 config.flushIntervalMs(),
                 metrics.flushNs(),
                 watchdog.flush,
-                shared == null ? this::wakeWriter : () -> {});
+                replication == null ? this::wakeWriter : () -> {});
         var allocator = new SegmentAllocator(space, log, queues, this::wakeWriter);
         var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
         var lock = new CommandLock(watchdog.append);
@@ -210,12 +210,13 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 lock,
                 metrics.internalErrors(),
                 config.checkpointBytes(),
-                shared == null ? null : shared::commitIndex,
+                replication == null ? null : replication::commitIndex,
                 env.clock().monotonicNs());
-        if (shared != null) {
-            shared.setEnd(recovered.end());
+        if (replication != null) {
+            replication.setEnd(recovered.end());
         }
-        var leadership = new WriterLeadership(shared, appender, committer, dispatcher, () -> leading.complete(this));
+        var leadership =
+                new WriterLeadership(replication, appender, committer, dispatcher, () -> leading.complete(this));
         var writer = new LogWriter(
                 log,
                 appender,

@@ -19,7 +19,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The other tests are worth only as much as this disk is able to lose. */
+/** Checks that the simulated disk loses data as a real one can. The crash tests would prove nothing otherwise. */
 class SimulatedDiskTest {
     private static final Path FILE = DATA.resolve("file");
     private static final int PAGE_BYTES = 4096;
@@ -121,7 +121,7 @@ class SimulatedDiskTest {
     }
 
     @Test
-    void useAfterUnmapShows() throws IOException {
+    void useAfterUnmapIsDetected() throws IOException {
         FileMapping mapping = map();
         ByteBuffer slice = mapping.buffer().slice(0, 8);
 
@@ -132,7 +132,7 @@ class SimulatedDiskTest {
     }
 
     @Test
-    void writeThroughAMappingToAHoleShows() throws IOException {
+    void writeThroughAMappingToAHoleIsDetected() throws IOException {
         FileMapping mapping = disk.open(FILE).map(3 * PAGE_BYTES);
         mapping.buffer().put(2 * PAGE_BYTES, (byte) 1);
 

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The store on real files and real threads. */
+/** Tests the store on real files and real threads. */
 @Timeout(60)
 class StoreTest {
     private static final int SEGMENT_BYTES = 64 * 1024;

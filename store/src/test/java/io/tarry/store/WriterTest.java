@@ -32,7 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the writer does when a command fails, or the disk hangs. It runs on real threads and files. */
+/** Tests the writer when a command fails or the disk hangs. It runs on real threads and files. */
 @Timeout(60)
 class WriterTest {
     private final StallingDisk disk = new StallingDisk();
@@ -111,7 +111,7 @@ class WriterTest {
                 EntryKind.BROKER_SETTINGS, 0, 0, new Encoder().putString("note").toBuffer());
     }
 
-    /** Completes with the first thing that the command is told. */
+    /** Submits a command. The future completes with the first outcome that is reported to the command. */
     private CompletableFuture<String> submit(Consumer<FrameBuilder> decide) {
         var outcome = new CompletableFuture<String>();
         store.submit(new WriteCommand() {

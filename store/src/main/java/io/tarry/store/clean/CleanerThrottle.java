@@ -68,9 +68,9 @@ public final class CleanerThrottle {
 
     /** Accounts for the bytes of the last step, and returns how long to wait before the next step. */
     long delayNs(long nowNs, boolean throttled) {
-        long owedNs = Math.max(throttledUntilNs - nowNs, 0) + (long) (spentBytes * nsPerByte);
+        long backlogNs = Math.max(throttledUntilNs - nowNs, 0) + (long) (spentBytes * nsPerByte);
         spentBytes = 0;
-        throttledUntilNs = throttled ? nowNs + owedNs : nowNs;
+        throttledUntilNs = throttled ? nowNs + backlogNs : nowNs;
         return Math.max(throttledUntilNs - nowNs - BURST_NS, 0);
     }
 }

@@ -84,9 +84,9 @@ public final class LogCleaner extends Agent implements Closeable {
         if (!throttle.isReady()) {
             return IDLE;
         }
-        long restNs = throttle.delayNs(nowNs, /* throttled= */ !diskIsFull);
-        if (restNs > 0) {
-            return restNs;
+        long delayNs = throttle.delayNs(nowNs, /* throttled= */ !diskIsFull);
+        if (delayNs > 0) {
+            return delayNs;
         }
         if (job != null && !jobIsFinished) {
             jobIsFinished = job.step(throttle);

@@ -31,8 +31,8 @@ final class ReclaimPlanner {
      */
     private static final double MOSTLY_DEAD = 0.4;
 
-    private static final double WORTH_IT_ON_A_FULL_DISK = 0.05;
-    private static final int TIMEOUT_CHECKS = 30;
+    private static final double MIN_DEAD_SHARE_ON_FULL_DISK = 0.05;
+    private static final int MAX_MOSTLY_DEAD_CHECKS = 30;
     /**
      * Two packed segments are merged only if their sizes differ by at most this factor. Otherwise the larger one would
      * be copied too often.
@@ -49,7 +49,7 @@ final class ReclaimPlanner {
     /** The segments that a rewrite could not read. They are not tried again, because a repair requires a restart. */
     private final Set<Path> damaged = new HashSet<>();
 
-    private boolean queuesLookedAt;
+    private boolean queuesChecked;
 
     ReclaimPlanner(CleanableStore store, RewriteJobs rewriteJobs) {
         this.store = store;
@@ -64,25 +64,25 @@ final class ReclaimPlanner {
         var counts = new HashMap<Path, Integer>();
         boolean diskIsFull = !store.space().admits(WritePriority.PRODUCE);
         chosen.clear();
-        for (Estimate each : deadestFirst(estimates)) {
+        for (Estimate each : byDeadShareDescending(estimates)) {
             boolean mostlyDead = each.deadShare() >= MOSTLY_DEAD;
             int checks =
                     mostlyDead ? checksMostlyDead.getOrDefault(each.logSegment().path(), 0) + 1 : 0;
             counts.put(each.logSegment().path(), checks);
             boolean due = each.liveBytes() == 0
-                    || checks >= TIMEOUT_CHECKS
+                    || checks >= MAX_MOSTLY_DEAD_CHECKS
                     || (mostlyDead && excessBytes > 0 && !isOpen(each.logSegment()))
-                    || (diskIsFull && each.deadShare() >= WORTH_IT_ON_A_FULL_DISK);
+                    || (diskIsFull && each.deadShare() >= MIN_DEAD_SHARE_ON_FULL_DISK);
             if (due && hasRoomFor(each)) {
                 chosen.add(each.logSegment());
                 excessBytes -= (long) ((1 - MOSTLY_DEAD) * each.deadBytes());
             }
         }
         checksMostlyDead = counts;
-        queuesLookedAt = false;
+        queuesChecked = false;
     }
 
-    private List<Estimate> deadestFirst(List<Estimate> estimates) {
+    private List<Estimate> byDeadShareDescending(List<Estimate> estimates) {
         return estimates.stream()
                 .filter(this::hasGarbage)
                 .sorted(Comparator.comparingDouble(Estimate::deadShare).reversed())
@@ -125,8 +125,8 @@ final class ReclaimPlanner {
         if (!neighbours.isEmpty()) {
             return rewrite(neighbours);
         }
-        if (!queuesLookedAt) {
-            queuesLookedAt = true;
+        if (!queuesChecked) {
+            queuesChecked = true;
             if (store.queues()
                     .isWorthMoving(
                             store.segmentSamples().queuedEntries(),

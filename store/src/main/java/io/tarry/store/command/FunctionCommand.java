@@ -57,9 +57,9 @@ public final class FunctionCommand<T> implements WriteCommand {
     /** Submits a write whose maximum size can be computed only on the writer thread. */
     public static <T> CompletableFuture<T> submit(
             WriteQueue writes, WritePriority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
-        var decision = new FunctionCommand<>(priority, maxBytes, new CompletableFuture<T>(), decide);
-        writes.submit(decision);
-        return decision.outcome;
+        var command = new FunctionCommand<>(priority, maxBytes, new CompletableFuture<T>(), decide);
+        writes.submit(command);
+        return command.outcome;
     }
 
     /**
@@ -68,9 +68,9 @@ public final class FunctionCommand<T> implements WriteCommand {
      */
     public static <T> CompletableFuture<T> submitQuick(
             WriteQueue writes, WritePriority priority, IntSupplier maxBytes, Function<FrameBuilder, T> decide) {
-        var decision = new FunctionCommand<>(/* quick= */ true, priority, maxBytes, new CompletableFuture<T>(), decide);
-        writes.submit(decision);
-        return decision.outcome;
+        var command = new FunctionCommand<>(/* quick= */ true, priority, maxBytes, new CompletableFuture<T>(), decide);
+        writes.submit(command);
+        return command.outcome;
     }
 
     @Override

@@ -116,8 +116,8 @@ public final class LocalDisk implements Disk {
                 inProcess.close();
             }
         }
-        FileChannel held = acrossProcesses;
-        return held == null ? null : () -> Utils.closeAll(held, inProcess);
+        FileChannel processLock = acrossProcesses;
+        return processLock == null ? null : () -> Utils.closeAll(processLock, inProcess);
     }
 
     private static @Nullable FileChannel lock(Path file) throws IOException {
@@ -125,7 +125,7 @@ public final class LocalDisk implements Disk {
         boolean locked = false;
         try {
             locked = channel.tryLock() != null;
-        } catch (OverlappingFileLockException heldInThisJvm) {
+        } catch (OverlappingFileLockException lockedInThisJvm) {
             return null;
         } finally {
             if (!locked) {

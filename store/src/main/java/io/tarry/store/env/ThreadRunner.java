@@ -78,7 +78,9 @@ public final class ThreadRunner implements AgentRunner {
         private final Agent agent;
         private final Consumer<Throwable> onFailure;
         private final Thread thread;
-        /** Held by whichever thread is doing the agent's work. */
+        /**
+         * The lock of the thread that is doing the agent's work, which is either the agent's own thread or a lent one.
+         */
         private final ReentrantLock turn = new ReentrantLock();
 
         private final Runnable briefTurn = this::takeBriefTurn;

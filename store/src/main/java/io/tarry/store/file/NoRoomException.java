@@ -3,8 +3,8 @@ package io.tarry.store.file;
 import java.io.IOException;
 
 /**
- * Thrown when a ConsumeQueue cannot grow, most likely because the disk is full. Nothing has changed, so the call can be
- * retried.
+ * Thrown when a queue or index file cannot be written, most likely because the disk is full. Nothing has changed, so
+ * the call can be retried.
  */
 public final class NoRoomException extends IOException {
     public NoRoomException(IOException cause) {

@@ -13,8 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Named blocks of bytes as of a point in the log. A snapshot has one for each state machine, and a checkpoint one for each
- * index.
+ * The content of a snapshot or checkpoint file: a {@link LogMark}, and named sections of bytes that were saved at that
+ * mark. A snapshot has one section for each state machine, and a checkpoint has one for each index.
  *
  * <pre>
  * | position | frameIndex | term | { nameLength | name | length | bytes } ... | checksum |

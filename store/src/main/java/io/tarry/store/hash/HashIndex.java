@@ -241,7 +241,7 @@ public final class HashIndex implements AutoCloseable {
                     return true;
                 }
             } catch (IOException e) {
-                giveUp(List.of(run), e);
+                abandonMerge(List.of(run), e);
             }
         }
         return false;
@@ -265,7 +265,7 @@ public final class HashIndex implements AutoCloseable {
                 }
             } catch (IOException e) {
                 end(merge);
-                giveUp(merge.inputs(), e);
+                abandonMerge(merge.inputs(), e);
             }
         }
     }
@@ -274,7 +274,7 @@ public final class HashIndex implements AutoCloseable {
      * Reports a failed merge, and excludes its inputs from the next one. The index stays correct, and is only larger
      * and slower.
      */
-    private void giveUp(List<HashRun> inputs, IOException failure) {
+    private void abandonMerge(List<HashRun> inputs, IOException failure) {
         if (failure instanceof DamagedFileException) {
             LOG.error("{}.", failure.getMessage());
             busy.addAll(inputs);

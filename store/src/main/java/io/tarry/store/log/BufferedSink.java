@@ -18,13 +18,13 @@ final class BufferedSink implements FrameSink {
      * The size of the buffer: enough for a full frame plus a batch of the default maximum size. A larger frame is built
      * in the mapping.
      */
-    private static final int USUAL_BYTES = 3 << 19;
+    private static final int DIRECT_BUFFER_BYTES = 3 << 19;
 
     private static final int ZERO_BYTES = 256 * 1024;
 
     private final Disk disk;
     private final MappedFileQueue segments;
-    private @Nullable ByteBuffer usual;
+    private @Nullable ByteBuffer directBuffer;
     private ByteBuffer buffer = ByteBuffer.allocate(0);
     private long framePosition;
     /**
@@ -42,12 +42,12 @@ final class BufferedSink implements FrameSink {
 
     @Override
     public ByteBuffer buffer(long position, int writtenBytes, int frameBytes) throws IOException {
-        if (usual == null) {
-            usual = ByteBuffer.allocateDirect(Math.min(USUAL_BYTES, segments.fileBytes()));
+        if (directBuffer == null) {
+            directBuffer = ByteBuffer.allocateDirect(Math.min(DIRECT_BUFFER_BYTES, segments.fileBytes()));
         }
         if (writtenBytes == 0) {
             framePosition = position;
-            buffer = usual;
+            buffer = directBuffer;
             backedBytes = 0;
         }
         if (backedBytes > 0 || frameBytes + Frame.PADDING_BYTES > buffer.capacity()) {

@@ -29,7 +29,7 @@ public final class LogAppender implements FrameBuilder {
     private long end;
 
     private boolean sealed;
-    private boolean holdsLastFrame;
+    private boolean bufferHasLastFrame;
 
     // The frame that is being built. It starts at index 0 of the buffer.
     private ByteBuffer buffer = ByteBuffer.allocate(0);
@@ -59,7 +59,7 @@ public final class LogAppender implements FrameBuilder {
         term = mark.term();
         frameIndex = mark.frameIndex();
         end = mark.position();
-        holdsLastFrame = false;
+        bufferHasLastFrame = false;
     }
 
     /** The end of the last finished frame. */
@@ -97,7 +97,7 @@ public final class LogAppender implements FrameBuilder {
         return segmentBytes - position % segmentBytes;
     }
 
-    /** How much of the current segment is used, or 0 once it is sealed. */
+    /** How many bytes of the current segment are used, or 0 if it is sealed. */
     public long segmentBytes() {
         return sealed ? 0 : end % segmentBytes;
     }
@@ -115,7 +115,7 @@ public final class LogAppender implements FrameBuilder {
             framePosition = startOfFrame(entryBytes);
             appendTimeMs = clock.wallMs();
             flushRequired = false;
-            holdsLastFrame = false;
+            bufferHasLastFrame = false;
         }
         reservedBytes = Math.max(openBytes, Frame.HEADER_BYTES) + entryBytes;
         buffer = sink.buffer(framePosition, openBytes, reservedBytes);
@@ -138,7 +138,7 @@ public final class LogAppender implements FrameBuilder {
      * finished frame and no other frame has been opened since.
      */
     public @Nullable ByteBuffer copyOf(long index) {
-        return index == frameIndex && holdsLastFrame ? buffer : null;
+        return index == frameIndex && bufferHasLastFrame ? buffer : null;
     }
 
     public boolean isFlushRequired() {
@@ -156,7 +156,7 @@ public final class LogAppender implements FrameBuilder {
         paddingPosition = framePosition > end ? end : NONE;
         unwrittenBytes = frameBytes;
         end = framePosition + frameBytes;
-        holdsLastFrame = true;
+        bufferHasLastFrame = true;
         sealed = false;
     }
 

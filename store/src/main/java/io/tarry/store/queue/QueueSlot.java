@@ -7,16 +7,16 @@ import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 
 /**
- * What a queue says about one batch.
+ * One item of a ConsumeQueue, which points at one batch or other queued entry.
  *
  * <pre>
  * 0          8            16           24             32             40                44      48            52       56
  * | position | lastOffset | totalBytes | maxTimestamp | appendTimeMs | lastOffsetDelta | bytes | leaderEpoch | parity |
  * </pre>
  *
- * In a queue, {@code totalBytes}, {@code maxTimestamp} and {@code appendTimeMs} cover the batch and all before it. So
- * none ever falls, and the slots can be searched by offset, size, time or epoch. The parity is the XOR of all the other
- * 32-bit words, inverted.
+ * In a queue, {@code totalBytes}, {@code maxTimestamp} and {@code appendTimeMs} are cumulative over this batch and all
+ * earlier ones. They never decrease, so the slots can be binary-searched by offset, size, time or epoch. The parity is
+ * the XOR of all the other 32-bit words, inverted.
  */
 record QueueSlot(
         long position,

@@ -78,14 +78,14 @@ public final class Decompressor implements AutoCloseable {
                     : inflate(codec, payload, limitBytes, strict);
             return records == null || records.limit() > limitBytes ? null : records;
         } catch (IOException | RuntimeException e) {
-            // The codecs report bad input with every kind of exception.
+            // The codecs throw many different exceptions for bad input.
             throw new InvalidRecordException("The batch is not valid " + codec.name + " data: " + e.getMessage(), e);
         }
     }
 
     private @Nullable ByteBuffer inflate(CompressionType codec, ByteBuffer payload, int limitBytes, boolean strict)
             throws IOException {
-        int bytes = codec == CompressionType.ZSTD ? zstdAtOnce(payload, strict) : stream(codec, payload, output);
+        int bytes = codec == CompressionType.ZSTD ? decompressZstd(payload, strict) : stream(codec, payload, output);
         if (bytes >= 0) {
             return ByteBuffer.wrap(output, 0, bytes);
         }
@@ -101,7 +101,7 @@ public final class Decompressor implements AutoCloseable {
      * Decompresses zstd in one call, and returns the size, or -1 if the output buffer is too small. This is several
      * times cheaper than a stream, which sets up a context and a window for each batch.
      */
-    private int zstdAtOnce(ByteBuffer payload, boolean strict) throws IOException {
+    private int decompressZstd(ByteBuffer payload, boolean strict) throws IOException {
         if (zstd == null) {
             zstd = new ZstdDecompressCtx();
         }

@@ -12,7 +12,7 @@ import org.apache.kafka.common.InvalidRecordException;
  * header   | nameLength | name | valueLength | value
  * </pre>
  *
- * All but the attributes byte are zigzag varints. A length of -1 means null. Whatever is malformed raises an {@link
+ * All but the attributes byte are zigzag varints. A length of -1 means null. Malformed input raises an {@link
  * InvalidRecordException}.
  */
 public final class RecordCursor {

@@ -32,7 +32,7 @@ import java.util.function.Consumer;
 public final class Replica implements Closeable {
     private final CommitLog log;
     private final WriteQueue writes;
-    private final ReplicationState shared;
+    private final ReplicationState replication;
     private final WriterLeadership leadership;
     private final FrameCommitter committer;
     private final LogFlusher flusher;
@@ -42,14 +42,14 @@ public final class Replica implements Closeable {
     public Replica(
             CommitLog log,
             WriteQueue writes,
-            ReplicationState shared,
+            ReplicationState replication,
             WriterLeadership leadership,
             FrameCommitter committer,
             LogFlusher flusher,
             SegmentAllocator allocator) {
         this.log = log;
         this.writes = writes;
-        this.shared = shared;
+        this.replication = replication;
         this.leadership = leadership;
         this.committer = committer;
         this.flusher = flusher;
@@ -59,7 +59,7 @@ public final class Replica implements Closeable {
 
     /** The end of the last appended frame. */
     public LogMark end() {
-        return shared.end();
+        return replication.end();
     }
 
     /** The end of the last frame that has been dispatched. */
@@ -89,7 +89,7 @@ public final class Replica implements Closeable {
         }
         copier.write(end(), frame);
         log.publish(frame.end().position());
-        shared.setEnd(frame.end());
+        replication.setEnd(frame.end());
         allocator.appended();
     }
 
@@ -119,7 +119,7 @@ public final class Replica implements Closeable {
         }
         copier.close(); // Truncation may delete the file that the copier has open.
         flusher.cutAfter(kept.position());
-        shared.setEnd(kept);
+        replication.setEnd(kept);
         allocator.rewound();
     }
 
@@ -130,7 +130,7 @@ public final class Replica implements Closeable {
 
     /** Advances the commit index. A majority must have the frames up to this index, exactly as they are in this log. */
     public void commitThrough(long index) {
-        if (shared.advanceCommitIndex(index)) {
+        if (replication.advanceCommitIndex(index)) {
             writes.wakeWriter();
         }
     }

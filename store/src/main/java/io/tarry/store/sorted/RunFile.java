@@ -11,7 +11,7 @@ public final class RunFile {
     private final long id;
     private final Path path;
 
-    /** Set by the checkpoint thread. */
+    /** Whether the file is durable. Set by the checkpoint thread. */
     private volatile boolean synced;
 
     RunFile(Path folder, long id) {

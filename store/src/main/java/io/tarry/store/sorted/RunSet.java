@@ -20,9 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The sorted runs of one index, and the life of their files. An index gathers new items in memory, writes them out as a run when
- * there are enough, and merges runs into larger ones. This class names the files, lists them in each checkpoint, and deletes a
- * retired one only when no checkpoint needs it. The index's own thread owns it.
+ * Manages the files of one index's sorted runs. An index collects new items in memory, writes them out as a run when
+ * there are enough, and merges runs into larger ones. This class names the files, lists them in each checkpoint, and
+ * deletes a retired file only when no checkpoint needs it. The index's own thread owns it.
  *
  * <pre>
  * manifest  | nextId (8) | count (4) | { id (8) | what the {@link Format} saves } ... | the items that are in memory |

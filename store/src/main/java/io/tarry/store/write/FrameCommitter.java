@@ -173,8 +173,8 @@ public final class FrameCommitter {
     }
 
     void commitReadyFrames() throws IOException {
-        long agreed = commitIndex == null ? 0 : commitIndex.getAsLong();
-        for (Uncommitted oldest; (oldest = uncommitted.peek()) != null && isReady(oldest, agreed); ) {
+        long knownCommitIndex = commitIndex == null ? 0 : commitIndex.getAsLong();
+        for (Uncommitted oldest; (oldest = uncommitted.peek()) != null && isReady(oldest, knownCommitIndex); ) {
             while (midFrame || reader.frameIndex() < oldest.end().frameIndex()) {
                 lock.releaseDuring(this::dispatchFrame);
                 if (midFrame) {
@@ -186,7 +186,7 @@ public final class FrameCommitter {
         }
         stalled &= !uncommitted.isEmpty();
         for (long stepEnd = reader.position() + STEP_BYTES;
-                midFrame || (canFollow(agreed) && reader.position() < stepEnd); ) {
+                midFrame || (canFollow(knownCommitIndex) && reader.position() < stepEnd); ) {
             lock.releaseDuring(this::dispatchFrame);
             if (midFrame) {
                 return;
@@ -206,15 +206,15 @@ public final class FrameCommitter {
         }
     }
 
-    private boolean isReady(Uncommitted frame, long agreed) {
+    private boolean isReady(Uncommitted frame, long knownCommitIndex) {
         return commitIndex == null
                 ? frame.end().position() <= (frame.awaitsFlush() ? log.flushedEnd() : log.end())
-                : frame.end().frameIndex() <= agreed;
+                : frame.end().frameIndex() <= knownCommitIndex;
     }
 
     /** Whether there is a committed frame from a leader left to dispatch, and no index is behind. */
-    private boolean canFollow(long agreed) {
-        return reader.frameIndex() < agreed && !dispatcher.isBehind();
+    private boolean canFollow(long knownCommitIndex) {
+        return reader.frameIndex() < knownCommitIndex && !dispatcher.isBehind();
     }
 
     private void dispatchFrame() throws IOException {

@@ -156,7 +156,7 @@ public final class LogWriter extends Agent {
         for (Runnable task; (task = tasks.poll()) != null; ) {
             task.run();
         }
-        boolean wasFull = leadership.mustWait();
+        boolean hadToWait = leadership.mustWait();
         long sleepNs = decideWaiting(nowNs, /* briefly= */ false);
         boolean appending = appender.openBytes() > 0;
         if (appending) {
@@ -166,7 +166,7 @@ public final class LogWriter extends Agent {
         if (appending) {
             stopwatch.stop(nowNs);
         }
-        if (leadership.advance() || (wasFull && !leadership.mustWait())) {
+        if (leadership.advance() || (hadToWait && !leadership.mustWait())) {
             sleepNs = BUSY;
         }
         wakesByTimer = wasLent;

@@ -14,7 +14,9 @@ class LocalDiskTest {
     @TempDir
     Path folder;
 
-    /** On macOS only forcing the file empties the drive's cache. Flight Recorder sees that call on any system. */
+    /**
+     * On macOS, only forcing the file flushes the drive's cache. Flight Recorder can observe that call on any system.
+     */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void syncOfAMappingAlsoForcesItsFileWhereThatIsNeeded(boolean needed) throws IOException {

@@ -23,14 +23,14 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A read at a place of its own brings in its entry and not the pages around it, which a page fault would. */
+/** Checks that an isolated read loads only its entry, and not the surrounding pages as a page fault would. */
 @EnabledOnOs(OS.LINUX)
 class ColdLogTest {
     private static final int SEGMENT_BYTES = 4 << 20;
     private static final int POSITION = (2 << 20) + 100;
     private static final int BODY_BYTES = 10_000;
 
-    /** Within the smallest read-ahead that Linux has by default. */
+    /** A position within Linux's smallest default read-ahead of the entry. */
     private static final int NEIGHBOUR = POSITION + 40_000;
 
     private CommitLog log;
@@ -74,7 +74,7 @@ class ColdLogTest {
     }
 
     @Test
-    void anEntryThatIsOnlyAskedForArrivesAlone() throws IOException {
+    void aPrefetchedEntryIsLoadedWithoutItsNeighbours() throws IOException {
         log.beginLoading(POSITION, BODY_BYTES);
 
         await().until(() -> log.isInMemory(POSITION) && log.isInMemory(POSITION + BODY_BYTES - 1));

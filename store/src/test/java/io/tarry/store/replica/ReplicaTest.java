@@ -114,7 +114,7 @@ class ReplicaTest {
     }
 
     @Test
-    void installOfAnImageThatStopsAtAnyStepLeavesTheOldLogOrTheNew() throws IOException {
+    void installOfALogCopyThatStopsAtAnyStepLeavesTheOldLogOrTheNew() throws IOException {
         var outcomes = new HashSet<List<String>>();
         try (TestReplica leader = open("leader").lead(2)) {
             for (int i = 0; i < 5; i++) {
@@ -126,8 +126,8 @@ class ReplicaTest {
             for (int steps = 0; !finished; steps++) {
                 String name = "follower-" + steps;
                 open(name).lead(1).close();
-                try (LogCopy image = leader.store.copyLog().join()) {
-                    finished = install(image, root.resolve(name), steps);
+                try (LogCopy copy = leader.store.copyLog().join()) {
+                    finished = install(copy, root.resolve(name), steps);
                 }
                 ReplicaFolder.open(new LocalDisk(), root.resolve(name)).close();
                 try (TestReplica follower = open(name)) {
@@ -139,8 +139,11 @@ class ReplicaTest {
         }
     }
 
-    /** Returns false if the install needs more than so many renames and deletions. */
-    private static boolean install(LogCopy image, Path path, int steps) throws IOException {
+    /**
+     * Installs the copy, but interrupts it after {@code steps} renames and deletions. Returns whether the install
+     * finished.
+     */
+    private static boolean install(LogCopy copy, Path path, int steps) throws IOException {
         var stepsLeft = new AtomicInteger(Integer.MAX_VALUE);
         var real = new LocalDisk();
         var failing = (Disk) java.lang.reflect.Proxy.newProxyInstance(
@@ -152,7 +155,7 @@ class ReplicaTest {
                     return method.invoke(real, arguments);
                 });
         try (ReplicaFolder folder = ReplicaFolder.open(failing, path)) {
-            for (LogCopy.Part part : image.parts()) {
+            for (LogCopy.Part part : copy.parts()) {
                 try (DiskFile file = folder.receive(part.name())) {
                     file.write(part.content().get().duplicate(), 0);
                     file.resize(part.fileBytes());
@@ -169,7 +172,7 @@ class ReplicaTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"../outside", "commitlog/../../outside", "/outside", "config/vote", "commitlog/", "lock"})
-    void imageCannotNameAFileOfItsOwnChoosing(String name) throws IOException {
+    void logCopyCannotContainAnArbitraryFileName(String name) throws IOException {
         try (ReplicaFolder folder = ReplicaFolder.open(new LocalDisk(), root)) {
             assertThatThrownBy(() -> folder.receive(name)).hasMessageContaining("no file of that name");
         }

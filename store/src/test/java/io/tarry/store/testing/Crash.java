@@ -1,7 +1,8 @@
 package io.tarry.store.testing;
 
 /**
- * Unwinds the stack of a process that has died in a disk operation. An error, so that the product does not catch it.
+ * Unwinds the stack of a simulated process that has died in a disk operation. It is an {@link Error}, so that
+ * production code does not catch it.
  */
 public final class Crash extends Error {
     public Crash() {

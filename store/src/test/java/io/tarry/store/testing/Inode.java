@@ -12,8 +12,8 @@ import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
 /**
- * One file's bytes, twice: as the page cache has them, and as the medium has them. A mapping is the cache's own array,
- * so a page is dirty when the two differ.
+ * A simulated file, with two copies of its bytes: one in the page cache and one on the disk (the medium). A mapping
+ * wraps the cache's array directly, so a page is dirty when the two copies differ.
  */
 final class Inode {
     static final int PAGE_BYTES = 4096;
@@ -31,7 +31,9 @@ final class Inode {
     private byte[] cache = new byte[0];
     private byte[] medium = new byte[0];
     private int size;
-    /** The durable size first, then each size that the file has had since. */
+    /**
+     * The sizes that the file may have after a power cut: the durable size first, then each size that it has had since.
+     */
     private final List<Integer> possibleSizes = new ArrayList<>(List.of(0));
     /** The pages that are not holes. */
     private final BitSet blocks = new BitSet();
@@ -56,7 +58,7 @@ final class Inode {
         return descriptors + mappings.size();
     }
 
-    /** How much of the disk a write to this range would newly take. */
+    /** How much more disk space a write to this range would take. */
     long bytesToBack(int from, int end) {
         int firstPage = from / PAGE_BYTES;
         return (long) (pagesIn(end)
@@ -103,8 +105,8 @@ final class Inode {
         return mapping;
     }
 
-    /** From now on the buffer throws when it is touched, and the slices that were taken from it read as rubbish. */
-    @SuppressWarnings("ReferenceEquality") // Two mappings of a file are equal, but not the same.
+    /** Unmaps a buffer. Any later access to it throws, and slices that were taken from it read as garbage. */
+    @SuppressWarnings("ReferenceEquality") // Two mappings of one file are equal, so compare them by identity.
     void unmap(ByteBuffer mapping) {
         if (!mappings.removeIf(each -> each == mapping)) {
             throw new AssertionError(path + " was unmapped twice");
@@ -128,7 +130,7 @@ final class Inode {
         possibleSizes.add(size);
     }
 
-    /** Writes the sectors of the range and no others, which is less than a kernel does but all that it promises. */
+    /** Writes only the sectors of the range. A real kernel writes more, but promises only this. */
     void sync(int from, int end) {
         forEachDirtyPage(from, end, page -> {
             for (int at = page * PAGE_BYTES; at < (page + 1) * PAGE_BYTES; at += SECTOR_BYTES) {
@@ -140,7 +142,9 @@ final class Inode {
         possibleSizes.replaceAll(bytes -> Math.max(bytes, Math.min(end, size)));
     }
 
-    /** As Linux does: the pages that could not be written stay readable, but no later sync tries them again. */
+    /**
+     * Fails a sync as Linux does: the pages that could not be written stay readable, but no later sync retries them.
+     */
     void failSync(RandomGenerator random) {
         writeBack(random, 0.3, /* torn= */ false);
         forEachDirtyPage(
@@ -149,7 +153,10 @@ final class Inode {
                 page -> forgotten.put(page, Arrays.copyOfRange(cache, page * PAGE_BYTES, (page + 1) * PAGE_BYTES)));
     }
 
-    /** Drops from the cache the pages that a failed sync lost, so that they read as the medium has them. */
+    /**
+     * Drops from the cache the pages that a failed sync did not write, so that reads see the older content on the
+     * medium.
+     */
     void evictForgottenPages() {
         for (int page : forgotten.keySet()) {
             if (isForgotten(page)) {
@@ -159,7 +166,10 @@ final class Inode {
         forgotten.clear();
     }
 
-    /** Writes about this share of the dirty pages, or if {@code torn} of their sectors. */
+    /**
+     * Writes about this share of the dirty pages to the medium. If {@code torn}, it chooses individual sectors instead
+     * of pages.
+     */
     void writeBack(RandomGenerator random, double share, boolean torn) {
         int unitBytes = torn ? SECTOR_BYTES : PAGE_BYTES;
         forEachDirtyPage(0, cache.length, page -> {
@@ -171,7 +181,10 @@ final class Inode {
         });
     }
 
-    /** Loses the cache, after about this share of it has reached the medium. Nothing may be mapped. */
+    /**
+     * Simulates a power cut: about this share of the dirty data reaches the medium, and the rest is lost. Nothing may
+     * be mapped.
+     */
     void cutPower(RandomGenerator random, double share) {
         writeBack(random, share, /* torn= */ random.nextBoolean());
         if (random.nextDouble() >= share) {
@@ -180,7 +193,7 @@ final class Inode {
         Arrays.fill(medium, size, medium.length, (byte) 0);
         System.arraycopy(medium, 0, cache, 0, cache.length);
         blocks.clear(pagesIn(size), pagesIn(cache.length));
-        // A cut that never reached the medium leaves the old blocks in place.
+        // A truncation that never reached the medium leaves the old blocks in place.
         for (int page = blocks.nextClearBit(0); page < pagesIn(size); page = blocks.nextClearBit(page + 1)) {
             blocks.set(page, !isZero(page));
         }
@@ -188,7 +201,7 @@ final class Inode {
         sync();
     }
 
-    /** Damages the medium and the cache alike. */
+    /** Flips a bit in both the medium and the cache. */
     void flipBit(int at, int bit) {
         cache[at] = (byte) (cache[at] ^ (1 << bit));
         medium[at] = (byte) (medium[at] ^ (1 << bit));

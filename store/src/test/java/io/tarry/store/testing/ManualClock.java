@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 
-/** Time that stands still until a test moves it. */
+/** A clock that moves only when a test advances it. */
 public final class ManualClock implements Clock {
     public static final long START_MS = Instant.parse("2027-01-01T00:00:00Z").toEpochMilli();
 

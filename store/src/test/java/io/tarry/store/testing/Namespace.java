@@ -9,9 +9,9 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 
-/** Which file has which name: now, and for certain after a power cut. */
+/** The directory entries of the simulated disk: the current ones, and those that are certain to survive a power cut. */
 final class Namespace {
-    /** A creation has no {@code from}, and a deletion no {@code to}. */
+    /** A creation, rename or deletion. {@code from} is null for a creation, and {@code to} is null for a deletion. */
     private record Change(Inode file, Path from, Path to) {
         Path folder() {
             return (to == null ? from : to).getParent();

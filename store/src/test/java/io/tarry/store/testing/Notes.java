@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** The text of every entry, in order. */
+/** A state machine for tests, which keeps the text of every note that {@link #write} appends, in order. */
 public final class Notes implements StateMachine {
     private final List<String> texts = new CopyOnWriteArrayList<>();
 

@@ -21,8 +21,9 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /**
- * A file system in memory that keeps only the promises of {@link Disk}. It fails the test if the product writes through
- * a mapping to a hole, or uses a mapping after it has gone. Files are held whole, so keep them small.
+ * An in-memory file system that guarantees no more than {@link Disk} promises. It fails the test if production code
+ * writes through a mapping to a hole, or uses a mapping after unmapping it. Files are entirely on the heap, so keep
+ * them small.
  */
 public final class SimulatedDisk implements Disk {
     private static final long NEVER = Long.MAX_VALUE;
@@ -40,7 +41,10 @@ public final class SimulatedDisk implements Disk {
     private long crashingOperation = NEVER;
     private long syncs;
     private boolean down;
-    /** Counts processes, so that the handles of a dead one are harmless. */
+    /**
+     * The number of the current simulated process. Files and mappings of a killed process are recognised by it, and
+     * have no effect.
+     */
     private int process;
 
     private Predicate<Path> unwritable = path -> false;
@@ -49,10 +53,11 @@ public final class SimulatedDisk implements Disk {
         this.random = random;
     }
 
-    // What can go wrong.
+    // Fault injection.
 
     /**
-     * Lets this many more changes succeed. The next throws a {@link Crash}, and so does all use of the disk after it.
+     * Lets this many more changes succeed. The next one throws a {@link Crash}, and so does every later use of the
+     * disk.
      */
     public void crashAfter(long changes) {
         crashingOperation = operations + changes;
@@ -67,22 +72,27 @@ public final class SimulatedDisk implements Disk {
         failingSync = of;
     }
 
-    /** Has the matching files read as the medium has them wherever a sync failed, as under memory pressure. */
+    /**
+     * Evicts the matching files' pages that a failed sync did not write, as memory pressure would. Reads then see the
+     * old content.
+     */
     public void evictPagesOfFailedSyncs(Predicate<Path> of) {
         inodes.stream().filter(file -> of.test(file.path)).forEach(Inode::evictForgottenPages);
     }
 
-    /** Lies about syncs of the matching files and folders, which shows what the product would lose without them. */
+    /**
+     * Makes syncs of the matching files and folders succeed without effect, to show what would be lost without them.
+     */
     public void ignoreSyncs(Predicate<Path> of) {
         ignoredSyncs = of;
     }
 
-    /** Has the creation of these files fail from now on. */
+    /** Makes the creation of the matching files fail from now on. */
     public void refuseToCreate(Predicate<Path> files) {
         unwritable = files;
     }
 
-    /** Has others take or give back space, so that this much is left. */
+    /** Sets the free space, as if another program had taken or released space. */
     public void leaveFree(long bytes) {
         capacityBytes = usedBytes() + bytes;
     }
@@ -96,7 +106,7 @@ public final class SimulatedDisk implements Disk {
         names.files().get(file).flipBit(byteAt, bit);
     }
 
-    /** Durably deletes a file, or a folder and all in it, as an operator would. */
+    /** Durably deletes a file, or a folder and everything in it, as an operator would. */
     public void wipe(Path path) {
         for (Path file : filesUnder(path)) {
             names.move(names.files().get(file), file, null);
@@ -105,14 +115,17 @@ public final class SimulatedDisk implements Disk {
         folders.removeIf(folder -> folder.startsWith(path));
     }
 
-    /** Ends the process, runs what is left of it against a disk that does nothing, and lets the next one begin. */
-    void kill(Runnable lastRites) {
+    /**
+     * Kills the process. It runs {@code cleanup} while every disk operation throws, and then lets the next process use
+     * the disk.
+     */
+    void kill(Runnable cleanup) {
         down = true;
         process++;
         try {
-            lastRites.run();
+            cleanup.run();
         } catch (Crash ignored) {
-            // It tried to tidy up on the disk, which a dead process cannot.
+            // The cleanup tried to use the disk, which a dead process cannot do.
         } finally {
             inodes.forEach(Inode::closeHandles);
             locks.clear();
@@ -121,14 +134,17 @@ public final class SimulatedDisk implements Disk {
         }
     }
 
-    /** Keeps about this share of what was not synced. The process must have been killed. */
+    /**
+     * Simulates a power cut that keeps about this share of the unsynced changes. The process must have been killed
+     * first.
+     */
     void cutPower(double share) {
         names.cutPower(random, share);
         inodes.removeIf(file -> !names.remembers(file));
         inodes.forEach(file -> file.cutPower(random, share));
     }
 
-    // What a test can see.
+    // Inspection by tests.
 
     public List<Path> filesUnder(Path path) {
         return names.files().keySet().stream()
@@ -143,7 +159,7 @@ public final class SimulatedDisk implements Disk {
         return content;
     }
 
-    /** The blocks in use. A deleted file keeps its own while it is open or mapped. */
+    /** The disk space in use. A deleted file still takes space while it is open or mapped. */
     public long usedBytes() {
         return inodes.stream()
                 .filter(file -> file.handles() > 0 || names.files().get(file.path) == file)
@@ -170,7 +186,7 @@ public final class SimulatedDisk implements Disk {
         return syncs;
     }
 
-    // What the product calls.
+    // The Disk interface, which production code calls.
 
     @Override
     public DiskFile open(Path path) throws IOException {

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.random.RandomGenerator;
 
-/** A clock, a disk and a runner that outlive the processes on them. */
+/** A simulated clock, disk and agent runner, which survive the processes that run on them. */
 public final class SimulatedMachine {
     public static final Path DATA = Path.of("/data").toAbsolutePath();
 
@@ -27,7 +27,7 @@ public final class SimulatedMachine {
         runner = new SteppedRunner(clock, random);
     }
 
-    /** A store with segments of this size, and otherwise as a broker has it by default. */
+    /** Returns the default store settings, except for the segment size. */
     public static StoreConfig storeConfig(Path folder, int segmentBytes) {
         return new StoreConfig(
                 folder,
@@ -40,7 +40,7 @@ public final class SimulatedMachine {
         return new Environment(clock, disk, runner, heap);
     }
 
-    /** Has the processes that start from now on divide a heap of this size. */
+    /** Sets the heap size from which processes that start later derive their limits. */
     public void setHeapBytes(long bytes) {
         heap = new HeapLimits(bytes);
     }
@@ -57,14 +57,17 @@ public final class SimulatedMachine {
         return runner;
     }
 
-    /** Lets the time pass in one leap, and then has the agents do what is due. Any length costs the same. */
+    /**
+     * Advances the clock in one jump, and then runs the agents until they are idle. A long jump costs no more than a
+     * short one.
+     */
     public void advance(Duration time) {
         runner.settle();
         clock.advance(time);
         runner.settle();
     }
 
-    /** Lets the time pass, and stops at the end of each agent's sleep on the way. */
+    /** Advances the clock in steps, and runs each agent at the time when its sleep ends. */
     public void runFor(Duration time) {
         runner.settle();
         for (long leftNs = time.toNanos(); leftNs > 0; ) {
@@ -74,7 +77,7 @@ public final class SimulatedMachine {
         }
     }
 
-    /** Runs the agents, with the clock standing still, and returns the outcome or throws the failure. */
+    /** Runs the agents without advancing the clock, and returns the future's result or throws its failure. */
     public <T> T await(CompletableFuture<T> future) {
         runner.settle();
         if (!future.isDone()) {
@@ -90,19 +93,21 @@ public final class SimulatedMachine {
     /**
      * Ends the process as {@code kill -9} does: the page cache survives.
      *
-     * @param lastRites frees what the dead process holds in this JVM, such as native memory. It cannot change the disk.
+     * @param cleanup frees the dead process's resources in this JVM, such as native memory. It cannot change the disk.
      */
-    public void kill(Runnable lastRites) {
+    public void kill(Runnable cleanup) {
         runner.kill();
-        disk.kill(lastRites);
+        disk.kill(cleanup);
     }
 
-    /** Kills the process, and keeps a seeded part of what was not synced: nothing, everything, or any mix. */
+    /** Cuts the power. The seed decides how much of the unsynced data survives: nothing, everything, or any mix. */
     public void cutPower() {
         cutPower(Math.min(Math.max(random.nextDouble(-0.2, 1.1), 0), 1));
     }
 
-    /** Kills the process, and keeps about this share, from 0 to 1, of the pages and names that were not synced. */
+    /**
+     * Cuts the power, and keeps about this share, from 0 to 1, of the pages and directory entries that were not synced.
+     */
     public void cutPower(double keptShare) {
         kill(() -> {});
         disk.cutPower(keptShare);

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The real disk, except that a test can have every write and sync wait. Thread-safe. */
+/** The real disk, except that a test can make every write and sync block. Thread-safe. */
 public final class StallingDisk implements Disk {
     private final Disk disk = new LocalDisk();
     private final AtomicInteger waiting = new AtomicInteger();

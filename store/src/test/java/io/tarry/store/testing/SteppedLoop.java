@@ -81,7 +81,7 @@ public final class SteppedLoop extends AbstractExecutorService implements Schedu
         throw new UnsupportedOperationException("Nothing in the broker polls");
     }
 
-    /** Finishes the tasks in hand, as a real pool does. */
+    /** Runs the queued tasks before it stops, as a real pool does. */
     @Override
     public void stop() {
         shutdownNow().forEach(Runnable::run);

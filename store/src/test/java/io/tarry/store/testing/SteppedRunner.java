@@ -43,13 +43,14 @@ public final class SteppedRunner implements AgentRunner {
         return loop(name);
     }
 
-    /** Stands in for an event loop. */
+    /** Returns an executor that replaces an event loop. */
     public SteppedLoop loop(String name) {
         return new SteppedLoop(name, this, clock);
     }
 
     /**
-     * Keeps a running agent from its turns, as a hung disk or a starved thread would. The pause ends with the process.
+     * Stops scheduling an agent, as if its disk hung or its thread were starved. Killing the process also ends the
+     * pause.
      */
     public void pause(String name) {
         if (!names().contains(name)) {
@@ -66,12 +67,14 @@ public final class SteppedRunner implements AgentRunner {
         return roles.stream().map(role -> role.name).toList();
     }
 
-    /** Lets a test look at the state between any two turns. */
+    /** Sets a check that runs after each step. */
     public void afterEachStep(Runnable check) {
         afterStep = check;
     }
 
-    /** Runs one agent until it rests, paused or not, while the others stand still. These turns count as no steps. */
+    /**
+     * Runs only this agent, even if it is paused, until it is idle. The check from {@link #afterEachStep} does not run.
+     */
     public void runAlone(String name) {
         for (Role role : List.copyOf(roles)) {
             while (role.name.equals(name) && role.dueNs <= clock.monotonicNs() && roles.contains(role)) {
@@ -80,7 +83,7 @@ public final class SteppedRunner implements AgentRunner {
         }
     }
 
-    /** Gives a turn to one agent that has something to do. Returns false if none has. */
+    /** Runs one step of a randomly chosen agent that has work. Returns false if none has any. */
     public boolean step() {
         Role chosen = null;
         int ready = 0;
@@ -96,7 +99,7 @@ public final class SteppedRunner implements AgentRunner {
         return chosen != null;
     }
 
-    /** Steps until only the passing of time could cause more work. */
+    /** Runs steps until all agents are idle or asleep. */
     public void settle() {
         for (int steps = 0; step(); steps++) {
             if (steps == MAX_STEPS_TO_SETTLE) {
@@ -105,7 +108,7 @@ public final class SteppedRunner implements AgentRunner {
         }
     }
 
-    /** How long until the first sleep ends, or {@link Agent#IDLE}. */
+    /** The time until the first sleeping agent is due to run, or {@link Agent#IDLE} if none is. */
     long sleepNs() {
         long dueNs = roles.stream()
                 .filter(role -> !paused.contains(role.name))
@@ -115,7 +118,7 @@ public final class SteppedRunner implements AgentRunner {
         return dueNs == Agent.IDLE ? Agent.IDLE : Math.max(dueNs, clock.monotonicNs()) - clock.monotonicNs();
     }
 
-    /** Drops every agent and task where it stands. */
+    /** Discards every agent and task, without letting them finish. */
     void kill() {
         roles.clear();
         paused.clear();
@@ -134,7 +137,9 @@ public final class SteppedRunner implements AgentRunner {
             this.onFailure = onFailure;
         }
 
-        /** Sometimes the agent's own thread is busy. */
+        /**
+         * Runs the agent's brief work on the caller's turn, or at random only wakes it, as if its own thread were busy.
+         */
         void lend() {
             try {
                 if (death != null
@@ -145,7 +150,8 @@ public final class SteppedRunner implements AgentRunner {
                     agent.wake();
                 }
             } catch (Crash crash) {
-                death = crash; // The lender may be inside a future, which would swallow it.
+                // Rethrow it on the agent's next turn. The caller may be inside a future, which would swallow it.
+                death = crash;
                 agent.wake();
             } catch (IOException failure) {
                 roles.remove(this);

@@ -30,12 +30,12 @@ public record TestBatch(List<Message> messages, CompressionType codec, long prod
         return new TestBatch(messages, newCodec, producerId, epoch, sequence);
     }
 
-    /** As an idempotent producer sends it. */
+    /** Returns this batch with the id, epoch and sequence number of an idempotent producer. */
     public TestBatch from(long producer, int producerEpoch, int firstSequence) {
         return new TestBatch(messages, codec, producer, (short) producerEpoch, firstSequence);
     }
 
-    /** New bytes each time, which fill their buffer. */
+    /** Encodes the batch into a new buffer, which it fills exactly. */
     public ByteBuffer encode() {
         return MemoryRecords.withIdempotentRecords(
                         Compression.of(codec).build(),
@@ -47,7 +47,7 @@ public record TestBatch(List<Message> messages, CompressionType codec, long prod
                 .slice();
     }
 
-    /** The same, as a transactional producer sends it. */
+    /** Encodes the batch as a transactional producer sends it. */
     public ByteBuffer encodeTransactional() {
         SimpleRecord[] records = messages.stream().map(Message::toRecord).toArray(SimpleRecord[]::new);
         return MemoryRecords.withTransactionalRecords(

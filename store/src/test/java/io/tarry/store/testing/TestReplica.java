@@ -28,7 +28,7 @@ import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 
-/** A member's store on real files and threads, whose cluster is the test. */
+/** The store of a cluster member, on real files and threads. The test plays the part of the rest of the cluster. */
 public final class TestReplica implements Quorum, AutoCloseable {
     public static final int SEGMENT_BYTES = 64 * 1024;
 
@@ -46,7 +46,7 @@ public final class TestReplica implements Quorum, AutoCloseable {
         replica = store.startAsReplica(this);
     }
 
-    /** Opens a term with a note, and leads it. */
+    /** Begins a term with a note as its first frame, and becomes its leader. */
     public TestReplica lead(long term) throws IOException {
         replica.append(
                 term,
@@ -57,7 +57,7 @@ public final class TestReplica implements Quorum, AutoCloseable {
         return this;
     }
 
-    /** Appends a note as a frame of its own. It has not committed. */
+    /** Appends a note in a frame of its own, without committing it. */
     public CompletableFuture<Void> append(String text) {
         long before = replica.end().frameIndex();
         CompletableFuture<Void> outcome = Notes.write(store, text);
@@ -65,7 +65,7 @@ public final class TestReplica implements Quorum, AutoCloseable {
         return outcome;
     }
 
-    /** Takes the frames that it lacks. */
+    /** Appends the leader's frames that this replica does not have yet. */
     public void copyFrom(TestReplica leader) throws IOException {
         FrameCursor cursor = leader.replica.cursor();
         try (var lease = new MappingLease()) {

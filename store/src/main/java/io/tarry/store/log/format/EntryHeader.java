@@ -4,7 +4,8 @@ import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 
 /**
- * All that a frame says about one of its entries, for an entry that is kept without its frame.
+ * The metadata of an entry, including the fields that come from its frame's header. It is stored with an entry that is
+ * kept outside its frame, as in a packed file.
  *
  * <pre>
  * 0      1       5           9            17        21     25             33          37

@@ -3,23 +3,23 @@ package io.tarry.store.log.format;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an entry says. All modules' kinds are listed here because their codes share one byte of the format; each body is
- * laid out beside the class that writes it.
+ * The type of an entry. The kinds of all modules are listed here, because their codes share one byte of the format. The
+ * layout of each body is documented in the class that writes it.
  */
 public enum EntryKind {
     /** A Kafka record batch, exactly as it is fetched. */
     BATCH(1),
-    /** A held record, in a queue of the schedule topic. Like a batch, it starts with its offset. */
+    /** A delayed record, queued in a partition of the schedule topic. Like a batch, its body starts with its offset. */
     TIMER(2),
-    /** Which timers are released. */
+    /** The release cursor, which records how far the release of timers has got. */
     CURSOR(3),
-    /** The sequence numbers of a producer's batch that was not stored as it came. */
+    /** The sequence numbers of an idempotent producer's batch that was not stored in its original form. */
     SEQUENCE(4),
-    /** The end of the producer ids that may have been handed out. */
+    /** The exclusive upper bound of the producer ids that may have been handed out. */
     PRODUCER_IDS(5),
     /** A topic's whole definition, when it is created or changed. */
     TOPIC(6),
-    /** The end of a topic. Its number is never used again. */
+    /** The deletion of a topic. Its number is never used again. */
     TOPIC_DELETED(7),
     /** A partition's new start offset. */
     START_OFFSET(8),
@@ -29,35 +29,40 @@ public enum EntryKind {
     GROUP_RECORDS(10),
     /** All the settings of one group. */
     GROUP_SETTINGS(11),
-    /** Withdraws a held record, if it is still pending. */
+    /** Cancels a timer, if it is still pending. */
     CANCEL(13),
-    /** The members of a cluster. It opens every term there, and is alone in its frame. */
+    /** The members of a cluster. In a cluster, every term begins with this entry. It is always alone in its frame. */
     MEMBERS(14),
     /** Bytes that a repair has dropped. */
     FILLER(12),
-    /** The whole state of a transactional id, when it is taken, and when a transaction begins or ends. */
+    /**
+     * The whole state of a transactional id. It is written when a producer claims the id, and when a transaction begins
+     * or ends.
+     */
     TRANSACTION(16),
     /** A partition that has become part of an open transaction. */
     TRANSACTION_JOINED(17),
-    /** The held records of a batch, until their transaction ends. */
+    /** The delayed records of a transactional batch, which are staged until the transaction ends. */
     STAGED(18),
-    /** Where an aborted transaction lies in a partition. It starts with the offset of its marker. */
+    /**
+     * The offset range of an aborted transaction in a partition. Its body starts with the offset of the abort marker.
+     */
     ABORTED(19),
-    /** Offsets that were committed in a transaction. */
+    /** Group offsets that were committed in a transaction, and are pending until it ends. */
     PENDING_OFFSETS(20),
-    /** What becomes of a producer's pending offsets. */
+    /** Commits or aborts a producer's pending offsets. */
     OFFSETS_MARKER(21),
-    /** All the credentials of one user, or that it has none left. */
+    /** All the credentials of one user, or the removal of that user. */
     USER(24),
-    /** An access rule, or its end. */
+    /** The creation or deletion of an ACL. */
     ACL(25),
-    /** All the quotas of one user or client id, or that it has none left. */
+    /** All the quotas of one user or client id, or their removal. */
     QUOTA(26),
-    /** Where a share group starts afresh in some partitions. */
+    /** A share group's new start offsets in some partitions. */
     SHARE_RESET(32),
-    /** Partitions that a share group has forgotten. */
+    /** The removal of a share group's state for some partitions. */
     SHARE_REMOVED(33),
-    /** What has become of records that a share group was given. */
+    /** The delivery state of records that were given to a share group. */
     SHARE_PROGRESS(34);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
@@ -79,7 +84,7 @@ public enum EntryKind {
         return this == BATCH || this == TIMER || this == ABORTED;
     }
 
-    /** Whether such an entry has bytes of producers' records, rather than the broker's own notes. */
+    /** Whether such an entry results from producers' records, rather than from the broker's own bookkeeping. */
     public boolean isProduced() {
         return isQueued() || this == CANCEL;
     }

@@ -23,19 +23,19 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable file of the entries that cleaning kept. It finds each by the position that it was written at, so whatever
- * points into the log stays valid. Thread-safe.
+ * An immutable file of the entries that cleaning kept. Each entry is looked up by its original log position, so the
+ * queues and indexes that point into the log stay valid. Thread-safe.
  *
  * <pre>
  * file     | window ... | footer | footerBytes |
- * window   | entry ..., grouped by partition | slot ..., in order of position |
+ * window   | entry ..., grouped by partition | locator ..., in order of position |
  * entry    | checksum | header | body |
- * slot     | position | entryAt | checksum |
- * footer   | hasKeyedPart | samples | { firstPosition | slotsAt | slotCount } ... | checksum |
+ * locator  | position | entryAt | checksum |
+ * footer   | hasKeyedPart | samples | { firstPosition | locatorsAt | locatorCount } ... | checksum |
  * </pre>
  *
- * The header is an {@link EntryHeader}. Windows bound the memory that grouping takes. Each slot has a checksum so that
- * damage cannot pass for an entry that was dropped.
+ * The header is an {@link EntryHeader}. Entries are grouped one window at a time, which bounds the memory that
+ * grouping takes. Each locator has a checksum, so that a damaged locator is not mistaken for a dropped entry.
  */
 public final class PackedFile {
     static final int ENTRY_HEADER_AT = Integer.BYTES;

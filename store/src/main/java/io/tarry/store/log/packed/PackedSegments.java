@@ -50,9 +50,8 @@ public final class PackedSegments implements AutoCloseable {
             Map.Entry<Long, PackedSegment> below = byStart.lowerEntry(name.endPosition());
             if (below == null || below.getValue().endPosition() <= name.startPosition()) {
                 PackedFile plain = PackedFile.open(disk, name.file(folder, PLAIN));
-                byStart.put(
-                        // Register it now, so that close releases the plain file if opening the keyed file fails.
-                        name.startPosition(), new PackedSegment(name, plain, null));
+                // Register the plain file first, so that close releases it if opening the keyed file fails.
+                byStart.put(name.startPosition(), new PackedSegment(name, plain, null));
                 if (plain.hasKeyedPart()) {
                     PackedFile keyed = PackedFile.open(disk, name.file(folder, KEYED));
                     byStart.put(name.startPosition(), new PackedSegment(name, plain, keyed));
