@@ -18,7 +18,7 @@
   </properties>
 
   <dependencies>
-    <!-- First on the class path: its classes are too old for the JVM to archive, so a start has to find its jar. -->
+    <!-- First on the class path: its classes are too old for the JVM to archive, so each start loads them from the jar. -->
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -80,7 +80,7 @@
       </resource>
     </resources>
     <plugins>
-      <!-- tarry.jar is removed first and written last, so the launcher can take it as proof of a whole build. -->
+      <!-- tarry.jar is removed first and written last, so its presence tells the launcher that the build is complete. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <executions>

@@ -17,8 +17,9 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Goes through a start and a delayed record, on a free port and in a folder of its own. The launcher runs it once for
- * each build, and has the JVM archive the classes that it loaded, so that later starts need not load them from jars.
+ * The training run for the JVM's class data sharing archive. It starts a broker on a free port and in a temporary
+ * folder, and sends and receives a delayed record. The launcher runs it once for each build and archives the classes
+ * that it loaded, so that later starts need not load them from jars.
  */
 public final class ClassArchiveTraining {
     private static final String TOPIC = "rehearsal";
@@ -32,7 +33,8 @@ public final class ClassArchiveTraining {
         var serve = new ServeCommand();
         Main.serveOnly(serve).parseArgs("serve", "--port=0", "--http-port=0", "--data-dir=" + folder);
         try {
-            for (int start = 0; start < 2; start++) { // The second has something to recover.
+            // Start twice, so that the second start loads the classes for recovery.
+            for (int start = 0; start < 2; start++) {
                 try (TarryServer server =
                         TarryServer.start(serve.loadSettings(Map.of()).values())) {
                     sendAndReceive(server.listeners().get(0).address());

@@ -14,7 +14,10 @@ import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.utils.Utils;
 
-/** What the embedded module calls, by reflection from another class loader. So only the JDK's types pass through it. */
+/**
+ * The entry point for the embedded module, which calls it by reflection from another class loader. Its signatures may
+ * therefore use only JDK types.
+ */
 public final class EmbeddedServer implements AutoCloseable {
     private static final Map<String, String> DEFAULTS = Map.of(
             TransportConfig.LISTENERS,

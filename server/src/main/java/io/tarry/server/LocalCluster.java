@@ -21,12 +21,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
-/** {@code tarry cluster local}: runs three nodes on this machine, each a process of its own. */
+/** {@code tarry cluster local}: runs three nodes on this machine, each in its own process. */
 @Command(
         name = "local",
         description = "Runs a cluster of three nodes on this machine, until it is stopped.",
         sortOptions = false,
-        footer = {"", "Their HTTP APIs are on P+100 to P+102, and they reach each other on P+200 to P+202."})
+        footer = {"", "The nodes serve HTTP on ports P+100 to P+102, and replicate on ports P+200 to P+202."})
 public final class LocalCluster implements Callable<Integer> {
     private static final int NODES = 3;
     private static final int CLUSTER_PORT_OFFSET = 200;
@@ -36,7 +36,10 @@ public final class LocalCluster implements Callable<Integer> {
     @Option(names = "--port", paramLabel = "P", description = "The first of three ports for clients (default: 9092).")
     int port = 9092;
 
-    @Option(names = "--data-dir", paramLabel = "D", description = "Holds a folder for each node (default: ./data).")
+    @Option(
+            names = "--data-dir",
+            paramLabel = "D",
+            description = "The parent of the nodes' data folders (default: ./data).")
     Path folder = Path.of("data");
 
     @Option(names = "--set", paramLabel = "key=value", description = "One setting for every node. May be repeated.")
@@ -63,7 +66,7 @@ public final class LocalCluster implements Callable<Integer> {
             return end.join();
         } finally {
             end.complete(ExitCode.SOFTWARE);
-            // A process's own destroy would close the pipes that its last words come through.
+            // Use the handle, because Process.destroy would close the pipes and lose the node's last output.
             processes.forEach(process -> process.toHandle().destroy());
             processes.forEach(process -> process.onExit().join());
         }

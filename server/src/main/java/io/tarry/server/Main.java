@@ -30,7 +30,8 @@ public final class Main {
 
     public static void main(String[] arguments) {
         tuneLibraries();
-        // Java puts this character in place of bytes that it cannot decode, so two different ids would become one.
+        // Java replaces bytes that it cannot decode with U+FFFD. Refuse that, or two different ids could become the
+        // same.
         for (String argument : arguments) {
             if (argument.contains("\uFFFD")) {
                 System.err.printf(
@@ -58,7 +59,10 @@ public final class Main {
                 ClusterCommand.class);
     }
 
-    /** Reading the other commands' annotations would be a third of a start. */
+    /**
+     * Builds a command line with only {@code serve}. Reading the other commands' annotations would take a third of the
+     * start-up time.
+     */
     static CommandLine serveOnly(ServeCommand serve) {
         return with(serve.spec());
     }
@@ -95,13 +99,16 @@ public final class Main {
         return ExitCode.SOFTWARE;
     }
 
-    /** These are read once for the whole JVM, so they are set here and never by a server. */
+    /**
+     * Sets system properties that libraries read. They affect the whole JVM, so only a main method sets them, never a
+     * server.
+     */
     static void tuneLibraries() {
         DirectLogging.choose();
         var properties = System.getProperties();
         properties.putIfAbsent("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         properties.putIfAbsent("io.netty.leakDetection.level", "disabled");
-        // Tarry has no use for Netty's flight-recorder events or its channel ids, and both are slow to set up.
+        // Tarry uses neither Netty's Flight Recorder events nor its channel ids, and both are slow to set up.
         properties.putIfAbsent("io.netty.jfr.enabled", "false");
         properties.putIfAbsent("io.netty.machineId", "02:00:00:00:00:01");
         properties.putIfAbsent("io.netty.processId", "1");

@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A node's ports for Kafka clients and for the HTTP API. They stay open when the node replaces its shard. One thread
- * owns it.
+ * A node's listeners for Kafka clients and for the HTTP API. They stay open when the node replaces its shard. One
+ * thread owns this object.
  */
 final class NodeListeners implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NodeListeners.class);
@@ -41,7 +41,7 @@ final class NodeListeners implements AutoCloseable {
     private @Nullable KafkaServer kafka;
     private @Nullable HttpApi http;
 
-    /** Checks the settings and reads the key stores. It takes no port yet. */
+    /** Checks the settings and reads the key stores. It does not bind any port yet. */
     NodeListeners(Map<String, String> settings) {
         transportConfig = new TransportConfig(settings);
         httpConfig = HttpConfig.of(settings);
@@ -58,7 +58,7 @@ final class NodeListeners implements AutoCloseable {
         return traffic;
     }
 
-    /** Takes the ports for Kafka clients, unless that has been done. */
+    /** Binds the ports for Kafka clients, unless they are already bound. */
     KafkaServer bind() throws StartException {
         try {
             if (kafka == null) {
@@ -70,7 +70,7 @@ final class NodeListeners implements AutoCloseable {
         }
     }
 
-    /** Starts to answer Kafka clients and HTTP requests. */
+    /** Starts serving Kafka clients and HTTP requests. */
     void serve(ApiRegistry apis, NodeServices node) throws StartException {
         KafkaServer bound = bind();
         warnOfOpenListeners();
@@ -85,7 +85,7 @@ final class NodeListeners implements AutoCloseable {
             if (httpConfig.port() != null) {
                 throw new StartException(e);
             }
-            // A port that nobody asked for is no reason to keep Kafka's clients from their broker.
+            // The operator did not ask for this port, so a failure to bind it must not stop the broker.
             LOG.warn("{} The broker runs without it.", e.getMessage());
         }
     }
@@ -112,7 +112,7 @@ final class NodeListeners implements AutoCloseable {
         return address != null && address.isLoopbackAddress();
     }
 
-    /** The listeners with their real ports. */
+    /** The Kafka listeners, with the ports that they are actually bound to. */
     List<Listener> listeners() {
         return requireNonNull(kafka, "The server does not listen yet").listeners();
     }

@@ -8,14 +8,18 @@ import org.apache.kafka.common.protocol.types.Type;
 import org.slf4j.ILoggerFactory;
 import org.slf4j.LoggerFactory;
 
-/** Loads Kafka's tables of APIs, errors and settings, and Netty's native library, while the command line is read. */
+/**
+ * Speeds up the start by loading Kafka's tables of APIs, errors and settings, and Netty's native library, on a second
+ * thread while the command line is parsed.
+ */
 final class Preloader implements Runnable {
     private final CompletableFuture<ILoggerFactory> logging = new CompletableFuture<>();
 
     private Preloader() {}
 
     static void start() {
-        // Type initialises its own subclasses, so two threads that both reach it first can deadlock.
+        // Initialise Type before starting the thread. Its initialiser uses its own subclasses, so two threads that
+        // reach it at the same time can deadlock.
         var unusedType = Type.BOOLEAN;
         var preloader = new Preloader();
         var thread = new Thread(preloader, "tarry-preloader");
@@ -28,7 +32,7 @@ final class Preloader implements Runnable {
     public void run() {
         var unusedKey = ApiKeys.API_VERSIONS;
         var unusedError = Errors.NONE;
-        logging.join(); // A logger that is asked for while logging is being set up is only a stand-in.
+        logging.join(); // A logger that is created while SLF4J is still initialising is only a substitute.
         var unusedSettings = TarryServer.definitions();
         ServerThreads.preload();
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 
-/** The broker's view of a {@link ClusterNode}. */
+/** Adapts a {@link ClusterNode} to the broker's {@link Cluster} interface. */
 final class ReplicatedCluster implements Cluster {
     private final ClusterNode node;
     private final CompletableFuture<Boolean> caughtUp = new CompletableFuture<>();
@@ -24,7 +24,7 @@ final class ReplicatedCluster implements Cluster {
         return node;
     }
 
-    /** Completes when the node may serve clients. */
+    /** Completes when the node has caught up with the cluster, and so may serve clients. */
     CompletableFuture<?> caughtUp() {
         return caughtUp;
     }

@@ -22,8 +22,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /**
- * {@code tarry serve}: runs a server until a signal stops it or it fails. Unlike the other commands it has no
- * annotations, because reading them would be a tenth of a start.
+ * {@code tarry serve}: runs a server until a signal stops it or it fails. Unlike the other commands it is built without
+ * annotations, because reading them would take a tenth of the start-up time.
  */
 final class ServeCommand implements Callable<Integer> {
     static final String NAME = "serve";

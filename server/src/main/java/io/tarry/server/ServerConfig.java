@@ -11,7 +11,7 @@ import org.apache.kafka.common.config.ConfigException;
 record ServerConfig(Path dataDir, boolean testClock) {
     static final String LOG_DIRS = "log.dirs";
     static final String TEST_CLOCK = "test.clock.enable";
-    /** Kafka's other names for settings. */
+    /** Maps the aliases that Kafka accepts to the settings that they mean. */
     static final Map<String, String> ALIASES = Map.of("log.dir", LOG_DIRS, "broker.id", "node.id");
 
     static ConfigDef definition() {
@@ -41,7 +41,7 @@ record ServerConfig(Path dataDir, boolean testClock) {
         if (text.isEmpty() || text.contains(",")) {
             throw new ConfigException(LOG_DIRS, text, "Tarry keeps one log, so give exactly one folder.");
         }
-        // No shell has seen a value from a file, and nobody wants a folder named "~".
+        // Expand ~ here, because no shell does that for a value in a file.
         boolean inHome = text.equals("~") || text.startsWith("~/");
         try {
             return Path.of(inHome ? System.getProperty("user.home") + text.substring(1) : text);

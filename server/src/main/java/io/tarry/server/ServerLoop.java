@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a node until it is told to stop. A node on its own opens one shard. A member of a cluster opens a new one each
- * time that it loses the lead or has to copy the log.
+ * Runs a node until it is told to stop. A standalone node opens one shard. A cluster member opens a new shard each time
+ * that it loses leadership or has to copy the log.
  */
 final class ServerLoop {
     private static final Logger LOG = LoggerFactory.getLogger(ServerLoop.class);
@@ -23,7 +23,9 @@ final class ServerLoop {
     private final Consumer<TarryServer> onFirstReady;
     private boolean wasReady;
 
-    /** If {@code stop} fails, {@link #run} throws that failure. It does the same for a fatal failure of the store. */
+    /**
+     * Creates the loop. If {@code stop} completes exceptionally, or the store fails, {@link #run} throws that failure.
+     */
     ServerLoop(Map<String, String> settings, CompletableFuture<?> stop, Consumer<TarryServer> onFirstReady) {
         this.settings = settings;
         this.stop = stop;
@@ -50,7 +52,7 @@ final class ServerLoop {
         stop.join();
     }
 
-    /** Returns why the shard has to be closed, or null if the node is told to stop. */
+    /** Opens a shard and serves it. Returns why the shard has to be closed, or null if the node is told to stop. */
     private @Nullable CloseReason serveOneShard(TarryServer server) throws StartException {
         Shard shard = server.openShard();
         var unused = shard.failure().thenAccept(stop::completeExceptionally);

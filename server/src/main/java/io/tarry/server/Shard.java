@@ -23,11 +23,11 @@ import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One log and all that is built on it: the broker, the groups, the membership in a cluster, and the handlers that serve
- * them.
+ * One log and everything that is built on it: the broker, the groups, the cluster membership, and their request
+ * handlers.
  *
- * <p>A shard leads at most once. What a leader has appended and not committed lives on in its state, so a node that
- * loses the lead closes its shard and opens a new one, by the same recovery that every start uses.
+ * <p>A shard becomes leader at most once. A leader's uncommitted entries have already changed its in-memory state, so a
+ * node that loses leadership closes its shard and opens a new one, by the same recovery that every start uses.
  */
 final class Shard implements ShardApis.Source, ShardRoutes.Source {
     private final Broker broker;
@@ -36,7 +36,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     private final ShardApis apis;
     private final ShardRoutes routes;
 
-    /** Locks the data folder. {@link #recover} comes next. */
+    /** Locks the data folder. Call {@link #recover} next. */
     Shard(
             Path folder,
             NodeResources node,
@@ -56,7 +56,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
     static void recoverOnly(Path folder) {
-        // The operator's settings are not known here, so no producer may expire.
+        // The operator's expiry setting is not known here, so use one under which no producer expires.
         var config = new BrokerConfig(Map.of("producer.id.expiration.ms", Integer.toString(Integer.MAX_VALUE)));
         try (var node = new NodeResources(config, Environment.system());
                 var broker = new Broker(folder, node);
@@ -65,7 +65,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         }
     }
 
-    /** Recovers the data, and takes part in the cluster if there is one. */
+    /** Recovers the data, and joins the cluster if there is one. */
     void recover() {
         broker.start();
     }
@@ -75,17 +75,17 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         return cluster == null ? CompletableFuture.completedFuture(null) : cluster.caughtUp();
     }
 
-    /** Completes if the shard has to be closed because of what has happened in its cluster. */
+    /** Completes if an event in the cluster, such as a lost leadership, requires the shard to be closed. */
     CompletableFuture<CloseReason> closeReason() {
         return cluster == null ? new CompletableFuture<>() : cluster.node().closeReason();
     }
 
-    /** Completes if the store cannot go on. */
+    /** Completes if the store fails. */
     CompletionStage<Throwable> failure() {
         return broker.store().failure();
     }
 
-    /** Creates the first user that the settings name. On a follower that is left until the node leads. */
+    /** Creates the first user that the settings name. On a follower, that is deferred until the node becomes leader. */
     void createFirstUser() {
         CompletableFuture<?> created = broker.access().users().createFirst(broker.leadership());
         if (broker.leadership().isLeading()) {
@@ -93,7 +93,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         }
     }
 
-    /** Loads the groups in the background, and tells the other nodes that clients can be sent here. */
+    /** Starts loading the groups in the background, and tells the other nodes that they can direct clients here. */
     void beginServing(KafkaServer kafka) {
         if (cluster != null) {
             cluster.node().serve(kafka.advertised(cluster.node().self().host()), kafka::answerForwarded);
@@ -116,8 +116,8 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     }
 
     /**
-     * Has the other nodes stop sending clients here. If this node leads, it returns when another one does, or none
-     * would.
+     * Tells the other nodes to stop directing clients here. On the leader, it returns when another node has taken over
+     * leadership, or that has failed.
      */
     void handOver() {
         if (cluster != null) {
@@ -126,15 +126,15 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     }
 
     /**
-     * The first half of closing. It answers the requests that only wait: parked fetches, and members that wait for a
-     * rebalance.
+     * The first step of closing. It completes the requests that are only waiting: long-polling fetches, and group
+     * members that wait for a rebalance.
      */
     void endWaits() {
         broker.longPolls().endAllWaits();
         groups.close();
     }
 
-    /** The second half of closing, which stops the threads and unmaps the files. */
+    /** The second step of closing, which stops the threads and unmaps the files. */
     void close() {
         if (cluster != null) {
             cluster.node().close();

@@ -1,6 +1,9 @@
 package io.tarry.server;
 
-/** The server cannot start, for a reason that its operator can put right. The message gives cause and remedy. */
+/**
+ * Thrown when the server cannot start, for a reason that the operator can fix. The message gives the cause and the
+ * remedy.
+ */
 public final class StartException extends Exception {
     /** Wraps an exception whose own message is meant for the operator. */
     StartException(Exception cause) {

@@ -8,9 +8,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Turns SIGTERM and SIGINT into a request to stop.
  *
- * <p>A shutdown hook cannot make the exit code 0 except by halting, which skips the other hooks, such as the one that
- * deletes the codecs' unpacked libraries. {@code sun.misc.Signal} can, and is reached by reflection because the
- * compiler's warning about it cannot be suppressed.
+ * <p>A shutdown hook can make the exit code 0 only by halting the JVM, which skips the other hooks, such as the one
+ * that deletes the codecs' unpacked libraries. So this uses {@code sun.misc.Signal}, through reflection because the
+ * compiler's warning about that class cannot be suppressed.
  */
 final class StopSignals {
     private StopSignals() {}

@@ -35,8 +35,8 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One running node: its listeners, its budgets and sessions, and the {@link Shard} that it serves. A member of a
- * cluster replaces that shard when it loses the lead, and keeps all the rest. Several nodes can run in one JVM.
+ * One running node: its listeners, its budgets and sessions, and the {@link Shard} that it serves. A cluster member
+ * replaces the shard when it loses leadership, and keeps everything else. Several nodes can run in one JVM.
  */
 public final class TarryServer implements AutoCloseable {
     private final Path dataDir;
@@ -67,7 +67,7 @@ public final class TarryServer implements AutoCloseable {
         shareSessions = new ShareSessions(groupsConfig.maxShareSessions());
     }
 
-    /** Every setting that a server takes. */
+    /** The definitions of all the settings that a server accepts. */
     public static List<ConfigDef> definitions() {
         return List.of(
                 ServerConfig.definition(),
@@ -80,7 +80,7 @@ public final class TarryServer implements AutoCloseable {
     }
 
     /**
-     * Starts a node on its own, and returns when it is answering.
+     * Starts a standalone node, and returns when it is serving requests.
      *
      * @param settings the values that differ from the defaults
      * @throws ConfigException if a setting is wrong
@@ -110,7 +110,7 @@ public final class TarryServer implements AutoCloseable {
     }
 
     /**
-     * On a member of a cluster, waits until the data folder has the cluster's log. Returns false if it is told to stop
+     * On a cluster member, waits until the data folder has the cluster's log. Returns false if the node is told to stop
      * first.
      *
      * @param source the node whose log has to be copied, if this node has fallen too far behind
@@ -131,8 +131,8 @@ public final class TarryServer implements AutoCloseable {
         try {
             var opened = new Shard(dataDir, resources, groupsConfig, shareSessions, clusterConfig, listeners.traffic());
             shard = opened;
-            // A taken port should fail before the slow recovery. But a member must not take connections that it cannot
-            // answer yet.
+            // Bind early, so that a port that is in use is reported before the slow recovery. A cluster member binds
+            // later, because it must not accept connections that it cannot serve yet.
             if (clusterConfig.isEmpty()) {
                 listeners.bind();
             }
@@ -143,7 +143,7 @@ public final class TarryServer implements AutoCloseable {
         }
     }
 
-    /** Lets requests into the shard. The first time, it also starts the listeners. */
+    /** Starts routing requests to the shard. The first call also starts the listeners. */
     void serve(Shard opened) throws StartException {
         boolean isFirst = access == null;
         opened.createFirstUser();
@@ -175,7 +175,7 @@ public final class TarryServer implements AutoCloseable {
         }
     }
 
-    /** Moves the test clock, and returns its time once the records that fell due can be read. */
+    /** Advances the test clock, and returns its new time once the records that became due can be read. */
     Instant advance(Duration step) {
         if (!(resources.delayClock() instanceof TestClock clock)) {
             throw new IllegalStateException("This broker keeps real time. Set " + ServerConfig.TEST_CLOCK + "=true.");
@@ -184,19 +184,19 @@ public final class TarryServer implements AutoCloseable {
         return Instant.ofEpochMilli(clock.wallMs());
     }
 
-    /** The listeners with their real ports. */
+    /** The Kafka listeners, with the ports that they are actually bound to. */
     public List<Listener> listeners() {
         return listeners.listeners();
     }
 
-    /** The port of the HTTP API, if that is on. */
+    /** The port of the HTTP API, or empty if the API is off. */
     public OptionalInt httpPort() {
         return listeners.httpPort();
     }
 
     /**
-     * The lead is handed over first, so that clients hear from this node where to go before it closes their
-     * connections.
+     * Stops the node. It hands over leadership first, so that it can tell its clients about the new leader before it
+     * closes their connections.
      */
     @Override
     public void close() {

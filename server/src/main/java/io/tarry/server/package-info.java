@@ -1,5 +1,6 @@
 /**
- * The command line, and the wiring that makes one server of Tarry's modules. Only {@link Main} touches the JVM's state.
+ * The command line, and the wiring that assembles Tarry's modules into a server. Only {@link Main} changes JVM-wide
+ * state.
  */
 @NullMarked
 package io.tarry.server;

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Runs the command in a JVM of its own, to see what an operator sees. */
+/** Runs the command in its own JVM, to check what an operator sees. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class MainTest {
     @TempDir
@@ -63,7 +63,7 @@ class MainTest {
     }
 
     @Test
-    void takenPortIsOneLine() throws Exception {
+    void portInUseIsReportedInOneLine() throws Exception {
         try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             run("serve", "--port", String.valueOf(taken.getLocalPort()));
 

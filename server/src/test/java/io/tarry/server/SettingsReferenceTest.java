@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.Test;
 
-/** Holds the tables of docs/settings.md to the code. {@code -Dtarry.writeDocs=true} writes them afresh. */
+/** Checks that the tables in docs/settings.md match the code. {@code -Dtarry.writeDocs=true} regenerates them. */
 class SettingsReferenceTest {
     private static final Path PAGE = Path.of("../docs/settings.md");
     private static final String HEADING = "## Broker settings\n\n";

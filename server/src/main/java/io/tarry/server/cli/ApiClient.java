@@ -18,24 +18,28 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The {@code --url} option, and calls to the HTTP API that it names. */
+/** A client for the HTTP API, with the {@code --url} and {@code --command-config} options that configure it. */
 final class ApiClient {
     private static final int CONNECT_TIMEOUT_MS = 5000;
     private static final int READ_TIMEOUT_MS = 60_000;
 
-    @Option(names = "--url", paramLabel = "U", description = "The broker's HTTP API (default: http://localhost:9192).")
+    @Option(
+            names = "--url",
+            paramLabel = "U",
+            description =
+                    "The URL of the broker's HTTP API, which is not its Kafka port (default: http://localhost:9192).")
     String url = "localhost:9192";
 
     @Option(
             names = "--command-config",
             paramLabel = "FILE",
-            description = "A Kafka client's settings for TLS and the login.")
+            description = "A Kafka client properties file with the TLS and login settings.")
     @Nullable
     Path settingsFile;
 
     private @Nullable Credentials credentials;
 
-    /** What the API said, whether or not it did as asked. */
+    /** A response from the API, which may be an error. */
     record Answer(int status, JsonNode json) {
         boolean isOk() {
             return status == HttpURLConnection.HTTP_OK;
@@ -61,7 +65,7 @@ final class ApiClient {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
 
-    /** Parameters that are null are left out. */
+    /** Sends a GET request, and throws unless it succeeds. Parameters whose value is null are left out. */
     JsonNode get(String path, Map<String, ? extends @Nullable Object> parameters) {
         return call("GET", path, parameters, null);
     }
@@ -85,7 +89,7 @@ final class ApiClient {
             if (method.equals("POST")) {
                 byte[] bytes = body == null ? new byte[0] : Json.encode(body);
                 connection.setDoOutput(true);
-                // Otherwise the JDK silently sends the request again if its answer is lost.
+                // Without streaming mode, the JDK silently sends the POST again if its response is lost.
                 connection.setFixedLengthStreamingMode(bytes.length);
                 connection.setRequestProperty("Content-Type", "application/json");
                 connection.getOutputStream().write(bytes);

@@ -16,7 +16,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** {@code tarry cluster}: shows and changes a cluster through any of its nodes. */
-@Command(name = "cluster", description = "Runs, shows and changes a cluster.", subcommands = LocalCluster.class)
+@Command(
+        name = "cluster",
+        description = "Runs a local cluster, or shows and changes the nodes of a cluster.",
+        subcommands = LocalCluster.class)
 public final class ClusterCommand {
     @Command(description = "Shows each node's role and lag. Exits with 1 if there is no leader.")
     int status(@Mixin ApiClient api, @Mixin OutputOptions output) {
@@ -52,11 +55,13 @@ public final class ClusterCommand {
         return text.isEmpty() ? "-" : Terminal.escape(text);
     }
 
-    @Command(description = "Removes a node for good. To add one, start it on an empty folder.")
+    @Command(
+            description =
+                    "Removes a node from the cluster permanently. To add a node, start it with an empty data folder.")
     int remove(
             @Mixin ApiClient api,
             @Mixin OutputOptions output,
-            @Parameters(paramLabel = "NODE", description = "Its node.id.") int nodeId) {
+            @Parameters(paramLabel = "NODE", description = "The node.id of the node to remove.") int nodeId) {
         output.print(
                 api.call("POST", "/api/cluster/remove", Map.of("node", nodeId), null),
                 "Node " + nodeId + " is no longer a member.");
@@ -65,8 +70,8 @@ public final class ClusterCommand {
 
     @Command(
             description = {
-                "Makes a stopped node's folder the start of the cluster, after a majority of the disks is lost.",
-                "What only the others had is gone. None of their folders may ever run again."
+                "Rebuilds a cluster from one stopped node's data folder, after most nodes have lost their disks.",
+                "Data that only the other nodes had is lost. Never start their old data folders again."
             })
     int recover(@Mixin StoreCommand.Folder folder, @Mixin OutputOptions output) throws IOException {
         ClusterBootstrap.markSurvivor(new LocalDisk(), folder.path);

@@ -20,7 +20,10 @@ import org.apache.kafka.common.security.JaasContext;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 import org.jspecify.annotations.Nullable;
 
-/** How the command line reaches a guarded HTTP API, from the file of client settings that Kafka's own tools take. */
+/**
+ * The TLS settings and the login for a secured HTTP API. They are read from a file of client settings, in the format
+ * that Kafka's own tools take.
+ */
 final class Credentials {
     private static final int MAX_FILE_BYTES = 1 << 20;
     private static final String TOKEN_URL = "sasl.oauthbearer.token.endpoint.url";

@@ -30,14 +30,14 @@ final class DamagedCommand implements Callable<Integer> {
 
     @Option(
             names = "--drop",
-            description = "Drops the record that --handle names, or with --all every one that is listed.")
+            description = "Drops the record that --handle names, or with --all every record that was set aside.")
     boolean drop;
 
     @Option(names = "--handle", paramLabel = "H", description = "The handle of the record to drop.")
     @Nullable
     String handle;
 
-    @Option(names = "--all", description = "With --drop: all records that were set aside.")
+    @Option(names = "--all", description = "With --drop, drops all records that were set aside.")
     boolean all;
 
     @Mixin
@@ -102,7 +102,7 @@ final class DamagedCommand implements Callable<Integer> {
         }
     }
 
-    /** Shows the printable bytes, as a hex dump does. */
+    /** Shows the printable bytes and a dot for each other byte, as a hex dump does. */
     private static String readable(JsonNode remains) {
         String text = new String(HexFormat.of().parseHex(remains.path("hex").asText()), StandardCharsets.ISO_8859_1)
                 .replaceAll("[^ -~]", ".");

@@ -20,7 +20,7 @@ import picocli.CommandLine.Spec;
 /** {@code tarry delayed}: shows and acts on the pending records of a running broker. */
 @Command(
         name = "delayed",
-        description = "Shows, cancels, releases and moves pending records.",
+        description = "Lists, cancels, releases, exports and imports pending records.",
         subcommands = {ImportCommand.class, DamagedCommand.class})
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 public final class DelayedCommand {
@@ -39,9 +39,12 @@ public final class DelayedCommand {
                             names = "--limit",
                             paramLabel = "N",
                             defaultValue = "100",
-                            description = "The most to list (default: 100).")
+                            description = "The maximum number of records to list (default: 100).")
                     int limit,
-            @Option(names = "--cursor", paramLabel = "C", description = "Goes on where an earlier listing stopped.")
+            @Option(
+                            names = "--cursor",
+                            paramLabel = "C",
+                            description = "Continues from the cursor that an earlier listing printed.")
                     @Nullable
                     String cursor,
             @Mixin OutputOptions output,
@@ -88,7 +91,7 @@ public final class DelayedCommand {
                 : text.substring(0, text.offsetByCodePoints(0, CELL_CHARS - 3)) + "...";
     }
 
-    @Command(description = "Shows one pending record, whole.", sortOptions = false)
+    @Command(description = "Shows one pending record in full.", sortOptions = false)
     void show(@Mixin PendingRecordOptions name, @Mixin OutputOptions output, @Mixin ApiClient api) {
         JsonNode record = api.get("/api/delayed/record", name.query());
         if (record.has("omittedBytes")) {
@@ -113,7 +116,7 @@ public final class DelayedCommand {
         table.print(output.out());
     }
 
-    @Command(description = "Cancels a pending record. Exits with 1 if that was too late.", sortOptions = false)
+    @Command(description = "Cancels a pending record. Exits with 1 if it was not pending.", sortOptions = false)
     int cancel(@Mixin PendingRecordOptions name, @Mixin OutputOptions output, @Mixin ApiClient api) {
         JsonNode answer = api.call("POST", "/api/delayed/cancel", name.query(), null);
         return report(output, answer, "cancelled", "Cancelled in time. It will not be delivered.");
@@ -130,7 +133,9 @@ public final class DelayedCommand {
         return inTime ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 
-    @Command(description = "Counts pending records, and says how punctual releases are.", sortOptions = false)
+    @Command(
+            description = "Shows the number of pending records, and how late recent deliveries were.",
+            sortOptions = false)
     void stats(
             @Option(names = "--topic", paramLabel = "T", description = "Counts only this topic's records.") @Nullable
                     String topic,
@@ -179,7 +184,7 @@ public final class DelayedCommand {
 
     @Command(
             description =
-                    "Prints pending records as lines of JSON, for import. They stay pending. Exits with 1 if one is left out.",
+                    "Prints pending records as lines of JSON, for import. They stay pending. Exits with 1 if any record cannot be exported.",
             sortOptions = false)
     int export(@Mixin PendingRangeOptions range, @Mixin ApiClient api) {
         var count = new AtomicLong();

@@ -12,11 +12,11 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code tarry find}: prints a topic's records that have a key, oldest first. */
+/** {@code tarry find}: prints a topic's records that have the given key, oldest first. */
 @Command(name = "find", description = "Finds a topic's records by key, in a running broker.", sortOptions = false)
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 public final class FindCommand implements Runnable {
-    /** The key, in one of its two forms. */
+    /** The key to find, as text or in hexadecimal. */
     static final class Key {
         @Option(names = "--key", paramLabel = "K", description = "The key, as text.")
         @Nullable
@@ -39,11 +39,12 @@ public final class FindCommand implements Runnable {
     @Option(
             names = "--from",
             paramLabel = "TIME",
-            description = "The lowest timestamp: epoch milliseconds, or 2027-01-05T09:00:00Z.")
+            description =
+                    "Only records with a timestamp at or after TIME: epoch milliseconds, or 2027-01-05T09:00:00Z.")
     @Nullable
     String from;
 
-    @Option(names = "--until", paramLabel = "TIME", description = "The timestamp from which on to find nothing.")
+    @Option(names = "--until", paramLabel = "TIME", description = "Only records with a timestamp before TIME.")
     @Nullable
     String until;
 

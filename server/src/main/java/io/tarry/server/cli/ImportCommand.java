@@ -24,10 +24,13 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code tarry delayed import}: has the broker check every record, and only then schedules any. */
+/**
+ * {@code tarry delayed import}: has the broker validate all the records of a file, and schedules them only if all are
+ * valid.
+ */
 @Command(
         name = "import",
-        description = "Schedules the records of a file of JSON lines or a JSON array, if all of them are good.",
+        description = "Schedules the records of a file of JSON lines or a JSON array, if all of them are valid.",
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class ImportCommand implements Callable<Integer> {
@@ -47,7 +50,7 @@ final class ImportCommand implements Callable<Integer> {
     @Option(
             names = {"--from-line", "--from-record"},
             paramLabel = "N",
-            description = "Starts at this line, or this record of an array, to finish an import that stopped.")
+            description = "Starts at this line, or this record of an array, to resume an interrupted import.")
     long firstNumber = 1;
 
     @Option(names = "--dry-run", description = "Only checks the records.")
@@ -73,7 +76,7 @@ final class ImportCommand implements Callable<Integer> {
         if (!stdin && (!Files.isReadable(file) || Files.isDirectory(file))) {
             throw new CommandFailure("There is no file " + file + " that can be read.");
         }
-        // A pipe cannot be read twice.
+        // The input is read twice, to check it and to import it, so copy a pipe to a file first.
         Path copy = Files.createTempFile("tarry-import-", ".jsonl");
         copy.toFile().deleteOnExit();
         try (InputStream in = stdin ? System.in : Files.newInputStream(file);
@@ -108,7 +111,7 @@ final class ImportCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    /** Returns the number of records, if all are good. */
+    /** Validates all the records, and returns their number. Throws if any is invalid. */
     private long check(Path source) throws IOException {
         var problems = new TreeMap<Long, String>();
         long count = 0;
@@ -172,7 +175,7 @@ final class ImportCommand implements Callable<Integer> {
                 .count();
     }
 
-    /** Throws unless the answer says what became of each record. */
+    /** Sends the rows to the broker. Throws unless the response has a result for the individual records. */
     private ApiClient.Answer post(List<Row> rows, boolean onlyCheck) {
         ArrayNode records = Json.object().arrayNode();
         for (Row row : rows) {

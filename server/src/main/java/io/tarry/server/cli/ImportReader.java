@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the file of an import, in chunks that fit a request. Each subclass reads one layout of records in a file. */
+/** Reads an import file in chunks that each fit in one request. Each subclass reads one file format. */
 abstract class ImportReader implements Closeable {
-    /** With a chunk that is almost full, this still fits a request. */
+    /** The largest record. Added to a chunk that is almost full, it still fits in a request. */
     static final int MAX_RECORD_BYTES = 15 << 20;
 
     static final String TOO_LONG =
@@ -29,15 +29,15 @@ abstract class ImportReader implements Closeable {
     private static final int CHUNK_BYTES = 512 * 1024;
     private static final int START_BYTES = 4096;
 
-    /** The start of an array, or of an object that continues on the next line. */
+    /** Matches the start of a file that is not JSON Lines: an array, or an object that continues on the next line. */
     private static final Pattern NOT_JSON_LINES = Pattern.compile("\\uFEFF?\\s*(?:\\[|\\{[ \\t]*\\R)");
 
     /**
-     * A record of the file, or what is wrong with it.
+     * One record of the file, or the problem that prevented reading it.
      *
-     * @param number counts the reader's {@link #unit} from 1
-     * @param place where it is, in words that can begin a message
-     * @param bytes how much of the file it takes
+     * @param number the row's number from 1, counted in the reader's {@link #unit}
+     * @param place where the row is, in words that can begin a message
+     * @param bytes the row's size in the file
      */
     record Row(
             long number,
@@ -45,7 +45,10 @@ abstract class ImportReader implements Closeable {
             long bytes,
             @Nullable JsonNode record,
             @Nullable String problem) {
-        /** Some databases write the names of columns in capitals, and MongoDB adds an {@code _id} to every document. */
+        /**
+         * Creates a row. It lower-cases the known field names, because some databases write column names in capitals,
+         * and drops the {@code _id} that MongoDB adds to every document.
+         */
         static Row of(long number, String place, long bytes, JsonNode record) {
             if (!record.isObject()) {
                 return new Row(number, place, bytes, record, null);
@@ -72,7 +75,7 @@ abstract class ImportReader implements Closeable {
         this.firstNumber = firstNumber;
     }
 
-    /** The reader skips the rows before {@code firstNumber}. */
+    /** Opens the right reader for the file's format. The reader skips the rows before {@code firstNumber}. */
     static ImportReader open(Path file, long firstNumber) throws IOException {
         String start;
         try (InputStream in = Files.newInputStream(file)) {
@@ -83,7 +86,7 @@ abstract class ImportReader implements Closeable {
                 : new JsonLinesReader(file, firstNumber);
     }
 
-    /** What the numbers of the rows count: "line" or "record". */
+    /** What the row numbers count: "line" or "record". */
     abstract String unit();
 
     /** Returns null at the end. */

@@ -13,8 +13,8 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the records of a JSON array, or objects that follow each other over several lines, as jq prints them. Only one
- * record is in memory at a time. A whole array is often on one line, so rows are numbered by their order.
+ * Reads the records of a JSON array, or a sequence of multi-line objects such as jq prints. Only one record is in
+ * memory at a time. A whole array is often on one line, so rows are numbered by record rather than by line.
  */
 final class JsonArrayReader extends ImportReader {
     private final JsonParser parser;
@@ -34,7 +34,8 @@ final class JsonArrayReader extends ImportReader {
     }
 
     /**
-     * Nothing can be read after a fault in the JSON itself, so that is the last row, even among those that are skipped.
+     * Returns the next row. Parsing cannot continue after a JSON syntax error, so the error is returned as the last
+     * row, even if it is among the rows to skip.
      */
     @Override
     @Nullable
@@ -55,7 +56,10 @@ final class JsonArrayReader extends ImportReader {
         }
     }
 
-    /** Passes over the brackets of the outermost array. Returns false at the end of the file. */
+    /**
+     * Moves to the start of the next record, skipping the brackets of the outermost array. Returns false at the end of
+     * the file.
+     */
     private boolean advanceToRecord() throws IOException {
         number++;
         readBytesBeforeRecord = readBytes;
@@ -84,7 +88,8 @@ final class JsonArrayReader extends ImportReader {
     private static final class RecordTooLongException extends IOException {}
 
     /**
-     * Stops the parser before one record fills the heap. It reads a few kilobytes ahead, so the count is that rough.
+     * Stops the parser before one record fills the heap. The parser reads a few kilobytes ahead, so the limit is
+     * approximate.
      */
     private final class RecordSizeGuard extends FilterInputStream {
         RecordSizeGuard(InputStream in) {

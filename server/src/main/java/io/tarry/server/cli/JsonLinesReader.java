@@ -15,8 +15,8 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a file with one record on each line. Takes a byte-order mark, CRLF and empty lines, and goes on after a bad
- * line.
+ * Reads a file with one record on each line. It accepts a byte-order mark, CRLF and empty lines, and continues after a
+ * bad line.
  */
 final class JsonLinesReader extends ImportReader {
     private final InputStream in;
@@ -46,7 +46,10 @@ final class JsonLinesReader extends ImportReader {
         return row;
     }
 
-    /** Keeps only enough of a long line to show that it is too long. */
+    /**
+     * Reads the next line, and returns false at the end of the file. A line that is too long is cut off one byte past
+     * the limit.
+     */
     private boolean readLine() throws IOException {
         line.reset();
         while (true) {

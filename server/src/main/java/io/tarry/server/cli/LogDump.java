@@ -25,7 +25,10 @@ import java.nio.ByteBuffer;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** Prints entries: a line for each, and in the readable form one more for each of its records. */
+/**
+ * Prints the entries for {@code tarry store dump}, one line for each. The human-readable form adds a line for each
+ * record.
+ */
 final class LogDump implements LogInspection.Listener, AutoCloseable {
     private final InspectionReport report;
     private final PrintWriter out;
@@ -75,11 +78,11 @@ final class LogDump implements LogInspection.Listener, AutoCloseable {
                 }
             }
             case TIMER -> {
-                var held = new TimerEntry(body);
-                json.put("handle", held.handle().toString()).set("id", Json.of(held.id()));
-                json.put("due", Terminal.time(held.dueMs()))
+                var timer = new TimerEntry(body);
+                json.put("handle", timer.handle().toString()).set("id", Json.of(timer.id()));
+                json.put("due", Terminal.time(timer.dueMs()))
                         .putArray("records")
-                        .add(Json.of(FoundRecord.of(held.partition(), -1, held.timestamp(), held.record())));
+                        .add(Json.of(FoundRecord.of(timer.partition(), -1, timer.timestamp(), timer.record())));
             }
             case CANCEL -> {
                 var cancel = new CancelEntry(body);

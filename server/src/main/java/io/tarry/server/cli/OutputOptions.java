@@ -7,25 +7,25 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** The {@code --json} option, and the command's two streams. */
+/** The {@code --json} option, and access to the command's standard output and standard error. */
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class OutputOptions {
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec;
 
-    @Option(names = "--json", description = "Prints JSON, one object to a line.")
+    @Option(names = "--json", description = "Prints JSON, one object per line.")
     boolean json;
 
     PrintWriter out() {
         return spec.commandLine().getOut();
     }
 
-    /** Prints the one or the other, as was asked. */
+    /** Prints the JSON if {@code --json} was given, and otherwise the text. */
     void print(JsonNode answer, String inWords) {
         println(out(), json ? Terminal.json(answer) : inWords);
     }
 
-    /** For people, and never mixed into what a program reads. */
+    /** Prints a message for the user to standard error, so that it is not mixed into output that a program reads. */
     void note(String text) {
         spec.commandLine().getErr().println(text);
     }

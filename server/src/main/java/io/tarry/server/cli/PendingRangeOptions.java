@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that choose pending records by topic and due time, and the walk through their pages. */
+/** The options that select pending records by topic and due time. It also pages through the selected records. */
 final class PendingRangeOptions {
     @Option(names = "--topic", paramLabel = "T", description = "Only this topic's records.")
     @Nullable
@@ -17,15 +17,18 @@ final class PendingRangeOptions {
     @Option(
             names = "--from",
             paramLabel = "TIME",
-            description = "Only those due from then: epoch milliseconds, or 2027-01-05T09:00:00Z.")
+            description = "Only records due at or after TIME: epoch milliseconds, or 2027-01-05T09:00:00Z.")
     @Nullable
     String from;
 
-    @Option(names = "--until", paramLabel = "TIME", description = "Only those due before then.")
+    @Option(names = "--until", paramLabel = "TIME", description = "Only records due before TIME.")
     @Nullable
     String until;
 
-    /** Visits records, soonest first. Returns the cursor to go on from, or null at the end. */
+    /**
+     * Visits up to {@code limit} records in order of due time. Returns the cursor to continue from, or null if there
+     * are no more.
+     */
     @Nullable
     String walk(
             ApiClient api,

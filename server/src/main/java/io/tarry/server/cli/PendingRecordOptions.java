@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
 
-/** The options that name one pending record. */
+/** The options that identify one pending record. */
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class PendingRecordOptions {
-    /** The name, in one of its three forms. */
+    /** The record's id as text, its id in hexadecimal, or its handle. Exactly one is given. */
     static final class Form {
         @Option(names = "--id", paramLabel = "ID", description = "The record's id, as text. Needs --topic.")
         @Nullable

@@ -30,7 +30,9 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 public final class SendCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "VALUE", description = "One record for each (default: for each line of standard input).")
+    @Parameters(
+            paramLabel = "VALUE",
+            description = "The values to send, one record each (default: the lines of standard input).")
     List<String> values = new ArrayList<>();
 
     @Option(names = "--topic", paramLabel = "T", required = true, description = "The topic.")
@@ -43,18 +45,18 @@ public final class SendCommand implements Callable<Integer> {
     @Option(
             names = "--at",
             paramLabel = "TIME",
-            description = "Delivers then: epoch milliseconds, or 2027-01-05T09:00:00Z.")
+            description = "Delivers at this time: epoch milliseconds, or 2027-01-05T09:00:00Z.")
     @Nullable
     String due;
 
-    @Option(names = "--level", paramLabel = "N", description = "Delivers after one of RocketMQ's levels, 1 to 18.")
+    @Option(names = "--level", paramLabel = "N", description = "Delivers after a RocketMQ delay level, from 1 to 18.")
     @Nullable
     String level;
 
     @Option(
             names = "--id",
             paramLabel = "ID",
-            description = "Names the record, and replaces a pending one of that name.")
+            description = "The record's id. It replaces a pending record with the same id.")
     @Nullable
     String id;
 
@@ -79,7 +81,10 @@ public final class SendCommand implements Callable<Integer> {
             description = "A header. May be repeated.")
     List<String> headers = new ArrayList<>();
 
-    @Option(names = "--partition", paramLabel = "P", description = "The partition (default: by the key, or any).")
+    @Option(
+            names = "--partition",
+            paramLabel = "P",
+            description = "The partition (default: chosen by the key, or else at random).")
     @Nullable
     Integer partition;
 
@@ -128,7 +133,7 @@ public final class SendCommand implements Callable<Integer> {
     private void sendLines(ObjectNode record) throws IOException {
         var lines = new BufferedReader(new InputStreamReader(System.in, UTF_8.newDecoder()));
         try {
-            // Editors on Windows start a file with a byte-order mark, which is no part of its first line.
+            // Skip the byte-order mark that Windows editors put at the start of a file.
             lines.mark(1);
             if (lines.read() != '\uFEFF') {
                 lines.reset();

@@ -16,7 +16,9 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code tarry store}: tools for the data folder of a stopped broker. Each exits with 1 if it leaves damage. */
+/**
+ * {@code tarry store}: tools for the data folder of a stopped broker. Each exits with 1 if the folder is still damaged.
+ */
 @Command(name = "store", description = "Examines and repairs the data folder of a stopped broker.")
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 public final class StoreCommand {
@@ -33,7 +35,9 @@ public final class StoreCommand {
     @Spec
     CommandSpec spec;
 
-    @Command(description = "Checks that the log is whole, every checksum, and the queues against the log.")
+    @Command(
+            description =
+                    "Checks that the log has no gaps, that every checksum is correct, and that the queues match the log.")
     int verify(@Mixin Folder folder) throws IOException {
         var report = new InspectionReport(out(), err());
         try (OfflineStore store = folder.open()) {
@@ -76,10 +80,10 @@ public final class StoreCommand {
         return ExitCode.SOFTWARE;
     }
 
-    @Command(description = "Rebuilds the queues and the indexes from the log. Drops nothing unless told to.")
+    @Command(description = "Rebuilds the queues and the indexes from the log. Drops no data without --drop-damaged.")
     int repair(
             @Mixin Folder folder,
-            @Option(names = "--drop-damaged", description = "Gives up the damaged parts of the log, for good.")
+            @Option(names = "--drop-damaged", description = "Permanently drops the damaged parts of the log.")
                     boolean drop)
             throws IOException {
         try (OfflineStore store = folder.open()) {

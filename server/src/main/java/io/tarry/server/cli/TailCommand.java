@@ -25,7 +25,7 @@ public final class TailCommand implements Callable<Integer> {
     @Option(
             names = "--last",
             paramLabel = "N",
-            description = "Starts this far before each partition's end (default: 10).")
+            description = "Starts this many offsets before each partition's end (default: 10).")
     long last = 10;
 
     @Option(names = "--from-beginning", description = "Starts at each partition's start.")
@@ -61,7 +61,7 @@ public final class TailCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    /** Prints a page of each partition that has grown, and returns whether any had. */
+    /** Prints one page of each partition that has new records, and returns whether any partition had some. */
     private boolean catchUp(String path, JsonNode description, boolean first) {
         if (!description.path("id").asText().equals(topicId)) {
             topicId = description.path("id").asText();

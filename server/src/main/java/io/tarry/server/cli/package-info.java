@@ -1,4 +1,7 @@
-/** The commands other than {@code serve}: those that ask a running broker, and those for a stopped one's files. */
+/**
+ * The commands other than {@code serve}. They either call the HTTP API of a running broker, or work on the files of a
+ * stopped one.
+ */
 @NullMarked
 package io.tarry.server.cli;
 

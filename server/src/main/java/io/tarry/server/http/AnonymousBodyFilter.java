@@ -9,8 +9,8 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 
 /**
- * Drops a stranger's large body as it arrives, so that nobody holds memory before logging in. Its request goes on, to
- * be refused.
+ * Discards the large body of an unauthenticated request as it arrives, so that a client cannot use up memory before it
+ * logs in. The request is passed on without its body, and is refused later.
  */
 final class AnonymousBodyFilter extends ChannelInboundHandlerAdapter {
     private static final int MAX_ANONYMOUS_BYTES = 64 * 1024;

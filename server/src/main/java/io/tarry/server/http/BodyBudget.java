@@ -13,9 +13,9 @@ import io.tarry.store.memory.ByteBudget;
 import io.tarry.store.memory.HeapLimits;
 
 /**
- * Keeps the large bodies of all connections within one budget, from a request's head until its answer has been sent.
- * One for which there is no room gets status 503. Small ones are not counted, so probes and the console always get
- * through.
+ * Counts the large request and response bodies of all connections against one budget, from a request's head until its
+ * response has been sent. A request whose body or response does not fit gets status 503. Small bodies are not counted,
+ * so health probes and the console always get through.
  */
 final class BodyBudget extends ChannelDuplexHandler {
     private static final int FREE_BYTES = 64 * 1024;
@@ -45,7 +45,7 @@ final class BodyBudget extends ChannelDuplexHandler {
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // The promise reports the outcome.
+    @SuppressWarnings("FutureReturnValueIgnored") // The caller's promise reports the result of the write.
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
         if (!(message instanceof FullHttpResponse response) || response.status().equals(HttpResponseStatus.CONTINUE)) {
             context.write(message, promise);
@@ -76,7 +76,10 @@ final class BodyBudget extends ChannelDuplexHandler {
         return counted(bytes) == 0 || budget.tryTake(counted(bytes));
     }
 
-    /** A body that is larger than the whole budget gets all of it, so that it can be served at all. */
+    /**
+     * The bytes to charge for a body. One that is larger than the whole budget is charged exactly the budget, or it
+     * could never be served.
+     */
     private long counted(long bytes) {
         return bytes <= FREE_BYTES ? 0 : Math.min(bytes, budget.limitBytes());
     }

@@ -10,15 +10,19 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /**
- * Keeps out other sites' pages. Such a page can make a browser send requests here, either openly, or under a name of
- * its own that it has pointed at this address. An address cannot be pointed elsewhere, so any is a safe host.
+ * Refuses requests that another site's web page makes through the user's browser. Such a page can send them directly,
+ * or under its own host name after pointing that name at this address (DNS rebinding). An IP address cannot be rebound,
+ * so any IP address is accepted as the host.
  *
- * @param allowedHosts the names besides localhost, in lower case
+ * @param allowedHosts the accepted host names besides localhost, in lower case
  */
 record CrossSiteGuard(List<String> allowedHosts) {
     private static final Pattern PORT = Pattern.compile(":[0-9]+$");
 
-    /** Load balancers ask for these under any name or none, and the answers tell another site nothing of value. */
+    /**
+     * The health probes skip the host check. Load balancers call them with any host name or none, and their responses
+     * reveal nothing useful to another site.
+     */
     private static final Pattern PROBE = Pattern.compile("/(health|ready)(\\?.*)?");
 
     void check(FullHttpRequest request) {
@@ -34,7 +38,8 @@ record CrossSiteGuard(List<String> allowedHosts) {
         boolean foreignOrigin = origin != null
                 && !origin.equalsIgnoreCase("http://" + host)
                 && !origin.equalsIgnoreCase("https://" + host);
-        // An image or a link has no Origin. A link to the console is harmless.
+        // A request for an image or a link has no Origin header, so check Sec-Fetch-Site too. A link to the console is
+        // harmless.
         boolean foreignLink = request.headers().get("sec-fetch-site", "").endsWith("-site")
                 && !request.uri().equals("/");
         if (foreignOrigin || foreignLink) {

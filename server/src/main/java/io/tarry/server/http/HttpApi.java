@@ -28,7 +28,7 @@ import java.nio.channels.spi.SelectorProvider;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Serves the HTTP API on threads of its own, so that it cannot hold up Kafka's clients. */
+/** Serves the HTTP API on its own threads, so that it cannot delay Kafka clients. */
 public final class HttpApi implements AutoCloseable {
     static final int MAX_HEAD_BYTES = 64 * 1024;
 
@@ -44,10 +44,13 @@ public final class HttpApi implements AutoCloseable {
     private final HttpConfig config;
     private final HttpAuthenticator authenticator;
 
-    /** Their queue is bounded by the connections, each of which has one request in hand. */
+    /**
+     * Runs the route handlers. Its queue is bounded by the number of connections, since each has at most one request in
+     * progress.
+     */
     private final AgentRunner.Pool workers;
 
-    /** For the routes that turn records into JSON or back. There are only as many as the heap has room for. */
+    /** Runs the routes that convert records to or from JSON. It has only as many threads as the heap has room for. */
     private final AgentRunner.Pool recordWorkers;
 
     private final HeapLimits heap;
@@ -55,12 +58,12 @@ public final class HttpApi implements AutoCloseable {
 
     private final int port;
 
-    /** Owned by the loop. Made for the first caller, so that a start does not pay for it. */
+    /** Created for the first connection, to keep it out of the start-up time. Owned by the event loop. */
     private @Nullable Router router;
-    /** Owned by the loop. */
+    /** The number of open connections. Owned by the event loop. */
     private int connections;
 
-    /** Throws if the port cannot be had. */
+    /** Starts listening. Throws if the port cannot be bound. */
     public HttpApi(NodeServices node, HttpConfig config, ListenerSecurity listenerSecurity, int wantedPort)
             throws IOException {
         authenticator = new HttpAuthenticator(listenerSecurity, node.access());
@@ -87,7 +90,7 @@ public final class HttpApi implements AutoCloseable {
                     })
                     .bind(address, wantedPort)
                     .syncUninterruptibly();
-        } catch (Exception e) { // Netty throws the checked failure of the bind unchecked.
+        } catch (Exception e) { // Netty throws the checked exception of a failed bind without declaring it.
             close();
             throw new IOException(
                     "The HTTP API cannot listen on port %d: %s. Choose another with --http-port, or check %s."
@@ -97,7 +100,7 @@ public final class HttpApi implements AutoCloseable {
         port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A failed close has no remedy.
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failed close.
     private void accept(Channel channel) {
         channel.closeFuture().addListener(closed -> connections--);
         if (++connections > MAX_CONNECTIONS) {

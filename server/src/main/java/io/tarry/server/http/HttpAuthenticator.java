@@ -14,12 +14,14 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Finds out who is calling, as the clients of one of Kafka's listeners prove that. Thread-safe. */
+/** Authenticates HTTP callers by the same mechanisms as the clients of one Kafka listener. Thread-safe. */
 public record HttpAuthenticator(ListenerSecurity listenerSecurity, Supplier<AccessView> access) {
     /**
-     * Chooses the listener whose TLS and logins the API takes: the one that is named, or else the first of the safest.
+     * Chooses the listener whose TLS and logins the API uses: the configured one, or else the first of the most secure
+     * ones.
      *
-     * @throws ConfigException if that would leave the API open beside a listener that is not
+     * @throws ConfigException if the configured listener does not exist, or requires no login while another listener
+     *     does
      */
     public static ListenerSecurity chooseListener(HttpConfig config, Map<String, ListenerSecurity> byListener) {
         ListenerSecurity safest = Collections.max(
@@ -41,7 +43,7 @@ public record HttpAuthenticator(ListenerSecurity listenerSecurity, Supplier<Acce
         return chosen;
     }
 
-    /** Empty for a stranger. It may take milliseconds. */
+    /** Returns the caller's permissions, or empty if the caller is not authenticated. It may take milliseconds. */
     Optional<Permissions> permissionsOf(Channel channel, String authorization) {
         AccessView view = access.get();
         return listenerSecurity
@@ -55,7 +57,9 @@ public record HttpAuthenticator(ListenerSecurity listenerSecurity, Supplier<Acce
                 : InetAddress.getLoopbackAddress();
     }
 
-    /** With {@code Basic}, a browser asks its user for a name and a password. */
+    /**
+     * The value of the WWW-Authenticate header. {@code Basic} makes a browser ask its user for a name and a password.
+     */
     String challenge() {
         return listenerSecurity.takesPasswords() ? "Basic realm=\"Tarry\", charset=\"UTF-8\"" : "Bearer";
     }

@@ -11,9 +11,9 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the HTTP API listens.
+ * The settings of the HTTP API.
  *
- * @param port null for the default, and {@link #OFF} for nowhere
+ * @param port null for the default port, or {@link #OFF} to turn the API off
  */
 public record HttpConfig(String host, @Nullable Integer port, List<String> allowedHosts, String listenerName) {
     public static final String PORT = "http.port";

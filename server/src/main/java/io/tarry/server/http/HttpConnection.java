@@ -6,8 +6,12 @@ import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.timeout.ReadTimeoutException;
 
-/** Answers a connection's requests, one at a time: it reads the next only once an answer has been sent. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, and a failed close has no remedy.
+/**
+ * Handles a connection's requests one at a time. It reads the next request only after the previous response has been
+ * sent.
+ */
+// A failed write closes the channel, and nothing can be done about a failed close.
+@SuppressWarnings("FutureReturnValueIgnored")
 final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
 
     private final Router router;
@@ -35,7 +39,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof ReadTimeoutException)) { // That is how an idle connection ends.
+        if (!(cause instanceof ReadTimeoutException)) { // A read timeout is the normal end of an idle connection.
             router.failures()
                     .warn(
                             "Closing the HTTP connection from {}: {}",

@@ -35,7 +35,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a request to its route, and makes every failure an answer in JSON. */
+/** Dispatches each request to its route, and turns every failure into a JSON error response. */
 record Router(
         CrossSiteGuard crossSiteGuard,
         HttpAuthenticator authenticator,
@@ -62,7 +62,7 @@ record Router(
                 new ThrottledLog(LOG, node.resources().env().clock()::monotonicNs));
     }
 
-    /** The request may be released once this returns. */
+    /** Handles a request. The caller may release the request as soon as this returns. */
     CompletableFuture<FullHttpResponse> answer(FullHttpRequest request, Channel channel) {
         try {
             checkSyntax(request);
@@ -125,10 +125,13 @@ record Router(
                 .toList();
     }
 
-    /** Chooses among the routes of the request's path by its method, and calls that route on a worker. */
+    /**
+     * Chooses the route with the request's method from those that match its path, and calls that route on a worker
+     * thread.
+     */
     private CompletableFuture<HttpReply> call(
             List<Route> onPath, FullHttpRequest request, QueryStringDecoder uri, Channel channel) {
-        // The HTTP codec leaves the body out of the answer to a HEAD request.
+        // Treat HEAD as GET. The HTTP codec then leaves the body out of the response.
         HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
         Route route = onPath.stream()
                 .filter(each -> each.method().equals(method))

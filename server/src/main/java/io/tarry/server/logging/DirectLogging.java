@@ -11,19 +11,22 @@ import org.slf4j.spi.MDCAdapter;
 import org.slf4j.spi.SLF4JServiceProvider;
 
 /**
- * Hands SLF4J a Logback that {@link LoggingConfigurator} has set up. Left to find each other, the two search every jar
- * and load the time zones, which takes a fifth of a start.
+ * An SLF4J provider that returns a Logback context set up by {@link LoggingConfigurator}. The normal discovery would
+ * search every jar and load the time zones, which takes a fifth of the start-up time.
  */
 public final class DirectLogging implements SLF4JServiceProvider {
     private final LoggerContext context = new LoggerContext();
     private final IMarkerFactory markers = new BasicMarkerFactory();
     private final MDCAdapter diagnostics = new LogbackMDCAdapter();
 
-    /** Call it before anything logs. It stands aside for an operator's own file. */
+    /**
+     * Selects this provider, unless the operator has named a Logback configuration file. Call it before anything logs.
+     */
     public static void choose() {
         if (System.getProperty(ClassicConstants.CONFIG_FILE_PROPERTY) == null) {
             System.getProperties().putIfAbsent(LoggerFactory.PROVIDER_PROPERTY_KEY, DirectLogging.class.getName());
-            System.getProperties().putIfAbsent("slf4j.internal.verbosity", "WARN"); // Or it announces the choice.
+            // Otherwise SLF4J prints which provider it uses.
+            System.getProperties().putIfAbsent("slf4j.internal.verbosity", "WARN");
         }
     }
 

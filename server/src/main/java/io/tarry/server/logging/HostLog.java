@@ -6,7 +6,8 @@ import ch.qos.logback.core.AppenderBase;
 import java.lang.System.Logger.Level;
 
 /**
- * Hands an embedded broker's events to the JDK's logger {@code io.tarry}, which the host's own logging can take over.
+ * Forwards an embedded broker's log events to the JDK logger {@code io.tarry}, which the host application's logging can
+ * capture.
  */
 final class HostLog extends AppenderBase<ILoggingEvent> {
     private final System.Logger host = System.getLogger("io.tarry");

@@ -6,8 +6,8 @@ import ch.qos.logback.core.LayoutBase;
 import java.time.Instant;
 
 /**
- * Writes an event as its UTC time, level, class and message. Only the start of an event begins in the first column, so
- * no text from a client, even inside an exception, can pass for one.
+ * Formats a log event as its UTC time, level, class and message. Only the first line of an event starts in the first
+ * column, so text from a client, even inside an exception, cannot be mistaken for another event.
  */
 public final class LogLayout extends LayoutBase<ILoggingEvent> {
     @Override

@@ -12,15 +12,16 @@ import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
 
 /**
- * Sends the log to standard error: Tarry's from INFO or {@code -Dtarry.log.level}, and its libraries' from WARN.
+ * Sends the log to standard error. Tarry logs from INFO or from {@code -Dtarry.log.level}, and its libraries log from
+ * WARN.
  *
- * <p>Logback finds this as a service. It is code because parsing XML slows every start; an operator who wants XML names
- * the file in {@code -Dlogback.configurationFile}.
+ * <p>Logback finds this class as a service. The configuration is in code because parsing XML slows every start. An
+ * operator who wants XML names the file in {@code -Dlogback.configurationFile}.
  */
 public final class LoggingConfigurator extends ContextAwareBase implements Configurator {
     @Override
     public ExecutionStatus configure(LoggerContext context) {
-        // In another program's JVM, the property names that program's file.
+        // When Tarry is embedded, the configuration file property is meant for the host application, so ignore it.
         boolean embedded = "tarry-embedded"
                 .equals(LoggingConfigurator.class.getClassLoader().getName());
         if (!embedded && System.getProperty(ClassicConstants.CONFIG_FILE_PROPERTY) != null) {
@@ -35,7 +36,7 @@ public final class LoggingConfigurator extends ContextAwareBase implements Confi
         root.addAppender(appender);
         Level level = Level.toLevel(System.getProperty("tarry.log.level"), Level.INFO);
         context.getLogger("io.tarry").setLevel(level);
-        // The Raft engine reports each request that goes astray as an error. Tarry says what matters of that once.
+        // The Raft engine logs every failed request as an error. Tarry logs the important events itself, once.
         context.getLogger("com.alipay").setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }

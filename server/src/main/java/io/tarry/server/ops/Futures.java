@@ -7,9 +7,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Waits for the broker, on a thread that may block. */
+/** Waits for the broker's futures. Use it only on a thread that may block. */
 public final class Futures {
-    /** Above the store's own time-out for a write, whose error says more. */
+    /** Longer than the store's own write timeout, so that the caller gets the store's more informative error. */
     private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
     private Futures() {}
@@ -18,7 +18,7 @@ public final class Futures {
         return await(future, TIMEOUT);
     }
 
-    /** Throws what the future failed with, or Kafka's time-out exception. */
+    /** Returns the future's result. Throws the future's failure, or Kafka's timeout exception if it takes too long. */
     public static <T> T await(Future<T> future, Duration timeout) {
         try {
             return future.get(timeout.toMillis(), TimeUnit.MILLISECONDS);

@@ -16,16 +16,16 @@ import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequest
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * How many offsets lie between what a group has committed and the ends of those partitions. For a share group, how many
- * are unfinished.
+ * The lag of one group: how many offsets lie between its committed offsets and the ends of those partitions. For a
+ * share group, the lag is the number of unfinished records.
  *
- * @param waitingRetries how many of a share group's are backing off
+ * @param waitingRetries how many of a share group's records are waiting for their retry backoff
  */
 public record GroupLag(String group, String type, String state, long lag, long waitingRetries) {
     public boolean isShareGroup() {
         return type.equalsIgnoreCase(GroupType.SHARE.toString());
     }
-    /** All groups, the furthest behind first. */
+    /** Returns the lag of every group, largest first. */
     public static List<GroupLag> ofAll(GroupServices groups, Topics topics) {
         Map<String, ShareLag> shares =
                 groups.sharePartitionManager().partitions().lags();

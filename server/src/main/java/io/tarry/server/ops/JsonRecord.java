@@ -19,11 +19,12 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record to produce, read from the JSON that an export writes. Its time and its id become ordinary delay headers, so
- * the broker judges it as it does any producer's.
+ * A record to produce, parsed from JSON in the format that an export writes. Its time and its id become ordinary delay
+ * headers, so the broker validates it like any producer's record.
  *
- * @param id as the broker will know it
- * @param timed whether it has a time, which must not end up as a plain header
+ * @param id the record's id, normalised as the broker will store it
+ * @param timed whether the record has a due time, delay or level. Such a record is refused for a topic that has delays
+ *     disabled.
  */
 record JsonRecord(
         String topic,
@@ -36,7 +37,7 @@ record JsonRecord(
     private static final List<Map.Entry<String, String>> TIME_HEADERS = List.of(
             Map.entry("due", "x-deliver-at"), Map.entry("delay", "x-delay"), Map.entry("level", "x-delay-level"));
 
-    /** Throws {@link IllegalArgumentException} with the cause and the remedy. */
+    /** Parses a record. Throws {@link IllegalArgumentException} with the cause and the remedy if it is invalid. */
     static JsonRecord of(JsonNode json, long nowMs) {
         if (!json.isObject()) {
             throw new IllegalArgumentException(
@@ -79,11 +80,14 @@ record JsonRecord(
                 timed);
     }
 
-    /** Takes a list of names with values, which may repeat a name, or an object with a field for each header. */
+    /**
+     * Parses headers in either form: an array of names with values, in which a name may repeat, or an object with one
+     * field for each header.
+     */
     private static List<Header> headersOf(JsonNode json) {
         String form = "[{\"name\": \"trace\", \"value\": \"7\"}] or {\"trace\": \"7\"}";
         var headers = new ArrayList<Header>();
-        // An object with just a name and a value could be one header or two.
+        // An object with just the fields "name" and "value" could mean one header or two, so it is refused below.
         if (json.isObject() && !isNameAndValue(json)) {
             for (Map.Entry<String, JsonNode> header : json.properties()) {
                 headers.add(new RecordHeader(header.getKey(), RecordFields.bytes(header.getValue(), "headers")));
@@ -114,7 +118,10 @@ record JsonRecord(
                 .orElseThrow(() -> RecordFields.wrong("compression", json, "none, gzip, snappy, lz4 or zstd"));
     }
 
-    /** An id in hexadecimal is meant exactly, so one that would lose its quotes gets a pair to lose. */
+    /**
+     * Returns the value of the id header. The broker strips the quotes around an id, but a hexadecimal id is meant
+     * literally, so one that is in quotes gets an extra pair.
+     */
     private static byte @Nullable [] idOf(JsonNode json) {
         byte[] id = RecordFields.identifier(json, "id");
         if (id == null
@@ -135,7 +142,10 @@ record JsonRecord(
         }
     }
 
-    /** The Java client's choice, so that a key's records stay together whoever sends them. */
+    /**
+     * Chooses the partition. It hashes the key as the Java client does, so that a key goes to the same partition
+     * whoever sends it.
+     */
     int partitionAmong(int count) {
         ByteBuffer key = content.key();
         return partition.orElseGet(() -> key == null

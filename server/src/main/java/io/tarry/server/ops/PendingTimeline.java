@@ -8,11 +8,12 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * How pending records spread over the time to come, scaled up from a sample, so that its cost does not grow with them.
+ * A histogram of the due times of pending records. It is scaled up from a sample, so its cost does not grow with their
+ * number.
  *
- * @param counts for each bucket from now on. The first includes what is overdue.
- * @param later how many are due after the last bucket
- * @param exact whether the sample had every record
+ * @param counts the number of records in each bucket, starting now. The first bucket includes overdue records.
+ * @param later how many records are due after the last bucket
+ * @param exact whether the sample contained every pending record
  */
 public record PendingTimeline(long bucketMs, List<Long> counts, long later, boolean exact) {
     private static final int BUCKETS = 60;
@@ -20,10 +21,10 @@ public record PendingTimeline(long bucketMs, List<Long> counts, long later, bool
     private static final long MIN_BUCKET_MS = 1000;
 
     /**
-     * Looks at the scheduler.
+     * Builds the timeline from a sample of the pending timers.
      *
-     * @param topic a topic's number, or empty for all
-     * @param spanMs how far to look, or empty for as far as the sample goes
+     * @param topic a topic's number, or empty for all topics
+     * @param spanMs the time that the buckets cover, or empty to reach the latest due time in the sample
      */
     public static PendingTimeline of(TimerAdmin timers, OptionalInt topic, long nowMs, Optional<Long> spanMs) {
         List<Timer> sample = Futures.await(timers.sample(SAMPLE));

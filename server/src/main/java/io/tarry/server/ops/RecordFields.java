@@ -13,21 +13,26 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the fields of a record that is given as JSON, in the forms that databases and data frames export. Each failure
- * is an {@link IllegalArgumentException} that names the field, quotes what it holds, and says what it should hold.
+ * Parses the fields of a record that is given as JSON, in the forms that databases and data frames export. Each failure
+ * is an {@link IllegalArgumentException} that names the field, quotes its value, and says what is expected.
  */
 final class RecordFields {
     private static final int MAX_QUOTED_CHARS = 64;
 
-    /** An exponent lets a short number stand for millions of digits. */
+    /**
+     * Limits a number's exponent, because a short number such as {@code 1e9999999} would expand to millions of digits.
+     */
     private static final int MAX_SCALE = 40;
 
-    /** From here on, a floating-point number has lost its last digits, and two ids may have become one. */
+    /**
+     * From this size on, a floating-point number may have lost its last digits, so two different ids could have become
+     * equal.
+     */
     private static final BigDecimal END_OF_EXACT_FLOATS = BigDecimal.valueOf(1L << 53);
 
     private static final Pattern WHOLE_NUMBER = Pattern.compile("\\s*([+-]?[0-9]{1,30})(?:\\.0*)?\\s*");
 
-    /** MongoDB's extended JSON puts a date, a long or an id in an object with one such field. */
+    /** MongoDB's extended JSON wraps a date, a number or an id in an object with one of these fields. */
     private static final List<String> MONGO_WRAPPERS =
             List.of("$date", "$numberLong", "$numberInt", "$numberDouble", "$oid");
 
@@ -85,7 +90,9 @@ final class RecordFields {
         throw wrong(field, json, "a time as a string or a number");
     }
 
-    /** Reads a key or an id. A whole number stands for its digits, also where a data frame has made it {@code 17.0}. */
+    /**
+     * Reads a key or an id. A whole number is taken as its digits, even if a data frame has written it as {@code 17.0}.
+     */
     static byte @Nullable [] identifier(JsonNode json, String field) {
         JsonNode plain = unwrapped(json);
         BigDecimal number = plain.isFloatingPointNumber() ? wholeNumberIn(plain) : null;

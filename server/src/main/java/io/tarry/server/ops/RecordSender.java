@@ -22,7 +22,7 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** Produces records that are given as JSON. If one fails its check, none is stored. Thread-safe. */
+/** Produces records that are given as JSON. If any record fails validation, none is stored. Thread-safe. */
 public record RecordSender(Broker broker) {
     public static final int MAX_RECORDS = 1000;
 
@@ -45,19 +45,22 @@ public record RecordSender(Broker broker) {
     public record Problem(int index, String message) {}
 
     /**
-     * Where a record went.
+     * Where a record was stored.
      *
-     * @param offset negative if it is held
-     * @param replaced whether a record with its id was pending just before
+     * @param offset negative if the record is delayed, and so has no offset yet
+     * @param replaced whether a record with the same id was pending just before
      */
     public record Receipt(String topic, int partition, long offset, boolean replaced) {}
 
-    /** If the records were submitted, all but those with a problem are stored, and have a receipt. */
+    /**
+     * The result of a send. If {@code submitted} is true, each record either has a problem, or is stored and has a
+     * receipt.
+     */
     public record Outcome(boolean submitted, List<Receipt> receipts, List<Problem> problems) {}
 
     /**
-     * Creates missing topics, as a producer would, even in a dry run. Throws, and stores nothing, if a right is
-     * missing.
+     * Validates the records and, unless this is a dry run, stores them. It creates missing topics as a producer would,
+     * even in a dry run. If a permission is missing, it throws and stores no record.
      */
     public Outcome send(List<JsonNode> records, Permissions permissions, boolean dryRun) {
         var sends = new ArrayList<Send>();
@@ -129,7 +132,7 @@ public record RecordSender(Broker broker) {
         return new Outcome(true, receipts, problems);
     }
 
-    /** One record, from its check to its outcome, which {@link #settled} publishes. */
+    /** One record that is being sent. Its result fields may be read once {@link #settled} has completed. */
     private static final class Send implements AppendCommand.Listener {
         final CompletableFuture<Send> settled = new CompletableFuture<>();
         final Partition partition;

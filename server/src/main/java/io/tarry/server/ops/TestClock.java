@@ -9,8 +9,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * A clock for delays that runs with the real one, and can be put ahead of it. Sessions, transactions and retention stay
- * on the real one, so a jump expires nothing. Thread-safe.
+ * The clock for due times in tests. It runs with the real clock, and can be advanced ahead of it. Sessions,
+ * transactions and retention stay on the real clock, so advancing it expires nothing. Thread-safe.
  */
 public final class TestClock implements Clock {
     private static final Duration MAX_LEAD = Duration.ofDays(365_000);
@@ -35,7 +35,7 @@ public final class TestClock implements Clock {
     }
 
     /**
-     * Returns once all that is then due can be read, unless release is paused.
+     * Advances the clock, and waits until all records that are then due can be read, unless release is paused.
      *
      * @throws IllegalArgumentException if the step is negative or too long
      */
@@ -43,7 +43,7 @@ public final class TestClock implements Clock {
         jump(step);
         long nowMs = wallMs();
         long startNs = monotonicNs();
-        // Asking also wakes the scheduler, which would otherwise sleep on for up to a second.
+        // Asking for the statistics also wakes the scheduler, which would otherwise sleep for up to a second.
         while (isBehind(Futures.await(timers.stats()), nowMs)) {
             if (monotonicNs() - startNs > RELEASE_TIMEOUT.toNanos()) {
                 throw Errors.REQUEST_TIMED_OUT.exception(
@@ -53,7 +53,7 @@ public final class TestClock implements Clock {
         }
     }
 
-    /** The same without the wait, for a node that releases nothing. */
+    /** Advances the clock without waiting. Use it on a follower, which releases nothing. */
     public synchronized void jump(Duration step) {
         if (step.isNegative() || step.compareTo(MAX_LEAD.minusMillis(leadMs)) > 0) {
             throw new IllegalArgumentException(

@@ -1,4 +1,4 @@
-/** What an operator asks of a running broker, apart from how it is asked. Every call here may block. */
+/** The admin operations on a running broker, independent of HTTP and of the command line. Every call here may block. */
 @NullMarked
 package io.tarry.server.ops;
 

@@ -1,8 +1,8 @@
 package io.tarry.server.settings;
 
 /**
- * A setting as it was given.
+ * A setting as the operator gave it.
  *
- * @param origin where, in words that can follow "from"
+ * @param origin where it was given, in words that can follow "from", such as "line 3 of server.properties"
  */
 record GivenSetting(String name, String value, String origin) {}

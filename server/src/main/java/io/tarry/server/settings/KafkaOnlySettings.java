@@ -7,14 +7,17 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The settings of Kafka's brokers that Tarry does not have. Most tune parts that do not exist here, and can be ignored.
- * The others are refused, because a broker that ignored them would be less safe than its operator believes. Those that
- * depend on the number of nodes are judged by {@link KafkaTopology}.
+ * The Kafka broker settings that Tarry does not have. Most of them tune components that do not exist here, and are
+ * ignored. The others are refused, because a broker that ignored them would be less safe than its operator believes.
+ * {@link KafkaTopology} checks the ones that depend on the number of nodes.
  *
  * <p>All names are in lower case, with dots between their words.
  */
 final class KafkaOnlySettings {
-    /** Tarry has no setting that starts like these, so a typing mistake in one of its own cannot hide among them. */
+    /**
+     * Prefixes of ignored settings. No setting of Tarry's starts with one, so a misspelled Tarry setting is never
+     * silently ignored.
+     */
     private static final List<String> IGNORED_PREFIXES = words("""
             add.partitions.to.txn. alter.log.dirs. confluent.balancer. confluent.license. confluent.metrics.
             confluent.support. controlled.shutdown. controller.performance. controller.quota. delegation.token.
@@ -115,17 +118,21 @@ final class KafkaOnlySettings {
 
     private KafkaOnlySettings() {}
 
-    /** A setting that is refused unless it is empty, or has the one value that describes what Tarry does anyway. */
+    /** A setting that is refused, unless it is empty or has the one value that matches what Tarry does anyway. */
     private record Unsupported(String harmlessValue, String reason) {}
 
     /**
-     * Ask this only about a name that Tarry does not have. Some are listed here only for their form with a listener.
+     * Whether Kafka has this setting. Call it only for a name that is not a Tarry setting, because some Tarry settings
+     * are listed here for the sake of their unsupported per-listener form.
      */
     static boolean contains(String name) {
         return withoutListener(name).isPresent();
     }
 
-    /** Why this setting must not be ignored, if that is so. The text never shows the value, which may be a secret. */
+    /**
+     * Returns why this setting is refused, or empty if it can be ignored. The text never includes the value, which may
+     * be a secret.
+     */
     static Optional<String> reasonToRefuse(GivenSetting setting) {
         return withoutListener(setting.name())
                 .map(UNSUPPORTED::get)
@@ -134,7 +141,10 @@ final class KafkaOnlySettings {
                 .map(unsupported -> unsupported.reason() + " Remove the setting to start without it.");
     }
 
-    /** Kafka lets {@code listener.name.NAME.}, and then perhaps a mechanism, come before a setting. */
+    /**
+     * Returns the listed setting that a name refers to, if any. Kafka allows the prefix {@code listener.name.NAME.},
+     * optionally followed by a SASL mechanism, so that prefix is stripped.
+     */
     private static Optional<String> withoutListener(String name) {
         if (!name.startsWith(SecurityConfig.LISTENER_PREFIX)) {
             return Optional.of(name).filter(KafkaOnlySettings::isListed);

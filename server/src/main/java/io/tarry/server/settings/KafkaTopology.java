@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 
 /**
- * Turns what Kafka's settings say about controllers and replicas into a Tarry node on its own, or a member of a
- * cluster. It refuses settings that promise more copies of the data, or a better guarded connection between the nodes,
- * than there would be.
+ * Translates Kafka's settings for controllers and replicas into those of a standalone Tarry node or a cluster member.
+ * It refuses settings that ask for more copies of the data, or a more secure connection between the nodes, than Tarry
+ * would provide.
  */
 final class KafkaTopology {
     private static final String ROLES = "process.roles";
@@ -38,7 +38,7 @@ final class KafkaTopology {
     private final List<String> controllerListeners;
     private final int nodes;
 
-    /** Both maps are by each setting's name. {@link #apply} changes them. */
+    /** Creates the translator. Both maps are keyed by setting name, and {@link #apply} modifies them. */
     KafkaTopology(Map<String, GivenSetting> own, Map<String, GivenSetting> kafkaOnly, SettingsProblems problems) {
         this.own = own;
         this.kafkaOnly = kafkaOnly;
@@ -49,7 +49,10 @@ final class KafkaTopology {
         nodes = Math.max(entries(ClusterConfig.VOTERS).size(), 1);
     }
 
-    /** Returns the parts of Tarry's own settings that it took out, each in words that fit a list of settings. */
+    /**
+     * Checks and translates the settings. Returns a description of each setting or part of one that it removed, for the
+     * warning that lists the ignored settings.
+     */
     List<String> apply() {
         checkRoles();
         checkCopies();
@@ -117,11 +120,14 @@ final class KafkaTopology {
         }
     }
 
-    /** Tarry's nodes use one port for what Kafka's send over the controller's listener and the inter-broker one. */
+    /**
+     * Requires TLS between the nodes if Kafka's controller listener or inter-broker listener was secured. Tarry's nodes
+     * use one port for the traffic of both.
+     */
     private void checkProtocolBetweenNodes() {
         for (String name : List.of(CONTROLLER_NAMES, INTER_BROKER_LISTENER, INTER_BROKER_PROTOCOL)) {
             if (entries(ClusterConfig.KEYSTORE).isEmpty()
-                    && entries(name).stream().anyMatch(this::isGuarded)) {
+                    && entries(name).stream().anyMatch(this::isSecured)) {
                 refuse(
                         name,
                         "The nodes would talk without the TLS or login that it asks for. Give %s and %s."
@@ -130,7 +136,7 @@ final class KafkaTopology {
         }
     }
 
-    private boolean isGuarded(String listenerOrProtocol) {
+    private boolean isSecured(String listenerOrProtocol) {
         String name = listenerOrProtocol.toUpperCase(Locale.ROOT);
         String protocol = entries(TransportConfig.LISTENER_PROTOCOLS).stream()
                 .map(entry -> entry.toUpperCase(Locale.ROOT).split("\\s*:\\s*", 2))
@@ -158,7 +164,8 @@ final class KafkaTopology {
     }
 
     /**
-     * A single Kafka node must list itself as a voter. Without Kafka's own settings, that means a Tarry cluster of one.
+     * Whether the voter list comes from a single-node Kafka configuration. Such a node must list itself as a voter, and
+     * becomes a standalone Tarry node. Without any of Kafka's own settings, the same list means a Tarry cluster of one.
      */
     private boolean isOnlyVoterOfKafka() {
         List<String> voters = entries(ClusterConfig.VOTERS);
@@ -172,7 +179,10 @@ final class KafkaTopology {
         return controllerListeners.contains(listener.split(":", 2)[0].toUpperCase(Locale.ROOT));
     }
 
-    /** A listener named CONTROLLER_CLIENTS has settings that start like those of CONTROLLER, and must keep them. */
+    /**
+     * Whether a setting belongs to a controller listener. The settings of a client listener named CONTROLLER_CLIENTS
+     * have the same prefix as those of CONTROLLER, and must not be removed.
+     */
     private boolean isSettingOfControllers(String name) {
         Stream<String> clientListeners =
                 entries(TransportConfig.LISTENERS).stream().map(entry -> entry.split(":", 2)[0]);

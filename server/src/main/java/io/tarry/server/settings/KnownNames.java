@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The names of all settings, matched whatever the case and whether words are joined by dots, dashes or underscores. */
 final class KnownNames {
-    /** Names that people try and that are spelled nothing like the setting they want. */
-    private static final Map<String, String> MEANINGS = Map.of(
+    /**
+     * Maps names that people often try to the setting that they mean, where the spelling is too different for a
+     * suggestion.
+     */
+    private static final Map<String, String> COMMON_MISTAKES = Map.of(
             "port",
             "listeners",
             "host",
@@ -43,14 +46,14 @@ final class KnownNames {
         return known == null && ofOneListener(folded) != null ? folded : known;
     }
 
-    /** Whether the name is that of a setting which Kafka has and Tarry has not. */
+    /** Whether this is the name of a setting that Kafka has and Tarry does not. */
     boolean isKafkaOnly(String written) {
         return written.length() <= MAX_COMPARED_CHARS
                 && find(written) == null
                 && KafkaOnlySettings.contains(fold(written));
     }
 
-    /** For {@code listener.name.<name>.<setting>}, the setting. Otherwise null. */
+    /** Returns the setting in a name of the form {@code listener.name.<name>.<setting>}, or null for any other name. */
     @Nullable
     String ofOneListener(String name) {
         return !name.startsWith(SecurityConfig.LISTENER_PREFIX)
@@ -63,7 +66,7 @@ final class KnownNames {
 
     String nearest(String written) {
         String folded = fold(written.substring(0, Math.min(written.length(), MAX_COMPARED_CHARS)));
-        String meant = find(MEANINGS.getOrDefault(folded, folded));
+        String meant = find(COMMON_MISTAKES.getOrDefault(folded, folded));
         return meant != null
                 ? meant
                 : Collections.min(

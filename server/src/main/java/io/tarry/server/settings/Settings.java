@@ -17,7 +17,7 @@ public final class Settings {
         this.warnings = List.copyOf(warnings);
     }
 
-    /** Logs what was given and has no effect. */
+    /** Logs a warning about the settings and variables that were given but have no effect. */
     public void logWarnings() {
         for (String warning : warnings) {
             LoggerFactory.getLogger(Settings.class).warn("{}", warning);
@@ -28,7 +28,7 @@ public final class Settings {
         return warnings;
     }
 
-    /** By each setting's own name. Defaults are left out. */
+    /** Returns the given values, by each setting's canonical name. Defaults are not included. */
     public Map<String, String> values() {
         Map<String, String> values = new TreeMap<>();
         for (GivenSetting assignment : assignments) {
@@ -37,7 +37,7 @@ public final class Settings {
         return values;
     }
 
-    /** Rewords a module's complaint about one of these settings, adding where it was given. */
+    /** Rewords a module's error about one of these settings, and adds where the setting was given. */
     public SettingsException explain(ConfigException complaint) {
         String message = String.valueOf(complaint.getMessage());
         for (GivenSetting given : assignments) {

@@ -36,9 +36,10 @@ final class SettingsEnvironment {
     }
 
     /**
-     * Kafka's images take their settings from {@code KAFKA_*} variables, which stay behind when a compose file is
-     * changed to Tarry's image. They are not read, because on other hosts they belong to a client or to a real Kafka.
-     * The warning shows no value, since some are secrets.
+     * Returns a warning that lists any {@code KAFKA_*} variables. Kafka's Docker images take their settings from those,
+     * and they tend to be left behind when a compose file is switched to Tarry's image. Tarry does not read them,
+     * because on other hosts they belong to a client or to a real Kafka. The warning shows no values, since some are
+     * secrets.
      */
     static Optional<String> warningAboutKafkaVariables(Map<String, String> environment, KnownNames names) {
         List<String> ignored = new ArrayList<>();
@@ -64,12 +65,15 @@ final class SettingsEnvironment {
         }
         // Bitnami's image puts CFG_ before the setting's name.
         String name = kafkaVariable.replaceFirst(KAFKA_PREFIX + "(CFG_)?", "");
-        // A controller's listener would serve clients unless its name came along.
+        // This one must be carried over too, or Tarry would serve clients on the controller's listener.
         boolean needed = names.find(name) != null || name.equals("CONTROLLER_LISTENER_NAMES");
         return needed ? Optional.of(PREFIX + name) : Optional.empty();
     }
 
-    /** Kubernetes sets these in every pod for each service, whose name may well begin with "tarry" or "kafka". */
+    /**
+     * Whether this is one of the variables that Kubernetes sets in every pod for each service. A service's name may
+     * well begin with "tarry" or "kafka".
+     */
     private static boolean isServiceLink(String variable, String value) {
         return variable.matches(".*_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_[0-9]+_(TCP|UDP|SCTP)(_.+)?)")
                 || (variable.endsWith("_PORT") && value.matches("(tcp|udp|sctp)://.*"));

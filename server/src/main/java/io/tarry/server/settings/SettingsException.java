@@ -2,7 +2,7 @@ package io.tarry.server.settings;
 
 import java.util.List;
 
-/** One or more settings are wrong. Each problem says which, where it was given and what to do. */
+/** Thrown when one or more settings are wrong. Each problem names the setting, where it was given and what to do. */
 public final class SettingsException extends Exception {
     private final transient List<String> problems;
 

@@ -14,8 +14,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads a file in the format of Kafka's {@code server.properties}, forgiving what editors and people add to it: other
- * encodings, stray spaces, quotes around a value and a comment after it.
+ * Reads a file in the format of Kafka's {@code server.properties}. It tolerates what editors and people tend to add:
+ * other encodings, stray spaces, quotes around a value and a comment after it.
  */
 final class SettingsFile {
     private static final int MAX_BYTES = 1024 * 1024;
@@ -27,7 +27,10 @@ final class SettingsFile {
 
     private SettingsFile() {}
 
-    /** Throws if the file cannot be read. A line that cannot be read is added to the problems. */
+    /**
+     * Returns the file's settings. It throws if the file cannot be read, and adds each line that cannot be parsed to
+     * the problems.
+     */
     static List<GivenSetting> read(Path file, SettingsProblems problems) throws SettingsException {
         List<String> lines = TextDecoder.decode(readBytes(file)).lines().toList();
         List<GivenSetting> assignments = new ArrayList<>();
@@ -72,7 +75,7 @@ final class SettingsFile {
                 "Cannot read settings from " + file + ": " + problem + ". Name a readable file of key=value lines.");
     }
 
-    /** A line goes on if it ends in a backslash that is not itself escaped. */
+    /** Whether a line continues on the next one, because it ends in a backslash that is not itself escaped. */
     private static boolean continues(CharSequence line) {
         int backslashes = 0;
         while (backslashes < line.length() && line.charAt(line.length() - 1 - backslashes) == '\\') {

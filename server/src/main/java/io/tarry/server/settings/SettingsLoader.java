@@ -16,8 +16,8 @@ import org.apache.kafka.common.config.ConfigDef.ConfigKey;
 import org.apache.kafka.common.config.ConfigException;
 
 /**
- * Gathers settings from several sources. Each source overrides those added before it. What is wrong in any of them is
- * kept until {@link #load}, which reports it all at once.
+ * Collects settings from several sources. Each source overrides those added before it. Problems in any source are
+ * collected until {@link #load}, which reports them all at once.
  */
 public final class SettingsLoader {
     private final Map<String, ConfigKey> keys = new HashMap<>();
@@ -30,9 +30,9 @@ public final class SettingsLoader {
     private final SettingsProblems problems = new SettingsProblems();
 
     /**
-     * Accepts the settings of all of {@code definitions}.
+     * Creates a loader that accepts the settings of all of {@code definitions}.
      *
-     * @param aliases from a setting's other name to its own
+     * @param aliases maps each alias to the setting's canonical name
      */
     public SettingsLoader(List<ConfigDef> definitions, Map<String, String> aliases) {
         for (ConfigDef definition : definitions) {
@@ -81,7 +81,7 @@ public final class SettingsLoader {
                 continue;
             }
             String name = aliases.getOrDefault(known, known);
-            // Within one source a setting's own name beats its alias, as in Kafka.
+            // Within one source, a setting's canonical name takes precedence over its alias, as in Kafka.
             if (name.equals(known)) {
                 givenByOwnName.add(name);
             } else if (givenByOwnName.contains(name)) {
@@ -102,8 +102,8 @@ public final class SettingsLoader {
     }
 
     /**
-     * Checks each value that is in force against its definition. Checks that span settings are left to the modules.
-     * More sources may be added afterwards, and loaded again.
+     * Checks the effective value of each setting against its definition. Checks that involve several settings are left
+     * to the modules. More sources may be added afterwards, and this called again.
      *
      * @throws SettingsException with every problem that was found
      */

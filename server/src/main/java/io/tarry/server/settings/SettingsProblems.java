@@ -6,12 +6,12 @@ import java.util.Set;
 
 /** Collects what is wrong with the settings, so that one attempt to start reports all of it. */
 final class SettingsProblems {
-    /** A file with more than this is probably not a file of settings at all. */
+    /** A file with more problems than this is probably not a settings file at all. */
     private static final int MAX_PROBLEMS = 100;
 
     private final Set<String> problems = new LinkedHashSet<>();
 
-    /** Takes whole sentences that name the setting, where it was given, and the remedy. */
+    /** Adds a problem, which must be complete sentences that name the setting, where it was given, and the remedy. */
     void add(String problem) {
         if (!isFull()) {
             problems.add(problem);

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 
-/** Decodes a text file in whichever encoding an editor saved it, and drops what the editor does not show. */
+/** Decodes a text file in whichever encoding an editor saved it, and removes invisible characters. */
 final class TextDecoder {
     /** Byte-order marks, zero-width spaces and the end-of-file mark of DOS. */
     private static final String INVISIBLE = "[\\uFEFF\\u200B\\x1A]";
@@ -22,7 +22,7 @@ final class TextDecoder {
     }
 
     private static Charset charsetOf(byte[] bytes) {
-        // Without a byte-order mark, UTF-16 shows in the zero half of the first character, which is ASCII.
+        // UTF-16 without a byte-order mark is recognised by the zero byte in its first character, which is ASCII.
         if (bytes.length >= 2) {
             if (bytes[0] == 0 || (bytes[0] == (byte) 0xFE && bytes[1] == (byte) 0xFF)) {
                 return UTF_16BE;

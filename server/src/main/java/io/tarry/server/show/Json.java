@@ -31,12 +31,15 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Records as JSON. A key, value or header value is a string if it is text, and otherwise {@code {"hex": "00ff"}}. */
+/**
+ * Parses JSON, and converts records to JSON. A key, value or header value becomes a string if it is text, and otherwise
+ * {@code {"hex": "00ff"}}.
+ */
 public final class Json {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
     /**
-     * A tiny value takes a hundred bytes of heap, so a limit on bytes is not enough. It leaves 80 headers for each of
-     * 1,000 records.
+     * The most tokens in a request. Even a tiny JSON value takes a hundred bytes of heap, so a limit on bytes is not
+     * enough. This allows 1,000 records with 80 headers each.
      */
     public static final int MAX_REQUEST_TOKENS = 500_000;
 
@@ -53,7 +56,7 @@ public final class Json {
                         JsonFactory.builder().streamReadConstraints(constraints).build())
                 .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
                 .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                // A number keeps the digits that it was written with, so that neither a payload nor a time is changed.
+                // Keep the digits of a number exactly as written, so that parsing changes neither a payload nor a time.
                 .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
                 .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
                 .build();
@@ -75,7 +78,9 @@ public final class Json {
         }
     }
 
-    /** For input that is too large to parse at once. Closing the parser closes the stream. */
+    /**
+     * Returns a streaming parser, for input that is too large to parse at once. Closing the parser closes the stream.
+     */
     public static JsonParser parser(InputStream in) throws IOException {
         return MAPPER.createParser(in);
     }
@@ -91,24 +96,31 @@ public final class Json {
         }
     }
 
-    /** Jackson throws an unchecked exception for a number such as {@code 1e99999999999}. */
+    /**
+     * Converts the unchecked exception that Jackson throws for a number such as {@code 1e99999999999} into a parse
+     * error.
+     */
     private static JsonProcessingException numberOutOfRange(NumberFormatException cause) {
         return new JsonParseException(null, "A number has too large an exponent", cause);
     }
 
     /**
-     * The same for a client's request, which may have at most {@link #MAX_REQUEST_TOKENS} names, values and brackets.
+     * Parses the body of a client's request, which may have at most {@link #MAX_REQUEST_TOKENS} names, values and
+     * brackets.
      */
     public static JsonNode parseRequest(String text) throws JsonProcessingException {
         return parse(REQUEST_MAPPER, text);
     }
 
-    /** Unlike the bytes of {@code toString}, this keeps half a surrogate pair, for its reader to refuse. */
+    /**
+     * Encodes JSON as UTF-8. Unlike {@code toString().getBytes}, it preserves an unpaired surrogate, so that the
+     * receiver can refuse it.
+     */
     public static byte[] encode(JsonNode json) throws JsonProcessingException {
         return MAPPER.writeValueAsBytes(json);
     }
 
-    /** What is wrong, without the parser's advice to programmers. */
+    /** Returns the cause of a parse error, without the advice for programmers that Jackson adds. */
     public static String reason(JsonProcessingException e) {
         return UNEXPECTED_CHARACTER
                 .matcher(e.getOriginalMessage())
@@ -116,7 +128,10 @@ public final class Json {
                 .split(": | \\(", 2)[0];
     }
 
-    /** A record that takes more than {@code maxBytes} has the field {@code omittedBytes} in place of its content. */
+    /**
+     * Converts a record to JSON. If it is larger than {@code maxBytes}, the field {@code omittedBytes} replaces its
+     * content.
+     */
     public static ObjectNode of(FoundRecord record, long maxBytes) {
         ObjectNode json = object().put("partition", record.partition()).put("offset", record.offset());
         return record.weight() > maxBytes
@@ -124,7 +139,7 @@ public final class Json {
                 : addContent(json, record);
     }
 
-    /** The same for a record of any size. */
+    /** Converts a record of any size to JSON. */
     public static ObjectNode of(FoundRecord record) {
         return of(record, Long.MAX_VALUE);
     }
@@ -133,22 +148,25 @@ public final class Json {
         return json.put("timestamp", timestamp).put("omittedBytes", bytes);
     }
 
-    /** All that it takes to schedule a pending record again, unless its content is omitted as above. */
-    public static ObjectNode of(String topic, TimerEntry held, long maxBytes) {
+    /**
+     * Converts a pending record to JSON, with everything that is needed to import it again. If it is larger than
+     * {@code maxBytes}, the field {@code omittedBytes} replaces its content.
+     */
+    public static ObjectNode of(String topic, TimerEntry timer, long maxBytes) {
         ObjectNode json = object().put("topic", topic)
-                .put("partition", held.partition())
-                .put("handle", held.handle().toString());
-        ByteBuffer id = held.id();
-        // As text, an id that is itself in quotes would lose them on its way back.
+                .put("partition", timer.partition())
+                .put("handle", timer.handle().toString());
+        ByteBuffer id = timer.id();
+        // Write an id that is itself in quotes as hexadecimal. As text, it would lose its quotes when it is imported.
         json.set("id", id == null || TimerIds.normalise(id).equals(id) ? of(id) : hex(id));
-        json.put("due", held.dueMs());
-        if (held.codec() != CompressionType.NONE) {
-            json.put("compression", held.codec().name);
+        json.put("due", timer.dueMs());
+        if (timer.codec() != CompressionType.NONE) {
+            json.put("compression", timer.codec().name);
         }
-        RecordCursor record = held.record();
+        RecordCursor record = timer.record();
         return FoundRecord.weightOf(record) > maxBytes
-                ? omitContent(json, held.timestamp(), record.recordEnd() - record.contentAt())
-                : addContent(json, FoundRecord.of(held.partition(), -1, held.timestamp(), record));
+                ? omitContent(json, timer.timestamp(), record.recordEnd() - record.contentAt())
+                : addContent(json, FoundRecord.of(timer.partition(), -1, timer.timestamp(), record));
     }
 
     private static ObjectNode addContent(ObjectNode json, FoundRecord record) {
@@ -173,7 +191,7 @@ public final class Json {
         return object().put("hex", HexFormat.of().formatHex(Utils.toArray(bytes)));
     }
 
-    /** Text is UTF-8 with no control characters but tabs and line ends. */
+    /** Returns the bytes as text, if they are UTF-8 with no control characters except tabs and line ends. */
     private static Optional<String> textOf(ByteBuffer bytes) {
         try {
             return Optional.of(UTF_8.newDecoder().decode(bytes.duplicate()).toString())

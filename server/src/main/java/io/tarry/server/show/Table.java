@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Lines up cells that are already safe for a terminal. */
+/** Prints rows in aligned columns. The cells must already be escaped for a terminal. */
 public final class Table {
     private static final String GAP = "  ";
 

@@ -3,16 +3,16 @@ package io.tarry.server.show;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
 
-/** JSON for a terminal: on one line, and with nothing that a terminal would act on. */
+/** Formats JSON and records for a terminal: on one line, with control characters escaped. */
 public final class Terminal {
     private Terminal() {}
 
-    /** The JSON itself, with invisible characters as escapes. */
+    /** Returns the JSON as text, with invisible characters escaped. */
     public static String json(JsonNode json) {
         return escape(json.toString());
     }
 
-    /** A record in the form of {@link Json#of(FoundRecord)}. */
+    /** Formats a record, given as the JSON from {@link Json#of(FoundRecord)}, as one line. */
     public static String record(JsonNode record) {
         var line = new StringBuilder("partition %d offset %d %s"
                 .formatted(
@@ -22,7 +22,7 @@ public final class Terminal {
         return line.append(content(record)).toString();
     }
 
-    /** A record's key, value and headers, each after a space. */
+    /** Formats a record's key, value and headers, each preceded by a space. */
     public static String content(JsonNode record) {
         var line = new StringBuilder(" key=" + bytes(record.path("key")) + " value=" + bytes(record.path("value")));
         for (JsonNode header : record.path("headers")) {

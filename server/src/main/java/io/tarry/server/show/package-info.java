@@ -1,4 +1,7 @@
-/** Shows users' records, as JSON and on a terminal. Whatever bytes they hold stay data. */
+/**
+ * Formats users' records as JSON and for a terminal. Their bytes are always escaped, so that they cannot act as control
+ * codes.
+ */
 @NullMarked
 package io.tarry.server.show;
 

@@ -55,7 +55,7 @@ class ImportReaderTest {
     }
 
     @Test
-    void limitBindsEachRecordOfAnArrayAndNotTheWhole() throws IOException {
+    void sizeLimitAppliesToEachRecordAndNotToTheWholeArray() throws IOException {
         String large = "{\"value\":\"" + "x".repeat(8 << 20) + "\"}";
 
         assertThat(read("[%1$s,%1$s,[%1$s,%1$s]]".formatted(large), 1))

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What becomes of the settings of a Kafka broker. */
+/** Tests how the settings of a Kafka broker are translated, ignored or refused. */
 class KafkaSettingsTest {
     private static final String ONE_NODE = """
             process.roles=broker,controller node.id=1 controller.listener.names=CONTROLLER

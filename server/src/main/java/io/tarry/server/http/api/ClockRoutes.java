@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Reads the clock by which records fall due, and moves it if it is a test clock. */
+/** The routes that read the clock for due times, and advance it if it is a test clock. */
 record ClockRoutes(ShardServices services) {
     List<Route> routes() {
         return List.of(

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Shows the nodes, and removes one. */
+/** The routes that list the cluster's nodes and remove a node. */
 record ClusterRoutes(Broker broker) {
     private static final Duration CHANGE_TIMEOUT = Duration.ofSeconds(55);
 

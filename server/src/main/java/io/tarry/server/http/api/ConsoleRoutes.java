@@ -11,7 +11,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 
-/** Serves the console's three files. All else that it shows comes from the API. */
+/** Serves the console's three static files. The console gets all its data from the API. */
 final class ConsoleRoutes {
     private ConsoleRoutes() {}
 

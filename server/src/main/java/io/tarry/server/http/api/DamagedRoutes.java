@@ -18,7 +18,7 @@ import io.tarry.server.show.Json;
 import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Lists the delayed records that fell due and could not be read, and drops them. */
+/** The routes that list and drop the delayed records that became due but could not be read. */
 record DamagedRoutes(ShardServices services) {
     List<Route> routes() {
         return List.of(
@@ -54,7 +54,7 @@ record DamagedRoutes(ShardServices services) {
                 .put("dropped", Futures.await(services.broker().timers().dropDamaged(handle))));
     }
 
-    /** The topic is null if it has been deleted. */
+    /** Describes a page's damaged records as JSON. A record's topic is null if the topic has been deleted. */
     static ArrayNode describe(TimerPage page, ShardServices services) {
         ArrayNode all = Json.object().arrayNode();
         for (DamagedTimer damaged : page.damaged()) {

@@ -32,7 +32,7 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** Shows pending records, and cancels or releases them. */
+/** The routes that show, cancel and release pending records. */
 record DelayedRoutes(ShardServices services) {
     static final int DEFAULT_LIMIT = 100;
     private static final Pattern CURSOR = Pattern.compile("([0-9]{1,19})-([0-9]{1,19})");
@@ -127,7 +127,10 @@ record DelayedRoutes(ShardServices services) {
         return HttpReply.of(json);
     }
 
-    /** All topics share one index, so this passes over the other topics' sooner records. */
+    /**
+     * Finds a topic's earliest due time. All topics share one due index, so this has to page past the earlier records
+     * of other topics.
+     */
     private OptionalLong nextDueMs(OptionalInt topic) {
         for (Timer after = Timer.point(0, 0); after != null; ) {
             TimerPage page = Futures.await(timers().list(topic, after, Long.MAX_VALUE, 1));
@@ -174,7 +177,10 @@ record DelayedRoutes(ShardServices services) {
                                 .orElse(false)));
     }
 
-    /** Checks the right on the record's real topic. Empty for a handle that nothing pending has. */
+    /**
+     * Returns the pending record that the request identifies, after checking the caller's permission on the topic that
+     * the record really belongs to. It is empty if no pending record has the given handle.
+     */
     private Optional<TimerRef> named(ApiCall call, AclOperation operation) {
         call.text("topic").ifPresent(name -> call.permissions().require(operation, ResourceType.TOPIC, name));
         OptionalInt topic = topicNumber(call);

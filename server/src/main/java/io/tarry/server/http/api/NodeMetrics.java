@@ -28,8 +28,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Answers Prometheus. The counters belong to the process, so they never start again from zero while it runs.
- * Thread-safe.
+ * Produces the response to a Prometheus scrape. The counters belong to the process, so they are not reset when the
+ * shard is reopened. Thread-safe.
  */
 final class NodeMetrics {
     private final NodeServices node;
@@ -42,7 +42,7 @@ final class NodeMetrics {
 
     HttpReply scrape() {
         MetricSnapshots.Builder all = MetricSnapshots.builder();
-        // Reading the shard waits until its cancels are resolved, so the counters are read after it.
+        // Read the shard first. That waits until its cancels are resolved, so the counters then include them.
         Stream.of(shard(), traffic(), store(), state(), delays(), jvm.scrape().stream())
                 .flatMap(part -> part)
                 .forEach(all::metricSnapshot);

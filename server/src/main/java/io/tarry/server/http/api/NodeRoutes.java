@@ -10,7 +10,8 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The routes that a node answers even while its log is closed: the liveness probe, the metrics and the console's files.
+ * The routes that a node serves even while its shard is closed: the liveness probe, the metrics and the console's
+ * files.
  */
 public final class NodeRoutes {
     private final NodeServices node;
@@ -35,7 +36,7 @@ public final class NodeRoutes {
                 .toList();
     }
 
-    /** Nothing of Prometheus is loaded before the first scrape. */
+    /** Creates the metrics on first use, so that no Prometheus class is loaded before the first scrape. */
     private synchronized NodeMetrics metrics() {
         if (metrics == null) {
             metrics = new NodeMetrics(node);

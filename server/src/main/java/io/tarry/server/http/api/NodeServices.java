@@ -7,9 +7,9 @@ import io.tarry.protocol.connection.TrafficCounters;
 import java.util.function.Supplier;
 
 /**
- * The parts of a node that the HTTP API uses, and that stay when the node opens its log again.
+ * The parts of a node that the HTTP API uses, and that survive when the node reopens its shard.
  *
- * @param access gives the users and rules of the shard that is open, or was open last
+ * @param access supplies the users and ACLs of the open shard, or of the last one that was open
  */
 public record NodeServices(
         NodeResources resources,

@@ -13,13 +13,16 @@ import io.tarry.store.monitor.DurationHistogram;
 import java.util.Map;
 import org.HdrHistogram.Histogram;
 
-/** Makes the metrics of a scrape from numbers. Every name gets the prefix {@code tarry_}. */
+/** Creates Prometheus metric snapshots from plain numbers. Every name gets the prefix {@code tarry_}. */
 final class PrometheusPoints {
-    /** Only this many topics or groups get a series, the largest first. No partition gets one. */
+    /**
+     * The most series in one metric. Only the topics or groups with the largest values get one, and no metric is per
+     * partition.
+     */
     private static final int MAX_SERIES = 100;
 
     /**
-     * The first bucket of a histogram ends here, and each later one at four times the one before, up to about 16
+     * The upper bound of a histogram's first bucket. Each later bound is four times the previous one, up to about 16
      * seconds.
      */
     private static final long FIRST_BOUND_NS = 62_500;
@@ -45,7 +48,7 @@ final class PrometheusPoints {
                 .build();
     }
 
-    /** A gauge with a series for each of the largest values. */
+    /** Returns a gauge with one labelled series for each of the {@link #MAX_SERIES} largest values. */
     static MetricSnapshot largest(String name, String help, String label, Map<String, Long> values) {
         GaugeSnapshot.Builder gauge =
                 GaugeSnapshot.builder().name("tarry_" + name).help(help);

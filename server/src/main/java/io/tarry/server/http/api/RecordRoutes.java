@@ -22,7 +22,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Reads topics' records. */
+/** The routes that read a partition's records and find records by key. */
 record RecordRoutes(ShardServices services) {
     private static final int DEFAULT_LIMIT = 100;
     private static final Pattern CURSOR = Pattern.compile("([0-9]{1,18})-([0-9]{1,18})");

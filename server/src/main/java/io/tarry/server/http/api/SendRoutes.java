@@ -13,7 +13,7 @@ import io.tarry.server.ops.RecordSender;
 import io.tarry.server.show.Json;
 import java.util.List;
 
-/** Produces records. */
+/** The route that produces records. */
 record SendRoutes(RecordSender sender) {
     List<Route> routes() {
         return List.of(Route.post("/api/records", RoutePermission.IN_HANDLER, this::send, "dryRun")

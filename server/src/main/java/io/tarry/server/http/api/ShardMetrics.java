@@ -26,7 +26,7 @@ record ShardMetrics(ShardServices services) {
         return Stream.of(store(), delays(), groups(), cluster()).flatMap(part -> part);
     }
 
-    /** What a node reports while it has no log open. */
+    /** The metrics that a node reports while it has no open shard. */
     static Stream<MetricSnapshot> whileClosed() {
         return leadership(/* isLeader= */ false, /* hasLeader= */ false);
     }
@@ -55,7 +55,10 @@ record ShardMetrics(ShardServices services) {
                         services.broker().keyIndex().isOff() ? 1 : 0));
     }
 
-    /** A backlog of cancels must not fail a scrape, so after a second this takes counts that leave the backlog out. */
+    /**
+     * Returns the timer statistics. Exact ones wait for queued cancels, which must not fail a scrape, so after a second
+     * this falls back to counts that ignore those cancels.
+     */
     private TimerStats timerStats() {
         TimerAdmin timers = services.broker().timers();
         Optional<TimerStats> exact = Futures.await(
@@ -112,7 +115,7 @@ record ShardMetrics(ShardServices services) {
                                 lags)));
     }
 
-    /** Only the leader knows the groups. */
+    /** Returns the group metrics, which only the leader has. */
     private Stream<MetricSnapshot> groups() {
         if (!services.broker().leadership().isLeading()) {
             return Stream.empty();

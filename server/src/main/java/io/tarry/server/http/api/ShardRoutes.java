@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The routes that need a log, for one shard. Thread-safe. */
+/** The routes that need an open shard. There is one instance for each shard. Thread-safe. */
 public final class ShardRoutes {
-    /** A shard, as the HTTP API sees it. */
+    /** The part of a shard that the HTTP API uses. */
     public interface Source {
         ShardRoutes routes();
     }
@@ -24,7 +24,7 @@ public final class ShardRoutes {
         return services;
     }
 
-    /** The list is made for the first caller, so that a start does not pay for it. */
+    /** Returns all the routes. The list is built on first use, to keep it out of the start-up time. */
     public synchronized List<Route> all() {
         if (all == null) {
             all = Stream.of(

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
 
-/** The parts of a server that the API shows and acts on. */
+/** The parts of an open shard that the HTTP routes use. */
 public record ShardServices(Broker broker, GroupServices groups, TrafficCounters traffic, Clock delayClock) {
     List<GroupLag> groupLags() {
         if (!broker.leadership().isLeading()) {
@@ -23,7 +23,7 @@ public record ShardServices(Broker broker, GroupServices groups, TrafficCounters
         }
         return GroupLag.ofAll(groups, broker.topics());
     }
-    /** The schedule topic is left out: its records are shown as pending ones. */
+    /** Returns all topics except the schedule topic, whose records the API shows as pending records instead. */
     Stream<Topic> topics() {
         return broker.topics().all().stream().filter(ShardServices::isOrdinary);
     }
@@ -36,12 +36,12 @@ public record ShardServices(Broker broker, GroupServices groups, TrafficCounters
         return topic;
     }
 
-    /** The content of a larger record is left out of an answer. */
+    /** The largest record whose content is included in a response. */
     long maxJsonBytes() {
         return broker.env().heap().jsonBytes();
     }
 
-    /** Empty if the topic has just been deleted. */
+    /** Returns a topic's name, or empty if the topic has just been deleted. */
     Optional<String> topicName(int number) {
         return Optional.ofNullable(broker.topics().find(number, 0))
                 .map(partition -> partition.topic().name());

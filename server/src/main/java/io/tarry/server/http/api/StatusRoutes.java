@@ -16,7 +16,7 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** Says how the broker is doing: to the readiness probe and to the console. */
+/** The routes that report the broker's status, for the readiness probe and the console. */
 record StatusRoutes(ShardServices services) {
     private static final Duration READY_TIMEOUT = Duration.ofSeconds(5);
     private static final int MAX_GROUPS = 1000;
@@ -28,7 +28,10 @@ record StatusRoutes(ShardServices services) {
                 Route.get("/api/groups", RoutePermission.IN_HANDLER, call -> groups(call.permissions())));
     }
 
-    /** A full disk leaves the broker ready, because consumers and administrators must still reach it. */
+    /**
+     * The readiness probe. A broker with a full disk still counts as ready, because consumers and administrators must
+     * reach it.
+     */
     private HttpReply ready() {
         Futures.await(services.broker().ping(), READY_TIMEOUT);
         if (services.broker().cluster().leader().isEmpty()) {

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Lists and describes topics. */
+/** The routes that list and describe topics. */
 record TopicRoutes(ShardServices services) {
     private static final int DEFAULT_LIMIT = 100;
     private static final int MAX_LIMIT = 1000;

@@ -16,7 +16,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A request that has been matched to its route. Each getter refuses a value that does not parse. */
+/**
+ * A request that has been matched to its route. Each getter throws an {@link HttpError} for a value that does not
+ * parse.
+ */
 public record ApiCall(
         List<String> pathParts, Map<String, List<String>> query, ByteBuffer body, Permissions permissions) {
     public Optional<String> text(String name) {
@@ -27,7 +30,10 @@ public record ApiCall(
         return values.stream().findFirst();
     }
 
-    /** The parser throws {@link IllegalArgumentException} for a value that is not of the form. */
+    /**
+     * Parses a query parameter. {@code parser} must throw {@link IllegalArgumentException} for a bad value, and
+     * {@code form} describes a good value for the error message.
+     */
     public <T> Optional<T> parse(String name, String form, Function<String, T> parser) {
         try {
             return text(name).map(parser);
@@ -79,7 +85,7 @@ public record ApiCall(
                 name, "epoch milliseconds, or a time with a zone such as 2027-01-05T09:00:00Z", TimeSyntax::instantMs);
     }
 
-    /** Bytes that are given as text under the name, or in hexadecimal under the name and {@code Hex}. */
+    /** Returns bytes that are given either as text, such as {@code key}, or in hexadecimal, such as {@code keyHex}. */
     public Optional<ByteBuffer> bytes(String name) {
         Optional<byte[]> binary = parse(name + "Hex", "pairs of hexadecimal digits", HexFormat.of()::parseHex);
         if (binary.isPresent() && text(name).isPresent()) {

@@ -2,7 +2,7 @@ package io.tarry.server.http.route;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
 
-/** A request is refused. The message gives the cause and the remedy. */
+/** Thrown to refuse a request with an HTTP status. The message gives the cause and the remedy. */
 public final class HttpError extends RuntimeException {
     private final transient HttpResponseStatus status;
 

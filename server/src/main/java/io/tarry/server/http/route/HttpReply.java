@@ -11,7 +11,7 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 
-/** An answer to a request. */
+/** The status, content type and body of an HTTP response. */
 @SuppressWarnings("ArrayRecordComponent") // Replies are never compared.
 public record HttpReply(HttpResponseStatus status, String contentType, byte[] body) {
     public static HttpReply of(JsonNode json) {

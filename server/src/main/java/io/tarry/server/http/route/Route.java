@@ -6,12 +6,12 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /**
- * One thing that the API does.
+ * One endpoint of the HTTP API.
  *
- * @param path a pattern, whose groups are the call's path parts
- * @param parameters the names that its query may have
- * @param handler runs on a worker, and may block
- * @param carriesRecords whether its request or its answer has records, which take much heap as JSON
+ * @param path a pattern, whose groups become the call's path parts
+ * @param parameters the names of the query parameters that it accepts
+ * @param handler runs on a worker thread, and may block
+ * @param carriesRecords whether the request or the response contains records, which take a lot of heap as JSON
  */
 public record Route(
         HttpMethod method,

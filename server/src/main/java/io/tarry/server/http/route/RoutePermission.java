@@ -6,15 +6,15 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 
 /**
- * What a route requires of its caller.
+ * The login and the permission that a route requires.
  *
- * @param check throws unless the caller has the right
+ * @param check throws unless the caller has the permission
  */
 public record RoutePermission(boolean login, Consumer<ApiCall> check) {
     public static final RoutePermission NOTHING = new RoutePermission(false, call -> {});
     public static final RoutePermission LOGIN = new RoutePermission(true, call -> {});
 
-    /** The handler asks the call's rights itself, about each thing that it finds. */
+    /** Requires only a login. The handler itself checks the caller's permission for each resource that it uses. */
     public static final RoutePermission IN_HANDLER = LOGIN;
 
     public static RoutePermission cluster(AclOperation operation) {
@@ -29,7 +29,7 @@ public record RoutePermission(boolean login, Consumer<ApiCall> check) {
                         .require(operation, ResourceType.TOPIC, call.pathParts().get(0)));
     }
 
-    /** A right on the topic of the query, or without one, a right on the cluster. */
+    /** Requires a permission on the topic in the query, or a permission on the cluster if the query has no topic. */
     public static RoutePermission topicOr(AclOperation onTopic, AclOperation onCluster) {
         return new RoutePermission(
                 true,

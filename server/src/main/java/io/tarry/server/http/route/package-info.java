@@ -1,4 +1,4 @@
-/** What a route is made of: its path, the permission that it requires, its request and its reply. */
+/** The types that define a route: its path, the permission that it requires, its request and its reply. */
 @NullMarked
 package io.tarry.server.http.route;
 
