@@ -15,7 +15,7 @@
 
   <!-- None of these reaches a user's class path. -->
   <dependencies>
-    <!-- Only orders the build: the server's jars are nested in this one. -->
+    <!-- Only makes Maven build the server first, because its jars are nested in this module's jar. -->
     <dependency>
       <groupId>io.tarry</groupId>
       <artifactId>tarry-server</artifactId>
@@ -45,7 +45,7 @@
       <artifactId>junit-jupiter-api</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- Older than the broker's own, to show that the two do not meet. -->
+    <!-- Older than the broker's version, to test that the two are isolated from each other. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>

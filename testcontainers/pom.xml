@@ -19,7 +19,7 @@
       <artifactId>testcontainers</artifactId>
       <version>2.0.5</version>
     </dependency>
-    <!-- Only orders the build: the tests make the image from the server's archive. -->
+    <!-- Only makes Maven build the server first, because the tests build the image from its archive. -->
     <dependency>
       <groupId>io.tarry</groupId>
       <artifactId>tarry-server</artifactId>

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Option;
 
-/** What all benchmarks share: the options of a run, and the way to put a load on each broker in turn. */
+/** The options that all benchmarks share, and the methods that run a trial against each broker in turn. */
 public final class Bench {
     @Option(names = "--runs", description = "Measured runs of each load (default: ${DEFAULT-VALUE}).")
     int runs = 3;
@@ -42,7 +42,7 @@ public final class Bench {
             description = "Leaves the page cache as it is, where a trial usually fills it first.")
     boolean emptyCache;
 
-    /** Something that is done to a running broker. */
+    /** The part of a benchmark that runs against one started broker. */
     public interface Trial {
         void run(BrokerProcess server) throws Exception;
     }
@@ -52,7 +52,10 @@ public final class Bench {
         void run() throws Exception;
     }
 
-    /** Starts each of these that was not left out, on an empty folder, for the trial alone. */
+    /**
+     * Runs the trial against each of these brokers that {@code --only} allows. Each gets a new process and an empty
+     * data folder.
+     */
     public void each(Trial trial, Contender... wanted) throws Exception {
         for (Contender contender : wanted) {
             if (contenders.contains(contender)) {
@@ -61,7 +64,8 @@ public final class Bench {
                     server.start();
                     trial.run(server);
                 }
-                fillCache(); // What the trial has freed is quick to take back now, and slow once the host has it.
+                // Reclaim the memory that the trial freed at once. That is slow after a VM has returned it to its host.
+                fillCache();
             }
         }
     }
@@ -76,18 +80,18 @@ public final class Bench {
         each(trial, Contender.KAFKA, Contender.TARRY);
     }
 
-    /** Something that is done to a running cluster. */
+    /** The part of a benchmark that runs against one started cluster. */
     public interface ClusterTrial {
-        void run(ThreeNodes trio) throws Exception;
+        void run(ThreeNodes cluster) throws Exception;
     }
 
     public void bothOnThreeNodes(ClusterTrial trial) throws Exception {
         for (Contender contender : List.of(Contender.KAFKA, Contender.TARRY)) {
             if (contenders.contains(contender)) {
-                try (var trio = new ThreeNodes(contender, folder)) {
+                try (var cluster = new ThreeNodes(contender, folder)) {
                     fillCache();
-                    trio.start();
-                    trial.run(trio);
+                    cluster.start();
+                    trial.run(cluster);
                 }
                 fillCache();
             }

@@ -3,7 +3,7 @@ package io.tarry.bench;
 import io.tarry.bench.report.Figure;
 import java.util.List;
 
-/** One load. It throws if what was written does not read back. */
+/** One benchmark. It throws if the data that it wrote cannot be read back. */
 public interface Benchmark {
     List<Figure> run(Bench bench) throws Exception;
 }

@@ -37,7 +37,7 @@ import picocli.CommandLine.Parameters;
         sortOptions = false,
         description = "Measures Tarry beside Apache Kafka.")
 public final class BenchmarkMain implements Callable<Integer> {
-    /** Those that run when none is named. */
+    /** The benchmarks that run when none is named on the command line. */
     private static final Map<String, Benchmark> SIDE_BY_SIDE = table(
             Map.entry("bulk", ProduceLoad.bulk(CompressionType.NONE)),
             Map.entry("lz4", ProduceLoad.bulk(CompressionType.LZ4)),

@@ -1,4 +1,4 @@
-/** Runs Tarry and Apache Kafka in turn under the same loads. It knows both only as processes with a port. */
+/** Runs Tarry and Apache Kafka in turn under the same loads. It treats both only as processes with a port. */
 @NullMarked
 package io.tarry.bench;
 

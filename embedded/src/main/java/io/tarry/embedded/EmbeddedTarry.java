@@ -6,7 +6,9 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.Callable;
 
-/** A broker in this JVM, on a free port of the loopback interface. Several can run at once. Thread-safe. */
+/**
+ * A Tarry broker that runs in this JVM, on a free port of the loopback interface. Several can run at once. Thread-safe.
+ */
 public final class EmbeddedTarry implements AutoCloseable {
     private static final String SERVER = "io.tarry.server.EmbeddedServer";
 
@@ -22,44 +24,48 @@ public final class EmbeddedTarry implements AutoCloseable {
     }
 
     /**
-     * Starts a broker with these settings. A folder given as {@code log.dirs} is kept.
+     * Starts a broker with these settings. If they give a folder as {@code log.dirs}, that folder is not deleted on
+     * close.
      *
-     * @throws IllegalArgumentException if a setting is unknown or wrong, or names a port or folder that cannot be had
+     * @throws IllegalArgumentException if a setting is unknown or wrong, or names a port or folder that cannot be used
      */
     public static EmbeddedTarry start(Map<String, String> settings) {
-        return new EmbeddedTarry(inside(() ->
+        return new EmbeddedTarry(withServerLoader(() ->
                 ServerJars.LOADER.loadClass(SERVER).getConstructor(Map.class).newInstance(settings)));
     }
 
     /** The value for a client's {@code bootstrap.servers}. */
     public String bootstrapServers() {
-        return (String)
-                inside(() -> server.getClass().getMethod("bootstrapServers").invoke(server));
+        return (String) withServerLoader(
+                () -> server.getClass().getMethod("bootstrapServers").invoke(server));
     }
 
     /**
-     * Skips time for delayed records, and returns once those that fell due can be read. Sessions, transactions and
-     * retention keep real time.
+     * Advances the clock that delayed records use, and returns once the records that became due can be read. Sessions,
+     * transactions and retention stay on the real clock.
      *
-     * @return the time by which records now fall due
+     * @return the new time of the advanced clock
      */
     public Instant advance(Duration step) {
-        return (Instant) inside(
+        return (Instant) withServerLoader(
                 () -> server.getClass().getMethod("advance", Duration.class).invoke(server, step));
     }
 
     @Override
     public void close() {
-        inside(() -> {
+        withServerLoader(() -> {
             ((AutoCloseable) server).close();
             return server;
         });
     }
 
-    /** The broker's threads inherit the context loader, through which its libraries look for their parts. */
-    private static Object inside(Callable<Object> call) {
+    /**
+     * Runs a call with the server's class loader as the context class loader. The broker's threads inherit that loader,
+     * and its libraries use it to load their classes and services.
+     */
+    private static Object withServerLoader(Callable<Object> call) {
         Thread thread = Thread.currentThread();
-        ClassLoader users = thread.getContextClassLoader();
+        ClassLoader callerLoader = thread.getContextClassLoader();
         thread.setContextClassLoader(ServerJars.LOADER);
         try {
             return call.call();
@@ -67,7 +73,7 @@ public final class EmbeddedTarry implements AutoCloseable {
             Throwable cause = e instanceof InvocationTargetException wrapper ? wrapper.getTargetException() : e;
             throw cause instanceof RuntimeException failure ? failure : new IllegalStateException(cause);
         } finally {
-            thread.setContextClassLoader(users);
+            thread.setContextClassLoader(callerLoader);
         }
     }
 }

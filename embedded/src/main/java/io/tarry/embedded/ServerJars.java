@@ -10,9 +10,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.jar.JarFile;
 
-/** Unpacks the nested server once for the JVM, into a class loader that shares only the JDK with the user's code. */
+/**
+ * Unpacks the server's nested jars once per JVM, and loads them in a class loader that shares only the JDK with the
+ * user's code.
+ */
 final class ServerJars {
-    /** The server's logging knows this name. */
+    /** The server's logging configuration recognises an embedded broker by this name. */
     private static final String LOADER_NAME = "tarry-embedded";
 
     static final ClassLoader LOADER = unpack();

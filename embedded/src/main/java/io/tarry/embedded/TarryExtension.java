@@ -5,8 +5,8 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
- * Gives JUnit Jupiter's parameters of type {@link EmbeddedTarry} a broker. Each test gets its own, unless a
- * {@code @BeforeAll} method has asked for one, which its class then shares.
+ * A JUnit Jupiter extension that supplies a running broker for each parameter of type {@link EmbeddedTarry}. Each test
+ * gets its own broker. If a {@code @BeforeAll} method takes one, all the tests of that class share it instead.
  */
 public final class TarryExtension implements ParameterResolver {
     private static final ExtensionContext.Namespace NAMESPACE = ExtensionContext.Namespace.create(TarryExtension.class);

@@ -1,4 +1,7 @@
-/** Tarry inside a user's tests. This package is public API, and sees nothing of the server's classes. */
+/**
+ * Runs Tarry inside a user's tests. This package is public API, and has no compile-time dependency on the server's
+ * classes.
+ */
 @NullMarked
 package io.tarry.embedded;
 

@@ -83,7 +83,10 @@ class EmbeddedTarryIT {
                 .untilAsserted(() -> assertThat(brokersThreads()).isEmpty());
     }
 
-    /** The JDK has a few daemons of its own, which take the loader of whoever needs them first. */
+    /**
+     * Returns the broker's threads. It leaves out the JDK's own daemon threads, which inherit the class loader of their
+     * first user.
+     */
     private static List<String> brokersThreads() {
         return Thread.getAllStackTraces().keySet().stream()
                 .filter(thread -> thread.getContextClassLoader() == ServerJars.LOADER)

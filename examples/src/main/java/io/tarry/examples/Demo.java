@@ -19,12 +19,15 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** Clients for one run of an example. Its topics and its group have names of their own, so that it can be run again. */
+/**
+ * Creates the clients for one run of an example. Topic and group names get a random suffix, so that the example can be
+ * run again.
+ */
 final class Demo {
     private final String address;
     private final String suffix = "-" + UUID.randomUUID().toString().substring(0, 8);
 
-    /** The one argument is the broker's address. */
+    /** Takes the program's arguments. The first, which is optional, is the broker's address. */
     Demo(String[] arguments) {
         address = arguments.length > 0 ? arguments[0] : "localhost:9092";
     }
@@ -66,7 +69,7 @@ final class Demo {
         return consumer;
     }
 
-    /** A member of a share group, which gets these settings and starts at the topic's first record. */
+    /** Creates a member of a share group. The group gets these settings, and starts at the topic's first record. */
     ShareConsumer<String, String> worker(String group, String topic, Map<String, String> groupSettings)
             throws ExecutionException, InterruptedException {
         try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {

@@ -13,13 +13,13 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * A delayed job queue on a share group. The worker only says whether a job succeeded: the broker holds a failed one
- * back for ever longer, counts its attempts, and in the end writes it to a dead-letter topic. Any number of workers
+ * A delayed job queue on a share group. The worker only reports whether a job succeeded. The broker retries a failed
+ * job with a growing backoff, counts its attempts, and finally writes it to a dead-letter topic. Any number of workers
  * could share the one partition.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // A commit fails if any send has.
+@SuppressWarnings("FutureReturnValueIgnored") // A commit fails if any of its sends failed.
 public final class JobQueue {
-    /** How often each job of the story fails. */
+    /** How many times each job in this example fails before it succeeds. */
     private static final Map<String, Integer> FAILURES = Map.of("flaky", 1, "hopeless", 99, "delayed", 0);
 
     private static final Duration POLL = Duration.ofMillis(100);

@@ -11,7 +11,7 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** Closes each order that is not paid in time, with no table of deadlines and no job that scans one. */
+/** Closes each order that is not paid in time. It needs no table of deadlines, and no job that scans one. */
 public final class OrderTimeout {
     private static final String TIME_TO_PAY = "3s";
 
@@ -19,7 +19,7 @@ public final class OrderTimeout {
     private final String events;
     private final String timeouts;
 
-    /** A shop's database. */
+    /** The unpaid orders. A real shop would keep these in its database. */
     private final Set<String> unpaid = new HashSet<>();
 
     private OrderTimeout(Producer<String, String> producer, String events, String timeouts) {
@@ -43,7 +43,7 @@ public final class OrderTimeout {
         }
     }
 
-    /** There is never an order without its time-out, nor a time-out without its order. */
+    /** Writes the order and its timeout in one transaction, so that neither can exist without the other. */
     private void place(String order) {
         var timeout = new ProducerRecord<>(timeouts, order, "close it");
         timeout.headers().add("x-delay", TIME_TO_PAY.getBytes(UTF_8)).add("x-delay-id", order.getBytes(UTF_8));
@@ -60,7 +60,10 @@ public final class OrderTimeout {
         System.out.println(order + " is paid");
     }
 
-    /** A cancel does nothing once the time-out is on its way, so this has to check. */
+    /**
+     * Closes an order if it is still unpaid. The check is needed because a cancel has no effect on a timeout that is
+     * already delivered.
+     */
     private void close(String order) {
         if (unpaid.remove(order)) {
             commit(List.of(new ProducerRecord<>(events, order, "closed")));
@@ -70,7 +73,7 @@ public final class OrderTimeout {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The commit fails if any send has.
+    @SuppressWarnings("FutureReturnValueIgnored") // The commit fails if any of its sends failed.
     private void commit(List<ProducerRecord<String, String>> records) {
         producer.beginTransaction();
         records.forEach(producer::send);

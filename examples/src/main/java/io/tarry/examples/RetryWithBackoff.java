@@ -14,15 +14,16 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
 
 /**
- * Tries a failed job again after ever longer pauses, and in the end gives it to a dead-letter topic. Whatever becomes
- * of a job is one transaction with its offset, so a worker that crashes and starts again neither loses nor doubles it.
+ * Retries a failed job with a growing delay, and finally sends it to a dead-letter topic. The result of each attempt is
+ * committed in one transaction with the job's offset, so a worker that crashes and restarts neither loses nor
+ * duplicates a job.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // A commit fails if any send has.
+@SuppressWarnings("FutureReturnValueIgnored") // A commit fails if any of its sends failed.
 public final class RetryWithBackoff {
     private static final int MAX_ATTEMPTS = 4;
     private static final long FIRST_PAUSE_MS = 200;
 
-    /** How often each job of the story fails. */
+    /** How many times each job in this example fails before it succeeds. */
     private static final Map<String, Integer> FAILURES = new TreeMap<>(Map.of("flaky", 2, "hopeless", 99, "sound", 0));
 
     private final Producer<String, String> producer;
@@ -52,7 +53,10 @@ public final class RetryWithBackoff {
         }
     }
 
-    /** If this throws, start again: the new producer aborts what was open, and the consumer resumes before it. */
+    /**
+     * Processes one poll's jobs in a transaction. If this throws, restart the worker: the new producer aborts the open
+     * transaction, and the consumer resumes at the last committed offset.
+     */
     private void poll() {
         ConsumerRecords<String, String> jobs = consumer.poll(Duration.ofSeconds(1));
         if (!jobs.isEmpty()) {

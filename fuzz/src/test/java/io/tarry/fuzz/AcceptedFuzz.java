@@ -2,7 +2,10 @@ package io.tarry.fuzz;
 
 import io.tarry.broker.testing.BoundaryScenario;
 
-/** Each byte chooses among boundary values for settings and batches. Whatever the broker accepts, it must keep. */
+/**
+ * Fuzzes settings and batches: each input byte chooses among boundary values. The broker must keep everything that it
+ * accepts.
+ */
 public final class AcceptedFuzz {
     private AcceptedFuzz() {}
 

@@ -22,8 +22,9 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 
 /**
- * The first byte is a codec and the second a count of records. The rest is the body of a batch whose header is right,
- * or with a codec above 4, a whole batch. Kafka's own reader must take whatever the broker does, also after compaction.
+ * Fuzzes batch validation. The first input byte is a codec, and the second is a record count. The rest is the body of a
+ * batch with a valid header or, if the codec is above 4, a whole batch. Kafka's own reader must be able to read every
+ * batch that the broker accepts, also after compaction.
  */
 public final class BatchFuzz {
     private static final int LENGTH_AT = 8;

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs each target on its cases: the inputs that a search starts from, and every input that has found a fault. */
+/** Runs each fuzz target on its saved cases: the seed inputs, and every input that has found a bug. */
 class CasesTest {
     private static final Map<String, Target> TARGETS = Map.of(
             "framing",

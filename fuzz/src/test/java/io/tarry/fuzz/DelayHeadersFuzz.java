@@ -9,7 +9,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /**
- * Each line is a header of one record, written {@code name=value}. A name of one character stands for a delay header.
+ * Fuzzes the delay headers. Each input line is a header of one record, written {@code name=value}. A name of one
+ * character selects one of the delay headers.
  */
 public final class DelayHeadersFuzz {
     private static final List<String> NAMES =

@@ -17,8 +17,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The first byte says how a broker ends. Each four after it flip a bit in its files: the file, the byte (2) and the
- * bit. The next start must refuse, or report damage, or serve a beginning of what was written.
+ * Fuzzes recovery. The first input byte chooses the workload, and whether the broker is killed or stopped. Each
+ * following group of four bytes flips one bit in its files: one byte for the file, two for the position and one for the
+ * bit. The next start must refuse to run, or report damage, or serve a prefix of what was written.
  */
 public final class RecoveryFuzz {
     private static final int RECORDS = 12;

@@ -17,7 +17,10 @@ import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
-/** The input is a file of settings. Those that name files or hosts are parsed, and nothing is opened. */
+/**
+ * Fuzzes the settings parser, with the input as a settings file. Settings that name files or hosts are parsed but not
+ * opened.
+ */
 public final class SettingsFuzz {
     private static final List<ConfigDef> DEFINITIONS = TarryServer.definitions();
 

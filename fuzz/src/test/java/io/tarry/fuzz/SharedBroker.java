@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
-/** Sends batches to a broker that is replaced now and then, since a start costs more than many batches. */
+/**
+ * Sends fuzzed batches to one broker, which is replaced only occasionally because a start costs more than many batches.
+ */
 final class SharedBroker {
     private static final int BATCHES_PER_BROKER = 200;
 
@@ -23,7 +25,10 @@ final class SharedBroker {
         return started;
     }
 
-    /** Whatever is accepted must be released, compacted and read back without a failure. */
+    /**
+     * Sends a batch, and returns whether it was accepted. An accepted batch must be released, compacted and read back
+     * without a failure.
+     */
     boolean produce(ByteBuffer batch) throws DamagedFileException {
         broker.produce("compacted", ByteBuffer.wrap(Utils.toArray(batch)));
         broker.produce("recoded", ByteBuffer.wrap(Utils.toArray(batch)));

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.errors.ApiException;
 
-/** A broker with the topic {@code t}, on a machine of its own. */
+/** A broker with the topic {@code t}, on its own simulated machine. */
 final class SimulatedBroker implements AutoCloseable {
     private static final int SEGMENT_BYTES = 32 * 1024;
 
@@ -32,7 +32,7 @@ final class SimulatedBroker implements AutoCloseable {
         machine.await(broker.topicAdmin().createOnDemand("t"));
     }
 
-    /** Throws {@link StoreOpenException} if the data is damaged. */
+    /** Starts the broker. Throws {@link StoreOpenException} if the data is damaged. */
     void start() {
         broker = null;
         broker = new Broker(SimulatedMachine.DATA, new NodeResources(new BrokerConfig(Map.of()), machine.env()));
@@ -44,7 +44,7 @@ final class SimulatedBroker implements AutoCloseable {
                 .create(new TopicCreation(name, 1, 1, Map.of(), settings), /* validateOnly= */ false));
     }
 
-    /** Returns whether the batch passed its check. It is then stored, unless the writer refuses it. */
+    /** Returns whether the batch passed validation. If so it is stored, unless the writer refuses it. */
     boolean produce(ByteBuffer batch) {
         return produce("t", batch);
     }
@@ -73,7 +73,7 @@ final class SimulatedBroker implements AutoCloseable {
         return true;
     }
 
-    /** None if the topic has been lost with the log's tail. */
+    /** Returns the topic's records, or none if the topic itself was lost with the end of the log. */
     List<FoundRecord> records() throws DamagedFileException {
         io.tarry.broker.topic.Topic topic = broker.topics().named("t");
         return topic == null

@@ -12,9 +12,12 @@ import io.tarry.protocol.net.ReceiveBuffer;
 import io.tarry.store.memory.HeapLimits;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** The first byte is the size of each read, and the rest is what a client sends. */
+/**
+ * Fuzzes request framing and decoding. The first input byte sets the size of each read, and the rest is what a client
+ * sends.
+ */
 public final class FramingFuzz {
-    private static final int MAX_FRAME_BYTES = 1 << 20;
+    private static final int MAX_REQUEST_BYTES = 1 << 20;
 
     private FramingFuzz() {}
 
@@ -25,42 +28,42 @@ public final class FramingFuzz {
 
     public static void fuzzerTestOneInput(byte[] input) {
         var allocator = new UnpooledByteBufAllocator(/* preferDirect= */ true);
-        var inbox = new ReceiveBuffer(allocator, MAX_FRAME_BYTES);
+        var receiveBuffer = new ReceiveBuffer(allocator, MAX_REQUEST_BYTES);
         try {
             for (int at = 1; at < input.length; ) {
                 int bytes = Math.min(1 + (input[0] & 0x7f), input.length - at);
-                inbox.limitForLogin(input[0] < 0 ? MAX_FRAME_BYTES : 0);
-                inbox.add(allocator.directBuffer(bytes).writeBytes(input, at, bytes));
+                receiveBuffer.limitForLogin(input[0] < 0 ? MAX_REQUEST_BYTES : 0);
+                receiveBuffer.add(allocator.directBuffer(bytes).writeBytes(input, at, bytes));
                 at += bytes;
                 assertThat(allocator.metric().usedDirectMemory())
                         .as("bytes held")
                         .isLessThanOrEqualTo(3L * input.length + 1024);
-                while (inbox.hasRawRequest()) {
-                    decodeNext(inbox);
+                while (receiveBuffer.hasRawRequest()) {
+                    decodeNext(receiveBuffer);
                 }
             }
         } catch (BadInputException | BudgetedReader.OverBudgetException refused) {
-            // A connection closes here.
+            // A real connection would be closed at this point.
         }
-        inbox.discardPartialRawRequest();
-        inbox.discardWaitingRawRequests();
+        receiveBuffer.discardPartialRawRequest();
+        receiveBuffer.discardWaitingRawRequests();
         assertThat(allocator.metric().usedDirectMemory())
                 .as("bytes not released")
                 .isZero();
     }
 
-    private static void decodeNext(ReceiveBuffer inbox) throws BadInputException {
-        short id = inbox.peekShort();
-        ReceiveBuffer.RawRequest frame = inbox.take();
+    private static void decodeNext(ReceiveBuffer receiveBuffer) throws BadInputException {
+        short id = receiveBuffer.peekShort();
+        ReceiveBuffer.RawRequest request = receiveBuffer.take();
         try {
             if (ApiKeys.hasId(id) && ApiKeys.forId(id).hasValidVersion()) {
                 ApiKeys key = ApiKeys.forId(id);
                 var api =
                         new ApiRegistry.Api(key, key.oldestVersion(), key.latestVersion(false), Pipelining.ALONE, null);
-                DecodedRequest.decode(api, frame.bytes(), BudgetedReader.Budget.ofWorker(HeapLimits.ofThisJvm()));
+                DecodedRequest.decode(api, request.bytes(), BudgetedReader.Budget.ofWorker(HeapLimits.ofThisJvm()));
             }
         } finally {
-            inbox.release(frame);
+            receiveBuffer.release(request);
         }
     }
 }

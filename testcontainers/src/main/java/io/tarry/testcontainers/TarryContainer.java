@@ -13,8 +13,9 @@ import org.testcontainers.images.builder.Transferable;
 import org.testcontainers.utility.DockerImageName;
 
 /**
- * A broker in a container. The host reaches it at {@link #getBootstrapServers()}, and other containers on its network
- * at its alias and {@link #NETWORK_PORT}. Give settings as variables, such as {@code TARRY_NUM_PARTITIONS}.
+ * A Tarry broker in a container. The host reaches it at {@link #getBootstrapServers()}. Other containers on its network
+ * reach it at its network alias and {@link #NETWORK_PORT}. Give settings as environment variables, such as
+ * {@code TARRY_NUM_PARTITIONS}.
  */
 public final class TarryContainer extends GenericContainer<TarryContainer> {
     public static final int NETWORK_PORT = 19092;
@@ -24,13 +25,18 @@ public final class TarryContainer extends GenericContainer<TarryContainer> {
     static final String LAUNCHER = "/opt/tarry/bin/tarry";
     static final String SETTINGS_FILE = "/tmp/tarry.properties";
 
-    /** @param image the name under which Tarry's {@code Dockerfile} was built */
+    /**
+     * Creates the container without starting it.
+     *
+     * @param image the name of an image that was built from Tarry's {@code Dockerfile}
+     */
     public TarryContainer(String image) {
         super(DockerImageName.parse(image));
         withExposedPorts(HOST_PORT, HTTP_PORT);
         withEnv("TARRY_LISTENERS", "HOST://0.0.0.0:" + HOST_PORT + ",NETWORK://0.0.0.0:" + NETWORK_PORT);
         withEnv("TARRY_LISTENER_SECURITY_PROTOCOL_MAP", "HOST:PLAINTEXT,NETWORK:PLAINTEXT");
-        // The port to advertise is known only once the container runs, so the broker waits to be told.
+        // The port to advertise is known only once the container is running, so the broker waits for a settings file
+        // that contains it.
         withCreateContainerCmdModifier(create -> create.withEntrypoint("bash"));
         withCommand(
                 "-c",
@@ -44,12 +50,12 @@ public final class TarryContainer extends GenericContainer<TarryContainer> {
         return getHost() + ":" + getMappedPort(HOST_PORT);
     }
 
-    /** Where the console and the HTTP API are. */
+    /** The base URL of the console and the HTTP API. */
     public URI getHttpUrl() {
         return URI.create("http://" + getHost() + ":" + getMappedPort(HTTP_PORT));
     }
 
-    /** Skips time for delayed records, and returns once those that fell due can be read. */
+    /** Advances the clock that delayed records use, and returns once the records that became due can be read. */
     public void advance(Duration step) {
         advance(getHttpUrl(), step);
     }

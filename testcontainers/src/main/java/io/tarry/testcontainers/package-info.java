@@ -1,4 +1,7 @@
-/** Tarry's image inside a user's tests. Public API. Knows the image's paths and settings, and none of its classes. */
+/**
+ * Runs Tarry's Docker image in a user's tests. This package is public API. It depends on the image's paths and
+ * settings, but on none of the server's classes.
+ */
 @NullMarked
 package io.tarry.testcontainers;
 

@@ -17,17 +17,17 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Stock clients for a server, on their defaults but for what is given. */
+/** Creates standard Kafka clients for a broker, with default settings except for those given. */
 public record BenchClients(BrokerProcess server) {
     private static final int PARTITIONS_PER_REQUEST = 10_000;
-    private static final int PATIENCE_MS = 600_000;
+    private static final int TIMEOUT_MS = 600_000;
 
-    /** Returns once every partition can be written. */
+    /** Creates a topic, and returns once every partition can be written. */
     public BenchTopic createTopic(String name, int partitions, Map<String, String> settings) throws Exception {
         var topic = new BenchTopic(name, partitions);
         if (server.contender() != Contender.FLOOR) {
             try (Admin admin = Admin.create(
-                    settings(Map.of("default.api.timeout.ms", PATIENCE_MS, "request.timeout.ms", PATIENCE_MS)))) {
+                    settings(Map.of("default.api.timeout.ms", TIMEOUT_MS, "request.timeout.ms", TIMEOUT_MS)))) {
                 int first = Math.min(partitions, PARTITIONS_PER_REQUEST);
                 admin.createTopics(List.of(new NewTopic(name, first, (short) 1).configs(settings)))
                         .all()
@@ -52,7 +52,7 @@ public record BenchClients(BrokerProcess server) {
         return new KafkaProducer<>(settings(settings), new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    /** A consumer that has all the topic's partitions, and stands at their ends. */
+    /** Returns a consumer that is assigned all the topic's partitions, and is positioned at their ends. */
     public KafkaConsumer<byte[], byte[]> tail(BenchTopic topic) {
         var consumer =
                 new KafkaConsumer<>(settings(Map.of()), new ByteArrayDeserializer(), new ByteArrayDeserializer());
@@ -62,7 +62,7 @@ public record BenchClients(BrokerProcess server) {
         return consumer;
     }
 
-    /** Has a share group start at the first records. */
+    /** Configures a share group to start at the earliest records. */
     public void createShareGroup(String group) throws Exception {
         var earliest =
                 new AlterConfigOp(new ConfigEntry("share.auto.offset.reset", "earliest"), AlterConfigOp.OpType.SET);
@@ -74,7 +74,7 @@ public record BenchClients(BrokerProcess server) {
         }
     }
 
-    /** A share consumer that accepts whatever it has polled. */
+    /** Returns a share consumer that implicitly accepts every record that it polls. */
     public KafkaShareConsumer<byte[], byte[]> worker(String group, BenchTopic topic, int maxPollRecords) {
         var worker = new KafkaShareConsumer<>(
                 settings(Map.of("group.id", group, "max.poll.records", maxPollRecords)),

@@ -14,7 +14,7 @@ import org.apache.kafka.common.requests.RequestHeader;
 import org.apache.kafka.common.requests.RequestUtils;
 import org.apache.kafka.common.requests.ResponseHeader;
 
-/** One blocking connection that speaks in Kafka's message classes. */
+/** A blocking connection that sends and receives Kafka's message classes. */
 public final class BenchConnection implements Closeable {
     private final SocketChannel channel;
     private ByteBuffer answer = ByteBuffer.allocate(Integer.BYTES);
@@ -23,7 +23,7 @@ public final class BenchConnection implements Closeable {
         channel = SocketChannel.open(address).setOption(StandardSocketOptions.TCP_NODELAY, true);
     }
 
-    /** The last version that names topics by name. */
+    /** The API version to use. For Produce and Fetch, it is the last one that identifies topics by name. */
     private static short versionOf(ApiKeys key) {
         return switch (key) {
             case PRODUCE, FETCH -> 12;
@@ -31,7 +31,7 @@ public final class BenchConnection implements Closeable {
         };
     }
 
-    /** The request as it is sent, with its length. */
+    /** Encodes a request as it is sent, with its length prefix and header. */
     static ByteBuffer frame(ApiMessage request) {
         ApiKeys key = ApiKeys.forId(request.apiKey());
         var header = new RequestHeader(key, versionOf(key), "bench", 0);
@@ -42,7 +42,7 @@ public final class BenchConnection implements Closeable {
                 .flip();
     }
 
-    /** Records in the answer are valid until the next call. */
+    /** Sends a request and waits for the response. Any records in the response are valid until the next call. */
     public <T extends ApiMessage> T call(ApiMessage request, Class<T> answerType) throws IOException {
         channel.write(frame(request));
         int bytes = read(Integer.BYTES).getInt();

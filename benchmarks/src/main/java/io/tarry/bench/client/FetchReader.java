@@ -24,17 +24,20 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.requests.FetchResponse;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
 
-/** Reads a topic with plain Fetch requests of a stock consumer's sizes, and counts records without decoding them. */
+/**
+ * Reads a topic with raw Fetch requests that use a standard consumer's size limits, and counts records without decoding
+ * them.
+ */
 public final class FetchReader implements Closeable {
     private static final int MAX_BYTES = 50 << 20;
     private static final int PARTITION_MAX_BYTES = 1 << 20;
     private static final int PARTITIONS_PER_FETCH = 1000;
 
-    private final BenchConnection wire;
+    private final BenchConnection connection;
     private final BenchTopic topic;
 
     public FetchReader(BrokerProcess server, BenchTopic topic) throws IOException {
-        this.wire = new BenchConnection(server.address());
+        this.connection = new BenchConnection(server.address());
         this.topic = topic;
     }
 
@@ -47,7 +50,8 @@ public final class FetchReader implements Closeable {
                             .setPartitionIndex(index)
                             .setTimestamp(ListOffsetsRequest.LATEST_TIMESTAMP));
         }
-        List<ListOffsetsPartitionResponse> ends = wire.call(
+        List<ListOffsetsPartitionResponse> ends = connection
+                .call(
                         new ListOffsetsRequestData().setReplicaId(-1).setTopics(List.of(asked)),
                         ListOffsetsResponseData.class)
                 .topics()
@@ -58,7 +62,7 @@ public final class FetchReader implements Closeable {
                 : ends.stream().mapToLong(ListOffsetsPartitionResponse::offset).sum();
     }
 
-    /** Throws unless the topic has exactly this many records, each batch with its CRC right. */
+    /** Reads the whole topic, and throws unless it has exactly this many records and every batch has the right CRC. */
     public void expect(long records) throws IOException {
         long found = 0;
         for (int from = 0; from < topic.partitions(); from += PARTITIONS_PER_FETCH) {
@@ -98,9 +102,8 @@ public final class FetchReader implements Closeable {
                         .setPartition(index)
                         .setFetchOffset(offset)
                         .setPartitionMaxBytes(PARTITION_MAX_BYTES)));
-        return wire.call(
-                        new FetchRequestData().setMaxBytes(MAX_BYTES).setTopics(List.of(asked)),
-                        FetchResponseData.class)
+        return connection
+                .call(new FetchRequestData().setMaxBytes(MAX_BYTES).setTopics(List.of(asked)), FetchResponseData.class)
                 .responses()
                 .get(0)
                 .partitions();
@@ -108,6 +111,6 @@ public final class FetchReader implements Closeable {
 
     @Override
     public void close() throws IOException {
-        wire.close();
+        connection.close();
     }
 }

@@ -16,15 +16,17 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * A stock producer that sends 2,000 records a second, and a stock consumer that times them: from when each should have
- * been sent, so that a stall counts for all the records that it holds up, or from when it was due.
+ * Measures end-to-end latency with a standard producer that sends 2,000 records a second, and a standard consumer.
+ *
+ * <p>Latency counts from when each record should have been sent, so that a stall counts against all the records that it
+ * delays. For a delayed record, it counts from the due time.
  */
 public final class LatencyProbe implements AutoCloseable {
     private static final long INTERVAL_NS = 500_000;
     private static final int VALUE_BYTES = 100;
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
-    /** Latencies in milliseconds. */
+    /** The number of records, and their latency percentiles in milliseconds. */
     public record Result(long records, double p50, double p99) {}
 
     private final BenchTopic topic;
@@ -37,14 +39,14 @@ public final class LatencyProbe implements AutoCloseable {
         consumer = clients.tail(topic);
     }
 
-    /** With a delay above zero, each record is held for that long. */
+    /** Measures for this long. If {@code delayMs} is above zero, each record is sent with that delay. */
     public Result run(Duration time, long delayMs) {
         long count = time.toNanos() / INTERVAL_NS;
         CompletableFuture<Void> sending =
                 CompletableFuture.runAsync(() -> send(count, delayMs), task -> new Thread(task).start());
         var micros = new Histogram(3);
         while (micros.getTotalCount() < count) {
-            var records = consumer.poll(PATIENCE);
+            var records = consumer.poll(TIMEOUT);
             if (records.isEmpty()) {
                 throw new IllegalStateException((count - micros.getTotalCount()) + " records did not arrive");
             }

@@ -30,7 +30,7 @@ public final class ProduceRequests {
     /** One request, ready to send. */
     public record Encoded(ByteBuffer frame, int records) {}
 
-    /** Requests with {@code acks=all} that together have one batch for each of the topic's partitions. */
+    /** Returns requests with {@code acks=all} that together contain one batch for each of the topic's partitions. */
     public static List<Encoded> covering(BenchTopic topic, int batchesPerRequest, IntFunction<MemoryRecords> batchOf) {
         var requests = new ArrayList<Encoded>();
         for (int from = 0; from < topic.partitions(); from += batchesPerRequest) {
@@ -70,14 +70,14 @@ public final class ProduceRequests {
         return batch(CompressionType.NONE, records, index -> record(null, value));
     }
 
-    /** Headers are given as a name, a value, a name and so on. */
+    /** Creates a record. The headers are given as alternating names and values. */
     public static SimpleRecord record(@Nullable String key, byte @Nullable [] value, String... headers) {
         var pairs = new Header[headers.length / 2];
         Arrays.setAll(pairs, i -> new RecordHeader(headers[2 * i], headers[2 * i + 1].getBytes(UTF_8)));
         return new SimpleRecord(System.currentTimeMillis(), key == null ? null : key.getBytes(UTF_8), value, pairs);
     }
 
-    /** Words from a small vocabulary, which compress about as JSON does. */
+    /** Returns random words from a small vocabulary, which compress about as well as JSON does. */
     public static byte[] text(Random random, int bytes) {
         var text = new StringBuilder();
         while (text.length() < bytes) {

@@ -19,8 +19,9 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends encoded requests over some connections from one thread, with five in flight on each, as a stock producer has.
- * It only counts the answers: reading the topic back shows that they were not errors.
+ * Sends pre-encoded requests over several connections from one thread, with five in flight on each, like a standard
+ * producer. It counts the responses without parsing them. Reading the topic back afterwards shows that they were not
+ * errors.
  */
 public final class RequestPump implements Closeable {
     private static final int MAX_IN_FLIGHT = 5;
@@ -40,12 +41,15 @@ public final class RequestPump implements Closeable {
         }
     }
 
-    /** How many records have been sent, all of them answered. */
+    /** The number of records sent so far. All their requests have had a response. */
     public long records() {
         return records;
     }
 
-    /** Sends the requests round and round, for a time or until so many bytes have gone. Returns the records sent. */
+    /**
+     * Sends the requests in a loop, until the time is up or {@code maxBytes} have been sent. Returns the number of
+     * records sent.
+     */
     public long sendFor(List<ProduceRequests.Encoded> requests, Duration time, long maxBytes) throws IOException {
         long endNs = System.nanoTime() + time.toNanos();
         return send(new Supplier<>() {
@@ -61,7 +65,7 @@ public final class RequestPump implements Closeable {
         });
     }
 
-    /** Sends so many requests, each made from its number. */
+    /** Sends {@code count} requests, each built from its sequence number. Returns the number of records sent. */
     public long send(long count, LongFunction<ProduceRequests.Encoded> requestOf) throws IOException {
         PrimitiveIterator.OfLong numbers = LongStream.range(0, count).iterator();
         return send(() -> numbers.hasNext() ? requestOf.apply(numbers.nextLong()) : null);

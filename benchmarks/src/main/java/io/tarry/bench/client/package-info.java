@@ -1,4 +1,7 @@
-/** Clients that cost little enough to saturate a broker on the same two cores, and the stock ones for all else. */
+/**
+ * Minimal clients that are cheap enough to saturate a broker on the same two cores, and standard clients for everything
+ * else.
+ */
 @NullMarked
 package io.tarry.bench.client;
 

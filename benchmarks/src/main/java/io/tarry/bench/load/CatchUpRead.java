@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** Reads half a gigabyte of the bulk load from its start, again and again, out of the page cache. */
+/** Writes half a gigabyte of the bulk load, and then reads it repeatedly from its start, out of the page cache. */
 public final class CatchUpRead implements Benchmark {
     private static final long BYTES = 512L << 20;
 

@@ -16,12 +16,15 @@ import java.util.PrimitiveIterator;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** Reads single partitions, out of a thousand that were written together, from the disk. */
+/** Writes a thousand partitions together, and then reads single partitions from the disk with an empty page cache. */
 public final class ColdRead implements Benchmark {
     private static final int PARTITIONS = 1000;
     private static final int BATCHES_PER_PARTITION = 256;
     private static final int BATCH_RECORDS = 16;
-    /** Partitions that are read lie this far apart, so that reading one brings in nothing of the next. */
+    /**
+     * The distance between the partitions that are read, so that reading one does not bring the next into the page
+     * cache.
+     */
     private static final int STRIDE = 16;
 
     private static final long PAUSE_MS = 100;
@@ -49,7 +52,8 @@ public final class ColdRead implements Benchmark {
                 PrimitiveIterator.OfInt partitions = IntStream.range(0, PARTITIONS)
                         .map(i -> i * STRIDE % PARTITIONS + i * STRIDE / PARTITIONS)
                         .iterator();
-                // Few partitions can be spared, so the code is warmed up on one that is soon in memory.
+                // Each partition can be read cold only once, so warm up the JIT by reading a single partition
+                // repeatedly.
                 int warm = partitions.nextInt();
                 for (long endNs = System.nanoTime() + bench.warmUpTime().toNanos() / 3;
                         System.nanoTime() - endNs < 0; ) {

@@ -16,7 +16,10 @@ import org.HdrHistogram.Histogram;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.record.internal.CompressionType;
 
-/** Records that lie a quarter of a megabyte apart, on a cold disk, fall due within one second. */
+/**
+ * Measures the lateness of timers that become due within one second, are a quarter of a megabyte apart in the log, and
+ * are not in the page cache.
+ */
 public final class ColdTimers implements Benchmark {
     private static final int TIMERS = 10_000;
     private static final long LEAD_MS = 60_000;

@@ -3,7 +3,7 @@ package io.tarry.bench.load;
 import io.tarry.bench.server.BrokerProcess;
 import java.util.function.DoubleSupplier;
 
-/** Measures the time and the broker's CPU time from its creation on. */
+/** Measures the elapsed time and the broker's CPU time since this meter was created. */
 final class CpuMeter {
     private final DoubleSupplier brokerCpuSeconds;
     private final double startCpuSeconds;
@@ -26,8 +26,8 @@ final class CpuMeter {
         return brokerCpuSeconds.getAsDouble() - startCpuSeconds;
     }
 
-    /** The same once work that was put off, such as flushing and indexing, has had time to be done. */
-    double cpuSecondsAtRest() throws InterruptedException {
+    /** Like {@link #cpuSeconds}, but first waits for the broker's deferred work, such as flushing and indexing. */
+    double cpuSecondsOnceIdle() throws InterruptedException {
         Thread.sleep(700);
         return cpuSeconds();
     }

@@ -21,7 +21,10 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.record.internal.CompressionType;
 
-/** A million small records fall due in one millisecond. Kafka takes the same records from a stock producer. */
+/**
+ * Measures the release of a million small records that are due in the same millisecond. For comparison, Kafka receives
+ * the same records from a standard producer.
+ */
 public final class DueTogether implements Benchmark {
     private static final int RECORDS = 1_000_000;
     private static final int PARTITIONS = 16;

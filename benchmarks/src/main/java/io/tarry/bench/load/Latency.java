@@ -8,7 +8,7 @@ import io.tarry.bench.report.Figure;
 import io.tarry.bench.server.Contender;
 import java.util.List;
 
-/** Times records from a stock producer to a stock consumer, and delayed ones from when they were due. */
+/** Measures the latency from a standard producer to a standard consumer, and the lateness of delayed records. */
 public final class Latency implements Benchmark {
     private static final long DELAY_MS = 500;
 
@@ -18,7 +18,8 @@ public final class Latency implements Benchmark {
         Figure p99 = Figure.cost("Produce to consume, p99", "ms");
         Figure cpu = Figure.cost("Broker CPU for each of those records", "ms");
         Figure late = Figure.cost("Lateness of delayed records, p99, beside Kafka's plain p99", "ms");
-        // The clients share this JVM, so the broker that came first would otherwise pay for compiling them.
+        // Warm up the clients first. They share this JVM, so their JIT compilation would otherwise count against the
+        // first broker.
         bench.each(
                 server -> {
                     try (var probe = new LatencyProbe(new BenchClients(server))) {

@@ -31,7 +31,7 @@ public final class ManyPartitions implements Benchmark {
                 records = pump.send(
                         (long) ROUNDS * requests.size(), number -> requests.get((int) (number % requests.size())));
             }
-            double perCpu = records / meter.cpuSecondsAtRest();
+            double perCpu = records / meter.cpuSecondsOnceIdle();
             long handles = server.descriptorsAndMappings();
             server.kill();
             double restartSeconds = server.start();

@@ -23,8 +23,9 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /**
- * Fills a broker that has a heap of 256 MB with records that have ids and are due over a year. At a tenth of the way
- * and at the end, it measures what it costs to schedule, cancel and release one, and to restart.
+ * Fills a broker that has a 256 MB heap with delayed records, which have ids and due times spread over a year. At a
+ * tenth of the total and at the end, it measures the cost of scheduling, cancelling and releasing one record, and of a
+ * restart.
  */
 public final class ManyTimers implements Benchmark {
     private static final int PARTITIONS = 4;
@@ -34,7 +35,7 @@ public final class ManyTimers implements Benchmark {
     private static final int RELEASED = 300_000;
     private static final int RUNS = 3;
     private static final long DAY_MS = Duration.ofDays(1).toMillis();
-    private static final long HERD_LEAD_MS = 6000;
+    private static final long RELEASE_LEAD_MS = 6000;
     private static final byte[] VALUE = "close the order".getBytes(UTF_8);
 
     private final Random random = new Random(1);
@@ -61,7 +62,7 @@ public final class ManyTimers implements Benchmark {
         Figure cancelling = Figure.cost("Cancelling one" + size, "µs of CPU");
         Figure releasing = Figure.cost("Releasing one" + size, "µs of CPU");
         Figure restart = Figure.cost("Restart after kill -9" + size, "s");
-        for (int run = -1; run < RUNS; run++) { // The first is for the compiler.
+        for (int run = -1; run < RUNS; run++) { // The first run only warms up the JIT.
             double[] micros = {schedule(server, topic, SCHEDULED), cancel(server, topic), release(server, topic)};
             if (run >= 0) {
                 scheduling.add(Contender.TARRY, micros[0]);
@@ -77,11 +78,11 @@ public final class ManyTimers implements Benchmark {
             restart.add(Contender.TARRY, server.start());
         }
         try (var reader = new FetchReader(server, topic);
-                var held = new FetchReader(server, TimerLoads.SCHEDULE_TOPIC)) {
+                var scheduleTopic = new FetchReader(server, TimerLoads.SCHEDULE_TOPIC)) {
             reader.expect(released);
-            if (held.recordCount() != scheduled + released) {
+            if (scheduleTopic.recordCount() != scheduled + released) {
                 throw new IllegalStateException(
-                        "Of %d records, %d were held".formatted(scheduled + released, held.recordCount()));
+                        "Of %d records, %d were held".formatted(scheduled + released, scheduleTopic.recordCount()));
             }
         }
         return List.of(scheduling, cancelling, releasing, restart);
@@ -111,7 +112,7 @@ public final class ManyTimers implements Benchmark {
     }
 
     private double release(BrokerProcess server, BenchTopic topic) throws Exception {
-        long dueMs = System.currentTimeMillis() + HERD_LEAD_MS;
+        long dueMs = System.currentTimeMillis() + RELEASE_LEAD_MS;
         released += RELEASED;
         send(
                 server,
@@ -123,11 +124,11 @@ public final class ManyTimers implements Benchmark {
             TimerLoads.sleepUntil(dueMs - 10);
             var meter = new CpuMeter(server);
             TimerLoads.awaitRecords(reader, released);
-            return meter.cpuSecondsAtRest() * 1e6 / RELEASED;
+            return meter.cpuSecondsOnceIdle() * 1e6 / RELEASED;
         }
     }
 
-    /** Returns the microseconds of the broker's CPU for each record. */
+    /** Sends the records, and returns the broker's CPU time per record in microseconds. */
     private static double send(BrokerProcess server, BenchTopic topic, long count, Supplier<SimpleRecord> next)
             throws Exception {
         var meter = new CpuMeter(server);
@@ -141,6 +142,6 @@ public final class ManyTimers implements Benchmark {
                             partition -> ProduceRequests.batch(
                                     CompressionType.NONE, REQUEST_RECORDS / PARTITIONS, index -> next.get())));
         }
-        return meter.cpuSecondsAtRest() * 1e6 / count;
+        return meter.cpuSecondsOnceIdle() * 1e6 / count;
     }
 }

@@ -21,10 +21,10 @@ import java.util.function.DoubleSupplier;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Produces as fast as the broker takes it. */
+/** Produces as fast as the broker accepts records. */
 public record ProduceLoad(String name, Shape shape, Map<String, String> topicSettings, Batches batches, boolean delays)
         implements Benchmark {
-    /** Keeps the data of a load well within the page cache, for the broker that is quicker too. */
+    /** Limits the data of a run, so that it stays well within the page cache even for the faster broker. */
     private static final long MAX_RUN_BYTES_PER_MS = 512 << 10;
 
     private static final long MAX_WARM_UP_BYTES = 6L << 30;
@@ -33,7 +33,7 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
     private static final int VALUE_BYTES = 1000;
     private static final Shape BULK = new Shape(16, 16, 4);
 
-    /** How a load is spread. */
+    /** How a load is spread over partitions, requests and connections. */
     public record Shape(int partitions, int batchesPerRequest, int connections) {}
 
     /** Makes the batches of a load. */
@@ -86,7 +86,7 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
                 false);
     }
 
-    /** Kafka gets the same records without their header. */
+    /** Returns the load of delayed records. Kafka gets records of the same size without the delay header. */
     public static ProduceLoad delayed() {
         Batches batches = (random, contender) -> contender == Contender.KAFKA
                 ? ProduceRequests.plainBatch(BATCH_RECORDS, VALUE_BYTES)
@@ -117,14 +117,16 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
         return List.of(perCpu, perSecond);
     }
 
-    /** The same load on three nodes, of which one leads every partition. The CPU time is that of all three. */
+    /**
+     * Returns the same load on three nodes, of which one leads every partition. The CPU time is the sum of all three.
+     */
     public Benchmark onThreeNodes() {
         return bench -> {
             Figure perCpu = Figure.rate(name + " on three nodes, per CPU-second", "records");
             Figure perSecond = Figure.rate(name + " on three nodes, per second", "records");
-            bench.bothOnThreeNodes(trio -> {
-                BenchTopic topic = trio.createTopic("load", shape.partitions() * bench.widen());
-                measure(bench, trio.leaderOf(topic), topic, trio::cpuSeconds, perCpu, perSecond);
+            bench.bothOnThreeNodes(cluster -> {
+                BenchTopic topic = cluster.createTopic("load", shape.partitions() * bench.widen());
+                measure(bench, cluster.leaderOf(topic), topic, cluster::cpuSeconds, perCpu, perSecond);
             });
             return List.of(perCpu, perSecond);
         };
@@ -148,13 +150,16 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
                         bench.runTime(),
                         MAX_RUN_BYTES_PER_MS * bench.runTime().toMillis());
                 perSecond.add(server.contender(), records / meter.seconds());
-                perCpu.add(server.contender(), records / meter.cpuSecondsAtRest());
+                perCpu.add(server.contender(), records / meter.cpuSecondsOnceIdle());
             });
             readBack(server, topic, pump.records());
         }
     }
 
-    /** Several rounds if the batches differ, so that keys do not repeat at once. */
+    /**
+     * Builds at least 16 requests, going round the partitions several times if necessary, so that keys do not repeat at
+     * once.
+     */
     private List<ProduceRequests.Encoded> requests(BenchTopic topic, Contender contender) {
         var random = new Random(1);
         var requests = new ArrayList<ProduceRequests.Encoded>();
@@ -165,7 +170,10 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
         return requests;
     }
 
-    /** In short runs, so that a broker that reaches the limit of bytes early still has all the time to compile. */
+    /**
+     * Warms up in several short runs, so that a broker that reaches the byte limit early still gets the full time for
+     * its JIT.
+     */
     private static void warmUp(RequestPump pump, List<ProduceRequests.Encoded> requests, Duration time)
             throws IOException, InterruptedException {
         Duration part = time.dividedBy(WARM_UP_RUNS);

@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.LongAdder;
 /** Kills the broker just after a burst of writes, with 1 GB of log and with 10, and times the next start. */
 public final class RestartTime implements Benchmark {
     private static final long GIGABYTE = 1_000_000_000;
-    /** Just under a checkpoint's interval, so that as much as possible has to be replayed. */
+    /** Just under the checkpoint interval, so that as much as possible has to be replayed. */
     private static final long BURST_BYTES = 250_000_000;
 
     @Override

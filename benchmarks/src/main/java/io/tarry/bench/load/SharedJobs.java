@@ -23,8 +23,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ShareConsumer;
 
 /**
- * Eight stock share consumers work through one partition, ten jobs at a time, and accept each. The jobs are produced
- * before each run, so only their delivery and acknowledgement are measured.
+ * Eight standard share consumers work through one partition, ten jobs at a time, and accept each job. The jobs are
+ * produced before each run, so only their delivery and acknowledgement are measured.
  */
 public final class SharedJobs implements Benchmark {
     private static final String GROUP = "workers";
@@ -32,7 +32,7 @@ public final class SharedJobs implements Benchmark {
     private static final int JOBS_PER_BATCH = 10;
     private static final int JOB_BYTES = 100;
     private static final int JOBS_PER_SECOND_OF_RUN = 7_500;
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
     @Override
     public List<Figure> run(Bench bench) throws Exception {
@@ -46,34 +46,35 @@ public final class SharedJobs implements Benchmark {
             ProduceRequests.Encoded batch =
                     ProduceRequests.of(topic, 0, 1, partition -> ProduceRequests.plainBatch(JOBS_PER_BATCH, JOB_BYTES));
             try (var pump = new RequestPump(server, 1);
-                    var crew = new Crew(clients, topic)) {
-                // The time to warm up counts from when every worker has its assignment.
-                while (!crew.haveAllWorked()) {
-                    crew.finish(pump.send(batchesPerRun, number -> batch));
+                    var pool = new WorkerPool(clients, topic)) {
+                // Start the warm-up time only when every worker has its assignment.
+                while (!pool.haveAllWorked()) {
+                    pool.finish(pump.send(batchesPerRun, number -> batch));
                 }
                 for (long endNs = System.nanoTime() + bench.warmUpTime().toNanos(); System.nanoTime() - endNs < 0; ) {
-                    crew.finish(pump.send(batchesPerRun, number -> batch));
+                    pool.finish(pump.send(batchesPerRun, number -> batch));
                 }
                 bench.repeat(() -> {
                     long jobs = pump.send(batchesPerRun, number -> batch);
-                    new CpuMeter(server).cpuSecondsAtRest(); // Lets the broker finish with what was produced.
+                    // Wait for the broker's background work on the new records.
+                    new CpuMeter(server).cpuSecondsOnceIdle();
                     var meter = new CpuMeter(server);
-                    long finished = crew.finish(jobs);
+                    long finished = pool.finish(jobs);
                     perSecond.add(server.contender(), finished / meter.seconds());
-                    perCpuSecond.add(server.contender(), finished / meter.cpuSecondsAtRest());
+                    perCpuSecond.add(server.contender(), finished / meter.cpuSecondsOnceIdle());
                 });
             }
         });
         return List.of(perCpuSecond, perSecond);
     }
 
-    /** The workers, which poll only while they are asked to finish jobs. */
-    private static final class Crew implements AutoCloseable {
+    /** The share consumers, which poll only during a call to {@link #finish}. */
+    private static final class WorkerPool implements AutoCloseable {
         private final List<ShareConsumer<byte[], byte[]>> workers = new ArrayList<>();
         private final Set<Object> haveWorked = ConcurrentHashMap.newKeySet();
         private final ExecutorService threads = Executors.newFixedThreadPool(WORKERS);
 
-        Crew(BenchClients clients, BenchTopic topic) {
+        WorkerPool(BenchClients clients, BenchTopic topic) {
             for (int i = 0; i < WORKERS; i++) {
                 workers.add(clients.worker(GROUP, topic, JOBS_PER_BATCH));
             }
@@ -84,15 +85,15 @@ public final class SharedJobs implements Benchmark {
         }
 
         /**
-         * Returns when they have been given so many and have had their answers confirmed, with how many they were
-         * given.
+         * Polls until the workers have received this many jobs and the broker has confirmed their acknowledgements.
+         * Returns the count.
          */
         long finish(long jobs) throws InterruptedException, ExecutionException {
             var given = new AtomicLong();
-            var shifts = new ArrayList<Callable<Object>>();
-            workers.forEach(worker -> shifts.add(Executors.callable(() -> work(worker, given, jobs))));
-            for (Future<Object> shift : threads.invokeAll(shifts, PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
-                shift.get();
+            var tasks = new ArrayList<Callable<Object>>();
+            workers.forEach(worker -> tasks.add(Executors.callable(() -> work(worker, given, jobs))));
+            for (Future<Object> task : threads.invokeAll(tasks, TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
+                task.get();
             }
             if (given.get() != jobs) {
                 throw new IllegalStateException("The workers were given %d jobs of %d".formatted(given.get(), jobs));

@@ -7,7 +7,7 @@ import io.tarry.bench.server.BrokerProcess;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** Starts on an empty folder, and then does nothing. */
+/** Measures the start-up time on an empty folder, and the memory and CPU use of an idle broker. */
 public final class StartAndIdle implements Benchmark {
     private static final int IDLE_SECONDS = 15;
 

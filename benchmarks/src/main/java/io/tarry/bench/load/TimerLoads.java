@@ -5,12 +5,12 @@ import io.tarry.bench.client.FetchReader;
 import java.io.IOException;
 import java.time.Duration;
 
-/** What the benchmarks of the scheduler share. */
+/** Helpers for the benchmarks of delayed records. */
 final class TimerLoads {
-    /** A partition for each of the 18 levels, and one for other times. */
+    /** The schedule topic, with a partition for each of the 18 delay levels and one for all other times. */
     static final BenchTopic SCHEDULE_TOPIC = new BenchTopic("SCHEDULE_TOPIC_XXXX", 19);
 
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
     private TimerLoads() {}
 
@@ -23,7 +23,7 @@ final class TimerLoads {
     }
 
     static void awaitRecords(FetchReader reader, long count) throws IOException, InterruptedException {
-        long endNs = System.nanoTime() + PATIENCE.toNanos();
+        long endNs = System.nanoTime() + TIMEOUT.toNanos();
         while (reader.recordCount() < count) {
             if (System.nanoTime() - endNs > 0) {
                 throw new IllegalStateException(

@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** A stock producer commits transactions one after another, each with a small record for each of 16 partitions. */
+/** A standard producer commits transactions one after another, each with a small record for each of 16 partitions. */
 public final class TransactionLoad implements Benchmark {
     private static final int PARTITIONS = 16;
 

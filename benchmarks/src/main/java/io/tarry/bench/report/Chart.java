@@ -2,7 +2,10 @@ package io.tarry.bench.report;
 
 import java.util.List;
 
-/** Draws Tarry's lead in each figure as a bar on a logarithmic scale, to the left of the line where it loses. */
+/**
+ * Draws an SVG chart with a bar for each figure, showing Tarry's ratio to Kafka on a logarithmic scale. A bar to the
+ * left of the line means that Tarry is worse.
+ */
 public final class Chart {
     private static final int WIDTH = 860;
     private static final int ROW = 24;

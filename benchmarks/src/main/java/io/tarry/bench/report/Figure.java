@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalDouble;
 
-/** One row of results: a quantity, measured some times for each contender. */
+/** One row of results: a quantity that is measured several times for each contender. */
 public final class Figure {
     public static final String TABLE_HEAD = """
             | Load | Unit | Kafka | Tarry | Tarry's lead | Floor |
@@ -27,12 +27,12 @@ public final class Figure {
         this.moreIsBetter = moreIsBetter;
     }
 
-    /** A quantity of which more is better. */
+    /** Creates a figure for which higher is better. */
     public static Figure rate(String name, String unit) {
         return new Figure(name, unit, true);
     }
 
-    /** A quantity of which less is better. */
+    /** Creates a figure for which lower is better. */
     public static Figure cost(String name, String unit) {
         return new Figure(name, unit, false);
     }
@@ -42,7 +42,7 @@ public final class Figure {
         return this;
     }
 
-    /** Takes another figure's runs of Kafka, which has no load like this one. */
+    /** Copies Kafka's results from another figure, for a load that Kafka cannot run. */
     public void compareWithKafkaIn(Figure other) {
         other.runs.getOrDefault(Contender.KAFKA, List.of()).forEach(value -> add(Contender.KAFKA, value));
     }
@@ -51,7 +51,7 @@ public final class Figure {
         return name;
     }
 
-    /** How many times better Tarry's median is than Kafka's, if both have one above zero. */
+    /** How many times better Tarry's median is than Kafka's, or empty unless both have a median above zero. */
     OptionalDouble lead() {
         double ratio = median(Contender.TARRY) / median(Contender.KAFKA);
         return ratio > 0 && Double.isFinite(ratio)
@@ -78,7 +78,7 @@ public final class Figure {
                 + " |";
     }
 
-    /** The median, and the lowest and the highest run. */
+    /** Formats the median, with the lowest and the highest result in brackets. */
     private String cell(Contender contender) {
         List<Double> sorted = sorted(contender);
         if (sorted.size() <= 1) {

@@ -23,11 +23,11 @@ import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** A contender's process, with a port and a data folder that outlast its restarts. */
+/** A broker process under test. Its port and its data folder stay the same across restarts. */
 public final class BrokerProcess implements AutoCloseable {
     public static final Path ROOT = Path.of(System.getProperty("tarry.root", "."));
 
-    /** What {@code kafka-server-start.sh} passes. */
+    /** The JVM options that {@code kafka-server-start.sh} uses. */
     private static final List<String> KAFKA_JVM_OPTIONS = List.of(
             "-Xmx1G",
             "-Xms1G",
@@ -39,7 +39,10 @@ public final class BrokerProcess implements AutoCloseable {
             "-XX:MaxInlineLevel=15",
             "-Djava.awt.headless=true");
 
-    /** Kafka's defaults, as far as the number of nodes allows. */
+    /**
+     * The template for Kafka's settings. They are Kafka's defaults, except where the number of nodes requires
+     * otherwise.
+     */
     private static final String KAFKA_SETTINGS = """
             process.roles=broker,controller
             node.id=%4$d
@@ -55,18 +58,21 @@ public final class BrokerProcess implements AutoCloseable {
             min.insync.replicas=%7$d
             """;
 
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
 
     private final Contender contender;
-    private final Seat seat;
+    private final Membership membership;
     private final Path folder;
     private final int port = freePort();
     private final Thread killer = new Thread(this::kill);
     private String tarryOptions = "";
     private volatile @Nullable Process process;
 
-    /** A node's place in its cluster. Node 1 has the first of the ports on which they reach each other. */
-    record Seat(int nodeId, List<Integer> peerPorts, Uuid clusterId) {
+    /**
+     * A node's id and its cluster. {@code peerPorts} lists the ports for traffic between the nodes, starting with that
+     * of node 1.
+     */
+    record Membership(int nodeId, List<Integer> peerPorts, Uuid clusterId) {
         String voters() {
             return IntStream.range(0, peerPorts.size())
                     .mapToObj(i -> (i + 1) + "@127.0.0.1:" + peerPorts.get(i))
@@ -74,14 +80,14 @@ public final class BrokerProcess implements AutoCloseable {
         }
     }
 
-    /** Makes an empty data folder within the parent, for a node on its own. */
+    /** Prepares a standalone node, with an empty data folder inside {@code parent}. */
     public BrokerProcess(Contender contender, Path parent) throws IOException, InterruptedException {
-        this(contender, parent, new Seat(1, List.of(freePort()), Uuid.randomUuid()));
+        this(contender, parent, new Membership(1, List.of(freePort()), Uuid.randomUuid()));
     }
 
-    BrokerProcess(Contender contender, Path parent, Seat seat) throws IOException, InterruptedException {
-        this.seat = seat;
-        int nodes = seat.peerPorts().size();
+    BrokerProcess(Contender contender, Path parent, Membership membership) throws IOException, InterruptedException {
+        this.membership = membership;
+        int nodes = membership.peerPorts().size();
         this.contender = contender;
         this.folder = Files.createTempDirectory(
                 Files.createDirectories(parent), contender.name().toLowerCase(Locale.ROOT));
@@ -91,19 +97,19 @@ public final class BrokerProcess implements AutoCloseable {
                     settings(),
                     KAFKA_SETTINGS.formatted(
                             port,
-                            seat.peerPorts().get(seat.nodeId() - 1),
+                            membership.peerPorts().get(membership.nodeId() - 1),
                             data(),
-                            seat.nodeId(),
-                            seat.voters(),
+                            membership.nodeId(),
+                            membership.voters(),
                             nodes,
                             nodes / 2 + 1));
             run(java(List.of(
                     "kafka.tools.StorageTool",
                     "format",
-                    "--cluster-id=" + seat.clusterId(),
+                    "--cluster-id=" + membership.clusterId(),
                     "--config=" + settings())));
         }
-        run(List.of("sync")); // So that the last trial's pages are not written during this one.
+        run(List.of("sync")); // Otherwise the previous trial's dirty pages would be written during this one.
     }
 
     public Contender contender() {
@@ -114,13 +120,13 @@ public final class BrokerProcess implements AutoCloseable {
         return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     }
 
-    /** JVM options for Tarry, from its next start on. */
+    /** Sets JVM options for Tarry, which apply from its next start. */
     public BrokerProcess withTarryOptions(String options) {
         tarryOptions = options;
         return this;
     }
 
-    /** Returns the seconds from the launch to the first metadata answer that lists the broker. */
+    /** Starts the broker. Returns the seconds from the launch to the first Metadata response that lists the broker. */
     public double start() throws IOException, InterruptedException {
         long startNs = System.nanoTime();
         launch();
@@ -131,10 +137,13 @@ public final class BrokerProcess implements AutoCloseable {
     void launch() throws IOException {
         ProcessBuilder builder = builder(command());
         builder.environment().merge("TARRY_OPTS", tarryOptions, (given, ours) -> given + " " + ours);
-        if (seat.peerPorts().size() > 1) {
+        if (membership.peerPorts().size() > 1) {
             builder.environment()
                     .putAll(Map.of(
-                            "TARRY_NODE_ID", "" + seat.nodeId(), "TARRY_CONTROLLER_QUORUM_VOTERS", seat.voters()));
+                            "TARRY_NODE_ID",
+                            "" + membership.nodeId(),
+                            "TARRY_CONTROLLER_QUORUM_VOTERS",
+                            membership.voters()));
         }
         process = builder.start();
     }
@@ -143,7 +152,7 @@ public final class BrokerProcess implements AutoCloseable {
         Process started = requireNonNull(process);
         long startNs = System.nanoTime();
         while (!answers()) {
-            if (!started.isAlive() || System.nanoTime() - startNs > PATIENCE.toNanos()) {
+            if (!started.isAlive() || System.nanoTime() - startNs > START_TIMEOUT.toNanos()) {
                 throw new IOException(contender + " did not start:\n" + Files.readString(folder.resolve("output")));
             }
             Thread.sleep(5);
@@ -169,9 +178,10 @@ public final class BrokerProcess implements AutoCloseable {
     }
 
     private boolean answers() {
-        try (var wire = new BenchConnection(address())) {
+        try (var connection = new BenchConnection(address())) {
             return contender == Contender.FLOOR
-                    || !wire.call(new MetadataRequestData(), MetadataResponseData.class)
+                    || !connection
+                            .call(new MetadataRequestData(), MetadataResponseData.class)
                             .brokers()
                             .isEmpty();
         } catch (IOException notYet) {
@@ -211,7 +221,10 @@ public final class BrokerProcess implements AutoCloseable {
         }
     }
 
-    /** Restarts with none of the data in the page cache. Mapped pages cannot be dropped while it runs. */
+    /**
+     * Restarts the broker with none of its data in the page cache. It has to stop first, because mapped pages cannot be
+     * dropped.
+     */
     public void restartCold() throws IOException, InterruptedException {
         stop();
         run(List.of("sync"));

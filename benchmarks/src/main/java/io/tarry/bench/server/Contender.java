@@ -1,6 +1,6 @@
 package io.tarry.bench.server;
 
-/** What a load is put on. */
+/** A server that the benchmarks measure. */
 public enum Contender {
     KAFKA,
     TARRY,

@@ -15,8 +15,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
 /**
- * The least that a broker in Java could do: one thread reads requests, appends them to one file with {@code write} and
- * answers each with a few bytes. It checks, indexes and flushes nothing.
+ * A baseline that does the least that a Java broker could do. One thread reads requests, appends them to one file with
+ * {@code write} and responds to each with a few bytes. It does not validate, index or flush anything.
  */
 public final class FloorServer {
     private static final int BUFFER_BYTES = 4 << 20;
@@ -29,7 +29,7 @@ public final class FloorServer {
         this.log = log;
     }
 
-    /** Takes a port and a file. */
+    /** Runs the server. The arguments are the port and the file to append to. */
     public static void main(String[] arguments) throws IOException {
         try (FileChannel log =
                         FileChannel.open(Path.of(arguments[1]), StandardOpenOption.CREATE, StandardOpenOption.APPEND);

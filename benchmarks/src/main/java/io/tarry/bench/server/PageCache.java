@@ -6,20 +6,24 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /**
- * Puts the page cache in the state that it has under any broker that has run for a while: full, so that each new page
- * is one that the kernel has just taken from an old file. A virtual machine may have handed its unused memory back to
- * its host, and then the first touch of a page costs more than all that a broker does with it, by an amount that
- * varies.
+ * Fills the page cache, as it would be under any broker that has run for a while, so that each new page is taken from
+ * an old file.
+ *
+ * <p>This makes results repeatable on a virtual machine, which may have returned its unused memory to its host. The
+ * first touch of such a page costs more than everything that a broker does with it, and the cost varies.
  */
 public final class PageCache {
     private static final int STEP_BYTES = 8 << 20;
 
-    /** The kernel itself keeps a few hundred megabytes free. */
+    /**
+     * The cache counts as full when this little memory is free, since the kernel itself keeps a few hundred megabytes
+     * free.
+     */
     private static final long FULL_WITHIN_BYTES = 512L << 20;
 
     private PageCache() {}
 
-    /** Reads a sparse file in the folder, which takes no disk, until no memory is left unused. */
+    /** Fills the cache by reading a sparse file in the folder, which takes no disk space. */
     public static void fill(Path folder) throws IOException {
         long memoryBytes = memory("MemTotal");
         ByteBuffer step = ByteBuffer.allocateDirect(STEP_BYTES);

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Reads the files in which Linux tells amounts of memory. */
+/** Reads amounts of memory from files in Linux's {@code /proc}. */
 final class ProcFile {
     private ProcFile() {}
 

@@ -19,7 +19,10 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
 
-/** Three nodes of a contender, each with every partition. Kafka's acknowledge once two have a record. */
+/**
+ * A three-node cluster of one contender, with every partition on every node. Kafka runs with
+ * {@code min.insync.replicas=2}.
+ */
 public final class ThreeNodes implements AutoCloseable {
     private static final List<Integer> NODE_IDS = List.of(1, 2, 3);
     private static final int PARTITIONS_PER_REQUEST = 2000;
@@ -31,7 +34,7 @@ public final class ThreeNodes implements AutoCloseable {
         List<Integer> peerPorts = List.of(BrokerProcess.freePort(), BrokerProcess.freePort(), BrokerProcess.freePort());
         Uuid clusterId = Uuid.randomUuid();
         for (int id : NODE_IDS) {
-            nodes.add(new BrokerProcess(contender, parent, new BrokerProcess.Seat(id, peerPorts, clusterId)));
+            nodes.add(new BrokerProcess(contender, parent, new BrokerProcess.Membership(id, peerPorts, clusterId)));
         }
     }
 
@@ -59,7 +62,10 @@ public final class ThreeNodes implements AutoCloseable {
         }
     }
 
-    /** Kafka is asked to have node 1 lead every partition, so that both contenders get the same requests. */
+    /**
+     * Creates a topic. Kafka is asked to make node 1 the leader of every partition, so that both contenders get the
+     * same requests.
+     */
     public BenchTopic createTopic(String name, int partitions) throws Exception {
         var topic = new BenchTopic(name, partitions);
         try (Admin admin = admin()) {

@@ -1,4 +1,4 @@
-/** The processes under test, and what Linux says about them. */
+/** The broker processes under test, and their resource use as Linux reports it. */
 @NullMarked
 package io.tarry.bench.server;
 

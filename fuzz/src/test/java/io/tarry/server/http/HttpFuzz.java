@@ -29,8 +29,7 @@ import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * The input is what a client sends to the HTTP API, which has no socket here. No request may be answered with status
- * 500.
+ * Fuzzes the HTTP API without a socket, with the input as the bytes that a client sends. No request may get status 500.
  */
 public final class HttpFuzz {
     private static final Router ROUTER = start();
