@@ -51,7 +51,10 @@ public final class ThreadRunner implements AgentRunner {
         return thread;
     }
 
-    /** Giving up a wait would let the caller unmap files that the other thread still reads. */
+    /**
+     * Waits even if the thread is interrupted. Returning early would let the caller unmap files that the other thread
+     * is still reading.
+     */
     private static void uninterruptibly(Wait wait) {
         boolean interrupted = false;
         while (true) {
@@ -75,7 +78,9 @@ public final class ThreadRunner implements AgentRunner {
         private final Agent agent;
         private final Consumer<Throwable> onFailure;
         private final Thread thread;
-        /** Held by whichever thread is doing the agent's work. */
+        /**
+         * The lock of the thread that is doing the agent's work, which is either the agent's own thread or a lent one.
+         */
         private final ReentrantLock turn = new ReentrantLock();
 
         private final Runnable briefTurn = this::takeBriefTurn;

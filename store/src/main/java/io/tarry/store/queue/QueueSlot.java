@@ -7,16 +7,16 @@ import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 
 /**
- * What a queue says about one batch.
+ * One item of a ConsumeQueue, which points at one batch or other queued entry.
  *
  * <pre>
  * 0          8            16           24             32             40                44      48            52       56
  * | position | lastOffset | totalBytes | maxTimestamp | appendTimeMs | lastOffsetDelta | bytes | leaderEpoch | parity |
  * </pre>
  *
- * In a queue, {@code totalBytes}, {@code maxTimestamp} and {@code appendTimeMs} cover the batch and all before it. So
- * none ever falls, and the slots can be searched by offset, size, time or epoch. The parity is the XOR of all the other
- * 32-bit words, inverted.
+ * In a queue, {@code totalBytes}, {@code maxTimestamp} and {@code appendTimeMs} are cumulative over this batch and all
+ * earlier ones. They never decrease, so the slots can be binary-searched by offset, size, time or epoch. The parity is
+ * the XOR of all the other 32-bit words, inverted.
  */
 record QueueSlot(
         long position,
@@ -37,7 +37,10 @@ record QueueSlot(
     static final int LEADER_EPOCH_AT = 48;
     private static final int PARITY_AT = 52;
 
-    /** The entry must be of a queued kind. All of those start with their offset. */
+    /**
+     * Returns the slot for an entry, which must be of a queued kind. The body of every such entry starts with its
+     * offset.
+     */
     static QueueSlot of(Entry entry) {
         ByteBuffer buffer = entry.buffer();
         int at = entry.bodyAt();
@@ -64,7 +67,7 @@ record QueueSlot(
                 buffer.getInt(at + LEADER_EPOCH_AT));
     }
 
-    /** Writes the slot with the queue's running values. */
+    /** Writes the slot with the queue's cumulative size, timestamp and append time. */
     void write(ByteBuffer buffer, int at, long totalBytes, long runningTimestamp, long runningAppendTimeMs) {
         int lastOffsetDelta = (int) (lastOffset - baseOffset);
         long longs = position ^ lastOffset ^ totalBytes ^ runningTimestamp ^ runningAppendTimeMs;
