@@ -123,7 +123,7 @@ public final class Broker implements AutoCloseable {
                 new PartitionReader(store, store, offsets, env.clock()),
                 polls,
                 node.fetchSessions(),
-                node.fetchAnswerMemory(),
+                node.fetchResponseMemory(),
                 config.fetchMaxBytes());
         cleaner = newCleaner(config, env);
 

@@ -69,7 +69,7 @@ public final class BatchFuzz {
     private static void checkCompaction(ByteBuffer batch) {
         var allButFirst = new BitSet();
         allButFirst.set(1, batch.getInt(COUNT_AT));
-        ByteBuffer remains = BatchBuilder.remainsOf(
+        ByteBuffer remains = BatchBuilder.compactedCopy(
                 batch, QueuedBatches.records(batch, DECOMPRESSOR), allButFirst, OptionalLong.of(1));
         MemoryRecords.readableRecords(remains).batches().forEach(RecordBatch::ensureValid);
         assertThat(recordsOf(remains).toList())

@@ -94,7 +94,7 @@ final class NodeListeners implements AutoCloseable {
         for (Listener listener : listeners()) {
             if (security.ofListener(listener.name()).allowsAnonymous() && !isLoopback(listener.host())) {
                 LOG.warn(
-                        "Anyone who reaches {} gets in without a login. To keep strangers out, see docs/security.md.",
+                        "Anyone who reaches {} gets in without a login. To require one, see docs/security.md.",
                         listener);
             }
         }
@@ -102,7 +102,7 @@ final class NodeListeners implements AutoCloseable {
                 && !Objects.equals(httpConfig.port(), HttpConfig.OFF)
                 && !isLoopback(httpConfig.host())) {
             LOG.warn(
-                    "Anyone who reaches the HTTP API on {} gets in without a login. To keep strangers out, see docs/security.md.",
+                    "Anyone who reaches the HTTP API on {} gets in without a login. To require one, see docs/security.md.",
                     httpConfig.host());
         }
     }

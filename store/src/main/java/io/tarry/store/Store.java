@@ -188,7 +188,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         space.refresh(); // On a full disk this deletes the reserve file, which makes room for recovery.
         LogRecovery.Result recovered = new LogRecovery(env.disk(), folder, log).run(indexes, machines);
         LogAppender appender = log.appendAfter(recovered.end(), recovered.durableEnd(), env.clock());
-        var marker = new UncleanStopFile(env.disk(), folder.abortMarker(), recovered.durableEnd());
+        var marker = new UncleanStopFile(env.disk(), folder.uncleanStopFile(), recovered.durableEnd());
         var dispatcher = new EntryDispatcher(indexes, machines, listeners);
         var flusher = new LogFlusher(
                 log,
@@ -477,7 +477,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
             CheckpointCapture capture = last.committer().capture();
             last.dispatcher().catchUp();
             last.checkpointer().write(capture);
-            env.disk().delete(folder.abortMarker());
+            env.disk().delete(folder.uncleanStopFile());
         } finally {
             last.committer().timeOutCommands();
         }

@@ -34,7 +34,7 @@ public final class Permissions {
     }
 
     /** Whether ACLs are enforced, so that an operation can be denied. */
-    public boolean areLimited() {
+    public boolean areEnforced() {
         return aclAuthorizer != null;
     }
 

@@ -98,7 +98,7 @@ record BatchCompaction(OffsetMap latest, AbortedTransactions aborts, Decompresso
         if (plan.kept().isEmpty() && !isLast(target, batch)) {
             return null;
         }
-        return BatchBuilder.remainsOf(
+        return BatchBuilder.compactedCopy(
                 batch, QueuedBatches.records(batch, decompressor), plan.kept(), plan.newDeadlineMs());
     }
 

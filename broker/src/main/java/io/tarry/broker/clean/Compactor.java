@@ -152,7 +152,7 @@ public final class Compactor {
                 rewriteJobs.refreshQueues(current.targets().stream()
                         .flatMap(target -> Stream.of(target.id, target.id.aborts()))
                         .toList()),
-                CleanerJob.awaiting(store.queues()::earlierReaders),
+                CleanerJob.awaiting(store.queues()::awaitCurrentReaders),
                 CleanerJob.awaiting(store::checkpoint),
                 CleanerJob.of(() -> finish(current.targets(), requireNonNull(cleanerOffsets))));
     }

@@ -51,7 +51,7 @@ final class CachedPartition implements Partition.Watcher {
         committedOnly = query.committedOnly();
         redirected = query.redirected();
         try {
-            if (permissions.areLimited()) {
+            if (permissions.areEnforced()) {
                 checkReadable(topics, permissions);
             }
             Partition found = resolve(topics);

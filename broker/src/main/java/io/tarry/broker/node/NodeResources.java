@@ -26,7 +26,7 @@ public final class NodeResources implements AutoCloseable {
     private final StartupPause startupPause;
     private final StateBudget stateBudget;
     private final RewriteMemory rewriteMemory;
-    private final ByteBudget fetchAnswerMemory;
+    private final ByteBudget fetchResponseMemory;
     private final DecompressorPool decompressors;
     private final FetchSessions fetchSessions;
     private final QuotaMeters quotaMeters;
@@ -50,7 +50,7 @@ public final class NodeResources implements AutoCloseable {
         HeapLimits heap = env.heap();
         stateBudget = new StateBudget(heap.stateBytes());
         rewriteMemory = new RewriteMemory(heap.rewriteBytes());
-        fetchAnswerMemory = new ByteBudget(heap.fetchAnswerBytes());
+        fetchResponseMemory = new ByteBudget(heap.fetchResponseBytes());
         decompressors = new DecompressorPool(heap);
         fetchSessions = new FetchSessions(config.maxFetchSessions(), heap.fetchSessionBytes(), env.clock());
         quotaMeters = new QuotaMeters(env);
@@ -82,8 +82,8 @@ public final class NodeResources implements AutoCloseable {
         return rewriteMemory;
     }
 
-    public ByteBudget fetchAnswerMemory() {
-        return fetchAnswerMemory;
+    public ByteBudget fetchResponseMemory() {
+        return fetchResponseMemory;
     }
 
     public DecompressorPool decompressors() {

@@ -95,7 +95,7 @@ public final class LogInspection {
         if (entry.bodyPosition() > snapshotEnd) {
             if (partition == null && Topics.needsPartition(entry.kind())) {
                 losses.noteOrphan(entry);
-                drops.add(audit.dropping(entry));
+                drops.add(audit.dropTaskFor(entry));
             } else {
                 topics.apply(entry);
             }
@@ -104,7 +104,7 @@ public final class LogInspection {
             losses.noteBatch(partition, entry);
         }
         boolean queued = entry.kind() == EntryKind.TIMER || (entry.kind().isQueued() && partition != null);
-        if (queued && entry.bodyPosition() < queuesEnd && !store.queues().lists(entry)) {
+        if (queued && entry.bodyPosition() < queuesEnd && !store.queues().hasSlotFor(entry)) {
             reportQueue(entry, partition);
         }
         int topic = entry.kind() == EntryKind.TIMER ? TimerEntry.of(entry).topic() : entry.topic();

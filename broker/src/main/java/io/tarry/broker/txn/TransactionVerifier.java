@@ -93,7 +93,7 @@ public final class TransactionVerifier {
     /**
      * Whether the producer has an open transaction that includes offset commits, and so will write a marker for them.
      */
-    public boolean decidesOffsetsOf(long producerId) {
+    public boolean hasOpenOffsetsOf(long producerId) {
         return log.appended().includes(producerId, TransactionContents.OFFSETS);
     }
 

@@ -56,7 +56,7 @@ class RepairTest {
             store.loadLogWithPlaceholders(problems::add);
             var inspection = new LogInspection(store, problems::add);
             inspection.run();
-            store.forgetCaches();
+            store.deleteCheckpoint();
             inspection.dropDamage();
             return inspection.losses();
         }

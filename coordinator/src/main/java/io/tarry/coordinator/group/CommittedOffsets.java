@@ -143,7 +143,7 @@ public final class CommittedOffsets {
         boolean asksForAll = request.topics() == null;
         return new OffsetQuery(coordinator, topics, context, request, requireStable)
                 .run()
-                .thenApply(answer -> permissions.areLimited()
+                .thenApply(answer -> permissions.areEnforced()
                         ? hideUnauthorizedTopics(answer.duplicate(), permissions, asksForAll)
                         : answer);
     }

@@ -77,7 +77,7 @@ final class CoordinatorFeed implements LeaderListener {
      * They would otherwise stay unstable for ever.
      */
     private void abortIfOrphaned(long producerId) {
-        if (!verifier.decidesOffsetsOf(producerId)) {
+        if (!verifier.hasOpenOffsetsOf(producerId)) {
             var unused = FunctionCommand.submit(writes, OffsetsMarker.ENTRY_BYTES, frame -> {
                 new OffsetsMarker(producerId, /* commits= */ false).appendTo(frame);
                 return producerId;

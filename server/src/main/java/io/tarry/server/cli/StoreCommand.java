@@ -99,14 +99,14 @@ public final class StoreCommand {
                 out().println("Dropping the damage loses:");
                 inspection.losses().forEach(line -> out().println("  " + line));
                 out().println(
-                                "  any held records that lay there, and anything else written there after the last snapshot");
+                                "  any delayed records that were stored there, and anything else written there after the last snapshot");
                 if (!drop) {
                     out().println(
                                     "Nothing was dropped. Restore the files from a backup, or run this again with --drop-damaged.");
                     return ExitCode.SOFTWARE;
                 }
             }
-            store.forgetCaches();
+            store.deleteCheckpoint();
             inspection.dropDamage();
         } catch (DamagedFileException e) {
             throw new CommandFailure(e.getMessage() + ". Only a backup can restore that.", e);

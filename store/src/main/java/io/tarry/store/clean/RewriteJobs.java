@@ -85,7 +85,7 @@ public final class RewriteJobs {
                 new QueueRewrite(store, all),
                 CleanerJob.awaiting(() -> store.onWriter(queues::endMove)),
                 CleanerJob.awaiting(store::checkpoint),
-                CleanerJob.awaiting(queues::earlierReaders),
+                CleanerJob.awaiting(queues::awaitCurrentReaders),
                 CleanerJob.of(queues::dropAbandonedFiles));
     }
 }

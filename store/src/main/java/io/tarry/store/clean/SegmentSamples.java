@@ -58,7 +58,7 @@ public final class SegmentSamples implements LogIndex {
 
     @Override
     public String name() {
-        return "census";
+        return "census"; // Released checkpoints have this name, so it cannot change.
     }
 
     @Override

@@ -23,7 +23,7 @@ public final class DataFolder implements Closeable {
     public static final String IDENTITY_FILE = "config/store.properties";
     public static final String COMMIT_LOG = "commitlog";
     public static final String CHECKPOINT = "checkpoint";
-    public static final String ABORT_MARKER = "abort";
+    public static final String UNCLEAN_STOP_FILE = "abort";
     public static final String INDEXES = "index";
     public static final List<String> SNAPSHOTS = List.of("config/snapshot.a", "config/snapshot.b");
 
@@ -185,8 +185,8 @@ public final class DataFolder implements Closeable {
         return root.resolve("reserve");
     }
 
-    public Path abortMarker() {
-        return root.resolve(ABORT_MARKER);
+    public Path uncleanStopFile() {
+        return root.resolve(UNCLEAN_STOP_FILE);
     }
 
     @Override

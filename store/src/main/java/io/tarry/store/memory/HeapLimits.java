@@ -56,7 +56,7 @@ public record HeapLimits(long heapBytes) {
     }
 
     /** The limit for the lists of batches in fetch responses that have not been sent yet. */
-    public long fetchAnswerBytes() {
+    public long fetchResponseBytes() {
         return heapBytes / 32;
     }
 

@@ -135,7 +135,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     }
 
     /** Completes when every reader that currently has a pin has closed it. Only the cleaner may call this. */
-    public CompletableFuture<?> earlierReaders() {
+    public CompletableFuture<?> awaitCurrentReaders() {
         QueuePin earlier = pin;
         pin = new QueuePin();
         earlier.close();
@@ -179,7 +179,7 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     }
 
     /** Whether the entry's queue has a matching slot for it. The entry must be of a queued kind. */
-    public boolean lists(Entry entry) {
+    public boolean hasSlotFor(Entry entry) {
         ConsumeQueue queue = find(queuedUnder(entry), entry.partition());
         if (queue == null) {
             return false;
@@ -256,6 +256,6 @@ public final class ConsumeQueues implements LogIndex, AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        var unused = earlierReaders().thenRun(chunks.files()::close);
+        var unused = awaitCurrentReaders().thenRun(chunks.files()::close);
     }
 }

@@ -117,7 +117,7 @@ public final class BatchBuilder {
      * @param kept the indexes of the records to keep
      * @param deleteHorizonMs the time from which the batch's tombstones may be removed, if the copy is to record one
      */
-    public static ByteBuffer remainsOf(
+    public static ByteBuffer compactedCopy(
             ByteBuffer batch, RecordCursor record, BitSet kept, OptionalLong deleteHorizonMs) {
         var builder = new BatchBuilder(record.buffer().remaining() + Batch.count(batch, 0) * Encoder.MAX_VARLONG_BYTES);
         builder.baseTimestamp = deleteHorizonMs.orElse(Batch.baseTimestamp(batch, 0));

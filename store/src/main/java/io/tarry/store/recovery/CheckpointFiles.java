@@ -26,7 +26,7 @@ public record CheckpointFiles(SectionFile snapshot, SectionFile checkpoint, long
         SectionFile checkpoint = SectionFile.read(disk, folder.checkpoint());
         long savedEnd = Math.max(snapshot.mark().position(), checkpoint.mark().position());
         return new CheckpointFiles(
-                snapshot, checkpoint, Math.max(UncleanStopFile.read(disk, folder.abortMarker()), savedEnd));
+                snapshot, checkpoint, Math.max(UncleanStopFile.read(disk, folder.uncleanStopFile()), savedEnd));
     }
 
     /**

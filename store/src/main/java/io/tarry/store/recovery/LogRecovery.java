@@ -110,7 +110,7 @@ public final class LogRecovery {
         if (reader.position() < durableEnd) {
             throw log.damageAt(reader.afterPadding());
         }
-        if (disk.exists(folder.abortMarker())) {
+        if (disk.exists(folder.uncleanStopFile())) {
             LOG.info(
                     "Recovered from an unclean stop by replaying {} bytes of the log.",
                     dispatchedEnd.position() - stages.first().position());

@@ -65,7 +65,7 @@ public final class LogAudit {
     }
 
     /** Returns a task that drops the entry that is being visited. The entry must be in an ordinary segment. */
-    public IoTask dropping(Entry entry) {
+    public IoTask dropTaskFor(Entry entry) {
         long frame = framePosition;
         long body = entry.bodyPosition();
         return () -> patches.blank(frame, body);

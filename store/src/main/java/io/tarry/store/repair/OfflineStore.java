@@ -129,9 +129,9 @@ public final class OfflineStore implements AutoCloseable {
      * Deletes the checkpoint and the flushed position. The next start then rebuilds every index, and accepts a log that
      * ends anywhere after the snapshot.
      */
-    public void forgetCaches() throws IOException {
+    public void deleteCheckpoint() throws IOException {
         disk.delete(folder.checkpoint());
-        disk.delete(folder.abortMarker());
+        disk.delete(folder.uncleanStopFile());
         disk.syncFolder(folder.root());
     }
 

@@ -118,7 +118,7 @@ public final class ReplicaFolder implements Closeable {
         Path log = incoming.resolve(DataFolder.COMMIT_LOG);
         if (disk.exists(log)) {
             disk.delete(root.resolve(DataFolder.CHECKPOINT));
-            disk.delete(root.resolve(DataFolder.ABORT_MARKER));
+            disk.delete(root.resolve(DataFolder.UNCLEAN_STOP_FILE));
             Path indexes = root.resolve(DataFolder.INDEXES);
             for (Path index : disk.exists(indexes) ? disk.list(indexes) : List.<Path>of()) {
                 deleteFolder(index);
