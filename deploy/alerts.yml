@@ -61,3 +61,40 @@ groups:
         for: 10m
         annotations:
           summary: A member is down or far behind, so one more failure may stop the cluster.
+      - alert: TarryMemberDiskStalled
+        expr: tarry_cluster_members_by_health{health="disk_stalled"} > 0
+        annotations:
+          summary: A node's disk does not respond, so it stores no writes. 'tarry cluster status' names the node.
+      - alert: TarryMemberDiskFull
+        expr: tarry_cluster_members_by_health{health="disk_full"} > 0
+        for: 1m
+        annotations:
+          summary: A follower has no room for the leader's writes. Grow its disk, or delete data until the rest fits.
+      - alert: TarryMemberDiskLow
+        expr: tarry_cluster_members_by_health{health="disk_low"} > 0
+        for: 5m
+        annotations:
+          summary: A node has too little disk to accept records as the leader. Grow its disk, or delete data.
+      - alert: TarryLogDamaged
+        expr: tarry_scrub_damaged_segments > 0
+        for: 5m
+        annotations:
+          summary: The node has damage that it has not been able to repair from the others. Its log names the file.
+      - alert: TarryLogRepaired
+        expr: increase(tarry_scrub_repaired_frames_total[1h]) > 0
+        annotations:
+          summary: The node has repaired damage in its log. Nothing was lost, but its disk may be failing.
+      - alert: TarryLogNotOpen
+        expr: tarry_log_open == 0
+        for: 5m
+        annotations:
+          summary: The node serves no clients. It is copying the log, or its disk hangs. Its log says which.
+      - alert: TarryFrequentElections
+        expr: changes(tarry_cluster_leader_epoch[15m]) > 5
+        annotations:
+          summary: The leader keeps changing. Look for a slow disk, a bad link or long pauses of a node.
+      - alert: TarryUpgradeUnfinished
+        expr: tarry_feature_level < tarry_feature_level_supported
+        for: 7d
+        annotations:
+          summary: New features are still off. Upgrade the remaining nodes, or remove feature.level.max.

@@ -18,12 +18,14 @@ import io.tarry.broker.find.KeySearch;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.AppendLimits;
 import io.tarry.broker.produce.BatchAppender;
+import io.tarry.broker.produce.FirstSequenceGuard;
 import io.tarry.broker.producer.ProducerIds;
 import io.tarry.broker.topic.TopicAdmin;
 import io.tarry.broker.topic.TopicResources;
 import io.tarry.broker.topic.Topics;
 import io.tarry.broker.txn.TransactionCoordinator;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.store.Store;
 import io.tarry.store.clean.LogCleaner;
@@ -72,8 +74,8 @@ public final class Broker implements AutoCloseable {
         this(
                 folder,
                 node,
-                store ->
-                        new SingleNodeCluster(store::start, store, node.config().nodeId()));
+                store -> new SingleNodeCluster(
+                        store::start, store, store, node.config().nodeId()));
     }
 
     /**
@@ -103,12 +105,20 @@ public final class Broker implements AutoCloseable {
         keyIndex = new KeyIndex(store, env, node.decompressors(), topics::indexesKeys, node.storeMetrics());
         transactions = new TransactionCoordinator(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
+        var firstSequences = new FirstSequenceGuard(env.clock());
+        store.whenLeading(() -> {
+            // Batches for the existing topics may still be waiting at the former leader.
+            if (cluster.isReplicated()
+                    && topics.all().stream().anyMatch(topic -> topic.number() != ScheduleTopic.NUMBER)) {
+                firstSequences.writesWereInterrupted();
+            }
+        });
         appender = new BatchAppender(
                 store,
                 scheduler,
                 transactions.verifier(),
                 keyIndex,
-                new AppendLimits(topics, scheduler, store.stateBudget(), config),
+                new AppendLimits(topics, scheduler, store.stateBudget(), firstSequences, config),
                 node.decompressors(),
                 node.rewriteMemory(),
                 node.produceCounters(),

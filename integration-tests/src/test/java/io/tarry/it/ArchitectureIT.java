@@ -37,7 +37,7 @@ class ArchitectureIT {
                     broker.clean broker.fetch broker.find broker.produce broker.browse broker.node
                     broker
 
-                    coordinator.group.config coordinator.share.state coordinator.share
+                    coordinator.share.state coordinator.share coordinator.group.config
                     coordinator.group.state coordinator.group.runtime coordinator.group
 
                     protocol.handler protocol.net protocol.listener protocol.login protocol.codec protocol.connection

@@ -9,20 +9,23 @@ import java.util.Optional;
  * @param source for {@link Kind#BEHIND}, the node to copy the log from
  */
 public record CloseReason(Kind kind, Optional<Voter> source) {
-    /** The reasons. After the first two, the node opens its store again. */
+    /** The reasons. After all but the last, the node opens its store again. */
     public enum Kind {
-        /**
-         * The node has lost the lead. Its store still holds what it appended and did not commit, so it has to be opened
-         * again.
-         */
+        /** The node has lost the lead, or an append has failed. Opening the store again discards what was not committed. */
         DEPOSED,
+        /** The node has given up the lead because its disk hangs. Closing will hang too, until the disk responds. */
+        STALLED,
         /** The leader has cleaned away frames that this node needs, so this node has to copy the log. */
         BEHIND,
+        /** The log is damaged or has filled its disk, so it should be replaced by a copy of the leader's. */
+        NEEDS_COPY,
+        /** The log is too damaged to open, so the node can do nothing until it has a copy of the leader's. */
+        UNREADABLE,
         /** The node has been removed from the cluster. */
         REMOVED
     }
 
-    static CloseReason of(Kind kind) {
+    public static CloseReason of(Kind kind) {
         return new CloseReason(kind, Optional.empty());
     }
 }

@@ -1,7 +1,5 @@
 package io.tarry.replication;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.replication.net.ClusterNetwork;
 import io.tarry.replication.net.NodeIdentity;
 import io.tarry.replication.net.NodeReport;
@@ -12,14 +10,16 @@ import io.tarry.replication.net.Voter;
 import io.tarry.replication.raft.VoteFile;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
+import io.tarry.store.env.IoTask;
 import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.monitor.ThrottledLog;
 import io.tarry.store.replica.ReplicaFolder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -44,32 +44,41 @@ public final class ClusterBootstrap {
      */
     private static final long SOURCE_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
 
+    private static final Set<CloseReason.Kind> COPYING_KINDS =
+            Set.of(CloseReason.Kind.BEHIND, CloseReason.Kind.NEEDS_COPY, CloseReason.Kind.UNREADABLE);
+
     private final ClusterConfig config;
     private final Path root;
     private final Environment env;
     private final BooleanSupplier isStopping;
+    private final ThrottledLog failures;
 
     public ClusterBootstrap(ClusterConfig config, Path root, Environment env, BooleanSupplier isStopping) {
         this.config = config;
         this.root = root;
         this.env = env;
         this.isStopping = isStopping;
+        this.failures = new ThrottledLog(LOG, env.clock()::monotonicNs);
     }
 
     /**
      * Returns true once the folder belongs to a member, or false if the node was told to stop first.
      *
-     * @param source the node to copy the log from, if this node's log is too far behind
+     * @param closed why the node has closed its store, if it has had it open
      * @throws StoreOpenException if the folder cannot be used
      */
-    public boolean run(Optional<Voter> source) throws IOException {
+    public boolean run(Optional<CloseReason> closed) throws IOException {
         try (ReplicaFolder folder = ReplicaFolder.open(env.disk(), root)) {
-            if (folder.content() == ReplicaFolder.Content.MEMBER && source.isEmpty()) {
+            CloseReason.Kind need = closed.map(CloseReason::kind)
+                    .filter(COPYING_KINDS::contains)
+                    .orElse(null);
+            if (folder.content() == ReplicaFolder.Content.MEMBER && need == null) {
                 return true;
             }
             try (var network = new ClusterNetwork(
                     new NodeIdentity(config.self().id(), folder.clusterId()), config.tls(), env.runner())) {
-                ByteBuffer report = NodeReport.of(folder.content()).encode();
+                ByteBuffer report = NodeReport.of(folder.content(), config.maxFeatureLevel())
+                        .encode();
                 network.listen(config.listensAs().host(), config.listensAs().port(), caller -> (kind, body) -> {
                     if (kind != RpcKind.REPORT) {
                         throw new IOException("it has yet to copy the cluster's log");
@@ -77,7 +86,7 @@ public final class ClusterBootstrap {
                     return CompletableFuture.completedFuture(report.duplicate());
                 });
                 var peers = new Peers(network, env.clock(), config.electionTimeoutMs());
-                return source.isPresent() ? catchUp(folder, peers, source.get()) : joinOrBootstrap(folder, peers);
+                return need == null ? joinOrBootstrap(folder, peers) : replaceLog(folder, peers, closed.orElseThrow());
             }
         }
     }
@@ -96,32 +105,57 @@ public final class ClusterBootstrap {
         }
     }
 
-    private boolean catchUp(ReplicaFolder folder, Peers peers, Voter source) throws IOException {
+    /** Replaces a member's log with a copy. A member that can still open its own log gives up after a while. */
+    private boolean replaceLog(ReplicaFolder folder, Peers peers, CloseReason reason) throws IOException {
         long startNs = env.clock().monotonicNs();
-        while (pause() && env.clock().monotonicNs() - startNs < SOURCE_TIMEOUT_NS) {
-            peers.poll(List.of(source));
-            Peer peer = requireNonNull(peers.find(source));
-            if (peer.isUp() && copy(folder, peer, /* hasLostLog= */ false)) {
-                break;
+        boolean mustSucceed = reason.kind() == CloseReason.Kind.UNREADABLE;
+        while (pause() && (mustSucceed || env.clock().monotonicNs() - startNs < SOURCE_TIMEOUT_NS)) {
+            pollKnownNodes(peers, reason.source());
+            Peer source = reason.source()
+                    .map(peers::find)
+                    .or(() -> peers.leader().map(Map.Entry::getKey))
+                    .orElse(null);
+            NodeReport report = source == null || !source.isUp() ? null : source.report();
+            if (source != null && report != null) {
+                boolean needsRoom = report.bytesForCopy() > folder.usableBytes();
+                // A node that is merely behind receives all that it has and more, so it loses nothing.
+                boolean losesLog = needsRoom || reason.kind() != CloseReason.Kind.BEHIND;
+                if (copy(folder, source, losesLog, needsRoom ? () -> makeRoom(folder) : () -> {})) {
+                    folder.install();
+                    break;
+                }
             }
         }
         return !isStopping.getAsBoolean();
     }
 
+    private static void makeRoom(ReplicaFolder folder) throws IOException {
+        LOG.warn("The disk has no room for a second log. Deleting this node's log, all of which the other nodes have.");
+        folder.discardLog();
+    }
+
+    private void pollKnownNodes(Peers peers, Optional<Voter> source) {
+        peers.poll(Stream.of(
+                        source.stream(),
+                        config.voters().stream(),
+                        peers.reports().values().stream().flatMap(report -> report.members().stream()))
+                .flatMap(nodes -> nodes)
+                .toList());
+    }
+
     private boolean joinOrBootstrap(ReplicaFolder folder, Peers peers) throws IOException {
         LOG.info("Looking for the other nodes. A new cluster forms once all of {} are up.", config.voters());
         do {
-            peers.poll(Stream.concat(
-                            config.voters().stream(),
-                            peers.reports().values().stream().flatMap(report -> report.members().stream()))
-                    .toList());
+            pollKnownNodes(peers, Optional.empty());
             if (isFounder(folder.content(), peers.reports())) {
                 VoteFile.create(env.disk(), root);
                 return true;
             }
             Optional<Peer> leader = peers.leader().map(Map.Entry::getKey).filter(Peer::isUp);
             if (leader.isPresent() && folder.content() == ReplicaFolder.Content.NOTHING) {
-                if (copy(folder, leader.get(), /* hasLostLog= */ true)) {
+                if (copy(folder, leader.get(), /* losesLog= */ true, () -> {})) {
+                    VoteFile.create(env.disk(), root);
+                    folder.install();
                     return true;
                 }
             } else if (leader.isPresent()) {
@@ -144,25 +178,22 @@ public final class ClusterBootstrap {
                         || config.voters().get(0).equals(config.self()));
     }
 
-    private boolean copy(ReplicaFolder folder, Peer source, boolean hasLostLog) throws IOException {
+    /** Returns whether the whole log has been received. What a failed attempt has received is kept for the next. */
+    private boolean copy(ReplicaFolder folder, Peer source, boolean losesLog, IoTask beforeFirstFile) {
         try {
-            new LogCopyReceiver(source, folder, isStopping).run(hasLostLog);
+            new LogCopyReceiver(source, folder, config.copyBytesPerSecond(), env.clock(), isStopping)
+                    .run(losesLog, beforeFirstFile);
+            return true;
         } catch (IOException e) {
             if (!isStopping.getAsBoolean()) {
-                LOG.warn(
+                failures.warn(
                         "Could not copy the log of node {}: {}. Trying again.",
                         source.member().id(),
                         e.getMessage());
+                LockSupport.parkNanos(10 * Peers.POLL_NS);
             }
-            folder.dropCopy();
-            LockSupport.parkNanos(10 * Peers.POLL_NS);
             return false;
         }
-        if (hasLostLog) {
-            VoteFile.create(env.disk(), root);
-        }
-        folder.install();
-        return true;
     }
 
     private boolean pause() {

@@ -1,7 +1,11 @@
 package io.tarry.replication;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tarry.replication.net.ClusterTls;
 import io.tarry.replication.net.Voter;
+import io.tarry.store.command.FeatureLevel;
+import io.tarry.store.repair.LogScrubber;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -23,10 +27,15 @@ public final class ClusterConfig {
     public static final String KEYSTORE = "cluster.ssl.keystore.location";
     public static final String TRUSTSTORE = "cluster.ssl.truststore.location";
     public static final int MAX_MEMBERS = 9;
+    private static final long MIN_BYTES_PER_SECOND = 64 * 1024;
 
     private static final String ELECTION_TIMEOUT_MS = "controller.quorum.election.timeout.ms";
     private static final String FOLLOWER_RETENTION_MS = "cluster.cleaning.hold.ms";
     private static final String RACK = "broker.rack";
+    private static final String COPY_RATE = "cluster.copy.bytes.per.second";
+    private static final String SCRUB_RATE = "cluster.scrub.bytes.per.second";
+    private static final String SCRUB_INTERVAL_MS = "cluster.scrub.interval.ms";
+    private static final String MAX_FEATURE_LEVEL = "feature.level.max";
 
     private final AbstractConfig values;
     private final List<Voter> voters;
@@ -59,8 +68,37 @@ public final class ClusterConfig {
                         ConfigDef.Range.between(0, TimeUnit.DAYS.toMillis(365)),
                         ConfigDef.Importance.LOW,
                         """
-                        How long cleaning leaves the log alone for a member that is away, unless the disk is full. One that \
-                        stays away longer may have to copy the whole log.""")
+                        How long cleaning leaves the log alone for a member that is away or makes no progress, unless the \
+                        disk is full. After that, the member may have to copy the whole log.""")
+                .define(
+                        COPY_RATE,
+                        ConfigDef.Type.LONG,
+                        0L,
+                        ConfigDef.LambdaValidator.with(ClusterConfig::checkRate, () -> "0, or 65536 or more"),
+                        ConfigDef.Importance.LOW,
+                        "How fast this node copies the whole log from another node, when it has to. 0 means no limit.")
+                .define(
+                        SCRUB_RATE,
+                        ConfigDef.Type.LONG,
+                        4L << 20,
+                        ConfigDef.LambdaValidator.with(ClusterConfig::checkRate, () -> "0, or 65536 or more"),
+                        ConfigDef.Importance.LOW,
+                        "How fast a member of a cluster reads its own log in the background, to find and repair damage. 0 turns that off.")
+                .define(
+                        SCRUB_INTERVAL_MS,
+                        ConfigDef.Type.LONG,
+                        TimeUnit.HOURS.toMillis(1),
+                        ConfigDef.Range.between(100, TimeUnit.DAYS.toMillis(365)),
+                        ConfigDef.Importance.LOW,
+                        "The least time between the starts of two such passes over the log.")
+                .define(
+                        MAX_FEATURE_LEVEL,
+                        ConfigDef.Type.INT,
+                        null,
+                        (name, value) -> ConfigDef.Range.atLeast(FeatureLevel.INITIAL)
+                                .ensureValid(name, value == null ? FeatureLevel.LATEST : value),
+                        ConfigDef.Importance.LOW,
+                        "Keeps the feature level from rising above this, so that an upgrade can still be undone. By default there is no limit.")
                 .define(
                         RACK,
                         ConfigDef.Type.STRING,
@@ -79,6 +117,23 @@ public final class ClusterConfig {
                         "",
                         ConfigDef.Importance.MEDIUM,
                         "A PEM file with the authority that signs the nodes' certificates, and no client's.");
+    }
+
+    private static void checkRate(String name, Object value) {
+        long rate = (Long) value;
+        if (rate != 0 && rate < MIN_BYTES_PER_SECOND) {
+            throw new ConfigException(
+                    name, value, "Give 0, or at least " + MIN_BYTES_PER_SECOND + " bytes per second.");
+        }
+    }
+
+    /** Returns the highest feature level that this build and the settings allow. It applies to a node on its own too. */
+    public static int maxFeatureLevel(Map<String, String> settings) {
+        return maxFeatureLevel(new AbstractConfig(definition(), settings, Map.of(), /* doLog= */ false));
+    }
+
+    private static int maxFeatureLevel(AbstractConfig values) {
+        return Math.min(requireNonNullElse(values.getInt(MAX_FEATURE_LEVEL), FeatureLevel.LATEST), FeatureLevel.LATEST);
     }
 
     /** Returns nothing for a node on its own, and throws {@link ConfigException} if a setting is wrong. */
@@ -176,5 +231,22 @@ public final class ClusterConfig {
 
     String rack() {
         return values.getString(RACK);
+    }
+
+    int maxFeatureLevel() {
+        return maxFeatureLevel(values);
+    }
+
+    long copyBytesPerSecond() {
+        return values.getLong(COPY_RATE);
+    }
+
+    LogScrubber.Rate scrubRate() {
+        return new LogScrubber.Rate(values.getLong(SCRUB_RATE), values.getLong(SCRUB_INTERVAL_MS));
+    }
+
+    /** Returns whether the settings name another node, from which a damaged log could be copied. */
+    public boolean hasOtherVoters() {
+        return voters.size() > 1;
     }
 }

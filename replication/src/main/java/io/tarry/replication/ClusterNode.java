@@ -2,39 +2,40 @@ package io.tarry.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.buffer.ByteBuf;
 import io.tarry.replication.net.ClusterNetwork;
 import io.tarry.replication.net.NodeIdentity;
 import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.RpcKind;
-import io.tarry.replication.net.RpcSession;
 import io.tarry.replication.net.Voter;
 import io.tarry.replication.raft.ConfigurationHistory;
+import io.tarry.replication.raft.FrameAdmission;
 import io.tarry.replication.raft.RaftEngine;
 import io.tarry.replication.raft.VoteFile;
 import io.tarry.store.Store;
-import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Environment;
+import io.tarry.store.folder.WritePriority;
 import io.tarry.store.log.format.LogMark;
+import io.tarry.store.repair.LogScrubber;
+import io.tarry.store.repair.ScrubProgress;
 import io.tarry.store.replica.Replica;
 import io.tarry.store.replica.ReplicaFolder;
 import io.tarry.store.write.Quorum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -47,7 +48,10 @@ import org.slf4j.LoggerFactory;
 public final class ClusterNode implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
     private static final long CHANGE_TIMEOUT_MS = 50_000;
-    private static final long STEP_NS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    /** Frames that wait for a slow disk may take this part of the heap, in direct memory. */
+    private static final int HEAP_PER_WAITING_FRAMES = 8;
+
     private static final int FORWARD_THREADS = 2;
 
     private final ClusterConfig config;
@@ -55,23 +59,27 @@ public final class ClusterNode implements AutoCloseable {
     private final Environment env;
     private final ConfigurationHistory configurations = new ConfigurationHistory();
     private final FollowerRetention followerRetention;
+    private final FrameAdmission admission;
+    private final LogScrubber scrubber;
+    private final HealthMonitor health;
     private final ClusterNetwork network;
     private final Peers peers;
     private final AgentRunner.Pool logCopyThread;
+    private final AgentRunner.Pool readThread;
     private final AgentRunner.Pool changeThread;
     private final AgentRunner.Pool forwardThreads;
     private final CompletableFuture<CloseReason> closeReason = new CompletableFuture<>();
 
     private volatile @Nullable Running running;
     private volatile Map<String, String> endpoints = Map.of();
-    private volatile Function<ByteBuffer, CompletableFuture<ByteBuffer>> forwarded =
-            request -> CompletableFuture.failedFuture(new IOException("it does not serve clients yet"));
+    private volatile Map<RpcKind, Function<ByteBuffer, CompletableFuture<ByteBuffer>>> forwardHandlers = Map.of();
+    private volatile long logBytes;
     private volatile BooleanSupplier isLongLeaderless = () -> false;
-    private AgentRunner.Running membershipMonitorThread = () -> {};
+    private final List<AgentRunner.Running> agents = new ArrayList<>();
 
     private record Running(Replica replica, RaftEngine engine, MemberChanges changes) {}
 
-    public ClusterNode(ClusterConfig config, Store store, Environment env) {
+    public ClusterNode(ClusterConfig config, Store store, ScrubProgress scrubProgress, Environment env) {
         this.config = config;
         this.store = store;
         this.env = env;
@@ -80,6 +88,16 @@ public final class ClusterNode implements AutoCloseable {
                 new ClusterNetwork(new NodeIdentity(config.self().id(), store.clusterId()), config.tls(), env.runner());
         peers = new Peers(network, env.clock(), config.electionTimeoutMs());
         logCopyThread = env.runner().pool("cluster-copy", 1);
+        admission = new FrameAdmission(store.space(), env.heap().heapBytes() / HEAP_PER_WAITING_FRAMES);
+        scrubber = new LogScrubber(
+                store.log(),
+                store::committedEnd,
+                () -> PeerFrameSource.allOf(peers),
+                scrubProgress,
+                config.scrubRate(),
+                env);
+        health = new HealthMonitor(new Monitored(), config.electionTimeoutMs());
+        readThread = env.runner().pool("cluster-reads", 1);
         changeThread = env.runner().pool("cluster-members", 1);
         forwardThreads = env.runner().pool("cluster-forward", FORWARD_THREADS);
         store.addStateMachine(configurations);
@@ -102,11 +120,20 @@ public final class ClusterNode implements AutoCloseable {
                 store,
                 replica,
                 configurations,
+                admission,
                 peers,
                 env.runner(),
-                () -> closeReason.complete(CloseReason.of(CloseReason.Kind.DEPOSED)),
-                store::fail);
-        var changes = new MemberChanges(store, engine, configurations, peers, env.clock(), changeThread);
+                new EngineOwner());
+        var changes = new MemberChanges(
+                config.self(),
+                store,
+                store,
+                store::committedEnd,
+                engine,
+                configurations,
+                peers,
+                env.clock(),
+                changeThread);
         running = new Running(replica, engine, changes);
         VoteFile vote = engine.load(env.disk());
         configurations.currentAndPending().stream()
@@ -114,7 +141,20 @@ public final class ClusterNode implements AutoCloseable {
                 .forEach(member -> followerRetention.note(member.id(), 0));
 
         engine.start(vote, config.electionTimeoutMs());
-        network.listen(config.listensAs().host(), config.listensAs().port(), Calls::new);
+        var services = new PeerCallHandler.Services(
+                new PeerCallbacks(), changes, store.log(), store::committedEnd, peers, readThread);
+        network.listen(
+                config.listensAs().host(),
+                config.listensAs().port(),
+                caller -> new PeerCallHandler(
+                        caller,
+                        engine.newSession(),
+                        new LogCopySender(
+                                store,
+                                store::copyLog,
+                                logCopyThread,
+                                position -> followerRetention.note(caller.nodeId(), position)),
+                        services));
         var membershipMonitor = new MembershipMonitor(
                 config,
                 this::report,
@@ -126,8 +166,20 @@ public final class ClusterNode implements AutoCloseable {
                 env.clock(),
                 closeReason);
         isLongLeaderless = membershipMonitor::isLongLeaderless;
-        membershipMonitorThread = env.runner().start("cluster", membershipMonitor, store::fail);
+        agents.add(env.runner().start("cluster-health", health, store::fail));
+        agents.add(env.runner().start("cluster", membershipMonitor, store::fail));
+        agents.add(env.runner().start("scrubber", scrubber, store::fail));
+        var unused = membershipMonitor.inSync().thenRunAsync(this::dropUnfinishedCopy, logCopyThread);
         return membershipMonitor.caughtUp();
+    }
+
+    /** Deletes what is left of a copy that the node has turned out not to need. */
+    private void dropUnfinishedCopy() {
+        try {
+            ReplicaFolder.dropCopy(env.disk(), store.folder());
+        } catch (IOException e) {
+            LOG.warn("Could not delete an unfinished copy of the log in {}: {}", store.folder(), e.getMessage());
+        }
     }
 
     /**
@@ -182,13 +234,17 @@ public final class ClusterNode implements AutoCloseable {
     }
 
     /**
-     * Tells the other nodes that this one serves clients.
+     * Tells the other nodes that this one serves clients. The two handlers run on a thread that may block.
      *
      * @param byListener where clients reach it, as {@code host:port} by the name of the listener
-     * @param handler answers the requests that other nodes {@link #forward}. It runs on a thread that may block.
+     * @param kafkaHandler answers the requests that other nodes {@link #forward}
+     * @param httpHandler answers those that they {@link #forwardHttp}
      */
-    public void serve(Map<String, String> byListener, Function<ByteBuffer, CompletableFuture<ByteBuffer>> handler) {
-        forwarded = handler;
+    public void serve(
+            Map<String, String> byListener,
+            Function<ByteBuffer, CompletableFuture<ByteBuffer>> kafkaHandler,
+            Function<ByteBuffer, CompletableFuture<ByteBuffer>> httpHandler) {
+        forwardHandlers = Map.of(RpcKind.FORWARD, kafkaHandler, RpcKind.FORWARD_HTTP, httpHandler);
         endpoints = Map.copyOf(byListener);
     }
 
@@ -198,6 +254,11 @@ public final class ClusterNode implements AutoCloseable {
      */
     public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
         return callLeader(RpcKind.FORWARD, request, timeoutMs);
+    }
+
+    /** Like {@link #forward}, for an HTTP request. The caller must have checked the feature level. */
+    public CompletableFuture<ByteBuffer> forwardHttp(ByteBuffer request, long timeoutMs) {
+        return callLeader(RpcKind.FORWARD_HTTP, request, timeoutMs);
     }
 
     /** Returns the status of each member, in order of id. */
@@ -219,13 +280,17 @@ public final class ClusterNode implements AutoCloseable {
     /** Removes a member from the cluster. The future completes when the change has committed. */
     public CompletableFuture<?> remove(int nodeId) {
         return store.isLeading()
-                ? running().changes().remove(nodeId, config.self())
+                ? running().changes().remove(nodeId)
                 : callLeader(RpcKind.REMOVE_MEMBER, new Encoder().putInt(nodeId).toBuffer(), CHANGE_TIMEOUT_MS);
     }
 
     private CompletableFuture<ByteBuffer> callLeader(RpcKind kind, ByteBuffer body, long timeoutMs) {
         return peers.leader()
-                .map(leader -> leader.getKey().control().call(kind, body, timeoutMs))
+                // An HTTP body can have megabytes, behind which the node's reports and votes must not wait.
+                .map(leader -> kind == RpcKind.FORWARD_HTTP
+                        ? leader.getKey().log()
+                        : leader.getKey().control())
+                .map(connection -> connection.call(kind, body, timeoutMs))
                 .orElseGet(() -> CompletableFuture.failedFuture(
                         new IOException("The cluster has no leader. Start a majority of its nodes.")));
     }
@@ -237,116 +302,161 @@ public final class ClusterNode implements AutoCloseable {
                 running().replica().committed(),
                 configurations.committed(),
                 config.rack(),
-                endpoints);
+                endpoints,
+                config.maxFeatureLevel(),
+                health.health(),
+                health.canLead(),
+                logBytes);
     }
 
-    /**
-     * Gives up the lead before a planned stop, if this node has it. It finishes the writes in progress, and returns
-     * when another node leads or the attempt has timed out.
-     */
+    private Map<Voter, NodeReport> otherMembers() {
+        var reports = new HashMap<Voter, NodeReport>();
+        List<Voter> members = configurations.committed();
+        peers.reports().forEach((peer, report) -> {
+            if (report.isRunning() && members.contains(peer.member())) {
+                reports.put(peer.member(), report);
+            }
+        });
+        return reports;
+    }
+
+    private long roomForLog() {
+        return logBytes + store.space().freeBytes();
+    }
+
+    /** Stops advertising this node to clients before it closes, and passes on the lead if it has it. */
     public void handOver() {
         endpoints = Map.of();
-        if (!store.isLeading()) {
-            return;
-        }
-        Replica replica = running().replica();
-        CompletableFuture<?> resigned = replica.resign();
-        await(() -> resigned.isDone() && replica.committed().equals(replica.end()));
-        if (running().engine().transferLeadership()) {
-            await(() -> peers.leader().isPresent());
+        if (store.isLeading()) {
+            handOverTo(LeadHandOver.bestOf(otherMembers()));
         }
     }
 
-    private void await(BooleanSupplier condition) {
-        long deadlineNs = env.clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(2L * config.electionTimeoutMs());
-        while (!condition.getAsBoolean() && deadlineNs - env.clock().monotonicNs() > 0) {
-            LockSupport.parkNanos(STEP_NS);
-        }
+    private void handOverTo(Optional<Voter> successor) {
+        new LeadHandOver(running().replica(), running().engine(), peers, env.clock(), config.electionTimeoutMs())
+                .run(successor);
     }
 
     @Override
     public synchronized void close() {
-        membershipMonitorThread.stop();
+        // The health monitor stops first. If it is handing over, that needs the other threads until it ends.
+        agents.forEach(AgentRunner.Running::stop);
+        agents.clear();
         Running last = running;
         if (last != null) {
             last.engine().close();
         }
         network.close();
-        List.of(changeThread, logCopyThread, forwardThreads).forEach(AgentRunner.Pool::stop);
+        List.of(changeThread, logCopyThread, readThread, forwardThreads).forEach(AgentRunner.Pool::stop);
         if (last != null) {
             Utils.closeQuietly(last.replica(), "the open segment");
         }
     }
 
-    /** Answers the calls that another node makes on one connection. */
-    private final class Calls implements RpcSession {
-        private final NodeIdentity caller;
-        private final RpcSession engine = running().engine().newSession();
-        private final LogCopySender logCopySender;
+    private void closeFor(CloseReason.Kind kind) {
+        closeReason.complete(CloseReason.of(kind));
+    }
 
-        Calls(NodeIdentity caller) {
-            this.caller = caller;
-            this.logCopySender = new LogCopySender(
-                    store,
-                    store::copyLog,
-                    logCopyThread,
-                    position -> followerRetention.note(caller.nodeId(), position));
+    private final class EngineOwner implements RaftEngine.Owner {
+        /** If the healthier nodes fail to elect one of themselves, a sick leader is better than none. */
+        @Override
+        public boolean abstains() {
+            return health.othersAreBetter() && !isLongLeaderless.getAsBoolean();
         }
 
         @Override
-        public CompletableFuture<ByteBuffer> answer(RpcKind kind, ByteBuffer body) throws IOException {
-            return switch (kind) {
-                case REPORT -> {
-                    if (!caller.clusterId().isEmpty()) {
-                        followerRetention.renew(caller.nodeId());
-                    }
-                    yield CompletableFuture.completedFuture(report().encode());
-                }
-                case OPEN_LOG_COPY -> logCopySender.open(new Decoder(body));
-                case READ_LOG_COPY -> logCopySender.read(new Decoder(body));
-                default -> answerMember(kind, body);
-            };
+        public void reopen() {
+            closeFor(CloseReason.Kind.DEPOSED);
         }
 
-        private CompletableFuture<ByteBuffer> answerMember(RpcKind kind, ByteBuffer body) throws IOException {
-            if (caller.clusterId().isEmpty()) {
-                throw new IOException("only a node with the cluster's log may ask for " + kind);
+        @Override
+        public void fail(Throwable cause) {
+            store.fail(cause);
+        }
+    }
+
+    private final class Monitored implements HealthMonitor.Node {
+        private final IntSupplier stalledPolls = store.newStallCounter();
+
+        @Override
+        public HealthMonitor.Vitals vitals() {
+            logBytes = store.logBytes();
+            return new HealthMonitor.Vitals(
+                    store.isLeading(),
+                    stalledPolls.getAsInt(),
+                    !store.space().admits(WritePriority.PRODUCE),
+                    admission.isDiskFull(),
+                    scrubber.needsLogCopy(),
+                    roomForLog());
+        }
+
+        @Override
+        public Map<Voter, NodeReport> otherMembers() {
+            return ClusterNode.this.otherMembers();
+        }
+
+        @Override
+        public int memberCount() {
+            return configurations.committed().size();
+        }
+
+        @Override
+        public void handOver(Voter successor) {
+            handOverTo(Optional.of(successor));
+            closeFor(CloseReason.Kind.DEPOSED);
+        }
+
+        @Override
+        public void abandonLead() {
+            endpoints = Map.of();
+            running().replica().abandonCommands();
+            closeFor(CloseReason.Kind.STALLED);
+            running().engine().shutDown();
+        }
+
+        @Override
+        public void replaceLog() {
+            closeFor(CloseReason.Kind.NEEDS_COPY);
+        }
+    }
+
+    private final class PeerCallbacks implements PeerCallHandler.Callbacks {
+        @Override
+        public NodeReport report(NodeIdentity caller) {
+            // A node that polls but cannot be polled is recovering its store, and will need the frames from its last
+            // position.
+            if (!caller.clusterId().isEmpty() && reportOf(caller).isEmpty()) {
+                followerRetention.renew(caller.nodeId());
             }
-            return switch (kind) {
-                case BEHIND -> behind(new Decoder(body).getLong());
-                case ADD_MEMBER -> running().changes().add(Voter.parse(new Decoder(body).getString()));
-                case REMOVE_MEMBER -> running().changes().remove(new Decoder(body).getInt(), config.self());
-                case READ_ENTRIES ->
-                    CompletableFuture.supplyAsync(
-                            () -> new EntryCopies(store.log(), store::committedEnd, peers).answer(new Decoder(body)),
-                            logCopyThread);
-                case FORWARD -> CompletableFuture.completedFuture(body).thenComposeAsync(forwarded, forwardThreads);
-                default -> engine.answer(kind, body);
-            };
+            return ClusterNode.this.report();
         }
 
-        private CompletableFuture<ByteBuffer> behind(long missingIndex) {
-            Optional<Voter> source = peers.all().stream()
-                    .map(Peer::member)
-                    .filter(member -> member.id() == caller.nodeId())
+        private Optional<Map.Entry<Peer, NodeReport>> reportOf(NodeIdentity node) {
+            return peers.reports().entrySet().stream()
+                    .filter(each -> each.getKey().member().id() == node.nodeId())
                     .findAny();
-            if (running().replica().committed().frameIndex() < missingIndex
-                    && source.isPresent()
-                    && closeReason.complete(new CloseReason(CloseReason.Kind.BEHIND, source))) {
+        }
+
+        @Override
+        public void behind(NodeIdentity caller, long missingIndex) {
+            Map.Entry<Peer, NodeReport> leader = reportOf(caller).orElse(null);
+            if (leader == null || running().replica().committed().frameIndex() >= missingIndex) {
+                return;
+            }
+            if (leader.getValue().bytesForCopy() > roomForLog()) {
+                admission.noteNoRoomForCopy();
+            } else if (closeReason.complete(new CloseReason(
+                    CloseReason.Kind.BEHIND, Optional.of(leader.getKey().member())))) {
                 LOG.info("Node {} has cleaned away frames that this node lacks.", caller.nodeId());
             }
-            return CompletableFuture.completedFuture(ByteBuffer.allocate(0));
         }
 
         @Override
-        public void frame(ByteBuf body) throws IOException {
-            engine.frame(body);
-        }
-
-        @Override
-        public void closed() {
-            engine.closed();
-            logCopySender.close();
+        public CompletableFuture<ByteBuffer> forwarded(RpcKind kind, ByteBuffer request) {
+            Function<ByteBuffer, CompletableFuture<ByteBuffer>> handler = forwardHandlers.get(kind);
+            return handler == null
+                    ? CompletableFuture.failedFuture(new IOException("it does not serve clients yet"))
+                    : CompletableFuture.completedFuture(request).thenComposeAsync(handler, forwardThreads);
         }
     }
 }

@@ -1,9 +1,12 @@
 package io.tarry.replication;
 
+import io.tarry.replication.net.NodeReport;
+import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.RpcKind;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappingLease;
 import io.tarry.store.log.CommitLog;
@@ -37,9 +40,12 @@ record EntryCopies(CommitLog log, LongSupplier committedEnd, Peers peers) {
         var request = new Encoder();
         positions.forEach(request::putLong);
         List<CompletableFuture<Optional<ByteBuffer>>> calls = peers.all().stream()
-                .map(peer -> peer.log()
-                        .call(RpcKind.READ_ENTRIES, request.toBuffer(), TIMEOUT_MS)
-                        .handle((answer, failure) -> Optional.ofNullable(answer)))
+                .filter(EntryCopies::mayAnswer)
+                .map(peer -> peer.supports(FeatureLevel.PEER_SERVICES)
+                        ? peer.log()
+                                .call(RpcKind.READ_ENTRIES, request.toBuffer(), TIMEOUT_MS)
+                                .handle((answer, failure) -> Optional.ofNullable(answer))
+                        : CompletableFuture.completedFuture(Optional.<ByteBuffer>empty()))
                 .toList();
         return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> {
@@ -52,6 +58,12 @@ record EntryCopies(CommitLog log, LongSupplier committedEnd, Peers peers) {
                     }
                     return answers;
                 });
+    }
+
+    /** Returns false for a node that is known not to understand the call. One that is away may answer when it is back. */
+    private static boolean mayAnswer(Peer peer) {
+        NodeReport report = peer.report();
+        return report == null || report.maxFeatureLevel() >= FeatureLevel.PEER_SERVICES;
     }
 
     private static Map<Long, ByteBuffer> decode(ByteBuffer answer) {

@@ -6,9 +6,12 @@ import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.WriteQueue;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.replica.LogCopy;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -19,7 +22,10 @@ import org.jspecify.annotations.Nullable;
  * wait for the disk.
  */
 final class LogCopySender {
-    private static final int PIECE_BYTES = 1 << 20;
+    static final int PIECE_BYTES = 1 << 20;
+
+    /** Sent in place of a piece that the receiver already has. */
+    static final int UNCHANGED = -1;
 
     private final WriteQueue writes;
     private final Supplier<CompletableFuture<LogCopy>> takeLogCopy;
@@ -70,21 +76,35 @@ final class LogCopySender {
     }
 
     /**
-     * Answers with a piece of one file: its place in the file, its bytes and a checksum. An empty piece marks the end
-     * of the file.
+     * Answers with a piece of one file: its place in the file, its bytes and a checksum. An empty piece marks the end of the
+     * file. The request may end with the size and checksum of what the receiver has there, and then the answer may be {@link
+     * #UNCHANGED}.
      */
     CompletableFuture<ByteBuffer> read(Decoder request) {
-        return CompletableFuture.supplyAsync(() -> piece(request.getInt(), request.getInt()), thread);
+        return CompletableFuture.supplyAsync(() -> piece(request), thread);
     }
 
-    private ByteBuffer piece(int part, int at) {
+    private ByteBuffer piece(Decoder request) {
+        int part = request.getInt();
+        int at = request.getInt();
         LogCopy open = requireNonNull(logCopy, "No log copy is open");
         onProgress.accept(open.end().position());
         if (part != openPart) {
-            content = open.parts().get(part).content().get();
+            try {
+                content = open.parts().get(part).content().get();
+            } catch (DamagedFileException e) {
+                throw new CompletionException(
+                        new IOException("its log is damaged, and it is repairing that: " + e.getMessage(), e));
+            }
             openPart = part;
         }
         int bytes = Math.min(content.limit() - at, PIECE_BYTES);
+        if (bytes > 0
+                && request.hasMore()
+                && request.getInt() == bytes
+                && request.getInt() == Checksum.of(content, at, bytes)) {
+            return Checksum.seal(new Encoder().putInt(UNCHANGED));
+        }
         return Checksum.seal(new Encoder(bytes + 2 * Integer.BYTES).putInt(at).putRaw(content, at, bytes));
     }
 

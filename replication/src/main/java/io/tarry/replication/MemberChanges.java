@@ -6,8 +6,11 @@ import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.Voter;
 import io.tarry.replication.raft.ConfigurationHistory;
 import io.tarry.replication.raft.RaftEngine;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.LeaderState;
+import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.Clock;
+import io.tarry.store.monitor.ThrottledLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collection;
@@ -15,57 +18,98 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Adds and removes members, one at a time, on the leader. Thread-safe. */
+/** Adds and removes members and raises the feature level, one change at a time, on the leader. Thread-safe. */
 final class MemberChanges {
     private static final Logger LOG = LoggerFactory.getLogger(MemberChanges.class);
     private static final long CANDIDATE_NS = TimeUnit.SECONDS.toNanos(10);
 
+    private static final long MAX_RAISE_SECONDS = 20;
+    private static final long MAX_ROUND_NS = TimeUnit.SECONDS.toNanos(1);
+
+    /**
+     * A node that has asked to be added. It catches up in rounds, each to where the log ended when the round began.
+     *
+     * @param askedAtNs when it last asked
+     */
+    private record Candidate(long askedAtNs, long roundEnd, long roundStartNs) {}
+
     private final LeaderState leadership;
+    private final WriteQueue writes;
+    private final LongSupplier committedEnd;
     private final RaftEngine engine;
     private final ConfigurationHistory configurations;
     private final Peers peers;
     private final Clock clock;
     private final Executor thread;
+    private final Voter self;
+    private final ThrottledLog failures;
 
-    /** The time at which each node last asked to be added. */
-    private final Map<Voter, Long> candidates = new ConcurrentHashMap<>();
+    private final Map<Voter, Candidate> candidates = new ConcurrentHashMap<>();
+
+    /** Owned by the caller of {@link #raiseFeatureLevelIfAllSupportIt}. */
+    private CompletableFuture<?> raising = CompletableFuture.completedFuture(true);
 
     private volatile @Nullable Voter adding;
 
     MemberChanges(
+            Voter self,
             LeaderState leadership,
+            WriteQueue writes,
+            LongSupplier committedEnd,
             RaftEngine engine,
             ConfigurationHistory configurations,
             Peers peers,
             Clock clock,
             Executor thread) {
         this.leadership = leadership;
+        this.writes = writes;
+        this.committedEnd = committedEnd;
         this.engine = engine;
         this.configurations = configurations;
         this.peers = peers;
         this.clock = clock;
         this.thread = thread;
+        this.self = self;
+        this.failures = new ThrottledLog(LOG, clock::monotonicNs);
     }
 
-    /** Returns the nodes that have asked to be added. The leader has to connect to each before it can add it. */
+    /** Returns the nodes that have recently asked to be added. The leader has to connect to each before it can add it. */
     Collection<Voter> candidates() {
-        candidates
-                .entrySet()
-                .removeIf(each -> clock.monotonicNs() - each.getValue() > CANDIDATE_NS
-                        && !each.getKey().equals(adding));
+        candidates.forEach((node, candidate) -> {
+            if (clock.monotonicNs() - candidate.askedAtNs() > CANDIDATE_NS
+                    && !node.equals(adding)
+                    && candidates.remove(node, candidate)) {
+                thread.execute(() -> {
+                    if (!configurations.currentAndPending().contains(node)) {
+                        engine.replicateTo(node, /* wanted= */ false);
+                    }
+                });
+            }
+        });
         return candidates.keySet();
+    }
+
+    boolean isCandidate(Voter node) {
+        return candidates.containsKey(node);
     }
 
     CompletableFuture<ByteBuffer> add(Voter newcomer) {
         if (candidates.size() < ClusterConfig.MAX_MEMBERS || candidates.containsKey(newcomer)) {
-            candidates.put(newcomer, clock.monotonicNs());
+            long nowNs = clock.monotonicNs();
+            candidates.merge(
+                    newcomer,
+                    new Candidate(nowNs, committedEnd.getAsLong(), nowNs),
+                    (known, first) -> new Candidate(nowNs, known.roundEnd(), known.roundStartNs()));
         }
         return change(members -> {
             Peer peer = peers.find(newcomer);
@@ -81,15 +125,75 @@ final class MemberChanges {
             if (members.size() >= ClusterConfig.MAX_MEMBERS) {
                 throw new IOException("A cluster has at most " + ClusterConfig.MAX_MEMBERS + " nodes.");
             }
-            if (peer == null || peer.report() == null || !peer.isUp()) {
+            NodeReport report = peer == null || !peer.isUp() ? null : peer.report();
+            if (report == null) {
                 throw new IOException("The leader cannot reach " + newcomer + " yet.");
             }
+            int level = leadership.featureLevel().current();
+            if (report.maxFeatureLevel() < level) {
+                throw new IOException(
+                        "The cluster is at feature level %d, and this node supports only %d. Upgrade it, or remove its feature.level.max."
+                                .formatted(level, report.maxFeatureLevel()));
+            }
+            engine.replicateTo(newcomer, /* wanted= */ true);
+            if (!hasCaughtUp(newcomer, report)) {
+                throw new IOException("It is still catching up with the leader.");
+            }
+            // The engine must start a replicator of its own. It never notices that one which is already idle has caught
+            // up.
+            engine.replicateTo(newcomer, /* wanted= */ false);
             adding = newcomer;
             return Stream.concat(members.stream(), Stream.of(newcomer)).sorted().toList();
         });
     }
 
-    CompletableFuture<ByteBuffer> remove(int nodeId, Voter self) {
+    /**
+     * Returns whether the node has just finished a short round. Writes pause while a node is added, and go on only when it has
+     * the whole log. So the pause is no longer than such a round.
+     */
+    private boolean hasCaughtUp(Voter node, NodeReport report) {
+        Candidate candidate = candidates.get(node);
+        if (candidate == null || report.committed().position() < candidate.roundEnd()) {
+            return false;
+        }
+        long nowNs = clock.monotonicNs();
+        candidates.put(node, new Candidate(nowNs, committedEnd.getAsLong(), nowNs));
+        return nowNs - candidate.roundStartNs() < MAX_ROUND_NS;
+    }
+
+    /** Raises the level to the highest that every member allows. A member that is unreachable holds it back. */
+    void raiseFeatureLevelIfAllSupportIt(NodeReport own) {
+        if (raising.isDone()
+                && commonFeatureLevel(own) > leadership.featureLevel().current()) {
+            // On the thread of the changes, so that no node with a lower level is added meanwhile.
+            raising = change(members -> {
+                int level = commonFeatureLevel(own);
+                try {
+                    if (level > leadership.featureLevel().current()) {
+                        leadership.featureLevel().raiseTo(level, writes).get(MAX_RAISE_SECONDS, TimeUnit.SECONDS);
+                        LOG.info("Every member supports feature level {}, so the cluster now uses it.", level);
+                    }
+                } catch (ExecutionException | TimeoutException e) {
+                    failures.warn("The feature level has not risen yet: {}", e.getMessage());
+                }
+                return members;
+            });
+        }
+    }
+
+    private int commonFeatureLevel(NodeReport own) {
+        int level = own.maxFeatureLevel();
+        for (Voter member : configurations.currentAndPending()) {
+            Peer peer = peers.find(member);
+            NodeReport report = peer == null ? null : peer.report();
+            if (!member.equals(self)) {
+                level = Math.min(level, report == null ? FeatureLevel.INITIAL : report.maxFeatureLevel());
+            }
+        }
+        return level;
+    }
+
+    CompletableFuture<ByteBuffer> remove(int nodeId) {
         return change(members -> {
             List<Voter> rest =
                     members.stream().filter(each -> each.id() != nodeId).toList();
@@ -111,11 +215,11 @@ final class MemberChanges {
     private boolean isRunning(Voter member) {
         Peer peer = peers.find(member);
         NodeReport report = peer == null ? null : peer.report();
-        return report != null && !report.members().isEmpty();
+        return report != null && report.isRunning();
     }
 
     private interface Change {
-        List<Voter> apply(List<Voter> members) throws IOException;
+        List<Voter> apply(List<Voter> members) throws IOException, InterruptedException;
     }
 
     private CompletableFuture<ByteBuffer> change(Change change) {

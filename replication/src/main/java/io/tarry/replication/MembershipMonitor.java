@@ -46,6 +46,7 @@ final class MembershipMonitor extends Agent {
     private final VoteFile vote;
     private final Clock clock;
     private final CompletableFuture<Boolean> caughtUp = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> inSync = new CompletableFuture<>();
     private final CompletableFuture<CloseReason> closeReason;
 
     private List<Voter> knownMembers;
@@ -85,6 +86,11 @@ final class MembershipMonitor extends Agent {
         return caughtUp;
     }
 
+    /** Like {@link #caughtUp}, but never completes without a leader. */
+    CompletableFuture<?> inSync() {
+        return inSync;
+    }
+
     /** Returns whether this node has known no leader for longer than an election takes. Any thread may call this. */
     boolean isLongLeaderless() {
         return longLeaderless;
@@ -106,6 +112,9 @@ final class MembershipMonitor extends Agent {
         } else if (leader != null
                 && leader.committed().term() >= report.committed().term()) {
             leaderSeenNs = clock.monotonicNs();
+            if (report.leading()) {
+                changes.raiseFeatureLevelIfAllSupportIt(report);
+            }
             if (leader.members().contains(config.self())) {
                 follow(report, leader);
             } else if (other.isPresent()) {
@@ -135,8 +144,12 @@ final class MembershipMonitor extends Agent {
                 .forEach(member -> followerRetention.forget(member.id()));
         knownMembers = report.members();
         reports.forEach((peer, theirs) -> {
-            if (report.members().contains(peer.member()) && !theirs.members().isEmpty()) {
-                followerRetention.note(peer.member().id(), theirs.committed().position());
+            if (theirs.isRunning()
+                    && (report.members().contains(peer.member()) || changes.isCandidate(peer.member()))) {
+                followerRetention.noteCommitted(
+                        peer.member().id(),
+                        theirs.committed().position(),
+                        report.committed().position());
             }
         });
     }
@@ -152,6 +165,7 @@ final class MembershipMonitor extends Agent {
                 && report.committed().position()
                         >= Math.min(leadersPosition, leader.committed().position())) {
             caughtUp.complete(true);
+            inSync.complete(true);
         }
         leadersPosition = leader.committed().position();
     }

@@ -1,5 +1,6 @@
 package io.tarry.replication;
 
+import io.tarry.replication.net.NodeHealth;
 import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Voter;
 import io.tarry.store.log.format.LogMark;
@@ -14,9 +15,17 @@ import org.jspecify.annotations.Nullable;
  * @param rack its rack, or the empty string
  * @param endpoints where clients reach it, as {@code host:port} by the name of the listener. It is empty while the
  *     member serves no clients.
+ * @param maxFeatureLevel the highest feature level that it allows, or 0 if it is unreachable
  */
 public record NodeStatus(
-        Voter member, Role role, long term, long lagBytes, String rack, Map<String, String> endpoints) {
+        Voter member,
+        Role role,
+        long term,
+        long lagBytes,
+        String rack,
+        Map<String, String> endpoints,
+        NodeHealth health,
+        int maxFeatureLevel) {
     /** What a member is doing. */
     public enum Role {
         LEADER,
@@ -44,11 +53,26 @@ public record NodeStatus(
 
     private static NodeStatus of(Voter member, @Nullable NodeReport report, long longest, long leadersTerm) {
         if (report == null || report.committed().equals(LogMark.START)) {
-            return new NodeStatus(member, report == null ? Role.UNREACHABLE : Role.COPYING, 0, -1, "", Map.of());
+            return new NodeStatus(
+                    member,
+                    report == null ? Role.UNREACHABLE : Role.COPYING,
+                    0,
+                    -1,
+                    "",
+                    Map.of(),
+                    NodeHealth.UNKNOWN,
+                    report == null ? 0 : report.maxFeatureLevel());
         }
         long term = report.committed().term();
         Role role = report.leading() && term == leadersTerm ? Role.LEADER : Role.FOLLOWER;
         return new NodeStatus(
-                member, role, term, longest - report.committed().position(), report.rack(), report.endpoints());
+                member,
+                role,
+                term,
+                longest - report.committed().position(),
+                report.rack(),
+                report.endpoints(),
+                report.health(),
+                report.maxFeatureLevel());
     }
 }

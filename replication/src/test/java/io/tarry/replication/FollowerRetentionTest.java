@@ -25,4 +25,17 @@ class FollowerRetentionTest {
         clock.advance(RETENTION);
         assertThat(followerRetention.retainedFrom()).isEqualTo(Long.MAX_VALUE);
     }
+
+    @Test
+    void aNodeThatIsStuckBehindStopsCountingAndOneThatLacksNothingDoesNot() {
+        for (int i = 0; i < 3; i++) {
+            followerRetention.noteCommitted(2, 50, 100);
+            followerRetention.noteCommitted(3, 100, 100);
+            clock.advance(RETENTION.dividedBy(2));
+        }
+        assertThat(followerRetention.retainedFrom()).isEqualTo(100);
+
+        followerRetention.noteCommitted(2, 60, 100);
+        assertThat(followerRetention.retainedFrom()).isEqualTo(60);
+    }
 }

@@ -17,10 +17,12 @@ import io.tarry.server.http.api.NodeServices;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,7 +41,8 @@ final class NodeListeners implements AutoCloseable {
     private final ListenerSecurity httpListenerSecurity;
     private final TrafficCounters traffic = new TrafficCounters();
     private @Nullable KafkaServer kafka;
-    private @Nullable HttpApi http;
+    private volatile @Nullable HttpApi http;
+    private boolean closed;
 
     /** Checks the settings and reads the key stores. It does not bind any port yet. */
     NodeListeners(Map<String, String> settings) {
@@ -59,7 +62,7 @@ final class NodeListeners implements AutoCloseable {
     }
 
     /** Binds the ports for Kafka clients, unless they are already bound. */
-    KafkaServer bind() throws StartException {
+    synchronized KafkaServer bind() throws StartException {
         try {
             if (kafka == null) {
                 kafka = KafkaServer.bind(transportConfig, traffic);
@@ -71,16 +74,15 @@ final class NodeListeners implements AutoCloseable {
     }
 
     /** Starts serving Kafka clients and HTTP requests. */
-    void serve(ApiRegistry apis, NodeServices node) throws StartException {
+    synchronized void serve(ApiRegistry apis, NodeServices node) throws StartException {
         KafkaServer bound = bind();
         warnOfOpenListeners();
         bound.serve(
                 apis,
                 (listener, channel) -> security.ofListener(listener)
                         .open(channel, () -> node.access().get().credentials()));
-        int port = httpConfig.portBeside(listeners().get(0).port());
         try {
-            http = port == HttpConfig.OFF ? null : new HttpApi(node, httpConfig, httpListenerSecurity, port);
+            serveHttp(node, listeners().get(0).port());
         } catch (IOException e) {
             if (httpConfig.port() != null) {
                 throw new StartException(e);
@@ -88,6 +90,35 @@ final class NodeListeners implements AutoCloseable {
             // The operator did not ask for this port, so a failure to bind it must not stop the broker.
             LOG.warn("{} The broker runs without it.", e.getMessage());
         }
+    }
+
+    /** Starts the HTTP API before the Kafka listeners, if its port is known by now. Any thread may call this. */
+    synchronized void serveHttpEarly(NodeServices node) {
+        int kafkaPort = (kafka == null ? transportConfig.listeners() : listeners())
+                .get(0)
+                .port();
+        try {
+            if (!closed && (kafkaPort != 0 || httpConfig.port() != null)) {
+                serveHttp(node, kafkaPort);
+            }
+        } catch (IOException e) {
+            LOG.info("{} The node tries again when its log is open.", e.getMessage());
+        }
+    }
+
+    private void serveHttp(NodeServices node, int kafkaPort) throws IOException {
+        int port = httpConfig.portBeside(kafkaPort);
+        if (http == null && port != HttpConfig.OFF) {
+            http = new HttpApi(node, httpConfig, httpListenerSecurity, port);
+        }
+    }
+
+    /** Answers an HTTP request that a follower has forwarded. Any thread may call this. */
+    CompletableFuture<ByteBuffer> answerForwardedHttp(ByteBuffer request) {
+        HttpApi api = http;
+        return api == null
+                ? CompletableFuture.failedFuture(new IOException("its HTTP API is off"))
+                : api.answerForwarded(request);
     }
 
     private void warnOfOpenListeners() {
@@ -122,7 +153,8 @@ final class NodeListeners implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         if (http != null) {
             http.close();
         }

@@ -58,13 +58,20 @@ final class ReplicatedCluster implements Cluster {
                         Frame.leaderEpoch(each.term()),
                         each.lagBytes(),
                         each.rack(),
-                        each.endpoints()))
+                        each.endpoints(),
+                        ClusterMember.Health.valueOf(each.health().name()),
+                        each.maxFeatureLevel()))
                 .toList();
     }
 
     @Override
     public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
         return node.forward(request, timeoutMs);
+    }
+
+    @Override
+    public CompletableFuture<ByteBuffer> forwardHttp(ByteBuffer request, long timeoutMs) {
+        return node.forwardHttp(request, timeoutMs);
     }
 
     @Override

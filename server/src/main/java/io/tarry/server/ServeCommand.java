@@ -7,6 +7,7 @@ import io.tarry.server.logging.LogLayout;
 import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
+import io.tarry.store.env.Environment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,7 @@ import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -44,7 +46,15 @@ final class ServeCommand implements Callable<Integer> {
     private final OptionSpec testClock =
             option("--test-clock", "", boolean.class, "For tests: lets POST /api/clock/advance skip time.");
 
+    private final Supplier<Environment> machine;
+
     ServeCommand() {
+        this(Environment::system);
+    }
+
+    /** For tests that run a real node on a disk which they can make fail. */
+    ServeCommand(Supplier<Environment> machine) {
+        this.machine = machine;
         spec.usageMessage()
                 .description("Runs the broker until it is stopped.")
                 .sortOptions(false)
@@ -129,10 +139,11 @@ final class ServeCommand implements Callable<Integer> {
         loader.add(TransportConfig.LISTENERS, listeners.get(0).withPort(port).toString(), "--port");
     }
 
-    private static void serve(Settings settings, CompletableFuture<?> stop) throws SettingsException, StartException {
+    private void serve(Settings settings, CompletableFuture<?> stop) throws SettingsException, StartException {
         settings.logWarnings();
         try {
-            new ServerLoop(settings.values(), stop, server -> System.out.println(readyLine(server))).run();
+            new ServerLoop(settings.values(), machine.get(), stop, server -> System.out.println(readyLine(server)))
+                    .run();
         } catch (ConfigException e) {
             throw settings.explain(e);
         }

@@ -1,7 +1,6 @@
 package io.tarry.server;
 
 import io.tarry.replication.CloseReason;
-import io.tarry.replication.net.Voter;
 import io.tarry.store.env.Environment;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +18,7 @@ final class ServerLoop {
     private static final Logger LOG = LoggerFactory.getLogger(ServerLoop.class);
 
     private final Map<String, String> settings;
+    private final Environment env;
     private final CompletableFuture<?> stop;
     private final Consumer<TarryServer> onFirstReady;
     private boolean wasReady;
@@ -26,16 +26,22 @@ final class ServerLoop {
     /**
      * Creates the loop. If {@code stop} completes exceptionally, or the store fails, {@link #run} throws that failure.
      */
-    ServerLoop(Map<String, String> settings, CompletableFuture<?> stop, Consumer<TarryServer> onFirstReady) {
+    ServerLoop(
+            Map<String, String> settings,
+            Environment env,
+            CompletableFuture<?> stop,
+            Consumer<TarryServer> onFirstReady) {
         this.settings = settings;
+        this.env = env;
         this.stop = stop;
         this.onFirstReady = onFirstReady;
     }
 
     void run() throws StartException {
-        try (var server = new TarryServer(settings, Environment.system())) {
-            Optional<Voter> copyFrom = Optional.empty();
-            while (server.prepareFolder(copyFrom, stop::isDone)) {
+        try (var server = new TarryServer(settings, env)) {
+            server.answerProbesWhileStarting();
+            Optional<CloseReason> closed = Optional.empty();
+            while (server.prepareFolder(closed, stop::isDone)) {
                 CloseReason closeReason = serveOneShard(server);
                 if (closeReason == null) {
                     break;
@@ -45,8 +51,8 @@ final class ServerLoop {
                             "This node has been removed from its cluster. To add it again, start it on an empty folder.");
                     return;
                 }
-                server.closeShard();
-                copyFrom = closeReason.source();
+                server.closeShard(closeReason);
+                closed = Optional.of(closeReason);
             }
         }
         stop.join();
@@ -54,7 +60,18 @@ final class ServerLoop {
 
     /** Opens a shard and serves it. Returns why the shard has to be closed, or null if the node is told to stop. */
     private @Nullable CloseReason serveOneShard(TarryServer server) throws StartException {
-        Shard shard = server.openShard();
+        Shard shard;
+        try {
+            shard = server.openShard();
+        } catch (StartException e) {
+            if (!server.canReplaceLogAfter(e)) {
+                throw e;
+            }
+            LOG.error(
+                    "{}. This node cannot open its log. It does not vote until it has copied the log of a leader, which needs a majority of the other nodes. Check this node's disk.",
+                    e.damage().orElseThrow().getMessage());
+            return CloseReason.of(CloseReason.Kind.UNREADABLE);
+        }
         var unused = shard.failure().thenAccept(stop::completeExceptionally);
         CompletableFuture<Object> end = CompletableFuture.anyOf(stop, shard.closeReason());
         CompletableFuture.anyOf(end, shard.caughtUp()).join();

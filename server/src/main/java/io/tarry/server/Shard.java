@@ -14,13 +14,18 @@ import io.tarry.replication.ClusterConfig;
 import io.tarry.replication.ClusterNode;
 import io.tarry.server.http.api.ShardRoutes;
 import io.tarry.server.http.api.ShardServices;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.env.Environment;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One log and everything that is built on it: the broker, the groups, the cluster membership, and their request
@@ -30,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * node that loses leadership closes its shard and opens a new one, by the same recovery that every start uses.
  */
 final class Shard implements ShardApis.Source, ShardRoutes.Source {
+    private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
+
     private final Broker broker;
     private final GroupServices groups;
     private final @Nullable ReplicatedCluster cluster;
@@ -46,7 +53,10 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
             TrafficCounters traffic) {
         broker = clusterConfig
                 .map(config -> new Broker(
-                        folder, node, store -> new ReplicatedCluster(new ClusterNode(config, store, node.env()))))
+                        folder,
+                        node,
+                        store -> new ReplicatedCluster(
+                                new ClusterNode(config, store, node.scrubProgress(), node.env()))))
                 .orElseGet(() -> new Broker(folder, node));
         cluster = broker.cluster() instanceof ReplicatedCluster replicated ? replicated : null;
         groups = new GroupServices(broker, groupsConfig, shareSessions);
@@ -93,10 +103,26 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         }
     }
 
+    /** Raises the feature level of a node on its own. In a cluster the leader does that, once every member allows it. */
+    void raiseFeatureLevelIfAlone(int maxLevel) {
+        FeatureLevel level = broker.leadership().featureLevel();
+        if (cluster == null && level.current() < maxLevel) {
+            level.raiseTo(maxLevel, broker.store())
+                    .exceptionally(failure -> {
+                        LOG.warn(
+                                "The feature level stays at {} until the next start: {}",
+                                level.current(),
+                                failure.getMessage());
+                        return null;
+                    })
+                    .join();
+        }
+    }
+
     /** Starts loading the groups in the background, and tells the other nodes that they can direct clients here. */
-    void beginServing(KafkaServer kafka) {
+    void beginServing(KafkaServer kafka, Function<ByteBuffer, CompletableFuture<ByteBuffer>> forwardedHttp) {
         if (cluster != null) {
-            cluster.node().serve(kafka.advertised(cluster.node().self().host()), kafka::answerForwarded);
+            cluster.node().serve(kafka.advertised(cluster.node().self().host()), kafka::answerForwarded, forwardedHttp);
         }
         groups.start();
     }

@@ -13,11 +13,12 @@ import io.tarry.protocol.handler.ApiRegistry;
 import io.tarry.protocol.listener.Listener;
 import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.protocol.login.SecurityConfig;
+import io.tarry.replication.CloseReason;
 import io.tarry.replication.ClusterBootstrap;
 import io.tarry.replication.ClusterConfig;
-import io.tarry.replication.net.Voter;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.http.api.NodeServices;
+import io.tarry.server.http.route.HttpError;
 import io.tarry.server.ops.TestClock;
 import io.tarry.store.env.Environment;
 import io.tarry.store.folder.StoreOpenException;
@@ -29,6 +30,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -39,10 +42,14 @@ import org.jspecify.annotations.Nullable;
  * replaces the shard when it loses leadership, and keeps everything else. Several nodes can run in one JVM.
  */
 public final class TarryServer implements AutoCloseable {
+    private static final long SLOW_START_MS = 1000;
+
     private final Path dataDir;
     private final GroupsConfig groupsConfig;
     private final Optional<ClusterConfig> clusterConfig;
+    private final int maxFeatureLevel;
     private final NodeListeners listeners;
+    private final NodeServices services;
     private final NodeResources resources;
     private final ShareSessions shareSessions;
     private final ShardHandle<Shard> handle = new ShardHandle<>();
@@ -62,9 +69,38 @@ public final class TarryServer implements AutoCloseable {
         dataDir = config.dataDir();
         groupsConfig = new GroupsConfig(settings);
         clusterConfig = ClusterConfig.of(settings, brokerConfig.nodeId());
+        maxFeatureLevel = ClusterConfig.maxFeatureLevel(settings);
         listeners = new NodeListeners(settings);
         resources = new NodeResources(brokerConfig, env, config.testClock() ? new TestClock(env.clock()) : env.clock());
         shareSessions = new ShareSessions(groupsConfig.maxShareSessions());
+        services = new NodeServices(resources, listeners.traffic(), this::accessOrRefuse, handle);
+    }
+
+    private AccessView accessOrRefuse() {
+        AccessView current = access;
+        if (current == null) {
+            throw HttpError.logNotOpen();
+        }
+        return current;
+    }
+
+    /**
+     * Opens the HTTP port before the log, so that a liveness probe does not kill a node that is recovering or waiting for its
+     * peers. A node on its own does so only if its start turns out to be slow, because that would delay a quick one.
+     */
+    void answerProbesWhileStarting() {
+        if (clusterConfig.isPresent()) {
+            listeners.serveHttpEarly(services);
+        } else {
+            CompletableFuture.delayedExecutor(SLOW_START_MS, TimeUnit.MILLISECONDS)
+                    .execute(() -> listeners.serveHttpEarly(services));
+        }
+    }
+
+    /** Returns whether a failure to open the log is damage that a copy from another node would remove. */
+    boolean canReplaceLogAfter(StartException failure) {
+        return clusterConfig.filter(ClusterConfig::hasOtherVoters).isPresent()
+                && failure.damage().isPresent();
     }
 
     /** The definitions of all the settings that a server accepts. */
@@ -110,16 +146,16 @@ public final class TarryServer implements AutoCloseable {
     }
 
     /**
-     * On a cluster member, waits until the data folder has the cluster's log. Returns false if the node is told to stop
+     * On a member of a cluster, waits until the data folder holds the cluster's log. Returns false if the node is told to stop
      * first.
      *
-     * @param source the node whose log has to be copied, if this node has fallen too far behind
+     * @param closed why the last shard was closed, if there has been one
      */
-    boolean prepareFolder(Optional<Voter> source, BooleanSupplier isStopping) throws StartException {
+    boolean prepareFolder(Optional<CloseReason> closed, BooleanSupplier isStopping) throws StartException {
         try {
             return (clusterConfig.isEmpty()
                             || new ClusterBootstrap(clusterConfig.get(), dataDir, resources.env(), isStopping)
-                                    .run(source))
+                                    .run(closed))
                     && !isStopping.getAsBoolean();
         } catch (IOException | StoreOpenException e) {
             throw new StartException(e);
@@ -146,15 +182,14 @@ public final class TarryServer implements AutoCloseable {
     /** Starts routing requests to the shard. The first call also starts the listeners. */
     void serve(Shard opened) throws StartException {
         boolean isFirst = access == null;
+        opened.raiseFeatureLevelIfAlone(maxFeatureLevel);
         opened.createFirstUser();
         access = opened.broker().access().view();
         handle.open(opened);
         if (isFirst) {
-            listeners.serve(
-                    apisOf(opened),
-                    new NodeServices(resources, listeners.traffic(), () -> requireNonNull(access), handle));
+            listeners.serve(apisOf(opened), services);
         }
-        opened.beginServing(listeners.bind());
+        opened.beginServing(listeners.bind(), listeners::answerForwardedHttp);
     }
 
     private ApiRegistry apisOf(Shard first) {
@@ -173,6 +208,14 @@ public final class TarryServer implements AutoCloseable {
             closing.handOver();
             handle.close(closing::endWaits, closing::close);
         }
+    }
+
+    /** Like {@link #closeShard()}. If closing will hang on the disk, clients are sent to other nodes at once. */
+    void closeShard(CloseReason reason) {
+        if (reason.kind() == CloseReason.Kind.STALLED) {
+            handle.expectNoReopening();
+        }
+        closeShard();
     }
 
     /** Advances the test clock, and returns its new time once the records that became due can be read. */

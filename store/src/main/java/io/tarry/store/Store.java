@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.clean.CleanableStore;
 import io.tarry.store.clean.SegmentSamples;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.WriteCommand;
 import io.tarry.store.dispatch.CheckpointCapture;
 import io.tarry.store.dispatch.EntryDispatcher;
@@ -55,6 +56,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,6 +83,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     private final Deque<AgentRunner.Running> agents = new ArrayDeque<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private final DiskWatchdog watchdog;
+    private final FeatureLevel featureLevel = new FeatureLevel();
     private final StoreMetrics metrics;
     private final StateBudget stateBudget;
 
@@ -121,6 +124,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         space = new DiskSpace(env.disk(), folder, segmentSamples::logBytes);
         indexes.add(queues);
         indexes.add(segmentSamples);
+        machines.add(featureLevel);
     }
 
     /** Opens a store with its own metrics and its own state budget. */
@@ -176,7 +180,15 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
             var replication = new ReplicationState(quorum);
             WritePath first = recover(replication);
             var replica = new Replica(
-                    log, this, replication, first.leadership(), first.committer(), first.flusher(), first.allocator());
+                    log,
+                    this,
+                    replication,
+                    first.leadership(),
+                    first.committer(),
+                    first.flusher(),
+                    first.allocator(),
+                    first.writer(),
+                    watchdog.replication);
             runAgents(first);
             return replica;
         } catch (IOException e) {
@@ -198,7 +210,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
                 metrics.flushNs(),
                 watchdog.flush,
                 replication == null ? this::wakeWriter : () -> {});
-        var allocator = new SegmentAllocator(space, log, queues, this::wakeWriter);
+        var allocator = new SegmentAllocator(space, log, queues, watchdog.allocation, this::wakeWriter);
         var checkpointer = new Checkpointer(env.disk(), folder, log, space, this::wakeWriter, allocator::wake);
         var lock = new CommandLock(watchdog.append);
         var committer = new FrameCommitter(
@@ -391,6 +403,21 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
     @Override
     public int diskStalledSeconds() {
         return watchdog.stalledSeconds();
+    }
+
+    /** See {@link DiskWatchdog#newStallCounter}. */
+    public IntSupplier newStallCounter() {
+        return watchdog.newStallCounter();
+    }
+
+    @Override
+    public FeatureLevel featureLevel() {
+        return featureLevel;
+    }
+
+    @Override
+    public long logBytes() {
+        return segmentSamples.logBytes();
     }
 
     @Override

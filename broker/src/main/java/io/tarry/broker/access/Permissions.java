@@ -108,7 +108,7 @@ public final class Permissions {
         return principal;
     }
 
-    InetAddress address() {
+    public InetAddress address() {
         return address;
     }
 }

@@ -54,6 +54,7 @@ public record TopicCleaningPolicy(
                     SHARE_REMOVED,
                     SHARE_PROGRESS,
                     MEMBERS,
+                    FEATURE_LEVEL,
                     USER,
                     ACL,
                     QUOTA,

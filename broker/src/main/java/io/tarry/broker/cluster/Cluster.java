@@ -25,6 +25,9 @@ public interface Cluster {
      */
     CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs);
 
+    /** Like {@link #forward}, for an HTTP request. The caller must have checked the feature level. */
+    CompletableFuture<ByteBuffer> forwardHttp(ByteBuffer request, long timeoutMs);
+
     /** Removes a node from the cluster, and completes when the removal has taken effect. */
     CompletableFuture<?> remove(int nodeId);
 

@@ -10,9 +10,18 @@ import java.util.Map;
  * @param rack empty if it has none
  * @param endpoints where clients reach it, as {@code host:port} by listener name. Empty while it serves no clients, and
  *     for a standalone node.
+ * @param maxFeatureLevel the highest feature level that it allows, or 0 if it is unreachable
  */
 public record ClusterMember(
-        int id, String address, Role role, int leaderEpoch, long lagBytes, String rack, Map<String, String> endpoints) {
+        int id,
+        String address,
+        Role role,
+        int leaderEpoch,
+        long lagBytes,
+        String rack,
+        Map<String, String> endpoints,
+        Health health,
+        int maxFeatureLevel) {
     /**
      * About 100 ms of writes to a busy log. A reported lag can itself be that old, so a lower limit would not be
      * meaningful.
@@ -29,11 +38,30 @@ public record ClusterMember(
         UNREACHABLE
     }
 
+    /** What, if anything, is wrong with a member. */
+    public enum Health {
+        OK,
+        /** It follows the leader, but has too little disk to accept records as the leader. */
+        DISK_LOW,
+        /** It has no room for the leader's writes, and is falling behind. */
+        DISK_FULL,
+        DISK_STALLED,
+        /** Its log has damage that only a copy of the whole log can remove. */
+        DAMAGED,
+        /** Its log is not open. */
+        UNKNOWN;
+
+        /** Returns whether the member has stopped storing writes. */
+        public boolean stopsWrites() {
+            return this == DISK_FULL || this == DISK_STALLED;
+        }
+    }
+
     public boolean leads() {
         return role == Role.LEADER;
     }
 
     public boolean isInSync() {
-        return leads() || (role == Role.FOLLOWER && lagBytes <= MAX_IN_SYNC_LAG_BYTES);
+        return leads() || (role == Role.FOLLOWER && lagBytes <= MAX_IN_SYNC_LAG_BYTES && !health.stopsWrites());
     }
 }

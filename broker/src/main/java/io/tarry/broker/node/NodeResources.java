@@ -14,6 +14,7 @@ import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.memory.StateBudget;
 import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.repair.ScrubProgress;
 
 /**
  * The state that belongs to the process and not to one log: settings, memory budgets, fetch sessions and counters. A
@@ -33,6 +34,7 @@ public final class NodeResources implements AutoCloseable {
     private final StoreMetrics storeMetrics;
     private final ProduceCounters produceCounters;
     private final TimerCounters timerCounters = new TimerCounters();
+    private final ScrubProgress scrubProgress = new ScrubProgress();
 
     public NodeResources(BrokerConfig config, Environment env) {
         this(config, env, env.clock());
@@ -108,6 +110,10 @@ public final class NodeResources implements AutoCloseable {
 
     public TimerCounters timerCounters() {
         return timerCounters;
+    }
+
+    public ScrubProgress scrubProgress() {
+        return scrubProgress;
     }
 
     /** Call this only after every log has closed. */

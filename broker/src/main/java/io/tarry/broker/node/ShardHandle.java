@@ -40,6 +40,7 @@ public final class ShardHandle<S> {
     private CompletableFuture<Boolean> allLeft = new CompletableFuture<>();
 
     private volatile CompletableFuture<Boolean> reopening = CompletableFuture.completedFuture(true);
+    private volatile boolean reopensSoon = true;
 
     /** One request's use of a shard. */
     public final class Visit implements AutoCloseable {
@@ -89,6 +90,7 @@ public final class ShardHandle<S> {
         synchronized (this) {
             shard = opened;
         }
+        reopensSoon = true;
         reopening.complete(true);
     }
 
@@ -118,6 +120,11 @@ public final class ShardHandle<S> {
         return awaited.isDone() ? null : awaited;
     }
 
+    /** Keeps requests from waiting for the next shard, which is known to be a long way off. Call it before {@link #close}. */
+    public void expectNoReopening() {
+        reopensSoon = false;
+    }
+
     /**
      * Closes the open shard. This refuses new requests, wakes the waiting ones, and waits briefly for all active
      * requests to leave. A request that is still active after the shard has closed can never complete, so it is failed.
@@ -125,7 +132,7 @@ public final class ShardHandle<S> {
      * @param endWaits wakes the requests that are only waiting, such as parked fetches
      */
     public void close(Runnable endWaits, Runnable closeShard) {
-        if (reopening.isDone()) {
+        if (reopening.isDone() && reopensSoon) {
             reopening = new CompletableFuture<Boolean>()
                     .completeOnTimeout(false, REOPEN_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
         }

@@ -229,6 +229,9 @@ public final class AppendCommand implements WriteCommand {
 
     @Override
     public void refused(WriteRefusal refusal) {
+        if (validated != null && refusal != WriteRefusal.TOO_LARGE) {
+            limits.noteRefused(validated.sender());
+        }
         discard();
         releaseIdBytes();
         fail(WriteErrors.refused(refusal));

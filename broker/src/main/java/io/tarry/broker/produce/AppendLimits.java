@@ -18,12 +18,19 @@ public final class AppendLimits {
     private final Topics topics;
     private final Scheduler scheduler;
     private final StateBudget budget;
+    private final FirstSequenceGuard firstSequences;
     private final int maxProducers;
     private final long maxPendingPerTopic;
 
     private long sweptAtMs = -SWEEP_PAUSE_MS;
 
-    public AppendLimits(Topics topics, Scheduler scheduler, StateBudget budget, BrokerConfig config) {
+    public AppendLimits(
+            Topics topics,
+            Scheduler scheduler,
+            StateBudget budget,
+            FirstSequenceGuard firstSequences,
+            BrokerConfig config) {
+        this.firstSequences = firstSequences;
         this.budget = budget;
         this.topics = topics;
         this.scheduler = scheduler;
@@ -44,7 +51,15 @@ public final class AppendLimits {
                     .formatted(maxPendingPerTopic, BrokerConfig.MAX_PENDING));
         }
         if (sender != null && !partition.producers().knows(sender.producerId())) {
+            firstSequences.check(partition.producers(), sender);
             admitProducer(nowMs);
+        }
+    }
+
+    /** Notes that the store has refused a batch, which its producer will send again. */
+    void noteRefused(@Nullable ProducerBatch sender) {
+        if (sender != null && sender.firstSequence() == 0) {
+            firstSequences.writesWereInterrupted();
         }
     }
 

@@ -9,7 +9,6 @@ import io.tarry.broker.producer.ProducerHistory;
 import io.tarry.store.command.FunctionCommand;
 import io.tarry.store.command.WriteQueue;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
 import org.apache.kafka.common.errors.PolicyViolationException;
@@ -58,19 +57,14 @@ public final class PartitionAdmin {
         });
     }
 
-    /**
-     * Throws unless this is a valid replica assignment. Every member stores every partition, so any list of distinct
-     * members is valid.
-     */
+    /** Throws unless an assignment names each member once. Every member stores every partition, so no other could be honoured. */
     public void checkReplicas(List<Integer> nodes) {
         List<Integer> members =
                 cluster.members().stream().map(ClusterMember::id).toList();
-        if (nodes.isEmpty()
-                || nodes.size() > members.size()
-                || !members.containsAll(nodes)
-                || Set.copyOf(nodes).size() < nodes.size()) {
+        if (!nodes.stream().sorted().toList().equals(members)) {
             throw new InvalidReplicaAssignmentException(
-                    "Each partition must be assigned to some of the nodes " + members + ", each named once.");
+                    "Every node stores every partition, so an assignment must name each of the nodes " + members
+                            + " once. Leave the assignment out to get that.");
         }
     }
 }

@@ -8,10 +8,12 @@ import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.FetchResponses;
+import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Requests;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.harness.TestCluster;
@@ -19,7 +21,10 @@ import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.harness.TestTimeout;
 import io.tarry.it.harness.TestTopic;
 import io.tarry.it.harness.Wire;
+import io.tarry.it.harness.WireBatch;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,6 +35,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsResult;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -39,10 +46,13 @@ import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.message.DescribeQuorumResponseData;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeQuorumRequest;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -298,9 +308,87 @@ class FailoverIT {
                 .get(0);
         assertThat(partition.leader().id()).isEqualTo(CLUSTER.leader().id());
         assertThat(partition.isr()).extracting(Node::rack).containsExactlyInAnyOrder("rack-1", "rack-2", "rack-3");
-        HttpResponse<String> refusal =
-                follower.http().call("POST", "/api/records", "{\"topic\":\"" + topic.name() + "\",\"value\":\"v\"}");
-        assertThat(refusal.statusCode()).isEqualTo(503);
-        assertThat(refusal.body()).contains("tarry cluster status");
+    }
+
+    @Test
+    void followerAnswersWritesAndQuestionsAboutGroupsOverHttp() {
+        Http follower = CLUSTER.follower().http();
+        String group = Clients.uniqueName("group");
+        get(clients.admin()
+                .alterConsumerGroupOffsets(group, Map.of(topic.partition(0), new OffsetAndMetadata(0)))
+                .all());
+
+        follower.tarry("send --topic " + topic.name() + " one --delay 1h --id one")
+                .awaitSuccess();
+        follower.tarry("send --topic " + topic.name() + " two --delay 1h --id two")
+                .awaitSuccess();
+        assertThat(follower.call("POST", "/api/delayed/cancel?id=one&topic=" + topic.name(), "")
+                        .statusCode())
+                .isEqualTo(200);
+        assertThat(follower.call("POST", "/api/delayed/release?id=two&topic=" + topic.name(), "")
+                        .statusCode())
+                .isEqualTo(200);
+
+        assertThat(Clients.values(clients.readAll(topic))).containsExactly("two");
+        assertThat(follower.get("/api/groups")).contains(group);
+        HttpResponse<String> refusal = follower.call("POST", "/api/records", "not JSON");
+        assertThat(refusal.statusCode()).isEqualTo(400);
+        assertThat(refusal.body()).contains("not JSON");
+    }
+
+    @Test
+    void topicReportsItsTrueFactorAndAnAssignmentThatWouldBeIgnoredIsRefused() {
+        var byFactor = new NewTopic(Clients.uniqueName("topic"), 1, (short) 1);
+        var toAll = new NewTopic(Clients.uniqueName("topic"), Map.of(0, List.of(3, 1, 2)));
+        var toSome = new NewTopic(Clients.uniqueName("topic"), Map.of(0, List.of(1, 2)));
+
+        CreateTopicsResult result = clients.admin().createTopics(List.of(byFactor, toAll, toSome));
+
+        assertThat(get(result.replicationFactor(byFactor.name()))).isEqualTo(3);
+        assertThat(get(result.replicationFactor(toAll.name()))).isEqualTo(3);
+        assertThatThrownBy(() -> get(result.values().get(toSome.name())))
+                .isInstanceOf(InvalidReplicaAssignmentException.class)
+                .hasMessageContaining("[1, 2, 3]");
+    }
+
+    @Test
+    void newLeaderDoesNotLetLaterBatchesOvertakeAFirstOneThatIsStuckAtTheFormerLeader() {
+        long producerId;
+        try (var former = new Wire(CLUSTER.leader().tarry())) {
+            producerId = former.newProducerId();
+        }
+        CLUSTER.leader().tarry().process().close();
+
+        try (var next = new Wire(CLUSTER.leader().tarry())) {
+            WireBatch second = WireBatch.of("second").from(producerId, 0, 1);
+            ProduceResponseData early = next.call(Requests.produce(topic, 0, second), ProduceResponseData.class);
+            short error = early.responses()
+                    .iterator()
+                    .next()
+                    .partitionResponses()
+                    .get(0)
+                    .errorCode();
+            assertThat(Errors.forCode(error).exception()).isInstanceOf(RetriableException.class);
+
+            assertThat(next.append(topic, WireBatch.of("first").from(producerId, 0, 0)))
+                    .isZero();
+            assertThat(next.append(topic, second)).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void nodeLeavesTheSignalOfFlightRecorderToTheJvm() {
+        long pid = CLUSTER.leader().tarry().process().pid();
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        assumeTrue(Files.exists(Path.of("/proc")), "Only Linux reports its signal handlers.");
+
+        List<String> info =
+                ChildProcess.start(List.of(jcmd, "" + pid, "VM.info")).awaitSuccess();
+
+        assertThat(info)
+                .filteredOn(line -> line.contains("SIGUSR2:"))
+                .singleElement()
+                .asString()
+                .contains("SR_handler");
     }
 }

@@ -79,6 +79,8 @@ class LostLeadIT {
         await("the release by the new leader").until(() -> clients.recordCount(topic) == 2);
         assertThat(cluster.nodes())
                 .allSatisfy(node -> assertThat(node.http().get("/metrics")).contains("tarry_delayed_paused 0.0"));
+        assertThat(deposed.tarry().process().stderr())
+                .noneMatch(line -> line.strip().startsWith("at "));
     }
 
     private void liftPause() {

@@ -46,7 +46,7 @@ class MembersIT {
         cluster.launchAsMember(fourth);
         cluster.awaitInSync();
         TestNode leader = cluster.leader();
-        cluster.follower().http().tarry("cluster remove " + leader.id()).awaitSuccess();
+        leader.http().tarry("cluster remove " + leader.id()).awaitSuccess();
         assertThat(leader.tarry().process().awaitExit()).isZero();
         assertThat(leader.tarry().process().stderr()).anyMatch(line -> line.contains("removed from its cluster"));
         ChildProcess alone =

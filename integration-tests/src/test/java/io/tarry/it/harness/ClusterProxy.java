@@ -11,8 +11,11 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.utils.Utils;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +29,8 @@ public final class ClusterProxy implements AutoCloseable {
     private record Direction(int from, int to) {}
 
     private final Set<Direction> cut = new HashSet<>();
+    private final Map<Direction, Long> bytesPerSecond = new ConcurrentHashMap<>();
+    private final Map<Direction, LongAdder> carriedBytes = new ConcurrentHashMap<>();
     private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
 
     /** Returns a port of the proxy that forwards to a node's cluster port. */
@@ -49,8 +54,23 @@ public final class ClusterProxy implements AutoCloseable {
         cut.add(new Direction(from, to));
     }
 
+    /** Slows down each connection from one node to another. */
+    public void slow(int from, int to, long rate) {
+        bytesPerSecond.put(new Direction(from, to), rate);
+    }
+
+    /** Returns how many bytes one node has sent to another. */
+    public long carriedBytes(int from, int to) {
+        return counterOf(new Direction(from, to)).sum();
+    }
+
+    private LongAdder counterOf(Direction direction) {
+        return carriedBytes.computeIfAbsent(direction, first -> new LongAdder());
+    }
+
     public synchronized void heal() {
         cut.clear();
+        bytesPerSecond.clear();
         notifyAll();
     }
 
@@ -79,6 +99,9 @@ public final class ClusterProxy implements AutoCloseable {
             var buffer = new byte[64 * 1024];
             for (int bytes; (bytes = from.read(buffer)) >= 0; ) {
                 awaitOpen(direction);
+                TimeUnit.NANOSECONDS.sleep(
+                        TimeUnit.SECONDS.toNanos(bytes) / bytesPerSecond.getOrDefault(direction, Long.MAX_VALUE));
+                counterOf(direction).add(bytes);
                 to.getOutputStream().write(buffer, 0, bytes);
             }
         }
@@ -103,7 +126,7 @@ public final class ClusterProxy implements AutoCloseable {
                         LoggerFactory.getLogger(ClusterProxy.class).debug("A connection has ended.", e);
                     }
                 },
-                "switchboard");
+                "cluster-proxy");
         thread.setDaemon(true);
         thread.start();
     }

@@ -2,11 +2,17 @@ package io.tarry.it.harness;
 
 import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,6 +27,8 @@ public final class Tarry implements RunningBroker {
     // A test's broker does not live long enough for the optimising compiler to pay for itself.
     private final Map<String, String> environment =
             new HashMap<>(Map.of("TARRY_OPTS", "-XX:TieredStopAtLevel=1", "TARRY_HTTP_PORT", "0"));
+    private final Path diskFaults = Build.newFolder("faults");
+    private List<String> program = List.of(Build.LAUNCHER.toString());
     private List<String> wrapper = List.of();
     private String listeners = "";
     private int port = Ports.reserve();
@@ -66,6 +74,55 @@ public final class Tarry implements RunningBroker {
         return this;
     }
 
+    /** Gives each launch an empty file system of this size, such as {@code 48m}. It skips the test where that is not allowed. */
+    public Tarry withOwnDisk(String size) {
+        String mount = "mount -t tmpfs -o size=%s tarry %s".formatted(size, dataFolder);
+        assumeTrue(
+                ChildProcess.start(List.of("sh", "-c", "unshare -rm " + mount)).awaitExit() == 0,
+                "This system does not let a user mount a file system.");
+        return within("unshare", "-rm", "sh", "-c", mount + " && exec \"$@\"", "sh");
+    }
+
+    /** Runs the launcher of another build from the next launch on. */
+    public Tarry withLauncher(Path launcher) {
+        program = List.of(launcher.toString());
+        return this;
+    }
+
+    /** Runs this build from the next launch on, in a way that lets {@link #setDiskFault} take effect. */
+    public Tarry withFaultyDisk() {
+        program = List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Dfaults=" + diskFaults,
+                "-cp",
+                Build.LAUNCHER.resolveSibling("server/target/tarry.jar")
+                        + File.pathSeparator
+                        + Build.DIRECTORY.resolve("test-classes"),
+                "io.tarry.server.FaultyDiskMain");
+        return this;
+    }
+
+    /** The ways in which a disk can be made to fail. */
+    public enum DiskFault {
+        STALLED,
+        FULL
+    }
+
+    public void setDiskFault(DiskFault fault, boolean present) {
+        Path file = diskFaults.resolve(fault.name().toLowerCase(Locale.ROOT));
+        try {
+            if (present) {
+                Files.writeString(file, "");
+            } else {
+                Files.deleteIfExists(file);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** Leaves a variable to the product's default. */
     public Tarry withoutVariable(String name) {
         environment.remove(name);
@@ -90,7 +147,7 @@ public final class Tarry implements RunningBroker {
                 listeners.isEmpty() ? List.of("--port", "" + port) : List.of("--set", "listeners=" + listeners));
         arguments.addAll(options);
         process = ChildProcess.start(
-                Stream.concat(wrapper.stream(), command(arguments).stream()).toList(), environment);
+                Stream.of(wrapper, program, arguments).flatMap(List::stream).toList(), environment);
         return process;
     }
 
@@ -141,6 +198,7 @@ public final class Tarry implements RunningBroker {
             process.close();
         }
         Build.delete(dataFolder);
+        Build.delete(diskFaults);
     }
 
     private static List<String> command(List<String> arguments) {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -33,6 +34,12 @@ public final class TestCluster implements RunningBroker {
 
     public TestCluster withSettings(List<String> more) {
         settings.addAll(more);
+        return this;
+    }
+
+    /** Makes nodes 1 to 3, and prepares each before it first starts. */
+    public TestCluster withEachNode(Consumer<Tarry> prepare) {
+        IntStream.rangeClosed(1, 3).forEach(id -> prepare.accept(newNode(id).tarry()));
         return this;
     }
 
@@ -57,7 +64,8 @@ public final class TestCluster implements RunningBroker {
                 .withSetting("node.id=" + id)
                 .withSetting("cluster.listen.address=127.0.0.1:" + clusterPort);
         settings.forEach(tarry::withSetting);
-        nodesById.put(id, new TestNode(id, tarry, new Http(httpPort), id + "@127.0.0.1:" + network.connect(id, clusterPort)));
+        nodesById.put(
+                id, new TestNode(id, tarry, new Http(httpPort), id + "@127.0.0.1:" + network.connect(id, clusterPort)));
         return node(id);
     }
 
@@ -123,6 +131,7 @@ public final class TestCluster implements RunningBroker {
                             && members.size() == nodesById.size()
                             && members.stream()
                                     .allMatch(each -> !each.path("endpoints").isEmpty()
+                                            && each.path("health").asText("ok").equals("ok")
                                             && each.path("leaderEpoch")
                                                     .equals(members.get(0).path("leaderEpoch")));
                 }));
@@ -141,6 +150,16 @@ public final class TestCluster implements RunningBroker {
         } catch (IOException down) {
             return JSON.missingNode();
         }
+    }
+
+    /** Returns what one node says of another, or a missing node if it says nothing. */
+    public static JsonNode statusOf(TestNode member, TestNode seenFrom) {
+        return status(seenFrom)
+                .path("nodes")
+                .valueStream()
+                .filter(each -> each.path("id").asInt() == member.id())
+                .findAny()
+                .orElse(JSON.missingNode());
     }
 
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -1,46 +1,37 @@
 package io.tarry.it.history;
 
+import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.TestNode;
-import java.time.Instant;
+import io.tarry.it.history.ClusterFaults.Fault;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * The history checker against three processes. Each round has every fault once, in a drawn order. {@code
- * -Dhistory.faults=N} makes the run longer, and {@code -Dtarry.seed=N} varies it.
+ * The history checker against three processes. Each round has every fault once, in a random order.
+ *
+ * <p>{@code -Dhistory.faults=N} makes the run longer, and {@code -Dtarry.seed=N} varies it. With {@code
+ * -Dhistory.released=LAUNCHER}, the nodes start on that build and are upgraded one at a time, with a round of faults after
+ * each step.
  */
 class ClusterHistoryIT {
     private static final int FAULTS = Integer.getInteger("history.faults", Fault.values().length);
     private static final long SEED = Long.getLong("tarry.seed", 1);
-    private static final int COMMITS_BETWEEN_FAULTS = 10;
-    private static final int MAX_CLOCK_STEP_MS = 1500;
-
-    private enum Fault {
-        KILL_LEADER,
-        KILL_ALL,
-        PAUSE_LEADER,
-        ISOLATE_LEADER,
-        /** The leader receives messages, but its own are blocked. */
-        MUTE_LEADER,
-        /**
-         * The leader's messages arrive, but the answers are blocked. The followers get all that it writes, yet nothing
-         * commits.
-         */
-        DEAFEN_LEADER,
-        /** The leader and one follower lose each other, and both reach the third. */
-        SPLIT_PAIR,
-        SKEW_CLOCKS_AND_STOP_LEADER,
-        WIPE_FOLLOWER
-    }
+    private static final String RELEASED = System.getProperty("history.released", "");
+    private static final String SCRUB_INTERVAL = "TARRY_CLUSTER_SCRUB_INTERVAL_MS";
 
     private final Random random = new Random(SEED);
 
@@ -53,88 +44,76 @@ class ClusterHistoryIT {
                     "cluster.cleaning.hold.ms=0",
                     "test.clock.enable=true")
             .withSettings(Workers.BROKER_SETTINGS)
+            .withEachNode(RELEASED.isEmpty() ? ClusterHistoryIT::useCurrentBuild : ClusterHistoryIT::useReleasedBuild)
             .start();
 
     @AutoClose
     private final Workload workload = new Workload(cluster, SEED);
 
-    @Test
-    @Timeout(
-            value = 1,
-            unit = TimeUnit.DAYS) // Each wait has its own deadline, and a long run takes longer than any other test.
-    void nothingIsLostRepeatedOrEarlyWhateverBefallsTheNodes() {
-        var faults = new ArrayList<Fault>();
-        while (faults.size() < FAULTS) {
-            var round = new ArrayList<>(List.of(Fault.values()));
-            Collections.shuffle(round, random);
-            faults.addAll(round);
-        }
-        for (Fault fault : faults) {
-            workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
-            System.out.println(Instant.now() + " " + fault);
-            strike(fault, cluster.leader());
-            cluster.network().heal();
-            cluster.awaitInSync();
-        }
-        workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
+    private final ClusterFaults faults = new ClusterFaults(cluster, workload, random);
+    private int inflicted;
 
+    private static void useCurrentBuild(Tarry node) {
+        node.withFaultyDisk().withVariable(SCRUB_INTERVAL, "1000");
+    }
+
+    private static void useReleasedBuild(Tarry node) {
+        node.withLauncher(Path.of(RELEASED)).withoutVariable(SCRUB_INTERVAL);
+    }
+
+    // Each wait has its own deadline, and a long run takes longer than any other test.
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS)
+    void nothingIsLostRepeatedOrEarlyWhateverBefallsTheNodes() {
+        if (!RELEASED.isEmpty()) {
+            upgradeOneNodeAtATime();
+        }
+        do {
+            inflictRound(fault -> true);
+        } while (inflicted < FAULTS);
+        workload.awaitCommits(ClusterFaults.COMMITS_BETWEEN_FAULTS);
         History history = workload.finish();
         System.out.printf(
                 "%d faults, %d transactions, %d records%n",
-                faults.size(), history.attempts().size(), history.finalReads().size());
+                inflicted, history.attempts().size(), history.finalReads().size());
+
         assertThat(Checker.check(history)).isEmpty();
         assertThat(workload.earlyReads()).isEmpty();
+        assertThat(cluster.nodes())
+                .flatMap(node -> node.tarry().process().stderr())
+                .as("stack traces")
+                .noneMatch(line -> line.strip().startsWith("at "));
     }
 
-    private void strike(Fault fault, TestNode leader) {
-        List<TestNode> others = cluster.allBut(leader);
-        TestNode follower = others.get(random.nextInt(others.size()));
-        switch (fault) {
-            case KILL_LEADER -> {
-                leader.tarry().process().close();
-                workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
-                leader.tarry().launch();
-            }
-            case KILL_ALL -> {
-                cluster.nodes().forEach(member -> member.tarry().process().close());
-                cluster.nodes().forEach(member -> member.tarry().launch());
-            }
-            case PAUSE_LEADER -> {
-                leader.tarry().process().signal("STOP");
-                cluster.leaderAmong(others);
-                leader.tarry().process().signal("CONT");
-            }
-            case ISOLATE_LEADER, MUTE_LEADER, DEAFEN_LEADER -> {
-                others.stream()
-                        .filter(each -> fault != Fault.DEAFEN_LEADER)
-                        .forEach(each -> cluster.network().cut(leader.id(), each.id()));
-                others.stream()
-                        .filter(each -> fault != Fault.MUTE_LEADER)
-                        .forEach(each -> cluster.network().cut(each.id(), leader.id()));
-                cluster.leaderAmong(others);
-                workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
-            }
-            case SPLIT_PAIR -> {
-                cluster.network().cut(leader.id(), follower.id());
-                cluster.network().cut(follower.id(), leader.id());
-                workload.awaitCommits(5 * COMMITS_BETWEEN_FAULTS);
-            }
-            case SKEW_CLOCKS_AND_STOP_LEADER -> {
-                skew(leader);
-                skew(follower);
-                assertThat(leader.tarry().process().terminate()).isZero();
-                leader.tarry().launch();
-            }
-            case WIPE_FOLLOWER -> TestCluster.wipe(follower);
+    private void upgradeOneNodeAtATime() {
+        TestNode first = cluster.leader();
+        restart(first, ClusterHistoryIT::useCurrentBuild);
+        restart(first, ClusterHistoryIT::useReleasedBuild); // An upgrade can be undone until the level has risen.
+        List<TestNode> nodes = cluster.nodes();
+        for (TestNode node : nodes.subList(0, 2)) {
+            restart(node, ClusterHistoryIT::useCurrentBuild);
+            inflictRound(fault -> !fault.needsCurrentBuild());
+            assertThat(featureLevelOf(node)).isEqualTo(1);
         }
+        restart(nodes.get(2), ClusterHistoryIT::useCurrentBuild);
+        await("the feature level to rise").until(() -> nodes.stream().allMatch(node -> featureLevelOf(node) > 1));
     }
 
-    /** A node's clock steps back again when it next reopens its store. */
-    private void skew(TestNode member) {
-        int stepMs = random.nextInt(MAX_CLOCK_STEP_MS);
-        long beforeMs = System.currentTimeMillis();
-        long leadMs = Long.parseLong(member.http().get("/api/clock").replaceAll("\\D", "")) - beforeMs;
-        workload.allowClockLead(leadMs + stepMs);
-        member.http().call("POST", "/api/clock/advance?by=" + stepMs, "");
+    private void restart(TestNode node, Consumer<Tarry> build) {
+        workload.awaitCommits(ClusterFaults.COMMITS_BETWEEN_FAULTS);
+        build.accept(node.tarry());
+        node.tarry().restartAfter(Tarry.Stop.SIGTERM);
+        cluster.awaitInSync();
+    }
+
+    private static int featureLevelOf(TestNode node) {
+        return TestCluster.status(node).path("featureLevel").asInt();
+    }
+
+    private void inflictRound(Predicate<Fault> wanted) {
+        var round = new ArrayList<>(Stream.of(Fault.values()).filter(wanted).toList());
+        Collections.shuffle(round, random);
+        round.forEach(faults::inflict);
+        inflicted += round.size();
     }
 }

@@ -5,9 +5,7 @@ import static io.tarry.it.harness.Clients.record;
 import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestTopic;
@@ -16,7 +14,6 @@ import io.tarry.it.harness.WireBatch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -43,15 +40,7 @@ class RealFullDiskIT {
 
     @BeforeEach
     void start() {
-        String mount = "mount -t tmpfs -o size=48m tmpfs \"$0\"";
-        String folder = tarry.dataFolder().toString();
-        assumeTrue(
-                ChildProcess.start(List.of("sh", "-c", "unshare -rm sh -c '" + mount + "' \"$0\"", folder))
-                                .awaitExit()
-                        == 0,
-                "This machine does not let a process mount a file system of its own");
-        tarry.within("unshare", "-rm", "sh", "-c", mount + " && exec \"$@\"", folder)
-                .start();
+        tarry.withOwnDisk("48m").start();
         clients = new Clients(tarry);
         wire = new Wire(tarry);
         bulk = clients.newTopic(1);

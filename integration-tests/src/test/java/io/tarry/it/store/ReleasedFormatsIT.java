@@ -31,10 +31,10 @@ class ReleasedFormatsIT {
     private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + httpPort);
 
     @ParameterizedTest
-    @ValueSource(ints = 1)
-    void folderOpensWhole(int version) throws URISyntaxException {
-        Path archive = Path.of(
-                getClass().getResource("/formats/format-" + version + ".tar.gz").toURI());
+    @ValueSource(strings = {"format-1", "feature-level-2"})
+    void folderOpensWhole(String name) throws URISyntaxException {
+        Path archive =
+                Path.of(getClass().getResource("/formats/" + name + ".tar.gz").toURI());
         ChildProcess.start(List.of(
                         "tar",
                         "-xzf",

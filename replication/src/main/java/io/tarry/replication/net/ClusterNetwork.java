@@ -117,7 +117,8 @@ public final class ClusterNetwork implements AutoCloseable {
 
     /** Returns a connection to another node, which is opened by {@link PeerConnection#ensureConnected}. */
     public PeerConnection connectionTo(Voter peer, Lane lane) {
-        return new PeerConnection(peer, this, requireNonNull(calling.get(lane)).next());
+        return new PeerConnection(
+                peer, this, lane, requireNonNull(calling.get(lane)).next());
     }
 
     CompletableFuture<Channel> connect(

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
  * @param clusterId empty while the node has no data
  */
 public record NodeIdentity(int nodeId, String clusterId) {
+    /** Released builds accept only this version, so new calls are tied to a feature level instead. */
     private static final int PROTOCOL_VERSION = 1;
 
     ByteBuffer hello(int calledId) {
@@ -24,13 +25,12 @@ public record NodeIdentity(int nodeId, String clusterId) {
     }
 
     /**
-     * Returns the caller's identity. It throws if the caller speaks another protocol version, wanted a different node,
+     * Returns the caller's identity. It throws if the caller speaks another protocol, wanted a different node,
      * or belongs to another cluster.
      */
     NodeIdentity acceptHello(Decoder hello) throws IOException {
-        if (hello.getInt() != PROTOCOL_VERSION) {
-            throw new IOException(
-                    "it speaks version " + PROTOCOL_VERSION + " of the cluster's protocol. Upgrade the older node");
+        if (hello.getInt() < PROTOCOL_VERSION) {
+            throw new IOException("the caller does not speak the cluster's protocol");
         }
         if (hello.getInt() != nodeId) {
             throw new IOException("its node.id is " + nodeId + ". Correct that, or controller.quorum.voters");

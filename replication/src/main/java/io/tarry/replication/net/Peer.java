@@ -63,6 +63,12 @@ public final class Peer {
         return last != null && control.isUp() && clock.monotonicNs() - last.atNs() < freshNs ? last.report() : null;
     }
 
+    /** Returns whether the node is reachable, has its store open, and understands the calls of a feature level. */
+    public boolean supports(int featureLevel) {
+        NodeReport last = report();
+        return last != null && last.isRunning() && last.maxFeatureLevel() >= featureLevel;
+    }
+
     /** Reopens any closed connection and asks for a new report. One thread calls this at regular intervals. */
     void poll() {
         if (!control.isUp()) {

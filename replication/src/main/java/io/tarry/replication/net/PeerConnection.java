@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -42,13 +43,15 @@ public final class PeerConnection {
 
     private final Voter peer;
     private final ClusterNetwork network;
+    private final ClusterNetwork.Lane lane;
     private final EventLoop loop;
     private final AtomicBoolean inUse = new AtomicBoolean();
     private volatile @Nullable Calls greeted;
     private volatile boolean closed;
     private volatile String problem = "";
 
-    PeerConnection(Voter peer, ClusterNetwork network, EventLoop loop) {
+    PeerConnection(Voter peer, ClusterNetwork network, ClusterNetwork.Lane lane, EventLoop loop) {
+        this.lane = lane;
         this.peer = peer;
         this.network = network;
         this.loop = loop;
@@ -61,6 +64,11 @@ public final class PeerConnection {
     /** Returns why the last attempt to connect failed, or the empty string. */
     public String problem() {
         return problem;
+    }
+
+    /** Returns the connection's event loop, on which its futures complete. It rejects tasks once the network has closed. */
+    public Executor executor() {
+        return loop;
     }
 
     /** Begins to connect, unless it is connected or connecting. */
@@ -126,7 +134,7 @@ public final class PeerConnection {
         private volatile @Nullable Channel channel;
         private String lastFailure = "the connection was closed";
         private long nextCallId;
-        private long answers;
+        private long lastReceivedNs;
 
         CompletableFuture<?> greet(Channel connected) {
             channel = connected;
@@ -167,30 +175,39 @@ public final class PeerConnection {
 
         ChannelFuture send(RpcKind kind, ByteBuffer body, long timeoutMs, CompletableFuture<ByteBuffer> answer) {
             long callId = ++nextCallId;
-            long answersBefore = answers;
             open.put(callId, answer);
-            Future<?> timer = loop.schedule(
-                    () -> {
-                        answer.completeExceptionally(
-                                new IOException("node " + peer.id() + " has not answered in " + timeoutMs + " ms"));
-                        if (timeoutMs >= SILENCE_MS && answers == answersBefore) {
-                            end();
-                        }
-                    },
-                    timeoutMs,
-                    TimeUnit.MILLISECONDS);
-            answer.whenComplete((result, failure) -> {
-                open.remove(callId);
-                timer.cancel(false);
-            });
+            answer.whenComplete((result, failure) -> open.remove(callId));
+            timeOutAfter(System.nanoTime(), timeoutMs, answer);
             ChannelFuture sent = RpcMessage.write(requireNonNull(channel), kind, callId, body);
             sent.channel().flush();
             return sent;
         }
 
+        /**
+         * Fails a call when its time is up. On the log's lane that time counts from the last message of any kind, because a
+         * call there may queue behind many megabytes, and a slow link must not be taken for a dead one.
+         */
+        private void timeOutAfter(long startNs, long timeoutMs, CompletableFuture<ByteBuffer> answer) {
+            Runnable expire = () -> {
+                boolean isAlive = lastReceivedNs - startNs > 0;
+                if (isAlive && lane == ClusterNetwork.Lane.LOG) {
+                    timeOutAfter(lastReceivedNs, timeoutMs, answer);
+                    return;
+                }
+                answer.completeExceptionally(
+                        new IOException("node " + peer.id() + " has not answered in " + timeoutMs + " ms"));
+                if (!isAlive && timeoutMs >= SILENCE_MS) {
+                    end();
+                }
+            };
+            long leftNs = TimeUnit.MILLISECONDS.toNanos(timeoutMs) - (System.nanoTime() - startNs);
+            Future<?> timer = loop.schedule(expire, leftNs, TimeUnit.NANOSECONDS);
+            answer.whenComplete((result, failure) -> timer.cancel(false));
+        }
+
         @Override
         protected void channelRead0(ChannelHandlerContext context, RpcMessage message) {
-            answers++;
+            lastReceivedNs = System.nanoTime();
             ByteBuffer body = message.take();
             CompletableFuture<ByteBuffer> call = open.get(message.callId());
             if (call != null && message.kind() == RpcKind.ANSWER) {

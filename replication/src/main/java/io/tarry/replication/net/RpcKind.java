@@ -23,6 +23,10 @@ public enum RpcKind {
     REMOVE_MEMBER,
     /** A client's request, which only the leader can answer. */
     FORWARD,
-    /** Asks for entries that are damaged on the caller's disk. */
-    READ_ENTRIES
+    /** Asks for entries that are damaged on the caller's disk. This and the next two need feature level 2. */
+    READ_ENTRIES,
+    /** Asks for a piece of a frame that is damaged on the caller's disk. */
+    READ_FRAME,
+    /** An HTTP request, which only the leader can answer. */
+    FORWARD_HTTP
 }

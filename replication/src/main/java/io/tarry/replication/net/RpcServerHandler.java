@@ -23,12 +23,17 @@ import org.jspecify.annotations.Nullable;
 final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
 
     private static final long GREETING_SECONDS = 10;
+    private static final long KEEP_ALIVE_NS = TimeUnit.SECONDS.toNanos(1);
+
+    /** Callers number their calls from 1, so they ignore an answer with this id. */
+    private static final long NO_CALL = 0;
 
     private final NodeIdentity self;
     private final ThrottledLog failures;
     private final RpcMessage.Reader reader;
     private final Function<NodeIdentity, RpcSession> sessions;
     private @Nullable RpcSession session;
+    private long lastSentNs = System.nanoTime();
 
     RpcServerHandler(
             NodeIdentity self,
@@ -70,6 +75,14 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
                 (body, failure) -> send(context.channel(), message.callId(), body, failure), context.executor());
     }
 
+    /** Tells the caller once a second that its bytes are arriving, so that a large frame on a slow link does not time out. */
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (session != null && System.nanoTime() - lastSentNs > KEEP_ALIVE_NS) {
+            send(context.channel(), NO_CALL, ByteBuffer.allocate(0), null);
+        }
+    }
+
     private CompletableFuture<ByteBuffer> answer(RpcKind kind, ByteBuffer body) throws IOException {
         if (session != null) {
             return session.answer(kind, body);
@@ -83,6 +96,7 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
     }
 
     private void send(Channel channel, long callId, @Nullable ByteBuffer body, @Nullable Throwable failure) {
+        lastSentNs = System.nanoTime();
         if (body != null) {
             RpcMessage.write(channel, RpcKind.ANSWER, callId, body);
         } else {

@@ -8,7 +8,6 @@ import com.alipay.sofa.jraft.core.NodeImpl;
 import com.alipay.sofa.jraft.core.StateMachineAdapter;
 import com.alipay.sofa.jraft.entity.LeaderChangeContext;
 import com.alipay.sofa.jraft.entity.LogId;
-import com.alipay.sofa.jraft.entity.PeerId;
 import com.alipay.sofa.jraft.entity.Task;
 import com.alipay.sofa.jraft.entity.codec.DefaultLogEntryCodecFactory;
 import com.alipay.sofa.jraft.entity.codec.LogEntryCodecFactory;
@@ -27,6 +26,7 @@ import io.tarry.replication.net.Voter;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Disk;
+import io.tarry.store.file.NoRoomException;
 import io.tarry.store.folder.StoreStatus;
 import io.tarry.store.log.format.LogMark;
 import io.tarry.store.replica.Replica;
@@ -37,7 +37,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,7 +45,7 @@ public final class RaftEngine implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RaftEngine.class);
     private static final String GROUP = "tarry";
 
-    /** This and the next constant bound how many frames are in flight to one follower. */
+    /** {@link FrameSender} limits the bytes. */
     private static final int FRAMES_PER_REQUEST = 32;
 
     private static final int REQUESTS_IN_FLIGHT = 8;
@@ -56,40 +55,69 @@ public final class RaftEngine implements AutoCloseable {
 
     private final StoreStatus store;
     private final LeaderState leadership;
-    private final Consumer<Throwable> onFailure;
+    private final Owner owner;
+    private final FrameAdmission admission;
     private final Replica replica;
     private final ConfigurationHistory configurations;
     private final Peers peers;
-    private final Runnable onDeposed;
+
     private final AgentRunner.Pool elections;
     private final RaftLog log;
     private final RaftRpcClient rpcClient;
     private final NodeImpl node;
     private final Voter self;
 
-    /** Creates the engine. {@code onDeposed} is called, on any thread, when the node loses the lead. */
+    /** Set when an append has found the disk full, after which the engine's log accepts nothing more. */
+    private volatile boolean ranOutOfRoom;
+
+    /** Guarded by this. */
+    private boolean shutDown;
+
+    /** What the engine asks of the node that runs it. The methods are called on any thread, and must not block. */
+    public interface Owner {
+        /** Returns whether this node should leave elections to healthier ones. */
+        boolean abstains();
+
+        /** Closes the store and opens it again, because the node has lost the lead or an append has failed. */
+        void reopen();
+
+        /** Stops the node, because it is not safe to go on. */
+        void fail(Throwable cause);
+    }
+
     public RaftEngine(
             Voter self,
             StoreStatus store,
             LeaderState leadership,
             Replica replica,
             ConfigurationHistory configurations,
+            FrameAdmission admission,
             Peers peers,
             AgentRunner runner,
-            Runnable onDeposed,
-            Consumer<Throwable> onFailure) {
+            Owner owner) {
         this.self = self;
         this.store = store;
         this.leadership = leadership;
-        this.onFailure = onFailure;
         this.replica = replica;
         this.configurations = configurations;
+        this.admission = admission;
         this.peers = peers;
-        this.onDeposed = onDeposed;
+        this.owner = owner;
         this.elections = runner.pool("cluster-elections", 1);
-        this.log = new RaftLog(replica, configurations, onFailure::accept);
-        this.rpcClient = new RaftRpcClient(peers, replica, configurations, elections);
+        this.log = new RaftLog(replica, configurations, this::logFailed);
+        this.rpcClient = new RaftRpcClient(peers, replica, configurations, elections, owner::abstains);
         this.node = new NodeImpl(GROUP, RaftConfiguration.peerOf(self));
+    }
+
+    /** Another program can fill the disk between two checks. That loses nothing, so the node starts over as a follower. */
+    private void logFailed(Exception cause) {
+        if (cause instanceof NoRoomException) {
+            LOG.error("The leader's frames could not be written: {}. Opening the log again.", cause.getMessage());
+            ranOutOfRoom = true;
+            owner.reopen();
+        } else {
+            owner.fail(cause);
+        }
     }
 
     /**
@@ -136,7 +164,7 @@ public final class RaftEngine implements AutoCloseable {
 
     /** Returns a session that answers {@link RpcKind#APPEND}, {@link RpcKind#VOTE} and {@link RpcKind#ELECT_NOW}. */
     public RpcSession newSession() {
-        return new RaftRequestHandler(node, log, store.space(), elections);
+        return new RaftRequestHandler(node, log, admission, owner::abstains, elections);
     }
 
     /**
@@ -144,11 +172,17 @@ public final class RaftEngine implements AutoCloseable {
      * indexes would never match the log's again. The node therefore gives up the lead on any refusal.
      */
     public void propose(LogMark frame) {
-        try {
-            node.apply(new Task(ByteBuffer.allocate(0), this::deposeUnlessOk, frame.term()));
-        } catch (IllegalStateException stopping) {
+        if (!tryApply(new Task(ByteBuffer.allocate(0), this::deposeUnlessOk, frame.term()))) {
             depose();
         }
+    }
+
+    /** The engine fails with a null pointer if it is given a task after it has shut down, so this excludes that. */
+    private synchronized boolean tryApply(Task task) {
+        if (!shutDown) {
+            node.apply(task);
+        }
+        return !shutDown;
     }
 
     private void deposeUnlessOk(Status status) {
@@ -160,7 +194,7 @@ public final class RaftEngine implements AutoCloseable {
     private void depose() {
         var unused = replica.resign();
         replica.timeOutCommands();
-        onDeposed.run();
+        owner.reopen();
     }
 
     /**
@@ -197,18 +231,30 @@ public final class RaftEngine implements AutoCloseable {
         }
     }
 
-    /**
-     * Asks the follower that is furthest ahead to start an election at once. Returns false if there is no such
-     * follower.
-     */
-    public boolean transferLeadership() {
-        return node.transferLeadershipTo(PeerId.ANY_PEER).isOk();
+    /** Has a follower start an election as soon as it has the whole log. Returns false if this node does not lead. */
+    public boolean transferLeadership(Voter successor) {
+        return node.transferLeadershipTo(RaftConfiguration.peerOf(successor)).isOk();
+    }
+
+    /** Stops the heartbeats, so that the others elect a new leader. It does not wait for the disk. */
+    public void shutDown() {
+        synchronized (this) {
+            shutDown = true;
+        }
+        node.shutdown();
+    }
+
+    /** Starts or stops sending frames to a node that has asked to be added. It does nothing unless this node leads. */
+    public void replicateTo(Voter candidate, boolean wanted) {
+        if (leadership.isLeading()) {
+            rpcClient.replicateTo(candidate, wanted);
+        }
     }
 
     @Override
     public void close() {
         if (node.getOptions() != null) {
-            node.shutdown();
+            shutDown();
             try {
                 node.join();
             } catch (InterruptedException e) {
@@ -307,8 +353,8 @@ public final class RaftEngine implements AutoCloseable {
         public void onError(RaftException error) {
             if (log.hasLed()) {
                 depose();
-            } else {
-                onFailure.accept(error);
+            } else if (!ranOutOfRoom) {
+                owner.fail(error);
             }
         }
     }

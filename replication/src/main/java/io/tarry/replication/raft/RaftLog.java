@@ -109,8 +109,7 @@ final class RaftLog implements LogStorage {
     public boolean init(LogStorageOptions options) {
         configurations
                 .after(replica.committed().frameIndex())
-                .forEach(configuration ->
-                        options.getConfigurationManager().add(configuration.toConfiguration()));
+                .forEach(configuration -> options.getConfigurationManager().add(configuration.toConfiguration()));
         return true;
     }
 

@@ -12,11 +12,11 @@ import com.alipay.sofa.jraft.rpc.RpcRequests.TimeoutNowRequest;
 import io.netty.buffer.ByteBuf;
 import io.tarry.replication.net.RpcKind;
 import io.tarry.replication.net.RpcSession;
-import io.tarry.store.folder.DiskSpace;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,15 +24,18 @@ import org.jspecify.annotations.Nullable;
 final class RaftRequestHandler implements RpcSession {
     private final NodeImpl node;
     private final RaftLog log;
-    private final DiskSpace space;
+    private final FrameAdmission admission;
+    private final BooleanSupplier abstains;
     private final Executor elections;
     private ReceivedFrames received = new ReceivedFrames();
 
     /** Creates the handler. Casting a vote waits for the disk, so votes are handled on {@code elections}. */
-    RaftRequestHandler(NodeImpl node, RaftLog log, DiskSpace space, Executor elections) {
+    RaftRequestHandler(
+            NodeImpl node, RaftLog log, FrameAdmission admission, BooleanSupplier abstains, Executor elections) {
         this.node = node;
         this.log = log;
-        this.space = space;
+        this.admission = admission;
+        this.abstains = abstains;
         this.elections = elections;
     }
 
@@ -53,6 +56,9 @@ final class RaftRequestHandler implements RpcSession {
                         : node.handleRequestVoteRequest(request)));
             }
             case ELECT_NOW -> {
+                if (abstains.getAsBoolean()) {
+                    throw new IOException("it leaves the election to healthier nodes");
+                }
                 TimeoutNowRequest request = TimeoutNowRequest.parseFrom(body);
                 elections.execute(() ->
                         reply.sendIfAny(() -> node.handleTimeoutNowRequest(request, new RpcRequestClosure(reply))));
@@ -86,8 +92,13 @@ final class RaftRequestHandler implements RpcSession {
         if (log.hasLed()) {
             return "it has led, and is reopening its store";
         }
-        if (frames.bytes() > Math.max(space.freeBytes(), 0)) {
-            return "its disk is full";
+        long waitingBytes = log.receivedFrames().stream()
+                .filter(each -> !each.equals(frames))
+                .mapToLong(ReceivedFrames::bytes)
+                .sum();
+        String shortage = admission.reasonToRefuse(frames.bytes(), waitingBytes);
+        if (shortage != null) {
+            return shortage;
         }
         for (int i = 0; i < request.getEntriesCount(); i++) {
             var id = new LogId(

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.alipay.sofa.jraft.ReplicatorGroup;
 import com.alipay.sofa.jraft.Status;
-import com.alipay.sofa.jraft.entity.EnumOutter.EntryType;
 import com.alipay.sofa.jraft.error.RemotingException;
 import com.alipay.sofa.jraft.option.RpcOptions;
 import com.alipay.sofa.jraft.rpc.InvokeCallback;
@@ -20,24 +19,18 @@ import com.alipay.sofa.jraft.rpc.RpcResponseClosureAdapter;
 import com.alipay.sofa.jraft.util.Endpoint;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Parser;
-import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.RpcKind;
 import io.tarry.replication.net.Voter;
-import io.tarry.store.codec.Encoder;
-import io.tarry.store.file.MappingLease;
-import io.tarry.store.log.FrameCursor;
-import io.tarry.store.log.format.PlacedFrame;
 import io.tarry.store.replica.Replica;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,16 +42,19 @@ final class RaftRpcClient implements RpcClient {
     private final Replica replica;
     private final ConfigurationHistory configurations;
     private final Executor background;
+    private final BooleanSupplier abstains;
 
-    /**
-     * The cursor of each follower. It needs no lock, because the engine sends to one follower from one thread at a
-     * time.
-     */
-    private final Map<Endpoint, FrameCursor> cursors = new ConcurrentHashMap<>();
+    private final Map<Endpoint, FrameSender> senders = new ConcurrentHashMap<>();
 
     private volatile @Nullable ReplicatorGroup replicators;
 
-    RaftRpcClient(Peers peers, Replica replica, ConfigurationHistory configurations, Executor background) {
+    RaftRpcClient(
+            Peers peers,
+            Replica replica,
+            ConfigurationHistory configurations,
+            Executor background,
+            BooleanSupplier abstains) {
+        this.abstains = abstains;
         this.peers = peers;
         this.replica = replica;
         this.configurations = configurations;
@@ -74,12 +70,19 @@ final class RaftRpcClient implements RpcClient {
                 });
     }
 
-    /**
-     * Drops the cursors when this node starts to follow, because the new leader may truncate the frames that they point
-     * at.
-     */
+    /** Drops the senders when this node starts to follow, because the new leader may truncate the frames at their cursors. */
     void forgetPositions() {
-        cursors.clear();
+        senders.clear();
+    }
+
+    /** Starts or stops sending frames to a node that is not a member. Its acknowledgements count for nothing. */
+    void replicateTo(Voter node, boolean wanted) {
+        ReplicatorGroup group = requireNonNull(replicators);
+        if (wanted) {
+            group.addReplicator(RaftConfiguration.peerOf(node));
+        } else {
+            group.stopReplicator(RaftConfiguration.peerOf(node));
+        }
     }
 
     @Override
@@ -93,6 +96,9 @@ final class RaftRpcClient implements RpcClient {
         if (request instanceof AppendEntriesRequest append) {
             complete(send(peer, endpoint, append, timeoutMs), AppendEntriesResponse.parser(), callback);
         } else if (request instanceof RequestVoteRequest vote) {
+            if (vote.getPreVote() && abstains.getAsBoolean()) {
+                throw new RemotingException("This node leaves the election to healthier ones");
+            }
             complete(
                     peer.control().call(RpcKind.VOTE, ByteBuffer.wrap(vote.toByteArray()), timeoutMs),
                     RequestVoteResponse.parser(),
@@ -104,52 +110,17 @@ final class RaftRpcClient implements RpcClient {
     }
 
     private CompletableFuture<ByteBuffer> send(
-            Peer peer, Endpoint endpoint, AppendEntriesRequest request, long timeoutMs) throws RemotingException {
-        var body = ByteBuffer.wrap(request.toByteArray());
-        if (request.getEntriesCount() == 0 && !request.hasData()) {
-            return peer.control().call(RpcKind.APPEND, body, timeoutMs);
+            Peer peer, Endpoint endpoint, AppendEntriesRequest request, long timeoutMs) {
+        boolean isHeartbeat = request.getEntriesCount() == 0 && !request.hasData();
+        if (isHeartbeat) {
+            return peer.control().call(RpcKind.APPEND, ByteBuffer.wrap(request.toByteArray()), timeoutMs);
         }
-        long firstIndex = request.getPrevLogIndex() + 1;
-        NodeReport report = peer.report();
-        if (report != null
-                && request.getEntriesCount() > 0
-                && report.committed().frameIndex() >= firstIndex + request.getEntriesCount()) {
-            skipAhead(peer.member());
-            throw new RemotingException("Node " + peer.member().id() + " has these frames");
+        FrameSender sender = senders.get(endpoint);
+        if (sender == null || !sender.peer().equals(peer)) {
+            sender = new FrameSender(peer, replica.cursor(), configurations, () -> skipAhead(peer.member()));
+            senders.put(endpoint, sender);
         }
-        var lease = new MappingLease();
-        List<PlacedFrame> frames =
-                firstIndex <= configurations.firstIndex() ? null : framesOf(request, endpoint, lease);
-        if (frames == null) {
-            lease.close();
-            if (report != null && report.committed().frameIndex() >= firstIndex) {
-                skipAhead(peer.member());
-            } else {
-                var unused = peer.control()
-                        .call(RpcKind.BEHIND, new Encoder().putLong(firstIndex).toBuffer(), timeoutMs);
-            }
-            throw new RemotingException("Node " + peer.member().id() + " needs frames that cleaning has taken");
-        }
-        return peer.log().call(frames, lease, RpcKind.APPEND, body, timeoutMs);
-    }
-
-    /**
-     * Returns the frames of a request's data entries, or null if any has been cleaned. Configuration entries carry
-     * their own content, so a follower builds those frames itself.
-     */
-    private @Nullable List<PlacedFrame> framesOf(AppendEntriesRequest request, Endpoint endpoint, MappingLease lease) {
-        FrameCursor cursor = cursors.computeIfAbsent(endpoint, first -> replica.cursor());
-        var frames = new ArrayList<PlacedFrame>();
-        for (int i = 0; i < request.getEntriesCount(); i++) {
-            if (request.getEntries(i).getType() == EntryType.ENTRY_TYPE_DATA) {
-                PlacedFrame frame = cursor.frame(request.getPrevLogIndex() + 1 + i, lease);
-                if (frame == null) {
-                    return null;
-                }
-                frames.add(frame);
-            }
-        }
-        return frames;
+        return sender.send(request, timeoutMs);
     }
 
     /**

@@ -10,26 +10,30 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The frames that came with one request from the leader, still in the network's buffers. Thread-safe. */
 final class ReceivedFrames {
     private final List<ByteBuf> buffers = new ArrayList<>();
     private final Map<LogId, PlacedFrame> frames = new HashMap<>();
-    private long bytes;
+
+    /** Read without the lock, which {@link #appendTo} holds while it waits for the disk. */
+    private final AtomicLong bytes = new AtomicLong();
 
     /** Takes ownership of the body of a {@link RpcKind#FRAME} message. */
     synchronized void add(ByteBuf body) throws IOException {
         buffers.add(body);
         var frame = new PlacedFrame(body.readLong(), body.nioBuffer().slice());
         if (!frame.isIntact()) {
-            throw new IOException("a frame was damaged on its way, or on the leader's disk");
+            throw new IOException(
+                    "a frame was damaged on its way, or on the disk of a leader that does not check what it sends");
         }
         frames.put(new LogId(frame.index(), frame.term()), frame);
-        bytes += frame.bytes().limit();
+        bytes.addAndGet(frame.bytes().limit());
     }
 
-    synchronized long bytes() {
-        return bytes;
+    long bytes() {
+        return bytes.get();
     }
 
     synchronized boolean has(LogId id) {

@@ -53,7 +53,7 @@ public final class CancelledTimerIndex implements AutoCloseable {
     public CancelledTimerIndex(IndexStorage store, Environment env) {
         log = store.log();
         // The name is that of a folder in released data, so it cannot change.
-index = new HashIndex(store, env, "victims", (hash, value) -> log.has(positionOf(value)));
+        index = new HashIndex(store, env, "victims", (hash, value) -> log.has(positionOf(value)));
     }
 
     private static long timerKey(long position) {

@@ -148,7 +148,6 @@ public final class PendingTimers implements AutoCloseable {
         resolver.post(task);
     }
 
-
     /**
      * Returns whether a timer is pending. A timer that passes may still have been cancelled by one of the
      * {@link #unresolved} entries.
@@ -184,7 +183,6 @@ public final class PendingTimers implements AutoCloseable {
         pending.values().removeIf(count -> count <= 0);
         return pending;
     }
-
 
     /** Makes the indexes drop their references to entries that cleaning has removed. */
     public void sweepSoon() {

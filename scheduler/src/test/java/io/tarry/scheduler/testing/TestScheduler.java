@@ -77,7 +77,6 @@ public final class TestScheduler implements AutoCloseable {
         return new TestScheduler(SEGMENT_BYTES).start();
     }
 
-
     public SimulatedMachine machine() {
         return machine;
     }
@@ -118,7 +117,6 @@ public final class TestScheduler implements AutoCloseable {
         settle();
         return machine.await(future);
     }
-
 
     /** Recovers the store. No agent has run yet when this returns. */
     public TestScheduler start() {
@@ -197,7 +195,6 @@ public final class TestScheduler implements AutoCloseable {
         });
     }
 
-
     /** Writes one batch. Its records may be plain ones, delayed ones and cancels. */
     public void produce(String topic, Message... messages) {
         produce(topic, 0, messages);
@@ -239,7 +236,6 @@ public final class TestScheduler implements AutoCloseable {
                 .whenComplete((done, failure) -> scheduler.cancelBacklog().release(idBytes));
     }
 
-
     /** Returns the number under which the scheduler knows the topic. */
     public int topicNumber(String topic) {
         return topicNumbers.computeIfAbsent(topic, name -> ScheduleTopic.NUMBER + 1 + topicNumbers.size());
@@ -262,7 +258,6 @@ public final class TestScheduler implements AutoCloseable {
     public long endOffset(String topic) {
         return topics.find(topicNumber(topic), 0).endOffset();
     }
-
 
     public TimerAdmin admin() {
         return scheduler.admin();

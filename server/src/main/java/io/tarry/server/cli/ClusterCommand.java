@@ -27,7 +27,8 @@ public final class ClusterCommand {
         if (output.json) {
             output.print(cluster, "");
         } else {
-            var table = new Table().row("NODE", "ROLE", "EPOCH", "LAG", "RACK", "CLIENTS", "PEERS");
+            var table = new Table()
+                    .row("NODE", "ROLE", "EPOCH", "LAG", "RACK", "CLIENTS", "PEERS", "HEALTH", "LEVEL", "SUPPORTS");
             for (JsonNode node : cluster.path("nodes")) {
                 boolean running = !node.path("lagBytes").isNull();
                 table.row(
@@ -40,7 +41,10 @@ public final class ClusterCommand {
                                 .valueStream()
                                 .map(JsonNode::asText)
                                 .collect(Collectors.joining(","))),
-                        cell(node.path("address").asText("")));
+                        cell(node.path("address").asText("")),
+                        cell(node.path("health").asText("")),
+                        cell(cluster.path("featureLevel").asText("")),
+                        cell(node.path("maxFeatureLevel").asText("")));
             }
             table.print(output.out());
         }

@@ -7,6 +7,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.tarry.server.http.route.HttpError;
 
 /**
  * Discards the large body of an unauthenticated request as it arrives, so that a client cannot use up memory before it
@@ -28,9 +29,7 @@ final class AnonymousBodyFilter extends ChannelInboundHandlerAdapter {
             dropping = head.decoderResult().isSuccess()
                     && (HttpUtil.isTransferEncodingChunked(head)
                             || HttpUtil.getContentLength(head, 0L) > MAX_ANONYMOUS_BYTES)
-                    && authenticator
-                            .permissionsOf(context.channel(), head.headers().get(HttpHeaderNames.AUTHORIZATION, ""))
-                            .isEmpty();
+                    && !isLoggedIn(context, head);
             if (dropping) {
                 head.headers().remove(HttpHeaderNames.AUTHORIZATION);
             }
@@ -42,6 +41,16 @@ final class AnonymousBodyFilter extends ChannelInboundHandlerAdapter {
             }
         } else {
             context.fireChannelRead(message);
+        }
+    }
+
+    private boolean isLoggedIn(ChannelHandlerContext context, HttpRequest head) {
+        try {
+            return authenticator
+                    .permissionsOf(context.channel(), head.headers().get(HttpHeaderNames.AUTHORIZATION, ""))
+                    .isPresent();
+        } catch (HttpError usersNotLoadedYet) { // The router meets the same error, and answers with it.
+            return false;
         }
     }
 }

@@ -24,7 +24,9 @@ import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.spi.SelectorProvider;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -58,8 +60,9 @@ public final class HttpApi implements AutoCloseable {
 
     private final int port;
 
-    /** Created for the first connection, to keep it out of the start-up time. Owned by the event loop. */
+    /** Guarded by this. It is made for the first caller, so that it does not slow down a start. */
     private @Nullable Router router;
+
     /** The number of open connections. Owned by the event loop. */
     private int connections;
 
@@ -107,11 +110,20 @@ public final class HttpApi implements AutoCloseable {
             channel.close();
             return;
         }
+        authenticator.listenerSecurity().openHttp(channel);
+        addHandlers(channel, router(), bodyBudget, (int) Math.min(heap.jsonBytes(), MAX_BODY_BYTES));
+    }
+
+    private synchronized Router router() {
         if (router == null) {
             router = Router.of(node, new CrossSiteGuard(config.allowedHosts()), authenticator, workers, recordWorkers);
         }
-        authenticator.listenerSecurity().openHttp(channel);
-        addHandlers(channel, router, bodyBudget, (int) Math.min(heap.jsonBytes(), MAX_BODY_BYTES));
+        return router;
+    }
+
+    /** Answers a request that a follower has forwarded. */
+    public CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
+        return router().answerForwarded(request);
     }
 
     static void addHandlers(Channel channel, Router router, ByteBudget bodyBudget, int maxBodyBytes) {

@@ -67,10 +67,21 @@ record Router(
         try {
             checkSyntax(request);
             crossSiteGuard.check(request);
-            return route(request, channel).exceptionally(Router::refusal).thenApply(this::toResponse);
+            return route(callOf(request, channel))
+                    .exceptionally(Router::refusal)
+                    .thenApply(this::toResponse);
         } catch (RuntimeException e) {
             return CompletableFuture.completedFuture(refusal(e).toResponse());
         }
+    }
+
+    /** Answers a request that a follower has forwarded. */
+    CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
+        return CompletableFuture.completedFuture(request)
+                .thenCompose(bytes ->
+                        route(HttpCall.decode(bytes, authenticator.access().get())))
+                .exceptionally(Router::refusal)
+                .thenApply(HttpCall::encodeReply);
     }
 
     private FullHttpResponse toResponse(HttpReply reply) {
@@ -93,10 +104,8 @@ record Router(
         }
     }
 
-    private CompletableFuture<HttpReply> route(FullHttpRequest request, Channel channel) {
-        QueryStringDecoder uri =
-                QueryStringDecoder.builder().semicolonIsNormalChar(true).build(request.uri());
-        String path = uri.rawPath();
+    private HttpCall callOf(FullHttpRequest request, Channel channel) {
+        QueryStringDecoder uri = HttpCall.parseUri(request.uri());
         try {
             uri.path();
             uri.parameters();
@@ -104,19 +113,43 @@ record Router(
             throw HttpError.badRequest(
                     "The URL has a % that two hexadecimal digits do not follow. Write % itself as %25.");
         }
+        String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION, "");
+        return new HttpCall(
+                // The HTTP codec leaves the body out of the answer to a HEAD request.
+                request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method(),
+                uri,
+                ByteBuffer.wrap(ByteBufUtil.getBytes(request.content())),
+                () -> permissionsOf(channel, authorization),
+                /* isForwarded= */ false);
+    }
+
+    private CompletableFuture<HttpReply> route(HttpCall call) {
+        String path = call.uri().rawPath();
         List<Route> ofNode = onPath(nodeRoutes, path);
         if (!ofNode.isEmpty()) {
-            return call(ofNode, request, uri, channel);
+            return run(choose(ofNode, call), call);
         }
         var visit = shards.enter();
         if (visit == null) {
-            throw new HttpError(
-                    HttpResponseStatus.SERVICE_UNAVAILABLE,
-                    "This node is opening its log again, because it has lost the lead or fallen behind. Try again, or ask another node.");
+            throw HttpError.logNotOpen();
         }
+        ShardRoutes shard = visit.shard().routes();
         return visit.until(
-                () -> call(onPath(visit.shard().routes().all(), path), request, uri, channel),
+                () -> {
+                    Route route = choose(onPath(shard.all(), path), call);
+                    // A forwarded call is never forwarded again, because two nodes may each take the other for the
+                    // leader.
+                    return route.needsLeader() && !shard.isLeading() && !call.isForwarded()
+                            ? forward(shard, call)
+                            : run(route, call);
+                },
                 Errors.NOT_LEADER_OR_FOLLOWER);
+    }
+
+    private CompletableFuture<HttpReply> forward(ShardRoutes shard, HttpCall call) {
+        return CompletableFuture.supplyAsync(() -> call.encode(call.caller().get()), workers)
+                .thenCompose(shard::forwardToLeader)
+                .thenApply(HttpCall::decodeReply);
     }
 
     private static List<Route> onPath(List<Route> routes, String path) {
@@ -125,16 +158,10 @@ record Router(
                 .toList();
     }
 
-    /**
-     * Chooses the route with the request's method from those that match its path, and calls that route on a worker
-     * thread.
-     */
-    private CompletableFuture<HttpReply> call(
-            List<Route> onPath, FullHttpRequest request, QueryStringDecoder uri, Channel channel) {
-        // Treat HEAD as GET. The HTTP codec then leaves the body out of the response.
-        HttpMethod method = request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method();
+    /** Chooses among the routes of the call's path by its method, and checks the names of its parameters. */
+    private static Route choose(List<Route> onPath, HttpCall call) {
         Route route = onPath.stream()
-                .filter(each -> each.method().equals(method))
+                .filter(each -> each.method().equals(call.method()))
                 .findFirst()
                 .orElseThrow(() -> onPath.isEmpty()
                         ? new HttpError(
@@ -142,29 +169,32 @@ record Router(
                         : new HttpError(
                                 HttpResponseStatus.METHOD_NOT_ALLOWED,
                                 "Use " + onPath.get(0).method() + " on this route."));
-        for (String name : uri.parameters().keySet()) {
+        for (String name : call.uri().parameters().keySet()) {
             if (!route.parameters().contains(name)) {
                 throw HttpError.badRequest(
                         "There is no parameter '" + name + "'. This route takes " + route.parameters() + ".");
             }
         }
+        return route;
+    }
+
+    /** Checks the caller's permissions and runs the route, both on a worker. */
+    private CompletableFuture<HttpReply> run(Route route, HttpCall call) {
         MatchResult match =
-                route.path().matcher(uri.rawPath()).results().findFirst().orElseThrow();
+                route.path().matcher(call.uri().rawPath()).results().findFirst().orElseThrow();
         List<String> parts = IntStream.rangeClosed(1, match.groupCount())
                 .mapToObj(match::group)
                 .map(QueryStringDecoder::decodeComponent)
                 .toList();
-        ByteBuffer body = ByteBuffer.wrap(ByteBufUtil.getBytes(request.content()));
-        String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION, "");
         return CompletableFuture.supplyAsync(
                 () -> {
-                    var call = new ApiCall(
+                    var matched = new ApiCall(
                             parts,
-                            uri.parameters(),
-                            body,
-                            route.permission().login() ? permissionsOf(channel, authorization) : Permissions.ALL);
-                    route.permission().check().accept(call);
-                    return route.handler().apply(call);
+                            call.uri().parameters(),
+                            call.body(),
+                            route.permission().login() ? call.caller().get() : Permissions.ALL);
+                    route.permission().check().accept(matched);
+                    return route.handler().apply(matched);
                 },
                 route.carriesRecords() ? recordWorkers : workers);
     }

@@ -19,4 +19,7 @@ public interface LeaderState {
      * that the log was truncated.
      */
     int leaderEpoch();
+
+    /** Returns the level that says which features the leader may use. */
+    FeatureLevel featureLevel();
 }

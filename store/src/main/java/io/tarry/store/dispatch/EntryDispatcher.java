@@ -109,7 +109,9 @@ public final class EntryDispatcher {
     public SectionFileWriter snapshot(LogMark mark) {
         var snapshot = new SectionFileWriter(mark);
         for (StateMachine machine : machines) {
-            snapshot.add(machine.name(), machine::save);
+            if (machine.hasSection()) {
+                snapshot.add(machine.name(), machine::save);
+            }
         }
         return snapshot;
     }

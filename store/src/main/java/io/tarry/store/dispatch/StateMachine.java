@@ -20,6 +20,11 @@ public interface StateMachine {
     /** Writes the committed state. Restoring it must have the same effect as applying all the entries so far. */
     void save(Encoder snapshot);
 
+    /** Returns whether the snapshot gets a section for this machine. An older build refuses a section that it does not know. */
+    default boolean hasSection() {
+        return true;
+    }
+
     /**
      * Called when this node becomes the leader. Every entry in the log has been applied, and commands will be decided
      * from this state.

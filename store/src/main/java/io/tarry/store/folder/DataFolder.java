@@ -25,6 +25,7 @@ public final class DataFolder implements Closeable {
     public static final String CHECKPOINT = "checkpoint";
     public static final String UNCLEAN_STOP_FILE = "abort";
     public static final String INDEXES = "index";
+    public static final String CONSUME_QUEUES = "consumequeue";
     public static final List<String> SNAPSHOTS = List.of("config/snapshot.a", "config/snapshot.b");
 
     /** The file with a node's Raft vote. It exists only in the folder of a cluster member. */
@@ -160,7 +161,7 @@ public final class DataFolder implements Closeable {
     }
 
     public Path consumeQueues() {
-        return root.resolve("consumequeue");
+        return root.resolve(CONSUME_QUEUES);
     }
 
     public Path index(String name) {

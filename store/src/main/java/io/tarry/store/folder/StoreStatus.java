@@ -16,4 +16,7 @@ public interface StoreStatus {
 
     /** How long the current append or flush has been stuck on the disk, or 0. */
     int diskStalledSeconds();
+
+    /** Returns roughly how much disk the log takes. */
+    long logBytes();
 }

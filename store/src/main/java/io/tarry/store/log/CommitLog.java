@@ -22,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,7 @@ public final class CommitLog implements AutoCloseable {
     private final Object flushLock = new Object();
     private volatile long end;
     private volatile long flushedEnd;
+    private volatile LongConsumer damageListener = position -> {};
     private @Nullable SyncFailedException flushFailure;
 
     public CommitLog(Disk disk, Path folder, int segmentBytes, AppendMode mode) {
@@ -299,10 +301,16 @@ public final class CommitLog implements AutoCloseable {
 
     /** Returns an exception that tells an operator which file is damaged at this position. */
     public DamagedFileException damageAt(long position) {
+        damageListener.accept(position);
         LogSegment logSegment = segmentAt(position);
         return logSegment instanceof FrameSegment segment
                 ? segment.damageAt(position)
                 : new DamagedFileException(logSegment.path(), "has a damaged entry from log position " + position);
+    }
+
+    /** Has a listener told of each position that {@link #damageAt} is called with, on the thread that found the damage. */
+    public void onDamage(LongConsumer listener) {
+        damageListener = listener;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.tarry.store.log;
 
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappingLease;
 import io.tarry.store.log.format.Frame;
@@ -25,15 +26,24 @@ public final class FrameCursor {
     }
 
     /**
-     * Returns an appended frame, or null if cleaning has rewritten its segment. The frame is valid until the lease is
-     * closed.
+     * Returns a frame that has been appended, after verifying its checksum. It is valid until the lease is closed.
+     *
+     * @return null if cleaning has rewritten the frame
+     * @throws DamagedFileException if the frame is damaged, or one on the way to it is
      */
-    public @Nullable PlacedFrame frame(long index, MappingLease lease) {
+    public @Nullable PlacedFrame frame(long index, MappingLease lease) throws DamagedFileException {
         LogMark at = startFor(index, lease);
         while (at != null) {
             PlacedFrame next = after(at, lease);
-            // The index can jump, because a repair replaces several damaged frames with one.
-            if (next == null || next.index() > index) {
+            if (next == null) {
+                return null;
+            }
+            // Frames that are merely passed are not verified, unless their index looks wrong.
+            boolean isPassed = next.index() == at.frameIndex() + 1 && next.index() < index;
+            if (!isPassed && !next.isIntact()) {
+                throw log.damageAt(next.position());
+            }
+            if (next.index() > index) { // Cleaning or a repair has removed the frame.
                 return null;
             }
             at = next.end();
@@ -45,7 +55,7 @@ public final class FrameCursor {
         return null;
     }
 
-    private @Nullable LogMark startFor(long index, MappingLease lease) {
+    private @Nullable LogMark startFor(long index, MappingLease lease) throws DamagedFileException {
         if (last.frameIndex() == index - 1) {
             return last;
         }
@@ -59,7 +69,12 @@ public final class FrameCursor {
             if (segment == null) {
                 return null;
             }
-            long firstIndex = segment.buffer().getLong(Frame.INDEX_AT);
+            // A damaged index would make the wanted frame look as if it had been cleaned.
+            PlacedFrame first = frameAt(segment, start);
+            if (!first.isIntact()) {
+                throw log.damageAt(start);
+            }
+            long firstIndex = first.index();
             if (firstIndex <= index) {
                 return last.position() > start && last.frameIndex() < index
                         ? last
@@ -69,7 +84,7 @@ public final class FrameCursor {
         return null;
     }
 
-    private @Nullable PlacedFrame after(LogMark mark, MappingLease lease) {
+    private @Nullable PlacedFrame after(LogMark mark, MappingLease lease) throws DamagedFileException {
         MappedFile segment = retained(mark.position(), lease);
         int segmentBytes = log.files().fileBytes();
         long position = mark.position();
@@ -77,9 +92,13 @@ public final class FrameCursor {
             position += segmentBytes - position % segmentBytes;
             segment = retained(position, lease);
         }
-        int length = segment == null ? 0 : lengthAt(segment, position);
-        if (segment == null || length < Frame.HEADER_BYTES || length > segment.endPosition() - position) {
-            return null;
+        return segment == null ? null : frameAt(segment, position);
+    }
+
+    private PlacedFrame frameAt(MappedFile segment, long position) throws DamagedFileException {
+        int length = lengthAt(segment, position);
+        if (length < Frame.HEADER_BYTES || length > segment.endPosition() - position - Frame.PADDING_BYTES) {
+            throw log.damageAt(position);
         }
         return new PlacedFrame(position, segment.buffer().slice(segment.indexOf(position), length));
     }

@@ -1,6 +1,7 @@
 package io.tarry.store.replica;
 
 import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappedFile;
 import io.tarry.store.file.MappingLease;
 import io.tarry.store.folder.DataFolder;
@@ -9,11 +10,11 @@ import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.FrameSegment;
 import io.tarry.store.log.format.LogMark;
 import io.tarry.store.log.format.LogSegment;
+import io.tarry.store.repair.SegmentCheck;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 
 /**
  * The files that another node needs in order to start from this log at a committed frame: the folder's identity, a
@@ -27,7 +28,12 @@ public final class LogCopy implements AutoCloseable {
      * @param name the file's path within the data folder
      * @param fileBytes the file's full size. The content may be shorter, if the end of the file is unused.
      */
-    public record Part(String name, long fileBytes, Supplier<ByteBuffer> content) {}
+    public record Part(String name, long fileBytes, Content content) {}
+
+    /** Reads the bytes of a part, after verifying them. */
+    public interface Content {
+        ByteBuffer get() throws DamagedFileException;
+    }
 
     private final MappingLease lease = new MappingLease();
     private final List<Part> parts = new ArrayList<>();
@@ -41,7 +47,7 @@ public final class LogCopy implements AutoCloseable {
         long position = 0;
         for (LogSegment logSegment : log.allSegments()) {
             if (position < end.position()) {
-                if (logSegment.startPosition() != position || !retain(logSegment)) {
+                if (logSegment.startPosition() != position || !retain(log, logSegment)) {
                     lease.close();
                     throw new IOException("Cleaning has just changed the log.");
                 }
@@ -54,7 +60,7 @@ public final class LogCopy implements AutoCloseable {
         parts.add(new Part(name, content.limit(), () -> content));
     }
 
-    private boolean retain(LogSegment logSegment) {
+    private boolean retain(CommitLog log, LogSegment logSegment) {
         for (MappedFile file : logSegment.files()) {
             if (!lease.retain(file)) {
                 return false;
@@ -62,11 +68,20 @@ public final class LogCopy implements AutoCloseable {
             parts.add(new Part(
                     DataFolder.COMMIT_LOG + "/" + file.path().getFileName(),
                     file.buffer().capacity(),
-                    () -> logSegment instanceof FrameSegment segment
-                            ? segment.framesBefore(end.position())
-                            : file.buffer()));
+                    () -> verified(log, logSegment, file)));
         }
         return true;
+    }
+
+    /** Damage must not spread to the receiver, which would take its own disk to be at fault. */
+    private ByteBuffer verified(CommitLog log, LogSegment logSegment, MappedFile file) throws DamagedFileException {
+        try {
+            new SegmentCheck(logSegment, end.position()).advance(Long.MAX_VALUE);
+        } catch (DamagedFileException e) {
+            var unused = log.damageAt(logSegment.startPosition()); // This starts the repair.
+            throw e;
+        }
+        return logSegment instanceof FrameSegment segment ? segment.framesBefore(end.position()) : file.buffer();
     }
 
     /** The end of the last frame in the copy. */

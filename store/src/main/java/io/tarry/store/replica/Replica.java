@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.file.MappingLease;
+import io.tarry.store.file.NoRoomException;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.FrameCopier;
 import io.tarry.store.log.FrameCursor;
@@ -12,13 +13,16 @@ import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.log.format.LogMark;
 import io.tarry.store.log.format.PlacedFrame;
+import io.tarry.store.write.DiskWatchdog;
 import io.tarry.store.write.FrameCommitter;
 import io.tarry.store.write.LogFlusher;
+import io.tarry.store.write.LogWriter;
 import io.tarry.store.write.ReplicationState;
 import io.tarry.store.write.SegmentAllocator;
 import io.tarry.store.write.WriterLeadership;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.SyncFailedException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -37,6 +41,8 @@ public final class Replica implements Closeable {
     private final FrameCommitter committer;
     private final LogFlusher flusher;
     private final SegmentAllocator allocator;
+    private final LogWriter writer;
+    private final DiskWatchdog.Activity activity;
     private final FrameCopier copier;
 
     public Replica(
@@ -46,7 +52,11 @@ public final class Replica implements Closeable {
             WriterLeadership leadership,
             FrameCommitter committer,
             LogFlusher flusher,
-            SegmentAllocator allocator) {
+            SegmentAllocator allocator,
+            LogWriter writer,
+            DiskWatchdog.Activity activity) {
+        this.activity = activity;
+        this.writer = writer;
         this.log = log;
         this.writes = writes;
         this.replication = replication;
@@ -84,10 +94,19 @@ public final class Replica implements Closeable {
      */
     public void append(PlacedFrame frame) throws IOException {
         copier.check(end(), frame);
-        if (frame.position() > end().position()) {
-            allocator.sealed();
+        activity.begin();
+        try {
+            if (frame.position() > end().position()) {
+                allocator.sealed();
+            }
+            copier.write(end(), frame);
+        } catch (SyncFailedException e) {
+            throw e;
+        } catch (IOException e) {
+            throw new NoRoomException(e);
+        } finally {
+            activity.end();
         }
-        copier.write(end(), frame);
         log.publish(frame.end().position());
         replication.setEnd(frame.end());
         allocator.appended();
@@ -118,7 +137,12 @@ public final class Replica implements Closeable {
             }
         }
         copier.close(); // Truncation may delete the file that the copier has open.
-        flusher.cutAfter(kept.position());
+        activity.begin();
+        try {
+            flusher.cutAfter(kept.position());
+        } finally {
+            activity.end();
+        }
         replication.setEnd(kept);
         allocator.rewound();
     }
@@ -173,6 +197,12 @@ public final class Replica implements Closeable {
      */
     public void timeOutCommands() {
         var unused = writes.onWriter(committer::timeOutCommands);
+    }
+
+    /** Resigns, and answers every waiting command on the calling thread. It works while the writer hangs on the disk. */
+    public void abandonCommands() {
+        leadership.resign();
+        writer.abandonCommands();
     }
 
     @Override

@@ -10,8 +10,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
@@ -21,6 +23,7 @@ import org.apache.kafka.common.utils.Utils;
  * data or the complete copy. One thread owns it.
  */
 public final class ReplicaFolder implements Closeable {
+    private static final String INCOMING = "incoming";
     private static final Pattern LOG_FILE = Pattern.compile(DataFolder.COMMIT_LOG + "/[0-9][0-9a-z.-]*");
 
     /** The identity file is moved into place last, because its presence marks the folder as having data. */
@@ -43,7 +46,8 @@ public final class ReplicaFolder implements Closeable {
     private final Closeable lock;
 
     /**
-     * Locks the folder. If a copy was interrupted, it installs the copy if that is complete, and deletes it otherwise.
+     * Locks the folder, and finishes the installation of a copy if that was interrupted. A copy that is only partly received
+     * stays, so that it can be resumed.
      *
      * @throws StoreOpenException if the folder cannot be used
      */
@@ -63,12 +67,12 @@ public final class ReplicaFolder implements Closeable {
         this.disk = disk;
         this.root = root;
         this.lock = lock;
-        this.incoming = root.resolve("incoming");
+        this.incoming = root.resolve(INCOMING);
         this.completionMarker = incoming.resolve("whole");
         if (disk.exists(completionMarker)) {
             activateCopy();
+            dropCopy();
         }
-        dropCopy();
         if (content() == Content.NOTHING) {
             DataFolder.checkUnused(disk, root);
         }
@@ -101,6 +105,33 @@ public final class ReplicaFolder implements Closeable {
         return disk.open(file);
     }
 
+    /** Deletes the files of an earlier attempt that are not among these names. */
+    public void keepOnly(Collection<String> names) throws IOException {
+        disk.keepOnly(
+                incoming.resolve(DataFolder.COMMIT_LOG),
+                names.stream().map(incoming::resolve).collect(Collectors.toSet()));
+    }
+
+    /** Returns how many more bytes the folder's disk can take. */
+    public long usableBytes() throws IOException {
+        return disk.usableBytes(root);
+    }
+
+    /**
+     * Deletes the log and its indexes, to make room for a copy. From then on, the folder fails to open as a damaged one does,
+     * until a copy has been installed. The vote is kept.
+     */
+    public void discardLog() throws IOException {
+        disk.delete(root.resolve(DataFolder.CHECKPOINT));
+        disk.syncFolder(root);
+        Path indexes = root.resolve(DataFolder.INDEXES);
+        for (Path index : disk.exists(indexes) ? disk.list(indexes) : List.<Path>of()) {
+            deleteFolder(disk, index);
+        }
+        deleteFolder(disk, root.resolve(DataFolder.CONSUME_QUEUES));
+        deleteFolder(disk, root.resolve(DataFolder.COMMIT_LOG));
+    }
+
     /** Replaces the folder's data with the files that it has received. */
     public void install() throws IOException {
         disk.syncFolder(incoming.resolve(DataFolder.COMMIT_LOG));
@@ -117,13 +148,8 @@ public final class ReplicaFolder implements Closeable {
     private void activateCopy() throws IOException {
         Path log = incoming.resolve(DataFolder.COMMIT_LOG);
         if (disk.exists(log)) {
-            disk.delete(root.resolve(DataFolder.CHECKPOINT));
             disk.delete(root.resolve(DataFolder.UNCLEAN_STOP_FILE));
-            Path indexes = root.resolve(DataFolder.INDEXES);
-            for (Path index : disk.exists(indexes) ? disk.list(indexes) : List.<Path>of()) {
-                deleteFolder(index);
-            }
-            deleteFolder(root.resolve(DataFolder.COMMIT_LOG));
+            discardLog();
             disk.rename(log, root.resolve(DataFolder.COMMIT_LOG));
             disk.syncFolder(root);
         }
@@ -138,14 +164,19 @@ public final class ReplicaFolder implements Closeable {
         disk.syncFolder(incoming);
     }
 
-    /** Deletes the files that have been received. */
-    public void dropCopy() throws IOException {
-        deleteFolder(incoming.resolve(DataFolder.COMMIT_LOG));
-        deleteFolder(incoming.resolve("config"));
-        deleteFolder(incoming);
+    private void dropCopy() throws IOException {
+        dropCopy(disk, root);
     }
 
-    private void deleteFolder(Path folder) throws IOException {
+    /** Deletes a partly received copy. The caller must hold the folder's lock. */
+    public static void dropCopy(Disk disk, Path root) throws IOException {
+        Path incoming = root.resolve(INCOMING);
+        deleteFolder(disk, incoming.resolve(DataFolder.COMMIT_LOG));
+        deleteFolder(disk, incoming.resolve("config"));
+        deleteFolder(disk, incoming);
+    }
+
+    private static void deleteFolder(Disk disk, Path folder) throws IOException {
         if (disk.exists(folder)) {
             for (Path file : disk.list(folder)) {
                 disk.delete(file);

@@ -3,8 +3,11 @@ package io.tarry.store.write;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,7 +24,7 @@ public final class DiskWatchdog extends Agent {
     /**
      * Tracks one kind of disk operation, either appends or flushes. Only one thread at a time performs that operation.
      */
-    final class Activity {
+    public final class Activity {
         private final String name;
 
         /** Incremented at both the beginning and the end of an operation, so it is odd while one is in progress. */
@@ -34,14 +37,14 @@ public final class DiskWatchdog extends Agent {
             this.name = name;
         }
 
-        void begin() {
+        public void begin() {
             events.incrementAndGet();
             if (asleep) {
                 wake();
             }
         }
 
-        void end() {
+        public void end() {
             events.incrementAndGet();
         }
 
@@ -76,6 +79,9 @@ public final class DiskWatchdog extends Agent {
 
     public final Activity append = new Activity("An append to the log");
     public final Activity flush = new Activity("A flush of the log");
+    public final Activity allocation = new Activity("An extension of the log");
+    public final Activity replication = new Activity("An append of the leader's frames");
+    private final List<Activity> activities = List.of(append, flush, allocation, replication);
 
     private final Path folder;
     private final Clock clock;
@@ -110,7 +116,27 @@ public final class DiskWatchdog extends Agent {
 
     /** How long the current append or flush has been stuck, or 0. Any thread may call this. */
     public int stalledSeconds() {
-        return Math.max(append.stalledChecks, flush.stalledChecks);
+        return activities.stream()
+                .mapToInt(activity -> activity.stalledChecks)
+                .max()
+                .orElseThrow();
+    }
+
+    /**
+     * Returns a counter for a caller who needs to check more often than once a second. Each call of it returns for how many
+     * calls in a row one and the same operation has been waiting for the disk. Only one thread may use it.
+     */
+    public IntSupplier newStallCounter() {
+        var seenEvents = new long[activities.size()];
+        var stalledCalls = new int[activities.size()];
+        return () -> {
+            for (int i = 0; i < seenEvents.length; i++) {
+                long events = activities.get(i).events.get();
+                stalledCalls[i] = events == seenEvents[i] && events % 2 == 1 ? stalledCalls[i] + 1 : 0;
+                seenEvents[i] = events;
+            }
+            return Arrays.stream(stalledCalls).max().orElseThrow();
+        };
     }
 
     @Override
@@ -118,9 +144,8 @@ public final class DiskWatchdog extends Agent {
         long leftNs = CHECK_NS - (clock.monotonicNs() - checkedNs);
         asleep = false;
         if (leftNs <= 0) {
-            asleep = append.isQuiet() && flush.isQuiet();
-            append.check();
-            flush.check();
+            asleep = activities.stream().allMatch(Activity::isQuiet);
+            activities.forEach(Activity::check);
             checkedNs = clock.monotonicNs();
             leftNs = CHECK_NS;
         }
@@ -129,7 +154,7 @@ public final class DiskWatchdog extends Agent {
             onAppendTimeout.run();
         }
         // Check again, because an operation that began just before the flag was set did not wake this agent.
-        asleep = asleep && append.isQuiet() && flush.isQuiet();
+        asleep = asleep && activities.stream().allMatch(Activity::isQuiet);
         return asleep ? IDLE : leftNs;
     }
 }

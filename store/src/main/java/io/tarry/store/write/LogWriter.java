@@ -81,6 +81,7 @@ public final class LogWriter extends Agent {
     private List<WriteCommand> finished = List.of();
 
     private volatile boolean stopped;
+    private volatile boolean abandoned;
 
     public LogWriter(
             CommitLog log,
@@ -108,6 +109,10 @@ public final class LogWriter extends Agent {
 
     /** Queues a command without waking the writer. Any thread may call this. */
     public void enqueue(WriteCommand command) {
+        if (abandoned) {
+            command.refused(WriteRefusal.NOT_LEADER);
+            return;
+        }
         waiting.add(command);
         if (stopped) {
             refuseWaiting(WriteRefusal.STOPPED);
@@ -297,11 +302,21 @@ public final class LogWriter extends Agent {
 
     /** Times out or refuses every command, because the writer thread is stuck on the disk. Any thread may call this. */
     public void timeOutCommands() {
+        answerAll(WriteRefusal.STALLED);
+    }
+
+    /** Like {@link #timeOutCommands}, for a node that gives up the lead. Every later command is refused at once. */
+    public void abandonCommands() {
+        abandoned = true;
+        answerAll(WriteRefusal.NOT_LEADER);
+    }
+
+    private void answerAll(WriteRefusal refusal) {
         lock.lock();
         try {
             committer.timeOutCommands();
             decided.forEach(WriteCommand::overdue);
-            refuseWaiting(WriteRefusal.STALLED);
+            refuseWaiting(refusal);
         } finally {
             lock.unlock();
         }

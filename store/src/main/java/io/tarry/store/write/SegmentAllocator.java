@@ -26,6 +26,7 @@ public final class SegmentAllocator extends Agent {
     private final DiskSpace space;
     private final CommitLog log;
     private final ConsumeQueues queues;
+    private final DiskWatchdog.Activity activity;
     private final Runnable onProgress;
     /**
      * The position from which the amount written is measured: the log's end at start-up or after a truncation, or the
@@ -36,7 +37,9 @@ public final class SegmentAllocator extends Agent {
     private volatile long awaitedEnd;
     private volatile boolean full;
 
-    public SegmentAllocator(DiskSpace space, CommitLog log, ConsumeQueues queues, Runnable onProgress) {
+    public SegmentAllocator(
+            DiskSpace space, CommitLog log, ConsumeQueues queues, DiskWatchdog.Activity activity, Runnable onProgress) {
+        this.activity = activity;
         this.space = space;
         this.log = log;
         this.queues = queues;
@@ -89,6 +92,15 @@ public final class SegmentAllocator extends Agent {
 
     @Override
     public long work() throws IOException {
+        activity.begin();
+        try {
+            return allocateSome();
+        } finally {
+            activity.end();
+        }
+    }
+
+    private long allocateSome() throws IOException {
         boolean changed = space.refresh();
         boolean queuesFirst = queueShortfall() > stepBytes() / 2;
         long bytes = Math.min(queuesFirst ? queueShortfall() : logShortfall(), stepBytes());

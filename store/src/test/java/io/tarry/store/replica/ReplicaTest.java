@@ -130,6 +130,7 @@ class ReplicaTest {
                     finished = install(copy, root.resolve(name), steps);
                 }
                 ReplicaFolder.open(new LocalDisk(), root.resolve(name)).close();
+                ReplicaFolder.dropCopy(new LocalDisk(), root.resolve(name));
                 try (TestReplica follower = open(name)) {
                     outcomes.add(List.copyOf(follower.notes.texts()));
                 }

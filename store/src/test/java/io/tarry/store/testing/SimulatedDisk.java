@@ -232,6 +232,10 @@ public final class SimulatedDisk implements Disk {
     @Override
     public void rename(Path from, Path to) throws IOException {
         checkFolder(to.getParent());
+        if (folders.contains(from)) {
+            renameFolder(from, to);
+            return;
+        }
         Inode file = names.files().get(from);
         if (file == null) {
             throw new NoSuchFileException(from.toString());
@@ -241,11 +245,29 @@ public final class SimulatedDisk implements Disk {
         file.path = to;
     }
 
+    /** Like the creation and deletion of a folder, this is durable at once. The folder must hold only files. */
+    private void renameFolder(Path from, Path to) {
+        beginChange();
+        for (Path path : filesUnder(from)) {
+            Inode file = names.files().get(path);
+            file.path = to.resolve(path.getFileName());
+            names.move(file, path, file.path);
+        }
+        names.sync(from);
+        names.sync(to);
+        folders.remove(from);
+        folders.add(to);
+    }
+
     @Override
     public void delete(Path path) {
         if (exists(path)) {
             beginChange();
-            names.move(names.files().get(path), path, null);
+            if (folders.remove(path)) {
+                names.sync(path);
+            } else {
+                names.move(names.files().get(path), path, null);
+            }
         }
     }
 

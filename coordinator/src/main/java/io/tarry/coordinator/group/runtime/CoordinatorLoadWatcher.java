@@ -1,16 +1,20 @@
 package io.tarry.coordinator.group.runtime;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime.CoordinatorState;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntimeMetrics;
 
 /**
- * Detects when Kafka's coordinator has finished loading, which it reports only through its metrics interface. All other
+ * Detects when Kafka's coordinator has loaded or closed, which it reports only through its metrics interface. All other
  * measurements are discarded.
  */
 final class CoordinatorLoadWatcher implements CoordinatorRuntimeMetrics {
+    private static final long CLOSE_TIMEOUT_SECONDS = 5;
+
     private final CompletableFuture<CoordinatorState> loaded = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
     void awaitActive() {
         if (loaded.join() != CoordinatorState.ACTIVE) {
@@ -19,10 +23,21 @@ final class CoordinatorLoadWatcher implements CoordinatorRuntimeMetrics {
         }
     }
 
+    boolean isActive() {
+        return loaded.getNow(CoordinatorState.INITIAL) == CoordinatorState.ACTIVE;
+    }
+
+    /** Waits for a few seconds at most, because the coordinator's thread may be waiting for a stalled disk. */
+    void awaitClosed() {
+        closed.completeOnTimeout(false, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).join();
+    }
+
     @Override
     public void recordPartitionStateChange(CoordinatorState before, CoordinatorState after) {
         if (after == CoordinatorState.ACTIVE || after == CoordinatorState.FAILED) {
             loaded.complete(after);
+        } else if (after == CoordinatorState.CLOSED) {
+            closed.complete(true);
         }
     }
 

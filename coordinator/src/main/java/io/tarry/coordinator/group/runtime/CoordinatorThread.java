@@ -2,6 +2,8 @@ package io.tarry.coordinator.group.runtime;
 
 import io.tarry.store.env.AgentRunner;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -22,6 +24,9 @@ public final class CoordinatorThread implements AutoCloseable {
 
     /** Completes when all updates queued so far have been applied. */
     private volatile CompletableFuture<EmbeddedCoordinator> current;
+
+    /** Keeps a request from being queued once closing has begun. Kafka's coordinator would answer it as an internal error. */
+    private final ReadWriteLock requests = new ReentrantReadWriteLock();
 
     private volatile boolean closed;
 
@@ -48,7 +53,16 @@ public final class CoordinatorThread implements AutoCloseable {
     }
 
     public <T> CompletableFuture<T> call(Function<GroupCoordinator, CompletableFuture<T>> request) {
-        return current.thenCompose(embedded -> request.apply(embedded.service()));
+        return current.thenCompose(embedded -> {
+            requests.readLock().lock();
+            try {
+                return closed
+                        ? CompletableFuture.failedFuture(Errors.NOT_COORDINATOR.exception())
+                        : request.apply(embedded.service());
+            } finally {
+                requests.readLock().unlock();
+            }
+        });
     }
 
     private void stopBrokerOnFailure(@Nullable EmbeddedCoordinator unused, @Nullable Throwable failure) {
@@ -59,7 +73,12 @@ public final class CoordinatorThread implements AutoCloseable {
 
     @Override
     public void close() {
-        closed = true;
+        requests.writeLock().lock();
+        try {
+            closed = true;
+        } finally {
+            requests.writeLock().unlock();
+        }
         thread.stop();
         if (built.isDone() && !built.isCompletedExceptionally()) {
             built.join().close();

@@ -11,6 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
@@ -147,6 +148,13 @@ public final class EmbeddedCoordinator implements AutoCloseable {
         // Stop reporting commits first. The store keeps committing, and a coordinator that is shutting down would throw
         // on the thread that reports them.
         writer.stopReporting();
+        // Resigning queues behind all earlier requests. Without it, a shutdown fails those with an unknown server
+        // error,
+        // which clients treat as fatal.
+        if (shard.isActive()) {
+            service.onResignation(SHARD, OptionalInt.empty());
+            shard.awaitClosed();
+        }
         service.shutdown();
     }
 }

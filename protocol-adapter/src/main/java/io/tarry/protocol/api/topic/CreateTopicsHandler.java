@@ -104,7 +104,7 @@ public record CreateTopicsHandler(Broker broker) implements ApiHandler<CreateTop
                 .setTopicId(topic.id())
                 .setErrorMessage(null)
                 .setNumPartitions(topic.partitionCount())
-                .setReplicationFactor((short) 1)
+                .setReplicationFactor((short) broker.cluster().members().size())
                 .setConfigs(settings);
     }
 

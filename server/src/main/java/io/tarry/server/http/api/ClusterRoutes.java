@@ -37,7 +37,8 @@ record ClusterRoutes(Broker broker) {
                                 .filter(ClusterMember::leads)
                                 .map(ClusterMember::id)
                                 .findAny()
-                                .orElse(null));
+                                .orElse(null))
+                .put("featureLevel", broker.leadership().featureLevel().current());
         ArrayNode nodes = json.putArray("nodes");
         for (ClusterMember member : members) {
             boolean running = member.lagBytes() >= 0;
@@ -48,6 +49,8 @@ record ClusterRoutes(Broker broker) {
                     .put("lagBytes", running ? member.lagBytes() : null)
                     .put("rack", member.rack().isEmpty() ? null : member.rack())
                     .put("address", member.address().isEmpty() ? null : member.address())
+                    .put("health", running ? member.health().name().toLowerCase(Locale.ROOT) : null)
+                    .put("maxFeatureLevel", member.maxFeatureLevel() == 0 ? null : member.maxFeatureLevel())
                     .putObject("endpoints");
             member.endpoints().forEach(endpoints::put);
         }

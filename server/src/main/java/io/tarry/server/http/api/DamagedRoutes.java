@@ -29,10 +29,11 @@ record DamagedRoutes(ShardServices services) {
                         "limit",
                         "cursor"),
                 Route.post(
-                        "/api/delayed/damaged/drop",
-                        RoutePermission.cluster(AclOperation.ALTER),
-                        this::drop,
-                        "handle"));
+                                "/api/delayed/damaged/drop",
+                                RoutePermission.cluster(AclOperation.ALTER),
+                                this::drop,
+                                "handle")
+                        .onLeader());
     }
 
     private HttpReply list(ApiCall call) {

@@ -63,8 +63,10 @@ record DelayedRoutes(ShardServices services) {
                         "span"),
                 Route.get("/api/delayed/record", RoutePermission.IN_HANDLER, this::show, naming)
                         .withRecords(),
-                Route.post("/api/delayed/cancel", RoutePermission.IN_HANDLER, this::cancel, naming),
-                Route.post("/api/delayed/release", RoutePermission.IN_HANDLER, this::release, naming));
+                Route.post("/api/delayed/cancel", RoutePermission.IN_HANDLER, this::cancel, naming)
+                        .onLeader(),
+                Route.post("/api/delayed/release", RoutePermission.IN_HANDLER, this::release, naming)
+                        .onLeader());
     }
 
     private HttpReply list(ApiCall call) {

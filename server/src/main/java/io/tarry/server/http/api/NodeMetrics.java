@@ -19,6 +19,7 @@ import io.tarry.server.http.route.HttpReply;
 import io.tarry.store.memory.StateBudget;
 import io.tarry.store.monitor.DurationHistogram;
 import io.tarry.store.monitor.StoreMetrics;
+import io.tarry.store.repair.ScrubProgress;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -81,7 +82,20 @@ final class NodeMetrics {
 
     private Stream<MetricSnapshot> store() {
         StoreMetrics store = node.resources().storeMetrics();
+        ScrubProgress scrub = node.resources().scrubProgress();
         return Stream.of(
+                counter(
+                        "scrub_bytes",
+                        "Bytes of the log that the background scrub has verified.",
+                        scrub.scrubbedBytes()),
+                counter(
+                        "scrub_repaired_frames",
+                        "Damaged frames that were repaired from another node.",
+                        scrub.repairedFrames()),
+                gauge(
+                        "scrub_damaged_segments",
+                        "Files of the log with damage that has not been repaired yet.",
+                        scrub.damagedSegments()),
                 histogram(
                         "append_seconds",
                         "Time to append and dispatch a frame.",

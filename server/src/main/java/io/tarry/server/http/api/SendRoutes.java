@@ -17,7 +17,8 @@ import java.util.List;
 record SendRoutes(RecordSender sender) {
     List<Route> routes() {
         return List.of(Route.post("/api/records", RoutePermission.IN_HANDLER, this::send, "dryRun")
-                .withRecords());
+                .withRecords()
+                .onLeader());
     }
 
     private HttpReply send(ApiCall call) {

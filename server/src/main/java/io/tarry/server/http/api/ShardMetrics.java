@@ -9,11 +9,13 @@ import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.server.ops.Futures;
 import io.tarry.server.ops.GroupLag;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.folder.StoreStatus;
 import io.tarry.store.folder.WritePriority;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -28,7 +30,11 @@ record ShardMetrics(ShardServices services) {
 
     /** The metrics that a node reports while it has no open shard. */
     static Stream<MetricSnapshot> whileClosed() {
-        return leadership(/* isLeader= */ false, /* hasLeader= */ false);
+        return Stream.concat(leadership(/* isLeader= */ false, /* hasLeader= */ false), Stream.of(logOpen(false)));
+    }
+
+    private static MetricSnapshot logOpen(boolean isOpen) {
+        return gauge("log_open", "0 while the node closes, copies or recovers its log.", isOpen ? 1 : 0);
     }
 
     private static Stream<MetricSnapshot> leadership(boolean isLeader, boolean hasLeader) {
@@ -40,6 +46,12 @@ record ShardMetrics(ShardServices services) {
     private Stream<MetricSnapshot> store() {
         StoreStatus store = services.broker().storeStatus();
         return Stream.of(
+                logOpen(true),
+                gauge(
+                        "feature_level",
+                        "The level that the log has reached.",
+                        services.broker().leadership().featureLevel().current()),
+                gauge("feature_level_supported", "The highest level of this build.", FeatureLevel.LATEST),
                 gauge("disk_free_bytes", "Room left for the log.", store.space().freeBytes()),
                 gauge(
                         "disk_full",
@@ -99,6 +111,12 @@ record ShardMetrics(ShardServices services) {
                 .filter(member -> member.lagBytes() >= 0)
                 .collect(Collectors.toMap(member -> Integer.toString(member.id()), ClusterMember::lagBytes));
         LeaderState state = services.broker().leadership();
+        var byHealth = new HashMap<String, Long>();
+        for (ClusterMember.Health health : ClusterMember.Health.values()) {
+            byHealth.put(
+                    health.name().toLowerCase(Locale.ROOT),
+                    members.stream().filter(member -> member.health() == health).count());
+        }
         return Stream.concat(
                 leadership(state.isLeading(), members.stream().anyMatch(ClusterMember::leads)),
                 Stream.of(
@@ -108,6 +126,7 @@ record ShardMetrics(ShardServices services) {
                                 "cluster_members_in_sync",
                                 "Those that are running and have caught up.",
                                 members.stream().filter(ClusterMember::isInSync).count()),
+                        largest("cluster_members_by_health", "The nodes in each state of health.", "health", byHealth),
                         largest(
                                 "cluster_lag_bytes",
                                 "How far a running node's committed log is behind.",

@@ -1,9 +1,18 @@
 package io.tarry.server.http.api;
 
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.broker.Broker;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.server.http.route.HttpError;
 import io.tarry.server.http.route.Route;
 import io.tarry.server.ops.RecordSender;
+import io.tarry.store.command.FeatureLevel;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** The routes that need an open shard. There is one instance for each shard. Thread-safe. */
@@ -12,6 +21,9 @@ public final class ShardRoutes {
     public interface Source {
         ShardRoutes routes();
     }
+
+    /** Longer than the leader waits for a write, so that the leader's own error is the one that the caller sees. */
+    private static final long FORWARD_TIMEOUT_MS = 25_000;
 
     private final ShardServices services;
     private @Nullable List<Route> all;
@@ -40,5 +52,29 @@ public final class ShardRoutes {
                     .toList();
         }
         return all;
+    }
+
+    public boolean isLeading() {
+        return services.broker().leadership().isLeading();
+    }
+
+    /** Sends an encoded request to the leader, and completes with its encoded reply. */
+    public CompletableFuture<ByteBuffer> forwardToLeader(ByteBuffer request) {
+        Broker broker = services.broker();
+        int leader = broker.cluster().leader().map(ClusterMember::id).orElseThrow(StatusRoutes::noLeader);
+        try {
+            broker.leadership().featureLevel().require(FeatureLevel.PEER_SERVICES, "Forwarding a request");
+        } catch (ApiException e) {
+            throw new HttpError(
+                    HttpResponseStatus.SERVICE_UNAVAILABLE,
+                    "Send this request to the leader, node " + leader + ". " + e.getMessage());
+        }
+        return broker.cluster().forwardHttp(request, FORWARD_TIMEOUT_MS).exceptionally(failure -> {
+            throw new HttpError(
+                    HttpResponseStatus.SERVICE_UNAVAILABLE,
+                    "The leader, node %d, has not answered: %s. It may still have acted on the request."
+                            .formatted(
+                                    leader, Errors.maybeUnwrapException(failure).getMessage()));
+        });
     }
 }

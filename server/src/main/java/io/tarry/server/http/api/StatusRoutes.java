@@ -2,7 +2,9 @@ package io.tarry.server.http.api;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.Broker;
 import io.tarry.broker.access.Permissions;
+import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.topic.Partition;
 import io.tarry.server.http.route.HttpReply;
 import io.tarry.server.http.route.Route;
@@ -13,6 +15,7 @@ import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
 
@@ -25,20 +28,34 @@ record StatusRoutes(ShardServices services) {
         return List.of(
                 Route.get("/ready", RoutePermission.NOTHING, call -> ready()),
                 Route.get("/api/overview", RoutePermission.cluster(AclOperation.DESCRIBE), call -> overview()),
-                Route.get("/api/groups", RoutePermission.IN_HANDLER, call -> groups(call.permissions())));
+                Route.get("/api/groups", RoutePermission.IN_HANDLER, call -> groups(call.permissions()))
+                        .onLeader());
     }
 
     /**
-     * The readiness probe. A broker with a full disk still counts as ready, because consumers and administrators must
-     * reach it.
+     * A leader with a full disk is ready, because consumers and administrators must still reach it. A follower that can no
+     * longer store the leader's writes is not, because all that it shows is out of date.
      */
     private HttpReply ready() {
-        Futures.await(services.broker().ping(), READY_TIMEOUT);
-        if (services.broker().cluster().leader().isEmpty()) {
-            throw Errors.LEADER_NOT_AVAILABLE.exception(
-                    "This node sees no leader. Start a majority of the nodes, and check that they reach each other.");
+        Broker broker = services.broker();
+        for (ClusterMember member : broker.cluster().members()) {
+            if (member.id() == broker.config().nodeId() && member.health().stopsWrites()) {
+                throw Errors.KAFKA_STORAGE_ERROR.exception(
+                        member.health() == ClusterMember.Health.DISK_FULL
+                                ? "This node's disk is full, so it is falling behind the leader. Free some space, or grow the disk."
+                                : "This node's disk does not respond.");
+            }
+        }
+        Futures.await(broker.ping(), READY_TIMEOUT);
+        if (broker.cluster().leader().isEmpty()) {
+            throw noLeader();
         }
         return HttpReply.of(Json.object().put("status", "ready"));
+    }
+
+    static ApiException noLeader() {
+        return Errors.LEADER_NOT_AVAILABLE.exception(
+                "This node sees no leader. Start a majority of the nodes, and check that they reach each other.");
     }
 
     private HttpReply overview() {

@@ -15,6 +15,12 @@ public final class HttpError extends RuntimeException {
         return new HttpError(HttpResponseStatus.BAD_REQUEST, message);
     }
 
+    public static HttpError logNotOpen() {
+        return new HttpError(
+                HttpResponseStatus.SERVICE_UNAVAILABLE,
+                "This node's log is not open, because the node is starting, is copying the log or has just lost the lead. Try again, or ask another node.");
+    }
+
     public HttpResponseStatus status() {
         return status;
     }

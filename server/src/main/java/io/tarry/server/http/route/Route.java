@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
  * @param parameters the names of the query parameters that it accepts
  * @param handler runs on a worker thread, and may block
  * @param carriesRecords whether the request or the response contains records, which take a lot of heap as JSON
+ * @param needsLeader whether only the leader can answer it, so that a follower has to forward it
  */
 public record Route(
         HttpMethod method,
@@ -19,7 +20,8 @@ public record Route(
         RoutePermission permission,
         List<String> parameters,
         Function<ApiCall, HttpReply> handler,
-        boolean carriesRecords) {
+        boolean carriesRecords,
+        boolean needsLeader) {
     public static Route get(
             String path, RoutePermission permission, Function<ApiCall, HttpReply> handler, String... parameters) {
         return new Route(
@@ -28,7 +30,8 @@ public record Route(
                 permission,
                 List.of(parameters),
                 handler,
-                /* carriesRecords= */ false);
+                /* carriesRecords= */ false,
+                /* needsLeader= */ false);
     }
 
     public static Route post(
@@ -39,10 +42,15 @@ public record Route(
                 permission,
                 List.of(parameters),
                 handler,
-                /* carriesRecords= */ false);
+                /* carriesRecords= */ false,
+                /* needsLeader= */ false);
     }
 
     public Route withRecords() {
-        return new Route(method, path, permission, parameters, handler, /* carriesRecords= */ true);
+        return new Route(method, path, permission, parameters, handler, /* carriesRecords= */ true, needsLeader);
+    }
+
+    public Route onLeader() {
+        return new Route(method, path, permission, parameters, handler, carriesRecords, /* needsLeader= */ true);
     }
 }

@@ -151,10 +151,10 @@ function nodes() {
   return [card("Nodes", live(async () => {
     const cluster = await api("cluster");
     const rows = cluster.nodes.map((node) => [
-      `${node.id}${node.id === cluster.node ? " (this one)" : ""}`, node.role, `${node.leaderEpoch ?? "–"}`,
+      `${node.id}${node.id === cluster.node ? " (this one)" : ""}`, node.role, node.health?.replace("_", " ") ?? "–", `${node.leaderEpoch ?? "–"}`,
       node.lagBytes == null ? "–" : size(node.lagBytes), node.rack ?? "–", Object.values(node.endpoints).join(", ") || "–",
     ]);
-    return [table(["Node", "Role", "Epoch", "Lag", "Rack", "Clients"], rows, "This node has yet to hear who the members are.")];
+    return [table(["Node", "Role", "Health", "Epoch", "Lag", "Rack", "Clients"], rows, "This node has yet to hear who the members are.")];
   }))];
 }
 

@@ -33,6 +33,8 @@ public enum EntryKind {
     CANCEL(13),
     /** The members of a cluster. In a cluster, every term begins with this entry. It is always alone in its frame. */
     MEMBERS(14),
+    /** The feature level, when it rises. */
+    FEATURE_LEVEL(15),
     /** Bytes that a repair has dropped. */
     FILLER(12),
     /**

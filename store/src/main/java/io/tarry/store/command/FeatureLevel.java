@@ -1,0 +1,92 @@
+package io.tarry.store.command;
+
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.folder.StoreOpenException;
+import io.tarry.store.log.format.Entry;
+import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.FeatureUpdateFailedException;
+
+/**
+ * Says which features every node of the cluster understands. The level is stored in the log, and only ever rises.
+ *
+ * <p>Code that writes a new kind of entry, adds a section to the snapshot or sends a new call to another node must first
+ * {@link #require} the level that introduced it. Otherwise it would stop a node that has not been upgraded yet. Any
+ * thread may read the level.
+ */
+public final class FeatureLevel implements StateMachine {
+    /** The level of a log that has never recorded one. */
+    public static final int INITIAL = 1;
+
+    /** Nodes read each other's entries and frames to repair damage, and forward HTTP requests. */
+    public static final int PEER_SERVICES = 2;
+
+    /** The highest level that this build supports. */
+    public static final int LATEST = PEER_SERVICES;
+
+    private volatile int level = INITIAL;
+
+    public int current() {
+        return level;
+    }
+
+    /**
+     * Throws an {@code ApiException} unless the log has reached a level.
+     *
+     * @param feature names what needs the level, as the start of a sentence
+     */
+    public void require(int needed, String feature) {
+        if (level < needed) {
+            throw new FeatureUpdateFailedException(
+                    "%s needs feature level %d, and the cluster is at level %d. Upgrade every node, and remove feature.level.max from its settings. 'tarry cluster status' shows which nodes hold the level back."
+                            .formatted(feature, needed, level));
+        }
+    }
+
+    /** Records a higher level. The caller must have checked that every member supports it. */
+    public CompletableFuture<?> raiseTo(int wanted, WriteQueue writes) {
+        return FunctionCommand.submit(writes, Frame.entryBytes(Integer.BYTES), frame -> {
+            frame.requireFlush();
+            frame.add(
+                    EntryKind.FEATURE_LEVEL, 0, 0, new Encoder().putInt(wanted).toBuffer());
+            return wanted;
+        });
+    }
+
+    @Override
+    public String name() {
+        return "feature-level";
+    }
+
+    @Override
+    public void apply(Entry entry) {
+        if (entry.kind() == EntryKind.FEATURE_LEVEL) {
+            restore(entry.body());
+        }
+    }
+
+    /** A build that knows no levels refuses a snapshot with this section, so it is left out at the initial level. */
+    @Override
+    public boolean hasSection() {
+        return level > INITIAL;
+    }
+
+    @Override
+    public void save(Encoder snapshot) {
+        snapshot.putInt(level);
+    }
+
+    @Override
+    public void restore(Decoder stored) {
+        int recorded = stored.getInt();
+        if (recorded > LATEST) {
+            throw new StoreOpenException(
+                    "The log is at feature level %d, but this Tarry supports levels up to %d. Upgrade Tarry to open it."
+                            .formatted(recorded, LATEST));
+        }
+        level = Math.max(level, recorded);
+    }
+}
