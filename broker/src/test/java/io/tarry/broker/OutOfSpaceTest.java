@@ -14,6 +14,7 @@ import io.tarry.store.testing.TestBatch;
 import java.util.Collections;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -80,6 +81,24 @@ class OutOfSpaceTest {
 
         assertThat(broker.produce("orders", batch)).isEqualTo(stored);
         assertThat(broker.values("orders")).hasSize(stored + 1);
+    }
+
+    @Test
+    void laterBatchCannotOvertakeAFirstOneThatWasRefused() {
+        fill();
+        TestBatch first = batch(message(LARGE)).from(7, 0, 0);
+        TestBatch second = batch(message("second")).from(7, 0, 1);
+        assertThatThrownBy(() -> broker.produce("orders", first)).isInstanceOf(KafkaStorageException.class);
+        free();
+
+        assertThatThrownBy(() -> broker.produce("orders", second)).isInstanceOf(NotEnoughReplicasException.class);
+        broker.produce("orders", first);
+        broker.produce("orders", second);
+
+        // Once every retry is over, a producer that may only have been forgotten can start anywhere again.
+        broker.runFor(ofSeconds(35));
+        broker.produce("orders", batch(message("forgotten")).from(8, 0, 5));
+        assertThat(broker.values("orders")).endsWith(LARGE, "second", "forgotten");
     }
 
     private int fill() {

@@ -169,14 +169,16 @@ public final class ClusterNode implements AutoCloseable {
         agents.add(env.runner().start("cluster-health", health, store::fail));
         agents.add(env.runner().start("cluster", membershipMonitor, store::fail));
         agents.add(env.runner().start("scrubber", scrubber, store::fail));
-        var unused = membershipMonitor.inSync().thenRunAsync(this::dropUnfinishedCopy, logCopyThread);
+        var unused = CompletableFuture.anyOf(membershipMonitor.inSync(), admission.firstShortage())
+                .thenRunAsync(this::dropUnfinishedCopy, logCopyThread);
         return membershipMonitor.caughtUp();
     }
 
-    /** Deletes what is left of a copy that the node has turned out not to need. */
+    /** Deletes what is left of an interrupted copy, once the node has caught up without it or needs its space. */
     private void dropUnfinishedCopy() {
         try {
             ReplicaFolder.dropCopy(env.disk(), store.folder());
+            store.refreshFreeSpace();
         } catch (IOException e) {
             LOG.warn("Could not delete an unfinished copy of the log in {}: {}", store.folder(), e.getMessage());
         }
@@ -444,7 +446,7 @@ public final class ClusterNode implements AutoCloseable {
                 return;
             }
             if (leader.getValue().bytesForCopy() > roomForLog()) {
-                admission.noteNoRoomForCopy();
+                admission.noteDiskFull();
             } else if (closeReason.complete(new CloseReason(
                     CloseReason.Kind.BEHIND, Optional.of(leader.getKey().member())))) {
                 LOG.info("Node {} has cleaned away frames that this node lacks.", caller.nodeId());

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.record.internal.CompressionType;
@@ -119,7 +120,10 @@ final class ProducerWorkload implements Part {
                 simulation.broker.send(partition.topic.name, partition.index, batch.content.encode()), (ack, error) -> {
                     unanswered--;
                     WriteOutcome outcome = WriteOutcome.of(
-                            error, UnknownTopicOrPartitionException.class, OutOfOrderSequenceException.class);
+                            error,
+                            UnknownTopicOrPartitionException.class,
+                            OutOfOrderSequenceException.class,
+                            NotEnoughReplicasException.class);
                     if (outcome == WriteOutcome.DONE) {
                         batch.acknowledged(ack.baseOffset(), simulation.tickCounter.tick());
                         if (flushes) {
