@@ -67,8 +67,13 @@ class CatchingUpIT {
             newcomer.tarry().process().close();
 
             newcomer.tarry().launch();
-            await("the copy to go on").until(() -> cluster.network().carriedBytes(leader.id(), 4) > 12 * MIB);
+            await("the copy to go on")
+                    .until(() ->
+                            newcomer.tarry().process().stderr().stream().anyMatch(line -> line.contains("Copying")));
+            // The copy is held up meanwhile, so that these records are left for the catching up.
+            cluster.network().cut(leader.id(), 4);
             fill(clients, topic, 12, MIB);
+            cluster.network().heal();
             await("the copy to end")
                     .until(() ->
                             newcomer.tarry().process().stderr().stream().anyMatch(line -> line.contains("Copied")));

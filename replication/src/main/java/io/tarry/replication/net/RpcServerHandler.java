@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
@@ -102,8 +103,10 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
         } else {
             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
             if (!(cause instanceof IOException
-                    // The two other kinds are ordinary refusals, which the calling node reports.
-                    || cause instanceof ApiException)) {
+                    // The other kinds are ordinary refusals, or mean that this node is closing. The caller reports
+                    // them.
+                    || cause instanceof ApiException
+                    || cause instanceof RejectedExecutionException)) {
                 failures.error("A call from {} failed unexpectedly.", channel.remoteAddress(), cause);
             }
             RpcMessage.write(
