@@ -34,7 +34,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.IntSupplier;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -52,8 +51,6 @@ public final class ClusterNode implements AutoCloseable {
     /** Frames that wait for a slow disk may take this part of the heap, in direct memory. */
     private static final int HEAP_PER_WAITING_FRAMES = 8;
 
-    private static final int FORWARD_THREADS = 2;
-
     private final ClusterConfig config;
     private final Store store;
     private final Environment env;
@@ -67,12 +64,12 @@ public final class ClusterNode implements AutoCloseable {
     private final AgentRunner.Pool logCopyThread;
     private final AgentRunner.Pool readThread;
     private final AgentRunner.Pool changeThread;
-    private final AgentRunner.Pool forwardThreads;
+    private final RequestForwarder forwarder;
     private final CompletableFuture<CloseReason> closeReason = new CompletableFuture<>();
 
     private volatile @Nullable Running running;
     private volatile Map<String, String> endpoints = Map.of();
-    private volatile Map<RpcKind, Function<ByteBuffer, CompletableFuture<ByteBuffer>>> forwardHandlers = Map.of();
+
     private volatile long logBytes;
     private volatile BooleanSupplier isLongLeaderless = () -> false;
     private final List<AgentRunner.Running> agents = new ArrayList<>();
@@ -99,7 +96,7 @@ public final class ClusterNode implements AutoCloseable {
         health = new HealthMonitor(new Monitored(), config.electionTimeoutMs());
         readThread = env.runner().pool("cluster-reads", 1);
         changeThread = env.runner().pool("cluster-members", 1);
-        forwardThreads = env.runner().pool("cluster-forward", FORWARD_THREADS);
+        forwarder = new RequestForwarder(peers, env.runner());
         store.addStateMachine(configurations);
     }
 
@@ -142,7 +139,7 @@ public final class ClusterNode implements AutoCloseable {
 
         engine.start(vote, config.electionTimeoutMs());
         var services = new PeerCallHandler.Services(
-                new PeerCallbacks(), changes, store.log(), store::committedEnd, peers, readThread);
+                new PeerCallbacks(), forwarder, changes, store.log(), store::committedEnd, peers, readThread);
         network.listen(
                 config.listensAs().host(),
                 config.listensAs().port(),
@@ -235,32 +232,13 @@ public final class ClusterNode implements AutoCloseable {
         return closeReason;
     }
 
-    /**
-     * Tells the other nodes that this one serves clients. The two handlers run on a thread that may block.
-     *
-     * @param byListener where clients reach it, as {@code host:port} by the name of the listener
-     * @param kafkaHandler answers the requests that other nodes {@link #forward}
-     * @param httpHandler answers those that they {@link #forwardHttp}
-     */
-    public void serve(
-            Map<String, String> byListener,
-            Function<ByteBuffer, CompletableFuture<ByteBuffer>> kafkaHandler,
-            Function<ByteBuffer, CompletableFuture<ByteBuffer>> httpHandler) {
-        forwardHandlers = Map.of(RpcKind.FORWARD, kafkaHandler, RpcKind.FORWARD_HTTP, httpHandler);
+    /** Tells the other nodes where clients reach this one, as {@code host:port} by the name of the listener. */
+    public void advertise(Map<String, String> byListener) {
         endpoints = Map.copyOf(byListener);
     }
 
-    /**
-     * Sends a request to the leader, which must be another node, and completes with its response. The future fails if
-     * there is no leader.
-     */
-    public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
-        return callLeader(RpcKind.FORWARD, request, timeoutMs);
-    }
-
-    /** Like {@link #forward}, for an HTTP request. The caller must have checked the feature level. */
-    public CompletableFuture<ByteBuffer> forwardHttp(ByteBuffer request, long timeoutMs) {
-        return callLeader(RpcKind.FORWARD_HTTP, request, timeoutMs);
+    public RequestForwarder forwarder() {
+        return forwarder;
     }
 
     /** Returns the status of each member, in order of id. */
@@ -283,18 +261,8 @@ public final class ClusterNode implements AutoCloseable {
     public CompletableFuture<?> remove(int nodeId) {
         return store.isLeading()
                 ? running().changes().remove(nodeId)
-                : callLeader(RpcKind.REMOVE_MEMBER, new Encoder().putInt(nodeId).toBuffer(), CHANGE_TIMEOUT_MS);
-    }
-
-    private CompletableFuture<ByteBuffer> callLeader(RpcKind kind, ByteBuffer body, long timeoutMs) {
-        return peers.leader()
-                // An HTTP body can have megabytes, behind which the node's reports and votes must not wait.
-                .map(leader -> kind == RpcKind.FORWARD_HTTP
-                        ? leader.getKey().log()
-                        : leader.getKey().control())
-                .map(connection -> connection.call(kind, body, timeoutMs))
-                .orElseGet(() -> CompletableFuture.failedFuture(
-                        new IOException("The cluster has no leader. Start a majority of its nodes.")));
+                : forwarder.callLeader(
+                        RpcKind.REMOVE_MEMBER, new Encoder().putInt(nodeId).toBuffer(), CHANGE_TIMEOUT_MS);
     }
 
     private NodeReport report() {
@@ -311,17 +279,6 @@ public final class ClusterNode implements AutoCloseable {
                 logBytes);
     }
 
-    private Map<Voter, NodeReport> otherMembers() {
-        var reports = new HashMap<Voter, NodeReport>();
-        List<Voter> members = configurations.committed();
-        peers.reports().forEach((peer, report) -> {
-            if (report.isRunning() && members.contains(peer.member())) {
-                reports.put(peer.member(), report);
-            }
-        });
-        return reports;
-    }
-
     private long roomForLog() {
         return logBytes + store.space().freeBytes();
     }
@@ -330,7 +287,7 @@ public final class ClusterNode implements AutoCloseable {
     public void handOver() {
         endpoints = Map.of();
         if (store.isLeading()) {
-            handOverTo(LeadHandOver.bestOf(otherMembers()));
+            handOverTo(LeadHandOver.bestOf(peers.runningAmong(configurations.committed())));
         }
     }
 
@@ -349,7 +306,8 @@ public final class ClusterNode implements AutoCloseable {
             last.engine().close();
         }
         network.close();
-        List.of(changeThread, logCopyThread, readThread, forwardThreads).forEach(AgentRunner.Pool::stop);
+        List.of(changeThread, logCopyThread, readThread).forEach(AgentRunner.Pool::stop);
+        forwarder.stop();
         if (last != null) {
             Utils.closeQuietly(last.replica(), "the open segment");
         }
@@ -394,7 +352,7 @@ public final class ClusterNode implements AutoCloseable {
 
         @Override
         public Map<Voter, NodeReport> otherMembers() {
-            return ClusterNode.this.otherMembers();
+            return peers.runningAmong(configurations.committed());
         }
 
         @Override
@@ -427,21 +385,15 @@ public final class ClusterNode implements AutoCloseable {
         public NodeReport report(NodeIdentity caller) {
             // A node that polls but cannot be polled is recovering its store, and will need the frames from its last
             // position.
-            if (!caller.clusterId().isEmpty() && reportOf(caller).isEmpty()) {
+            if (!caller.clusterId().isEmpty() && peers.reportOf(caller.nodeId()).isEmpty()) {
                 followerRetention.renew(caller.nodeId());
             }
             return ClusterNode.this.report();
         }
 
-        private Optional<Map.Entry<Peer, NodeReport>> reportOf(NodeIdentity node) {
-            return peers.reports().entrySet().stream()
-                    .filter(each -> each.getKey().member().id() == node.nodeId())
-                    .findAny();
-        }
-
         @Override
         public void behind(NodeIdentity caller, long missingIndex) {
-            Map.Entry<Peer, NodeReport> leader = reportOf(caller).orElse(null);
+            Map.Entry<Peer, NodeReport> leader = peers.reportOf(caller.nodeId()).orElse(null);
             if (leader == null || running().replica().committed().frameIndex() >= missingIndex) {
                 return;
             }
@@ -451,14 +403,6 @@ public final class ClusterNode implements AutoCloseable {
                     CloseReason.Kind.BEHIND, Optional.of(leader.getKey().member())))) {
                 LOG.info("Node {} has cleaned away frames that this node lacks.", caller.nodeId());
             }
-        }
-
-        @Override
-        public CompletableFuture<ByteBuffer> forwarded(RpcKind kind, ByteBuffer request) {
-            Function<ByteBuffer, CompletableFuture<ByteBuffer>> handler = forwardHandlers.get(kind);
-            return handler == null
-                    ? CompletableFuture.failedFuture(new IOException("it does not serve clients yet"))
-                    : CompletableFuture.completedFuture(request).thenComposeAsync(handler, forwardThreads);
         }
     }
 }

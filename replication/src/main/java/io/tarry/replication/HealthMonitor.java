@@ -7,7 +7,6 @@ import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.Voter;
 import io.tarry.store.env.Agent;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -172,9 +171,9 @@ final class HealthMonitor extends Agent {
 
     /** A node does not vote while it copies, so the others must be a working majority without it. */
     private boolean shouldReplaceLog(Vitals vitals, Map<Voter, NodeReport> others) {
-        List<NodeHealth> cannotWrite = List.of(NodeHealth.DISK_FULL, NodeHealth.DISK_STALLED);
+
         return (health == NodeHealth.DISK_FULL || health == NodeHealth.DAMAGED)
-                && isMajority(others, report -> !cannotWrite.contains(report.health()))
+                && isMajority(others, report -> !report.health().stopsWrites())
                 && others.values().stream()
                         .anyMatch(leader -> leader.leading()
                                 && leader.health() != NodeHealth.DAMAGED

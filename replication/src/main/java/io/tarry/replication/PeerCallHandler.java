@@ -27,13 +27,12 @@ record PeerCallHandler(NodeIdentity caller, RpcSession raft, LogCopySender logCo
 
         /** The caller leads, and has cleaned away the frames up to this index. */
         void behind(NodeIdentity caller, long missingIndex);
-
-        CompletableFuture<ByteBuffer> forwarded(RpcKind kind, ByteBuffer request);
     }
 
     /** What all connections of a node share. Tasks on {@code readers} may wait for the disk. */
     record Services(
             Callbacks callbacks,
+            RequestForwarder forwarder,
             MemberChanges changes,
             CommitLog log,
             LongSupplier committedEnd,
@@ -68,7 +67,7 @@ record PeerCallHandler(NodeIdentity caller, RpcSession raft, LogCopySender logCo
                         () -> new EntryCopies(node.log(), node.committedEnd(), node.peers()).answer(new Decoder(body)),
                         node.readers());
             case READ_FRAME -> CompletableFuture.supplyAsync(() -> readFrame(new Decoder(body)), node.readers());
-            case FORWARD, FORWARD_HTTP -> node.callbacks().forwarded(kind, body);
+            case FORWARD, FORWARD_HTTP -> node.forwarder().answer(kind, body);
             default -> raft.answer(kind, body);
         };
     }

@@ -66,12 +66,12 @@ final class ReplicatedCluster implements Cluster {
 
     @Override
     public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
-        return node.forward(request, timeoutMs);
+        return node.forwarder().forward(request, timeoutMs);
     }
 
     @Override
     public CompletableFuture<ByteBuffer> forwardHttp(ByteBuffer request, long timeoutMs) {
-        return node.forwardHttp(request, timeoutMs);
+        return node.forwarder().forwardHttp(request, timeoutMs);
     }
 
     @Override

@@ -122,7 +122,8 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     /** Starts loading the groups in the background, and tells the other nodes that they can direct clients here. */
     void beginServing(KafkaServer kafka, Function<ByteBuffer, CompletableFuture<ByteBuffer>> forwardedHttp) {
         if (cluster != null) {
-            cluster.node().serve(kafka.advertised(cluster.node().self().host()), kafka::answerForwarded, forwardedHttp);
+            cluster.node().forwarder().answerWith(kafka::answerForwarded, forwardedHttp::apply);
+            cluster.node().advertise(kafka.advertised(cluster.node().self().host()));
         }
         groups.start();
     }

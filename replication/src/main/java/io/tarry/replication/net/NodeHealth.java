@@ -22,4 +22,9 @@ public enum NodeHealth {
                 .findAny()
                 .orElse(UNKNOWN);
     }
+
+    /** Returns whether the node has stopped storing the leader's frames. */
+    public boolean stopsWrites() {
+        return this == DISK_FULL || this == DISK_STALLED;
+    }
 }

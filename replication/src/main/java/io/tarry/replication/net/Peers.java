@@ -64,6 +64,24 @@ public final class Peers {
         return reports;
     }
 
+    /** Returns a peer and its current report, if it has one. */
+    public Optional<Map.Entry<Peer, NodeReport>> reportOf(int nodeId) {
+        return reports().entrySet().stream()
+                .filter(each -> each.getKey().member().id() == nodeId)
+                .findAny();
+    }
+
+    /** Returns the current report of each of these members whose store is running. This node is not among them. */
+    public Map<Voter, NodeReport> runningAmong(Collection<Voter> members) {
+        var running = new HashMap<Voter, NodeReport>();
+        reports().forEach((peer, report) -> {
+            if (report.isRunning() && members.contains(peer.member())) {
+                running.put(peer.member(), report);
+            }
+        });
+        return running;
+    }
+
     /** Returns the peer that leads. If several report that they do, it is the one with the latest term. */
     public Optional<Map.Entry<Peer, NodeReport>> leader() {
         return reports().entrySet().stream()

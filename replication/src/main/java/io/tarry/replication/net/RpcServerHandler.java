@@ -102,9 +102,8 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
             RpcMessage.write(channel, RpcKind.ANSWER, callId, body);
         } else {
             Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+            // These three kinds are ordinary refusals, or mean that this node is closing. The caller reports them.
             if (!(cause instanceof IOException
-                    // The other kinds are ordinary refusals, or mean that this node is closing. The caller reports
-                    // them.
                     || cause instanceof ApiException
                     || cause instanceof RejectedExecutionException)) {
                 failures.error("A call from {} failed unexpectedly.", channel.remoteAddress(), cause);

@@ -14,7 +14,9 @@ import io.tarry.store.repair.SegmentCheck;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The files that another node needs in order to start from this log at a committed frame: the folder's identity, a
@@ -38,6 +40,9 @@ public final class LogCopy implements AutoCloseable {
     private final MappingLease lease = new MappingLease();
     private final List<Part> parts = new ArrayList<>();
     private final LogMark end;
+
+    /** A packed segment can have two files, and is verified only once. */
+    private final Set<Long> verifiedStarts = new HashSet<>();
 
     public LogCopy(Disk disk, DataFolder folder, CommitLog log, SectionFileWriter snapshot) throws IOException {
         end = snapshot.mark();
@@ -76,7 +81,10 @@ public final class LogCopy implements AutoCloseable {
     /** Damage must not spread to the receiver, which would take its own disk to be at fault. */
     private ByteBuffer verified(CommitLog log, LogSegment logSegment, MappedFile file) throws DamagedFileException {
         try {
-            new SegmentCheck(logSegment, end.position()).advance(Long.MAX_VALUE);
+            if (!verifiedStarts.contains(logSegment.startPosition())) {
+                new SegmentCheck(logSegment, end.position()).advance(Long.MAX_VALUE);
+                verifiedStarts.add(logSegment.startPosition());
+            }
         } catch (DamagedFileException e) {
             var unused = log.damageAt(logSegment.startPosition()); // This starts the repair.
             throw e;

@@ -3,7 +3,6 @@ package io.tarry.store.write;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -30,7 +29,7 @@ public final class DiskWatchdog extends Agent {
         /** Incremented at both the beginning and the end of an operation, so it is odd while one is in progress. */
         private final AtomicLong events = new AtomicLong();
 
-        private long seenEvents;
+        private final StallCounter counter = new StallCounter(events);
         private volatile int stalledChecks;
 
         private Activity(String name) {
@@ -53,8 +52,7 @@ public final class DiskWatchdog extends Agent {
          * not mistaken for a stalled disk.
          */
         private void check() {
-            long now = events.get();
-            int checks = now == seenEvents && now % 2 == 1 ? stalledChecks + 1 : 0;
+            int checks = counter.check();
             if (checks == WARN_AFTER_CHECKS) {
                 LOG.warn(
                         "{} in {} has not returned for {} seconds. The disk is stalled or overloaded. Until it responds, writes that need it time out, and records in memory are still served.",
@@ -64,16 +62,16 @@ public final class DiskWatchdog extends Agent {
             } else if (checks == 0 && stalledChecks >= WARN_AFTER_CHECKS) {
                 LOG.info("The disk of {} responds again, after about {} seconds.", folder, stalledChecks);
             }
-            seenEvents = now;
+
             stalledChecks = checks;
         }
 
         private boolean isQuiet() {
-            return events.get() == seenEvents && seenEvents % 2 == 0;
+            return counter.isUnchanged() && counter.seenEvents % 2 == 0;
         }
 
         private boolean hasTimedOut() {
-            return stalledChecks >= TIME_OUT_AFTER_CHECKS && events.get() == seenEvents;
+            return stalledChecks >= TIME_OUT_AFTER_CHECKS && counter.isUnchanged();
         }
     }
 
@@ -123,20 +121,13 @@ public final class DiskWatchdog extends Agent {
     }
 
     /**
-     * Returns a counter for a caller who needs to check more often than once a second. Each call of it returns for how many
-     * calls in a row one and the same operation has been waiting for the disk. Only one thread may use it.
+     * Returns a counter for a caller who needs to check more often than once a second. Each call of it returns for how many calls in a
+     * row one and the same operation has been waiting for the disk. Only one thread may use it.
      */
     public IntSupplier newStallCounter() {
-        var seenEvents = new long[activities.size()];
-        var stalledCalls = new int[activities.size()];
-        return () -> {
-            for (int i = 0; i < seenEvents.length; i++) {
-                long events = activities.get(i).events.get();
-                stalledCalls[i] = events == seenEvents[i] && events % 2 == 1 ? stalledCalls[i] + 1 : 0;
-                seenEvents[i] = events;
-            }
-            return Arrays.stream(stalledCalls).max().orElseThrow();
-        };
+        List<StallCounter> counters =
+                activities.stream().map(each -> new StallCounter(each.events)).toList();
+        return () -> counters.stream().mapToInt(StallCounter::check).max().orElseThrow();
     }
 
     @Override
@@ -156,5 +147,27 @@ public final class DiskWatchdog extends Agent {
         // Check again, because an operation that began just before the flag was set did not wake this agent.
         asleep = asleep && activities.stream().allMatch(Activity::isQuiet);
         return asleep ? IDLE : leftNs;
+    }
+
+    /** Counts for how many checks in a row an activity has been in one and the same operation. */
+    private static final class StallCounter {
+        private final AtomicLong events;
+        private long seenEvents;
+        private int checks;
+
+        StallCounter(AtomicLong events) {
+            this.events = events;
+        }
+
+        int check() {
+            long now = events.get();
+            checks = now == seenEvents && now % 2 == 1 ? checks + 1 : 0;
+            seenEvents = now;
+            return checks;
+        }
+
+        boolean isUnchanged() {
+            return events.get() == seenEvents;
+        }
     }
 }
