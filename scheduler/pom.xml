@@ -23,6 +23,10 @@
       <artifactId>HdrHistogram</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.cronutils</groupId>
+      <artifactId>cron-utils</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.tarry</groupId>
       <artifactId>tarry-store</artifactId>
       <type>test-jar</type>

@@ -28,7 +28,10 @@ public final class Bench {
             description = "Multiplies the partitions of the produce loads (default: ${DEFAULT-VALUE}).")
     int widen = 1;
 
-    @Option(names = "--timers", description = "How many records 'timers' ends with (default: ${DEFAULT-VALUE}).")
+    @Option(
+            names = "--timers",
+            description =
+                    "How many records 'timers' and 'tags' end with. 'series' and 'throttled' use a tenth (default: ${DEFAULT-VALUE}).")
     long timers = 100_000_000;
 
     @Option(names = "--only", split = ",", description = "Runs only these of: ${COMPLETION-CANDIDATES}.")

@@ -7,11 +7,14 @@ import io.tarry.bench.load.DueTogether;
 import io.tarry.bench.load.Failover;
 import io.tarry.bench.load.Latency;
 import io.tarry.bench.load.ManyPartitions;
+import io.tarry.bench.load.ManySeries;
+import io.tarry.bench.load.ManyTags;
 import io.tarry.bench.load.ManyTimers;
 import io.tarry.bench.load.ProduceLoad;
 import io.tarry.bench.load.RestartTime;
 import io.tarry.bench.load.SharedJobs;
 import io.tarry.bench.load.StartAndIdle;
+import io.tarry.bench.load.ThrottledTopic;
 import io.tarry.bench.load.TransactionLoad;
 import io.tarry.bench.report.Chart;
 import io.tarry.bench.report.Figure;
@@ -61,14 +64,17 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("partitions", new ManyPartitions()),
             Map.entry("restart", new RestartTime()),
             Map.entry("timers", new ManyTimers()),
-            Map.entry("cold-timers", new ColdTimers()));
+            Map.entry("cold-timers", new ColdTimers()),
+            Map.entry("series", new ManySeries()),
+            Map.entry("tags", new ManyTags()),
+            Map.entry("throttled", new ThrottledTopic()));
 
     @Parameters(
             paramLabel = "NAME",
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
                             + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
-                            + " Tarry alone, at scale: partitions, restart, timers, cold-timers.")
+                            + " Tarry alone, at scale: partitions, restart, timers, cold-timers, series, tags, throttled.")
     List<String> names = new ArrayList<>();
 
     @Mixin

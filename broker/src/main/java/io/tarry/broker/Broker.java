@@ -96,7 +96,8 @@ public final class Broker implements AutoCloseable {
 
         topics = new Topics(topicSettings, config.producerExpiryMs());
         topics.countIn(store.stateBudget());
-        topicAdmin = new TopicAdmin(store, store.stateBudget(), cluster, topics, topicSettings, config);
+        topicAdmin = new TopicAdmin(
+                store, store.featureLevel(), store.stateBudget(), cluster, topics, topicSettings, config);
         settings = new BrokerSettings(store, cluster, config, topicSettings, node.startupPause(), this::applySettings);
         access = new AccessControl(store, config.access(), node.quotaMeters());
 
@@ -233,6 +234,10 @@ public final class Broker implements AutoCloseable {
 
     public TopicAdmin topicAdmin() {
         return topicAdmin;
+    }
+
+    public BrokerSettings settings() {
+        return settings;
     }
 
     /** The kinds of resource whose settings this module manages: the broker and topics. */

@@ -74,6 +74,7 @@ class CancelTest {
 
     @Test
     void cancelledRecordsBytesGoLongBeforeItsDueTimeAndItNeverComesBack() {
+        broker.alterTopic("t", "delay.history.ms", "0");
         for (int i = 0; i < 1500; i++) {
             broker.produce("t", named(i + "x".repeat(500), "365d", "id" + i));
         }

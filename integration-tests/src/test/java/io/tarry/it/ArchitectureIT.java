@@ -29,8 +29,8 @@ class ArchitectureIT {
                     store.recovery store.repair store.clean store.sorted store.hash store.key store.write store.replica
                     store
 
-                    scheduler.header scheduler.index scheduler.entry
-                    scheduler.accept scheduler.pending scheduler.release scheduler.admin
+                    scheduler.rule scheduler.header scheduler.index scheduler.entry
+                    scheduler.accept scheduler.pending scheduler.release scheduler.history scheduler.admin
                     scheduler
 
                     broker.access broker.cluster broker.producer broker.config broker.topic broker.tools broker.txn

@@ -32,6 +32,15 @@ class ExamplesIT {
     }
 
     @Test
+    void reminderRepeatsAndASnoozedOneComesSooner() {
+        List<String> lines = run("Reminders");
+
+        assertThat(lines)
+                .containsSubsequence(
+                        "user-1: stretch", "user-1: stretch", "user-1 has closed the account", "user-2: call back");
+    }
+
+    @Test
     void failedJobsComeBackAfterGrowingPausesAndHoldUpNoOther() {
         assertThat(run("RetryWithBackoff"))
                 .containsExactly(

@@ -11,10 +11,11 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.scheduler.admin.DamagedTimer;
+import io.tarry.scheduler.admin.ListCursor;
 import io.tarry.scheduler.admin.TimerPage;
 import io.tarry.scheduler.admin.TimerRef;
+import io.tarry.scheduler.admin.TimerSelection;
 import io.tarry.scheduler.entry.TimerHandle;
-import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.testing.TestScheduler;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -151,12 +152,12 @@ class DamagedTimerTest {
     }
 
     private TimerPage list() {
-        return scheduler.await(scheduler.admin().list(OptionalInt.empty(), Timer.point(0, 0), Long.MAX_VALUE, 10));
+        return scheduler.await(scheduler.admin().list(TimerSelection.of(OptionalInt.empty()), ListCursor.START, 10));
     }
 
     private List<DamagedTimer> setAside() {
         return scheduler
-                .await(scheduler.admin().listSetAside(Timer.point(0, 0), 10))
+                .await(scheduler.admin().listSetAside(ListCursor.START, 10))
                 .damaged();
     }
 }

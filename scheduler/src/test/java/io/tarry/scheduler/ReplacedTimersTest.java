@@ -8,10 +8,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.time.Duration.ofDays;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.scheduler.admin.ListCursor;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerPage;
 import io.tarry.scheduler.admin.TimerRef;
-import io.tarry.scheduler.index.Timer;
+import io.tarry.scheduler.admin.TimerSelection;
 import io.tarry.scheduler.testing.TestScheduler;
 import java.time.Duration;
 import java.util.List;
@@ -93,7 +94,7 @@ class ReplacedTimersTest {
 
     private void cancelByHandle() {
         TimerAdmin timers = scheduler.admin();
-        TimerPage page = scheduler.await(timers.list(OptionalInt.empty(), Timer.point(0, 0), Long.MAX_VALUE, 1));
+        TimerPage page = scheduler.await(timers.list(TimerSelection.of(OptionalInt.empty()), ListCursor.START, 1));
         assertThat(scheduler.await(timers.cancel(
                         new TimerRef.ByHandle(page.records().get(0).handle()))))
                 .isTrue();

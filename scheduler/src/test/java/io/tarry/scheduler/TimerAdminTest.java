@@ -5,14 +5,16 @@ import static io.tarry.store.testing.Message.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.scheduler.admin.ListCursor;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerPage;
 import io.tarry.scheduler.admin.TimerRef;
-import io.tarry.scheduler.index.Timer;
+import io.tarry.scheduler.admin.TimerSelection;
 import io.tarry.scheduler.testing.TestScheduler;
 import io.tarry.store.testing.Message;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
@@ -53,15 +55,17 @@ class TimerAdminTest {
         OptionalInt topic = OptionalInt.of(scheduler.topicNumber("t"));
 
         var ids = new ArrayList<String>();
-        for (Timer after = Timer.point(startMs + 100 * 60_000, 0); after != null; ) {
-            TimerPage page = scheduler.await(scheduler.admin().list(topic, after, startMs + 112 * 60_000, 2));
+        var range = new TimerSelection(topic, Optional.empty(), startMs + 100 * 60_000, startMs + 112 * 60_000);
+        for (ListCursor after = ListCursor.START; after != null; ) {
+            TimerPage page = scheduler.await(scheduler.admin().list(range, after, 2));
             page.records().forEach(record -> ids.add(Utils.utf8(record.id())));
             after = page.next();
         }
 
         assertThat(ids).containsExactly("100", "104", "106", "108", "110");
         assertThat(scheduler.stats().pendingByTopic()).containsEntry(topic.getAsInt(), 249L);
-        assertThat(scheduler.await(scheduler.admin().sample(50))).hasSizeBetween(40, 50);
+        assertThat(scheduler.await(scheduler.admin().sample(OptionalInt.empty(), 50)))
+                .hasSizeBetween(40, 50);
     }
 
     private TimerRef byId(String id) {

@@ -9,6 +9,7 @@ import io.tarry.server.cli.FindCommand;
 import io.tarry.server.cli.SendCommand;
 import io.tarry.server.cli.StoreCommand;
 import io.tarry.server.cli.TailCommand;
+import io.tarry.server.cli.TopicCommand;
 import io.tarry.server.logging.DirectLogging;
 import io.tarry.server.logging.LogLayout;
 import io.tarry.store.folder.StoreOpenException;
@@ -54,6 +55,7 @@ public final class Main {
                 SendCommand.class,
                 TailCommand.class,
                 DelayedCommand.class,
+                TopicCommand.class,
                 FindCommand.class,
                 StoreCommand.class,
                 ClusterCommand.class);

@@ -1,6 +1,9 @@
 package io.tarry.bench.load;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.tarry.bench.load.TimerLoads.DAY_MS;
+import static io.tarry.bench.load.TimerLoads.PARTITIONS;
+import static io.tarry.bench.load.TimerLoads.REQUEST_RECORDS;
+import static io.tarry.bench.load.TimerLoads.VALUE;
 
 import io.tarry.bench.Bench;
 import io.tarry.bench.Benchmark;
@@ -8,19 +11,14 @@ import io.tarry.bench.client.BenchClients;
 import io.tarry.bench.client.BenchTopic;
 import io.tarry.bench.client.FetchReader;
 import io.tarry.bench.client.ProduceRequests;
-import io.tarry.bench.client.RequestPump;
 import io.tarry.bench.report.Figure;
 import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
-import java.util.function.Supplier;
-import org.apache.kafka.common.record.internal.CompressionType;
-import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /**
  * Fills a broker that has a 256 MB heap with delayed records, which have ids and due times spread over a year. At a
@@ -28,15 +26,11 @@ import org.apache.kafka.common.record.internal.SimpleRecord;
  * restart.
  */
 public final class ManyTimers implements Benchmark {
-    private static final int PARTITIONS = 4;
-    private static final int REQUEST_RECORDS = 2000;
+
     private static final int SCHEDULED = 1_000_000;
     private static final int CANCELLED = 200_000;
     private static final int RELEASED = 300_000;
     private static final int RUNS = 3;
-    private static final long DAY_MS = Duration.ofDays(1).toMillis();
-    private static final long RELEASE_LEAD_MS = 6000;
-    private static final byte[] VALUE = "close the order".getBytes(UTF_8);
 
     private final Random random = new Random(1);
     private long nextId;
@@ -90,7 +84,7 @@ public final class ManyTimers implements Benchmark {
 
     private double schedule(BrokerProcess server, BenchTopic topic, long count) throws Exception {
         scheduled += count / REQUEST_RECORDS * REQUEST_RECORDS;
-        return send(
+        return TimerLoads.send(
                 server,
                 topic,
                 count,
@@ -104,7 +98,7 @@ public final class ManyTimers implements Benchmark {
     }
 
     private double cancel(BrokerProcess server, BenchTopic topic) throws Exception {
-        return send(
+        return TimerLoads.send(
                 server,
                 topic,
                 CANCELLED,
@@ -112,36 +106,13 @@ public final class ManyTimers implements Benchmark {
     }
 
     private double release(BrokerProcess server, BenchTopic topic) throws Exception {
-        long dueMs = System.currentTimeMillis() + RELEASE_LEAD_MS;
         released += RELEASED;
-        send(
-                server,
-                topic,
-                RELEASED,
-                () -> ProduceRequests.record(
-                        null, VALUE, "x-deliver-at", Long.toString(dueMs), "x-delay-id", "soon-" + random.nextLong()));
-        try (var reader = new FetchReader(server, topic)) {
-            TimerLoads.sleepUntil(dueMs - 10);
-            var meter = new CpuMeter(server);
-            TimerLoads.awaitRecords(reader, released);
-            return meter.cpuSecondsOnceIdle() * 1e6 / RELEASED;
-        }
-    }
-
-    /** Sends the records, and returns the broker's CPU time per record in microseconds. */
-    private static double send(BrokerProcess server, BenchTopic topic, long count, Supplier<SimpleRecord> next)
-            throws Exception {
-        var meter = new CpuMeter(server);
-        try (var pump = new RequestPump(server, 1)) {
-            pump.send(
-                    count / REQUEST_RECORDS,
-                    number -> ProduceRequests.of(
-                            topic,
-                            0,
-                            PARTITIONS,
-                            partition -> ProduceRequests.batch(
-                                    CompressionType.NONE, REQUEST_RECORDS / PARTITIONS, index -> next.get())));
-        }
-        return meter.cpuSecondsOnceIdle() * 1e6 / count;
+        return TimerLoads.release(
+                        server,
+                        topic,
+                        RELEASED,
+                        dueMs -> ProduceRequests.record(
+                                null, VALUE, "x-deliver-at", dueMs, "x-delay-id", "soon-" + random.nextLong()))
+                .releaseMicros();
     }
 }

@@ -1,9 +1,18 @@
 package io.tarry.bench.load;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tarry.bench.client.BenchTopic;
 import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.client.RequestPump;
+import io.tarry.bench.server.BrokerProcess;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.record.internal.CompressionType;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** Helpers for the benchmarks of delayed records. */
 final class TimerLoads {
@@ -12,7 +21,49 @@ final class TimerLoads {
 
     private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
+    static final int PARTITIONS = 4;
+    static final int REQUEST_RECORDS = 2000;
+    static final long DAY_MS = Duration.ofDays(1).toMillis();
+    static final byte[] VALUE = "close the order".getBytes(UTF_8);
+
+    /** How long after the start of its sending a load falls due. */
+    private static final long RELEASE_LEAD_MS = 6000;
+
+    /** The broker's CPU time for each record, in microseconds. */
+    record Cost(double scheduleMicros, double releaseMicros) {}
+
     private TimerLoads() {}
+
+    /** Sends the records to a topic with {@link #PARTITIONS}, and returns the broker's CPU time per record in microseconds. */
+    static double send(BrokerProcess server, BenchTopic topic, long count, Supplier<SimpleRecord> next)
+            throws Exception {
+        var meter = new CpuMeter(server);
+        try (var pump = new RequestPump(server, 1)) {
+            pump.send(
+                    count / REQUEST_RECORDS,
+                    number -> ProduceRequests.of(
+                            topic,
+                            0,
+                            PARTITIONS,
+                            partition -> ProduceRequests.batch(
+                                    CompressionType.NONE, REQUEST_RECORDS / PARTITIONS, index -> next.get())));
+        }
+        return meter.cpuSecondsOnceIdle() * 1e6 / count;
+    }
+
+    /** Sends records that fall due together a few seconds later, and waits for them. {@code dueAt} makes a record from that time. */
+    static Cost release(BrokerProcess server, BenchTopic topic, int count, Function<String, SimpleRecord> dueAt)
+            throws Exception {
+        long dueMs = (System.currentTimeMillis() + RELEASE_LEAD_MS) / 1000 * 1000;
+        try (var reader = new FetchReader(server, topic)) {
+            long before = reader.recordCount();
+            double scheduleMicros = send(server, topic, count, () -> dueAt.apply(Long.toString(dueMs)));
+            sleepUntil(dueMs - 10);
+            var meter = new CpuMeter(server);
+            awaitRecords(reader, before + count);
+            return new Cost(scheduleMicros, meter.cpuSecondsOnceIdle() * 1e6 / count);
+        }
+    }
 
     static void sleepUntil(long timeMs) throws InterruptedException {
         long leftMs = timeMs - System.currentTimeMillis();

@@ -64,6 +64,7 @@ public final class BrokerProcess implements AutoCloseable {
     private final Membership membership;
     private final Path folder;
     private final int port = freePort();
+    private final int httpPort = freePort();
     private final Thread killer = new Thread(this::kill);
     private String tarryOptions = "";
     private volatile @Nullable Process process;
@@ -120,6 +121,11 @@ public final class BrokerProcess implements AutoCloseable {
         return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     }
 
+    /** The port of Tarry's HTTP API. */
+    public int httpPort() {
+        return httpPort;
+    }
+
     /** Sets JVM options for Tarry, which apply from its next start. */
     public BrokerProcess withTarryOptions(String options) {
         tarryOptions = options;
@@ -172,7 +178,7 @@ public final class BrokerProcess implements AutoCloseable {
                         "serve",
                         "--data-dir=" + data(),
                         "--port=" + port,
-                        "--http-port=0");
+                        "--http-port=" + httpPort);
             case FLOOR -> java(List.of(FloorServer.class.getName(), Integer.toString(port), data().toString()));
         };
     }

@@ -14,6 +14,7 @@ import io.tarry.store.key.KeyIndex;
 import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.record.Batch;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,9 +36,10 @@ public record TopicCleaningPolicy(
             case BATCH -> isRetained(entry, Batch.lastOffset(entry.buffer(), entry.bodyAt()));
             case ABORTED -> isRetained(entry, AbortedRange.markerOffsetOf(entry));
             case STAGED -> transactions.isStaged(entry);
-            case TIMER, CANCEL -> scheduler.isLive(entry);
+            case TIMER, CANCEL, HISTORY, OUTCOMES -> scheduler.isLive(entry);
             // These entries only update state machines, whose state is saved in the snapshot.
             case CURSOR,
+                    TOPIC_CURSORS,
                     SEQUENCE,
                     PRODUCER_IDS,
                     TOPIC,
@@ -72,6 +74,12 @@ public record TopicCleaningPolicy(
         boolean inPartition = entry.kind() == EntryKind.BATCH || entry.kind() == EntryKind.ABORTED;
         Partition partition = inPartition ? topics.find(entry.topic(), entry.partition()) : null;
         return partition != null && partition.topic().policy().cleanup().compacts();
+    }
+
+    /** The history of ids is written from the timers that a cancel has ended, a little after that cancel. */
+    @Override
+    public CompletableFuture<?> whenDeadEntriesAreUnused() {
+        return scheduler.admin().whenHistoryIsRecorded();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.tarry.broker.config;
 
 import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.dispatch.StateMachine;
@@ -65,6 +66,27 @@ public final class BrokerSettings implements ConfigurableResources {
 
     public boolean isReleasePaused() {
         return startupPause.isActive() || isPause(layersOf(table.rows()).value(BrokerConfig.RELEASE_PAUSED));
+    }
+
+    /** Pauses or resumes release on every node. It also removes the values that single nodes have, which would override that. */
+    public CompletableFuture<?> setReleasePaused(boolean paused) {
+        CompletableFuture<?> done =
+                alter(ALL_NODES, settings -> withPause(settings, Boolean.toString(paused)), /* validateOnly= */ false);
+        for (ClusterMember member : cluster.members()) {
+            String node = Integer.toString(member.id());
+            if (pauseIn(table.rows().get(node)) != null) {
+                done = done.thenCompose(
+                        earlier -> alter(node, settings -> withPause(settings, null), /* validateOnly= */ false));
+            }
+        }
+        return done;
+    }
+
+    /** Returns settings of the broker or of a topic in which {@code delay.release.paused} has a value, or has none. */
+    public static Map<String, String> withPause(Map<String, String> settings, @Nullable String value) {
+        var changed = new HashMap<>(settings);
+        changed.compute(BrokerConfig.RELEASE_PAUSED, (name, before) -> value);
+        return changed;
     }
 
     static boolean isPause(@Nullable String value) {

@@ -1,5 +1,6 @@
 package io.tarry.broker.config;
 
+import io.tarry.scheduler.header.TopicDelayRules;
 import java.util.Optional;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.TimestampType;
@@ -24,6 +25,7 @@ public record TopicPolicy(
         boolean takesDeadLetters,
         boolean delayEnabled,
         long defaultDelayMs,
+        TopicDelayRules delayRules,
         boolean keysIndexed) {
 
     /** The compression in which to store records that the producer sent with this codec. */

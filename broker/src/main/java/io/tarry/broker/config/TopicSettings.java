@@ -1,6 +1,8 @@
 package io.tarry.broker.config;
 
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.env.Clock;
 import io.tarry.store.monitor.ThrottledLog;
 import java.util.Comparator;
@@ -30,6 +32,13 @@ public final class TopicSettings {
     private static final String DELAY_ENABLE = "delay.enable";
     private static final String DELAY_DEFAULT = "delay.default.ms";
     private static final String KEY_INDEX_ENABLE = "key.index.enable";
+    private static final String MAX_PER_SECOND = "delay.release.max.per.second";
+    private static final String HISTORY = "delay.history.ms";
+    private static final String MAX_PENDING_BYTES = "delay.max.pending.bytes";
+
+    /** The settings that a node below {@link FeatureLevel#SCHEDULES} would ignore. */
+    private static final List<String> SCHEDULE_SETTINGS =
+            List.of(BrokerConfig.RELEASE_PAUSED, MAX_PER_SECOND, HISTORY, MAX_PENDING_BYTES);
 
     private final ConfigDef definition = new ConfigDef();
 
@@ -65,7 +74,52 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.LOW,
                 "Whether new records are put in the key index, through which they can be found by key.");
+        defineScheduleSettings();
         defaults = defaultsOf(new SettingLayers(Map.of(), Map.of(), broker.given()));
+    }
+
+    private void defineScheduleSettings() {
+        TopicDelayRules usual = TopicDelayRules.DEFAULTS;
+        definition.define(
+                BrokerConfig.RELEASE_PAUSED,
+                ConfigDef.Type.BOOLEAN,
+                usual.paused(),
+                ConfigDef.Importance.MEDIUM,
+                "Whether this topic's delayed records stay pending even when they are due.");
+        definition.define(
+                MAX_PER_SECOND,
+                ConfigDef.Type.LONG,
+                usual.maxPerSecond(),
+                TopicSettings::checkLimit,
+                ConfigDef.Importance.MEDIUM,
+                "The most delayed records that are delivered to this topic in a second, or -1 for no limit.");
+        definition.define(
+                HISTORY,
+                ConfigDef.Type.LONG,
+                usual.historyMs(),
+                ConfigDef.Range.atLeast(0),
+                ConfigDef.Importance.MEDIUM,
+                "How long the history of this topic's delay ids is kept. With 0, none is kept.");
+        definition.define(
+                MAX_PENDING_BYTES,
+                ConfigDef.Type.LONG,
+                usual.maxPendingBytes(),
+                TopicSettings::checkLimit,
+                ConfigDef.Importance.MEDIUM,
+                "The most bytes that this topic's pending records may take, or -1 for no limit. Cancels are always accepted.");
+    }
+
+    private static void checkLimit(String name, @Nullable Object value) {
+        if (!(value instanceof Long limit) || (limit < 1 && limit != TopicDelayRules.NO_LIMIT)) {
+            throw new ConfigException(name, value, "Give a number of at least 1, or -1 for no limit.");
+        }
+    }
+
+    /** Throws an {@code ApiException} if a topic's settings need a feature level that the log has not reached. */
+    public static void checkLevel(Map<String, String> settings, FeatureLevel level) {
+        SCHEDULE_SETTINGS.stream()
+                .filter(settings::containsKey)
+                .forEach(name -> level.require(FeatureLevel.SCHEDULES, "The topic setting " + name));
     }
 
     void useDefaults(SettingLayers layers) {
@@ -102,6 +156,7 @@ public final class TopicSettings {
         try {
             var kafkaSettings = new HashMap<>(settings);
             kafkaSettings.keySet().removeAll(Set.of(DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
+            SCHEDULE_SETTINGS.forEach(kafkaSettings::remove);
             LogConfig.validateNames(kafkaSettings);
             LogConfig.validate(
                     Map.of(),
@@ -213,6 +268,15 @@ public final class TopicSettings {
                 log.getBoolean("errors.deadletterqueue.group.enable"),
                 parse(all, DELAY_ENABLE, ConfigDef.Type.BOOLEAN, true),
                 parse(all, DELAY_DEFAULT, ConfigDef.Type.LONG, 0L),
+                new TopicDelayRules(
+                        parse(
+                                all,
+                                BrokerConfig.RELEASE_PAUSED,
+                                ConfigDef.Type.BOOLEAN,
+                                TopicDelayRules.DEFAULTS.paused()),
+                        parse(all, MAX_PER_SECOND, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.maxPerSecond()),
+                        parse(all, HISTORY, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.historyMs()),
+                        parse(all, MAX_PENDING_BYTES, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.maxPendingBytes())),
                 parse(all, KEY_INDEX_ENABLE, ConfigDef.Type.BOOLEAN, true));
     }
 

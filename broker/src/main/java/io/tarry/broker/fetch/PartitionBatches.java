@@ -48,7 +48,7 @@ final class PartitionBatches {
         where.put(REAL_TOPIC, real.topic().name());
         where.put(REAL_QID, Integer.toString(real.index()));
         var content = new Encoder();
-        DelayedContent.writeDelivered(timer.record(), timer.dueMs(), timer.timestamp(), timer.id(), where, content);
+        DelayedContent.writeDelivered(timer.record(), timer.deliveryHeaders(), where, content);
         var builder = new BatchBuilder(content.size());
         builder.add(queue.maxTimestamp(slot), content.backing(), 0, content.size());
         ByteBuffer batch = builder.build(Compression.NONE, TimestampType.LOG_APPEND_TIME);

@@ -10,15 +10,21 @@ import io.tarry.broker.txn.TransactionVerifier;
 import io.tarry.broker.txn.TransactionalSender;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.accept.CancelBacklog;
+import io.tarry.scheduler.accept.IdStates;
 import io.tarry.scheduler.accept.TimerBatch;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.store.command.WriteCommand;
 import io.tarry.store.command.WriteErrors;
 import io.tarry.store.command.WriteRefusal;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.key.KeyIndex;
 import io.tarry.store.log.format.FrameBuilder;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +64,10 @@ public final class AppendCommand implements WriteCommand {
     private final long idBytes;
 
     private boolean hasReservedIdBytes;
+
+    // These two fields are set only for a batch that needs a lookup.
+    private @Nullable IdStates states;
+    private @Nullable CompletableFuture<Boolean> decided;
 
     /**
      * Set to null once the command is decided, so that the batch's memory is free while the command waits to commit.
@@ -111,6 +121,10 @@ public final class AppendCommand implements WriteCommand {
             validated.release().run();
             validated = null;
         }
+        if (decided != null) {
+            states = null;
+            decided.complete(true);
+        }
     }
 
     long idBytes() {
@@ -129,6 +143,36 @@ public final class AppendCommand implements WriteCommand {
             hasReservedIdBytes = false;
             scheduler.cancelBacklog().release(idBytes);
         }
+    }
+
+    /** See {@link Scheduler#needsLookup}. */
+    boolean needsLookup() {
+        TimerBatch timers = requireNonNull(validated).timers();
+        return timers != null && scheduler.needsLookup(partition.topic().number(), timers);
+    }
+
+    /** Returns the timers whose conditions this command decides. Those of a transaction are decided when it commits. */
+    List<TimerEntry> conditionalTimers() {
+        TimerBatch timers = requireNonNull(validated).timers();
+        return timers == null || txnSender != null ? List.of() : TimerBatch.conditionalTimersOf(timers.toBuffer());
+    }
+
+    /** Gives the command the result of the lookup. The future completes when the command no longer needs it. */
+    CompletableFuture<?> useStates(IdStates found) {
+        states = found;
+        decided = new CompletableFuture<>();
+        return decided;
+    }
+
+    /** Ends a command that will not be submitted. */
+    void lookupFailed(Throwable cause) {
+        limits.noteRefused(requireNonNull(validated).sender());
+        discard();
+        releaseIdBytes();
+        fail(
+                cause instanceof ApiException refusal
+                        ? refusal
+                        : new KafkaStorageException("The batch's ids cannot be looked up: " + cause.getMessage()));
     }
 
     @Override
@@ -166,6 +210,14 @@ public final class AppendCommand implements WriteCommand {
             checkTransaction(sender, timers, frame.appendTimeMs());
         }
         limits.check(partition, sender, timers, frame.appendTimeMs());
+        if (timers != null
+                && timers.hasConditions()
+                && txnSender == null
+                && !scheduler.bringUpToDate(requireNonNull(states))) {
+            limits.noteRefused(sender);
+            throw new TimeoutException(
+                    "Too many ids changed while this batch's conditions were looked up. Send it again.");
+        }
         baseOffset = validated.isWhole() ? partition.appendedEndOffset() : DELAYED;
         logAppendTimeMs = validated.logAppendTimeMs();
         frame.beginChanges();
@@ -176,6 +228,9 @@ public final class AppendCommand implements WriteCommand {
             // Kafka returns this for a retry, whatever the timestamp type.
             logAppendTimeMs = firstCopy.batch().timestamp();
             return;
+        }
+        if (timers != null) {
+            timers.setBaseOffset(partition.appendedEndOffset());
         }
         if (txnSender != null) {
             verifier.addBatch(frame, txnSender, partition, timers);
@@ -188,7 +243,7 @@ public final class AppendCommand implements WriteCommand {
         }
         if (timers != null) {
             if (txnSender == null) {
-                scheduler.schedule(frame, timers);
+                scheduler.schedule(frame, partition.topic().number(), timers, states);
             }
             partition.countTowardsFlush(frame, timers.count());
         }

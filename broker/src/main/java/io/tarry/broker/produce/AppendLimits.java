@@ -45,15 +45,21 @@ public final class AppendLimits {
         // A retry of a batch that is already stored must succeed, even at the limit.
         if (timers != null
                 && timers.hasTimers()
-                && scheduler.hasPending(partition.topic().number(), maxPendingPerTopic)
                 && (sender == null || !partition.producers().isRetry(sender, nowMs))) {
-            throw new PolicyViolationException("The topic has %d records pending. Wait, cancel some, or raise %s."
-                    .formatted(maxPendingPerTopic, BrokerConfig.MAX_PENDING));
+            checkRoomFor(partition.topic().number(), timers);
         }
         if (sender != null && !partition.producers().knows(sender.producerId())) {
             firstSequences.check(partition.producers(), sender);
             admitProducer(nowMs);
         }
+    }
+
+    private void checkRoomFor(int topic, TimerBatch timers) {
+        if (scheduler.hasPending(topic, maxPendingPerTopic)) {
+            throw new PolicyViolationException("The topic has %d records pending. Wait, cancel some, or raise %s."
+                    .formatted(maxPendingPerTopic, BrokerConfig.MAX_PENDING));
+        }
+        scheduler.checkTopicHasRoom(topic, timers);
     }
 
     /** Notes that the store has refused a batch, which its producer will send again. */

@@ -1,11 +1,16 @@
 package io.tarry.broker.produce;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.txn.TransactionVerifier;
 import io.tarry.broker.txn.TransactionalId;
 import io.tarry.broker.txn.TransactionalSender;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.header.DelayContext;
 import io.tarry.scheduler.header.DelayRules;
+import io.tarry.scheduler.rule.Series;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.Clock;
 import io.tarry.store.key.KeyIndex;
@@ -16,6 +21,7 @@ import io.tarry.store.record.DecompressorPool;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
@@ -78,6 +84,17 @@ public final class BatchAppender {
             @Nullable TransactionalId txnId,
             ValidationBudget budget,
             AppendCommand.Listener listener) {
+        return prepare(partition, batch, txnId, /* imported= */ null, budget, listener);
+    }
+
+    /** Like the other {@code prepare}. If the batch is one record of a series that is being imported, {@code imported} is its pending occurrence. */
+    public AppendCommand prepare(
+            Partition partition,
+            ByteBuffer batch,
+            @Nullable TransactionalId txnId,
+            Series.@Nullable Occurrence imported,
+            ValidationBudget budget,
+            AppendCommand.Listener listener) {
         Decompressor decompressor = null;
         try {
             var validator = new BatchValidator(partition, batch, clock.wallMs());
@@ -92,7 +109,7 @@ public final class BatchAppender {
                 records = budget.inflate(decompressor, batch, partition.maxBatchBytes(), maxInflatedBytes);
             }
             validator.validateRecords(records);
-            ValidatedBatch validated = contentOf(validator, records, budget);
+            ValidatedBatch validated = contentOf(validator, records, imported, budget);
             counters.noteNearMisses(partition, validator.headerNames());
             return new AppendCommand(partition, validated, txnSender, scheduler, verifier, keyIndex, limits, listener);
         } catch (ApiException refusal) {
@@ -117,9 +134,19 @@ public final class BatchAppender {
     }
 
     /** Decides what a valid batch puts in the log. This is where a delay header takes effect. */
-    private ValidatedBatch contentOf(BatchValidator validator, ByteBuffer records, ValidationBudget budget) {
+    private ValidatedBatch contentOf(
+            BatchValidator validator,
+            ByteBuffer records,
+            Series.@Nullable Occurrence imported,
+            ValidationBudget budget) {
         if (validator.hasDelayHeaders()) {
-            var split = new DelayedBatchSplit(validator, records, delayRules);
+            var context = new DelayContext(
+                    delayRules,
+                    validator.policy().defaultDelayMs(),
+                    validator.nowMs(),
+                    scheduler.allowsSchedules(),
+                    imported);
+            var split = new DelayedBatchSplit(validator, records, context);
             return onHeap(records, split.expectedBytes(), budget, split::split);
         }
         if (validator.needsReencoding()) {
@@ -147,14 +174,22 @@ public final class BatchAppender {
     /**
      * Submits one request's appends to the writer, in order.
      *
-     * <p>A request with cancels or timer ids may first have to wait for room in the cancel backlog. The result
+     * <p>A request with cancels or timer ids may first have to wait for room in the cancel backlog, and one with conditions waits for its ids to be looked up. The result
      * completes when the request has been handed to the writer. The caller must submit nothing else from the same
      * connection until then, or the later request could be appended first.
      */
     public CompletableFuture<?> submit(List<AppendCommand> request) {
         long idBytes = 0;
+        boolean needsLookup = false;
         for (int i = 0; i < request.size(); i++) {
             idBytes += request.get(i).idBytes();
+            needsLookup |= request.get(i).needsLookup();
+        }
+        if (needsLookup) {
+            return scheduler
+                    .cancelBacklog()
+                    .admit(idBytes, () -> request.forEach(AppendCommand::admitted))
+                    .thenCompose(admitted -> submitAfterLookup(request));
         }
         if (idBytes == 0) {
             writes.submitAll(request);
@@ -164,5 +199,28 @@ public final class BatchAppender {
             request.forEach(AppendCommand::admitted);
             writes.submitAll(request);
         });
+    }
+
+    private CompletableFuture<?> submitAfterLookup(List<AppendCommand> request) {
+        var submitted = new CompletableFuture<Boolean>();
+        List<TimerEntry> conditional = request.stream()
+                .flatMap(command -> command.conditionalTimers().stream())
+                .toList();
+        var unused = scheduler
+                .withIdStates(conditional, states -> {
+                    var decided = CompletableFuture.allOf(request.stream()
+                            .map(command -> command.useStates(states))
+                            .toArray(CompletableFuture<?>[]::new));
+                    writes.submitAll(request);
+                    submitted.complete(true);
+                    return decided;
+                })
+                .exceptionally(failure -> {
+                    request.forEach(command -> command.lookupFailed(
+                            failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure));
+                    submitted.complete(false);
+                    return null;
+                });
+        return submitted;
     }
 }

@@ -5,8 +5,7 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.accept.BatchSplitter;
 import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.header.DelayHeaders;
-import io.tarry.scheduler.header.DelayRules;
+import io.tarry.scheduler.header.DelayContext;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.BatchBuilder;
 import io.tarry.store.record.RecordCursor;
@@ -28,14 +27,14 @@ final class DelayedBatchSplit {
     private final BatchValidator validator;
     private final ByteBuffer sent;
     private final ByteBuffer records;
-    private final DelayRules delayRules;
+    private final DelayContext context;
     private final BatchReencoder encoder;
 
-    DelayedBatchSplit(BatchValidator validator, ByteBuffer records, DelayRules delayRules) {
+    DelayedBatchSplit(BatchValidator validator, ByteBuffer records, DelayContext context) {
         this.validator = validator;
         this.sent = validator.batch();
         this.records = records;
-        this.delayRules = delayRules;
+        this.context = context;
         this.encoder = new BatchReencoder(validator, records);
     }
 
@@ -52,10 +51,8 @@ final class DelayedBatchSplit {
         }
         Partition partition = validator.partition();
         var splitter = new BatchSplitter(
-                new DelayHeaders(delayRules, validator.policy().defaultDelayMs(), validator.nowMs()),
-                validator.nowMs(),
-                new TimerEntry.Address(partition.topic().number(), partition.index(), validator.codec()),
-                (int) expectedBytes());
+                context, new TimerEntry.Address(partition.topic().number(), partition.index(), validator.codec()), (int)
+                        expectedBytes());
         var errors = new RecordErrors();
         var record = new RecordCursor(records);
         for (int index = 0; record.next(); index++) {

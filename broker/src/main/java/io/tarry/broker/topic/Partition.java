@@ -155,16 +155,19 @@ public final class Partition implements TargetPartition {
     }
 
     @Override
-    public void append(FrameBuilder frame, ByteBuffer batch) {
-        if (acceptsWrites()) {
-            int records = Batch.count(batch, 0);
-            frame.addBatch(topic.number(), index, batch, appendedEndOffset);
-            if (Batch.isTransactional(batch, 0)) {
-                producers().appendedInTransaction(batch, appendedEndOffset, frame.appendTimeMs());
-            }
-            appendedEndOffset += records;
-            countTowardsFlush(frame, records);
+    public long append(FrameBuilder frame, ByteBuffer batch) {
+        if (!acceptsWrites()) {
+            return -1;
         }
+        long baseOffset = appendedEndOffset;
+        int records = Batch.count(batch, 0);
+        frame.addBatch(topic.number(), index, batch, baseOffset);
+        if (Batch.isTransactional(batch, 0)) {
+            producers().appendedInTransaction(batch, baseOffset, frame.appendTimeMs());
+        }
+        appendedEndOffset += records;
+        countTowardsFlush(frame, records);
+        return baseOffset;
     }
 
     /**

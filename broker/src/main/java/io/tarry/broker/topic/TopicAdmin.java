@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.TopicSettings;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.FunctionCommand;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.log.format.Frame;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** Creates, changes and deletes topics. Each change is on disk before its future completes. Thread-safe. */
 public final class TopicAdmin {
     private final WriteQueue writes;
+    private final FeatureLevel featureLevel;
     private final StateBudget budget;
     private final Topics topics;
     private final TopicSettings settings;
@@ -41,12 +43,14 @@ public final class TopicAdmin {
 
     public TopicAdmin(
             WriteQueue writes,
+            FeatureLevel featureLevel,
             StateBudget budget,
             Cluster cluster,
             Topics topics,
             TopicSettings settings,
             BrokerConfig config) {
         this.writes = writes;
+        this.featureLevel = featureLevel;
         this.budget = budget;
         this.topics = topics;
         this.settings = settings;
@@ -161,6 +165,7 @@ public final class TopicAdmin {
     }
 
     private TopicDefinition define(FrameBuilder frame, TopicDefinition topic, boolean validateOnly) {
+        TopicSettings.checkLevel(topic.settings(), featureLevel);
         budget.require(StateBudget.Kind.TOPICS, topics.appended().growthWith(topic));
         if (!validateOnly) {
             topics.appended().define(frame, topic);

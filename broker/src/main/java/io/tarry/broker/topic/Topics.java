@@ -6,6 +6,7 @@ import io.tarry.broker.config.TopicPolicy;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.broker.producer.ProducerStates;
 import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -108,6 +109,25 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
     public @Nullable Partition find(int topicNumber, int index) {
         Topic topic = byNumber.get(topicNumber);
         return topic == null ? null : topic.partition(index);
+    }
+
+    @Override
+    public @Nullable TopicDelayRules rulesOf(int topicNumber) {
+        Topic topic = byNumber.get(topicNumber);
+        return topic == null ? null : topic.policy().delayRules();
+    }
+
+    @Override
+    public boolean isPausedAsAppended(int topicNumber) {
+        Topic topic = byNumber.get(topicNumber);
+        TopicDefinition latest = topic == null ? null : appended.similarTo(topic.name());
+        if (topic == null || latest == null) {
+            return false;
+        }
+        boolean isCommitted = latest.settings().equals(topic.definition().settings());
+        return (isCommitted ? topic.policy() : settings.policyOf(latest.settings()))
+                .delayRules()
+                .paused();
     }
 
     /** Whether there is a topic of this number, and it has a key index. */

@@ -3,7 +3,9 @@ package io.tarry.broker.txn;
 import io.tarry.broker.topic.Partition;
 import io.tarry.scheduler.Scheduler;
 import io.tarry.scheduler.accept.CancelBacklog;
+import io.tarry.scheduler.accept.IdStates;
 import io.tarry.scheduler.accept.TimerBatch;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.store.command.FunctionCommand;
 import io.tarry.store.command.WriteErrors;
 import io.tarry.store.command.WriteQueue;
@@ -24,6 +26,7 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,8 +60,9 @@ record EndTransactionOperation(
      * The staged entries and their records. {@link #NOTHING} before loading, or if cleaning has removed any of the
      * entries.
      */
-    private record Loaded(List<StagedTimers> staged, List<ByteBuffer> records, long idBytes) {
-        static final Loaded NOTHING = new Loaded(List.of(), List.of(), 0);
+    private record Loaded(
+            List<StagedTimers> staged, List<ByteBuffer> records, long idBytes, List<TimerEntry> conditional) {
+        static final Loaded NOTHING = new Loaded(List.of(), List.of(), 0, List.of());
 
         int timerBytes() {
             return staged.stream().mapToInt(StagedTimers::timerBytes).sum();
@@ -67,7 +71,7 @@ record EndTransactionOperation(
 
     /** Completes with the identity for the producer's next transaction. */
     CompletableFuture<ProducerIdentity> run() {
-        return attempt(Loaded.NOTHING).thenCompose(this::proceed);
+        return attempt(Loaded.NOTHING, null).thenCompose(this::proceed);
     }
 
     private CompletableFuture<ProducerIdentity> proceed(Attempt result) {
@@ -88,27 +92,34 @@ record EndTransactionOperation(
 
     private CompletableFuture<Attempt> attemptWhenAdmitted(Loaded loaded) {
         if (loaded.idBytes() == 0) {
-            return attempt(loaded);
+            return attempt(loaded, null);
         }
         CancelBacklog backlog = scheduler.cancelBacklog();
         if (loaded.idBytes() > backlog.maxWriteBytes()) {
             throw new TransactionAbortableException(TransactionVerifier.tooManyIds(backlog.maxWriteBytes()));
         }
         return backlog.admit(loaded.idBytes(), () -> {})
-                .thenCompose(admitted -> attempt(loaded))
+                .thenCompose(admitted -> attemptAfterLookup(loaded))
                 .whenComplete((result, failure) -> backlog.release(loaded.idBytes()));
     }
 
-    private CompletableFuture<Attempt> attempt(Loaded loaded) {
+    /** A transaction's conditions are decided at its commit, so their ids are looked up now. */
+    private CompletableFuture<Attempt> attemptAfterLookup(Loaded loaded) {
+        return loaded.conditional().isEmpty()
+                ? attempt(loaded, null)
+                : scheduler.withIdStates(loaded.conditional(), states -> attempt(loaded, states));
+    }
+
+    private CompletableFuture<Attempt> attempt(Loaded loaded, @Nullable IdStates states) {
         int timerBytes = loaded.timerBytes();
         return FunctionCommand.submitQuick(
                 writes,
                 timerBytes <= ESSENTIAL_TIMER_BYTES ? WritePriority.ESSENTIAL : WritePriority.RELEASE,
                 () -> markers.maxBytes(txnSender.transactionalId()) + timerBytes,
-                frame -> decide(frame, loaded));
+                frame -> decide(frame, loaded, states));
     }
 
-    private Attempt decide(FrameBuilder frame, Loaded loaded) {
+    private Attempt decide(FrameBuilder frame, Loaded loaded, @Nullable IdStates states) {
         TransactionTable table = markers.log().appended();
         TransactionMetadata known = table.find(txnSender.transactionalId());
         if (known != null && isRepeatOfTheEndOf(known)) {
@@ -126,10 +137,10 @@ record EndTransactionOperation(
         }
         TransactionContents contents = table.contentsOf(txnSender.producer().id());
         if (commit && contents != null) {
-            if (!contents.staged().equals(loaded.staged())) {
+            if (!contents.staged().equals(loaded.staged()) || (states != null && !scheduler.bringUpToDate(states))) {
                 return new Attempt(transaction.producer(), List.copyOf(contents.staged()));
             }
-            schedule(frame, loaded);
+            schedule(frame, loaded, states);
         }
         TransactionMetadata ended = markers.end(frame, transaction, commit, /* newEpoch= */ txnSender.transactionV2());
         markers.log().put(frame, ended);
@@ -149,12 +160,13 @@ record EndTransactionOperation(
                 .formatted(transaction.state().kafkaName(), commit ? "commit" : "abort"));
     }
 
-    private void schedule(FrameBuilder frame, Loaded loaded) {
+    private void schedule(FrameBuilder frame, Loaded loaded, @Nullable IdStates states) {
         for (int i = 0; i < loaded.staged().size(); i++) {
             QueueId id = loaded.staged().get(i).partition();
             Partition partition = markers.topics().find(id.topic(), id.partition());
             if (partition != null && partition.acceptsWrites()) {
-                scheduler.schedule(frame, TimerBatch.of(loaded.records().get(i)));
+                scheduler.schedule(
+                        frame, id.topic(), TimerBatch.of(loaded.records().get(i)), states);
             }
         }
     }
@@ -183,6 +195,9 @@ record EndTransactionOperation(
         return new Loaded(
                 staged,
                 records,
-                records.stream().mapToLong(TimerBatch::idBytesOf).sum());
+                records.stream().mapToLong(TimerBatch::idBytesOf).sum(),
+                records.stream()
+                        .flatMap(each -> TimerBatch.conditionalTimersOf(each).stream())
+                        .toList());
     }
 }

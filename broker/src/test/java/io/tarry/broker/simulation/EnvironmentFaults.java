@@ -73,5 +73,6 @@ final class EnvironmentFaults implements Part {
         tookLastBytes |= freeBytes < SAFE_FREE_BYTES;
         simulation.note("leave " + freeBytes + " bytes free");
         broker.disk().leaveFree(freeBytes);
+        simulation.tell(Part::historyMayBeInexact);
     }
 }

@@ -109,7 +109,7 @@ final class Model implements Part {
     private void observeTopics() {
         var names = new TreeSet<>(topics.keySet());
         liveTopics().all().forEach(topic -> names.add(topic.name()));
-        names.remove(NamedTimers.TOPIC);
+        names.removeAll(List.of(NamedTimers.TOPIC, ScheduledTimers.TOPIC, EditedTimers.TOPIC));
         names.removeIf(name -> name.startsWith(TransactionWorkload.TOPIC_PREFIX));
         names.forEach(this::observeTopic);
     }

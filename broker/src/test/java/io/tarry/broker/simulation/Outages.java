@@ -166,5 +166,6 @@ final class Outages implements Part {
     private void wipe(String cache) {
         simulation.note("delete " + cache);
         disk.wipe(DATA.resolve(cache));
+        simulation.tell(Part::historyMayBeInexact);
     }
 }

@@ -23,9 +23,15 @@ interface Part {
     /** A new process has recovered, and no agent has run yet. */
     default void recovered() {}
 
+    /** The caches were deleted or the disk was filled, after which the newest events in the history of an id may be wrong or missing. */
+    default void historyMayBeInexact() {}
+
     /** Ends the faults that this part injects. */
     default void heal() {}
 
     /** A healthy broker has had time to answer every request, and to release what was due by this time. */
     default void caughtUp(long wallMs) {}
+
+    /** The random actions are over, and the broker is healthy. A part deletes any topic that would never come to rest. */
+    default void finish() {}
 }

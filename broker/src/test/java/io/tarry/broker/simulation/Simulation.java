@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.tarry.broker.testing.DiskDamage;
 import io.tarry.broker.testing.TestBroker;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.folder.StoreConfig;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.ManualClock;
@@ -35,7 +36,7 @@ final class Simulation {
 
     private final long seed;
     private final int segmentBytes;
-    private final TransactionWorkload transactionWorkload;
+
     private final Outages outages;
     private final NamedTimers namedTimers;
     private final List<Part> parts;
@@ -54,10 +55,12 @@ final class Simulation {
                 .set("log.append.mode", oneOf(List.of("mmap", "write")))
                 .set("producer.id.expiration.ms", Integer.MAX_VALUE);
         tickCounter = new TickCounter(broker.clock());
-        transactionWorkload = new TransactionWorkload(this);
+        var transactionWorkload = new TransactionWorkload(this);
         var environmentFaults = new EnvironmentFaults(this);
         outages = new Outages(this, environmentFaults);
         namedTimers = new NamedTimers(this);
+        // Some logs start at the first feature level, and are raised while they have timers.
+        broker.allowFeatureLevel(oneIn(3) ? FeatureLevel.INITIAL : FeatureLevel.LATEST);
         parts = List.of(
                 model,
                 new AdminWorkload(this),
@@ -65,6 +68,8 @@ final class Simulation {
                 new SlowConsumers(this),
                 new KeySearchWorkload(this),
                 namedTimers,
+                new ScheduledTimers(this),
+                new EditedTimers(this),
                 transactionWorkload,
                 environmentFaults,
                 outages);
@@ -122,6 +127,7 @@ final class Simulation {
             parts.forEach(part -> part.offer(actions));
             actions.always(2, this::catchUp);
             actions.always(4, model::audit);
+            actions.sometimes(1, this::raiseFeatureLevel);
             broker.runner().afterEachStep(this::afterStep);
             outages.start();
             for (int i = 0; i < ACTIONS; i++) {
@@ -133,7 +139,7 @@ final class Simulation {
                         broker.runner().settle();
                     });
             catchUp();
-            transactionWorkload.finish();
+            tell(Part::finish);
             ending.run();
             tell(Part::stopping);
             broker.close();
@@ -149,6 +155,15 @@ final class Simulation {
         for (int steps = random.nextInt(6); steps > 0; steps--) {
             broker.runner().step();
         }
+    }
+
+    private void raiseFeatureLevel() {
+        note("raise the feature level");
+        broker.allowFeatureLevel(FeatureLevel.LATEST);
+    }
+
+    boolean hasSchedules() {
+        return broker.broker().leadership().featureLevel().hasReached(FeatureLevel.SCHEDULES);
     }
 
     private void catchUp() {

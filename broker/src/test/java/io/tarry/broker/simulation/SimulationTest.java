@@ -57,6 +57,11 @@ class SimulationTest {
 
         assertThat(List.of(
                         "was cut off",
+                        "is ignored",
+                        "goes on at",
+                        "has compared the history",
+                        "was moved",
+                        "has been paused",
                         "gave up",
                         "delete consumequeue",
                         "has expired",

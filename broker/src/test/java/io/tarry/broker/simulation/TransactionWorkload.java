@@ -105,7 +105,8 @@ final class TransactionWorkload implements Part {
     }
 
     /** On a healthy broker: lets every transaction time out, checks that none hangs, and deletes the topics. */
-    void finish() {
+    @Override
+    public void finish() {
         simulation.broker.advance(Duration.ofMillis(SimulatedTransactionalProducer.MAX_TIMEOUT_MS));
         check(simulation.broker.nowMs());
         finished = true;

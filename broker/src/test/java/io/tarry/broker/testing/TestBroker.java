@@ -16,6 +16,7 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.TopicCreation;
 import io.tarry.broker.txn.TransactionalId;
 import io.tarry.store.Store;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.ManualClock;
@@ -57,6 +58,7 @@ public final class TestBroker implements AutoCloseable {
     private NodeResources node;
     private Broker broker;
     private SteppedLoop loop;
+    private int featureLevel = FeatureLevel.LATEST;
     private CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
     /** A broker that has not started yet. */
@@ -165,7 +167,24 @@ public final class TestBroker implements AutoCloseable {
             stop();
             throw e;
         }
+        raiseFeatureLevel();
         return this;
+    }
+
+    /** Sets the level that the log is raised to, at once if the broker is running and otherwise when it starts. */
+    public TestBroker allowFeatureLevel(int level) {
+        featureLevel = level;
+        if (isRunning()) {
+            raiseFeatureLevel();
+        }
+        return this;
+    }
+
+    private void raiseFeatureLevel() {
+        FeatureLevel level = broker.leadership().featureLevel();
+        if (level.current() < featureLevel) {
+            var unused = level.raiseTo(featureLevel, broker.store());
+        }
     }
 
     /** Stops as on SIGTERM. */
@@ -249,6 +268,19 @@ public final class TestBroker implements AutoCloseable {
 
     public void deleteTopic(String name) {
         await(broker().topicAdmin().delete(name));
+    }
+
+    /** Sets one of a topic's settings, or removes it if the value is null. */
+    public void alterTopic(String name, String setting, String value) {
+        await(broker().topicAdmin()
+                .alter(
+                        name,
+                        before -> {
+                            var after = new HashMap<>(before);
+                            after.compute(setting, (same, old) -> value);
+                            return after;
+                        },
+                        /* validateOnly= */ false));
     }
 
     public Partition partition(String topic, int partition) {

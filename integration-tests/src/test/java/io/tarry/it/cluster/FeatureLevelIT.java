@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.TestNode;
+import io.tarry.store.command.FeatureLevel;
 import java.net.http.HttpResponse;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ class FeatureLevelIT {
         await("the level to rise")
                 .until(() -> cluster.nodes().stream()
                         .allMatch(node ->
-                                TestCluster.status(node).path("featureLevel").asInt() == 2));
+                                TestCluster.status(node).path("featureLevel").asInt() == FeatureLevel.LATEST));
         assertThat(cluster.follower().http().call("POST", "/api/records", send).statusCode())
                 .isEqualTo(200);
 

@@ -31,6 +31,20 @@ record KnownDifference(String reason, String step, String path, String tarry) {
                     "Topics have the setting `delay.default.ms`.", "*", "*.configs[delay.default.ms]", "{*}"),
             new KnownDifference("Topics have the setting `delay.enable`.", "*", "*.configs[delay.enable]", "{*}"),
             new KnownDifference(
+                    "Topics have the setting `delay.release.paused`.", "*", "*.configs[delay.release.paused]", "{*}"),
+            new KnownDifference(
+                    "Topics have the setting `delay.release.max.per.second`.",
+                    "*",
+                    "*.configs[delay.release.max.per.second]",
+                    "{*}"),
+            new KnownDifference(
+                    "Topics have the setting `delay.history.ms`.", "*", "*.configs[delay.history.ms]", "{*}"),
+            new KnownDifference(
+                    "Topics have the setting `delay.max.pending.bytes`.",
+                    "*",
+                    "*.configs[delay.max.pending.bytes]",
+                    "{*}"),
+            new KnownDifference(
                     "Topics have the setting `key.index.enable`.", "*", "*.configs[key.index.enable]", "{*}"),
             new KnownDifference(
                     "A replication factor above the number of nodes is capped, not refused.",

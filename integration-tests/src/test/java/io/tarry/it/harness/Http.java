@@ -1,5 +1,10 @@
 package io.tarry.it.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -23,6 +28,19 @@ public record Http(int port, HttpClient client) {
 
     public String get(String path) {
         return call("GET", path, "").body();
+    }
+
+    /** Makes a request with no body, and returns its answer. Fails unless the status is 200. */
+    public JsonNode json(String method, String path) {
+        HttpResponse<String> response = call(method, path, "");
+        assertThat(response.statusCode())
+                .as("the status of %s", response.body())
+                .isEqualTo(200);
+        try {
+            return new ObjectMapper().readTree(response.body());
+        } catch (JsonProcessingException e) {
+            throw new AssertionError("The answer is not JSON: " + response.body(), e);
+        }
     }
 
     /** Runs {@code tarry} with these arguments, which are split at spaces. */

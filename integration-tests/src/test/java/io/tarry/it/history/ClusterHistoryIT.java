@@ -7,14 +7,17 @@ import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.TestNode;
 import io.tarry.it.history.ClusterFaults.Fault;
+import io.tarry.store.command.FeatureLevel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -68,10 +71,25 @@ class ClusterHistoryIT {
         if (!RELEASED.isEmpty()) {
             upgradeOneNodeAtATime();
         }
-        do {
-            inflictRound(fault -> true);
-        } while (inflicted < FAULTS);
-        workload.awaitCommits(ClusterFaults.COMMITS_BETWEEN_FAULTS);
+        await("the feature level to rise")
+                .until(() -> cluster.nodes().stream().allMatch(node -> featureLevelOf(node) == FeatureLevel.LATEST));
+        List<TestNode> nodes = cluster.nodes();
+        try (var schedules = new ScheduleWorkload(
+                cluster,
+                () -> nodes.get(ThreadLocalRandom.current().nextInt(nodes.size()))
+                        .http(),
+                SEED)) {
+            do {
+                inflictRound(fault -> true);
+            } while (inflicted < FAULTS);
+            workload.awaitCommits(ClusterFaults.COMMITS_BETWEEN_FAULTS);
+            ScheduleHistory scheduled = schedules.finish();
+            System.out.println("Events of ids: "
+                    + scheduled.eventsById().values().stream()
+                            .flatMap(List::stream)
+                            .collect(Collectors.groupingBy(ScheduleHistory.IdEvent::name, Collectors.counting())));
+            assertThat(ScheduleChecker.check(scheduled)).isEmpty();
+        }
         History history = workload.finish();
         System.out.printf(
                 "%d faults, %d transactions, %d records%n",
@@ -96,7 +114,6 @@ class ClusterHistoryIT {
             assertThat(featureLevelOf(node)).isEqualTo(1);
         }
         restart(nodes.get(2), ClusterHistoryIT::useCurrentBuild);
-        await("the feature level to rise").until(() -> nodes.stream().allMatch(node -> featureLevelOf(node) > 1));
     }
 
     private void restart(TestNode node, Consumer<Tarry> build) {

@@ -3,6 +3,8 @@ package io.tarry.it.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Build;
+import io.tarry.it.harness.Http;
+import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.Tarry.Stop;
 import io.tarry.it.history.Checker.Anomaly;
@@ -23,9 +25,12 @@ class HistoryIT {
     private static final long SEED = Long.getLong("tarry.seed", 1);
     private static final int COMMITS_BETWEEN_KILLS = 40;
 
+    private final Http http = new Http(Ports.reserve());
+
     /** Segments are small, so that checkpoints and cleaning happen during the run. */
     @AutoClose
     private final Tarry tarry = new Tarry()
+            .withOptions("--http-port", "" + http.port())
             .withSetting("log.segment.bytes=" + (1 << 20))
             .withSetting("log.checkpoint.interval.bytes=100000")
             .withSetting("log.retention.check.interval.ms=200")
@@ -37,11 +42,14 @@ class HistoryIT {
 
     @Test
     void transactionsKeepTheirPromisesWhileTheBrokerIsKilled() {
-        for (int kill = 0; kill < KILLS; kill++) {
+        try (var schedules = new ScheduleWorkload(tarry, () -> http, SEED)) {
+            for (int kill = 0; kill < KILLS; kill++) {
+                workload.awaitCommits(COMMITS_BETWEEN_KILLS);
+                tarry.restartAfter(Stop.SIGKILL);
+            }
             workload.awaitCommits(COMMITS_BETWEEN_KILLS);
-            tarry.restartAfter(Stop.SIGKILL);
+            assertThat(ScheduleChecker.check(schedules.finish())).isEmpty();
         }
-        workload.awaitCommits(COMMITS_BETWEEN_KILLS);
         History history = workload.finish();
 
         Map<Outcome, Long> outcomes =

@@ -28,6 +28,7 @@ public final class CancelBacklog {
     private final Deque<Waiter> waiters = new ArrayDeque<>();
     private volatile boolean hasWaiters;
     private volatile boolean closed;
+    private volatile boolean historyIsBehind;
 
     public CancelBacklog(HeapLimits heap) {
         usualBytes = Math.min(USUAL_BYTES, heap.unresolvedIdBytes() / 8);
@@ -78,6 +79,14 @@ public final class CancelBacklog {
         admitWaiters();
     }
 
+    /** Makes writes wait while too many outcomes of earlier ones have yet to be added to the history. */
+    public void setHistoryIsBehind(boolean value) {
+        if (historyIsBehind != value) {
+            historyIsBehind = value;
+            admitWaiters();
+        }
+    }
+
     /**
      * Returns whether the writer has to pause. Only entries that were not admitted here can cause that: those of a
      * replay, or those that a follower receives from its leader.
@@ -101,7 +110,9 @@ public final class CancelBacklog {
     }
 
     private synchronized @Nullable Waiter takeWaiter() {
-        Waiter first = closed || reservedBytes.get() + unresolvedBytes.get() < usualBytes ? waiters.poll() : null;
+        Waiter first = closed || (!historyIsBehind && reservedBytes.get() + unresolvedBytes.get() < usualBytes)
+                ? waiters.poll()
+                : null;
         hasWaiters = !waiters.isEmpty();
         if (first != null) {
             reservedBytes.addAndGet(first.bytes());

@@ -1,17 +1,19 @@
 package io.tarry.scheduler.accept;
 
-import io.tarry.scheduler.entry.Cancellation;
+import io.tarry.scheduler.entry.TimerKeys;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers the cancels and replacements that were appended recently. The release thread may have planned a release
  * without seeing them, so the writer checks each release against them. That is why a record is never appended after the
  * entry that cancelled it. Owned by the writer thread.
  *
- * <p>Only the {@linkplain Cancellation#key key} of each entry is kept. A false match does no harm, because the release
+ * <p>Only the {@linkplain TimerKeys key} of each entry is kept. A false match does no harm, because the release
  * is then planned again.
  */
 public final class RecentCancels {
@@ -21,7 +23,8 @@ public final class RecentCancels {
      */
     private static final int MAX_REMEMBERED = 64 * 1024;
 
-    private record Appended(long arrival, long key) {}
+    /** A cancel, or a timer with an id. For the latter, {@code timer} says how it can be cancelled in turn. */
+    record Appended(long arrival, long key, @Nullable TimerKeys timer) {}
 
     private final Deque<Appended> recent = new ArrayDeque<>();
     private long forgottenThrough;
@@ -36,12 +39,12 @@ public final class RecentCancels {
         seenThrough = arrival;
     }
 
-    void add(long arrival, long key) {
+    void add(Appended entry) {
         long seen = seenThrough;
         while (!recent.isEmpty() && (recent.getFirst().arrival() <= seen || recent.size() >= MAX_REMEMBERED)) {
             forgottenThrough = recent.removeFirst().arrival();
         }
-        recent.add(new Appended(arrival, key));
+        recent.add(entry);
     }
 
     /** Returns whether a cancel or replacement after the given arrival may have a key that passes the test. */
@@ -56,6 +59,23 @@ public final class RecentCancels {
             }
         }
         return forgottenThrough > arrival;
+    }
+
+    /** Returns the entries after an arrival in order, or null if some of them have been forgotten. */
+    @Nullable
+    Collection<Appended> after(long arrival) {
+        if (forgottenThrough > arrival) {
+            return null;
+        }
+        var later = new ArrayDeque<Appended>();
+        for (Iterator<Appended> newestFirst = recent.descendingIterator(); newestFirst.hasNext(); ) {
+            Appended next = newestFirst.next();
+            if (next.arrival() <= arrival) {
+                break;
+            }
+            later.addFirst(next);
+        }
+        return later;
     }
 
     void clear() {

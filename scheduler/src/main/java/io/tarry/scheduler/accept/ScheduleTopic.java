@@ -1,22 +1,24 @@
 package io.tarry.scheduler.accept;
 
 import io.tarry.scheduler.entry.CancelEntry;
-import io.tarry.scheduler.entry.Cancellation;
-import io.tarry.scheduler.entry.ReleaseCursor;
-import io.tarry.scheduler.entry.ReleaseProgress;
+import io.tarry.scheduler.entry.CursorEntry;
+import io.tarry.scheduler.entry.HistoryEntry;
+import io.tarry.scheduler.entry.ProgressByTopic;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayRules;
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.dispatch.StateMachine;
+import io.tarry.store.env.Clock;
 import io.tarry.store.log.format.Entry;
-import io.tarry.store.log.format.EntryKind;
-import io.tarry.store.log.format.FrameBuilder;
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
 /**
- * The state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, the last arrival, and which of its
- * timers have been released. Owned by the writer thread, but any thread may call {@link #progress}.
+ * The committed state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, the last arrival, which of its timers have been
+ * released, and how far the history of ids is complete. Owned by the writer thread, but any thread may read the {@link #progress}.
  */
 public final class ScheduleTopic implements StateMachine {
     /** RocketMQ's name for the topic of delayed records. No other topic may take it. */
@@ -25,39 +27,36 @@ public final class ScheduleTopic implements StateMachine {
     /** The number of this topic in the log. */
     public static final int NUMBER = 0;
 
-    private final RecentCancels cancellations = new RecentCancels();
-    private final long[] committedEnds = new long[DelayRules.MAX_LEVELS + 1];
-    private long[] appendedEnds = committedEnds.clone();
-    private long committedArrival;
-    private long appendedArrival;
-    private volatile ReleaseProgress progress = ReleaseProgress.NONE;
+    /** No history is kept until the log reaches {@link FeatureLevel#SCHEDULES}. */
+    private static final long NO_HISTORY = Long.MAX_VALUE;
 
-    public ReleaseProgress progress() {
+    private final TopicDelayRules.Lookup topics;
+    private final ScheduleWriter writer;
+    private final long[] ends = new long[DelayRules.MAX_LEVELS + 1];
+    private final ProgressByTopic progress = new ProgressByTopic();
+    private long lastArrival;
+
+    /** The history has the outcome of every timer and cancel up to this arrival. */
+    private long outcomesThrough = NO_HISTORY;
+
+    /** {@code onIgnored} runs for each timer whose {@code x-delay-if} does not hold. */
+    public ScheduleTopic(TopicDelayRules.Lookup topics, Clock clock, Runnable onIgnored) {
+        this.topics = topics;
+        this.writer = new ScheduleWriter(topics, clock, onIgnored);
+    }
+
+    public ProgressByTopic progress() {
         return progress;
     }
 
-    public RecentCancels cancellations() {
-        return cancellations;
+    /** Returns the part that commands use to append. */
+    public ScheduleWriter writer() {
+        return writer;
     }
 
-    /** Numbers the batch's timers and cancels and adds them to the frame. Returns the arrival of the last one. */
-    public long append(FrameBuilder frame, TimerBatch records) {
-        frame.beginChanges();
-        records.forEach((isTimer, target, body) -> {
-            long arrival = ++appendedArrival;
-            if (target != Cancellation.NO_KEY) {
-                cancellations.add(arrival, target);
-            }
-            if (isTimer) {
-                var timer = new TimerEntry(body);
-                timer.assignOffsetAndArrival(appendedEnds[timer.queue()]++, arrival);
-                frame.add(EntryKind.TIMER, NUMBER, timer.queue(), body);
-            } else {
-                new CancelEntry(body).assignArrival(arrival);
-                frame.add(EntryKind.CANCEL, NUMBER, 0, body);
-            }
-        });
-        return appendedArrival;
+    /** Returns whether the outcome of a timer or a cancel still has to be added to the history. */
+    public boolean awaitsOutcome(long arrival) {
+        return arrival > outcomesThrough;
     }
 
     @Override
@@ -70,40 +69,53 @@ public final class ScheduleTopic implements StateMachine {
         switch (entry.kind()) {
             case TIMER -> {
                 TimerEntry timer = TimerEntry.of(entry);
-                committedEnds[entry.partition()] = timer.handle().offset() + 1;
-                committedArrival = timer.arrival();
+                ends[entry.partition()] = timer.handle().offset() + 1;
+                lastArrival = timer.arrival();
             }
-            case CANCEL -> committedArrival = CancelEntry.of(entry).arrival();
-            case CURSOR -> progress = progress.with(ReleaseCursor.read(entry.body()));
+            case CANCEL -> lastArrival = CancelEntry.of(entry).arrival();
+            case CURSOR, TOPIC_CURSORS -> progress.advance(CursorEntry.of(entry));
+            case HISTORY ->
+                lastArrival = Math.max(lastArrival, HistoryEntry.of(entry).through());
+            case OUTCOMES ->
+                outcomesThrough =
+                        Math.max(outcomesThrough, HistoryEntry.of(entry).through());
+            case FEATURE_LEVEL -> {
+                if (outcomesThrough == NO_HISTORY && entry.body().getInt() >= FeatureLevel.SCHEDULES) {
+                    outcomesThrough = lastArrival;
+                }
+            }
             default -> {}
         }
     }
 
     @Override
     public void leadershipBegan() {
-        appendedEnds = committedEnds.clone();
-        // A repair can drop the last timers and keep a cursor that covers their arrivals. A new timer that reused such
-        // an arrival would count as released, so numbering continues after the cursors too.
-        appendedArrival = progress.cursors().stream()
-                .mapToLong(ReleaseCursor::arrivedThrough)
-                .reduce(committedArrival, Math::max);
-        cancellations.clear();
+        // A repair can drop the last timers and keep a cursor or an outcome that covers their arrivals. A new timer
+        // that reused such an arrival
+        // would count as released or recorded, so numbering continues after those too.
+        long coveredThrough = Math.max(progress.lastArrival(), outcomesThrough == NO_HISTORY ? 0 : outcomesThrough);
+        writer.startFrom(ends, Math.max(lastArrival, coveredThrough), progress);
     }
 
     @Override
     public void save(Encoder snapshot) {
-        snapshot.putLong(committedArrival).putInt(committedEnds.length);
-        Arrays.stream(committedEnds).forEach(snapshot::putLong);
+        snapshot.putLong(lastArrival).putInt(ends.length);
+        Arrays.stream(ends).forEach(snapshot::putLong);
+        IntPredicate exists = topic -> topics.rulesOf(topic) != null;
+        progress.forgetDeleted(exists);
+        writer.progress().forgetDeleted(exists);
         progress.write(snapshot);
+        snapshot.putLong(outcomesThrough);
     }
 
     @Override
     public void restore(Decoder snapshot) {
-        committedArrival = snapshot.getLong();
+        lastArrival = snapshot.getLong();
         int queues = snapshot.getInt();
         for (int queue = 0; queue < queues; queue++) {
-            committedEnds[queue] = snapshot.getLong();
+            ends[queue] = snapshot.getLong();
         }
-        progress = ReleaseProgress.read(snapshot);
+        progress.read(snapshot);
+        outcomesThrough = snapshot.hasMore() ? snapshot.getLong() : NO_HISTORY;
     }
 }

@@ -1,7 +1,4 @@
-/**
- * What an operator can ask of the scheduler: statistics, pages of pending records, and cancelling or delivering one of
- * them.
- */
+/** What an operator can ask of the scheduler: statistics, pages of pending records, and cancelling, delivering or moving them. */
 @NullMarked
 package io.tarry.scheduler.admin;
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * 0         8       12       13
- * | arrival | topic | reason | the id, or a handle's queue (4 bytes) and offset (8 bytes) |
+ * | arrival | topic | reason | the id, the tag, or a handle's queue (4 bytes) and offset (8 bytes) |
  * </pre>
  */
 public record CancelEntry(ByteBuffer body) {
@@ -33,7 +33,11 @@ public record CancelEntry(ByteBuffer body) {
         /** An operator has cancelled one timer by its handle. */
         CANCEL_HANDLE,
         /** An operator has released one timer early. Its record is in the same frame as this entry. */
-        RELEASE_HANDLE
+        RELEASE_HANDLE,
+        /** An operator has moved one timer. Its copy with the new due time follows in the same frame. */
+        MOVE_HANDLE,
+        /** A producer or an operator has cancelled every timer with a tag. */
+        CANCEL_TAG
     }
 
     public static CancelEntry of(Entry entry) {
@@ -66,19 +70,38 @@ public record CancelEntry(ByteBuffer body) {
         return Reason.values()[body.get(REASON_AT)];
     }
 
-    /** Returns the id that the entry cancels, or null if it names a handle. */
+    /** Returns the id that the entry cancels, or null if it names a handle or a tag. This is safe to call on a damaged body. */
+    @SuppressWarnings("EnumOrdinal")
     public @Nullable ByteBuffer id() {
-        return namesHandle() ? null : body.slice(TARGET_AT, body.limit() - TARGET_AT);
+        return body.get(REASON_AT) > Reason.REPLACE_ID.ordinal() ? null : target();
+    }
+
+    /** Returns the tag that the entry cancels, or null if it names an id or a handle. This is safe to call on a damaged body. */
+    @SuppressWarnings("EnumOrdinal")
+    public @Nullable ByteBuffer tag() {
+        return body.limit() > TARGET_AT && body.get(REASON_AT) == Reason.CANCEL_TAG.ordinal() ? target() : null;
+    }
+
+    private ByteBuffer target() {
+        return body.slice(TARGET_AT, body.limit() - TARGET_AT);
     }
 
     public TimerHandle handle() {
         return new TimerHandle(body.getInt(TARGET_AT), body.getLong(TARGET_AT + Integer.BYTES));
     }
 
-    /** Returns whether the entry names a handle rather than an id. This is safe to call on a damaged body. */
-    @SuppressWarnings("EnumOrdinal")
-    public boolean namesHandle() {
-        return body.get(REASON_AT) > Reason.REPLACE_ID.ordinal();
+    /** Returns the {@linkplain TimerKeys key} of what the entry cancels. */
+    public long key() {
+        return switch (reason()) {
+            case CANCEL_ID, REPLACE_ID -> TimerKeys.ofId(topic(), target());
+            case CANCEL_TAG -> TimerKeys.ofTag(topic(), target());
+            case CANCEL_HANDLE, RELEASE_HANDLE, MOVE_HANDLE -> TimerKeys.ofHandle(handle());
+        };
+    }
+
+    /** Returns the size of the id, tag or handle. */
+    int nameBytes() {
+        return body.limit() - TARGET_AT;
     }
 
     /** Returns whether the entry names this id. This is safe to call on a damaged body. */

@@ -3,15 +3,11 @@ package io.tarry.scheduler.entry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
-import io.tarry.store.log.format.EntryKind;
 
 /**
  * Records how far release has got. It says: among the timers that arrived up to {@code arrivedThrough}, every one that
  * sorts at or before ({@code dueMs}, {@code arrival}) is done. A cursor is written in the same frame as the records
  * that it releases. A crash therefore keeps both or neither, which is what makes release exactly-once.
- *
- * <p>The body of a {@link EntryKind#CURSOR} entry is these three fields in order. For each topic that received records,
- * the topic's number and the count of those records follow.
  */
 public record ReleaseCursor(long arrivedThrough, long dueMs, long arrival) {
     public static final int BYTES = 24;

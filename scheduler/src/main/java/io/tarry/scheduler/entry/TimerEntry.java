@@ -1,16 +1,23 @@
 package io.tarry.scheduler.entry;
 
 import io.tarry.scheduler.header.DelayedContent;
+import io.tarry.scheduler.header.DeliveryHeaders;
+import io.tarry.scheduler.header.TimerOptions;
 import io.tarry.scheduler.index.Timer;
+import io.tarry.scheduler.rule.Series;
 import io.tarry.store.codec.Checksum;
+import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappingLease;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
+import io.tarry.store.log.format.Frame;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -22,12 +29,12 @@ import org.jspecify.annotations.Nullable;
  * 0        8         16         20      28          36      40          44      45      46            48
  * | offset | arrival | checksum | dueMs | timestamp | topic | partition | queue | codec | extrasBytes | extras | content
  *
- * extras   | { tag (1 byte) | length (2 bytes) | bytes } ...
+ * extras   | { kind (1 byte) | length (2 bytes) | bytes } ...
  * </pre>
  *
  * A timer is read long after its frame was verified, so it has a checksum of its own. That is the checksum of all that
  * follows it, XORed with the hashes of the offset and the arrival, which the writer fills in later. The timestamp and
- * the codec are the producer's. The only extra so far is the id, with tag 1, and a reader skips any other. The content
+ * the codec are the producer's. The kinds of extra are the constants of this class, and a reader skips any other. The content
  * is the record's key, value and headers in Kafka's encoding, uncompressed.
  */
 public record TimerEntry(ByteBuffer body) {
@@ -37,6 +44,12 @@ public record TimerEntry(ByteBuffer body) {
      * The most that a record grows by when it is released alone: three record headers, a batch's header and a cursor.
      */
     public static final int MAX_RELEASE_GROWTH_BYTES = 256;
+
+    /**
+     * A release takes at most this many times a timer's size plus {@link #MAX_RELEASE_GROWTH_BYTES}: once each for the record, for its next
+     * occurrence and for its history.
+     */
+    public static final int MAX_RELEASE_FACTOR = 3;
 
     private static final int OFFSET_AT = 0;
     private static final int ARRIVAL_AT = 8;
@@ -49,13 +62,22 @@ public record TimerEntry(ByteBuffer body) {
     private static final int CODEC_AT = 45;
     private static final int EXTRAS_BYTES_AT = 46;
     private static final int EXTRA_HEADER_BYTES = 3;
-    private static final byte ID_TAG = 1;
+    private static final byte ID_EXTRA = 1;
+    private static final byte TAG_EXTRA = 2;
+    private static final byte EXPIRE_EXTRA = 3;
+    private static final byte SERIES_EXTRA = 4;
+
+    /** This extra has no bytes. See {@link #isContinuation}. */
+    private static final byte CONTINUATION_EXTRA = 5;
+
+    private static final int NO_EXTRA = -1;
 
     /** The partition that delayed records will be released to, and the codec that their producer used. */
     public record Address(int topic, int partition, CompressionType codec) {}
 
-    /** When a record is due, its queue of the schedule topic, and its id if it has one. */
-    public record Schedule(long dueMs, int queue, @Nullable ByteBuffer id) {}
+    /** When a record is due, its queue of the schedule topic, and what else its headers asked for. */
+    public record Schedule(
+            long dueMs, int queue, @Nullable ByteBuffer id, TimerOptions options, boolean isContinuation) {}
 
     public static TimerEntry of(Entry entry) {
         return new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
@@ -112,13 +134,36 @@ public record TimerEntry(ByteBuffer body) {
                 .putInt(address.partition())
                 .putByte(schedule.queue())
                 .putByte(address.codec().id);
-        ByteBuffer id = schedule.id();
-        out.putShort((short) (id == null ? 0 : EXTRA_HEADER_BYTES + id.limit()));
-        if (id != null) {
-            out.putByte(ID_TAG).putShort((short) id.limit()).putRaw(id, 0, id.limit());
-        }
+        out.putShort((short) 0);
+        writeExtras(schedule, out);
+        out.backing().putShort(at + EXTRAS_BYTES_AT, (short) (out.size() - at - FIXED_BYTES));
         DelayedContent.writeStored(record, out);
         out.backing().putInt(at + CHECKSUM_AT, Checksum.of(out.backing(), at + DUE_AT, out.size() - at - DUE_AT));
+    }
+
+    private static void writeExtras(Schedule schedule, Encoder out) {
+        if (schedule.id() != null) {
+            writeExtra(ID_EXTRA, schedule.id(), out);
+        }
+        TimerOptions options = schedule.options();
+        for (int i = 0; i < options.tags().size(); i++) {
+            writeExtra(TAG_EXTRA, options.tags().get(i), out);
+        }
+        if (options.expireMs() != TimerOptions.NO_EXPIRY) {
+            out.putByte(EXPIRE_EXTRA).putShort((short) Long.BYTES).putLong(options.expireMs());
+        }
+        if (options.series() != null) {
+            int from = out.putByte(SERIES_EXTRA).putShort((short) 0).size();
+            options.series().write(out);
+            out.backing().putShort(from - Short.BYTES, (short) (out.size() - from));
+        }
+        if (schedule.isContinuation()) {
+            out.putByte(CONTINUATION_EXTRA).putShort((short) 0);
+        }
+    }
+
+    private static void writeExtra(byte kind, ByteBuffer bytes, Encoder out) {
+        out.putByte(kind).putShort((short) bytes.limit()).putRaw(bytes, 0, bytes.limit());
     }
 
     public void assignOffsetAndArrival(long offset, long arrival) {
@@ -174,18 +219,89 @@ public record TimerEntry(ByteBuffer body) {
         return CompressionType.forId(body.get(CODEC_AT));
     }
 
+    public Address address() {
+        return new Address(topic(), partition(), codec());
+    }
+
+    /** Returns whether the timer has an id, a tag or any other option. */
+    public boolean hasExtras() {
+        return contentAt() > FIXED_BYTES;
+    }
+
     public @Nullable ByteBuffer id() {
+        int at = findExtra(ID_EXTRA, FIXED_BYTES);
+        return at == NO_EXTRA ? null : extraAt(at);
+    }
+
+    public List<ByteBuffer> tags() {
+        List<ByteBuffer> tags = List.of();
+        for (int at = FIXED_BYTES; (at = findExtra(TAG_EXTRA, at)) != NO_EXTRA; at = endOfExtra(at)) {
+            tags = tags.isEmpty() ? new ArrayList<>(2) : tags;
+            tags.add(extraAt(at));
+        }
+        return tags;
+    }
+
+    public TimerOptions options() {
+        if (!hasExtras()) {
+            return TimerOptions.NONE;
+        }
+        int expireAt = findExtra(EXPIRE_EXTRA, FIXED_BYTES);
+        int seriesAt = findExtra(SERIES_EXTRA, FIXED_BYTES);
+        return new TimerOptions(
+                tags(),
+                expireAt == NO_EXTRA
+                        ? TimerOptions.NO_EXPIRY
+                        : extraAt(expireAt).getLong(0),
+                seriesAt == NO_EXTRA ? null : Series.read(new Decoder(extraAt(seriesAt))));
+    }
+
+    public boolean repeats() {
+        return findExtra(SERIES_EXTRA, FIXED_BYTES) != NO_EXTRA;
+    }
+
+    /**
+     * Returns whether the broker wrote this timer to continue one that ended in the same frame. It is then the next occurrence of a series, or a
+     * record that was moved, and replaces nothing.
+     */
+    public boolean isContinuation() {
+        return findExtra(CONTINUATION_EXTRA, FIXED_BYTES) != NO_EXTRA;
+    }
+
+    public DeliveryHeaders deliveryHeaders() {
+        return new DeliveryHeaders(dueMs(), timestamp(), id(), tags());
+    }
+
+    /** Returns how much more room in a frame the release of this timer can need than the timer does, with its history and its next occurrence. */
+    public int maxReleaseGrowthBytes() {
+        if (!hasExtras()) {
+            return MAX_RELEASE_GROWTH_BYTES;
+        }
+        ByteBuffer id = id();
+        return MAX_RELEASE_GROWTH_BYTES
+                + (id == null ? 0 : HistoryEntry.maxBytes(id))
+                + tags().size() * DeliveryHeaders.TAG_OVERHEAD_BYTES
+                + (repeats() ? Frame.entryBytes(body.limit()) : 0);
+    }
+
+    private int findExtra(byte kind, int from) {
         // The cleaner calls this on entries whose checksums it has not verified, so every length is checked against the
         // body.
         int end = Math.min(contentAt(), body.limit());
-        for (int at = FIXED_BYTES; at + EXTRA_HEADER_BYTES <= end; ) {
-            int bytes = Short.toUnsignedInt(body.getShort(at + 1));
-            if (body.get(at) == ID_TAG && at + EXTRA_HEADER_BYTES + bytes <= end) {
-                return body.slice(at + EXTRA_HEADER_BYTES, bytes);
+        for (int at = from; at + EXTRA_HEADER_BYTES <= end; at = endOfExtra(at)) {
+            if (body.get(at) == kind && endOfExtra(at) <= end) {
+                return at;
             }
-            at += EXTRA_HEADER_BYTES + bytes;
         }
-        return null;
+        return NO_EXTRA;
+    }
+
+    private ByteBuffer extraAt(int at) {
+        return body.slice(at + EXTRA_HEADER_BYTES, endOfExtra(at) - at - EXTRA_HEADER_BYTES);
+    }
+
+    private int endOfExtra(int at) {
+        return at + EXTRA_HEADER_BYTES + Short.toUnsignedInt(body.getShort(at + 1));
     }
 
     public RecordCursor record() {

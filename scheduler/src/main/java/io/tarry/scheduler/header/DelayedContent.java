@@ -7,7 +7,6 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites the headers of a delayed record, for storing it and for delivering it. A record's content is its key, value
@@ -19,6 +18,8 @@ public final class DelayedContent {
 
     private static final byte[] ID = HeaderName.DELAYED_ID.text().getBytes(US_ASCII);
 
+    private static final byte[] TAG = HeaderName.DELAYED_TAG.text().getBytes(US_ASCII);
+
     private DelayedContent() {}
 
     /**
@@ -29,39 +30,25 @@ public final class DelayedContent {
         writeWithPlainHeaders(record, 0, out);
     }
 
-    /**
-     * Writes the content that a consumer receives. The record may be the one that the producer sent, or the one that
-     * was stored.
-     */
+    /** Writes the content that a consumer receives, with any further headers at the end. The record may be the one that was sent or the one that was stored. */
     public static void writeDelivered(
-            RecordCursor record, long dueMs, long producerTimestamp, @Nullable ByteBuffer id, Encoder out) {
-        writeDelivered(record, dueMs, producerTimestamp, id, Map.of(), out);
-    }
-
-    /** Writes the content that a consumer receives, with further headers at the end. */
-    public static void writeDelivered(
-            RecordCursor record,
-            long dueMs,
-            long producerTimestamp,
-            @Nullable ByteBuffer id,
-            Map<String, String> more,
-            Encoder out) {
-        writeWithPlainHeaders(record, (id == null ? 2 : 3) + more.size(), out);
-        writeDeliveryHeaders(dueMs, producerTimestamp, id, out);
+            RecordCursor record, DeliveryHeaders added, Map<String, String> more, Encoder out) {
+        writeWithPlainHeaders(record, added.count() + more.size(), out);
+        writeHeaders(added, out);
         if (!more.isEmpty()) {
             more.forEach((name, value) -> writeHeader(name.getBytes(US_ASCII), UTF_8.encode(value), out));
         }
     }
 
-    /** Writes the headers that are added to every delivered record, and returns their number. */
-    public static int writeDeliveryHeaders(long dueMs, long producerTimestamp, @Nullable ByteBuffer id, Encoder out) {
-        writeHeader(UNTIL, dueMs, out);
-        writeHeader(TIMESTAMP, producerTimestamp, out);
-        if (id == null) {
-            return 2;
+    public static void writeHeaders(DeliveryHeaders added, Encoder out) {
+        writeHeader(UNTIL, added.dueMs(), out);
+        writeHeader(TIMESTAMP, added.producerTimestamp(), out);
+        if (added.id() != null) {
+            writeHeader(ID, added.id(), out);
         }
-        writeHeader(ID, id, out);
-        return 3;
+        for (int i = 0; i < added.tags().size(); i++) {
+            writeHeader(TAG, added.tags().get(i), out);
+        }
     }
 
     private static void writeWithPlainHeaders(RecordCursor record, int headersToFollow, Encoder out) {

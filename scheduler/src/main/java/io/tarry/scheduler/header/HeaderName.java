@@ -1,7 +1,9 @@
 package io.tarry.scheduler.header;
 
 import io.tarry.store.record.RecordCursor;
+import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.stream.Collectors;
 
 /** What a header's name means to the scheduler. Names match in any letter case. */
 enum HeaderName {
@@ -10,7 +12,17 @@ enum HeaderName {
     LEVEL("x-delay-level"),
     ID("x-delay-id"),
     CANCEL("x-delay-cancel"),
+    CANCEL_TAG("x-delay-cancel-tag"),
+    CRON("x-deliver-cron"),
+    EVERY("x-deliver-every"),
+    ZONE("x-deliver-zone"),
+    UNTIL("x-deliver-until"),
+    TAG("x-delay-tag"),
+    CONDITION("x-delay-if"),
+    EXPIRE("x-delay-expire"),
+    SPREAD("x-delay-spread"),
     DELAYED_UNTIL("x-delayed-until"),
+    DELAYED_TAG("x-delayed-tag"),
     DELAYED_TIMESTAMP("x-delayed-timestamp"),
     DELAYED_ID("x-delayed-id"),
     /**
@@ -45,8 +57,8 @@ enum HeaderName {
      */
     boolean isInstruction() {
         return switch (this) {
-            case DELAY, DELIVER_AT, LEVEL, ID, CANCEL, MISSPELLED -> true;
-            case DELAYED_UNTIL, DELAYED_TIMESTAMP, DELAYED_ID, PLAIN -> false;
+            case DELAYED_UNTIL, DELAYED_TAG, DELAYED_TIMESTAMP, DELAYED_ID, PLAIN -> false;
+            default -> true;
         };
     }
 
@@ -84,5 +96,13 @@ enum HeaderName {
             }
         }
         return true;
+    }
+
+    /** Lists the names that a producer may set, for an error message. */
+    static String listOfInstructions() {
+        return Arrays.stream(NAMED)
+                .filter(HeaderName::isInstruction)
+                .map(HeaderName::text)
+                .collect(Collectors.joining(", "));
     }
 }

@@ -2,7 +2,9 @@ package io.tarry.scheduler.header;
 
 import java.text.ParsePosition;
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -12,8 +14,10 @@ import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads an instant that is written as a date, a time of day and an offset from UTC. It cuts the text into those three,
@@ -60,7 +64,7 @@ final class InstantText {
      * Returns epoch milliseconds, rounded up. The caller must have reduced all white space to single spaces between the
      * parts.
      */
-    static long toEpochMs(String text) {
+    static long toEpochMs(String text, @Nullable Function<LocalDateTime, Instant> placeLocalTime) {
         Matcher parts = PARTS.matcher(text.toUpperCase(Locale.ROOT));
         if (!parts.matches()) {
             throw new IllegalArgumentException("is not a time");
@@ -76,11 +80,11 @@ final class InstantText {
             }
         }
         try {
-            return dateOf(date)
-                    .atTime(timeOf(parts))
-                    .toInstant(offsetOf(zone.strip()))
-                    .plusNanos(999_999)
-                    .toEpochMilli();
+            LocalDateTime local = dateOf(date).atTime(timeOf(parts));
+            Instant instant = zone.isBlank() && placeLocalTime != null
+                    ? placeLocalTime.apply(local)
+                    : local.toInstant(offsetOf(zone.strip()));
+            return instant.plusNanos(999_999).toEpochMilli();
         } catch (DateTimeException | ArithmeticException e) {
             throw new IllegalArgumentException("is not a real date and time", e);
         }

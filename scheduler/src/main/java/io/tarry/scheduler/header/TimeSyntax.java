@@ -2,7 +2,11 @@ package io.tarry.scheduler.header;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads delays and instants as people and libraries write them. This class decides what a bare number means, and leaves
@@ -10,6 +14,9 @@ import java.util.regex.Pattern;
  * record is early. Each failure is an {@link IllegalArgumentException} whose message continues "the value ...".
  */
 public final class TimeSyntax {
+    /** An instant in 1973. An earlier due time is refused, because its sender has most likely given seconds or left it at zero. */
+    public static final long MIN_INSTANT_MS = 100_000_000_000L;
+
     /** JavaScript ends a date with the zone's name in the user's language, which can take over a hundred bytes. */
     static final int MAX_LENGTH = 256;
 
@@ -36,9 +43,14 @@ public final class TimeSyntax {
 
     /** Reads an instant such as {@code 1798200000000}, {@code 2027-01-05T09:00:00Z} or {@code 5 Jan 2027 09:00 GMT}. */
     public static long instantMs(String value) {
+        return instantMs(value, null);
+    }
+
+    /** Like {@link #instantMs(String)}. If {@code placeLocalTime} is given, it turns a date and time with no zone into an instant. */
+    static long instantMs(String value, @Nullable Function<LocalDateTime, Instant> placeLocalTime) {
         String text = withPlainSpaces(value);
         if (!NUMBER.matcher(text).matches()) {
-            return InstantText.toEpochMs(text);
+            return InstantText.toEpochMs(text, placeLocalTime);
         }
         var number = new BigDecimal(text);
         if (number.scale() == DECIMALS_OF_SECONDS) {

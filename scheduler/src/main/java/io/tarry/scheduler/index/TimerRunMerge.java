@@ -1,75 +1,107 @@
 package io.tarry.scheduler.index;
 
-import io.tarry.store.env.Disk;
+import io.tarry.store.file.DamagedFileException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.PriorityQueue;
-import org.apache.kafka.common.utils.Utils;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BinaryOperator;
+import java.util.stream.IntStream;
 
-/** Merges some runs into one, a little at a time, while timers are still being taken from them. */
+/** Merges some runs into one, topic by topic and a little at a time, while timers are still being taken from them. */
 final class TimerRunMerge implements Closeable {
-    private final List<TimerRunReader> inputs;
+    private final List<TimerRun> inputs;
     private final TimerFilter filter;
-    private final PriorityQueue<TimerRunReader> readers = new PriorityQueue<>(TimerRunReader.BY_HEAD);
     private final TimerRunWriter output;
 
-    /**
-     * Starts a merge. The inputs are the index's own readers. The merge reads the runs through readers of its own, and
-     * uses the inputs only to learn which timers have been taken meanwhile.
-     */
-    TimerRunMerge(Disk disk, List<TimerRunReader> inputs, TimerFilter filter, TimerRunWriter output)
-            throws IOException {
+    /** For each input, the index of its first slice that has not been started. */
+    private final int[] nextSlice;
+
+    /** The readers of the topic that is being copied. */
+    private final PriorityQueue<SliceReader> readers = new PriorityQueue<>();
+
+    TimerRunMerge(List<TimerRun> inputs, TimerFilter filter, TimerRunWriter output) {
         this.inputs = inputs;
         this.filter = filter;
         this.output = output;
-        for (TimerRunReader input : inputs) {
-            readers.add(new TimerRunReader(disk, input.run(), input.headIndex()));
-        }
+        this.nextSlice = new int[inputs.size()];
     }
 
-    List<TimerRunReader> inputs() {
+    List<TimerRun> inputs() {
         return inputs;
     }
 
-    /**
-     * Copies up to this many timers. Returns the new run once it is complete, and until then null. After a failed write
-     * it can be called again.
-     */
-    @Nullable
-    TimerRun advance(int timers) throws IOException {
-        for (int i = 0; i < timers && !readers.isEmpty(); i++) {
+    TimerRunWriter output() {
+        return output;
+    }
+
+    /** Copies up to this many timers, and returns whether all have been copied. After a failed write it can be called again. */
+    boolean advance(int timers) throws IOException {
+        for (int i = 0; i < timers; i++) {
+            if (readers.isEmpty()) {
+                if (!startNextTopic()) {
+                    return true;
+                }
+                continue;
+            }
             if (filter.keeps(readers.element().head())) {
                 output.add(readers.element().head());
             }
-            TimerRunReader lowest = readers.remove();
+            SliceReader lowest = readers.remove();
             if (lowest.advance()) {
                 readers.add(lowest);
-            } else {
-                lowest.close();
             }
         }
-        return readers.isEmpty() ? output.finish() : null;
+        return false;
+    }
+
+    private boolean startNextTopic() throws DamagedFileException {
+        OptionalInt topic = IntStream.range(0, nextSlice.length)
+                .filter(this::hasSlice)
+                .map(input -> sliceOf(input).topic())
+                .min();
+        for (int input = 0; input < nextSlice.length; input++) {
+            if (hasSlice(input) && sliceOf(input).topic() == topic.orElseThrow()) {
+                RunSlice slice = sliceOf(input);
+                nextSlice[input]++;
+                if (slice.hasHead()) {
+                    readers.add(new SliceReader(slice, slice.headIndex()));
+                }
+            }
+        }
+        return topic.isPresent();
+    }
+
+    private boolean hasSlice(int input) {
+        return nextSlice[input] < inputs.get(input).slices().size();
+    }
+
+    private RunSlice sliceOf(int input) {
+        return inputs.get(input).slices().get(nextSlice[input]);
     }
 
     /**
-     * Returns the lowest timer of the inputs that has not been taken. Timers are taken lowest first, so the output is
-     * still wanted from this timer on.
+     * Takes from the finished run the timers that were taken from the inputs during the merge. A topic's timers are taken lowest first, so the
+     * run is still wanted from the lowest one that is left in the inputs.
      */
-    Optional<Timer> firstNotTaken() {
-        return inputs.stream()
-                .filter(TimerRunReader::hasHead)
-                .map(TimerRunReader::head)
-                .min(Comparator.naturalOrder());
+    void skipTaken(TimerRun merged) throws DamagedFileException {
+        var firstByTopic = new HashMap<Integer, RunSlice>();
+        inputs.stream()
+                .flatMap(input -> input.slices().stream())
+                .filter(RunSlice::hasHead)
+                .forEach(slice ->
+                        firstByTopic.merge(slice.topic(), slice, BinaryOperator.minBy(Comparator.naturalOrder())));
+        for (RunSlice slice : merged.slices()) {
+            RunSlice first = firstByTopic.get(slice.topic());
+            slice.takeUpTo(first == null ? slice.end() : slice.indexOf(first.head()));
+        }
     }
 
     @Override
     public void close() throws IOException {
-        try (output) {
-            Utils.closeAll(readers.toArray(Closeable[]::new));
-        }
+        output.close();
     }
 }

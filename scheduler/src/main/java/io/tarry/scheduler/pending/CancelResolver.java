@@ -3,91 +3,86 @@ package io.tarry.scheduler.pending;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.scheduler.accept.CancelBacklog;
-import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.scheduler.entry.Cancellation;
 import io.tarry.scheduler.entry.ReleaseProgress;
-import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.store.codec.Decoder;
+import io.tarry.store.command.WriteQueue;
 import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Agent;
-import io.tarry.store.env.Environment;
 import io.tarry.store.env.IoTask;
-import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappingLease;
-import io.tarry.store.hash.HashIndex;
-import io.tarry.store.sorted.IndexStorage;
 import io.tarry.store.sorted.RunSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Works out which timer each cancel or replacement applies to. The answer depends only on the order of the log, so
- * every node and every rebuild finds the same. A lookup may read the disk, so the resolver has a thread of its own, for
- * which neither the writer nor a release waits.
+ * Works out which timers each cancel or replacement applies to. The answer depends only on the order of the log, so every node and every rebuild
+ * finds the same. A lookup may read the disk, so the resolver has a thread of its own, for which neither the writer nor a release waits.
  *
- * <p>The resolver receives entries only through the release thread. Its indexes are therefore never ahead of the due
- * index, and a checkpoint captures both at the same entry.
+ * <p>The resolver receives entries only through the release thread. Its indexes are therefore never ahead of the due index, and a checkpoint
+ * captures both at the same entry.
  */
 public final class CancelResolver extends Agent implements AutoCloseable {
-    /** A cancellation to resolve, with the progress of release at its place in the log. */
-    record Task(Cancellation cancellation, ReleaseProgress progress) {}
-
-    /** A pending timer. If its entry is damaged, only the position can be relied on. */
-    public record Found(Timer timer, boolean damaged) {}
+    /** A cancellation to resolve, with the progress of release in its topic at its place in the log. */
+    record Task(Cancellation cancellation, ReleaseProgress progress) {
+        TimerFinder.AsOf asOf() {
+            return new TimerFinder.AsOf(cancellation.arrival(), topic -> progress);
+        }
+    }
 
     /** The resolver's part of a checkpoint. */
-    record Capture(Map<Integer, Long> cancelledByTopic, LogIndex.Capture ids, LogIndex.Capture cancelled) {}
+    record Capture(Map<Integer, PendingSize> cancelledByTopic, List<LogIndex.Capture> parts) {}
 
-    /**
-     * Lookups are done in groups of this size. After each group, its room in the {@link CancelBacklog} goes to waiting
-     * writes.
-     */
+    /** A piece of work that may take several calls. */
+    private interface Job {
+        /** Returns whether the job is finished. */
+        boolean advance() throws IOException;
+    }
+
+    /** Lookups are done in groups of this size. After each group, its room in the {@link CancelBacklog} goes to waiting writes. */
     private static final int TASKS_PER_TURN = 1024;
 
-    private final IndexStorage store;
+    /** The timers of a tag are cancelled this many at a time, and the indexes are maintained in between. */
+    private static final int TAGGED_PER_TURN = 16 * 1024;
+
+    private final WriteQueue writes;
     private final PendingCheck pendingCheck;
     private final CancelledTimerIndex cancelled;
+    private final TimerFinder finder;
+    private final OutcomeRecorder outcomes;
     private final CancelBacklog backlog;
     private final TimerCounters counters;
-    private final DamageLog damage;
-
-    /** Maps the hash of a topic and an id to the positions of the timers that had that id. */
-    private final HashIndex ids;
-
     private final TopicCounts cancelledByTopic = new TopicCounts();
-    private final Queue<IoTask> taskQueue = new ConcurrentLinkedQueue<>();
-    /**
-     * Whether to update the counters. It is false during recovery, because replayed cancels were counted when they
-     * first committed.
-     */
+    private final Queue<Job> jobs = new ConcurrentLinkedQueue<>();
+
+    /** Whether to update the counters. It is false during recovery, because replayed cancels were counted when they first committed. */
     private boolean counting;
+
+    /** Whether the first job is part of the way through the timers of a tag. */
+    private boolean midTag;
 
     private volatile long resolvedThrough;
     private volatile boolean overloaded;
 
     public CancelResolver(
-            IndexStorage store,
-            Environment env,
+            WriteQueue writes,
             PendingCheck pendingCheck,
+            TimerFinder finder,
+            OutcomeRecorder outcomes,
             CancelBacklog backlog,
-            TimerCounters counters,
-            DamageLog damage) {
-        this.store = store;
+            TimerCounters counters) {
+        this.writes = writes;
         this.pendingCheck = pendingCheck;
         this.cancelled = pendingCheck.cancelled();
+        this.finder = finder;
+        this.outcomes = outcomes;
         this.backlog = backlog;
         this.counters = counters;
-        this.damage = damage;
-        ids = new HashIndex(store, env, "ids", (hash, position) -> store.log().has(position));
     }
 
     // Any thread may call the methods from here to work().
@@ -98,7 +93,7 @@ public final class CancelResolver extends Agent implements AutoCloseable {
     }
 
     /** Returns how many of a topic's timers have been cancelled or replaced since the shard was opened. */
-    public long cancelledIn(int topic) {
+    public PendingSize cancelledIn(int topic) {
         return cancelledByTopic.of(topic);
     }
 
@@ -109,43 +104,59 @@ public final class CancelResolver extends Agent implements AutoCloseable {
 
     /** Runs a task on the resolver's thread, after everything that was posted before it. */
     void post(IoTask task) {
-        taskQueue.add(task);
+        jobs.add(() -> {
+            task.run();
+            return true;
+        });
         wake();
     }
 
     void resolveLater(List<Task> tasks) {
         for (int from = 0; from < tasks.size(); from += TASKS_PER_TURN) {
-            List<Task> some = tasks.subList(from, Math.min(from + TASKS_PER_TURN, tasks.size()));
-            post(() -> resolveAll(some));
+            jobs.add(new Resolution(tasks.subList(from, Math.min(from + TASKS_PER_TURN, tasks.size()))));
         }
+        wake();
     }
 
     // Only the resolver's thread may call the methods from here on.
 
     @Override
     public long work() throws IOException {
-        IoTask next = taskQueue.poll();
-        if (next != null) {
-            next.run();
+        // A tag can have more timers than the heap holds, so it waits while the index cannot be written.
+        boolean blocked = midTag && cancelled.isOverloaded();
+        if (!blocked) {
+            advanceFirstJob();
         }
-        boolean hasMore = !taskQueue.isEmpty() || maintainIndexes();
+        long recordNs = outcomes.work(this::wake);
+        boolean hasMore = (!blocked && !jobs.isEmpty()) || maintainIndexes();
         noteOverload();
-        if (hasMore) {
+        if (hasMore || (blocked && !cancelled.isOverloaded())) {
             return BUSY;
         }
-        return ids.hasUnwrittenTables() || cancelled.hasUnwrittenTables() ? RunSet.RETRY_NS : IDLE;
+        boolean mustRetry = cancelled.hasUnwrittenTables()
+                || finder.ids.hasUnwrittenTables()
+                || finder.tags.hashes().hasUnwrittenTables();
+        return Math.min(recordNs, mustRetry ? RunSet.RETRY_NS : IDLE);
+    }
+
+    private void advanceFirstJob() throws IOException {
+        Job first = jobs.peek();
+        if (first != null && first.advance()) {
+            jobs.remove();
+        }
     }
 
     private boolean maintainIndexes() {
-        boolean mergingIds = ids.maintain();
-        return cancelled.maintain() || mergingIds;
+        boolean mergingIds = finder.ids.maintain();
+        boolean mergingTags = finder.tags.hashes().maintain();
+        return cancelled.maintain() || mergingIds || mergingTags;
     }
 
     private void noteOverload() {
         boolean wasOverloaded = overloaded;
-        overloaded = ids.isOverloaded() || cancelled.isOverloaded();
+        overloaded = finder.ids.isOverloaded() || finder.tags.hashes().isOverloaded() || cancelled.isOverloaded();
         if (wasOverloaded && !overloaded) {
-            store.wakeWriter();
+            writes.wakeWriter();
         }
     }
 
@@ -155,132 +166,149 @@ public final class CancelResolver extends Agent implements AutoCloseable {
 
     /** Runs every queued task on the caller's thread. The resolver's own thread must not be running. */
     public void catchUp() throws IOException {
-        for (IoTask next; (next = taskQueue.poll()) != null; ) {
-            next.run();
+        while (!jobs.isEmpty()) {
+            advanceFirstJob();
         }
         noteOverload();
     }
 
-    private void resolveAll(List<Task> tasks) throws IOException {
-        long bytes = 0;
-        for (Task task : tasks) {
-            resolve(task.cancellation(), task.progress());
-            bytes += task.cancellation().heapBytes();
-        }
-        resolvedThrough = tasks.get(tasks.size() - 1).cancellation().arrival();
-        boolean writerWaits = backlog.isOverfull();
-        backlog.resolved(bytes);
-        if (writerWaits) {
-            store.wakeWriter();
-        }
-    }
+    /** Resolves a group of cancellations in order. */
+    private final class Resolution implements Job {
+        private final List<Task> tasks;
+        private int next;
 
-    private void resolve(Cancellation cancellation, ReleaseProgress progress) throws IOException {
-        ByteBuffer id = cancellation.id();
-        Found found = id == null
-                ? find(requireNonNull(cancellation.cancel()).handle(), progress, cancellation.arrival())
-                : find(cancellation.topic(), id, progress, cancellation.arrival());
-        if (found != null) {
-            cancelled.add(found.timer().position(), cancellation);
-            cancelledByTopic.add(cancellation.topic(), 1);
-        }
-        if (counting) {
-            counters.note(cancellation, found != null);
-        }
-        if (cancellation.timer() != null) {
-            ids.add(cancellation.key(), cancellation.position());
-        }
-    }
+        // These two fields say how far the cancel of a tag has got.
+        private long fromPosition;
+        private long hits;
 
-    /**
-     * Returns the pending timer with an id, or null. Only the last timer that had the id can be pending, since it
-     * replaced the others.
-     */
-    public @Nullable Found find(int topic, ByteBuffer id, ReleaseProgress progress, long arrivedThrough)
-            throws IOException {
-        var last = new ArrayList<Found>(0);
-        ids.visitBackwards(Cancellation.keyOf(topic, id), position -> {
-            try (var lease = new MappingLease()) {
-                TimerEntry entry = TimerEntry.readAlone(store.log(), position, lease);
-                if (entry != null && entry.topic() == topic && id.equals(entry.id())) {
-                    last.add(new Found(entry.timer(position), /* damaged= */ false));
+        Resolution(List<Task> tasks) {
+            this.tasks = tasks;
+        }
+
+        @Override
+        public boolean advance() throws IOException {
+            for (; next < tasks.size(); next++) {
+                Task task = tasks.get(next);
+                ByteBuffer tag = task.cancellation().tag();
+                try (var lease = new MappingLease()) {
+                    if (tag == null) {
+                        resolve(task, lease);
+                    } else if (!resolveSomeOfTag(task, tag, lease)) {
+                        return false;
+                    }
                 }
-            } catch (DamagedFileException e) {
-                // The id of a damaged entry cannot be compared, but 47 bits of its hash agree. Treat it as a match,
-                // because a cancel must not miss its timer.
-                last.add(guess(position, OptionalInt.of(topic), arrivedThrough, e));
             }
-            return last.isEmpty();
-        });
-        return !last.isEmpty() && pendingCheck.isPending(last.get(0).timer(), progress) ? last.get(0) : null;
-    }
-
-    /**
-     * Returns the timer with a handle if it is pending and arrived no later than {@code arrivedThrough}, and otherwise
-     * null.
-     */
-    public @Nullable Found find(TimerHandle handle, ReleaseProgress progress, long arrivedThrough) throws IOException {
-        long position = TimerHandles.positionOf(store.queues(), handle);
-        Found found;
-        try (var lease = new MappingLease()) {
-            TimerEntry entry = position < 0 ? null : TimerEntry.readAlone(store.log(), position, lease);
-            found = entry == null ? null : new Found(entry.timer(position), /* damaged= */ false);
-        } catch (DamagedFileException e) {
-            found = guess(position, OptionalInt.empty(), arrivedThrough, e);
+            resolvedThrough = tasks.get(tasks.size() - 1).cancellation().arrival();
+            boolean writerWaits = backlog.isOverfull();
+            backlog.resolved(tasks.stream()
+                    .mapToLong(task -> task.cancellation().heapBytes())
+                    .sum());
+            if (writerWaits) {
+                writes.wakeWriter();
+            }
+            return true;
         }
-        return found != null
-                        && found.timer().arrival() <= arrivedThrough
-                        && pendingCheck.isPending(found.timer(), progress)
-                ? found
-                : null;
-    }
 
-    /**
-     * Guesses the timer of a damaged entry. Most damage lies in a record's content, so the entry's own due time and
-     * arrival are used where they are plausible. Otherwise the timer is taken to be pending. A wrong guess can only
-     * make the count of pending records wrong by one.
-     */
-    private Found guess(long position, OptionalInt knownTopic, long arrivedThrough, DamagedFileException cause) {
-        damage.found(cause);
-        Timer claimed = TimerEntry.readUnchecked(store.log(), position);
-        if (claimed != null
-                && claimed.arrival() > 0
-                && claimed.arrival() <= arrivedThrough
-                && claimed.topic() == knownTopic.orElse(claimed.topic())
-                && pendingCheck.topicExists(claimed.topic())) {
-            return new Found(claimed, /* damaged= */ true);
+        /** Returns whether all of the tag's timers have been cancelled. */
+        private boolean resolveSomeOfTag(Task task, ByteBuffer tag, MappingLease lease) throws IOException {
+            Cancellation cancel = task.cancellation();
+            TimerFinder.AsOf asOf = task.asOf();
+            List<Long> candidates =
+                    finder.candidatesByTag(cancel.topic(), tag, fromPosition, cancel.position(), TAGGED_PER_TURN);
+            for (long position : candidates) {
+                TimerFinder.Found found = finder.byTagAt(position, cancel.topic(), tag, asOf, lease);
+                if (found != null) {
+                    markCancelled(found.timer(), cancel);
+                    hits++;
+                }
+                fromPosition = position + 1;
+            }
+            midTag = candidates.size() == TAGGED_PER_TURN;
+            if (!midTag) {
+                if (fromPosition > 0) {
+                    finder.tags.addCancel(cancel);
+                }
+                count(cancel, hits);
+                outcomes.tagResolved(cancel, hits);
+                fromPosition = 0;
+                hits = 0;
+            }
+            return !midTag;
         }
-        int topic = knownTopic.orElse(ScheduleTopic.NUMBER);
-        return new Found(new Timer(Long.MAX_VALUE, arrivedThrough, position, 0, topic), /* damaged= */ true);
     }
 
-    public Map<Integer, Long> cancelledByTopic() {
+    private void resolve(Task task, MappingLease lease) throws IOException {
+        Cancellation cancellation = task.cancellation();
+        Cancellation.NamedTimer timer = cancellation.timer();
+        ByteBuffer id = cancellation.id();
+        if (timer == null || (id != null && !cancellation.isContinuation())) {
+            TimerFinder.Found found = id == null
+                    ? finder.byHandle(requireNonNull(cancellation.cancel()).handle(), task.asOf(), lease)
+                    : finder.byId(cancellation.topic(), id, task.asOf(), lease);
+            if (found != null) {
+                markCancelled(found.timer(), cancellation);
+            }
+            count(cancellation, found == null ? 0 : 1);
+            outcomes.resolved(cancellation, found);
+        }
+        if (timer != null) {
+            if (id != null) {
+                finder.ids.add(cancellation.key(), cancellation.position());
+            }
+            timer.tagKeys().forEach(key -> finder.tags.add(key, cancellation.position()));
+        }
+    }
+
+    private void markCancelled(Timer timer, Cancellation by) {
+        cancelled.add(timer.position(), by);
+        cancelledByTopic.add(by.topic(), 1, timer.bytes());
+    }
+
+    private void count(Cancellation cancellation, long hits) {
+        if (counting) {
+            counters.note(cancellation, hits);
+        }
+    }
+
+    public Map<Integer, PendingSize> cancelledByTopic() {
         return cancelledByTopic.copy(pendingCheck::topicExists);
+    }
+
+    OutcomeRecorder outcomes() {
+        return outcomes;
     }
 
     /** Makes the indexes drop their references to entries that cleaning has removed. */
     void sweepSoon() {
-        ids.sweepSoon();
+        finder.ids.sweepSoon();
+        finder.tags.hashes().sweepSoon();
         cancelled.sweepSoon();
     }
 
     Capture capture() {
-        return new Capture(cancelledByTopic(), ids.capture(), cancelled.capture());
+        return new Capture(
+                cancelledByTopic(),
+                List.of(finder.ids.capture(), finder.tags.hashes().capture(), cancelled.capture(), outcomes.capture()));
     }
 
-    void load(Decoder idsManifest, Decoder cancelledManifest) throws IOException {
-        ids.load(idsManifest);
-        cancelled.load(cancelledManifest);
+    /** Loads the manifests of the captured parts, each of which has its length in front. */
+    void load(Decoder manifests) throws IOException {
+        finder.ids.load(new Decoder(manifests.getBytes()));
+        finder.tags.hashes().load(new Decoder(manifests.getBytes()));
+        cancelled.load(new Decoder(manifests.getBytes()));
+        outcomes.load(new Decoder(manifests.getBytes()));
     }
 
     void clear() throws IOException {
-        ids.clear();
+        finder.ids.clear();
+        finder.tags.hashes().clear();
         cancelled.clear();
     }
 
     @Override
     public void close() {
-        ids.close();
+        finder.ids.close();
+        finder.tags.hashes().close();
         cancelled.close();
     }
 }

@@ -3,6 +3,7 @@ package io.tarry.scheduler.pending;
 import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.Cancellation;
 import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.entry.TimerKeys;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Environment;
@@ -24,7 +25,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
  *
  * <ul>
  *   <li>From a cancelled timer's position to that position.
- *   <li>From the arrival of an entry that cancelled a timer: to the timer if the entry named a handle, and otherwise to the
+ *   <li>From the arrival of an entry that cancelled a timer: to the timer if the entry named a handle or a tag, and otherwise to the
  *       entry itself.
  *   <li>From a topic and an id to the id's <em>chain</em>: the entries that cancelled a timer by that id, and those timers.
  * </ul>
@@ -82,7 +83,7 @@ public final class CancelledTimerIndex implements AutoCloseable {
 
     void add(long timerPosition, Cancellation by) {
         long timer = valueOf(timerPosition, /* isCancel= */ false);
-        long canceller = valueOf(by.position(), by.timer() == null);
+        long canceller = valueOf(by.position(), by.cancel() != null);
         lock.writeLock().lock();
         try {
             empty = false;
@@ -113,11 +114,8 @@ public final class CancelledTimerIndex implements AutoCloseable {
         return !empty && newest(cancellationKey(arrival), value -> true) != NONE;
     }
 
-    /**
-     * Returns whether a cancel by handle has to stay in the log, which it does while the timer that it cancelled is
-     * there.
-     */
-    public boolean isNeededByHandle(long arrival) throws IOException {
+    /** Returns whether the cancel of a handle or a tag has to stay in the log, which it does while any timer that it cancelled is there. */
+    public boolean hasCancelledTimerInLog(long arrival) throws IOException {
         return !empty && newest(cancellationKey(arrival), value -> log.has(positionOf(value))) != NONE;
     }
 
@@ -127,7 +125,7 @@ public final class CancelledTimerIndex implements AutoCloseable {
      */
     public boolean isNeededById(int topic, ByteBuffer id, long position) throws IOException {
         long deciding = newest(
-                Cancellation.keyOf(topic, id),
+                TimerKeys.ofId(topic, id),
                 value -> positionOf(value) > position
                         ? hasId(value, topic, id)
                         : positionOf(value) < position && log.has(positionOf(value)));
@@ -167,8 +165,19 @@ public final class CancelledTimerIndex implements AutoCloseable {
     // Only the resolver's thread may call the methods from here on. It reads the index without the lock, because no
     // other thread changes it.
 
-    boolean isEmpty() {
-        return empty;
+    /** Visits, in order, the positions of the timers that the cancel of a tag has cancelled. */
+    void visitCancelledBy(long arrival, long fromPosition, HashIndex.Visitor visitor) throws IOException {
+        index.visit(
+                cancellationKey(arrival),
+                valueOf(fromPosition, /* isCancel= */ false),
+                value -> visitor.visit(positionOf(value)));
+    }
+
+    /** Returns how many timers an entry has cancelled. The answer is only reliable until cleaning has removed them. */
+    public long countCancelledBy(long arrival) throws IOException {
+        long[] count = {0};
+        index.visitBackwards(cancellationKey(arrival), value -> ++count[0] > 0);
+        return count[0];
     }
 
     boolean hasUnwrittenTables() {

@@ -7,23 +7,26 @@ import java.util.concurrent.atomic.LongAdder;
 /** Counts what has happened to timers since the process started. Thread-safe. */
 public final class TimerCounters {
     private final LongAdder released = new LongAdder();
-    private final LongAdder releasedByOperator = new LongAdder();
+
     private final LongAdder cancelled = new LongAdder();
     private final LongAdder replaced = new LongAdder();
     private final LongAdder missedCancels = new LongAdder();
+    private final LongAdder expired = new LongAdder();
+    private final LongAdder ignored = new LongAdder();
 
-    /** Counts a resolved cancellation. {@code hit} says whether it found a pending timer. */
-    void note(Cancellation cancellation, boolean hit) {
+    /** Counts a resolved cancellation, which has found this many pending timers. */
+    void note(Cancellation cancellation, long hits) {
         CancelEntry cancel = cancellation.cancel();
         switch (cancel == null ? CancelEntry.Reason.REPLACE_ID : cancel.reason()) {
-            case CANCEL_ID, CANCEL_HANDLE -> (hit ? cancelled : missedCancels).increment();
-            case REPLACE_ID -> replaced.add(hit ? 1 : 0);
-            case RELEASE_HANDLE -> releasedByOperator.add(hit ? 1 : 0);
+            case CANCEL_ID, CANCEL_HANDLE, CANCEL_TAG -> (hits > 0 ? cancelled : missedCancels).add(Math.max(hits, 1));
+            case REPLACE_ID -> replaced.add(hits);
+            case RELEASE_HANDLE -> released.add(hits);
+            case MOVE_HANDLE -> {}
         }
     }
 
     public long releasedRecords() {
-        return released.sum() + releasedByOperator.sum();
+        return released.sum();
     }
 
     public long cancelledRecords() {
@@ -39,8 +42,26 @@ public final class TimerCounters {
         return missedCancels.sum();
     }
 
-    /** Counts records that were released because they were due. */
+    /** The records and occurrences that were dropped because of their {@code x-delay-expire}. */
+    public long expiredRecords() {
+        return expired.sum();
+    }
+
+    /** The records that were not stored because of their {@code x-delay-if}. */
+    public long ignoredRecords() {
+        return ignored.sum();
+    }
+
+    /** Counts records that were delivered without a cancel of their timers. */
     public void noteReleased(int records) {
         released.add(records);
+    }
+
+    public void noteExpired(int records) {
+        expired.add(records);
+    }
+
+    public void noteIgnored() {
+        ignored.increment();
     }
 }

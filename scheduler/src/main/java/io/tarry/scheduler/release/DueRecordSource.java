@@ -3,6 +3,7 @@ package io.tarry.scheduler.release;
 import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.entry.SetAsideEntry;
 import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.header.TimerOptions;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.pending.DamageLog;
 import io.tarry.store.env.IoTask;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Reads the records of due timers. If a record is damaged on this node, it uses a copy from another node of the
  * cluster. Owned by the release thread.
  */
-public final class DueRecordSource implements ReleasePlan.Source {
+public final class DueRecordSource implements TimerRecords.Source {
     private final CommitLog log;
     private final Function<List<Long>, CompletableFuture<List<Map<Long, ByteBuffer>>>> copiesOf;
     private final DamageLog damage;
@@ -84,10 +85,29 @@ public final class DueRecordSource implements ReleasePlan.Source {
         copies.clear();
     }
 
-    /** Returns the placeholders for records that no node can read. */
-    TimerBatch setAside(List<Timer> damaged) {
-        var placeholders = new TimerBatch(0);
+    /** Adds a placeholder for each record that no node can read. */
+    void setAside(List<Timer> damaged, TimerBatch placeholders) {
         damaged.forEach(timer -> placeholders.addSetAside(SetAsideEntry.salvage(log, timer)));
-        return placeholders;
+    }
+
+    /** Returns whether a record's {@code x-delay-expire} has passed. */
+    boolean hasExpired(Timer timer, long nowMs) {
+        return optionsOf(timer).deadlineMs(timer.dueMs()) < nowMs;
+    }
+
+    /** Returns whether what becomes of a record depends on how late it is released, as it does if the record repeats or expires. */
+    boolean dependsOnLateness(Timer timer) {
+        TimerOptions options = optionsOf(timer);
+        return options.series() != null || options.expireMs() != TimerOptions.NO_EXPIRY;
+    }
+
+    /** The tags of the result must not be read, because the log's file may be unmapped by then. */
+    private TimerOptions optionsOf(Timer timer) {
+        try (var lease = new MappingLease()) {
+            TimerEntry record = read(timer, lease);
+            return record == null ? TimerOptions.NONE : record.options();
+        } catch (DamagedFileException reportedByRead) {
+            return TimerOptions.NONE;
+        }
     }
 }

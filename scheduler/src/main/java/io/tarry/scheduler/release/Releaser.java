@@ -2,13 +2,17 @@ package io.tarry.scheduler.release;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.accept.ScheduleWriter;
 import io.tarry.scheduler.entry.TimerEntry;
+import io.tarry.scheduler.header.TopicDelayRules;
+import io.tarry.scheduler.index.DueScan;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.pending.DamageLog;
 import io.tarry.scheduler.pending.IndexQuery;
 import io.tarry.scheduler.pending.PendingTimers;
 import io.tarry.scheduler.pending.TimerCounters;
+import io.tarry.scheduler.rule.SeriesCalendar;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.dispatch.IndexTaskQueue;
@@ -32,8 +36,8 @@ public final class Releaser extends Agent {
     private static final int MAX_STEP_BYTES = 512 * 1024;
     private static final int MAX_STEPS_IN_FLIGHT = 4;
     private static final int MAX_QUEUED_ENTRIES = 64 * 1024;
-    /** The most cancelled timers that are skipped at once, so that posted tasks are not kept waiting. */
-    private static final int MAX_SKIPPED = 4096;
+    /** The test clock stops after this many timers even if none of them needs that, so that its search is short. */
+    private static final int MAX_CLOCK_SCAN = 8192;
     /** Sleeps are measured on the monotonic clock, so this bounds how late a step of the wall clock makes a record. */
     private static final long MAX_SLEEP_MS = 1000;
 
@@ -43,7 +47,7 @@ public final class Releaser extends Agent {
     private final LeaderState leadership;
     private final Clock clock;
     private final TargetPartition.Lookup partitions;
-    private final ScheduleTopic scheduleTopic;
+    private final ScheduleWriter writer;
     private final PendingTimers pending;
     private final TimerCounters counters;
     private final ReleaseLateness lateness;
@@ -51,8 +55,11 @@ public final class Releaser extends Agent {
     private final DueRecordSource records;
     private final TimerReadAhead readAhead;
     private final IndexTaskQueue taskQueue;
+    private final DueSelector selector;
+    private final SeriesCalendar calendar = new SeriesCalendar();
     private final List<ReleaseStep> inFlight = new ArrayList<>();
-    /** For each release by an operator that is in progress, the last arrival that its plan saw. */
+    private final List<CompletableFuture<Boolean>> awaitingCatchUp = new ArrayList<>();
+    /** For each plan outside the usual steps that is in progress, the last arrival that it saw. */
     private final PriorityQueue<Long> otherPlans = new PriorityQueue<>();
 
     private ReleaseStep.Chain chain;
@@ -88,7 +95,7 @@ public final class Releaser extends Agent {
             LeaderState leadership,
             Clock clock,
             TargetPartition.Lookup partitions,
-            ScheduleTopic scheduleTopic,
+            ScheduleWriter writer,
             PendingTimers pending,
             TimerCounters counters,
             DamageLog damage,
@@ -98,7 +105,8 @@ public final class Releaser extends Agent {
         this.leadership = leadership;
         this.clock = clock;
         this.partitions = partitions;
-        this.scheduleTopic = scheduleTopic;
+        this.writer = writer;
+        this.selector = new DueSelector(pending, partitions, records);
         this.pending = pending;
         this.counters = counters;
         this.damage = damage;
@@ -106,7 +114,7 @@ public final class Releaser extends Agent {
         this.records = records;
         this.readAhead = readAhead;
         this.taskQueue = new IndexTaskQueue(MAX_QUEUED_ENTRIES, writes::wakeWriter);
-        this.chain = new ReleaseStep.Chain(scheduleTopic, this::isPaused, clock);
+        this.chain = new ReleaseStep.Chain(writer, this::isPaused, partitions, clock, writes.maxEntryBytes());
         this.retryAtNs = clock.monotonicNs();
     }
 
@@ -152,6 +160,10 @@ public final class Releaser extends Agent {
     void catchUp() throws IOException {
         taskQueue.drain();
         pending.exchangeWithResolver();
+        noteOverload();
+    }
+
+    private void noteOverload() {
         boolean wasOverloaded = overloaded;
         overloaded = pending.due().isOverloaded();
         if (wasOverloaded && !overloaded) {
@@ -189,19 +201,20 @@ public final class Releaser extends Agent {
     }
 
     /**
-     * Starts a release outside the usual steps. The writer remembers all cancellations from now on, until the returned
+     * Starts a plan outside the usual steps, such as an operator's release. The writer remembers all cancellations from now on, until the returned
      * task is run on the release thread.
      */
-    public IoTask beginPlan() {
+    IoTask beginPlan() {
         Long arrivedThrough = pending.arrivedThrough();
         otherPlans.add(arrivedThrough);
         return () -> otherPlans.remove(arrivedThrough);
     }
 
-    private void stepEnded(ReleaseStep step) {
+    private void stepEnded(ReleaseStep step) throws IOException {
         inFlight.remove(step);
         if (step.outcome() == ReleaseStep.Outcome.APPENDED) {
-            counters.noteReleased(step.timers().size() - step.damaged().size());
+            counters.noteReleased(step.timers().size() - step.damaged().size() - step.expiredRecords());
+            counters.noteExpired(step.expiredRecords());
             lateness.note(step.timers(), step.appendTimeMs(), clock.monotonicNs());
             step.damaged().forEach(damage::setAside);
             stepBytes = Math.min(2 * stepBytes, MAX_STEP_BYTES);
@@ -221,9 +234,7 @@ public final class Releaser extends Agent {
         catchUp();
         long oldestPlan =
                 inFlight.isEmpty() ? pending.arrivedThrough() : inFlight.get(0).plannedThrough();
-        scheduleTopic
-                .cancellations()
-                .seenThrough(Math.min(oldestPlan, requireNonNullElse(otherPlans.peek(), oldestPlan)));
+        writer.recentCancels().seenThrough(Math.min(oldestPlan, requireNonNullElse(otherPlans.peek(), oldestPlan)));
         long nowMs = clock.wallMs();
         long sleepNs = releaseNextStep(nowMs);
         boolean readingAhead = !paused && readAhead.advance(nowMs, this::wake);
@@ -232,62 +243,109 @@ public final class Releaser extends Agent {
         } else if (pending.due().hasUnwrittenTimers()) {
             sleepNs = Math.min(sleepNs, RunSet.RETRY_NS);
         }
+        noteOverload();
         wakesAtMs = sleepNs == IDLE ? Long.MAX_VALUE : nowMs + TimeUnit.NANOSECONDS.toMillis(sleepNs);
         // The writer may have queued a timer without waking this thread, because it compared the due time with the old
         // wakesAtMs. So look at the queue again after setting it.
         return taskQueue.isEmpty() ? sleepNs : BUSY;
     }
 
+    /** Notes that a topic's settings have changed, or that it has been deleted. */
+    void topicChanged(int topic) {
+        selector.settingsChanged(topic);
+        readAhead.restart();
+    }
+
+    /** Completes when no record is left that could be released now. A pause or a pace can leave due ones. Any thread may call this. */
+    public CompletableFuture<?> whenCaughtUp() {
+        var caughtUp = new CompletableFuture<Boolean>();
+        post(() -> awaitingCatchUp.add(caughtUp));
+        return caughtUp;
+    }
+
     /**
-     * Drops timers that are no longer pending from the front of the index. Returns false if it stopped early, and has
-     * to be called again.
+     * Returns the first time up to {@code untilMs} at which a test clock has to stop, so that no occurrence is skipped, no record expires
+     * and a pace is kept. Call this when release has caught up.
      */
-    public boolean skipToPending() throws IOException {
-        for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
-            Timer first = pending.due().peek();
-            if (first == null || pending.isPending(first)) {
-                return true;
+    public long nextClockStopMs(long untilMs) throws IOException {
+        long limitMs = Math.min(untilMs, selector.nextPacedMs());
+        DueScan scan = pending.due()
+                .scan(topic -> !pending.due().isSuspended(topic), Timer.point(clock.wallMs(), Long.MAX_VALUE), limitMs);
+        int seen = 0;
+        for (Timer next; !paused && (next = scan.next()) != null; ) {
+            TopicDelayRules rules = partitions.rulesOf(next.topic());
+            if (++seen == MAX_CLOCK_SCAN
+                    || (rules != null
+                            && pending.isPending(next)
+                            && (rules.isPaced() || records.dependsOnLateness(next)))) {
+                return next.dueMs();
             }
-            pending.due().removeFirst();
         }
-        return false;
+        return paused ? untilMs : limitMs;
     }
 
     private long releaseNextStep(long nowMs) throws IOException {
-        if (!skipToPending()) {
-            return BUSY;
-        }
-        Timer first = pending.due().peek();
-        if (first == null || paused || midFrame || awaitsCopies || !leadership.isLeading() || !hasRoomForStep()) {
+        if (midFrame) {
             return IDLE;
         }
-        if (first.dueMs() > nowMs) {
-            return TimeUnit.MILLISECONDS.toNanos(Math.min(first.dueMs() - nowMs, MAX_SLEEP_MS));
+        boolean mayRelease = !paused && leadership.isLeading();
+        long nextMs = selector.nextReleaseMs(nowMs);
+        if (!mayRelease || nextMs > nowMs) {
+            if (!pending.skipToPending()) {
+                return BUSY;
+            }
+            if (inFlight.isEmpty()) {
+                awaitingCatchUp.forEach(caughtUp -> caughtUp.complete(true));
+                awaitingCatchUp.clear();
+            }
+            nextMs = selector.nextReleaseMs(nowMs);
+            return !mayRelease || nextMs == Long.MAX_VALUE
+                    ? IDLE
+                    : TimeUnit.MILLISECONDS.toNanos(Math.min(Math.max(nextMs - nowMs, 0), MAX_SLEEP_MS));
+        }
+        if (awaitsCopies || !hasRoomForStep()) {
+            return IDLE;
         }
         long backOffNs = retryAtNs - clock.monotonicNs();
         if (backOffNs > 0) {
             return backOffNs;
         }
         if (inFlight.isEmpty()) {
-            chain = new ReleaseStep.Chain(scheduleTopic, this::isPaused, clock);
+            chain = new ReleaseStep.Chain(writer, this::isPaused, partitions, clock, writes.maxEntryBytes());
             chainIsBroken = false;
         }
-        var plan = new ReleasePlan(takeDue(nowMs), pending.unresolved(), records, partitions, nowMs);
-        if (!records.hasAskedFor(plan.damaged())) {
-            pending.due().putBack(plan.timers());
-            askOtherNodes(plan.damaged());
-        } else if (!plan.timers().isEmpty()) {
-            records.forgetCopies();
-            var step = new ReleaseStep(
-                    plan,
-                    records.setAside(plan.damaged()),
-                    pending.arrivedThrough(),
-                    chain,
-                    ended -> post(() -> stepEnded(ended)));
-            inFlight.add(step);
-            writes.submit(step);
-        }
+        startStep(nowMs);
         return BUSY;
+    }
+
+    private void startStep(long nowMs) throws IOException {
+        boolean hasSchedules = leadership.featureLevel().hasReached(FeatureLevel.SCHEDULES);
+        List<Timer> taken = selector.take(
+                nowMs, Math.min(stepBytes, writes.maxEntryBytes() / TimerEntry.MAX_RELEASE_FACTOR), hasSchedules);
+        try (var due = new TimerRecords(taken, records)) {
+            due.leaveOutCancelled(pending.unresolved());
+            if (!records.hasAskedFor(due.damaged())) {
+                pending.due().putBack(due.timers());
+                askOtherNodes(due.damaged());
+            } else if (!due.timers().isEmpty()) {
+                records.forgetCopies();
+                var plan = new ReleasePlan(
+                        due.records(),
+                        partitions,
+                        topic -> hasSchedules && partitions.keepsHistory(topic),
+                        calendar,
+                        nowMs);
+                records.setAside(due.damaged(), plan.newTimers());
+                var step = new ReleaseStep(
+                        due,
+                        plan,
+                        selector.cursorsFor(due.timers(), nowMs, hasSchedules),
+                        chain,
+                        ended -> post(() -> stepEnded(ended)));
+                inFlight.add(step);
+                writes.submit(step);
+            }
+        }
     }
 
     /**
@@ -321,21 +379,5 @@ public final class Releaser extends Agent {
         } else {
             takeAnswers.run();
         }
-    }
-
-    private List<Timer> takeDue(long nowMs) throws IOException {
-        var due = new ArrayList<Timer>();
-        long roomBytes = Math.min(stepBytes, writes.maxEntryBytes());
-        for (Timer next; (next = pending.due().peek()) != null && next.dueMs() <= nowMs; ) {
-            roomBytes -= next.bytes() + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
-            if (roomBytes < 0 && !due.isEmpty()) {
-                break;
-            }
-            pending.due().removeFirst();
-            if (pending.isPending(next)) {
-                due.add(next);
-            }
-        }
-        return due;
     }
 }

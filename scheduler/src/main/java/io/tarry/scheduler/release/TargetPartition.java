@@ -1,5 +1,6 @@
 package io.tarry.scheduler.release;
 
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.store.log.format.FrameBuilder;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.compress.Compression;
@@ -18,15 +19,18 @@ public interface TargetPartition {
     Compression compressionFor(CompressionType producerCodec);
 
     /**
-     * Appends a batch at the partition's next offset, unless the topic has been deleted meanwhile. Called on the writer
+     * Appends a batch at the partition's next offset, and returns that offset. Returns -1 if the topic has been deleted meanwhile. Called on the writer
      * thread.
      */
-    void append(FrameBuilder frame, ByteBuffer batch);
+    long append(FrameBuilder frame, ByteBuffer batch);
 
     /** Finds a partition by its topic's number and its index. */
-    interface Lookup {
+    interface Lookup extends TopicDelayRules.Lookup {
         /** Returns the partition, or null if its topic has been deleted. Any thread may call this. */
         @Nullable
         TargetPartition find(int topic, int partition);
+
+        /** Returns whether a topic is paused at the end of the log, even if that has not committed. Called on the writer thread. */
+        boolean isPausedAsAppended(int topic);
     }
 }

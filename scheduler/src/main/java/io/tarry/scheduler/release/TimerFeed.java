@@ -4,6 +4,8 @@ import io.tarry.scheduler.accept.CancelBacklog;
 import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.scheduler.entry.CancelEntry;
 import io.tarry.scheduler.entry.Cancellation;
+import io.tarry.scheduler.entry.CursorEntry;
+import io.tarry.scheduler.entry.HistoryEntry;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.pending.CancelResolver;
@@ -11,15 +13,14 @@ import io.tarry.scheduler.pending.PendingTimers;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.dispatch.LogIndex;
+import io.tarry.store.env.Clock;
 import io.tarry.store.env.IoTask;
 import io.tarry.store.log.format.Entry;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.utils.Utils;
 
 /** Passes committed timers, cancels and cursors from the writer to the release thread. Owned by the writer thread. */
 public final class TimerFeed implements LogIndex {
@@ -33,10 +34,12 @@ public final class TimerFeed implements LogIndex {
     private final CancelResolver resolver;
     private final CancelBacklog backlog;
     private final ScheduleTopic scheduleTopic;
+    private final Clock clock;
     private List<IoTask> changes = new ArrayList<>();
     private long idBytes;
     private long earliestDueMs = Long.MAX_VALUE;
     private boolean sentPartOfFrame;
+    private boolean isUrgent;
 
     public TimerFeed(
             LeaderState leadership,
@@ -45,7 +48,9 @@ public final class TimerFeed implements LogIndex {
             Releaser releaser,
             CancelResolver resolver,
             CancelBacklog backlog,
-            ScheduleTopic scheduleTopic) {
+            ScheduleTopic scheduleTopic,
+            Clock clock) {
+        this.clock = clock;
         this.leadership = leadership;
         this.indexesFolder = indexesFolder;
         this.pending = pending;
@@ -73,28 +78,56 @@ public final class TimerFeed implements LogIndex {
     @Override
     public void add(Entry entry) {
         switch (entry.kind()) {
-            case TIMER -> {
-                TimerEntry stored = TimerEntry.of(entry);
-                Timer timer = stored.timer(entry.bodyPosition());
-                ByteBuffer id = stored.id();
-                if (id == null) {
-                    changes.add(() -> pending.arrived(timer));
-                } else {
-                    add(Cancellation.of(timer, id));
-                }
-                earliestDueMs = Math.min(earliestDueMs, timer.dueMs());
+            case TIMER -> addTimer(entry);
+            case CANCEL -> {
+                CancelEntry cancel = CancelEntry.of(entry);
+                add(Cancellation.of(cancel, entry.bodyPosition(), historyTimeMs(entry, cancel.arrival())));
             }
-            case CANCEL -> add(Cancellation.of(CancelEntry.of(entry), entry.bodyPosition()));
-            case CURSOR -> {
-                ByteBuffer body =
-                        ByteBuffer.wrap(Utils.toArray(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes())));
-                changes.add(() -> pending.released(new Decoder(body)));
+            case CURSOR, TOPIC_CURSORS -> {
+                CursorEntry cursors = CursorEntry.of(entry);
+                changes.add(() -> pending.released(cursors));
+            }
+            case HISTORY -> {
+                long arrival = HistoryEntry.of(entry).through();
+                changes.add(() -> pending.historyArrived(arrival));
+            }
+            case OUTCOMES -> {
+                long arrival = HistoryEntry.of(entry).through();
+                if (arrival > 0) {
+                    addUrgent(() -> pending.outcomesRecorded(arrival));
+                }
+            }
+            case TOPIC, TOPIC_DELETED -> {
+                int topic = entry.topic();
+                addUrgent(() -> releaser.topicChanged(topic));
             }
             default -> {}
         }
         if (changes.size() == PART_ENTRIES) {
             send(/* endsFrame= */ false);
         }
+    }
+
+    private void addTimer(Entry entry) {
+        TimerEntry stored = TimerEntry.of(entry);
+        Timer timer = stored.timer(entry.bodyPosition());
+        Cancellation named =
+                stored.hasExtras() ? Cancellation.of(stored, timer, historyTimeMs(entry, timer.arrival())) : null;
+        if (named == null) {
+            changes.add(() -> pending.arrived(timer));
+        } else {
+            add(named);
+        }
+        earliestDueMs = Math.min(earliestDueMs, timer.dueMs());
+    }
+
+    private long historyTimeMs(Entry entry, long arrival) {
+        return scheduleTopic.awaitsOutcome(arrival) ? entry.appendTimeMs() + clock.leadMs() : Cancellation.NO_HISTORY;
+    }
+
+    private void addUrgent(IoTask change) {
+        changes.add(change);
+        isUrgent = true;
     }
 
     private void add(Cancellation cancellation) {
@@ -115,8 +148,9 @@ public final class TimerFeed implements LogIndex {
                 changes,
                 endsFrame,
                 earliestDueMs,
-                /* isUrgent= */ sentPartOfFrame || (idBytes > 0 && backlog.isWorthWakingFor()));
+                isUrgent || sentPartOfFrame || (idBytes > 0 && backlog.isWorthWakingFor()));
         changes = new ArrayList<>();
+        isUrgent = false;
         idBytes = 0;
         earliestDueMs = Long.MAX_VALUE;
         sentPartOfFrame = !endsFrame;

@@ -1,5 +1,6 @@
 package io.tarry.scheduler.release;
 
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.scheduler.index.DueScan;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.pending.CancelledTimerIndex;
@@ -43,6 +44,7 @@ public final class TimerReadAhead {
     private final CancelledTimerIndex cancelled;
     private final DamageLog damage;
     private final Executor readers;
+    private final TopicDelayRules.Lookup topics;
     private final AtomicInteger tasksInFlight = new AtomicInteger();
     private final Deque<Loaded> ahead = new ArrayDeque<>();
     private long aheadBytes;
@@ -50,7 +52,13 @@ public final class TimerReadAhead {
     private Timer frontier = Timer.point(0, 0);
 
     public TimerReadAhead(
-            CommitLog log, PendingTimers pending, CancelledTimerIndex cancelled, DamageLog damage, Executor readers) {
+            CommitLog log,
+            PendingTimers pending,
+            CancelledTimerIndex cancelled,
+            TopicDelayRules.Lookup topics,
+            DamageLog damage,
+            Executor readers) {
+        this.topics = topics;
         this.log = log;
         this.pending = pending;
         this.cancelled = cancelled;
@@ -93,19 +101,27 @@ public final class TimerReadAhead {
         return timers.isEmpty();
     }
 
+    /** Starts again from the first timer, because a topic that was left out may have been resumed. */
+    void restart() {
+        frontier = Timer.point(0, 0);
+        ahead.clear();
+        aheadBytes = 0;
+    }
+
     private List<Timer> scan(long untilMs) throws IOException {
         var timers = new ArrayList<Timer>();
-        try (DueScan scan = pending.due().scan(frontier, untilMs)) {
-            for (int seen = 0; seen < SCAN_TIMERS; seen++) {
-                Timer next = scan.next();
-                if (next == null || next.dueMs() > untilMs) {
-                    frontier = Timer.point(untilMs, Long.MAX_VALUE);
-                    break;
-                }
-                frontier = next;
-                if (!cancelled.contains(next.position())) {
-                    timers.add(next);
-                }
+        // The backlog of a paused or paced topic is left out, or it would use up what may be read ahead for the other
+        // topics.
+        DueScan scan = pending.due().scan(topics::releasesOnTime, frontier, untilMs);
+        for (int seen = 0; seen < SCAN_TIMERS; seen++) {
+            Timer next = scan.next();
+            if (next == null) {
+                frontier = Timer.point(untilMs, Long.MAX_VALUE);
+                break;
+            }
+            frontier = next;
+            if (!cancelled.contains(next.position())) {
+                timers.add(next);
             }
         }
         return timers;

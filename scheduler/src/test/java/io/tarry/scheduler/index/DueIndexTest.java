@@ -13,6 +13,7 @@ import io.tarry.store.testing.SimulatedDisk;
 import io.tarry.store.testing.SimulatedMachine;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Random;
@@ -24,6 +25,9 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 
 class DueIndexTest {
+    private static final int FIRST_TOPIC = 16;
+    private static final int TOPICS = 4;
+
     private final SimulatedMachine machine = new SimulatedMachine(1);
     private final SimulatedDisk disk = machine.disk();
 
@@ -42,16 +46,23 @@ class DueIndexTest {
                 List<Timer> timers = timers(frame, random.nextInt(30), random);
                 addAll(index, timers);
                 expected.addAll(timers);
+            } else if (choice < 65) {
+                takeAllBut(FIRST_TOPIC + random.nextInt(TOPICS), index, expected, random.nextInt(40));
+            } else if (choice < 67) {
+                int topic = FIRST_TOPIC + random.nextInt(TOPICS);
+                index.removeAll(topic);
+                expected.removeIf(timer -> timer.topic() == topic);
             } else if (choice < 85) {
                 take(index, expected, random.nextInt(40));
             } else if (choice < 88) {
                 Timer after = Timer.point(random.nextInt(500), random.nextInt(200_000));
-                try (DueScan scan = index.scan(after, Long.MAX_VALUE)) {
-                    for (Timer timer : expected.tailSet(after, /* inclusive= */ false)) {
-                        assertThat(scan.next()).isEqualTo(timer);
-                    }
-                    assertThat(scan.next()).isNull();
-                }
+                int topic = FIRST_TOPIC + random.nextInt(TOPICS);
+                assertThat(all(index.scan(each -> true, after, Long.MAX_VALUE)))
+                        .containsExactlyElementsOf(expected.tailSet(after, /* inclusive= */ false));
+                assertThat(all(index.scan(topic, after, 400)))
+                        .isEqualTo(expected.tailSet(after, /* inclusive= */ false).stream()
+                                .filter(timer -> timer.topic() == topic && timer.dueMs() <= 400)
+                                .toList());
             } else if (choice < 90) {
                 index.startSweep(TimerFilter.ALL, Long.MAX_VALUE);
                 index.mergeSome();
@@ -98,7 +109,7 @@ class DueIndexTest {
         List<Timer> timers = timers(1, 5, new Random(1));
         addAll(index, timers);
         Timer inFlight = index.peek();
-        index.removeFirst();
+        index.removeFirst(inFlight.topic());
         ByteBuffer manifest = index.capture(List.of(inFlight)).sync();
         machine.cutPower(0);
 
@@ -125,14 +136,40 @@ class DueIndexTest {
     private static void take(DueIndex index, NavigableSet<Timer> expected, int count) throws IOException {
         for (int i = 0; i < count && !expected.isEmpty(); i++) {
             assertThat(index.peek()).isEqualTo(expected.pollFirst());
-            index.removeFirst();
+            index.removeFirst(index.peek().topic());
         }
+    }
+
+    private static void takeAllBut(int suspended, DueIndex index, NavigableSet<Timer> expected, int count)
+            throws IOException {
+        index.suspend(suspended);
+        for (Timer timer : expected.stream()
+                .filter(each -> each.topic() != suspended)
+                .limit(count)
+                .toList()) {
+            assertThat(index.peek()).isEqualTo(timer);
+            index.removeFirst(timer.topic());
+            expected.remove(timer);
+        }
+        index.resume(suspended);
+    }
+
+    private static List<Timer> all(DueScan scan) throws IOException {
+        var timers = new ArrayList<Timer>();
+        for (Timer next; (next = scan.next()) != null; ) {
+            timers.add(next);
+        }
+        return timers;
     }
 
     private static List<Timer> timers(long frame, int count, Random random) {
         return IntStream.range(0, count)
-                .mapToObj(ordinal ->
-                        new Timer(random.nextInt(500), frame * 1000 + ordinal, random.nextLong(), random.nextInt(), 16))
+                .mapToObj(ordinal -> new Timer(
+                        random.nextInt(500),
+                        frame * 1000 + ordinal,
+                        random.nextLong(),
+                        random.nextInt(),
+                        FIRST_TOPIC + random.nextInt(TOPICS)))
                 .toList();
     }
 

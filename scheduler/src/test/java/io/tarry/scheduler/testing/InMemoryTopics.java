@@ -1,5 +1,7 @@
 package io.tarry.scheduler.testing;
 
+import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -25,6 +27,8 @@ import org.apache.kafka.common.utils.Utils;
  */
 final class InMemoryTopics implements TargetPartition.Lookup, StateMachine {
     private static final int MAX_BATCH_BYTES = 1 << 20;
+    private static final TopicDelayRules RULES =
+            new TopicDelayRules(false, TopicDelayRules.NO_LIMIT, 0, TopicDelayRules.NO_LIMIT);
 
     private record Address(int topic, int partition) {}
 
@@ -33,6 +37,17 @@ final class InMemoryTopics implements TargetPartition.Lookup, StateMachine {
     @Override
     public RecordedPartition find(int topic, int partition) {
         return partitions.computeIfAbsent(new Address(topic, partition), RecordedPartition::new);
+    }
+
+    /** No history is kept, so that the log shrinks to what the timers need. */
+    @Override
+    public TopicDelayRules rulesOf(int topic) {
+        return topic == ScheduleTopic.NUMBER ? null : RULES;
+    }
+
+    @Override
+    public boolean isPausedAsAppended(int topic) {
+        return false;
     }
 
     @Override
@@ -109,9 +124,11 @@ final class InMemoryTopics implements TargetPartition.Lookup, StateMachine {
         }
 
         @Override
-        public void append(FrameBuilder frame, ByteBuffer batch) {
-            frame.addBatch(address.topic(), address.partition(), batch, appendedEndOffset);
+        public long append(FrameBuilder frame, ByteBuffer batch) {
+            long baseOffset = appendedEndOffset;
+            frame.addBatch(address.topic(), address.partition(), batch, baseOffset);
             appendedEndOffset += Batch.count(batch, 0);
+            return baseOffset;
         }
     }
 }

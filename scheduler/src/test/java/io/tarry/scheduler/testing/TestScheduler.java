@@ -9,7 +9,7 @@ import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.scheduler.entry.TimerEntry;
-import io.tarry.scheduler.header.DelayHeaders;
+import io.tarry.scheduler.header.DelayContext;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.scheduler.pending.TimerCounters;
 import io.tarry.scheduler.release.TargetPartition;
@@ -18,6 +18,7 @@ import io.tarry.store.clean.CleanerJob;
 import io.tarry.store.clean.CleaningPolicy;
 import io.tarry.store.clean.LogCleaner;
 import io.tarry.store.clean.RewriteJobs;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.WriteCommand;
 import io.tarry.store.command.WriteRefusal;
 import io.tarry.store.env.AgentRunner;
@@ -129,6 +130,9 @@ public final class TestScheduler implements AutoCloseable {
         store.addStateMachine(topics);
         store.start();
         scheduler.start();
+        if (store.featureLevel().current() < FeatureLevel.LATEST) {
+            var unused = store.featureLevel().raiseTo(FeatureLevel.LATEST, store);
+        }
         store.run("cleaner", cleaner);
         running = true;
         return this;
@@ -216,14 +220,19 @@ public final class TestScheduler implements AutoCloseable {
     private CompletableFuture<?> submit(String topic, int partition, boolean flushed, Message... messages) {
         ByteBuffer batch = TestBatch.batch(messages).encode();
         var splitter = new BatchSplitter(
-                new DelayHeaders(DelayRules.defaults(), /* defaultDelayMs= */ 0, nowMs()),
-                nowMs(),
+                new DelayContext(
+                        DelayRules.defaults(),
+                        /* defaultDelayMs= */ 0,
+                        nowMs(),
+                        scheduler.allowsSchedules(),
+                        /* imported= */ null),
                 new TimerEntry.Address(topicNumber(topic), partition, CompressionType.NONE),
                 batch.limit());
         for (var record = new RecordCursor(batch.duplicate().position(Batch.HEADER_BYTES)); record.next(); ) {
             splitter.add(record, Batch.baseTimestamp(batch, 0) + record.timestampDelta());
         }
-        var write = new BatchWrite(scheduler, topics.find(topicNumber(topic), partition), splitter, flushed);
+        var write = new BatchWrite(
+                scheduler, topicNumber(topic), topics.find(topicNumber(topic), partition), splitter, flushed);
         long idBytes = splitter.timers().idBytes();
         if (idBytes == 0) {
             store.submit(write);
@@ -276,13 +285,16 @@ public final class TestScheduler implements AutoCloseable {
     private static final class BatchWrite implements WriteCommand {
         private final CompletableFuture<Boolean> outcome = new CompletableFuture<>();
         private final Scheduler scheduler;
+        private final int topic;
         private final TargetPartition destination;
         private final Optional<ByteBuffer> immediate;
         private final TimerBatch timers;
         private final boolean flushed;
 
-        BatchWrite(Scheduler scheduler, TargetPartition destination, BatchSplitter splitter, boolean flushed) {
+        BatchWrite(
+                Scheduler scheduler, int topic, TargetPartition destination, BatchSplitter splitter, boolean flushed) {
             this.scheduler = scheduler;
+            this.topic = topic;
             this.destination = destination;
             this.immediate = Optional.of(splitter.immediate())
                     .filter(records -> records.count() > 0)
@@ -308,7 +320,7 @@ public final class TestScheduler implements AutoCloseable {
                 }
             }
             immediate.ifPresent(batch -> destination.append(frame, batch));
-            scheduler.schedule(frame, timers);
+            scheduler.schedule(frame, topic, timers, /* states= */ null);
             if (flushed) {
                 frame.requireFlush();
             }

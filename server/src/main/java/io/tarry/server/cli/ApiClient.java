@@ -12,8 +12,10 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -68,6 +70,20 @@ final class ApiClient {
     /** Sends a GET request, and throws unless it succeeds. Parameters whose value is null are left out. */
     JsonNode get(String path, Map<String, ? extends @Nullable Object> parameters) {
         return call("GET", path, parameters, null);
+    }
+
+    /** Repeats a request with the {@code next} of each answer as its {@code cursor}, until there is none. */
+    void forEachPage(
+            String method,
+            String path,
+            Map<String, ? extends @Nullable Object> parameters,
+            Consumer<JsonNode> visitor) {
+        var query = new HashMap<String, @Nullable Object>(parameters);
+        do {
+            JsonNode page = call(method, path, query, null);
+            visitor.accept(page);
+            query.put("cursor", page.path("next").textValue());
+        } while (query.get("cursor") != null);
     }
 
     JsonNode call(

@@ -35,7 +35,7 @@ import picocli.CommandLine.Parameters;
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class ImportCommand implements Callable<Integer> {
     private static final int MAX_NAMED_ROWS = 100;
-    private static final List<String> TIME_FIELDS = List.of("due", "delay", "level");
+    private static final List<String> TIME_FIELDS = List.of("due", "delay", "level", "cron", "every");
 
     @Parameters(paramLabel = "FILE", arity = "0..1", description = "The file (default: standard input).")
     Path file = Path.of("-");
@@ -53,6 +53,13 @@ final class ImportCommand implements Callable<Integer> {
             description = "Starts at this line, or this record of an array, to resume an interrupted import.")
     long firstNumber = 1;
 
+    @Option(
+            names = "--if",
+            paramLabel = "absent|pending",
+            description = "Stores each record only if its id is not pending, or only if it is.")
+    @Nullable
+    String condition;
+
     @Option(names = "--dry-run", description = "Only checks the records.")
     boolean dryRun;
 
@@ -66,6 +73,7 @@ final class ImportCommand implements Callable<Integer> {
     private long delivered;
     private long replaced;
     private long unnamed;
+    private long ignored;
 
     @Override
     public Integer call() throws IOException {
@@ -102,9 +110,13 @@ final class ImportCommand implements Callable<Integer> {
                         .put("imported", imported)
                         .put("alreadyDue", delivered)
                         .put("replaced", replaced)
-                        .put("withoutId", unnamed),
+                        .put("withoutId", unnamed)
+                        .put("ignored", ignored),
                 "Imported %d: %d already due and delivered, %d replacing a record with the same id."
                         .formatted(imported, delivered, replaced));
+        if (ignored > 0) {
+            output.note("Ignored " + Terminal.records(ignored) + " whose condition did not hold.");
+        }
         if (unnamed > 0) {
             output.note("Records with no id: " + unnamed + ". Importing the file again would double those.");
         }
@@ -165,6 +177,10 @@ final class ImportCommand implements Callable<Integer> {
                             .formatted(unit, next));
         }
         for (JsonNode receipt : answer.json().path("receipts")) {
+            if (receipt.path("ignored").asBoolean()) {
+                ignored++;
+                continue;
+            }
             imported++;
             delivered += receipt.hasNonNull("offset") ? 1 : 0;
             replaced += receipt.path("replaced").asBoolean() ? 1 : 0;
@@ -179,10 +195,13 @@ final class ImportCommand implements Callable<Integer> {
     private ApiClient.Answer post(List<Row> rows, boolean onlyCheck) {
         ArrayNode records = Json.object().arrayNode();
         for (Row row : rows) {
-            records.add(
-                    topic != null && row.record() instanceof ObjectNode record
-                            ? record.put("topic", topic)
-                            : row.record());
+            if (topic != null && row.record() instanceof ObjectNode record) {
+                record.put("topic", topic);
+            }
+            if (condition != null && row.record() instanceof ObjectNode record) {
+                record.put("if", condition);
+            }
+            records.add(row.record());
         }
         ApiClient.Answer answer = api.exchange("POST", "/api/records", Map.of("dryRun", onlyCheck), records);
         if (!answer.json().has("receipts")) {

@@ -1,7 +1,5 @@
 package io.tarry.server.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -10,6 +8,7 @@ import io.tarry.broker.tools.LogInspection;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.TopicDefinition;
 import io.tarry.scheduler.entry.CancelEntry;
+import io.tarry.scheduler.entry.HistoryEntry;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.server.show.Json;
 import io.tarry.server.show.Terminal;
@@ -80,6 +79,7 @@ final class LogDump implements LogInspection.Listener, AutoCloseable {
             case TIMER -> {
                 var timer = new TimerEntry(body);
                 json.put("handle", timer.handle().toString()).set("id", Json.of(timer.id()));
+                Json.addOptions(json, timer.options());
                 json.put("due", Terminal.time(timer.dueMs()))
                         .putArray("records")
                         .add(Json.of(FoundRecord.of(timer.partition(), -1, timer.timestamp(), timer.record())));
@@ -88,9 +88,18 @@ final class LogDump implements LogInspection.Listener, AutoCloseable {
                 var cancel = new CancelEntry(body);
                 ByteBuffer id = cancel.id();
                 json.put("reason", cancel.reason().name());
-                json.set(
-                        id == null ? "handle" : "id",
-                        Json.of(id == null ? UTF_8.encode(cancel.handle().toString()) : id));
+                ByteBuffer name = id == null ? cancel.tag() : id;
+                if (name == null) {
+                    json.put("handle", cancel.handle().toString());
+                } else {
+                    json.set(id == null ? "tag" : "id", Json.of(name));
+                }
+            }
+            case HISTORY, OUTCOMES -> {
+                ArrayNode events = json.putArray("events");
+                new HistoryEntry(body)
+                        .events(entry.topic())
+                        .forEach(event -> events.add(Json.of(event).set("id", Json.of(event.id()))));
             }
             case TOPIC -> {
                 TopicDefinition definition = TopicDefinition.read(entry.topic(), entry.body());

@@ -4,15 +4,25 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.server.show.Terminal;
 import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that select pending records by topic and due time. It also pages through the selected records. */
+/** The options that select pending records by topic, tag and due time. It also pages through the selected records. */
 final class PendingRangeOptions {
     @Option(names = "--topic", paramLabel = "T", description = "Only this topic's records.")
     @Nullable
     String topic;
+
+    @Option(names = "--tag", paramLabel = "G", description = "Only the records with this tag. Needs --topic.")
+    @Nullable
+    String tag;
+
+    @Option(names = "--tag-hex", paramLabel = "HEX", description = "The tag, as hexadecimal bytes.")
+    @Nullable
+    String tagHex;
 
     @Option(
             names = "--from",
@@ -36,10 +46,7 @@ final class PendingRangeOptions {
             long limit,
             Consumer<String> onDamaged,
             Consumer<JsonNode> visitor) {
-        var query = new HashMap<String, @Nullable Object>();
-        query.put("topic", topic);
-        query.put("from", from);
-        query.put("until", until);
+        Map<String, @Nullable Object> query = query();
         String cursor = firstCursor;
         long left = limit;
         do {
@@ -58,5 +65,29 @@ final class PendingRangeOptions {
             cursor = page.path("next").textValue();
         } while (cursor != null && left > 0);
         return cursor;
+    }
+
+    /** Counts the records, from a cursor on. */
+    long count(ApiClient api, @Nullable String firstCursor) {
+        Map<String, @Nullable Object> query = query();
+        query.put("dryRun", true);
+        query.put("cursor", firstCursor);
+        var count = new AtomicLong();
+        api.forEachPage(
+                "GET",
+                "/api/delayed",
+                query,
+                page -> count.addAndGet(page.path("count").asLong()));
+        return count.get();
+    }
+
+    private Map<String, @Nullable Object> query() {
+        var query = new HashMap<String, @Nullable Object>();
+        query.put("topic", topic);
+        query.put("tag", tag);
+        query.put("tagHex", tagHex);
+        query.put("from", from);
+        query.put("until", until);
+        return query;
     }
 }

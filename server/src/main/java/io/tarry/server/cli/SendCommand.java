@@ -64,6 +64,9 @@ public final class SendCommand implements Callable<Integer> {
     @Nullable
     String idHex;
 
+    @Mixin
+    ScheduleOptions schedule;
+
     @Option(names = "--key", paramLabel = "K", description = "The key.")
     @Nullable
     String key;
@@ -111,6 +114,7 @@ public final class SendCommand implements Callable<Integer> {
                 .put("delay", delay)
                 .put("due", due)
                 .put("level", level);
+        schedule.addTo(record);
         record.set("id", either("--id", id, idHex));
         record.set("key", either("--key", key, keyHex));
         ArrayNode list = record.putArray("headers");
@@ -154,6 +158,10 @@ public final class SendCommand implements Callable<Integer> {
         JsonNode receipt = api.call("POST", "/api/records", Map.of(), record)
                 .path("receipts")
                 .path(0);
+        if (receipt.path("ignored").asBoolean()) {
+            output.print(receipt, "Ignored, because the condition does not hold for that id.");
+            return;
+        }
         String where = "partition " + receipt.path("partition").asInt() + " of " + Terminal.escape(topic);
         output.print(
                 receipt,

@@ -1,13 +1,17 @@
 package io.tarry.server.ops;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.scheduler.header.StoreCondition;
+import io.tarry.scheduler.header.TimeSyntax;
 import io.tarry.scheduler.header.TimerIds;
+import io.tarry.scheduler.rule.Series;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.header.Header;
@@ -23,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * headers, so the broker validates it like any producer's record.
  *
  * @param id the record's id, normalised as the broker will store it
- * @param timed whether the record has a due time, delay or level. Such a record is refused for a topic that has delays
+ * @param timed whether the record has a time, a rule or any other option of a delayed record. Such a record is refused for a topic that has delays
  *     disabled.
  */
 record JsonRecord(
@@ -32,10 +36,24 @@ record JsonRecord(
         SimpleRecord content,
         CompressionType codec,
         @Nullable ByteBuffer id,
-        boolean timed) {
+        boolean timed,
+        StoreCondition condition,
+        Series.@Nullable Occurrence occurrence) {
 
-    private static final List<Map.Entry<String, String>> TIME_HEADERS = List.of(
-            Map.entry("due", "x-deliver-at"), Map.entry("delay", "x-delay"), Map.entry("level", "x-delay-level"));
+    private static final List<Map.Entry<String, String>> DELAY_HEADERS = List.of(
+            Map.entry("due", "x-deliver-at"),
+            Map.entry("delay", "x-delay"),
+            Map.entry("level", "x-delay-level"),
+            Map.entry("cron", "x-deliver-cron"),
+            Map.entry("every", "x-deliver-every"),
+            Map.entry("zone", "x-deliver-zone"),
+            Map.entry("until", "x-deliver-until"),
+            Map.entry("if", "x-delay-if"),
+            Map.entry("expire", "x-delay-expire"),
+            Map.entry("spread", "x-delay-spread"));
+
+    /** The start of the year 10000. */
+    private static final long MAX_OCCURRENCE_MS = 253_402_300_800_000L;
 
     /** Parses a record. Throws {@link IllegalArgumentException} with the cause and the remedy if it is invalid. */
     static JsonRecord of(JsonNode json, long nowMs) {
@@ -53,14 +71,17 @@ record JsonRecord(
 
         List<Header> headers = headersOf(json.path("headers"));
         int plainHeaders = headers.size();
-        for (var time : TIME_HEADERS) {
+        for (var time : DELAY_HEADERS) {
             if (json.hasNonNull(time.getKey())) {
                 headers.add(
                         new RecordHeader(time.getValue(), RecordFields.time(json.get(time.getKey()), time.getKey())));
             }
         }
+        for (JsonNode tag : tagsOf(json.path("tags"))) {
+            headers.add(new RecordHeader("x-delay-tag", identifierOf(tag, "tags")));
+        }
         boolean timed = headers.size() > plainHeaders;
-        byte[] id = idOf(json.path("id"));
+        byte[] id = identifierOf(json.path("id"), "id");
         if (id != null) {
             headers.add(new RecordHeader("x-delay-id", id));
         }
@@ -77,7 +98,37 @@ record JsonRecord(
                 content,
                 codecOf(json.path("compression")),
                 id == null ? null : TimerIds.normalise(ByteBuffer.wrap(id)),
-                timed);
+                timed,
+                StoreCondition.named(json.path("if").asText("").strip()).orElse(StoreCondition.ALWAYS),
+                occurrenceOf(json));
+    }
+
+    /** One tag may be given without an array around it. */
+    private static List<JsonNode> tagsOf(JsonNode json) {
+        if (RecordFields.isAbsent(json)) {
+            return List.of();
+        }
+        return json.isArray() ? json.valueStream().toList() : List.of(json);
+    }
+
+    /** Reads the pending occurrence that an export writes for a series. It lets the series go on exactly where it was. */
+    private static Series.@Nullable Occurrence occurrenceOf(JsonNode record) {
+        JsonNode json = record.path("occurrence");
+        if (RecordFields.isAbsent(json)) {
+            return null;
+        }
+        OptionalLong timeMs = RecordFields.wholeNumber(
+                json.path("time"), "occurrence.time", TimeSyntax.MIN_INSTANT_MS, MAX_OCCURRENCE_MS);
+        OptionalLong spreadMs =
+                RecordFields.wholeNumber(json.path("spreadMs"), "occurrence.spreadMs", 0, MAX_OCCURRENCE_MS);
+        require(
+                timeMs.isPresent()
+                        && spreadMs.isPresent()
+                        && record.hasNonNull("due")
+                        && !record.hasNonNull("spread")
+                        && (record.hasNonNull("cron") || record.hasNonNull("every")),
+                "The field occurrence needs its time and spreadMs, and a record with due, cron or every, and no spread. Remove it to start the series afresh.");
+        return new Series.Occurrence(timeMs.orElseThrow(), spreadMs.orElseThrow());
     }
 
     /**
@@ -119,11 +170,11 @@ record JsonRecord(
     }
 
     /**
-     * Returns the value of the id header. The broker strips the quotes around an id, but a hexadecimal id is meant
+     * Returns the value of the header for an id or a tag. The broker strips the quotes around an id, but a hexadecimal id is meant
      * literally, so one that is in quotes gets an extra pair.
      */
-    private static byte @Nullable [] idOf(JsonNode json) {
-        byte[] id = RecordFields.identifier(json, "id");
+    private static byte @Nullable [] identifierOf(JsonNode json, String field) {
+        byte[] id = RecordFields.identifier(json, field);
         if (id == null
                 || !RecordFields.isHex(json)
                 || TimerIds.normalise(ByteBuffer.wrap(id)).remaining() == id.length) {

@@ -4,6 +4,7 @@ import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.index.Timer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -27,12 +28,12 @@ public record PendingTimeline(long bucketMs, List<Long> counts, long later, bool
      * @param spanMs the time that the buckets cover, or empty to reach the latest due time in the sample
      */
     public static PendingTimeline of(TimerAdmin timers, OptionalInt topic, long nowMs, Optional<Long> spanMs) {
-        List<Timer> sample = Futures.await(timers.sample(SAMPLE));
-        long pending = Futures.await(timers.stats()).pendingByTopic().values().stream()
-                .mapToLong(Long::longValue)
+        List<Timer> sample = Futures.await(timers.sample(topic, SAMPLE));
+        long pending = Futures.await(timers.stats()).pendingByTopic().entrySet().stream()
+                .filter(each -> each.getKey() == topic.orElse(each.getKey()))
+                .mapToLong(Map.Entry::getValue)
                 .sum();
         long[] waitsMs = sample.stream()
-                .filter(timer -> timer.topic() == topic.orElse(timer.topic()))
                 .mapToLong(timer -> Math.max(timer.dueMs() - nowMs, 0))
                 .toArray();
         long longestMs = Arrays.stream(waitsMs).max().orElse(0);

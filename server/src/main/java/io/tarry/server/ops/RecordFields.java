@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Parses the fields of a record that is given as JSON, in the forms that databases and data frames export. Each failure
  * is an {@link IllegalArgumentException} that names the field, quotes its value, and says what is expected.
  */
-final class RecordFields {
+public final class RecordFields {
     private static final int MAX_QUOTED_CHARS = 64;
 
     /**
@@ -39,7 +39,7 @@ final class RecordFields {
     private RecordFields() {}
 
     /** Reads a whole number, which may be written as {@code 3}, {@code 3.0} or {@code "3"}. */
-    static OptionalLong wholeNumber(JsonNode json, String field, long min, long max) {
+    public static OptionalLong wholeNumber(JsonNode json, String field, long min, long max) {
         if (isAbsent(json)) {
             return OptionalLong.empty();
         }
@@ -71,7 +71,7 @@ final class RecordFields {
     }
 
     /**
-     * Returns the value of the header for {@code due}, {@code delay} or {@code level}. Decimals stay as they were
+     * Returns the value of the header for a field such as {@code due}, {@code delay} or {@code cron}. Decimals stay as they were
      * written, because the header's rules depend on them: a delay of {@code 1800.0} may well be in seconds, and is
      * refused.
      */
@@ -87,7 +87,7 @@ final class RecordFields {
         if (hasFewDigits(plain)) {
             return plain.decimalValue().toPlainString().getBytes(UTF_8);
         }
-        throw wrong(field, json, "a time as a string or a number");
+        throw wrong(field, json, "a string or a number");
     }
 
     /**

@@ -1,5 +1,7 @@
 package io.tarry.server.ops;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.broker.Broker;
 import io.tarry.broker.access.Permissions;
@@ -11,11 +13,12 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.scheduler.admin.TimerRef;
+import io.tarry.scheduler.header.StoreCondition;
 import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -39,6 +42,15 @@ public record RecordSender(Broker broker) {
             "due",
             "delay",
             "level",
+            "cron",
+            "every",
+            "zone",
+            "until",
+            "tags",
+            "if",
+            "expire",
+            "spread",
+            "occurrence",
             "handle");
 
     /** What is wrong with the record at an index. */
@@ -48,9 +60,10 @@ public record RecordSender(Broker broker) {
      * Where a record was stored.
      *
      * @param offset negative if the record is delayed, and so has no offset yet
-     * @param replaced whether a record with the same id was pending just before
+     * @param replaced whether a record with the same id was pending just before, and this one was stored
+     * @param ignored whether the record's condition did not hold just before it was sent
      */
-    public record Receipt(String topic, int partition, long offset, boolean replaced) {}
+    public record Receipt(String topic, int partition, long offset, boolean replaced, boolean ignored) {}
 
     /**
      * The result of a send. If {@code submitted} is true, each record either has a problem, or is stored and has a
@@ -85,12 +98,12 @@ public record RecordSender(Broker broker) {
             if (dryRun || !problems.isEmpty()) {
                 return new Outcome(false, List.of(), problems);
             }
-            BitSet replacing = findReplacements(sends);
+            notePendingIds(sends);
             submitted = true;
             var unused = broker.appender()
                     .submit(sends.stream().map(send -> send.append).toList());
 
-            return collect(sends, replacing);
+            return collect(sends);
         } finally {
             if (!submitted) {
                 sends.forEach(send -> send.append.discard());
@@ -98,24 +111,21 @@ public record RecordSender(Broker broker) {
         }
     }
 
-    private BitSet findReplacements(List<Send> sends) {
-        var seen = new HashSet<TimerRef>();
-        var answers = new ArrayList<CompletableFuture<Boolean>>();
+    /** Finds out, for each record with an id, whether the id will be pending when the record arrives. */
+    private void notePendingIds(List<Send> sends) {
+        var answers = new HashMap<TimerRef, CompletableFuture<Boolean>>();
+        sends.stream()
+                .flatMap(send -> Stream.ofNullable(send.id))
+                .forEach(id -> answers.computeIfAbsent(id, broker.timers()::isPending));
         for (Send send : sends) {
-            TimerRef id = send.id;
-            answers.add(
-                    id != null && seen.add(id)
-                            ? broker.timers().isPending(id)
-                            : CompletableFuture.completedFuture(id != null));
+            if (send.id != null) {
+                send.wasPending = Futures.await(requireNonNull(answers.get(send.id)));
+                answers.put(send.id, CompletableFuture.completedFuture(send.wasPending || send.isStored()));
+            }
         }
-        var replacing = new BitSet();
-        for (int index = 0; index < answers.size(); index++) {
-            replacing.set(index, Futures.await(answers.get(index)));
-        }
-        return replacing;
     }
 
-    private static Outcome collect(List<Send> sends, BitSet replacing) {
+    private static Outcome collect(List<Send> sends) {
         Futures.await(
                 CompletableFuture.allOf(sends.stream().map(send -> send.settled).toArray(CompletableFuture<?>[]::new)));
         var receipts = new ArrayList<Receipt>();
@@ -124,7 +134,11 @@ public record RecordSender(Broker broker) {
             Send send = sends.get(index);
             if (send.error == null) {
                 receipts.add(new Receipt(
-                        send.partition.topic().name(), send.partition.index(), send.offset, replacing.get(index)));
+                        send.partition.topic().name(),
+                        send.partition.index(),
+                        send.offset,
+                        send.wasPending && send.isStored(),
+                        !send.isStored()));
             } else {
                 problems.add(new Problem(index, String.valueOf(send.error.getMessage())));
             }
@@ -138,6 +152,8 @@ public record RecordSender(Broker broker) {
         final Partition partition;
         final @Nullable TimerRef id;
         final AppendCommand append;
+        final StoreCondition condition;
+        boolean wasPending;
         long offset;
 
         @Nullable
@@ -153,8 +169,19 @@ public record RecordSender(Broker broker) {
             id = record.id() == null
                     ? null
                     : new TimerRef.ById(partition.topic().number(), record.id());
+            condition = record.condition();
             append = broker.appender()
-                    .prepare(partition, record.toBatch(), /* txnId= */ null, ValidationBudget.forWorker(), this);
+                    .prepare(
+                            partition,
+                            record.toBatch(),
+                            /* txnId= */ null,
+                            record.occurrence(),
+                            ValidationBudget.forWorker(),
+                            this);
+        }
+
+        boolean isStored() {
+            return condition.holds(wasPending);
         }
 
         private static Partition partitionFor(Broker broker, JsonRecord record, Permissions permissions) {

@@ -17,8 +17,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.broker.find.FoundRecord;
+import io.tarry.scheduler.entry.HistoryEvent;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.TimerIds;
+import io.tarry.scheduler.header.TimerOptions;
+import io.tarry.scheduler.rule.Series;
 import io.tarry.store.record.RecordCursor;
 import java.io.IOException;
 import java.io.InputStream;
@@ -156,10 +159,9 @@ public final class Json {
         ObjectNode json = object().put("topic", topic)
                 .put("partition", timer.partition())
                 .put("handle", timer.handle().toString());
-        ByteBuffer id = timer.id();
-        // Write an id that is itself in quotes as hexadecimal. As text, it would lose its quotes when it is imported.
-        json.set("id", id == null || TimerIds.normalise(id).equals(id) ? of(id) : hex(id));
+        json.set("id", identifier(timer.id()));
         json.put("due", timer.dueMs());
+        addOptions(json, timer.options());
         if (timer.codec() != CompressionType.NONE) {
             json.put("compression", timer.codec().name);
         }
@@ -167,6 +169,51 @@ public final class Json {
         return FoundRecord.weightOf(record) > maxBytes
                 ? omitContent(json, timer.timestamp(), record.recordEnd() - record.contentAt())
                 : addContent(json, FoundRecord.of(timer.partition(), -1, timer.timestamp(), record));
+    }
+
+    /** An id or a tag that is itself in quotes is written as hexadecimal. As text, it would lose its quotes when it is imported. */
+    private static JsonNode identifier(@Nullable ByteBuffer id) {
+        return id == null || TimerIds.normalise(id).equals(id) ? of(id) : hex(id);
+    }
+
+    /** Adds a field for each option that a pending record has. */
+    public static void addOptions(ObjectNode json, TimerOptions options) {
+        if (!options.tags().isEmpty()) {
+            json.putArray("tags")
+                    .addAll(options.tags().stream().map(Json::identifier).toList());
+        }
+        if (options.expireMs() != TimerOptions.NO_EXPIRY) {
+            json.put("expire", options.expireMs());
+        }
+        Series series = options.series();
+        if (series == null) {
+            return;
+        }
+        if (series.cron().isEmpty()) {
+            json.put("every", series.periodMs());
+        } else {
+            json.put("cron", series.cron());
+        }
+        if (!series.zone().isEmpty()) {
+            json.put("zone", series.zone());
+        }
+        if (series.untilMs() != Series.NO_END) {
+            json.put("until", series.untilMs());
+        }
+        json.putObject("occurrence")
+                .put("time", series.occurrence().ruleTimeMs())
+                .put("spreadMs", series.occurrence().spreadMs());
+    }
+
+    public static ObjectNode of(HistoryEvent event) {
+        ObjectNode json =
+                object().put("time", event.timeMs()).put("event", event.type().text());
+        if (event.dueMs() != HistoryEvent.NO_DUE_TIME) {
+            json.put("due", event.dueMs());
+        }
+        return event.type() == HistoryEvent.Type.DELIVERED
+                ? json.put("partition", event.partition()).put("offset", event.offset())
+                : json;
     }
 
     private static ObjectNode addContent(ObjectNode json, FoundRecord record) {

@@ -35,4 +35,10 @@ public final class Table {
             out.println(line.toString().stripTrailing());
         }
     }
+
+    /** Prints the rows so far and forgets them, for a table that is too long to keep. Later rows may get other widths. */
+    public void printAndClear(PrintWriter out) {
+        print(out);
+        rows.clear();
+    }
 }

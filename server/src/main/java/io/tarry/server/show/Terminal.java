@@ -38,6 +38,11 @@ public final class Terminal {
         return Instant.ofEpochMilli(epochMs).toString();
     }
 
+    /** Returns "1 record" or "5 records". */
+    public static String records(long count) {
+        return count + (count == 1 ? " record" : " records");
+    }
+
     public static String bytes(JsonNode bytes) {
         return bytes.isObject() ? "0x" + escape(bytes.path("hex").asText()) : json(bytes);
     }

@@ -1,6 +1,7 @@
 package io.tarry.store.clean;
 
 import io.tarry.store.log.format.Entry;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,4 +29,9 @@ public interface CleaningPolicy {
     /** Returns the policy's next job, such as a compaction, or null if it has no work until the next check. */
     @Nullable
     CleanerJob nextJob(RewriteJobs rewriteJobs);
+
+    /** Completes when nothing has to read the entries that are dead by now any more, so that they may be dropped. */
+    default CompletableFuture<?> whenDeadEntriesAreUnused() {
+        return CompletableFuture.completedFuture(null);
+    }
 }

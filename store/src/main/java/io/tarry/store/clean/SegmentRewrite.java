@@ -66,7 +66,7 @@ final class SegmentRewrite implements CleanerJob {
             } else {
                 // Wait for a checkpoint before dropping entries. The entries that made them dead must be durable first,
                 // and so must a snapshot of the state that the dropped entries produced.
-                throttle.await(store.checkpoint());
+                throttle.await(policy.whenDeadEntriesAreUnused().thenCompose(unused -> store.checkpoint()));
                 copied = true;
             }
         }

@@ -36,7 +36,11 @@ public final class Decoder {
 
     /** Reads what {@link Encoder#putBytes} wrote. The result is a view of the underlying bytes, not a copy. */
     public ByteBuffer getBytes() {
-        int bytes = buffer.getInt();
+        return getRaw(buffer.getInt());
+    }
+
+    /** Reads bytes that have no length prefix, as a view of the underlying bytes. */
+    public ByteBuffer getRaw(int bytes) {
         ByteBuffer view = buffer.slice(buffer.position(), bytes);
         buffer.position(buffer.position() + bytes);
         return view;

@@ -24,8 +24,11 @@ public final class FeatureLevel implements StateMachine {
     /** Nodes read each other's entries and frames to repair damage, and forward HTTP requests. */
     public static final int PEER_SERVICES = 2;
 
+    /** Series, tags, conditions, expiry, history, and progress of release for each topic. */
+    public static final int SCHEDULES = 3;
+
     /** The highest level that this build supports. */
-    public static final int LATEST = PEER_SERVICES;
+    public static final int LATEST = SCHEDULES;
 
     private volatile int level = INITIAL;
 
@@ -39,11 +42,19 @@ public final class FeatureLevel implements StateMachine {
      * @param feature names what needs the level, as the start of a sentence
      */
     public void require(int needed, String feature) {
-        if (level < needed) {
-            throw new FeatureUpdateFailedException(
-                    "%s needs feature level %d, and the cluster is at level %d. Upgrade every node, and remove feature.level.max from its settings. 'tarry cluster status' shows which nodes hold the level back."
-                            .formatted(feature, needed, level));
+        if (!hasReached(needed)) {
+            throw new FeatureUpdateFailedException(feature + " " + needs(needed) + ".");
         }
+    }
+
+    public boolean hasReached(int needed) {
+        return level >= needed;
+    }
+
+    /** Returns the rest of a sentence that starts with a feature's name, and says how to get that feature. */
+    public static String needs(int needed) {
+        return "needs feature level %d, which the cluster has not reached. Upgrade every node, and remove feature.level.max from its settings. 'tarry cluster status' shows which nodes hold the level back"
+                .formatted(needed);
     }
 
     /** Records a higher level. The caller must have checked that every member supports it. */

@@ -7,4 +7,9 @@ public interface Clock {
 
     /** Nanoseconds from an arbitrary origin. Never steps back. */
     long monotonicNs();
+
+    /** Returns how far {@link #wallMs} is ahead of real time. Only a clock that a test has advanced is ahead. */
+    default long leadMs() {
+        return 0;
+    }
 }

@@ -4,6 +4,7 @@ import io.tarry.store.codec.Decoder;
 import io.tarry.store.dispatch.LogIndex;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
+import io.tarry.store.hash.BackgroundHashIndex;
 import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.log.format.FrameBuilder;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class KeyIndex implements LogIndex, AutoCloseable {
     static final String NAME = "keys";
 
-    private static final int PENDING_WORK_WEIGHT = KeyIndexer.FULL_WEIGHT / 64;
+    private static final int PENDING_WORK_WEIGHT = BackgroundHashIndex.FULL_WEIGHT / 64;
     private static final int BYTES_PER_WEIGHT = 1024;
     private static final int HASHES_PER_WEIGHT = 8;
 
@@ -67,7 +68,7 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
 
     /** The agent that does the indexing, on a thread of its own. */
     public Agent agent() {
-        return indexer;
+        return indexer.hashes();
     }
 
     /**
@@ -84,17 +85,18 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
      */
     public CompletableFuture<List<Long>> positionsOf(int topic, ByteBuffer key, long fromPosition, int limit) {
         long hash = KeyHashes.of(topic, key, key.position(), key.remaining());
-        return store.onWriter(this::sendPendingWork).thenCompose(sent -> indexer.find(hash, fromPosition, limit));
+        return store.onWriter(this::sendPendingWork)
+                .thenCompose(sent -> indexer.hashes().find(hash, fromPosition, limit));
     }
 
     /** Asks the index to drop the keys of records that cleaning has removed from the log. Any thread may call this. */
     public void sweep() {
-        indexer.sweep();
+        indexer.hashes().sweep();
     }
 
     /** Whether a disk failure has turned the index off until the next start. Any thread may call this. */
     public boolean isOff() {
-        return indexer.isOff();
+        return indexer.hashes().isOff();
     }
 
     @Override
@@ -132,17 +134,17 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
     @Override
     public CompletableFuture<Capture> capture() {
         sendPendingWork();
-        return indexer.capture();
+        return indexer.hashes().capture();
     }
 
     @Override
     public boolean isBehind() {
-        return indexer.taskQueue().isFull();
+        return indexer.hashes().isBehind();
     }
 
     @Override
     public void catchUp() throws IOException {
-        indexer.taskQueue().drain();
+        indexer.hashes().catchUp();
     }
 
     @Override
@@ -152,18 +154,12 @@ public final class KeyIndex implements LogIndex, AutoCloseable {
 
     @Override
     public void clear() throws SyncFailedException {
-        try {
-            indexer.hashes().clear();
-        } catch (SyncFailedException e) {
-            throw e;
-        } catch (IOException e) {
-            indexer.turnOff("its folder cannot be used (" + e + ")");
-        }
+        indexer.hashes().clear();
     }
 
     /** Unmaps the index's files. Close the store first. */
     @Override
     public void close() {
-        indexer.close();
+        indexer.hashes().close();
     }
 }

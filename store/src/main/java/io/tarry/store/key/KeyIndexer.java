@@ -2,13 +2,10 @@ package io.tarry.store.key;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.store.dispatch.IndexTaskQueue;
-import io.tarry.store.dispatch.LogIndex;
-import io.tarry.store.env.Agent;
 import io.tarry.store.env.Environment;
-import io.tarry.store.env.IoTask;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappingLease;
+import io.tarry.store.hash.BackgroundHashIndex;
 import io.tarry.store.hash.HashIndex;
 import io.tarry.store.log.format.StoredEntry;
 import io.tarry.store.log.packed.PackedFile;
@@ -19,27 +16,17 @@ import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.record.RecordCursor;
 import io.tarry.store.sorted.IndexStorage;
-import io.tarry.store.sorted.RunSet;
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.InvalidRecordException;
-import org.apache.kafka.common.errors.KafkaStorageException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The agent that updates and searches the key index. Its thread owns the {@link HashIndex}, and other threads post
- * tasks to its {@link IndexTaskQueue}.
- */
-final class KeyIndexer extends Agent implements AutoCloseable {
+/** The part of the key index that runs on the index's own thread. It adds the keys of batches, and says which of them cleaning has removed. */
+final class KeyIndexer {
     private static final Logger LOG = LoggerFactory.getLogger(KeyIndexer.class);
 
-    static final int FULL_WEIGHT = 128 * 1024;
     /**
      * A sweep reads a compacted batch up to this size to see which keys it still has. The keys of a larger one all
      * count as live.
@@ -47,34 +34,26 @@ final class KeyIndexer extends Agent implements AutoCloseable {
     private static final int SMALL_BATCH_BYTES = 2048;
 
     private final IndexStorage store;
-    private final HashIndex hashes;
-    private final IndexTaskQueue taskQueue;
+    private final BackgroundHashIndex hashes;
+
     private final DecompressorPool decompressors;
     private final ThrottledLog skippedBatches;
     private final LongAdder skippedCount;
-
-    /** Why the index is off, or null if it is on. It stays off until a restart rebuilds it. */
-    private volatile @Nullable String offBecause;
 
     KeyIndexer(IndexStorage store, Environment env, DecompressorPool decompressors, LongAdder skippedCount) {
         this.skippedCount = skippedCount;
         this.decompressors = decompressors;
         this.skippedBatches = new ThrottledLog(LOG, env.clock()::monotonicNs);
         this.store = store;
-        this.hashes = new HashIndex(store, env, KeyIndex.NAME, this::isLive);
-        this.taskQueue = new IndexTaskQueue(FULL_WEIGHT, store::wakeWriter);
+        this.hashes = new BackgroundHashIndex(store, env, KeyIndex.NAME, "key index", this::isLive);
     }
 
-    IndexTaskQueue taskQueue() {
-        return taskQueue;
-    }
-
-    HashIndex hashes() {
+    BackgroundHashIndex hashes() {
         return hashes;
     }
 
     void index(List<KeyIndex.BatchToIndex> pendingWork, int weight) {
-        post(weight, () -> {
+        hashes.update(weight, () -> {
             try (var lease = new MappingLease()) {
                 for (KeyIndex.BatchToIndex work : pendingWork) {
                     index(work, lease);
@@ -84,32 +63,10 @@ final class KeyIndexer extends Agent implements AutoCloseable {
     }
 
     private void index(KeyIndex.BatchToIndex work, MappingLease lease) {
-        if (isOff()) {
-            return;
-        }
         KeyHashes keys = work.hashes() == null ? hashKeys(work, lease) : work.hashes();
-        for (int i = 0; i < keys.count() && !hashes.isOverloaded(); i++) {
+        for (int i = 0; i < keys.count(); i++) {
             hashes.add(keys.get(i), work.position());
         }
-        if (hashes.isOverloaded()) {
-            turnOff("its files in " + store.indexFolder(KeyIndex.NAME) + " cannot be written");
-        }
-    }
-
-    /** Turns the index off. Storing records matters more than finding them by key, so the broker keeps running. */
-    void turnOff(String reason) {
-        offBecause = reason;
-        hashes.close();
-        LOG.error("{} Records are still stored and served.", offMessage(reason));
-    }
-
-    private static String offMessage(String reason) {
-        return "The key index is off, because " + reason
-                + ". Mend that and restart the broker, which rebuilds the index.";
-    }
-
-    boolean isOff() {
-        return offBecause != null;
     }
 
     private KeyHashes hashKeys(KeyIndex.BatchToIndex work, MappingLease lease) {
@@ -132,49 +89,6 @@ final class KeyIndexer extends Agent implements AutoCloseable {
             decompressors.giveBack(decompressor);
         }
         return keys;
-    }
-
-    CompletableFuture<List<Long>> find(long hash, long fromPosition, int limit) {
-        var found = new CompletableFuture<List<Long>>();
-        post(0, () -> {
-            String reason = offBecause;
-            if (reason != null) {
-                found.completeExceptionally(new KafkaStorageException(offMessage(reason)));
-                return;
-            }
-            var positions = new LinkedHashSet<Long>();
-            try {
-                hashes.visit(hash, fromPosition, position -> !positions.add(position) || positions.size() < limit);
-                found.complete(List.copyOf(positions));
-            } catch (DamagedFileException e) {
-                found.completeExceptionally(e);
-            }
-        });
-        return found;
-    }
-
-    CompletableFuture<LogIndex.Capture> capture() {
-        var indexCapture = new CompletableFuture<LogIndex.Capture>();
-        post(0, () -> indexCapture.complete(isOff() ? new IncompleteCapture() : hashes.capture()));
-        return indexCapture;
-    }
-
-    void sweep() {
-        post(0, hashes::sweepSoon);
-    }
-
-    private void post(int weight, IoTask task) {
-        taskQueue.post(weight, task);
-        wake();
-    }
-
-    @Override
-    public long work() throws IOException {
-        taskQueue.drain();
-        if (hashes.maintain()) {
-            return BUSY;
-        }
-        return hashes.hasUnwrittenTables() ? RunSet.RETRY_NS : IDLE;
     }
 
     private boolean isLive(long shortHash, long position) {
@@ -209,22 +123,5 @@ final class KeyIndexer extends Agent implements AutoCloseable {
 
     private static long hashOf(int topic, RecordCursor record) {
         return KeyHashes.of(topic, record.buffer(), record.keyAt(), record.keyBytes());
-    }
-
-    @Override
-    public void close() {
-        hashes.close();
-    }
-
-    private static final class IncompleteCapture implements LogIndex.Capture {
-        @Override
-        public ByteBuffer sync() {
-            throw new IllegalStateException("An incomplete index has no manifest");
-        }
-
-        @Override
-        public boolean isComplete() {
-            return false;
-        }
     }
 }

@@ -31,7 +31,7 @@ class FeatureLevelTest {
     void featureIsRefusedUntilTheLevelHasRisenWhichSurvivesAPowerCutAndARestart() {
         Store first = start();
         assertThatThrownBy(() -> first.featureLevel().require(2, "Forwarding"))
-                .hasMessageStartingWith("Forwarding needs feature level 2, and the cluster is at level 1.");
+                .hasMessageStartingWith("Forwarding needs feature level 2, which the cluster has not reached.");
 
         machine.await(first.featureLevel().raiseTo(2, first));
         machine.cutPower(0);

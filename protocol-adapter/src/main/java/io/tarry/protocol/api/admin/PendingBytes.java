@@ -13,6 +13,7 @@ import io.tarry.store.log.CommitLog;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -47,7 +48,7 @@ final class PendingBytes {
         return broker.timers().stats().thenCompose(stats -> {
             CompletableFuture<List<Timer>> sample = stats.pendingByTopic().isEmpty()
                     ? completedFuture(List.of())
-                    : broker.timers().sample(SAMPLE_TIMERS);
+                    : broker.timers().sample(OptionalInt.empty(), SAMPLE_TIMERS);
             return sample.thenApplyAsync(
                     timers -> new PendingBytes(broker.storeReader().log(), stats.pendingByTopic(), timers),
                     broker.readers());

@@ -7,7 +7,6 @@ import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerPage;
 import io.tarry.scheduler.entry.SetAsideEntry;
 import io.tarry.scheduler.entry.TimerHandle;
-import io.tarry.scheduler.index.Timer;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpError;
 import io.tarry.server.http.route.HttpReply;
@@ -16,6 +15,7 @@ import io.tarry.server.http.route.RoutePermission;
 import io.tarry.server.ops.Futures;
 import io.tarry.server.show.Json;
 import java.util.List;
+import java.util.Objects;
 import org.apache.kafka.common.acl.AclOperation;
 
 /** The routes that list and drop the delayed records that became due but could not be read. */
@@ -40,12 +40,11 @@ record DamagedRoutes(ShardServices services) {
         TimerPage page = Futures.await(services.broker()
                 .timers()
                 .listSetAside(
-                        call.parse("cursor", "the next of an earlier answer", DelayedRoutes::toCursor)
-                                .orElse(Timer.point(0, 0)),
+                        new PendingNames(services, call).listCursor(),
                         call.count("limit", DelayedRoutes.DEFAULT_LIMIT, TimerAdmin.MAX_PAGE_RECORDS)));
         ObjectNode json = Json.object();
         json.set("records", describe(page, services));
-        return HttpReply.of(json.put("next", DelayedRoutes.cursorAfter(page)));
+        return HttpReply.of(json.put("next", Objects.toString(page.next(), null)));
     }
 
     private HttpReply drop(ApiCall call) {

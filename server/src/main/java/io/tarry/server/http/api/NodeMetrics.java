@@ -130,6 +130,11 @@ final class NodeMetrics {
                 counter("delayed_released", "Records released.", timers.releasedRecords()),
                 counter("delayed_cancelled", "Records cancelled.", timers.cancelledRecords()),
                 counter("delayed_replaced", "Records replaced.", timers.replacedRecords()),
+                counter("delayed_expired", "Records and occurrences dropped as too late.", timers.expiredRecords()),
+                counter(
+                        "delayed_ignored",
+                        "Records not stored because their condition did not hold.",
+                        timers.ignoredRecords()),
                 counter("delayed_missed_cancels", "Cancels that found nothing pending.", timers.missedCancels()));
     }
 }

@@ -30,12 +30,7 @@ record SendRoutes(RecordSender sender) {
         RecordSender.Outcome outcome = sender.send(records, call.permissions(), call.flag("dryRun"));
         ObjectNode json = Json.object();
         ArrayNode receipts = json.putArray("receipts");
-        outcome.receipts()
-                .forEach(receipt -> receipts.addObject()
-                        .put("topic", receipt.topic())
-                        .put("partition", receipt.partition())
-                        .put("offset", receipt.offset() < 0 ? null : receipt.offset())
-                        .put("replaced", receipt.replaced()));
+        outcome.receipts().forEach(receipt -> receipts.add(describe(receipt)));
         if (outcome.problems().isEmpty()) {
             return HttpReply.of(json);
         }
@@ -46,5 +41,14 @@ record SendRoutes(RecordSender sender) {
                         problems.addObject().put("index", problem.index()).put("error", problem.message()));
         return HttpReply.of(
                 outcome.submitted() ? HttpResponseStatus.SERVICE_UNAVAILABLE : HttpResponseStatus.BAD_REQUEST, json);
+    }
+
+    private static ObjectNode describe(RecordSender.Receipt receipt) {
+        ObjectNode json = Json.object()
+                .put("topic", receipt.topic())
+                .put("partition", receipt.partition())
+                .put("offset", receipt.offset() < 0 ? null : receipt.offset())
+                .put("replaced", receipt.replaced());
+        return receipt.ignored() ? json.put("ignored", true) : json;
     }
 }

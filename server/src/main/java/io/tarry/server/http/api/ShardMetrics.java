@@ -81,8 +81,12 @@ record ShardMetrics(ShardServices services) {
     private Stream<MetricSnapshot> delays() {
         TimerStats stats = timerStats();
         var pending = new HashMap<String, Long>();
-        stats.pendingByTopic()
-                .forEach((topic, count) -> services.topicName(topic).ifPresent(name -> pending.put(name, count)));
+        var pendingBytes = new HashMap<String, Long>();
+        stats.sizeByTopic()
+                .forEach((topic, size) -> services.topicName(topic).ifPresent(name -> {
+                    pending.put(name, size.timers());
+                    pendingBytes.put(name, size.bytes());
+                }));
         long nowMs = services.delayClock().wallMs();
         return Stream.of(
                 gauge(
@@ -90,10 +94,21 @@ record ShardMetrics(ShardServices services) {
                         "Pending records.",
                         pending.values().stream().mapToLong(Long::longValue).sum()),
                 largest("delayed_topic_pending", "Pending records of a topic.", "topic", pending),
+                largest(
+                        "delayed_topic_pending_bytes",
+                        "The bytes that a topic's pending records take in the log.",
+                        "topic",
+                        pendingBytes),
+                gauge(
+                        "delayed_paused_topics",
+                        "Topics whose release is paused.",
+                        services.topics()
+                                .filter(topic -> topic.policy().delayRules().paused())
+                                .count()),
                 gauge(
                         "delayed_overdue_seconds",
-                        "How long the first pending record has been due.",
-                        Math.max(nowMs - stats.nextDueMs().orElse(nowMs), 0) / 1e3),
+                        "How long the first pending record has been due, in a topic that is neither paused nor paced.",
+                        Math.max(nowMs - stats.nextUnthrottledDueMs().orElse(nowMs), 0) / 1e3),
                 gauge(
                         "delayed_lateness_p99_seconds",
                         "99th percentile of recent releases.",

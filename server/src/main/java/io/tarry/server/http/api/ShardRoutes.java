@@ -41,9 +41,11 @@ public final class ShardRoutes {
         if (all == null) {
             all = Stream.of(
                             new TopicRoutes(services).routes(),
+                            new TopicEditRoutes(services).routes(),
                             new RecordRoutes(services).routes(),
                             new SendRoutes(new RecordSender(services.broker())).routes(),
                             new DelayedRoutes(services).routes(),
+                            new DelayedEditRoutes(services).routes(),
                             new DamagedRoutes(services).routes(),
                             new ClockRoutes(services).routes(),
                             new ClusterRoutes(services.broker()).routes(),

@@ -2,8 +2,10 @@ package io.tarry.server.http.api;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.config.Setting;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
+import io.tarry.scheduler.pending.PendingSize;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpReply;
 import io.tarry.server.http.route.Route;
@@ -24,7 +26,11 @@ record TopicRoutes(ShardServices services) {
     List<Route> routes() {
         return List.of(
                 Route.get("/api/topics", RoutePermission.IN_HANDLER, this::list, "contains", "limit", "cursor"),
-                Route.get("/api/topics/([^/]+)", RoutePermission.topicInPath(AclOperation.DESCRIBE), this::describe));
+                Route.get(
+                        "/api/topics/([^/]+)",
+                        RoutePermission.topicInPath(AclOperation.DESCRIBE),
+                        this::describe,
+                        "defaults"));
     }
 
     private HttpReply list(ApiCall call) {
@@ -67,7 +73,17 @@ record TopicRoutes(ShardServices services) {
                 Json.object().put("name", topic.name()).put("id", topic.id().toString());
         if (call.permissions().allowOnTopic(AclOperation.DESCRIBE_CONFIGS, topic.name())) {
             new TreeMap<>(topic.definition().settings()).forEach(json.putObject("settings")::put);
+            if (call.flag("defaults")) {
+                ObjectNode defaults = json.putObject("defaults");
+                services.broker().topicSettings().describe(topic.definition().settings()).stream()
+                        .filter(setting -> setting.source() != Setting.Source.TOPIC)
+                        .forEach(setting -> defaults.put(setting.name(), setting.value()));
+            }
         }
+        PendingSize pending = Futures.await(services.broker().timers().stats())
+                .sizeByTopic()
+                .getOrDefault(topic.number(), PendingSize.NONE);
+        json.put("pending", pending.timers()).put("pendingBytes", pending.bytes());
         ArrayNode partitions = json.putArray("partitions");
         for (Partition partition : topic.partitions()) {
             partitions.addObject().put("start", partition.startOffset()).put("end", partition.endOffset());

@@ -31,6 +31,8 @@ function scaled(amount, units) {
 const size = (amount) => scaled(amount, [[1, "B"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"]]);
 const duration = (ms) => scaled(ms, [[1, "ms"], [1e3, "s"], [6e4, "min"], [36e5, "h"], [864e5, "d"]]);
 
+const ruleOf = ({ cron, zone, every }) => (cron ? `${cron} (${zone ?? "UTC"})` : every ? `every ${duration(every)}` : "–");
+
 const card = (title, ...content) => el("section", {}, el("h2", {}, title), ...content);
 const tile = (name, value) => el("section", {}, el("small", {}, name), el("b", {}, value));
 const button = (text, action) => el("button", { onclick: (event) => attempt(() => action(event.target)) }, text);
@@ -81,10 +83,10 @@ function pending({ records, now }) {
     say(answer.cancelled || answer.released ? done : "Too late: that record is no longer pending.");
   };
   const rows = records.map(({ due, topic, id, key, handle, ...content }) => [
-    due > now ? `in ${duration(due - now)}` : "overdue", topic, bytes(id), bytes(key), valueOf(content),
+    due > now ? `in ${duration(due - now)}` : "overdue", topic, bytes(id), ruleOf(content), (content.tags ?? []).map(bytes).join(", "), bytes(key), valueOf(content),
     el("span", {}, button("Deliver now", act("release", handle, "Delivered.")), button("Cancel", act("cancel", handle, "Cancelled."))),
   ]);
-  return card("Next to be delivered", table(["Due", "Topic", "Id", "Key", "Value", ""], rows, "Nothing is pending. Try Send, above."));
+  return card("Next to be delivered", table(["Due", "Topic", "Id", "Repeats", "Tags", "Key", "Value", ""], rows, "Nothing is pending. Try Send, above."));
 }
 
 function overview() {
@@ -138,6 +140,77 @@ function records(topic) {
   return [card(topic, ...browser({ partition: "0", offset: "0", key: "" }, "Search", search)), live(async () => [pending(await api("delayed", { topic, limit: PAGE }))])];
 }
 
+/** Repeats a request until it has no next page, and returns the sums of its counts. */
+async function counted(path, query) {
+  const sums = { count: 0, skipped: 0 };
+  let cursor;
+  do {
+    const page = await api(path, { ...query, cursor }, { method: "POST" });
+    sums.count += page.count;
+    sums.skipped += page.skipped;
+    cursor = page.next;
+  } while (cursor);
+  return sums;
+}
+
+/** Finds pending records by id or tag, or all those of a topic, and changes them once the operator has confirmed their number. */
+function editor() {
+  const results = el("div", {});
+  const show = async ({ topic, id, tag }) => {
+    if (!topic) throw new Error("Give the topic.");
+    if (id && tag) throw new Error("Give an id or a tag, not both.");
+    const selection = id ? { topic, id } : tag ? { topic, tag } : { topic, all: true };
+    const edit = (verb, question, done, more = {}) => async () => {
+      const found = await counted(`delayed/${verb}`, { ...selection, ...more, dryRun: true });
+      if (found.count + found.skipped === 0) return say("Nothing is pending there.");
+      if (!confirm(`${question} ${count(found.count)} pending record(s) of ${topic}?`)) return;
+      const sums = await counted(`delayed/${verb}`, { ...selection, ...more });
+      await show({ topic, id, tag });
+      say(`${done} ${count(sums.count)} record(s).${sums.skipped ? ` ${count(sums.skipped)} could not be changed.` : ""}`);
+    };
+    results.replaceChildren(
+      id ? await idHistory(selection) : pending(await api("delayed", { topic, tag, limit: PAGE })),
+      card(id ? "Change the record with this id" : "Change all of them, including any not shown",
+        form({ by: "", to: "" }, "Move", (when) => edit("move", "Move", "Moved", when)()),
+        button("Deliver all now", edit("release", "Deliver", "Delivered")), button("Cancel all", edit("cancel", "Cancel", "Cancelled"))));
+  };
+  return [card("Find by id or tag", form({ topic: "", id: "", tag: "" }, "Find", show)), results];
+}
+
+async function idHistory(query) {
+  const page = await api("delayed/history", query);
+  const rows = page.events.map((event) => [
+    time(event.time), event.event, event.due ? time(event.due) : "–", event.offset == null ? "" : `partition ${event.partition}, offset ${event.offset}`,
+  ]);
+  const element = card(`History of ${query.id}`,
+    table(["Time", "Event", "Due", "Where"], rows, page.historyMs ? `No event in the last ${duration(page.historyMs)}.` : "This topic keeps no history."),
+    page.next ? button("Later events", async () => element.replaceWith(await idHistory({ ...query, cursor: page.next }))) : "");
+  return element;
+}
+
+function pauses() {
+  const element = card("Pauses");
+  const set = async (verb, topic) => {
+    if (verb === "pause" && !topic && !confirm("Pause delivery for every topic?")) return;
+    await api(`delayed/${verb}`, { topic }, { method: "POST" });
+    await draw();
+  };
+  const draw = async () => {
+    const stats = await api("delayed/stats");
+    const row = (name, topic) => [name, button("Resume", () => set("resume", topic))];
+    const rows = [...(stats.paused ? [row("The whole broker")] : []), ...stats.pausedTopics.map((topic) => row(topic, topic))];
+    element.replaceChildren(element.firstChild,
+      form({ "topic (empty for all)": "" }, "Pause", (fields) => set("pause", Object.values(fields)[0])),
+      table(["Paused", ""], rows, "Nothing is paused."));
+  };
+  attempt(draw);
+  return element;
+}
+
+function schedules() {
+  return [...editor(), pauses()];
+}
+
 function groups() {
   return [card("Groups, the furthest behind first", live(async () => {
     const rows = (await api("groups")).groups.map((group) => [
@@ -168,7 +241,7 @@ function send() {
 
 function navigate() {
   const [name, argument] = (location.hash.slice(1) || "overview").split("/");
-  const view = new Map(Object.entries({ topics, groups, nodes, send })).get(name) ?? overview;
+  const view = new Map(Object.entries({ schedules, topics, groups, nodes, send })).get(name) ?? overview;
   document.querySelectorAll("nav a").forEach((link) => link.setAttribute("aria-current", link.hash === `#${name}`));
   say("");
   document.querySelector("main").replaceChildren(...view(argument));

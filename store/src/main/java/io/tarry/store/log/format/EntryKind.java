@@ -54,12 +54,18 @@ public enum EntryKind {
     PENDING_OFFSETS(20),
     /** Commits or aborts a producer's pending offsets. */
     OFFSETS_MARKER(21),
+    /** Like {@link #CURSOR}, with a cursor for each topic that received records. */
+    TOPIC_CURSORS(22),
+    /** Events in the history of ids, written in the same frame as what they describe. */
+    HISTORY(23),
     /** All the credentials of one user, or the removal of that user. */
     USER(24),
     /** The creation or deletion of an ACL. */
     ACL(25),
     /** All the quotas of one user or client id, or their removal. */
     QUOTA(26),
+    /** Events in the history of ids that say what earlier timers and cancels turned out to do. */
+    OUTCOMES(27),
     /** A share group's new start offsets in some partitions. */
     SHARE_RESET(32),
     /** The removal of a share group's state for some partitions. */
@@ -88,7 +94,7 @@ public enum EntryKind {
 
     /** Whether such an entry results from producers' records, rather than from the broker's own bookkeeping. */
     public boolean isProduced() {
-        return isQueued() || this == CANCEL;
+        return isQueued() || this == CANCEL || this == HISTORY || this == OUTCOMES;
     }
 
     public byte code() {
