@@ -1,4 +1,5 @@
 package io.tarry.bench;
+import io.tarry.bench.load.HistoryCost;
 
 import io.tarry.bench.load.CatchUpRead;
 import io.tarry.bench.load.ColdRead;
@@ -66,7 +67,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("timers", new ManyTimers()),
             Map.entry("cold-timers", new ColdTimers()),
             Map.entry("series", new ManySeries()),
-            Map.entry("tags", new ManyTags()),
+            Map.entry("history", new HistoryCost()), Map.entry("tags", new ManyTags()),
             Map.entry("throttled", new ThrottledTopic()));
 
     @Parameters(
@@ -74,7 +75,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
                             + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
-                            + " Tarry alone, at scale: partitions, restart, timers, cold-timers, series, tags, throttled.")
+                            + " Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled.")
     List<String> names = new ArrayList<>();
 
     @Mixin

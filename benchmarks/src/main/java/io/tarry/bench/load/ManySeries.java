@@ -1,4 +1,5 @@
 package io.tarry.bench.load;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import static io.tarry.bench.load.TimerLoads.DAY_MS;
 import static io.tarry.bench.load.TimerLoads.PARTITIONS;
@@ -23,9 +24,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
-/** Compares the release of an occurrence with that of other records, beside ten million series and with a 256 MB heap. It also measures what the history of ids costs. */
+/** Compares the release of an occurrence with that of other records, beside ten million series and with a 256 MB heap.  */
 public final class ManySeries implements Benchmark {
     private static final int RELEASED = 400_000;
+
+/** The JIT compiler takes a third of the CPU time in the first rounds. */
+ private static final int WARM_UP_ROUNDS = 3;
+
+
     private static final String ZONE = "America/New_York";
 
     private final Random random = new Random(1);
@@ -39,13 +45,12 @@ public final class ManySeries implements Benchmark {
         Figure named = Figure.cost("Releasing a record with an id" + size, "µs of CPU");
         Figure every = Figure.cost("Releasing an occurrence at a fixed rate" + size, "µs of CPU");
         Figure cron = Figure.cost("Releasing an occurrence of a cron rule" + size, "µs of CPU");
-        Figure historyOn = Figure.cost("Scheduling and releasing a record with an id, history on", "µs of CPU");
-        Figure historyOff = Figure.cost("Scheduling and releasing a record with an id, history off", "µs of CPU");
+        
         try (BrokerProcess server = bench.server(Contender.TARRY).withTarryOptions("-Xmx256m")) {
             server.start();
             var clients = new BenchClients(server);
             BenchTopic topic = clients.createTopic("load", PARTITIONS, Map.of());
-            BenchTopic noHistory = clients.createTopic("no-history", PARTITIONS, Map.of("delay.history.ms", "0"));
+            
             TimerLoads.send(
                     server,
                     topic,
@@ -54,32 +59,31 @@ public final class ManySeries implements Benchmark {
                             Long.toString(System.currentTimeMillis() + random.nextLong(DAY_MS, 7 * DAY_MS)),
                             "x-deliver-every",
                             "7d"));
-            var warm = new AtomicBoolean(); // The first round only warms up the JIT.
+            var rounds = new AtomicInteger(); 
             Bench.Run round = () -> {
-                var noId = TimerLoads.release(
+                double noId = TimerLoads.release(
                         server, topic, RELEASED, dueMs -> ProduceRequests.record(null, VALUE, "x-deliver-at", dueMs));
-                var on = TimerLoads.release(server, topic, RELEASED, this::withId);
-                var off = TimerLoads.release(server, noHistory, RELEASED, this::withId);
-                var atRate =
+                double withId = TimerLoads.release(server, topic, RELEASED, this::withId);
+                
+                double atRate =
                         TimerLoads.release(server, topic, RELEASED, dueMs -> withId(dueMs, "x-deliver-every", "1d"));
-                var byRule = TimerLoads.release(
+                double byRule = TimerLoads.release(
                         server,
                         topic,
                         RELEASED,
                         dueMs -> withId(dueMs, "x-deliver-cron", dailyAt(dueMs), "x-deliver-zone", ZONE));
-                if (warm.getAndSet(true)) {
-                    plain.add(Contender.TARRY, noId.releaseMicros());
-                    named.add(Contender.TARRY, on.releaseMicros());
-                    every.add(Contender.TARRY, atRate.releaseMicros());
-                    cron.add(Contender.TARRY, byRule.releaseMicros());
-                    historyOn.add(Contender.TARRY, on.scheduleMicros() + on.releaseMicros());
-                    historyOff.add(Contender.TARRY, off.scheduleMicros() + off.releaseMicros());
+                if (rounds.incrementAndGet() > WARM_UP_ROUNDS) {
+                    plain.add(Contender.TARRY, noId);
+                    named.add(Contender.TARRY, withId);
+                    every.add(Contender.TARRY, atRate);
+                    cron.add(Contender.TARRY, byRule);
+                    
                 }
             };
-            round.run();
+            for (int i = 0; i < WARM_UP_ROUNDS; i++) { round.run(); }
             bench.repeat(round);
         }
-        return List.of(plain, named, every, cron, historyOn, historyOff);
+        return List.of(plain, named, every, cron);
     }
 
     private SimpleRecord withId(String dueMs, String... more) {

@@ -113,6 +113,6 @@ public final class ManyTimers implements Benchmark {
                         RELEASED,
                         dueMs -> ProduceRequests.record(
                                 null, VALUE, "x-deliver-at", dueMs, "x-delay-id", "soon-" + random.nextLong()))
-                .releaseMicros();
+                ;
     }
 }

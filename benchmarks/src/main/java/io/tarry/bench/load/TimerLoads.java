@@ -27,10 +27,9 @@ final class TimerLoads {
     static final byte[] VALUE = "close the order".getBytes(UTF_8);
 
     /** How long after the start of its sending a load falls due. */
-    private static final long RELEASE_LEAD_MS = 6000;
+    private static final long RELEASE_LEAD_MS = 4500;
 
-    /** The broker's CPU time for each record, in microseconds. */
-    record Cost(double scheduleMicros, double releaseMicros) {}
+
 
     private TimerLoads() {}
 
@@ -51,17 +50,17 @@ final class TimerLoads {
         return meter.cpuSecondsOnceIdle() * 1e6 / count;
     }
 
-    /** Sends records that fall due together a few seconds later, and waits for them. {@code dueAt} makes a record from that time. */
-    static Cost release(BrokerProcess server, BenchTopic topic, int count, Function<String, SimpleRecord> dueAt)
+    /** Sends records that fall due together a few seconds later, and returns the broker's CPU time for releasing one, in microseconds. {@code dueAt} makes a record from that time. */
+    static double release(BrokerProcess server, BenchTopic topic, int count, Function<String, SimpleRecord> dueAt)
             throws Exception {
         long dueMs = (System.currentTimeMillis() + RELEASE_LEAD_MS) / 1000 * 1000;
         try (var reader = new FetchReader(server, topic)) {
             long before = reader.recordCount();
-            double scheduleMicros = send(server, topic, count, () -> dueAt.apply(Long.toString(dueMs)));
+            send(server, topic, count, () -> dueAt.apply(Long.toString(dueMs)));
             sleepUntil(dueMs - 10);
             var meter = new CpuMeter(server);
             awaitRecords(reader, before + count);
-            return new Cost(scheduleMicros, meter.cpuSecondsOnceIdle() * 1e6 / count);
+            return meter.cpuSecondsOnceIdle() * 1e6 / count;
         }
     }
 

@@ -1,4 +1,5 @@
 package io.tarry.scheduler.entry;
+import java.util.function.LongConsumer;
 
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
@@ -87,5 +88,12 @@ public record HistoryEntry(ByteBuffer body) {
             events.add(HistoryEvent.read(topic, in));
         }
         return events;
+    }
+
+    /** Calls back with the {@linkplain TimerKeys key} of each event's id. It is much quicker than {@link #events}. */
+    public void forEachIdKey(int topic, LongConsumer visitor) {
+        for (int at = EVENTS_AT; at < body.limit() - Integer.BYTES; at += HistoryEvent.bytesAt(body, at)) {
+            visitor.accept(TimerKeys.ofId(topic, body, at + HistoryEvent.ID_AT, HistoryEvent.idBytesAt(body, at)));
+        }
     }
 }

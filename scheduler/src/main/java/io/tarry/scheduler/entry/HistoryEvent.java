@@ -27,6 +27,8 @@ public record HistoryEvent(
     /** The size of the largest kind of event, without its id. */
     static final int MAX_FIXED_BYTES = 39;
 
+ static final int ID_AT = 27; private static final int TYPE_AT = 24; private static final int ID_BYTES_AT = 25;
+
     private static final List<Type> TYPES = List.of(Type.values());
 
     /** The ordinals are stored in the log, so the order must not change. */
@@ -99,5 +101,14 @@ public record HistoryEvent(
         boolean delivered = type == Type.DELIVERED;
         return new HistoryEvent(
                 topic, id, type, arrival, timeMs, dueMs, delivered ? in.getInt() : 0, delivered ? in.getLong() : 0);
+    }
+
+    static int idBytesAt(ByteBuffer events, int at) {
+        return events.getShort(at + ID_BYTES_AT);
+    }
+
+    /** Returns the size of the event that starts at an index. */
+    static int bytesAt(ByteBuffer events, int at) {
+        return idBytesAt(events, at) + (TYPES.get(events.get(at + TYPE_AT)) == Type.DELIVERED ? MAX_FIXED_BYTES : ID_AT);
     }
 }

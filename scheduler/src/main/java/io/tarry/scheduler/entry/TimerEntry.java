@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * the codec are the producer's. The kinds of extra are the constants of this class, and a reader skips any other. The content
  * is the record's key, value and headers in Kafka's encoding, uncompressed.
  */
-public record TimerEntry(ByteBuffer body) {
+public final class TimerEntry {
     public static final int FIXED_BYTES = 48;
 
     /**
@@ -70,7 +70,17 @@ public record TimerEntry(ByteBuffer body) {
     /** This extra has no bytes. See {@link #isContinuation}. */
     private static final byte CONTINUATION_EXTRA = 5;
 
-    private static final int NO_EXTRA = -1;
+
+
+    private final ByteBuffer body;
+
+    /** Null until an extra is first asked for. */
+    private @Nullable Extras extras;
+
+    /** The extras of one entry, with views of its bytes. {@code series} is not decoded yet, because most readers do not need it. */
+    private record Extras(@Nullable ByteBuffer id, List<ByteBuffer> tags, long expireMs, @Nullable ByteBuffer series, boolean isContinuation) {
+        static final Extras NONE = new Extras(null, List.of(), TimerOptions.NO_EXPIRY, null, false);
+    }
 
     /** The partition that delayed records will be released to, and the codec that their producer used. */
     public record Address(int topic, int partition, CompressionType codec) {}
@@ -79,7 +89,9 @@ public record TimerEntry(ByteBuffer body) {
     public record Schedule(
             long dueMs, int queue, @Nullable ByteBuffer id, TimerOptions options, boolean isContinuation) {}
 
-    public static TimerEntry of(Entry entry) {
+    public TimerEntry(ByteBuffer body) { this.body = body; }
+
+ public static TimerEntry of(Entry entry) {
         return new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
     }
 
@@ -223,41 +235,25 @@ public record TimerEntry(ByteBuffer body) {
         return new Address(topic(), partition(), codec());
     }
 
+    public ByteBuffer body() { return body; }
+
+
     /** Returns whether the timer has an id, a tag or any other option. */
     public boolean hasExtras() {
         return contentAt() > FIXED_BYTES;
     }
 
-    public @Nullable ByteBuffer id() {
-        int at = findExtra(ID_EXTRA, FIXED_BYTES);
-        return at == NO_EXTRA ? null : extraAt(at);
-    }
+    public @Nullable ByteBuffer id() { return extras().id(); }
 
-    public List<ByteBuffer> tags() {
-        List<ByteBuffer> tags = List.of();
-        for (int at = FIXED_BYTES; (at = findExtra(TAG_EXTRA, at)) != NO_EXTRA; at = endOfExtra(at)) {
-            tags = tags.isEmpty() ? new ArrayList<>(2) : tags;
-            tags.add(extraAt(at));
-        }
-        return tags;
-    }
+    public List<ByteBuffer> tags() { return extras().tags(); }
 
     public TimerOptions options() {
-        if (!hasExtras()) {
-            return TimerOptions.NONE;
-        }
-        int expireAt = findExtra(EXPIRE_EXTRA, FIXED_BYTES);
-        int seriesAt = findExtra(SERIES_EXTRA, FIXED_BYTES);
-        return new TimerOptions(
-                tags(),
-                expireAt == NO_EXTRA
-                        ? TimerOptions.NO_EXPIRY
-                        : extraAt(expireAt).getLong(0),
-                seriesAt == NO_EXTRA ? null : Series.read(new Decoder(extraAt(seriesAt))));
+        Extras all = extras();
+        return hasExtras() ? new TimerOptions(all.tags(), all.expireMs(), all.series() == null ? null : Series.read(new Decoder(all.series()))) : TimerOptions.NONE;
     }
 
     public boolean repeats() {
-        return findExtra(SERIES_EXTRA, FIXED_BYTES) != NO_EXTRA;
+        return extras().series() != null;
     }
 
     /**
@@ -265,7 +261,7 @@ public record TimerEntry(ByteBuffer body) {
      * record that was moved, and replaces nothing.
      */
     public boolean isContinuation() {
-        return findExtra(CONTINUATION_EXTRA, FIXED_BYTES) != NO_EXTRA;
+        return extras().isContinuation();
     }
 
     public DeliveryHeaders deliveryHeaders() {
@@ -284,24 +280,41 @@ public record TimerEntry(ByteBuffer body) {
                 + (repeats() ? Frame.entryBytes(body.limit()) : 0);
     }
 
-    private int findExtra(byte kind, int from) {
-        // The cleaner calls this on entries whose checksums it has not verified, so every length is checked against the
-        // body.
-        int end = Math.min(contentAt(), body.limit());
-        for (int at = from; at + EXTRA_HEADER_BYTES <= end; at = endOfExtra(at)) {
-            if (body.get(at) == kind && endOfExtra(at) <= end) {
-                return at;
-            }
+
+
+
+
+    private Extras extras() {
+        if (extras == null) {
+            extras = hasExtras() ? readExtras() : Extras.NONE;
         }
-        return NO_EXTRA;
+        return extras;
     }
 
-    private ByteBuffer extraAt(int at) {
-        return body.slice(at + EXTRA_HEADER_BYTES, endOfExtra(at) - at - EXTRA_HEADER_BYTES);
-    }
-
-    private int endOfExtra(int at) {
-        return at + EXTRA_HEADER_BYTES + Short.toUnsignedInt(body.getShort(at + 1));
+    private Extras readExtras() {
+        ByteBuffer id = null;
+        List<ByteBuffer> tags = List.of();
+        long expireMs = TimerOptions.NO_EXPIRY;
+        ByteBuffer series = null;
+        boolean isContinuation = false;
+        // The cleaner reads entries whose checksums it has not verified, so every length is checked against the body.
+        int end = Math.min(contentAt(), body.limit());
+        for (int at = FIXED_BYTES + EXTRA_HEADER_BYTES; at <= end; ) {
+            int bytes = Math.min(Short.toUnsignedInt(body.getShort(at - Short.BYTES)), end - at);
+            switch (body.get(at - EXTRA_HEADER_BYTES)) {
+                case ID_EXTRA -> id = body.slice(at, bytes);
+                case TAG_EXTRA -> {
+                    tags = tags.isEmpty() ? new ArrayList<>(2) : tags;
+                    tags.add(body.slice(at, bytes));
+                }
+                case EXPIRE_EXTRA -> expireMs = bytes == Long.BYTES ? body.getLong(at) : expireMs;
+                case SERIES_EXTRA -> series = body.slice(at, bytes);
+                case CONTINUATION_EXTRA -> isContinuation = true;
+                default -> {}
+            }
+            at += bytes + EXTRA_HEADER_BYTES;
+        }
+        return new Extras(id, tags, expireMs, series, isContinuation);
     }
 
     public RecordCursor record() {

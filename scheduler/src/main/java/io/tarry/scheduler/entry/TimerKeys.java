@@ -33,7 +33,11 @@ public record TimerKeys(Timer timer, long[] keys) {
     }
 
     public static long ofId(int topic, ByteBuffer id) {
-        return KeyHashes.of(topic, id, id.position(), id.remaining()) | 1;
+        return ofId(topic, id, id.position(), id.remaining());
+    }
+
+    static long ofId(int topic, ByteBuffer buffer, int at, int bytes) {
+        return KeyHashes.of(topic, buffer, at, bytes) | 1;
     }
 
     /** Topic numbers are never negative, so a tag is hashed with another seed than any id. */

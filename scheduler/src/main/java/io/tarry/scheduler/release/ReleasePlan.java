@@ -1,4 +1,5 @@
 package io.tarry.scheduler.release;
+import io.tarry.store.log.format.Frame;
 
 import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.entry.HistoryEntry;
@@ -18,7 +19,7 @@ import java.util.function.IntPredicate;
  */
 final class ReleasePlan {
     private final ReleaseBatches batches;
-    private final TimerBatch newTimers = new TimerBatch(0);
+    private final TimerBatch newTimers;
     private final List<HistoryEvent> expiries = new ArrayList<>();
     private int expired;
     private long deadlineMs = Long.MAX_VALUE;
@@ -29,7 +30,7 @@ final class ReleasePlan {
             IntPredicate keepsHistory,
             SeriesCalendar calendar,
             long nowMs) {
-        var inTime = new ArrayList<TimerEntry>(due.size());
+        newTimers = new TimerBatch(due.stream().filter(TimerEntry::repeats).mapToInt(record -> Frame.entryBytes(record.body().limit())).sum()); var inTime = new ArrayList<TimerEntry>(due.size());
         for (TimerEntry record : due) {
             TimerOptions options = record.options();
             long recordDeadlineMs = options.deadlineMs(record.dueMs());

@@ -17,8 +17,13 @@ public final class SeriesCalendar {
     private static final Logger LOG = LoggerFactory.getLogger(SeriesCalendar.class);
     private static final int MAX_CACHED = 4096;
 
-    private final Cache<String, CronRule> rules = new LRUCache<>(MAX_CACHED);
+    private record Question(String cron, ZoneRules zone, long afterMs) {}
+
+ private final Cache<String, CronRule> rules = new LRUCache<>(MAX_CACHED);
     private final Map<String, Optional<ZoneRules>> zones = new HashMap<>();
+
+ // Series that are due together mostly have the same rule, so the last answer is kept.
+ private @Nullable Question lastQuestion; private long lastAnswerMs;
 
     /** Like {@link CronRule#parse}, with the cache. */
     public CronRule rule(String cron) {
@@ -39,12 +44,21 @@ public final class SeriesCalendar {
         long afterMs = Math.max(pending.ruleTimeMs(), nowMs - pending.spreadMs());
         long ruleTimeMs = series.cron().isEmpty()
                 ? afterMs + series.periodMs() - (afterMs - pending.ruleTimeMs()) % series.periodMs()
-                : rule(series.cron()).nextAfter(afterMs, zoneOf(series));
+                : nextMatchMs(new Question(series.cron(), zoneOf(series), afterMs));
         boolean hasEnded = ruleTimeMs == CronRule.NEVER
                 || ruleTimeMs < afterMs
                 || ruleTimeMs > series.untilMs() - pending.spreadMs();
         return hasEnded ? null : series.at(ruleTimeMs);
     }
+
+    private long nextMatchMs(Question question) {
+        if (!question.equals(lastQuestion)) {
+            lastAnswerMs = rule(question.cron()).nextAfter(question.afterMs(), question.zone());
+            lastQuestion = question;
+        }
+        return lastAnswerMs;
+    }
+
 
     private ZoneRules zoneOf(Series series) {
         Optional<ZoneRules> known = series.zone().isEmpty()
