@@ -1,11 +1,11 @@
 package io.tarry.bench;
-import io.tarry.bench.load.HistoryCost;
 
 import io.tarry.bench.load.CatchUpRead;
 import io.tarry.bench.load.ColdRead;
 import io.tarry.bench.load.ColdTimers;
 import io.tarry.bench.load.DueTogether;
 import io.tarry.bench.load.Failover;
+import io.tarry.bench.load.HistoryCost;
 import io.tarry.bench.load.Latency;
 import io.tarry.bench.load.ManyPartitions;
 import io.tarry.bench.load.ManySeries;
@@ -67,7 +67,8 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("timers", new ManyTimers()),
             Map.entry("cold-timers", new ColdTimers()),
             Map.entry("series", new ManySeries()),
-            Map.entry("history", new HistoryCost()), Map.entry("tags", new ManyTags()),
+            Map.entry("history", new HistoryCost()),
+            Map.entry("tags", new ManyTags()),
             Map.entry("throttled", new ThrottledTopic()));
 
     @Parameters(

@@ -1,17 +1,19 @@
 package io.tarry.bench.load;
-import io.tarry.bench.client.ProduceRequests;
-import java.util.Map;
-import java.util.List;
-import io.tarry.bench.report.Figure;
-import io.tarry.bench.client.FetchReader;
-import io.tarry.bench.server.Contender;
-import io.tarry.bench.server.BrokerProcess;
-import io.tarry.bench.Benchmark;
-import io.tarry.bench.client.BenchTopic;
-import io.tarry.bench.client.BenchClients;
-import io.tarry.bench.Bench;
-import static io.tarry.bench.load.TimerLoads.VALUE;
+
 import static io.tarry.bench.load.TimerLoads.PARTITIONS;
+import static io.tarry.bench.load.TimerLoads.VALUE;
+
+import io.tarry.bench.Bench;
+import io.tarry.bench.Benchmark;
+import io.tarry.bench.client.BenchClients;
+import io.tarry.bench.client.BenchTopic;
+import io.tarry.bench.client.FetchReader;
+import io.tarry.bench.client.ProduceRequests;
+import io.tarry.bench.report.Figure;
+import io.tarry.bench.server.BrokerProcess;
+import io.tarry.bench.server.Contender;
+import java.util.List;
+import java.util.Map;
 
 /**
  * Measures what the history of ids costs, with a 256 MB heap. Each setting gets a broker of its own, because the merges of an index go on after the
@@ -42,7 +44,11 @@ public final class HistoryCost implements Benchmark {
         try (var reader = new FetchReader(server, topic)) {
             long before = reader.recordCount();
             var meter = new CpuMeter(server);
-            TimerLoads.send(server, topic, RECORDS, () -> ProduceRequests.record(null, VALUE, "x-delay", "500", "x-delay-id", "order-" + nextId++));
+            TimerLoads.send(
+                    server,
+                    topic,
+                    RECORDS,
+                    () -> ProduceRequests.record(null, VALUE, "x-delay", "500", "x-delay-id", "order-" + nextId++));
             TimerLoads.awaitRecords(reader, before + RECORDS);
             return meter.cpuSecondsOnceIdle() * 1e6 / RECORDS;
         }

@@ -1,5 +1,4 @@
 package io.tarry.bench.load;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import static io.tarry.bench.load.TimerLoads.DAY_MS;
 import static io.tarry.bench.load.TimerLoads.PARTITIONS;
@@ -20,7 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
@@ -28,9 +27,8 @@ import org.apache.kafka.common.record.internal.SimpleRecord;
 public final class ManySeries implements Benchmark {
     private static final int RELEASED = 400_000;
 
-/** The JIT compiler takes a third of the CPU time in the first rounds. */
- private static final int WARM_UP_ROUNDS = 3;
-
+    /** The JIT compiler takes a third of the CPU time in the first rounds. */
+    private static final int WARM_UP_ROUNDS = 3;
 
     private static final String ZONE = "America/New_York";
 
@@ -45,12 +43,12 @@ public final class ManySeries implements Benchmark {
         Figure named = Figure.cost("Releasing a record with an id" + size, "µs of CPU");
         Figure every = Figure.cost("Releasing an occurrence at a fixed rate" + size, "µs of CPU");
         Figure cron = Figure.cost("Releasing an occurrence of a cron rule" + size, "µs of CPU");
-        
+
         try (BrokerProcess server = bench.server(Contender.TARRY).withTarryOptions("-Xmx256m")) {
             server.start();
             var clients = new BenchClients(server);
             BenchTopic topic = clients.createTopic("load", PARTITIONS, Map.of());
-            
+
             TimerLoads.send(
                     server,
                     topic,
@@ -59,12 +57,12 @@ public final class ManySeries implements Benchmark {
                             Long.toString(System.currentTimeMillis() + random.nextLong(DAY_MS, 7 * DAY_MS)),
                             "x-deliver-every",
                             "7d"));
-            var rounds = new AtomicInteger(); 
+            var rounds = new AtomicInteger();
             Bench.Run round = () -> {
                 double noId = TimerLoads.release(
                         server, topic, RELEASED, dueMs -> ProduceRequests.record(null, VALUE, "x-deliver-at", dueMs));
                 double withId = TimerLoads.release(server, topic, RELEASED, this::withId);
-                
+
                 double atRate =
                         TimerLoads.release(server, topic, RELEASED, dueMs -> withId(dueMs, "x-deliver-every", "1d"));
                 double byRule = TimerLoads.release(
@@ -77,10 +75,11 @@ public final class ManySeries implements Benchmark {
                     named.add(Contender.TARRY, withId);
                     every.add(Contender.TARRY, atRate);
                     cron.add(Contender.TARRY, byRule);
-                    
                 }
             };
-            for (int i = 0; i < WARM_UP_ROUNDS; i++) { round.run(); }
+            for (int i = 0; i < WARM_UP_ROUNDS; i++) {
+                round.run();
+            }
             bench.repeat(round);
         }
         return List.of(plain, named, every, cron);

@@ -108,11 +108,10 @@ public final class ManyTimers implements Benchmark {
     private double release(BrokerProcess server, BenchTopic topic) throws Exception {
         released += RELEASED;
         return TimerLoads.release(
-                        server,
-                        topic,
-                        RELEASED,
-                        dueMs -> ProduceRequests.record(
-                                null, VALUE, "x-deliver-at", dueMs, "x-delay-id", "soon-" + random.nextLong()))
-                ;
+                server,
+                topic,
+                RELEASED,
+                dueMs -> ProduceRequests.record(
+                        null, VALUE, "x-deliver-at", dueMs, "x-delay-id", "soon-" + random.nextLong()));
     }
 }

@@ -29,8 +29,6 @@ final class TimerLoads {
     /** How long after the start of its sending a load falls due. */
     private static final long RELEASE_LEAD_MS = 4500;
 
-
-
     private TimerLoads() {}
 
     /** Sends the records to a topic with {@link #PARTITIONS}, and returns the broker's CPU time per record in microseconds. */

@@ -208,14 +208,17 @@ public final class TimerBatch {
     }
 
     private void note(Item item, ByteBuffer body) {
-        count++; if (item == Item.CANCEL) { idBytes += idBytesOf(item, body);
+        count++;
+        if (item == Item.CANCEL) {
+            idBytes += idBytesOf(item, body);
             hasCancels |= new CancelEntry(body).reason() != CancelEntry.Reason.REPLACE_ID;
         } else if (item == Item.DELIVERY) {
             hasDeliveries = true;
             historyBytes += HistoryEntry.OVERHEAD_BYTES;
         } else {
             var timer = new TimerEntry(body);
-            idBytes += Cancellation.heapBytes(timer); timerBytes += body.limit();
+            idBytes += Cancellation.heapBytes(timer);
+            timerBytes += body.limit();
             earliestDueMs = Math.min(earliestDueMs, timer.dueMs());
             releaseGrowthBytes = Math.max(releaseGrowthBytes, timer.maxReleaseGrowthBytes());
             hasConditions |= item.isConditional();

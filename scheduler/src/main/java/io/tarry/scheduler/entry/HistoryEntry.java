@@ -1,5 +1,4 @@
 package io.tarry.scheduler.entry;
-import java.util.function.LongConsumer;
 
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
@@ -14,6 +13,7 @@ import io.tarry.store.log.format.FrameBuilder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**

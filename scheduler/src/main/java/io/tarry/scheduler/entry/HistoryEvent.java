@@ -27,7 +27,9 @@ public record HistoryEvent(
     /** The size of the largest kind of event, without its id. */
     static final int MAX_FIXED_BYTES = 39;
 
- static final int ID_AT = 27; private static final int TYPE_AT = 24; private static final int ID_BYTES_AT = 25;
+    static final int ID_AT = 27;
+    private static final int TYPE_AT = 24;
+    private static final int ID_BYTES_AT = 25;
 
     private static final List<Type> TYPES = List.of(Type.values());
 
@@ -109,6 +111,7 @@ public record HistoryEvent(
 
     /** Returns the size of the event that starts at an index. */
     static int bytesAt(ByteBuffer events, int at) {
-        return idBytesAt(events, at) + (TYPES.get(events.get(at + TYPE_AT)) == Type.DELIVERED ? MAX_FIXED_BYTES : ID_AT);
+        return idBytesAt(events, at)
+                + (TYPES.get(events.get(at + TYPE_AT)) == Type.DELIVERED ? MAX_FIXED_BYTES : ID_AT);
     }
 }

@@ -70,15 +70,18 @@ public final class TimerEntry {
     /** This extra has no bytes. See {@link #isContinuation}. */
     private static final byte CONTINUATION_EXTRA = 5;
 
-
-
     private final ByteBuffer body;
 
     /** Null until an extra is first asked for. */
     private @Nullable Extras extras;
 
     /** The extras of one entry, with views of its bytes. {@code series} is not decoded yet, because most readers do not need it. */
-    private record Extras(@Nullable ByteBuffer id, List<ByteBuffer> tags, long expireMs, @Nullable ByteBuffer series, boolean isContinuation) {
+    private record Extras(
+            @Nullable ByteBuffer id,
+            List<ByteBuffer> tags,
+            long expireMs,
+            @Nullable ByteBuffer series,
+            boolean isContinuation) {
         static final Extras NONE = new Extras(null, List.of(), TimerOptions.NO_EXPIRY, null, false);
     }
 
@@ -89,9 +92,11 @@ public final class TimerEntry {
     public record Schedule(
             long dueMs, int queue, @Nullable ByteBuffer id, TimerOptions options, boolean isContinuation) {}
 
-    public TimerEntry(ByteBuffer body) { this.body = body; }
+    public TimerEntry(ByteBuffer body) {
+        this.body = body;
+    }
 
- public static TimerEntry of(Entry entry) {
+    public static TimerEntry of(Entry entry) {
         return new TimerEntry(entry.buffer().slice(entry.bodyAt(), entry.bodyBytes()));
     }
 
@@ -235,21 +240,31 @@ public final class TimerEntry {
         return new Address(topic(), partition(), codec());
     }
 
-    public ByteBuffer body() { return body; }
-
+    public ByteBuffer body() {
+        return body;
+    }
 
     /** Returns whether the timer has an id, a tag or any other option. */
     public boolean hasExtras() {
         return contentAt() > FIXED_BYTES;
     }
 
-    public @Nullable ByteBuffer id() { return extras().id(); }
+    public @Nullable ByteBuffer id() {
+        return extras().id();
+    }
 
-    public List<ByteBuffer> tags() { return extras().tags(); }
+    public List<ByteBuffer> tags() {
+        return extras().tags();
+    }
 
     public TimerOptions options() {
         Extras all = extras();
-        return hasExtras() ? new TimerOptions(all.tags(), all.expireMs(), all.series() == null ? null : Series.read(new Decoder(all.series()))) : TimerOptions.NONE;
+        return hasExtras()
+                ? new TimerOptions(
+                        all.tags(),
+                        all.expireMs(),
+                        all.series() == null ? null : Series.read(new Decoder(all.series())))
+                : TimerOptions.NONE;
     }
 
     public boolean repeats() {
@@ -279,10 +294,6 @@ public final class TimerEntry {
                 + tags().size() * DeliveryHeaders.TAG_OVERHEAD_BYTES
                 + (repeats() ? Frame.entryBytes(body.limit()) : 0);
     }
-
-
-
-
 
     private Extras extras() {
         if (extras == null) {

@@ -1,7 +1,6 @@
 package io.tarry.scheduler.history;
 
 import io.tarry.scheduler.entry.HistoryEntry;
-import io.tarry.scheduler.entry.HistoryEvent;
 import io.tarry.scheduler.entry.TimerKeys;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.dispatch.LogIndex;
@@ -58,10 +57,13 @@ public final class HistoryIndex implements LogIndex, AutoCloseable {
 
     /** Completes, after everything that has committed is indexed, with the first positions of entries of one kind that may have the id. Any thread may call this. */
     CompletableFuture<List<Long>> positionsOf(EntryKind kind, int topic, ByteBuffer id, long fromPosition, int limit) {
-        return store.onWriter(this::send).thenCompose(sent -> hashes.find(keyOf(kind, TimerKeys.ofId(topic, id)), fromPosition, limit));
+        return store.onWriter(this::send)
+                .thenCompose(sent -> hashes.find(keyOf(kind, TimerKeys.ofId(topic, id)), fromPosition, limit));
     }
 
-    private static long keyOf(EntryKind kind, long idKey) { return kind == EntryKind.HISTORY ? idKey : ~idKey; }
+    private static long keyOf(EntryKind kind, long idKey) {
+        return kind == EntryKind.HISTORY ? idKey : ~idKey;
+    }
 
     /** Makes the index drop the entries that cleaning has removed. Any thread may call this. */
     public void sweep() {
@@ -96,7 +98,9 @@ public final class HistoryIndex implements LogIndex, AutoCloseable {
     private void index(ToIndex each) {
         try (var lease = new MappingLease()) {
             HistoryEntry entry = HistoryEntry.read(store.log(), each.position(), lease);
-            if (entry != null) { entry.forEachIdKey(each.topic(), idKey -> hashes.add(keyOf(each.kind(), idKey), each.position())); }
+            if (entry != null) {
+                entry.forEachIdKey(each.topic(), idKey -> hashes.add(keyOf(each.kind(), idKey), each.position()));
+            }
         } catch (DamagedFileException e) {
             skippedLog.error(
                     "The history of ids leaves out the events at log position {}: {}", each.position(), e.getMessage());

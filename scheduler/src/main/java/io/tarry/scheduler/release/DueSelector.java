@@ -85,8 +85,14 @@ final class DueSelector {
      */
     List<Timer> take(long nowMs, long stepBytes, boolean byTopic) throws IOException {
         var taken = new ArrayList<Timer>();
-        long roomBytes = stepBytes; int topic = -1; TopicDelayRules rules = null; for (Timer next; (next = due.peek()) != null && next.dueMs() <= nowMs; ) {
-            if (next.topic() != topic) { topic = next.topic(); rules = topics.rulesOf(topic); }
+        long roomBytes = stepBytes;
+        int topic = -1;
+        TopicDelayRules rules = null;
+        for (Timer next; (next = due.peek()) != null && next.dueMs() <= nowMs; ) {
+            if (next.topic() != topic) {
+                topic = next.topic();
+                rules = topics.rulesOf(topic);
+            }
             boolean isPending = rules != null && pending.isPending(next);
             long bytes = (isPending ? next.bytes() : 0) + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
             if (rules == null) {

@@ -23,7 +23,13 @@ import org.jspecify.annotations.Nullable;
 public final class ReleaseBatches {
     /** One batch, with the history events of its records. Their offsets count from the start of the batch. */
     private record OpenBatch(
-            TargetPartition target, CompressionType codec, BatchBuilder records, boolean keepsHistory, List<HistoryEvent> events) {} private record FinishedBatch(TargetPartition target, ByteBuffer bytes, List<HistoryEvent> events) {}
+            TargetPartition target,
+            CompressionType codec,
+            BatchBuilder records,
+            boolean keepsHistory,
+            List<HistoryEvent> events) {}
+
+    private record FinishedBatch(TargetPartition target, ByteBuffer bytes, List<HistoryEvent> events) {}
 
     private final TargetPartition.Lookup partitions;
     private final IntPredicate keepsHistory;
@@ -69,7 +75,8 @@ public final class ReleaseBatches {
         batch.records().addWithHeaders(nowMs, record, added.count(), addedHeaders);
     }
 
-    private OpenBatch batchFor(TargetPartition target, TimerEntry stored, int contentBytes) { CompressionType codec = stored.codec();
+    private OpenBatch batchFor(TargetPartition target, TimerEntry stored, int contentBytes) {
+        CompressionType codec = stored.codec();
         OpenBatch batch = last != null && last.target().equals(target) ? last : open.get(target);
         if (batch == null || batch.codec() != codec || !batch.records().hasRoom(contentBytes, target.maxBatchBytes())) {
             if (batch != null) {
@@ -77,7 +84,12 @@ public final class ReleaseBatches {
             }
             // A new batch always takes its first record, even above the size limit. The record was accepted before the
             // added headers made it larger.
-            batch = new OpenBatch(target, codec, new BatchBuilder(contentBytes), keepsHistory.test(stored.topic()), new ArrayList<>(0));
+            batch = new OpenBatch(
+                    target,
+                    codec,
+                    new BatchBuilder(contentBytes),
+                    keepsHistory.test(stored.topic()),
+                    new ArrayList<>(0));
             open.put(target, batch);
         }
         last = batch;

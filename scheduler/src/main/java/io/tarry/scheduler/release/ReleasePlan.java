@@ -1,5 +1,4 @@
 package io.tarry.scheduler.release;
-import io.tarry.store.log.format.Frame;
 
 import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.entry.HistoryEntry;
@@ -8,6 +7,7 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.TimerOptions;
 import io.tarry.scheduler.rule.Series;
 import io.tarry.scheduler.rule.SeriesCalendar;
+import io.tarry.store.log.format.Frame;
 import io.tarry.store.log.format.FrameBuilder;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,11 @@ final class ReleasePlan {
             IntPredicate keepsHistory,
             SeriesCalendar calendar,
             long nowMs) {
-        newTimers = new TimerBatch(due.stream().filter(TimerEntry::repeats).mapToInt(record -> Frame.entryBytes(record.body().limit())).sum()); var inTime = new ArrayList<TimerEntry>(due.size());
+        newTimers = new TimerBatch(due.stream()
+                .filter(TimerEntry::repeats)
+                .mapToInt(record -> Frame.entryBytes(record.body().limit()))
+                .sum());
+        var inTime = new ArrayList<TimerEntry>(due.size());
         for (TimerEntry record : due) {
             TimerOptions options = record.options();
             long recordDeadlineMs = options.deadlineMs(record.dueMs());

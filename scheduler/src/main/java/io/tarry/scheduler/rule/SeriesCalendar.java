@@ -19,11 +19,12 @@ public final class SeriesCalendar {
 
     private record Question(String cron, ZoneRules zone, long afterMs) {}
 
- private final Cache<String, CronRule> rules = new LRUCache<>(MAX_CACHED);
+    private final Cache<String, CronRule> rules = new LRUCache<>(MAX_CACHED);
     private final Map<String, Optional<ZoneRules>> zones = new HashMap<>();
 
- // Series that are due together mostly have the same rule, so the last answer is kept.
- private @Nullable Question lastQuestion; private long lastAnswerMs;
+    // Series that are due together mostly have the same rule, so the last answer is kept.
+    private @Nullable Question lastQuestion;
+    private long lastAnswerMs;
 
     /** Like {@link CronRule#parse}, with the cache. */
     public CronRule rule(String cron) {
@@ -58,7 +59,6 @@ public final class SeriesCalendar {
         }
         return lastAnswerMs;
     }
-
 
     private ZoneRules zoneOf(Series series) {
         Optional<ZoneRules> known = series.zone().isEmpty()
