@@ -143,6 +143,7 @@ abstract class MarkedTopic implements Part {
     final void deleteTopic() {
         if (exists()) {
             broker.deleteTopic(topic);
+            nextOffset = 0;
         }
     }
 

@@ -94,7 +94,7 @@ final class DueSelector {
                 rules = topics.rulesOf(topic);
             }
             boolean isPending = rules != null && pending.isPending(next);
-            long bytes = (isPending ? next.bytes() : 0) + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
+            long bytes = (isPending ? next.bytes() : 0L) + TimerEntry.MAX_RELEASE_GROWTH_BYTES;
             if (rules == null) {
                 due.removeAll(topic);
                 paces.remove(topic);

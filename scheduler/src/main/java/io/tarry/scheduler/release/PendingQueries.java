@@ -75,6 +75,7 @@ public final class PendingQueries {
      * Runs the supplier on the release thread, and then the query that it returns on the resolver's thread. Both see the log up to the same
      * entry.
      */
+    @SuppressWarnings("CollectionUndefinedEquality") // The set compares futures by identity, as intended.
     public <T> CompletableFuture<T> askResolver(Supplier<IndexQuery<T>> query) {
         var answer = new CompletableFuture<T>();
         unanswered.add(answer);
