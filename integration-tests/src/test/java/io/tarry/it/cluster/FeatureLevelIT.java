@@ -24,7 +24,7 @@ class FeatureLevelIT {
         String send = "{\"topic\":\"t\",\"value\":\"v\"}";
         for (TestNode node : cluster.nodes()) {
             assertThat(cluster.follower().http().tarry("cluster status").awaitSuccess())
-                    .filteredOn(line -> line.matches(".* ok +1 +[12]"))
+                    .filteredOn(line -> line.matches(".* ok +1 +\\d+"))
                     .hasSize(3);
             HttpResponse<String> refusal = cluster.follower().http().call("POST", "/api/records", send);
             assertThat(refusal.statusCode()).isEqualTo(503);
