@@ -26,6 +26,7 @@
     <module>coordinator</module>
     <module>protocol-adapter</module>
     <module>replication</module>
+    <module>relay</module>
     <module>server</module>
     <module>examples</module>
     <module>embedded</module>
@@ -81,6 +82,11 @@
       <dependency>
         <groupId>io.tarry</groupId>
         <artifactId>tarry-protocol-adapter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tarry</groupId>
+        <artifactId>tarry-relay</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -32,6 +32,10 @@
       <artifactId>tarry-replication</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.tarry</groupId>
+      <artifactId>tarry-relay</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-http</artifactId>
     </dependency>

@@ -16,6 +16,7 @@ import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.fetch.PartitionReader;
 import io.tarry.broker.find.KeySearch;
 import io.tarry.broker.node.NodeResources;
+import io.tarry.broker.positions.RelayPositions;
 import io.tarry.broker.produce.AppendLimits;
 import io.tarry.broker.produce.BatchAppender;
 import io.tarry.broker.produce.FirstSequenceGuard;
@@ -30,6 +31,7 @@ import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.store.Store;
 import io.tarry.store.clean.LogCleaner;
 import io.tarry.store.command.LeaderState;
+import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.AgentRunner;
 import io.tarry.store.env.Clock;
 import io.tarry.store.env.Environment;
@@ -37,6 +39,7 @@ import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.folder.StoreStatus;
 import io.tarry.store.key.KeyIndex;
 import io.tarry.store.queue.StoreReader;
+import io.tarry.store.record.DecompressorPool;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -68,6 +71,7 @@ public final class Broker implements AutoCloseable {
     private final KeyIndex keyIndex;
     private final LogCleaner cleaner;
     private final AccessControl access;
+    private final RelayPositions relayPositions;
 
     /** Opens the log of a standalone node, which is not part of a cluster. */
     public Broker(Path folder, NodeResources node) {
@@ -103,6 +107,7 @@ public final class Broker implements AutoCloseable {
 
         scheduler = new Scheduler(store, env.withClock(node.delayClock()), topics, readers, node.timerCounters());
         producerIds = new ProducerIds(store);
+        relayPositions = new RelayPositions(store);
         keyIndex = new KeyIndex(store, env, node.decompressors(), topics::indexesKeys, node.storeMetrics());
         transactions = new TransactionCoordinator(
                 store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
@@ -139,18 +144,20 @@ public final class Broker implements AutoCloseable {
         cleaner = newCleaner(config, env);
 
         store.addIndex(keyIndex);
-        List.of(settings.table(), topics, producerIds).forEach(store::addStateMachine);
+        List.of(settings.table(), topics, producerIds, relayPositions).forEach(store::addStateMachine);
     }
 
     private LogCleaner newCleaner(BrokerConfig config, Environment env) {
         var compactor = new Compactor(
                 store,
                 topics,
+                relayPositions,
                 node.decompressors(),
                 env,
                 store.indexFolder("compaction"),
                 Math.min(config.compactionMapBytes(), env.heap().compactionBytes()));
-        var policy = new TopicCleaningPolicy(store, topics, scheduler, transactions, compactor, keyIndex, env.clock());
+        var policy = new TopicCleaningPolicy(
+                store, topics, relayPositions, scheduler, transactions, compactor, keyIndex, env.clock());
         return new LogCleaner(store, policy, env.clock(), config.cleaningIntervalMs(), config.cleaningBytesPerSecond());
     }
 
@@ -192,6 +199,10 @@ public final class Broker implements AutoCloseable {
     }
 
     public LeaderState leadership() {
+        return store;
+    }
+
+    public WriteQueue writes() {
         return store;
     }
 
@@ -263,6 +274,19 @@ public final class Broker implements AutoCloseable {
 
     public TimerAdmin timers() {
         return scheduler.admin();
+    }
+
+    /** See {@link Scheduler#setHorizon}. */
+    public void setReleaseHorizon(long dueMs) {
+        scheduler.setHorizon(dueMs);
+    }
+
+    public RelayPositions relayPositions() {
+        return relayPositions;
+    }
+
+    public DecompressorPool decompressors() {
+        return node.decompressors();
     }
 
     public KeySearch keySearch() {

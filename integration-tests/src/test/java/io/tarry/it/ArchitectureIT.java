@@ -33,7 +33,7 @@ class ArchitectureIT {
                     scheduler.accept scheduler.pending scheduler.release scheduler.history scheduler.admin
                     scheduler
 
-                    broker.access broker.cluster broker.producer broker.config broker.topic broker.tools broker.txn
+                    broker.access broker.cluster broker.producer broker.config broker.topic broker.positions broker.tools broker.txn
                     broker.clean broker.fetch broker.find broker.produce broker.browse broker.node
                     broker
 
@@ -46,6 +46,7 @@ class ArchitectureIT {
                     protocol.api.group protocol.api.records protocol.api
 
                     replication.net replication.raft replication
+                    relay.config relay.status relay.kafka relay.out relay.in relay
 
                     server.logging server.settings server.show server.ops server.http.route server.http.api server.http
                     server server.cli

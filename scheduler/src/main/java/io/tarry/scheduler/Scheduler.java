@@ -207,6 +207,14 @@ public final class Scheduler implements AutoCloseable {
     }
 
     /**
+     * Sets the release horizon: relayed topics release no timer that is due after it, because a cancel for that timer may still be in the relay's
+     * inbox. Until the first call there is no horizon. Any thread may call this.
+     */
+    public void setHorizon(long dueMs) {
+        releaser.setHorizon(dueMs);
+    }
+
+    /**
      * Returns whether a topic has at least this many records pending. The last few frames may not be counted yet. Any
      * thread may call this.
      */

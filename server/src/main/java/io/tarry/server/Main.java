@@ -6,6 +6,7 @@ import io.tarry.server.cli.ClusterCommand;
 import io.tarry.server.cli.CommandFailure;
 import io.tarry.server.cli.DelayedCommand;
 import io.tarry.server.cli.FindCommand;
+import io.tarry.server.cli.RelayCommand;
 import io.tarry.server.cli.SendCommand;
 import io.tarry.server.cli.StoreCommand;
 import io.tarry.server.cli.TailCommand;
@@ -58,7 +59,8 @@ public final class Main {
                 TopicCommand.class,
                 FindCommand.class,
                 StoreCommand.class,
-                ClusterCommand.class);
+                ClusterCommand.class,
+                RelayCommand.class);
     }
 
     /**

@@ -9,6 +9,9 @@ import io.tarry.coordinator.share.ShareSessions;
 import io.tarry.protocol.KafkaServer;
 import io.tarry.protocol.api.ShardApis;
 import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.relay.Relay;
+import io.tarry.relay.config.RelayConfig;
+import io.tarry.relay.status.RelayCounters;
 import io.tarry.replication.CloseReason;
 import io.tarry.replication.ClusterConfig;
 import io.tarry.replication.ClusterNode;
@@ -28,7 +31,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One log and everything that is built on it: the broker, the groups, the cluster membership, and their request
+ * One log and everything that is built on it: the broker, the groups, the relay, the cluster membership, and their request
  * handlers.
  *
  * <p>A shard becomes leader at most once. A leader's uncommitted entries have already changed its in-memory state, so a
@@ -40,6 +43,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     private final Broker broker;
     private final GroupServices groups;
     private final @Nullable ReplicatedCluster cluster;
+    private final @Nullable Relay relay;
     private final ShardApis apis;
     private final ShardRoutes routes;
 
@@ -50,6 +54,8 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
             GroupsConfig groupsConfig,
             ShareSessions shareSessions,
             Optional<ClusterConfig> clusterConfig,
+            Optional<RelayConfig> relayConfig,
+            RelayCounters relayCounters,
             TrafficCounters traffic) {
         broker = clusterConfig
                 .map(config -> new Broker(
@@ -60,8 +66,14 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
                 .orElseGet(() -> new Broker(folder, node));
         cluster = broker.cluster() instanceof ReplicatedCluster replicated ? replicated : null;
         groups = new GroupServices(broker, groupsConfig, shareSessions);
+        relay = relayConfig
+                .map(config -> new Relay(broker, config, relayCounters))
+                .orElse(null);
+        if (relay != null) {
+            broker.store().addLeaderListener(relay);
+        }
         apis = new ShardApis(broker, groups);
-        routes = new ShardRoutes(new ShardServices(broker, groups, traffic, node.delayClock()));
+        routes = new ShardRoutes(new ShardServices(broker, groups, relay, relayCounters, traffic, node.delayClock()));
     }
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
@@ -126,6 +138,13 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
             cluster.node().advertise(kafka.advertised(cluster.node().self().host()));
         }
         groups.start();
+        if (relay != null) {
+            relay.start();
+        } else if (broker.topics().all().stream()
+                .anyMatch(topic -> topic.policy().relay() != null)) {
+            LOG.warn(
+                    "Some topics have the setting relay.topic, but the relay is off. Their records are kept until it forwards them. Set relay.bootstrap.servers, or remove that setting from the topics.");
+        }
     }
 
     Broker broker() {
@@ -143,10 +162,13 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     }
 
     /**
-     * Tells the other nodes to stop directing clients here. On the leader, it returns when another node has taken over
+     * Stops the relay, and tells the other nodes to stop directing clients here. On the leader, it returns when another node has taken over
      * leadership, or that has failed.
      */
     void handOver() {
+        if (relay != null) {
+            relay.close();
+        }
         if (cluster != null) {
             cluster.node().handOver();
         }

@@ -13,6 +13,8 @@ import io.tarry.protocol.handler.ApiRegistry;
 import io.tarry.protocol.listener.Listener;
 import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.protocol.login.SecurityConfig;
+import io.tarry.relay.config.RelayConfig;
+import io.tarry.relay.status.RelayCounters;
 import io.tarry.replication.CloseReason;
 import io.tarry.replication.ClusterBootstrap;
 import io.tarry.replication.ClusterConfig;
@@ -47,6 +49,8 @@ public final class TarryServer implements AutoCloseable {
     private final Path dataDir;
     private final GroupsConfig groupsConfig;
     private final Optional<ClusterConfig> clusterConfig;
+    private final Optional<RelayConfig> relayConfig;
+    private final RelayCounters relayCounters = new RelayCounters();
     private final int maxFeatureLevel;
     private final NodeListeners listeners;
     private final NodeServices services;
@@ -70,10 +74,11 @@ public final class TarryServer implements AutoCloseable {
         groupsConfig = new GroupsConfig(settings);
         clusterConfig = ClusterConfig.of(settings, brokerConfig.nodeId());
         maxFeatureLevel = ClusterConfig.maxFeatureLevel(settings);
+        relayConfig = RelayConfig.of(settings);
         listeners = new NodeListeners(settings);
         resources = new NodeResources(brokerConfig, env, config.testClock() ? new TestClock(env.clock()) : env.clock());
         shareSessions = new ShareSessions(groupsConfig.maxShareSessions());
-        services = new NodeServices(resources, listeners.traffic(), this::accessOrRefuse, handle);
+        services = new NodeServices(resources, listeners.traffic(), relayCounters, this::accessOrRefuse, handle);
     }
 
     private AccessView accessOrRefuse() {
@@ -112,6 +117,7 @@ public final class TarryServer implements AutoCloseable {
                 BrokerConfig.definition(),
                 GroupsConfig.definition(),
                 ClusterConfig.definition(),
+                RelayConfig.definition(),
                 HttpConfig.definition());
     }
 
@@ -165,7 +171,15 @@ public final class TarryServer implements AutoCloseable {
     /** Opens and recovers the data folder. Call {@link #serve} once the shard has caught up. */
     Shard openShard() throws StartException {
         try {
-            var opened = new Shard(dataDir, resources, groupsConfig, shareSessions, clusterConfig, listeners.traffic());
+            var opened = new Shard(
+                    dataDir,
+                    resources,
+                    groupsConfig,
+                    shareSessions,
+                    clusterConfig,
+                    relayConfig,
+                    relayCounters,
+                    listeners.traffic());
             shard = opened;
             // Bind early, so that a port that is in use is reported before the slow recovery. A cluster member binds
             // later, because it must not accept connections that it cannot serve yet.

@@ -22,6 +22,7 @@ class SettingsReferenceTest {
     void referenceListsEverySettingOfTheBroker() throws IOException {
         String table = TarryServer.definitions().stream()
                 .flatMap(definition -> definition.configKeys().values().stream())
+                .filter(key -> !key.internalConfig)
                 .map(SettingsReferenceTest::row)
                 .sorted()
                 .collect(Collectors.joining("", "| Setting | Default | Meaning |\n|---|---|---|\n", ""));

@@ -2,6 +2,7 @@ package io.tarry.broker.browse;
 
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.AbortedTransactions;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappingLease;
 import io.tarry.store.queue.ConsumeQueue;
@@ -15,19 +16,42 @@ import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Reads pages of a partition's records, as a {@code read_uncommitted} consumer would see them. Thread-safe. */
+/** Copies pages of a partition's records out of the log. Each read may wait for the disk. Thread-safe. */
 public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
     public static final int MAX_PAGE_RECORDS = 1000;
 
     private static final int MAX_PAGE_BATCHES = 4096;
     private static final long MAX_PAGE_BYTES = 4 << 20;
 
-    /** Starts at the offset, or at the partition's start if that is higher. May wait for the disk. */
+    /** Reads as a {@code read_uncommitted} consumer would. It starts at the offset, or at the partition's start if that is higher. */
     public RecordPage read(Partition partition, long offset, int limit) throws DamagedFileException {
-        long endOffset = partition.endOffset();
+        return read(partition, offset, limit, MAX_PAGE_BYTES, /* aborted= */ null);
+    }
+
+    /** Reads as a {@code read_committed} consumer would. The page ends with the record that reaches either limit. */
+    public RecordPage readCommitted(Partition partition, long offset, int maxRecords, long maxBytes)
+            throws DamagedFileException {
+        while (true) {
+            long startOffset = partition.startOffset();
+            RecordPage page = read(partition, offset, maxRecords, maxBytes, new AbortedTransactions(store));
+            // If records of the page were deleted meanwhile, so may the note that they were aborted have been.
+            if (partition.startOffset() <= Math.max(offset, startOffset)) {
+                return page;
+            }
+        }
+    }
+
+    private RecordPage read(
+            Partition partition, long offset, int maxRecords, long maxBytes, @Nullable AbortedTransactions aborted)
+            throws DamagedFileException {
+        long endOffset = aborted == null ? partition.endOffset() : partition.stableOffset();
         var page = new PageBuilder(
-                partition.index(), Math.min(Math.max(offset, partition.startOffset()), endOffset), limit);
+                partition.index(),
+                Math.min(Math.max(offset, partition.startOffset()), endOffset),
+                maxRecords,
+                maxBytes);
         Decompressor decompressor = decompressors.borrow();
         try (QueuePin pin = store.queues().pin()) {
             ConsumeQueue queue = store.queues().find(partition.topic().number(), partition.index());
@@ -37,12 +61,22 @@ public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
             long slotCount = queue.slotCount();
             long firstSlot = queue.checked(queue.slotOfOffset(page.nextOffset, slotCount), slotCount);
             for (long slot = firstSlot; slot < slotCount; slot++) {
+                queue.check(slot);
+                if (queue.lastOffset(slot) >= endOffset) {
+                    break;
+                }
                 if (slot - firstSlot == MAX_PAGE_BATCHES || page.isFull()) {
                     return page.build();
                 }
                 try (var lease = new MappingLease()) {
-                    ByteBuffer batch = QueuedBatches.readAlone(store.log(), queue, slot, lease);
-                    if (batch != null && !Batch.isControl(batch, 0) && !page.add(batch, decompressor)) {
+                    // A committed read goes on through the partition, so the kernel's read-ahead helps it.
+                    ByteBuffer batch = aborted == null
+                            ? QueuedBatches.readAlone(store.log(), queue, slot, lease)
+                            : QueuedBatches.read(store.log(), queue, slot, lease);
+                    if (batch != null
+                            && !Batch.isControl(batch, 0)
+                            && (aborted == null || !aborted.covers(partition, batch))
+                            && !page.add(batch, decompressor)) {
                         return page.build();
                     }
                 }
@@ -58,17 +92,19 @@ public record RecordBrowser(StoreReader store, DecompressorPool decompressors) {
         final List<FoundRecord> records = new ArrayList<>();
         final int partition;
         final int limit;
+        final long maxBytes;
         long nextOffset;
         long bytes;
 
-        PageBuilder(int partition, long firstOffset, int limit) {
+        PageBuilder(int partition, long firstOffset, int limit, long maxBytes) {
+            this.maxBytes = maxBytes;
             this.partition = partition;
             this.nextOffset = firstOffset;
             this.limit = limit;
         }
 
         boolean isFull() {
-            return records.size() >= limit || bytes >= MAX_PAGE_BYTES;
+            return records.size() >= limit || bytes >= maxBytes;
         }
 
         /** Returns false if the page filled up within the batch. */

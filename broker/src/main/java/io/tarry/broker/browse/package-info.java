@@ -1,4 +1,4 @@
-/** Copies a few of a partition's records out of the log, for people to look at. Consumers use the fetch package. */
+/** Copies a partition's records out of the log, for people to look at and for the relay. Consumers use the fetch package. */
 @NullMarked
 package io.tarry.broker.browse;
 

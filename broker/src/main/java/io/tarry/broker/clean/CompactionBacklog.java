@@ -16,14 +16,19 @@ import io.tarry.store.queue.ConsumeQueue;
 record CompactionBacklog(
         CompactionTarget target, long dirtyBytes, boolean reachesDirtyRatio, boolean due, boolean needsSeal) {
     /**
-     * Measures a partition's backlog. Batches from the first open transaction on are excluded. Batches in the open
+     * Measures a partition's backlog. Batches from {@code endOffset} on are excluded. Batches in the open
      * segment count only towards {@code due} and {@code needsSeal}.
      */
     static CompactionBacklog of(
-            Partition partition, ConsumeQueue queue, CleanerOffsets.Progress progress, long sealedEnd, long nowMs) {
+            Partition partition,
+            ConsumeQueue queue,
+            CleanerOffsets.Progress progress,
+            long endOffset,
+            long sealedEnd,
+            long nowMs) {
         TopicPolicy settings = partition.topic().policy();
         CleanupPolicy policy = settings.cleanup();
-        long endSlot = queue.slotOfOffset(partition.stableOffset(), queue.slotCount());
+        long endSlot = queue.slotOfOffset(endOffset, queue.slotCount());
         long cleanEnd = Math.max(progress.cleanEndOffset(), partition.startOffset());
         long dirtySlot = queue.slotOfOffset(cleanEnd, endSlot);
         long cleanBytes = queue.bytesBetween(queue.slotOfOffset(partition.startOffset(), endSlot), dirtySlot);

@@ -2,6 +2,7 @@ package io.tarry.broker.clean;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tarry.broker.positions.RelayPositions;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
@@ -33,6 +34,7 @@ public final class Compactor {
 
     private final CleanableStore store;
     private final Topics topics;
+    private final RelayPositions relay;
     private final DecompressorPool decompressors;
     private final Environment env;
     private final Path folder;
@@ -50,6 +52,7 @@ public final class Compactor {
     public Compactor(
             CleanableStore store,
             Topics topics,
+            RelayPositions relay,
             DecompressorPool decompressors,
             Environment env,
             Path folder,
@@ -57,6 +60,7 @@ public final class Compactor {
         this.folder = folder;
         this.store = store;
         this.topics = topics;
+        this.relay = relay;
         this.decompressors = decompressors;
         this.env = env;
         this.maxKeys = (int) (mapBytes / OffsetMap.BYTES_PER_KEY);
@@ -126,7 +130,8 @@ public final class Compactor {
                 long nowMs = env.clock().wallMs();
                 if (queue != null
                         && (progress.cleanEndOffset() < partition.endOffset() || nowMs >= progress.nextTombstoneMs())) {
-                    backlogs.add(CompactionBacklog.of(partition, queue, progress, sealedEnd, nowMs));
+                    backlogs.add(CompactionBacklog.of(
+                            partition, queue, progress, relay.cleanableEnd(partition), sealedEnd, nowMs));
                 }
             }
         }

@@ -2,6 +2,7 @@ package io.tarry.broker.clean;
 
 import io.tarry.broker.config.CleanupPolicy;
 import io.tarry.broker.config.TopicPolicy;
+import io.tarry.broker.positions.RelayPositions;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
 import io.tarry.store.clean.CleanableStore;
@@ -16,16 +17,18 @@ import java.util.Iterator;
 /**
  * Advances each partition's start offset past its expired batches. Age is measured by append time, which a client's
  * clock cannot skew. The start offset never passes the last stable offset, or an open transaction would commit with
- * some of its records missing.
+ * some of its records missing. Nor does it pass a record that the relay has yet to forward.
  */
 final class RetentionJob implements CleanerJob {
     private static final int STEP_PARTITIONS = 256;
 
     private final CleanableStore store;
+    private final RelayPositions relay;
     private final long nowMs;
     private final Iterator<Partition> rest;
 
-    RetentionJob(CleanableStore store, Topics topics, long nowMs) {
+    RetentionJob(CleanableStore store, Topics topics, RelayPositions relay, long nowMs) {
+        this.relay = relay;
         this.store = store;
         this.nowMs = nowMs;
         this.rest = topics.all().stream()
@@ -44,7 +47,7 @@ final class RetentionJob implements CleanerJob {
         for (int i = 0; i < STEP_PARTITIONS && rest.hasNext(); i++) {
             Partition partition = rest.next();
             TopicPolicy policy = partition.topic().policy();
-            long offset = Math.min(firstKeptOffset(partition, policy.cleanup()), partition.stableOffset());
+            long offset = Math.min(firstKeptOffset(partition, policy.cleanup()), relay.cleanableEnd(partition));
             if (offset > partition.startOffset()) {
                 starts.add(new NewStart(partition, offset, policy));
             }

@@ -1,5 +1,6 @@
 package io.tarry.broker.clean;
 
+import io.tarry.broker.positions.RelayPositions;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
 import io.tarry.broker.txn.AbortedRange;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record TopicCleaningPolicy(
         CleanableStore store,
         Topics topics,
+        RelayPositions relay,
         Scheduler scheduler,
         TransactionCoordinator transactions,
         Compactor compactor,
@@ -55,6 +57,8 @@ public record TopicCleaningPolicy(
                     SHARE_RESET,
                     SHARE_REMOVED,
                     SHARE_PROGRESS,
+                    RELAY_TRANSFER,
+                    RELAY_INBOX,
                     MEMBERS,
                     FEATURE_LEVEL,
                     USER,
@@ -88,7 +92,7 @@ public record TopicCleaningPolicy(
         keys.sweep();
         scheduler.sweep();
         // Only the leader applies retention. A follower gets the new start offsets through the log.
-        return store.isLeading() ? new RetentionJob(store, topics, clock.wallMs()) : CleanerJob.of(() -> {});
+        return store.isLeading() ? new RetentionJob(store, topics, relay, clock.wallMs()) : CleanerJob.of(() -> {});
     }
 
     @Override

@@ -118,6 +118,7 @@ public final class BrokerSettings implements ConfigurableResources {
         SettingLayers all = layersOf(table.rows());
         SettingLayers shown = node.equals(ALL_NODES) ? new SettingLayers(Map.of(), all.ofCluster(), Map.of()) : all;
         return config.knownKeys().values().stream()
+                .filter(key -> !key.internalConfig || config.given().containsKey(key.name))
                 .filter(key -> !node.equals(ALL_NODES) || all.ofCluster().containsKey(key.name))
                 .map(key -> shown.addTo(Setting.builder(key), key.name).orDefault(key.name))
                 .toList();

@@ -9,7 +9,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.ConfigKey;
@@ -40,11 +42,15 @@ public final class TopicSettings {
     private static final List<String> SCHEDULE_SETTINGS =
             List.of(BrokerConfig.RELEASE_PAUSED, MAX_PER_SECOND, HISTORY, MAX_PENDING_BYTES);
 
+    private static final List<String> RELAY_SETTINGS = List.of(RelayRoute.TOPIC, RelayRoute.PARTITIONER);
+
     private final ConfigDef definition = new ConfigDef();
 
     private final int scheduleQueues;
     private final ThrottledLog ignoredSettings;
     private volatile Defaults defaults;
+    private volatile Function<String, Optional<String>> problemWithRelayTarget =
+            target -> Optional.of("The relay is off. Start the broker with relay.bootstrap.servers and relay.topics.");
 
     /**
      * The defaults that the broker's settings give to topics, and the policy of a topic that overrides none of them.
@@ -75,6 +81,7 @@ public final class TopicSettings {
                 ConfigDef.Importance.LOW,
                 "Whether new records are put in the key index, through which they can be found by key.");
         defineScheduleSettings();
+        RelayRoute.defineIn(definition);
         defaults = defaultsOf(new SettingLayers(Map.of(), Map.of(), broker.given()));
     }
 
@@ -120,6 +127,14 @@ public final class TopicSettings {
         SCHEDULE_SETTINGS.stream()
                 .filter(settings::containsKey)
                 .forEach(name -> level.require(FeatureLevel.SCHEDULES, "The topic setting " + name));
+        RELAY_SETTINGS.stream()
+                .filter(settings::containsKey)
+                .forEach(name -> level.require(FeatureLevel.RELAY, "The topic setting " + name));
+    }
+
+    /** Makes {@link #check} accept the values of {@code relay.topic} in which the function finds no problem. */
+    public void allowRelayTargets(Function<String, Optional<String>> problemWithTarget) {
+        problemWithRelayTarget = problemWithTarget;
     }
 
     void useDefaults(SettingLayers layers) {
@@ -157,13 +172,19 @@ public final class TopicSettings {
             var kafkaSettings = new HashMap<>(settings);
             kafkaSettings.keySet().removeAll(Set.of(DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
             SCHEDULE_SETTINGS.forEach(kafkaSettings::remove);
+            RELAY_SETTINGS.forEach(kafkaSettings::remove);
             LogConfig.validateNames(kafkaSettings);
             LogConfig.validate(
                     Map.of(),
                     kafkaSettings,
                     definition.parse(withDefaults(settings)),
                     /* isRemoteLogStorageSystemEnabled= */ false);
-            var unused = toPolicy(withDefaults(settings));
+            RelayRoute relay = toPolicy(withDefaults(settings)).relay();
+            if (relay != null) {
+                problemWithRelayTarget.apply(relay.target()).ifPresent(problem -> {
+                    throw new ConfigException(RelayRoute.TOPIC, relay.target(), problem);
+                });
+            }
         } catch (ConfigException e) {
             throw new InvalidConfigurationException(e.getMessage());
         }
@@ -246,6 +267,7 @@ public final class TopicSettings {
 
     private static TopicPolicy toPolicy(Map<String, String> all) {
         var log = new LogConfig(all);
+        RelayRoute relay = RelayRoute.of(all);
         return new TopicPolicy(
                 log.maxMessageSize(),
                 log.maxDecompressedMessageBytes(),
@@ -276,8 +298,10 @@ public final class TopicSettings {
                                 TopicDelayRules.DEFAULTS.paused()),
                         parse(all, MAX_PER_SECOND, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.maxPerSecond()),
                         parse(all, HISTORY, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.historyMs()),
-                        parse(all, MAX_PENDING_BYTES, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.maxPendingBytes())),
-                parse(all, KEY_INDEX_ENABLE, ConfigDef.Type.BOOLEAN, true));
+                        parse(all, MAX_PENDING_BYTES, ConfigDef.Type.LONG, TopicDelayRules.DEFAULTS.maxPendingBytes()),
+                        /* isRelayed= */ relay != null),
+                parse(all, KEY_INDEX_ENABLE, ConfigDef.Type.BOOLEAN, true),
+                relay);
     }
 
     /** Parses one of Tarry's own topic settings with the same parser that validated it. */

@@ -127,6 +127,15 @@ public final class AppendCommand implements WriteCommand {
         }
     }
 
+    Partition partition() {
+        return partition;
+    }
+
+    boolean hasTimers() {
+        TimerBatch timers = requireNonNull(validated).timers();
+        return timers != null && timers.hasTimers();
+    }
+
     long idBytes() {
         return idBytes;
     }
@@ -193,14 +202,17 @@ public final class AppendCommand implements WriteCommand {
     @Override
     public void decide(FrameBuilder frame) {
         try {
-            append(frame, requireNonNull(validated));
+            check(frame);
+            append(frame);
         } catch (ApiException e) {
             error = e;
         }
         discard();
     }
 
-    private void append(FrameBuilder frame, ValidatedBatch validated) {
+    /** Throws an {@link ApiException} if the batch is refused. It changes nothing. */
+    void check(FrameBuilder frame) {
+        ValidatedBatch validated = requireNonNull(this.validated);
         if (!partition.acceptsWrites()) {
             throw Errors.UNKNOWN_TOPIC_OR_PARTITION.exception();
         }
@@ -218,6 +230,13 @@ public final class AppendCommand implements WriteCommand {
             throw new TimeoutException(
                     "Too many ids changed while this batch's conditions were looked up. Send it again.");
         }
+    }
+
+    /** Adds the entries of a batch that has passed {@link #check}. */
+    void append(FrameBuilder frame) {
+        ValidatedBatch validated = requireNonNull(this.validated);
+        TimerBatch timers = validated.timers();
+        ProducerBatch sender = validated.sender();
         baseOffset = validated.isWhole() ? partition.appendedEndOffset() : DELAYED;
         logAppendTimeMs = validated.logAppendTimeMs();
         frame.beginChanges();

@@ -11,6 +11,7 @@ import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayContext;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.scheduler.rule.Series;
+import io.tarry.store.command.WriteCommand;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.Clock;
 import io.tarry.store.key.KeyIndex;
@@ -95,9 +96,33 @@ public final class BatchAppender {
             Series.@Nullable Occurrence imported,
             ValidationBudget budget,
             AppendCommand.Listener listener) {
+        return validate(
+                partition,
+                batch,
+                txnId,
+                new Reception(clock.wallMs(), imported, /* isFromInbox= */ false),
+                budget,
+                listener);
+    }
+
+    /** Starts a write of records from the relay's inbox. */
+    public InboxAppend newInboxAppend() {
+        return new InboxAppend(this);
+    }
+
+    /** When and how a batch reached the broker. {@link DelayContext} explains the fields. */
+    record Reception(long atMs, Series.@Nullable Occurrence imported, boolean isFromInbox) {}
+
+    AppendCommand validate(
+            Partition partition,
+            ByteBuffer batch,
+            @Nullable TransactionalId txnId,
+            Reception reception,
+            ValidationBudget budget,
+            AppendCommand.Listener listener) {
         Decompressor decompressor = null;
         try {
-            var validator = new BatchValidator(partition, batch, clock.wallMs());
+            var validator = new BatchValidator(partition, batch, reception.atMs());
             validator.validateHeader();
             TransactionalSender txnSender = senderOf(batch, txnId);
             ByteBuffer records;
@@ -109,11 +134,13 @@ public final class BatchAppender {
                 records = budget.inflate(decompressor, batch, partition.maxBatchBytes(), maxInflatedBytes);
             }
             validator.validateRecords(records);
-            ValidatedBatch validated = contentOf(validator, records, imported, budget);
+            ValidatedBatch validated = contentOf(validator, records, reception, budget);
             counters.noteNearMisses(partition, validator.headerNames());
             return new AppendCommand(partition, validated, txnSender, scheduler, verifier, keyIndex, limits, listener);
         } catch (ApiException refusal) {
-            counters.noteRefusal(partition, refusal);
+            if (!reception.isFromInbox()) { // The relay counts those, as dead letters.
+                counters.noteRefusal(partition, refusal);
+            }
             throw refusal;
         } finally {
             if (decompressor != null) {
@@ -135,17 +162,15 @@ public final class BatchAppender {
 
     /** Decides what a valid batch puts in the log. This is where a delay header takes effect. */
     private ValidatedBatch contentOf(
-            BatchValidator validator,
-            ByteBuffer records,
-            Series.@Nullable Occurrence imported,
-            ValidationBudget budget) {
+            BatchValidator validator, ByteBuffer records, Reception reception, ValidationBudget budget) {
         if (validator.hasDelayHeaders()) {
             var context = new DelayContext(
                     delayRules,
                     validator.policy().defaultDelayMs(),
                     validator.nowMs(),
                     scheduler.allowsSchedules(),
-                    imported);
+                    reception.imported(),
+                    reception.isFromInbox());
             var split = new DelayedBatchSplit(validator, records, context);
             return onHeap(records, split.expectedBytes(), budget, split::split);
         }
@@ -179,6 +204,11 @@ public final class BatchAppender {
      * connection until then, or the later request could be appended first.
      */
     public CompletableFuture<?> submit(List<AppendCommand> request) {
+        return submit(request, request);
+    }
+
+    /** Like the other {@code submit}, but gives the writer {@code commands}, which stand for the request's appends. */
+    CompletableFuture<?> submit(List<AppendCommand> request, List<? extends WriteCommand> commands) {
         long idBytes = 0;
         boolean needsLookup = false;
         for (int i = 0; i < request.size(); i++) {
@@ -189,19 +219,19 @@ public final class BatchAppender {
             return scheduler
                     .cancelBacklog()
                     .admit(idBytes, () -> request.forEach(AppendCommand::admitted))
-                    .thenCompose(admitted -> submitAfterLookup(request));
+                    .thenCompose(admitted -> submitAfterLookup(request, commands));
         }
         if (idBytes == 0) {
-            writes.submitAll(request);
+            writes.submitAll(commands);
             return QUEUED;
         }
         return scheduler.cancelBacklog().admit(idBytes, () -> {
             request.forEach(AppendCommand::admitted);
-            writes.submitAll(request);
+            writes.submitAll(commands);
         });
     }
 
-    private CompletableFuture<?> submitAfterLookup(List<AppendCommand> request) {
+    private CompletableFuture<?> submitAfterLookup(List<AppendCommand> request, List<? extends WriteCommand> commands) {
         var submitted = new CompletableFuture<Boolean>();
         List<TimerEntry> conditional = request.stream()
                 .flatMap(command -> command.conditionalTimers().stream())
@@ -211,7 +241,7 @@ public final class BatchAppender {
                     var decided = CompletableFuture.allOf(request.stream()
                             .map(command -> command.useStates(states))
                             .toArray(CompletableFuture<?>[]::new));
-                    writes.submitAll(request);
+                    writes.submitAll(commands);
                     submitted.complete(true);
                     return decided;
                 })

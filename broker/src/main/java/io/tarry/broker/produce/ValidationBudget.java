@@ -13,7 +13,7 @@ import org.apache.kafka.common.errors.RecordBatchTooLargeException;
  */
 public final class ValidationBudget {
     /** The maximum decompressed size of a batch, unless its topic's {@code max.message.bytes} is larger. */
-    static final int MAX_INFLATED_BYTES = 64 << 20;
+    public static final int MAX_INFLATED_BYTES = 64 << 20;
 
     private static final long EVENT_LOOP_BYTES = 16 << 20;
     private static final long WORKER_BYTES = 2L << 30;

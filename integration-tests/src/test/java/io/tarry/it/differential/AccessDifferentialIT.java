@@ -3,6 +3,7 @@ package io.tarry.it.differential;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.differential.scenarios.GuardedScenarios;
+import io.tarry.it.harness.ApacheKafka;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Tarry;

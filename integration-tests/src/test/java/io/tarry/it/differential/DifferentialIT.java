@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.differential.Player.Plan;
 import io.tarry.it.differential.scenarios.Scenarios;
+import io.tarry.it.harness.ApacheKafka;
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.RunningBroker;
 import io.tarry.it.harness.Tarry;

@@ -10,13 +10,21 @@ import org.jspecify.annotations.Nullable;
  * @param allowsSchedules whether the log has reached {@link FeatureLevel#SCHEDULES}
  * @param imported for a series that is imported, the occurrence that was pending when it was exported. The record's time is then the due time
  *     of that occurrence.
+ * @param isFromInbox whether the batch comes from the relay's inbox. It may have waited there, and so may a cancel that was sent in time.
  */
 public record DelayContext(
         DelayRules rules,
         long defaultDelayMs,
         long nowMs,
         boolean allowsSchedules,
-        Series.@Nullable Occurrence imported) {
+        Series.@Nullable Occurrence imported,
+        boolean isFromInbox) {
+
+    /** Creates the context of a batch that a producer has just sent. */
+    public DelayContext(DelayRules rules, long defaultDelayMs, long nowMs, boolean allowsSchedules) {
+        this(rules, defaultDelayMs, nowMs, allowsSchedules, /* imported= */ null, /* isFromInbox= */ false);
+    }
+
     /** Returns the longest wait that is accepted. */
     long maxDelayMs() {
         return Math.min(rules.maxDelayMs(), Long.MAX_VALUE - nowMs);

@@ -102,9 +102,13 @@ public final class DelayHeaders {
         return condition;
     }
 
-    /** Returns whether the record becomes a timer. One that is already due does if it repeats, has a condition, or has expired and must be dropped. */
+    /**
+     * Returns whether the record becomes a timer. One that is already due does if it repeats, has a condition, has expired and must be dropped, or
+     * could be cancelled by a later record of the inbox.
+     */
     public boolean needsTimer() {
         return dueMs > context.nowMs()
+                || (context.isFromInbox() && (id != null || !options.tags().isEmpty()))
                 || options.series() != null
                 || condition != StoreCondition.ALWAYS
                 || options.deadlineMs(dueMs) < context.nowMs();

@@ -9,11 +9,13 @@ import org.jspecify.annotations.Nullable;
  * @param maxPerSecond the pace of its releases, or {@link #NO_LIMIT}
  * @param historyMs how long the events of its ids are kept
  * @param maxPendingBytes the most that its pending records may take in the log, or {@link #NO_LIMIT}
+ * @param isRelayed whether cancels for the topic may be waiting in the relay's inbox, so that its releases stay within the release horizon
  */
-public record TopicDelayRules(boolean paused, long maxPerSecond, long historyMs, long maxPendingBytes) {
+public record TopicDelayRules(
+        boolean paused, long maxPerSecond, long historyMs, long maxPendingBytes, boolean isRelayed) {
     public static final long NO_LIMIT = -1;
     public static final TopicDelayRules DEFAULTS =
-            new TopicDelayRules(false, NO_LIMIT, Duration.ofDays(7).toMillis(), NO_LIMIT);
+            new TopicDelayRules(false, NO_LIMIT, Duration.ofDays(7).toMillis(), NO_LIMIT, false);
 
     /** Finds a topic's rules by its number. Any thread may call it. */
     public interface Lookup {

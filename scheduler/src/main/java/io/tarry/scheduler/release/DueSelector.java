@@ -31,6 +31,13 @@ final class DueSelector {
 
     private record Wakeup(long atMs, int topic) {}
 
+    /** What one step releases for one topic. */
+    private static final class Total {
+        int timers;
+        long bytes;
+        long lastDueMs;
+    }
+
     private final PendingTimers pending;
     private final DueIndex due;
     private final TopicDelayRules.Lookup topics;
@@ -40,6 +47,11 @@ final class DueSelector {
 
     /** The topics that have filled a step, and now wait until every other topic has had a turn. */
     private final List<Integer> hadTurn = new ArrayList<>();
+
+    /** The relayed topics whose first timer is due after the horizon. */
+    private final List<Integer> beyondHorizon = new ArrayList<>();
+
+    private long horizonMs = Long.MAX_VALUE;
 
     DueSelector(PendingTimers pending, TopicDelayRules.Lookup topics, DueRecordSource records) {
         this.pending = pending;
@@ -52,6 +64,13 @@ final class DueSelector {
     void settingsChanged(int topic) {
         paces.remove(topic);
         due.resume(topic);
+    }
+
+    /** Lets relayed topics release the timers that are due up to this time, and no later ones. */
+    void setHorizon(long dueMs) {
+        horizonMs = dueMs;
+        beyondHorizon.forEach(due::resume);
+        beyondHorizon.clear();
     }
 
     /** Returns when {@link #take} next has anything to do, or {@link Long#MAX_VALUE}. */
@@ -100,6 +119,9 @@ final class DueSelector {
                 paces.remove(topic);
             } else if (byTopic && rules.paused()) {
                 due.suspend(topic);
+            } else if (byTopic && rules.isRelayed() && next.dueMs() > horizonMs) {
+                due.suspend(topic);
+                beyondHorizon.add(topic);
             } else if (bytes > roomBytes && roomBytes < stepBytes) {
                 endTurn(taken.isEmpty() ? topic : taken.get(taken.size() - 1).topic(), byTopic);
                 break;
@@ -138,20 +160,21 @@ final class DueSelector {
 
     /** Returns the cursors that mark some timers as done. They must be the last that {@link #take} returned, less any that were cancelled. */
     CursorEntry cursorsFor(List<Timer> timers, long nowMs, boolean byTopic) {
-        var totals = new LinkedHashMap<Integer, long[]>();
+        var totals = new LinkedHashMap<Integer, Total>();
         for (int from = 0, end = 0; from < timers.size(); from = end) {
             int topic = timers.get(from).topic();
-            long[] countAndBytes = totals.computeIfAbsent(topic, first -> new long[2]);
+            Total total = totals.computeIfAbsent(topic, first -> new Total());
             for (; end < timers.size() && timers.get(end).topic() == topic; end++) {
-                countAndBytes[0]++;
-                countAndBytes[1] += timers.get(end).bytes();
+                total.timers++;
+                total.bytes += timers.get(end).bytes();
+                total.lastDueMs = timers.get(end).dueMs();
             }
         }
         ReleaseCursor shared =
                 byTopic ? null : ReleaseCursor.upTo(timers.get(timers.size() - 1), pending.arrivedThrough());
         var released = new ArrayList<CursorEntry.Released>();
         totals.forEach((topic, total) -> released.add(new CursorEntry.Released(
-                topic, shared == null ? cursorOf(topic, nowMs) : shared, (int) total[0], total[1])));
+                topic, shared == null ? cursorOf(topic, total.lastDueMs, nowMs) : shared, total.timers, total.bytes)));
         return new CursorEntry(shared, released);
     }
 
@@ -159,10 +182,14 @@ final class DueSelector {
      * Returns the highest cursor that covers no timer which is still in the index. A cursor at the last released timer would be correct too, but
      * records that arrive overdue would then leave one cursor each.
      */
-    private ReleaseCursor cursorOf(int topic, long nowMs) {
+    private ReleaseCursor cursorOf(int topic, long lastDueMs, long nowMs) {
         Timer first = due.peek(topic);
-        return first == null || first.dueMs() > nowMs
-                ? new ReleaseCursor(pending.arrivedThrough(), nowMs, Long.MAX_VALUE)
+        TopicDelayRules rules = topics.rulesOf(topic);
+        // Timers that are due after the horizon are still arriving, and a cursor above them would be another one to
+        // remember.
+        long throughMs = rules != null && rules.isRelayed() ? Math.min(nowMs, Math.max(horizonMs, lastDueMs)) : nowMs;
+        return first == null || first.dueMs() > throughMs
+                ? new ReleaseCursor(pending.arrivedThrough(), throughMs, Long.MAX_VALUE)
                 : new ReleaseCursor(pending.arrivedThrough(), first.dueMs(), first.arrival() - 1);
     }
 }

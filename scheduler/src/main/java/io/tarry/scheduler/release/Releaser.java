@@ -250,6 +250,11 @@ public final class Releaser extends Agent {
         return taskQueue.isEmpty() ? sleepNs : BUSY;
     }
 
+    /** See {@link DueSelector#setHorizon}. It takes effect after the entries that have committed so far. Any thread may call this. */
+    public void setHorizon(long dueMs) {
+        post(() -> selector.setHorizon(dueMs));
+    }
+
     /** Notes that a topic's settings have changed, or that it has been deleted. */
     void topicChanged(int topic) {
         selector.settingsChanged(topic);

@@ -330,7 +330,7 @@ class DelayHeadersTest {
 
     /** For each record of a batch, how far off it is due, or null if it carries no time. */
     private static List<Long> delaysMs(Message... messages) {
-        var headers = new DelayHeaders(new DelayContext(DelayRules.defaults(), 0, NOW_MS, true, null));
+        var headers = new DelayHeaders(new DelayContext(DelayRules.defaults(), 0, NOW_MS, true));
         var delays = new ArrayList<Long>();
         for (var record = new RecordCursor(batch(messages).encode().position(Batch.HEADER_BYTES)); record.next(); ) {
             delays.add(headers.read(record) ? Long.valueOf(headers.dueMs() - NOW_MS) : null);

@@ -126,7 +126,7 @@ class ScheduleHeadersTest {
     }
 
     private static DelayHeaders read(Message message, boolean allowsSchedules) {
-        var headers = new DelayHeaders(new DelayContext(DelayRules.defaults(), 0, NOW_MS, allowsSchedules, null));
+        var headers = new DelayHeaders(new DelayContext(DelayRules.defaults(), 0, NOW_MS, allowsSchedules));
         var record = new RecordCursor(TestBatch.batch(message).encode().position(Batch.HEADER_BYTES));
         assertThat(record.next() && headers.read(record)).isTrue();
         return headers;

@@ -28,7 +28,7 @@ import org.apache.kafka.common.utils.Utils;
 final class InMemoryTopics implements TargetPartition.Lookup, StateMachine {
     private static final int MAX_BATCH_BYTES = 1 << 20;
     private static final TopicDelayRules RULES =
-            new TopicDelayRules(false, TopicDelayRules.NO_LIMIT, 0, TopicDelayRules.NO_LIMIT);
+            new TopicDelayRules(false, TopicDelayRules.NO_LIMIT, 0, TopicDelayRules.NO_LIMIT, false);
 
     private record Address(int topic, int partition) {}
 

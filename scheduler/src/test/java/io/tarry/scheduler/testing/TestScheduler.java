@@ -220,12 +220,7 @@ public final class TestScheduler implements AutoCloseable {
     private CompletableFuture<?> submit(String topic, int partition, boolean flushed, Message... messages) {
         ByteBuffer batch = TestBatch.batch(messages).encode();
         var splitter = new BatchSplitter(
-                new DelayContext(
-                        DelayRules.defaults(),
-                        /* defaultDelayMs= */ 0,
-                        nowMs(),
-                        scheduler.allowsSchedules(),
-                        /* imported= */ null),
+                new DelayContext(DelayRules.defaults(), /* defaultDelayMs= */ 0, nowMs(), scheduler.allowsSchedules()),
                 new TimerEntry.Address(topicNumber(topic), partition, CompressionType.NONE),
                 batch.limit());
         for (var record = new RecordCursor(batch.duplicate().position(Batch.HEADER_BYTES)); record.next(); ) {

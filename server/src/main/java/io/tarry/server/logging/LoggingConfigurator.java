@@ -38,6 +38,9 @@ public final class LoggingConfigurator extends ContextAwareBase implements Confi
         context.getLogger("io.tarry").setLevel(level);
         // The Raft engine logs every failed request as an error. Tarry logs the important events itself, once.
         context.getLogger("com.alipay").setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
+        // So do the relay's clients, several times a second while Kafka is away. The relay logs each cause itself.
+        context.getLogger("org.apache.kafka.clients")
+                .setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 

@@ -27,8 +27,11 @@ public final class FeatureLevel implements StateMachine {
     /** Series, tags, conditions, expiry, history, and progress of release for each topic. */
     public static final int SCHEDULES = 3;
 
+    /** The relay's positions, and topics whose retention waits for it. */
+    public static final int RELAY = 4;
+
     /** The highest level that this build supports. */
-    public static final int LATEST = SCHEDULES;
+    public static final int LATEST = RELAY;
 
     private volatile int level = INITIAL;
 

@@ -78,6 +78,11 @@ public record HeapLimits(long heapBytes) {
         return heapBytes / 64;
     }
 
+    /** The number of producers that the relay uses at once. Each needs about 4 MiB while it forwards. */
+    public int relayProducers() {
+        return (int) Math.max(2, Math.min(64, heapBytes / (32 << 20)));
+    }
+
     /** The limit for any one cache that exists only for speed. */
     public long cacheBytes() {
         return heapBytes / 64;

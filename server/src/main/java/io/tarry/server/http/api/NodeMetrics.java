@@ -14,6 +14,7 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.tarry.broker.produce.ProduceCounters;
 import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.relay.status.RelayCounters;
 import io.tarry.scheduler.pending.TimerCounters;
 import io.tarry.server.http.route.HttpReply;
 import io.tarry.store.memory.StateBudget;
@@ -44,7 +45,7 @@ final class NodeMetrics {
     HttpReply scrape() {
         MetricSnapshots.Builder all = MetricSnapshots.builder();
         // Read the shard first. That waits until its cancels are resolved, so the counters then include them.
-        Stream.of(shard(), traffic(), store(), state(), delays(), jvm.scrape().stream())
+        Stream.of(shard(), traffic(), store(), state(), delays(), relay(), jvm.scrape().stream())
                 .flatMap(part -> part)
                 .forEach(all::metricSnapshot);
         var out = new ByteArrayOutputStream();
@@ -136,5 +137,25 @@ final class NodeMetrics {
                         "Records not stored because their condition did not hold.",
                         timers.ignoredRecords()),
                 counter("delayed_missed_cancels", "Cancels that found nothing pending.", timers.missedCancels()));
+    }
+
+    private Stream<MetricSnapshot> relay() {
+        RelayCounters relay = node.relay();
+        return Stream.of(
+                counter("relay_taken", "Records that the relay has taken from its inbox.", relay.takenRecords()),
+                counter(
+                        "relay_forwarded",
+                        "Records that the relay has delivered to their target.",
+                        relay.forwardedRecords()),
+                counter(
+                        "relay_dead_letters",
+                        "Records that the relay has sent to the dead-letter topic.",
+                        relay.deadLetters()),
+                counter("relay_errors", "Attempts of the relay that failed, and were repeated.", relay.errors()),
+                counter("relay_gaps", "Times that records were deleted before the relay had read them.", relay.gaps()),
+                counter(
+                        "relay_mismatches",
+                        "Times that Kafka remembered more of the relay than the log did.",
+                        relay.mismatches()));
     }
 }

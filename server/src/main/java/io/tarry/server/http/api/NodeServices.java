@@ -4,6 +4,7 @@ import io.tarry.broker.access.AccessView;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.node.ShardHandle;
 import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.relay.status.RelayCounters;
 import java.util.function.Supplier;
 
 /**
@@ -14,5 +15,6 @@ import java.util.function.Supplier;
 public record NodeServices(
         NodeResources resources,
         TrafficCounters traffic,
+        RelayCounters relay,
         Supplier<AccessView> access,
         ShardHandle<? extends ShardRoutes.Source> shards) {}

@@ -5,6 +5,8 @@ import static io.tarry.server.http.api.PrometheusPoints.largest;
 
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.relay.Relay;
+import io.tarry.relay.status.RelayStatus;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.server.ops.Futures;
@@ -25,7 +27,7 @@ import java.util.stream.Stream;
 /** Reads the gauges of an open shard. */
 record ShardMetrics(ShardServices services) {
     Stream<MetricSnapshot> read() {
-        return Stream.of(store(), delays(), groups(), cluster()).flatMap(part -> part);
+        return Stream.of(store(), delays(), groups(), cluster(), relay()).flatMap(part -> part);
     }
 
     /** The metrics that a node reports while it has no open shard. */
@@ -162,5 +164,33 @@ record ShardMetrics(ShardServices services) {
         return Stream.of(
                 largest("group_lag", "Offsets that a group has yet to commit.", "group", lags),
                 largest("group_waiting_retries", "Records of a share group that are backing off.", "group", retries));
+    }
+
+    /** Returns the relay's gauges, which only the leader has. */
+    private Stream<MetricSnapshot> relay() {
+        Relay relay = services.relay();
+        if (relay == null || !services.broker().leadership().isLeading()) {
+            return Stream.empty();
+        }
+        RelayStatus status = relay.status();
+        return Stream.of(
+                gauge(
+                        "relay_failing",
+                        "How many of the inbox and the targets failed at the last attempt.",
+                        status.flows().filter(RelayStatus.Flow::isFailing).count()),
+                largest(
+                        "relay_lag",
+                        "Offsets that the relay has yet to read from its inbox, or forward to a target.",
+                        "topic",
+                        status.flows()
+                                .collect(Collectors.toMap(
+                                        RelayStatus.Flow::topic, RelayStatus.Flow::lagOffsets, Math::max))),
+                largest(
+                        "relay_lag_seconds",
+                        "How long ago the relay had last caught up with its inbox or a target.",
+                        "topic",
+                        status.flows()
+                                .collect(Collectors.toMap(
+                                        RelayStatus.Flow::topic, flow -> flow.lagMs() / 1000, Math::max))));
     }
 }

@@ -49,6 +49,7 @@ public final class ShardRoutes {
                             new DamagedRoutes(services).routes(),
                             new ClockRoutes(services).routes(),
                             new ClusterRoutes(services.broker()).routes(),
+                            new RelayRoutes(services).routes(),
                             new StatusRoutes(services).routes())
                     .flatMap(List::stream)
                     .toList();

@@ -5,6 +5,8 @@ import io.tarry.broker.Broker;
 import io.tarry.broker.topic.Topic;
 import io.tarry.coordinator.group.GroupServices;
 import io.tarry.protocol.connection.TrafficCounters;
+import io.tarry.relay.Relay;
+import io.tarry.relay.status.RelayCounters;
 import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.server.http.route.HttpError;
 import io.tarry.server.ops.GroupLag;
@@ -14,9 +16,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 
-/** The parts of an open shard that the HTTP routes use. */
-public record ShardServices(Broker broker, GroupServices groups, TrafficCounters traffic, Clock delayClock) {
+/** The parts of an open shard that the HTTP routes use. {@code relay} is null if the relay is off. */
+public record ShardServices(
+        Broker broker,
+        GroupServices groups,
+        @Nullable Relay relay,
+        RelayCounters relayCounters,
+        TrafficCounters traffic,
+        Clock delayClock) {
     List<GroupLag> groupLags() {
         if (!broker.leadership().isLeading()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception(WriteRefusal.NOT_LEADER.message());

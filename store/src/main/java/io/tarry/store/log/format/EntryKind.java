@@ -71,7 +71,11 @@ public enum EntryKind {
     /** The removal of a share group's state for some partitions. */
     SHARE_REMOVED(33),
     /** The delivery state of records that were given to a share group. */
-    SHARE_PROGRESS(34);
+    SHARE_PROGRESS(34),
+    /** What the relay has forwarded to one topic on Kafka, and what it is about to forward. */
+    RELAY_TRANSFER(35),
+    /** How far the relay has read its inbox on Kafka. It is in the same frame as the records that were read. */
+    RELAY_INBOX(36);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 

@@ -1,14 +1,9 @@
-package io.tarry.it.differential;
+package io.tarry.it.harness;
 
 import static io.tarry.it.harness.Requests.metadata;
 import static io.tarry.it.harness.TestTimeout.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tarry.it.harness.Build;
-import io.tarry.it.harness.ChildProcess;
-import io.tarry.it.harness.Ports;
-import io.tarry.it.harness.RunningBroker;
-import io.tarry.it.harness.Wire;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,8 +21,10 @@ import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
 import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
 
-/** One node of Apache Kafka, as broker and controller, with the defaults that a single node allows. */
-final class ApacheKafka implements RunningBroker {
+/**
+ * One node of Apache Kafka, as broker and controller, with the defaults that a single node allows. It is the version that Tarry is built on, unless the system property {@code kafka.jars} names a folder with the jars of another.
+ */
+public final class ApacheKafka implements RunningBroker {
     private static final String SETTINGS = """
             process.roles=broker,controller
             node.id=1
@@ -48,30 +45,45 @@ final class ApacheKafka implements RunningBroker {
             group.streams.initial.rebalance.delay.ms=0
             """;
 
+    private static final String OTHER_JARS = System.getProperty("kafka.jars", "");
+
     private final Path folder = Build.newFolder("kafka");
     private final int port = Ports.reserve();
-    private final ChildProcess process;
+    private final String settings;
+    private ChildProcess process;
     private int barrierCount;
 
-    ApacheKafka() throws IOException {
+    public ApacheKafka() throws IOException {
         this("", "");
     }
 
     /** Starts Kafka. Each listener in {@code moreListeners} must be preceded by a comma. */
-    ApacheKafka(String moreListeners, String moreSettings) throws IOException {
+    public ApacheKafka(String moreListeners, String moreSettings) throws IOException {
         int controllerPort = Ports.reserve();
-        String settings = Files.writeString(
+        settings = Files.writeString(
                         folder.resolve("server.properties"),
                         SETTINGS.formatted(port, controllerPort, folder.resolve("data"), moreListeners) + moreSettings)
                 .toString();
-        // With eligible leader replicas on, a new cluster sets min.insync.replicas as if an operator had.
-        String features = "--feature=eligible.leader.replicas.version=0";
-        java("kafka.tools.StorageTool", "format", "--cluster-id=" + Uuid.randomUuid(), "--config=" + settings, features)
-                .awaitSuccess();
-        process = java("kafka.Kafka", settings);
+        var format = new ArrayList<>(List.of(
+                "kafka.tools.StorageTool", "format", "--cluster-id=" + Uuid.randomUuid(), "--config=" + settings));
+        if (OTHER_JARS.isEmpty()) {
+            // With eligible leader replicas on, a new cluster sets min.insync.replicas as if an operator had.
+            format.add("--feature=eligible.leader.replicas.version=0");
+        }
+        java(format).awaitSuccess();
+        launch();
     }
 
-    void awaitReady() {
+    /** Starts the process again after it has been ended, without waiting for it. */
+    public void launch() throws IOException {
+        process = java(List.of("kafka.Kafka", settings));
+    }
+
+    public ChildProcess process() {
+        return process;
+    }
+
+    public void awaitReady() {
         await("Kafka to serve")
                 .ignoreExceptionsInstanceOf(UncheckedIOException.class)
                 .until(() -> {
@@ -89,7 +101,7 @@ final class ApacheKafka implements RunningBroker {
      * in order, so this makes a change that no scenario looks at, and waits to see it. A change becomes visible before
      * it has been applied in full, so a second one follows.
      */
-    void awaitMetadata(Wire wire) {
+    public void awaitMetadata(Wire wire) {
         passBarrier(wire);
         passBarrier(wire);
     }
@@ -121,7 +133,7 @@ final class ApacheKafka implements RunningBroker {
         Build.delete(folder);
     }
 
-    private static ChildProcess java(String... mainClassAndArguments) throws IOException {
+    private static ChildProcess java(List<String> mainClassAndArguments) throws IOException {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx512m",
@@ -129,8 +141,10 @@ final class ApacheKafka implements RunningBroker {
                 "-XX:TieredStopAtLevel=1",
                 "-Dlogback.configurationFile=" + ApacheKafka.class.getResource("/logback-test.xml"),
                 "-cp",
-                Files.readString(Build.DIRECTORY.resolve("apache-kafka.classpath"))));
-        command.addAll(List.of(mainClassAndArguments));
+                OTHER_JARS.isEmpty()
+                        ? Files.readString(Build.DIRECTORY.resolve("apache-kafka.classpath"))
+                        : OTHER_JARS + "/*"));
+        command.addAll(mainClassAndArguments);
         return ChildProcess.start(command);
     }
 }

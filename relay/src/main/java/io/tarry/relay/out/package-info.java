@@ -1,0 +1,5 @@
+/** Forwards the records of relayed topics to Kafka, exactly once. */
+@NullMarked
+package io.tarry.relay.out;
+
+import org.jspecify.annotations.NullMarked;
