@@ -1,5 +1,6 @@
 package io.tarry.relay.kafka;
 
+import org.apache.kafka.clients.ClientUtils;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
@@ -53,7 +54,10 @@ public final class RelayProducers {
         settings.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, compression.name);
         settings.put(ProducerConfig.KEY_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);
         settings.put(ProducerConfig.VALUE_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);
-        return withMetadata(new ProducerConfig(settings), new NonCreatingMetadata());
+        var config = new ProducerConfig(settings);
+var metadata = new NonCreatingMetadata();
+ClientUtils.maybeBootstrapMetadataSynchronously(config, config.getList(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG), metadata);
+return withMetadata(config, metadata);
     }
 
     /**
