@@ -105,6 +105,14 @@ public final class Bench {
         return new BrokerProcess(contender, folder);
     }
 
+    public boolean includes(Contender contender) {
+        return contenders.contains(contender);
+    }
+
+    public Path folder() {
+        return folder;
+    }
+
     public void repeat(Run run) throws Exception {
         for (int i = 0; i < runs; i++) {
             run.run();

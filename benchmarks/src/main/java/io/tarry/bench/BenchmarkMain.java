@@ -12,6 +12,7 @@ import io.tarry.bench.load.ManySeries;
 import io.tarry.bench.load.ManyTags;
 import io.tarry.bench.load.ManyTimers;
 import io.tarry.bench.load.ProduceLoad;
+import io.tarry.bench.load.RelayLoad;
 import io.tarry.bench.load.RestartTime;
 import io.tarry.bench.load.SharedJobs;
 import io.tarry.bench.load.StartAndIdle;
@@ -62,6 +63,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("cluster-bulk", ProduceLoad.bulk(CompressionType.NONE).onThreeNodes()),
             Map.entry("cluster-wide", ProduceLoad.wide().onThreeNodes()),
             Map.entry("failover", new Failover()),
+            Map.entry("relay", new RelayLoad()),
             Map.entry("partitions", new ManyPartitions()),
             Map.entry("restart", new RestartTime()),
             Map.entry("timers", new ManyTimers()),
@@ -76,7 +78,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
                             + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
-                            + " Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled.")
+                            + " Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled.")
     List<String> names = new ArrayList<>();
 
     @Mixin

@@ -53,9 +53,9 @@ public record BenchClients(BrokerProcess server) {
     }
 
     /** Returns a consumer that is assigned all the topic's partitions, and is positioned at their ends. */
-    public KafkaConsumer<byte[], byte[]> tail(BenchTopic topic) {
+    public KafkaConsumer<byte[], byte[]> tail(BenchTopic topic, Map<String, Object> settings) {
         var consumer =
-                new KafkaConsumer<>(settings(Map.of()), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+                new KafkaConsumer<>(settings(settings), new ByteArrayDeserializer(), new ByteArrayDeserializer());
         consumer.assign(topic.all());
         consumer.seekToEnd(topic.all());
         topic.all().forEach(consumer::position);

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -13,6 +15,8 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -30,13 +34,23 @@ public final class LatencyProbe implements AutoCloseable {
     public record Result(long records, double p50, double p99) {}
 
     private final BenchTopic topic;
+    private final List<Header> headers;
     private final Producer<byte[], byte[]> producer;
     private final Consumer<byte[], byte[]> consumer;
 
     public LatencyProbe(BenchClients clients) throws Exception {
         topic = clients.createTopic("probe", 1, Map.of());
+        headers = List.of();
         producer = clients.producer(Map.of("linger.ms", 0));
-        consumer = clients.tail(topic);
+        consumer = clients.tail(topic, Map.of());
+    }
+
+    /** Measures from a relay's inbox to one of its targets. A record arrives when its transaction has committed. */
+    public LatencyProbe(BenchClients clients, BenchTopic inbox, BenchTopic target) {
+        topic = inbox;
+        headers = List.of(new RecordHeader("x-deliver-to", target.name().getBytes(UTF_8)));
+        producer = clients.producer(Map.of("linger.ms", 0));
+        consumer = clients.tail(target, Map.of("isolation.level", "read_committed"));
     }
 
     /** Measures for this long. If {@code delayMs} is above zero, each record is sent with that delay. */
@@ -65,7 +79,7 @@ public final class LatencyProbe implements AutoCloseable {
     public static long latenessMicros(ConsumerRecord<?, ?> record) {
         long dueMs = Long.parseLong(
                 Utils.utf8(record.headers().lastHeader("x-delayed-until").value()));
-        return Instant.ofEpochMilli(dueMs).until(Instant.now(), java.time.temporal.ChronoUnit.MICROS);
+        return Instant.ofEpochMilli(dueMs).until(Instant.now(), ChronoUnit.MICROS);
     }
 
     private void send(long count, long delayMs) {
@@ -78,6 +92,7 @@ public final class LatencyProbe implements AutoCloseable {
             var record = new ProducerRecord<byte[], byte[]>(
                     topic.name(),
                     ByteBuffer.allocate(VALUE_BYTES).putLong(dueNs).array());
+            headers.forEach(record.headers()::add);
             if (delayMs > 0) {
                 record.headers().add("x-delay", Long.toString(delayMs).getBytes(UTF_8));
             }

@@ -44,7 +44,7 @@ public final class ColdTimers implements Benchmark {
                     server.restartCold();
                     var micros = new Histogram(3);
                     try (var probe = new LatencyProbe(clients);
-                            Consumer<byte[], byte[]> consumer = clients.tail(topic)) {
+                            Consumer<byte[], byte[]> consumer = clients.tail(topic, Map.of())) {
                         probe.run(bench.warmUpTime(), 100);
                         TimerLoads.sleepUntil(dueMs - 2000);
                         while (micros.getTotalCount() < TIMERS && System.currentTimeMillis() < dueMs + LEAD_MS) {

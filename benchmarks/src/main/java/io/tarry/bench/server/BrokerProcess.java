@@ -67,6 +67,7 @@ public final class BrokerProcess implements AutoCloseable {
     private final int httpPort = freePort();
     private final Thread killer = new Thread(this::kill);
     private String tarryOptions = "";
+    private Map<String, String> tarrySettings = Map.of();
     private volatile @Nullable Process process;
 
     /**
@@ -132,6 +133,12 @@ public final class BrokerProcess implements AutoCloseable {
         return this;
     }
 
+    /** Gives Tarry these settings, from its next start. */
+    public BrokerProcess withTarrySettings(Map<String, String> settings) {
+        tarrySettings = settings;
+        return this;
+    }
+
     /** Starts the broker. Returns the seconds from the launch to the first Metadata response that lists the broker. */
     public double start() throws IOException, InterruptedException {
         long startNs = System.nanoTime();
@@ -173,12 +180,16 @@ public final class BrokerProcess implements AutoCloseable {
                                 Stream.of("kafka.Kafka", settings().toString()))
                         .toList());
             case TARRY ->
-                List.of(
-                        ROOT.resolve("tarry").toString(),
-                        "serve",
-                        "--data-dir=" + data(),
-                        "--port=" + port,
-                        "--http-port=" + httpPort);
+                Stream.concat(
+                                Stream.of(
+                                        ROOT.resolve("tarry").toString(),
+                                        "serve",
+                                        "--data-dir=" + data(),
+                                        "--port=" + port,
+                                        "--http-port=" + httpPort),
+                                tarrySettings.entrySet().stream()
+                                        .map(setting -> "--set=" + setting.getKey() + "=" + setting.getValue()))
+                        .toList();
             case FLOOR -> java(List.of(FloorServer.class.getName(), Integer.toString(port), data().toString()));
         };
     }

@@ -1,11 +1,11 @@
 package io.tarry.relay.kafka;
 
-import org.apache.kafka.clients.ClientUtils;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.ApiVersions;
+import org.apache.kafka.clients.ClientUtils;
 import org.apache.kafka.clients.KafkaClient;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -55,9 +55,10 @@ public final class RelayProducers {
         settings.put(ProducerConfig.KEY_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);
         settings.put(ProducerConfig.VALUE_SERIALIZER_CLASS_CONFIG, ByteArraySerializer.class);
         var config = new ProducerConfig(settings);
-var metadata = new NonCreatingMetadata();
-ClientUtils.maybeBootstrapMetadataSynchronously(config, config.getList(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG), metadata);
-return withMetadata(config, metadata);
+        var metadata = new NonCreatingMetadata();
+        ClientUtils.maybeBootstrapMetadataSynchronously(
+                config, config.getList(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG), metadata);
+        return withMetadata(config, metadata);
     }
 
     /**

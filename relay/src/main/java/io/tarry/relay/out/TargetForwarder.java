@@ -53,6 +53,7 @@ final class TargetForwarder {
     private final RelayPositions positions;
     private final Executor readers;
     private final Clock clock;
+    private final Clock delayClock;
     private final RelayCounters counters;
     private final SourceClaims claims;
     private final TargetBacklog backlog;
@@ -85,6 +86,7 @@ final class TargetForwarder {
         positions = broker.relayPositions();
         readers = broker.readers();
         clock = broker.env().clock();
+        delayClock = broker.delayClock();
         backlog = new TargetBacklog(broker.browser(), positions);
         deadLetterLog = new ThrottledLog(LOG, clock::monotonicNs);
     }
@@ -145,7 +147,7 @@ final class TargetForwarder {
         if (target == null && !hasOpenTransfer && backlog.lagOffsets() > 0) {
             throw TargetProducer.missing(name);
         }
-        producer = new TargetProducer(kafka, config, clock, deadLetters, name, target);
+        producer = new TargetProducer(kafka, config, delayClock, deadLetters, name, target);
         long lastId = producer.fence();
         settle(lastId);
         isInStep = true;

@@ -62,7 +62,7 @@ final class TargetProducer implements AutoCloseable {
 
     private final KafkaCluster kafka;
     private final RelayConfig config;
-    private final Clock clock;
+    private final Clock delayClock;
     private final String name;
 
     /** The transactional id, which also names the group. */
@@ -77,13 +77,13 @@ final class TargetProducer implements AutoCloseable {
     TargetProducer(
             KafkaCluster kafka,
             RelayConfig config,
-            Clock clock,
+            Clock delayClock,
             KafkaTopic deadLetters,
             String name,
             @Nullable KafkaTopic target) {
         this.kafka = kafka;
         this.config = config;
-        this.clock = clock;
+        this.delayClock = delayClock;
         this.name = name;
         this.id = config.name() + "." + name;
         this.deadLetters = deadLetters;
@@ -237,7 +237,9 @@ final class TargetProducer implements AutoCloseable {
         }
         int maxBytes = rejection != null && rejection.includesDeadLetter() ? 0 : deadLetters.maxBatchBytes();
         return toOutgoing(
-                deadLetters.name(), null, record.toDeadLetter(problem).of(record.content(), clock.wallMs(), maxBytes));
+                deadLetters.name(),
+                null,
+                record.toDeadLetter(problem).of(record.content(), delayClock.wallMs(), maxBytes));
     }
 
     /** Returns null to leave the choice to the Java producer. It hashes a key, and spreads the records that have none. */
@@ -256,11 +258,20 @@ final class TargetProducer implements AutoCloseable {
         return (int) (hash.getValue() % producer.partitionsFor(name).size());
     }
 
-    private static ProducerRecord<byte[], byte[]> toOutgoing(
-            String topic, @Nullable Integer partition, FoundRecord record) {
-        Long timestamp = record.timestamp() < 0 ? null : record.timestamp();
+    private ProducerRecord<byte[], byte[]> toOutgoing(String topic, @Nullable Integer partition, FoundRecord record) {
         return new ProducerRecord<>(
-                topic, partition, timestamp, bytesOf(record.key()), bytesOf(record.value()), headersOf(record));
+                topic,
+                partition,
+                timestampOf(record),
+                bytesOf(record.key()),
+                bytesOf(record.value()),
+                headersOf(record));
+    }
+
+    /** Returns null for the present time. A test clock dates its releases in the future, which Kafka would refuse. */
+    private @Nullable Long timestampOf(FoundRecord record) {
+        boolean isAhead = delayClock.leadMs() > 0 && record.timestamp() > delayClock.wallMs() - delayClock.leadMs();
+        return record.timestamp() < 0 || isAhead ? null : record.timestamp();
     }
 
     private static List<Header> headersOf(FoundRecord record) {

@@ -73,6 +73,10 @@ final class DueSelector {
         beyondHorizon.clear();
     }
 
+    boolean waitsForHorizon() {
+        return !beyondHorizon.isEmpty();
+    }
+
     /** Returns when {@link #take} next has anything to do, or {@link Long#MAX_VALUE}. */
     long nextReleaseMs(long nowMs) {
         while (!wakeups.isEmpty()

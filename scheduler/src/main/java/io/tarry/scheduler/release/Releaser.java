@@ -261,7 +261,7 @@ public final class Releaser extends Agent {
         readAhead.restart();
     }
 
-    /** Completes when no record is left that could be released now. A pause or a pace can leave due ones. Any thread may call this. */
+    /** Completes when no record is left that could be released now. A pause or a pace can leave due ones, but the horizon is waited for. Any thread may call this. */
     public CompletableFuture<?> whenCaughtUp() {
         var caughtUp = new CompletableFuture<Boolean>();
         post(() -> awaitingCatchUp.add(caughtUp));
@@ -299,7 +299,7 @@ public final class Releaser extends Agent {
             if (!pending.skipToPending()) {
                 return BUSY;
             }
-            if (inFlight.isEmpty()) {
+            if (inFlight.isEmpty() && !selector.waitsForHorizon()) {
                 awaitingCatchUp.forEach(caughtUp -> caughtUp.complete(true));
                 awaitingCatchUp.clear();
             }
