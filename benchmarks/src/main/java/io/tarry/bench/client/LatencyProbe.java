@@ -28,7 +28,7 @@ import org.apache.kafka.common.utils.Utils;
 public final class LatencyProbe implements AutoCloseable {
     private static final long INTERVAL_NS = 500_000;
     private static final int VALUE_BYTES = 100;
-    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    
 
     /** The number of records, and their latency percentiles in milliseconds. */
     public record Result(long records, double p50, double p99) {}
@@ -60,11 +60,7 @@ public final class LatencyProbe implements AutoCloseable {
                 CompletableFuture.runAsync(() -> send(count, delayMs), task -> new Thread(task).start());
         var micros = new Histogram(3);
         while (micros.getTotalCount() < count) {
-            var records = consumer.poll(TIMEOUT);
-            if (records.isEmpty()) {
-                throw new IllegalStateException((count - micros.getTotalCount()) + " records did not arrive");
-            }
-            records.forEach(record -> micros.recordValue(
+            BenchClients.awaitRecords(consumer).forEach(record -> micros.recordValue(
                     delayMs > 0
                             ? latenessMicros(record)
                             : (System.nanoTime()

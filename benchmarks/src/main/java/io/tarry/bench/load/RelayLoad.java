@@ -28,10 +28,10 @@ import org.apache.kafka.common.header.internals.RecordHeader;
  */
 public final class RelayLoad implements Benchmark {
     private static final int PARTITIONS = 4;
-    private static final int RECORDS = 300_000;
+    private static final int RECORDS = 1_000_000;
     private static final byte[] VALUE = new byte[100];
     private static final long DELAY_MS = 500;
-    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+    
 
     @Override
     public List<Figure> run(Bench bench) throws Exception {
@@ -80,7 +80,7 @@ public final class RelayLoad implements Benchmark {
     private static void measure(Bench bench, Flow flow, DoubleConsumer results) throws Exception {
         flow.recordsPerCpuSecond(); // This also waits for the process to start.
         for (long startNs = System.nanoTime();
-                System.nanoTime() - startNs < bench.warmUpTime().toNanos(); ) {
+                System.nanoTime() - startNs < 3 * bench.warmUpTime().toNanos(); ) {
             flow.recordsPerCpuSecond();
         }
         bench.repeat(() -> results.accept(flow.recordsPerCpuSecond()));
@@ -99,13 +99,14 @@ public final class RelayLoad implements Benchmark {
                     var unused = producer.send(new ProducerRecord<>(
                             from.name(), null, Integer.toString(i).getBytes(UTF_8), VALUE, headers));
                 }
-                for (int left = RECORDS, count; left != 0; left -= count) {
-                    count = consumer.poll(TIMEOUT).count();
-                    if (count == 0 || count > left) {
-                        throw new IllegalStateException("Expected " + left + " more records, and got " + count);
-                    }
-                }
-                return RECORDS / meter.cpuSecondsOnceIdle();
+                int arrived = 0;
+while (arrived < RECORDS) {
+arrived += BenchClients.awaitRecords(consumer).count();
+}
+if (arrived > RECORDS) {
+throw new IllegalStateException(arrived + " records have arrived, of " + RECORDS + " that were sent");
+}
+return RECORDS / meter.cpuSecondsOnceIdle();
             }
         }
     }

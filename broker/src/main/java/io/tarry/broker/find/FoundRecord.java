@@ -1,11 +1,10 @@
 package io.tarry.broker.find;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** A record, copied out of the log. A null key, value or header value stays null. */
@@ -27,11 +26,10 @@ public record FoundRecord(
     /** Copies the cursor's record. */
     public static FoundRecord of(int partition, long offset, long timestamp, RecordCursor record) {
         ByteBuffer source = record.buffer();
-        var headers = new ArrayList<Header>();
+        var headers = new ArrayList<Header>(record.headerCount());
         for (record.rewindHeaders(); record.nextHeader(); ) {
             headers.add(new Header(
-                    UTF_8.decode(source.slice(record.headerNameAt(), record.headerNameBytes()))
-                            .toString(),
+                    Utils.utf8(source, record.headerNameAt(), record.headerNameBytes()),
                     copy(source, record.headerValueAt(), record.headerValueBytes())));
         }
         return new FoundRecord(
@@ -55,11 +53,11 @@ public record FoundRecord(
 
     /** The size of its key, value and headers. */
     public long contentBytes() {
-        return sizeOf(key)
-                + sizeOf(value)
-                + headers.stream()
-                        .mapToLong(header -> header.name().length() + sizeOf(header.value()))
-                        .sum();
+        long bytes = sizeOf(key) + sizeOf(value);
+        for (Header header : headers) {
+            bytes += header.name().length() + sizeOf(header.value());
+        }
+        return bytes;
     }
 
     private static long sizeOf(@Nullable ByteBuffer bytes) {

@@ -74,6 +74,10 @@ public final class InboxFetcher implements AutoCloseable {
     private static final int MAX_RESPONSE_BYTES = 1 << 20;
     private static final long METADATA_MAX_AGE_MS = 2000;
     private static final long RETRY_BACKOFF_MS = 100;
+
+    /** After a response that was not full, the next fetch waits this long. Each costs a write to the log, however few records it brings. */
+    private static final long LINGER_MS = 10;
+
     private static final short LAST_VERSION_WITH_TOPIC_NAMES = 12;
 
     private final KafkaCluster kafka;
@@ -89,7 +93,7 @@ public final class InboxFetcher implements AutoCloseable {
     /** For each partition, when it was last fetched without an error. */
     private final long[] answeredAtNs;
 
-    private long retryAtNs;
+    private long fetchAtNs;
 
     /** {@code clock} gives the times in each {@link Part}. */
     public InboxFetcher(KafkaCluster kafka, String clientId, KafkaTopic inbox, Clock clock) {
@@ -111,22 +115,28 @@ public final class InboxFetcher implements AutoCloseable {
                 metadata,
                 /* throttleTimeSensor= */ null,
                 /* clientTelemetrySender= */ null);
-        retryAtNs = clock.monotonicNs();
+        fetchAtNs = clock.monotonicNs();
         answeredAtNs = new long[inbox.partitionCount()];
-        Arrays.fill(answeredAtNs, retryAtNs);
+        Arrays.fill(answeredAtNs, fetchAtNs);
     }
 
     /** Asks for the records from these offsets, and returns what arrives within a short wait. An offset may move only past what was returned. */
     public List<Part> poll(Map<Integer, Long> nextOffsets) {
         checkHealth();
-        if (clock.monotonicNs() - retryAtNs >= 0) {
+        long waitNs = fetchAtNs - clock.monotonicNs();
+        if (waitNs <= 0) {
             sendFetches(nextOffsets);
         }
+        long timeoutMs = waitNs <= 0 ? RETRY_BACKOFF_MS : TimeUnit.NANOSECONDS.toMillis(waitNs) + 1;
         var parts = new ArrayList<Part>();
-        for (ClientResponse response : client.poll(RETRY_BACKOFF_MS, Time.SYSTEM.milliseconds())) {
+        for (ClientResponse response : client.poll(timeoutMs, Time.SYSTEM.milliseconds())) {
             if (response.requestHeader().apiKey() == ApiKeys.FETCH) {
                 receive(response, parts);
             }
+        }
+        if (!parts.isEmpty()
+                && parts.stream().mapToInt(part -> part.batches().limit()).sum() < MAX_RESPONSE_BYTES / 2) {
+            waitBeforeFetching(LINGER_MS);
         }
         return parts;
     }
@@ -240,7 +250,12 @@ public final class InboxFetcher implements AutoCloseable {
 
     private void retryLater() {
         metadata.requestUpdate(/* resetEquivalentResponseBackoff= */ false);
-        retryAtNs = clock.monotonicNs() + TimeUnit.MILLISECONDS.toNanos(RETRY_BACKOFF_MS);
+        waitBeforeFetching(RETRY_BACKOFF_MS);
+    }
+
+    private void waitBeforeFetching(long ms) {
+        long nowNs = clock.monotonicNs();
+        fetchAtNs = nowNs + Math.max(fetchAtNs - nowNs, TimeUnit.MILLISECONDS.toNanos(ms));
     }
 
     @Override

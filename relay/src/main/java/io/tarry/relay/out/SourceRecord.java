@@ -4,8 +4,8 @@ import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.relay.kafka.DeadLetter;
 
-/** A record of a relayed topic, copied out of the log. */
-record SourceRecord(Partition source, FoundRecord content) {
+/** A record of a relayed topic, copied out of the log. {@code weight} is its content's, which is needed several times. */
+record SourceRecord(Partition source, FoundRecord content, long weight) {
 
     /** Identifies a record from one reading to the next. */
     record Place(Partition source, long offset) {}

@@ -105,8 +105,9 @@ final class TargetBacklog {
             if (offset < partition.stableOffset()) {
                 RecordPage page = browser.readCommitted(partition, offset, maxRecords - records.size(), roomBytes);
                 for (FoundRecord record : page.records()) {
-                    records.add(new SourceRecord(partition, record));
-                    roomBytes -= record.weight();
+                    long weight = record.weight();
+                    records.add(new SourceRecord(partition, record, weight));
+                    roomBytes -= weight;
                 }
                 endOffsets.put(partition.id(), page.nextOffset());
                 // At offset 0, the records may have been deleted before the topic was relayed at all.

@@ -114,8 +114,7 @@ final class TargetProducer implements AutoCloseable {
     void checkReadyFor(List<SourceRecord> records) throws InterruptedException {
         // An operator may just have changed the topics so that they take such a record.
         if (target == null
-                || records.stream()
-                        .anyMatch(record -> problemWith(record.content()) != null || lacksPartition(record))) {
+                || records.stream().anyMatch(record -> problemWith(record) != null || lacksPartition(record))) {
             target = kafka.describe(name);
             deadLetters = kafka.deadLetterTopic();
         }
@@ -153,11 +152,12 @@ final class TargetProducer implements AutoCloseable {
     }
 
     /** Finds what Kafka would refuse. A refusal aborts a transaction, whose other records a {@code read_uncommitted} consumer then sees twice. */
-    private @Nullable String problemWith(FoundRecord record) {
+    private @Nullable String problemWith(SourceRecord source) {
+        FoundRecord record = source.content();
         KafkaTopic topic = requireNonNull(target);
         int maxBytes =
                 config.compression() == CompressionType.NONE ? topic.maxBatchBytes() : KafkaTopic.MAX_BATCH_BYTES;
-        if (record.weight() + DeadLetter.BATCH_OVERHEAD_BYTES > maxBytes && batchBytesOf(record) > maxBytes) {
+        if (source.weight() + DeadLetter.BATCH_OVERHEAD_BYTES > maxBytes && batchBytesOf(record) > maxBytes) {
             return "The record takes %d bytes, and the limit for the topic %s is %d."
                     .formatted(batchBytesOf(record), name, maxBytes);
         }
@@ -231,7 +231,7 @@ final class TargetProducer implements AutoCloseable {
     }
 
     private ProducerRecord<byte[], byte[]> toOutgoing(SourceRecord record, Rejections.@Nullable Rejection rejection) {
-        String problem = rejection == null ? problemWith(record.content()) : rejection.reason();
+        String problem = rejection == null ? problemWith(record) : rejection.reason();
         if (problem == null) {
             return toOutgoing(name, partitionOf(record), record.content());
         }

@@ -109,7 +109,7 @@ public final class DelayedCommand {
 
     private static String ruleOf(JsonNode record) {
         if (record.has("every")) {
-            return "every " + record.get("every").asLong() + " ms";
+            return "every " + Terminal.duration(record.get("every").asLong());
         }
         return record.has("cron")
                 ? Terminal.escape(

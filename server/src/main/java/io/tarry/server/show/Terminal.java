@@ -2,6 +2,9 @@ package io.tarry.server.show;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Formats JSON and records for a terminal: on one line, with control characters escaped. */
 public final class Terminal {
@@ -36,6 +39,19 @@ public final class Terminal {
 
     public static String time(long epochMs) {
         return Instant.ofEpochMilli(epochMs).toString();
+    }
+
+    /** Writes a duration as a header would, in the largest unit that it is a whole number of, such as "90m". */
+    public static String duration(long ms) {
+        return Stream.of(
+                        Map.entry("d", TimeUnit.DAYS),
+                        Map.entry("h", TimeUnit.HOURS),
+                        Map.entry("m", TimeUnit.MINUTES),
+                        Map.entry("s", TimeUnit.SECONDS))
+                .filter(unit -> ms % unit.getValue().toMillis(1) == 0)
+                .map(unit -> ms / unit.getValue().toMillis(1) + unit.getKey())
+                .findFirst()
+                .orElse(ms + "ms");
     }
 
     /** Returns "1 record" or "5 records". */

@@ -166,30 +166,30 @@ record ShardMetrics(ShardServices services) {
                 largest("group_waiting_retries", "Records of a share group that are backing off.", "group", retries));
     }
 
-    /** Returns the relay's gauges, which only the leader has. */
+    /** Returns the relay's gauges. Only a leader that relays has an inbox and targets. */
     private Stream<MetricSnapshot> relay() {
         Relay relay = services.relay();
-        if (relay == null || !services.broker().leadership().isLeading()) {
-            return Stream.empty();
-        }
-        RelayStatus status = relay.status();
+        List<RelayStatus.Flow> flows =
+                relay == null || !services.broker().leadership().isLeading()
+                        ? List.of()
+                        : relay.status().flows().toList();
         return Stream.of(
                 gauge(
                         "relay_failing",
                         "How many of the inbox and the targets failed at the last attempt.",
-                        status.flows().filter(RelayStatus.Flow::isFailing).count()),
+                        flows.stream().filter(RelayStatus.Flow::isFailing).count()),
                 largest(
                         "relay_lag",
                         "Offsets that the relay has yet to read from its inbox, or forward to a target.",
                         "topic",
-                        status.flows()
+                        flows.stream()
                                 .collect(Collectors.toMap(
                                         RelayStatus.Flow::topic, RelayStatus.Flow::lagOffsets, Math::max))),
                 largest(
                         "relay_lag_seconds",
                         "How long ago the relay had last caught up with its inbox or a target.",
                         "topic",
-                        status.flows()
+                        flows.stream()
                                 .collect(Collectors.toMap(
                                         RelayStatus.Flow::topic, flow -> flow.lagMs() / 1000, Math::max))));
     }
