@@ -98,3 +98,26 @@ groups:
         for: 7d
         annotations:
           summary: New features are still off. Upgrade the remaining nodes, or remove feature.level.max.
+      - alert: TarryRelayFailing
+        expr: tarry_relay_failing > 0
+        for: 2m
+        annotations:
+          summary: The relay cannot read its inbox or write to a target, so records wait. 'tarry relay status' says why.
+      - alert: TarryRelayBehind
+        expr: tarry_relay_lag_seconds > 60
+        for: 2m
+        annotations:
+          summary: The relay is more than a minute behind. If the topic is the inbox, look for a transaction that stays open there.
+      - alert: TarryRelayDeadLetters
+        expr: increase(tarry_relay_dead_letters_total[15m]) > 0
+        annotations:
+          summary: The relay could not deliver some records. Each is in the dead-letter topic on Kafka, with the reason.
+      # These two are counted as the broker starts, before the first scrape, so increase() would miss them.
+      - alert: TarryRelayGap
+        expr: tarry_relay_gaps_total > 0
+        annotations:
+          summary: Records were deleted before the relay had read them. 'tarry relay status' names the offsets.
+      - alert: TarryRelayMismatch
+        expr: tarry_relay_mismatches_total > 0
+        annotations:
+          summary: Kafka remembers more of the relay than Tarry does, as after a restore. Records may have been repeated.

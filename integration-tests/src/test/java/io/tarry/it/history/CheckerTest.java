@@ -23,11 +23,12 @@ class CheckerTest {
 
     static Stream<Arguments> histories() {
         Attempt source = wrote(Outcome.COMMITTED, "a");
-        var relay = new Attempt(log("a"), List.of("b"), Outcome.UNKNOWN);
-        var secondRelay = new Attempt(log("a"), List.of("c"), Outcome.COMMITTED);
+        var processor = new Attempt(log("a"), List.of("b"), Outcome.UNKNOWN);
+        var secondProcessor = new Attempt(log("a"), List.of("c"), Outcome.COMMITTED);
         return Stream.of(
-                argumentSet("a doubtful commit that took effect", history(log("a", "b"), 1, source, relay), Set.of()),
-                argumentSet("one that did not", history(log("a"), 0, source, relay), Set.of()),
+                argumentSet(
+                        "a doubtful commit that took effect", history(log("a", "b"), 1, source, processor), Set.of()),
+                argumentSet("one that did not", history(log("a"), 0, source, processor), Set.of()),
                 argumentSet("a missing commit", history(log(), 0, source), Set.of(Anomaly.LOST_WRITE)),
                 argumentSet(
                         "an abort that shows",
@@ -60,15 +61,15 @@ class CheckerTest {
                         Set.of(Anomaly.UNSTABLE_READ)),
                 argumentSet(
                         "an offset without its output",
-                        history(log("a"), 1, source, relay),
+                        history(log("a"), 1, source, processor),
                         Set.of(Anomaly.OFFSET_DISAGREES)),
                 argumentSet(
                         "output without its offset",
-                        history(log("a", "b"), 0, source, relay),
+                        history(log("a", "b"), 0, source, processor),
                         Set.of(Anomaly.OFFSET_DISAGREES)),
                 argumentSet(
                         "a record processed twice",
-                        history(log("a", "b", "c"), 1, source, relay, secondRelay),
+                        history(log("a", "b", "c"), 1, source, processor, secondProcessor),
                         Set.of(Anomaly.OFFSET_DISAGREES)));
     }
 

@@ -11,7 +11,7 @@ import org.apache.kafka.common.TopicPartition;
  *
  * @param liveReads what {@code read_committed} consumers got while the faults struck
  * @param finalReads all that such a consumer gets in the end
- * @param committedOffsets the relaying group's, in the end
+ * @param committedOffsets the processing group's, in the end
  */
 record History(
         List<Attempt> attempts,

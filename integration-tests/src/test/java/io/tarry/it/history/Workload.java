@@ -35,7 +35,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Clients on threads of their own. Sources write to one topic, relays consume that as a group and write to another in
+ * Clients on threads of their own. Sources write to one topic, processors consume that as a group and write to another in
  * the transaction that commits their offsets, an observer reads both, and a share group works through the first.
  */
 final class Workload implements AutoCloseable {
@@ -47,13 +47,13 @@ final class Workload implements AutoCloseable {
     private final TestTopic input;
     private final TestTopic output;
     private final Workers workers;
-    private final String group = Clients.uniqueName("relays");
+    private final String group = Clients.uniqueName("processors");
     private final List<String> transactionalIds = new ArrayList<>();
     private final List<Future<?>> threads = new ArrayList<>();
     private final Queue<Attempt> attempts = new ConcurrentLinkedQueue<>();
     private final Queue<Read> liveReads = new ConcurrentLinkedQueue<>();
     private final AtomicInteger sourceCommits = new AtomicInteger();
-    private final AtomicInteger relayCommits = new AtomicInteger();
+    private final AtomicInteger processorCommits = new AtomicInteger();
     private final Queue<Read> earlyReads = new ConcurrentLinkedQueue<>();
     private volatile long clockLeadMs;
     private volatile boolean stopping;
@@ -66,7 +66,7 @@ final class Workload implements AutoCloseable {
         var seeds = new Random(seed);
         for (int i = 0; i < 2; i++) {
             startWriter(input, new Random(seeds.nextLong()), (own, writer) -> source(writer));
-            startWriter(output, new Random(seeds.nextLong()), this::relay);
+            startWriter(output, new Random(seeds.nextLong()), this::process);
         }
         start("observer", this::observe);
         workers = new Workers(clients, input);
@@ -76,13 +76,13 @@ final class Workload implements AutoCloseable {
         }
     }
 
-    /** Returns when the sources and the relays have each committed this many more transactions. */
+    /** Returns when the sources and the processors have each committed this many more transactions. */
     void awaitCommits(int count) {
         int sourceTarget = sourceCommits.get() + count;
-        int relayTarget = relayCommits.get() + count;
+        int processorTarget = processorCommits.get() + count;
         await("more commits").until(() -> {
             threads.stream().filter(Future::isDone).forEach(Clients::get);
-            return sourceCommits.get() >= sourceTarget && relayCommits.get() >= relayTarget;
+            return sourceCommits.get() >= sourceTarget && processorCommits.get() >= processorTarget;
         });
     }
 
@@ -135,7 +135,7 @@ final class Workload implements AutoCloseable {
         }
     }
 
-    private void relay(Clients own, TransactionalWriter writer) {
+    private void process(Clients own, TransactionalWriter writer) {
         Consumer<String, String> consumer = own.consumer(
                 COMMITTED_ONLY,
                 "group.id=" + group,
@@ -152,7 +152,7 @@ final class Workload implements AutoCloseable {
                     ahead = false;
                 }
                 List<Read> consumed = poll(consumer);
-                ahead = !consumed.isEmpty() && !note(writer.transact(consumed, consumer.groupMetadata()), relayCommits);
+                ahead = !consumed.isEmpty() && !note(writer.transact(consumed, consumer.groupMetadata()), processorCommits);
             } catch (KafkaException e) {
                 ahead = true;
             }

@@ -1,5 +1,6 @@
 package io.tarry.it.relay;
 
+import io.tarry.it.harness.SharedKafka;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
@@ -78,7 +79,7 @@ class ForwardingIT {
 
         Producer<String, String> direct = relay.kafka.producer();
         keys.forEach(key -> direct.send(new ProducerRecord<>(relay.targetName("java"), key, "direct")));
-        try (var kcat = new Kcat(RelayFixture.sharedKafka())) {
+        try (var kcat = new Kcat(SharedKafka.BROKER)) {
             kcat.produce(
                     relay.targetName("librdkafka"),
                     "-K:",

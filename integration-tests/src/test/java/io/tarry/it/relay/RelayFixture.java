@@ -1,5 +1,6 @@
 package io.tarry.it.relay;
 
+import io.tarry.it.harness.SharedKafka;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.TestTimeout.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -26,11 +27,7 @@ import org.apache.kafka.common.Uuid;
 
 /** A Tarry that relays to a Kafka which all tests share. Its topics and groups there have names of their own. The test starts it. */
 final class RelayFixture implements AutoCloseable {
-    static final String USER = "relay";
-    static final String PASSWORD = "s3cret-of-the-relay";
-
-    private static final int LOGIN_PORT = Ports.reserve();
-    private static final ApacheKafka KAFKA = startKafka();
+    
 
     /** The relay's name, with which the names of all its topics start too. */
     final String name = Clients.uniqueName("r");
@@ -38,11 +35,11 @@ final class RelayFixture implements AutoCloseable {
     final String inbox = name + "-inbox";
     final String deadLetters = name + "-dead";
     final Http http = new Http(Ports.reserve());
-    final Clients kafka = new Clients(KAFKA);
+    final Clients kafka = new Clients(SharedKafka.BROKER);
     final Tarry tarry = new Tarry()
             .withOptions("--test-clock", "--http-port", "" + http.port())
             .withJvmOptions("-Xmx256m")
-            .withVariable("TARRY_RELAY_BOOTSTRAP_SERVERS", KAFKA.address())
+            .withVariable("TARRY_RELAY_BOOTSTRAP_SERVERS", SharedKafka.BROKER.address())
             .withSettings(List.of(
                     "relay.topics=" + name + "-.*",
                     "relay.name=" + name,
@@ -52,37 +49,15 @@ final class RelayFixture implements AutoCloseable {
 
     private final Producer<String, String> inboxProducer = kafka.producer("max.request.size=9000000");
 
-    /** Clients that do not log in may do anything. The user {@link #USER} may do only what ACLs allow. */
-    private static ApacheKafka startKafka() {
-        try {
-            var kafka = new ApacheKafka(",SASL_PLAINTEXT://127.0.0.1:" + LOGIN_PORT, """
-                authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
-                super.users=User:ANONYMOUS
-                sasl.enabled.mechanisms=PLAIN
-                listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
-                listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s="%s";
-                """.formatted(USER, PASSWORD));
-            Runtime.getRuntime().addShutdownHook(new Thread(kafka::close));
-            kafka.awaitReady();
-            return kafka;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    static RunningBroker sharedKafka() {
-        return KAFKA;
-    }
-
     /** Makes the relay use the listener that asks for a login, from the next launch on. */
     void logInWith(String password) {
-        tarry.withVariable("TARRY_RELAY_BOOTSTRAP_SERVERS", "127.0.0.1:" + LOGIN_PORT)
+        tarry.withVariable("TARRY_RELAY_BOOTSTRAP_SERVERS", "127.0.0.1:" + SharedKafka.LOGIN_PORT)
                 .withVariable("TARRY_RELAY_SECURITY_PROTOCOL", "SASL_PLAINTEXT")
                 .withVariable("TARRY_RELAY_SASL_MECHANISM", "PLAIN")
                 .withVariable(
                         "TARRY_RELAY_SASL_JAAS_CONFIG",
                         "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"%s\" password=\"%s\";"
-                                .formatted(USER, password));
+                                .formatted(SharedKafka.USER, password));
     }
 
     /** Starts Tarry, and waits until the relay has created its inbox. */

@@ -1,5 +1,6 @@
 package io.tarry.it.relay;
 
+import io.tarry.it.harness.SharedKafka;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
@@ -33,7 +34,7 @@ class RelayLoginIT {
 
     @Test
     void theAclsInTheManualSufficeAndThePasswordIsShownNowhere() {
-        relay.logInWith(RelayFixture.PASSWORD);
+        relay.logInWith(SharedKafka.PASSWORD);
         relay.tarry.start();
         relay.awaitReport("ACLs");
 
@@ -58,7 +59,7 @@ class RelayLoginIT {
                 get(relay.local.admin().describeConfigs(List.of(node)).all()).get(node);
         assertThat(settings.get("relay.sasl.mechanism").value()).isEqualTo("PLAIN");
         assertThat(settings.get("relay.sasl.jaas.config").value()).isNull();
-        assertThat(relay.tarry.process().stderr() + relay.status().toString()).doesNotContain(RelayFixture.PASSWORD);
+        assertThat(relay.tarry.process().stderr() + relay.status().toString()).doesNotContain(SharedKafka.PASSWORD);
     }
 
     @Test
@@ -82,7 +83,7 @@ class RelayLoginIT {
                         .map(operation -> new AclBinding(
                                 new ResourcePattern(type, name, pattern),
                                 new AccessControlEntry(
-                                        "User:" + RelayFixture.USER, "*", operation, AclPermissionType.ALLOW)))
+                                        "User:" + SharedKafka.USER, "*", operation, AclPermissionType.ALLOW)))
                         .toList())
                 .all());
     }
