@@ -146,7 +146,7 @@
           </classpathDependencyExcludes>
           <excludedGroups>${tarry.excludedTags}</excludedGroups>
           <!-- Most of these tests wait for processes to start, or for time-outs. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <tarry.fork>${surefire.forkNumber}</tarry.fork>

@@ -1,10 +1,8 @@
 package io.tarry.bench.client;
 
-import java.time.Duration;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.Consumer;
 import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +11,8 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -24,7 +24,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 public record BenchClients(BrokerProcess server) {
     private static final int PARTITIONS_PER_REQUEST = 10_000;
     private static final int TIMEOUT_MS = 600_000;
-private static final Duration RECORDS_TIMEOUT = Duration.ofMinutes(2);
+    private static final Duration RECORDS_TIMEOUT = Duration.ofMinutes(2);
 
     /** Creates a topic, and returns once every partition can be written. */
     public BenchTopic createTopic(String name, int partitions, Map<String, String> settings) throws Exception {
@@ -67,17 +67,17 @@ private static final Duration RECORDS_TIMEOUT = Duration.ofMinutes(2);
     }
 
     /** Polls until there are records. A poll can return early with none, if it has only passed the marker of a transaction. */
-public static ConsumerRecords<byte[], byte[]> awaitRecords(Consumer<byte[], byte[]> consumer) {
-for (long startNs = System.nanoTime(); System.nanoTime() - startNs < RECORDS_TIMEOUT.toNanos(); ) {
-ConsumerRecords<byte[], byte[]> records = consumer.poll(RECORDS_TIMEOUT);
-if (!records.isEmpty()) {
-return records;
-}
-}
-throw new IllegalStateException("No record has arrived within " + RECORDS_TIMEOUT);
-}
+    public static ConsumerRecords<byte[], byte[]> awaitRecords(Consumer<byte[], byte[]> consumer) {
+        for (long startNs = System.nanoTime(); System.nanoTime() - startNs < RECORDS_TIMEOUT.toNanos(); ) {
+            ConsumerRecords<byte[], byte[]> records = consumer.poll(RECORDS_TIMEOUT);
+            if (!records.isEmpty()) {
+                return records;
+            }
+        }
+        throw new IllegalStateException("No record has arrived within " + RECORDS_TIMEOUT);
+    }
 
-/** Configures a share group to start at the earliest records. */
+    /** Configures a share group to start at the earliest records. */
     public void createShareGroup(String group) throws Exception {
         var earliest =
                 new AlterConfigOp(new ConfigEntry("share.auto.offset.reset", "earliest"), AlterConfigOp.OpType.SET);

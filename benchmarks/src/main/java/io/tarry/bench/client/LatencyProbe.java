@@ -28,7 +28,6 @@ import org.apache.kafka.common.utils.Utils;
 public final class LatencyProbe implements AutoCloseable {
     private static final long INTERVAL_NS = 500_000;
     private static final int VALUE_BYTES = 100;
-    
 
     /** The number of records, and their latency percentiles in milliseconds. */
     public record Result(long records, double p50, double p99) {}
@@ -60,12 +59,14 @@ public final class LatencyProbe implements AutoCloseable {
                 CompletableFuture.runAsync(() -> send(count, delayMs), task -> new Thread(task).start());
         var micros = new Histogram(3);
         while (micros.getTotalCount() < count) {
-            BenchClients.awaitRecords(consumer).forEach(record -> micros.recordValue(
-                    delayMs > 0
-                            ? latenessMicros(record)
-                            : (System.nanoTime()
-                                            - ByteBuffer.wrap(record.value()).getLong())
-                                    / 1000));
+            BenchClients.awaitRecords(consumer)
+                    .forEach(record -> micros.recordValue(
+                            delayMs > 0
+                                    ? latenessMicros(record)
+                                    : (System.nanoTime()
+                                                    - ByteBuffer.wrap(record.value())
+                                                            .getLong())
+                                            / 1000));
         }
         sending.join();
         return new Result(count, micros.getValueAtPercentile(50) / 1e3, micros.getValueAtPercentile(99) / 1e3);

@@ -11,7 +11,6 @@ import io.tarry.bench.report.Figure;
 import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
 import io.tarry.bench.server.MirrorMakerProcess;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleConsumer;
@@ -31,7 +30,6 @@ public final class RelayLoad implements Benchmark {
     private static final int RECORDS = 1_000_000;
     private static final byte[] VALUE = new byte[100];
     private static final long DELAY_MS = 500;
-    
 
     @Override
     public List<Figure> run(Bench bench) throws Exception {
@@ -100,13 +98,14 @@ public final class RelayLoad implements Benchmark {
                             from.name(), null, Integer.toString(i).getBytes(UTF_8), VALUE, headers));
                 }
                 int arrived = 0;
-while (arrived < RECORDS) {
-arrived += BenchClients.awaitRecords(consumer).count();
-}
-if (arrived > RECORDS) {
-throw new IllegalStateException(arrived + " records have arrived, of " + RECORDS + " that were sent");
-}
-return RECORDS / meter.cpuSecondsOnceIdle();
+                while (arrived < RECORDS) {
+                    arrived += BenchClients.awaitRecords(consumer).count();
+                }
+                if (arrived > RECORDS) {
+                    throw new IllegalStateException(
+                            arrived + " records have arrived, of " + RECORDS + " that were sent");
+                }
+                return RECORDS / meter.cpuSecondsOnceIdle();
             }
         }
     }

@@ -11,8 +11,9 @@ import java.util.stream.IntStream;
  * out, and each of the build's test processes has a range of its own.
  */
 public final class Ports {
-    private static final AtomicInteger NEXT = new AtomicInteger(10_000 * Integer.getInteger("tarry.fork", 1)
-            + (int) (ProcessHandle.current().pid() % 9) * 1000);
+    private static final AtomicInteger NEXT = new AtomicInteger(3_000
+            + 7_000 * Integer.getInteger("tarry.fork", 1)
+            + (int) (ProcessHandle.current().pid() % 6) * 1000);
 
     private Ports() {}
 

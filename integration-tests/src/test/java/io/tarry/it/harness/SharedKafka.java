@@ -2,6 +2,7 @@ package io.tarry.it.harness;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+
 /**
  * One Apache Kafka for all tests that keep to their own topics and leave it running. Clients that do not log in may do anything. {@link #USER} logs in
  * at {@link #LOGIN_PORT}, and may do only what ACLs allow.

@@ -152,7 +152,8 @@ final class Workload implements AutoCloseable {
                     ahead = false;
                 }
                 List<Read> consumed = poll(consumer);
-                ahead = !consumed.isEmpty() && !note(writer.transact(consumed, consumer.groupMetadata()), processorCommits);
+                ahead = !consumed.isEmpty()
+                        && !note(writer.transact(consumed, consumer.groupMetadata()), processorCommits);
             } catch (KafkaException e) {
                 ahead = true;
             }

@@ -1,6 +1,5 @@
 package io.tarry.it.relay;
 
-import io.tarry.it.harness.SharedKafka;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
@@ -14,6 +13,7 @@ import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
 import io.tarry.it.harness.Kcat;
+import io.tarry.it.harness.SharedKafka;
 import io.tarry.it.harness.TestTopic;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,22 +1,18 @@
 package io.tarry.it.relay;
 
-import io.tarry.it.harness.SharedKafka;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.TestTimeout.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tarry.it.harness.ApacheKafka;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
-import io.tarry.it.harness.RunningBroker;
+import io.tarry.it.harness.SharedKafka;
 import io.tarry.it.harness.Tarry;
 import io.tarry.it.harness.TestTopic;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -27,7 +23,6 @@ import org.apache.kafka.common.Uuid;
 
 /** A Tarry that relays to a Kafka which all tests share. Its topics and groups there have names of their own. The test starts it. */
 final class RelayFixture implements AutoCloseable {
-    
 
     /** The relay's name, with which the names of all its topics start too. */
     final String name = Clients.uniqueName("r");

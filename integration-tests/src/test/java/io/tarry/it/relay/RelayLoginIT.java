@@ -1,6 +1,5 @@
 package io.tarry.it.relay;
 
-import io.tarry.it.harness.SharedKafka;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
@@ -12,6 +11,7 @@ import static org.apache.kafka.common.acl.AclOperation.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.it.harness.Clients;
+import io.tarry.it.harness.SharedKafka;
 import io.tarry.it.harness.TestTopic;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,6 +1,5 @@
 package io.tarry.it.store;
 
-import org.junit.jupiter.api.Test;
 import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
@@ -18,6 +17,7 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.Uuid;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -34,11 +34,12 @@ class ReleasedFormatsIT {
     @ParameterizedTest
     @ValueSource(strings = {"format-1", "feature-level-2", "feature-level-4"})
     void folderOpensWhole(String name) throws URISyntaxException {
-unpack(name);
+        unpack(name);
 
         try (var clients = new Clients(tarry.start())) {
             assertThat(get(clients.admin().listTopics().names()))
-                    .filteredOn(topic -> !topic.matches("relayed|tarry-dead-letters")).containsExactlyInAnyOrder("plain", "later", "ledger", "compacted");
+                    .filteredOn(topic -> !topic.matches("relayed|tarry-dead-letters"))
+                    .containsExactlyInAnyOrder("plain", "later", "ledger", "compacted");
             assertThat(values(take(clients.reader(topic("plain")), 15)))
                     .isEqualTo(Clients.numbered("record ", 20).subList(5, 20));
             assertThat(values(take(clients.reader(topic("compacted")), 1))).containsExactly("version 19");
@@ -61,29 +62,41 @@ unpack(name);
     }
 
     /** This folder also has what level 3 added. Its relay had forwarded two records. */
-@Test
-void schedulesAndTheRelaysPositionsSurvive() throws URISyntaxException {
-unpack("feature-level-4");
-// Nothing listens at that port, so the relay stays where the folder left it.
-tarry.withSettings(List.of("relay.bootstrap.servers=127.0.0.1:" + Ports.reserve(), "relay.topics=relayed", "relay.inbox.topic="));
+    @Test
+    void schedulesAndTheRelaysPositionsSurvive() throws URISyntaxException {
+        unpack("feature-level-4");
+        // Nothing listens at that port, so the relay stays where the folder left it.
+        tarry.withSettings(List.of(
+                "relay.bootstrap.servers=127.0.0.1:" + Ports.reserve(), "relay.topics=relayed", "relay.inbox.topic="));
 
-try (var clients = new Clients(tarry.start())) {
-var http = new Http(httpPort);
-assertThat(http.json("GET", "/api/delayed/history?topic=relayed&id=cancelled").findValuesAsText("event")).containsExactly("scheduled", "cancelled");
-assertThat(http.json("GET", "/api/delayed?topic=relayed&tag=user-1").findValuesAsText("id")).containsExactly("tagged");
+        try (var clients = new Clients(tarry.start())) {
+            var http = new Http(httpPort);
+            assertThat(http.json("GET", "/api/delayed/history?topic=relayed&id=cancelled")
+                            .findValuesAsText("event"))
+                    .containsExactly("scheduled", "cancelled");
+            assertThat(http.json("GET", "/api/delayed?topic=relayed&tag=user-1").findValuesAsText("id"))
+                    .containsExactly("tagged");
 
-http.call("POST", "/api/clock/advance?by=3003d", "");
-assertThat(values(take(clients.reader(topic("relayed")), 5))).containsExactly("forwarded", "second", "tagged", "yearly", "yearly");
-assertThat(http.get("/metrics")).contains("tarry_relay_lag{topic=\"relayed\"} 3.0");
-}
-}
+            http.call("POST", "/api/clock/advance?by=3003d", "");
+            assertThat(values(take(clients.reader(topic("relayed")), 5)))
+                    .containsExactly("forwarded", "second", "tagged", "yearly", "yearly");
+            assertThat(http.get("/metrics")).contains("tarry_relay_lag{topic=\"relayed\"} 3.0");
+        }
+    }
 
-private void unpack(String name) throws URISyntaxException {
-Path archive = Path.of(getClass().getResource("/formats/" + name + ".tar.gz").toURI());
-ChildProcess.start(List.of("tar", "-xzf", archive.toString(), "-C", tarry.dataFolder().toString())).awaitSuccess();
-}
+    private void unpack(String name) throws URISyntaxException {
+        Path archive =
+                Path.of(getClass().getResource("/formats/" + name + ".tar.gz").toURI());
+        ChildProcess.start(List.of(
+                        "tar",
+                        "-xzf",
+                        archive.toString(),
+                        "-C",
+                        tarry.dataFolder().toString()))
+                .awaitSuccess();
+    }
 
-private static TestTopic topic(String name) {
+    private static TestTopic topic(String name) {
         return new TestTopic(name, Uuid.ZERO_UUID, 1);
     }
 }

@@ -14,7 +14,6 @@ import java.util.Optional;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.utils.Utils;
@@ -53,56 +52,56 @@ public record RelayConfig(
         var definition = new ConfigDef()
                 .define(
                         BOOTSTRAP_SERVERS,
-                        Type.LIST,
+                        ConfigDef.Type.LIST,
                         "",
                         RelayConfig::checkServers,
                         Importance.HIGH,
                         "The Kafka cluster that the relay serves, as host:port pairs. Setting this turns the relay on.")
                 .define(
                         TOPICS,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "",
                         (name, value) -> toPattern(String.valueOf(value)),
                         Importance.HIGH,
                         "A regular expression for the topics on Kafka that the relay may write to. The relay requires it.")
                 .define(
                         INBOX,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "tarry-inbox",
                         (name, value) -> checkName(name, value, /* mayBeEmpty= */ true),
                         Importance.MEDIUM,
                         "The topic on Kafka from which the relay takes records. If it is empty, the relay only forwards.")
                 .define(
                         DEAD_LETTERS,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "tarry-dead-letters",
                         (name, value) -> checkName(name, value, /* mayBeEmpty= */ false),
                         Importance.MEDIUM,
                         "The topic on Kafka for the records that the relay cannot deliver.")
                 .define(
                         NAME,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "tarry-relay",
                         (name, value) -> checkName(name, value, /* mayBeEmpty= */ false),
                         Importance.MEDIUM,
                         "The start of the relay's group and transactional ids on Kafka. Each Tarry cluster on one Kafka needs its own.")
                 .define(
                         CANCEL_MARGIN,
-                        Type.LONG,
+                        ConfigDef.Type.LONG,
                         2000,
                         ConfigDef.Range.between(1000, Duration.ofDays(1).toMillis()),
                         Importance.LOW,
                         "A cancel wins if it reached the inbox this long before the due time. Records wait while the relay is further behind the inbox than this.")
                 .define(
                         RelayRoute.PARTITIONER,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "java",
                         ConfigDef.CaseInsensitiveValidString.in("java", "librdkafka", "same"),
                         Importance.MEDIUM,
                         "How the relay chooses a partition on Kafka: by key as java or librdkafka does, or the same number as in Tarry.")
                 .define(
                         COMPRESSION,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "none",
                         ConfigDef.CaseInsensitiveValidString.in(Utils.enumOptions(CompressionType.class)),
                         Importance.LOW,
