@@ -137,7 +137,8 @@ public final class BoundaryScenario {
     private void alter(int configurable, String resource, boolean mayTakeRecords) {
         ConfigurableResources settings = broker.broker().configurables().get(configurable);
         String name = oneOf(settings.definition().names().stream()
-                .filter(each -> !each.contains("paused") && (mayTakeRecords || !each.contains("retention")))
+                .filter(each -> !each.contains("paused"))
+                .filter(each -> mayTakeRecords || !(each.contains("retention") || each.contains("max.per.second")))
                 .sorted()
                 .toList());
         String value = oneOf(PADDINGS) + (choose(2) == 0 ? oneOf(NUMBERS) : oneOf(WORDS)) + oneOf(PADDINGS);
