@@ -28,6 +28,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** Records on their way from a topic in Tarry to its target on Kafka. */
+@SuppressWarnings("FutureReturnValueIgnored") // Each test reads from Kafka what it has sent.
 class ForwardingIT {
     @AutoClose
     private final RelayFixture relay = new RelayFixture();
