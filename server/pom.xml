@@ -14,6 +14,7 @@
   <description>Settings, wiring and the command line.</description>
 
   <properties>
+    <lit-html.version>3.3.2</lit-html.version>
     <prometheus.version>1.10.0</prometheus.version>
   </properties>
 
@@ -57,6 +58,12 @@
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>compile</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+      <version>1.5.9</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.tarry</groupId>
@@ -112,6 +119,34 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
+          <!-- The console's view library is served from among the console's own files, so nothing loads from elsewhere. -->
+          <execution>
+            <id>unpack-view-library</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>lit-html</artifactId>
+                  <version>${lit-html.version}</version>
+                  <includes>**/LICENSE,**/lit-html.js,**/directive.js,**/directive-helpers.js,**/keyed.js,**/repeat.js</includes>
+                  <excludes>**/development/**,**/node/**</excludes>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.RegExpFileMapper">
+                      <pattern>^.*/${lit-html.version}/</pattern>
+                      <replacement>./</replacement>
+                    </fileMapper>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.outputDirectory}/io/tarry/server/web/console/lit-html</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+              <silent>true</silent>
+            </configuration>
+          </execution>
           <execution>
             <id>copy-libraries</id>
             <phase>prepare-package</phase>

@@ -2,6 +2,7 @@ package io.tarry.broker;
 
 import io.tarry.broker.access.AccessControl;
 import io.tarry.broker.browse.RecordBrowser;
+import io.tarry.broker.browse.TopicBrowser;
 import io.tarry.broker.clean.Compactor;
 import io.tarry.broker.clean.TopicCleaningPolicy;
 import io.tarry.broker.cluster.Cluster;
@@ -299,6 +300,10 @@ public final class Broker implements AutoCloseable {
 
     public RecordBrowser browser() {
         return new RecordBrowser(store, node.decompressors());
+    }
+
+    public TopicBrowser topicBrowser() {
+        return new TopicBrowser(store, offsets, node.decompressors());
     }
 
     public FetchManager fetchManager() {

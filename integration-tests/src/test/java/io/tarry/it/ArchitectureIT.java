@@ -48,7 +48,8 @@ class ArchitectureIT {
                     replication.net replication.raft replication
                     relay.config relay.status relay.kafka relay.out relay.in relay
 
-                    server.logging server.settings server.show server.ops server.http.route server.http.api server.http
+                    server.logging server.settings server.show server.ops server.groups
+                    server.http.route server.http.api server.http
                     server server.cli
                     """.strip().split("\\s+")).map(name -> "io.tarry." + name).toList();
 

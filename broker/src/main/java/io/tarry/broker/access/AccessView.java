@@ -23,6 +23,6 @@ public final class AccessView {
     }
 
     public Permissions permissionsOf(KafkaPrincipal principal, InetAddress address) {
-        return Permissions.of(aclAuthorizer, principal, address);
+        return new Permissions(aclAuthorizer, principal, address);
     }
 }

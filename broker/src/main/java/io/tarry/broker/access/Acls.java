@@ -60,7 +60,7 @@ public final class Acls {
 
     /** Returns a client's permissions, which reflect later changes to the ACLs. */
     public Permissions permissionsOf(KafkaPrincipal principal, InetAddress address) {
-        return Permissions.of(aclAuthorizer, principal, address);
+        return new Permissions(aclAuthorizer, principal, address);
     }
 
     /**

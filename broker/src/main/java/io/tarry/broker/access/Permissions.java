@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one client may do. Thread-safe. */
 public final class Permissions {
-    /** Allows everything. Used for every client when ACLs are disabled, and for the broker's own actions. */
+    /** Allows everything. Used where no ACL applies, such as for the broker's own actions. */
     public static final Permissions ALL =
             new Permissions(null, KafkaPrincipal.ANONYMOUS, InetAddress.getLoopbackAddress());
 
@@ -22,15 +22,11 @@ public final class Permissions {
     private final KafkaPrincipal principal;
     private final InetAddress address;
 
+    /** The authorizer is null if ACLs are disabled. */
     Permissions(@Nullable AclAuthorizer aclAuthorizer, KafkaPrincipal principal, InetAddress address) {
         this.aclAuthorizer = aclAuthorizer;
         this.principal = principal;
         this.address = address;
-    }
-
-    /** The authorizer is null if ACLs are disabled. */
-    static Permissions of(@Nullable AclAuthorizer aclAuthorizer, KafkaPrincipal principal, InetAddress address) {
-        return aclAuthorizer == null ? ALL : new Permissions(aclAuthorizer, principal, address);
     }
 
     /** Whether ACLs are enforced, so that an operation can be denied. */

@@ -8,4 +8,4 @@ import org.jspecify.annotations.Nullable;
  *
  * @param next where the next page starts, or null if this is the last page
  */
-public record KeyPage(List<FoundRecord> records, KeyQuery.@Nullable Cursor next) {}
+public record KeyPage(List<FoundRecord> records, @Nullable RecordPoint next) {}

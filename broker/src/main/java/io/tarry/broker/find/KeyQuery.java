@@ -9,19 +9,11 @@ import java.nio.ByteBuffer;
  * @param untilMs the end of the timestamp range, exclusive
  * @param after where the previous page ended
  */
-public record KeyQuery(String topic, ByteBuffer key, long fromMs, long untilMs, int limit, Cursor after) {
+public record KeyQuery(String topic, ByteBuffer key, long fromMs, long untilMs, int limit, RecordPoint after) {
     public static final int MAX_LIMIT = 1000;
-
-    /**
-     * Where a search resumes: the log position of a batch, and the first offset in that batch that has not been
-     * returned.
-     */
-    public record Cursor(long position, long offset) {
-        public static final Cursor START = new Cursor(0, 0);
-    }
 
     /** A query for the first page of all records with the key. */
     public static KeyQuery of(String topic, ByteBuffer key) {
-        return new KeyQuery(topic, key, Long.MIN_VALUE, Long.MAX_VALUE, MAX_LIMIT, Cursor.START);
+        return new KeyQuery(topic, key, Long.MIN_VALUE, Long.MAX_VALUE, MAX_LIMIT, RecordPoint.START);
     }
 }

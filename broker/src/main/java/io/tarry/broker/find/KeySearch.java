@@ -81,13 +81,13 @@ public record KeySearch(
         var page = new PageBuilder(query, new AbortedTransactions(store), decompressors.borrow());
         try (QueuePin pin = store.queues().pin()) {
             for (long position : positions) {
-                KeyQuery.Cursor next = page.isFull() ? new KeyQuery.Cursor(position, 0) : read(topic, position, page);
+                RecordPoint next = page.isFull() ? new RecordPoint(position, 0) : read(topic, position, page);
                 if (next != null) {
                     return new KeyPage(page.records, next);
                 }
             }
             boolean last = positions.size() < PAGE_BATCHES;
-            return new KeyPage(page.records, last ? null : new KeyQuery.Cursor(positions.get(PAGE_BATCHES - 1) + 1, 0));
+            return new KeyPage(page.records, last ? null : new RecordPoint(positions.get(PAGE_BATCHES - 1) + 1, 0));
         } catch (DamagedFileException e) {
             throw new CompletionException(e);
         } finally {
@@ -95,7 +95,7 @@ public record KeySearch(
         }
     }
 
-    private KeyQuery.@Nullable Cursor read(Topic topic, long position, PageBuilder page) throws DamagedFileException {
+    private @Nullable RecordPoint read(Topic topic, long position, PageBuilder page) throws DamagedFileException {
         try (var lease = new MappingLease()) {
             store.log().load(position, 0);
             QueueId id = store.log().queueAt(position, lease);
@@ -144,7 +144,8 @@ public record KeySearch(
          * Adds the batch's matching records. Returns where to resume if the page filled up within the batch, and
          * otherwise null.
          */
-        KeyQuery.@Nullable Cursor add(Partition partition, long position, ByteBuffer batch) {
+        @Nullable
+        RecordPoint add(Partition partition, long position, ByteBuffer batch) {
             long firstOffset =
                     position == query.after().position() ? query.after().offset() : 0;
             RecordCursor record = QueuedBatches.records(batch, decompressor);
@@ -153,7 +154,7 @@ public record KeySearch(
                 long timestamp = QueuedBatches.timestamp(batch, record);
                 if (offset >= Math.max(firstOffset, partition.startOffset()) && matches(record, timestamp)) {
                     if (isFull()) {
-                        return new KeyQuery.Cursor(position, offset);
+                        return new RecordPoint(position, offset);
                     }
                     records.add(FoundRecord.of(partition.index(), offset, timestamp, record));
                     recordBytes += FoundRecord.weightOf(record);

@@ -7,6 +7,7 @@ import io.tarry.broker.txn.TransactionVerifier;
 import io.tarry.broker.txn.TransactionalId;
 import io.tarry.broker.txn.TransactionalSender;
 import io.tarry.scheduler.Scheduler;
+import io.tarry.scheduler.accept.TimerBatch;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.DelayContext;
 import io.tarry.scheduler.header.DelayRules;
@@ -21,6 +22,7 @@ import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -105,6 +107,19 @@ public final class BatchAppender {
                 listener);
     }
 
+    /**
+     * Validates a batch that will not be stored, and returns the first timer that it would make. A refusal is thrown as by {@code prepare}, but is
+     * neither counted nor logged.
+     */
+    public Optional<TimerEntry> check(Partition partition, ByteBuffer batch, Series.@Nullable Occurrence imported) {
+        var reception = new Reception(clock.wallMs(), imported, /* isFromInbox= */ false);
+        var validator = new BatchValidator(partition, batch, reception.atMs());
+        validator.validateHeader();
+        ValidatedBatch validated = validateRecords(validator, reception, ValidationBudget.forWorker());
+        validated.release().run();
+        return Optional.ofNullable(validated.timers()).flatMap(TimerBatch::firstTimer);
+    }
+
     /** Starts a write of records from the relay's inbox. */
     public InboxAppend newInboxAppend() {
         return new InboxAppend(this);
@@ -120,21 +135,11 @@ public final class BatchAppender {
             Reception reception,
             ValidationBudget budget,
             AppendCommand.Listener listener) {
-        Decompressor decompressor = null;
         try {
             var validator = new BatchValidator(partition, batch, reception.atMs());
             validator.validateHeader();
             TransactionalSender txnSender = senderOf(batch, txnId);
-            ByteBuffer records;
-            if (Batch.codec(batch, 0) == CompressionType.NONE) {
-                records = batch.slice(Batch.HEADER_BYTES, batch.limit() - Batch.HEADER_BYTES);
-                budget.charge(records.limit());
-            } else {
-                decompressor = decompressors.borrow();
-                records = budget.inflate(decompressor, batch, partition.maxBatchBytes(), maxInflatedBytes);
-            }
-            validator.validateRecords(records);
-            ValidatedBatch validated = contentOf(validator, records, reception, budget);
+            ValidatedBatch validated = validateRecords(validator, reception, budget);
             counters.noteNearMisses(partition, validator.headerNames());
             return new AppendCommand(partition, validated, txnSender, scheduler, verifier, keyIndex, limits, listener);
         } catch (ApiException refusal) {
@@ -142,6 +147,24 @@ public final class BatchAppender {
                 counters.noteRefusal(partition, refusal);
             }
             throw refusal;
+        }
+    }
+
+    private ValidatedBatch validateRecords(BatchValidator validator, Reception reception, ValidationBudget budget) {
+        ByteBuffer batch = validator.batch();
+        Decompressor decompressor = null;
+        try {
+            ByteBuffer records;
+            if (validator.codec() == CompressionType.NONE) {
+                records = batch.slice(Batch.HEADER_BYTES, batch.limit() - Batch.HEADER_BYTES);
+                budget.charge(records.limit());
+            } else {
+                decompressor = decompressors.borrow();
+                records = budget.inflate(
+                        decompressor, batch, validator.partition().maxBatchBytes(), maxInflatedBytes);
+            }
+            validator.validateRecords(records);
+            return contentOf(validator, records, reception, budget);
         } finally {
             if (decompressor != null) {
                 decompressors.giveBack(decompressor);

@@ -78,6 +78,13 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
         return id.equals(SCHEDULE_TOPIC_ID) ? scheduleTopic : byId.get(id);
     }
 
+    /** Makes a topic that is not stored and that no one can look up, so that records can be validated before their topic is created. */
+    public Topic draft(TopicDefinition definition) {
+        var topic = new Topic(this, definition, settings.policyOf(definition.settings()));
+        topic.redefine(definition, topic.policy());
+        return topic;
+    }
+
     /** A live view, in no order. */
     public Collection<Topic> all() {
         return Collections.unmodifiableCollection(byName.values());

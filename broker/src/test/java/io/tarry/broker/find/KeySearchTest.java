@@ -46,7 +46,7 @@ class KeySearchTest {
     /** The values of all pages. */
     private List<String> find(String topic, String key, long fromMs, long untilMs, int pageSize) {
         var values = new ArrayList<String>();
-        for (KeyQuery.Cursor next = KeyQuery.Cursor.START; next != null; ) {
+        for (RecordPoint next = RecordPoint.START; next != null; ) {
             KeyPage page = page(new KeyQuery(topic, UTF_8.encode(key), fromMs, untilMs, pageSize, next));
             assertThat(page.records()).hasSizeLessThanOrEqualTo(pageSize);
             page.records().forEach(record -> values.add(Utils.utf8(record.value())));

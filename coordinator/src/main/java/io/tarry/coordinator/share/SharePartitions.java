@@ -103,10 +103,12 @@ public final class SharePartitions implements LeaderListener {
         return progress == null ? ShareProgress.Summary.NONE : progress.summary();
     }
 
-    /** The lag of each group, by group id. Empty on a follower. */
-    public Map<String, ShareLag> lags() {
+    /** The lag of each group in each of its partitions, by group id. Empty on a follower. */
+    public Map<String, Map<Partition, ShareLag>> lags() {
         return all().stream()
-                .collect(Collectors.toMap(each -> each.key().groupId(), SharePartition::lag, ShareLag::plus));
+                .collect(Collectors.groupingBy(
+                        each -> each.key().groupId(),
+                        Collectors.toMap(SharePartition::partition, SharePartition::lag, (old, reset) -> reset)));
     }
 
     Collection<SharePartition> all() {

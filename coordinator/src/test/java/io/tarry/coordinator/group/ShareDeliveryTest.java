@@ -389,7 +389,12 @@ class ShareDeliveryTest {
     }
 
     private ShareLag lag() {
-        return node.groups().sharePartitionManager().partitions().lags().get(GROUP);
+        return node.groups()
+                .sharePartitionManager()
+                .partitions()
+                .lags()
+                .get(GROUP)
+                .get(jobs());
     }
 
     private void awaitLag(ShareLag expected) {

@@ -43,6 +43,14 @@ public record Http(int port, HttpClient client) {
         }
     }
 
+    /** Sends a record or an array of them, as JSON in which single quotes stand for double ones. Fails unless all are stored. */
+    public void send(String json) {
+        HttpResponse<String> response = call("POST", "/api/records", json.replace('\'', '"'));
+        assertThat(response.statusCode())
+                .as("the status of %s", response.body())
+                .isEqualTo(200);
+    }
+
     /** Runs {@code tarry} with these arguments, which are split at spaces. */
     public ChildProcess tarry(String arguments) {
         return Tarry.run((arguments + " --url localhost:" + port).split(" "));

@@ -1,12 +1,6 @@
 package io.tarry.it.harness;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
-import java.io.File;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** kcat, and so librdkafka. A test that uses it is skipped where it is missing, unless the build requires it. */
@@ -45,13 +39,6 @@ public final class Kcat implements AutoCloseable {
     }
 
     public static void requireInstalled() {
-        if (!Boolean.getBoolean("tarry.requireKcat")) {
-            assumeTrue(isInstalled(), "kcat is not on the PATH");
-        }
-    }
-
-    private static boolean isInstalled() {
-        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
-                .anyMatch(folder -> Files.isExecutable(Path.of(folder, "kcat")));
+        Programs.require("kcat");
     }
 }

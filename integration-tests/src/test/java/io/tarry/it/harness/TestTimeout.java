@@ -6,7 +6,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** The deadline of every wait in the tests. It is long enough for a busy machine, so passing it means a hang. */
 public final class TestTimeout {
-    public static final Duration LIMIT = Duration.ofSeconds(60);
+    public static final Duration LIMIT = Duration.ofSeconds(Long.getLong("tarry.timeoutSeconds", 60));
     public static final int LIMIT_MS = (int) LIMIT.toMillis();
 
     private TestTimeout() {}

@@ -29,6 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records on their way from the inbox on Kafka, through Tarry, to their target. */
+@SuppressWarnings("FutureReturnValueIgnored") // Each test waits for what it has sent to arrive.
 class InboxIT {
     @AutoClose
     private final RelayFixture relay = new RelayFixture();

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.it.harness.Browser;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
 import io.tarry.it.harness.Ports;
@@ -53,6 +54,28 @@ class DamagedTimerIT {
                     .containsExactly("Dropped 1.");
             assertThat(http.tarry("delayed damaged --json").awaitSuccess()).isEmpty();
             assertThat(http.get("/metrics")).contains("tarry_delayed_damaged 0.0");
+        }
+    }
+
+    @Test
+    void consoleWarnsOfARecordThatWasSetAsideAndDropsIt() throws IOException {
+        int httpPort = Ports.reserve();
+        try (var browser = new Browser(httpPort);
+                var tarry = new Tarry()
+                        .withVariable("TARRY_HTTP_PORT", "" + httpPort)
+                        .start();
+                var clients = new Clients(tarry)) {
+            TestTopic topic = scheduleThreeAndDamageOne(clients, tarry);
+
+            browser.open("overview")
+                    .seesIn("#banner", "could not be read")
+                    .click("See Health")
+                    .seesColumn("Damage", 1, topic.name());
+
+            browser.click("Drop…")
+                    .click("Drop it")
+                    .sees("Dropped 1 damaged record.")
+                    .seesNo("could not be read");
         }
     }
 

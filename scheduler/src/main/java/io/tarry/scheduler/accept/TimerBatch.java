@@ -17,6 +17,7 @@ import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
 
@@ -115,6 +116,17 @@ public final class TimerBatch {
             }
         });
         return timers;
+    }
+
+    /** Returns the first timer as a view of this batch's bytes, or empty if there are only cancels. */
+    public Optional<TimerEntry> firstTimer() {
+        var timers = new ArrayList<TimerEntry>();
+        forEach((item, key, body) -> {
+            if (item.condition != null && timers.isEmpty()) {
+                timers.add(new TimerEntry(body));
+            }
+        });
+        return timers.stream().findFirst();
     }
 
     /** Returns the batch as bytes, in which form a transaction stores it until the commit. */

@@ -11,6 +11,7 @@ import io.tarry.scheduler.history.HistoryCursor;
 import io.tarry.scheduler.history.HistoryPage;
 import io.tarry.scheduler.history.HistoryReader;
 import io.tarry.scheduler.index.Timer;
+import io.tarry.scheduler.index.TimerSample;
 import io.tarry.scheduler.pending.IndexQuery;
 import io.tarry.scheduler.pending.OutcomeRecorder;
 import io.tarry.scheduler.pending.TimerFinder;
@@ -78,17 +79,33 @@ public final class TimerAdmin {
         return statistics.quick();
     }
 
-    /** Returns about this many pending timers, taken evenly from those of one topic or of all. Callers estimate from them how the due times are distributed. */
+    /** Returns about this many pending timers, taken evenly from those of one topic or of all. Callers estimate from them how the records are distributed. */
     public CompletableFuture<List<Timer>> sample(OptionalInt topic, int count) {
+        return sample(topic, 0, Long.MAX_VALUE, count).thenApply(TimerSample::timers);
+    }
+
+    /** Like the other {@code sample}, among the timers that are due from one time and before another. */
+    public CompletableFuture<TimerSample> sample(OptionalInt topic, long fromMs, long untilMs, int count) {
         return queries.whenResolved()
                 .thenCompose(resolved -> queries.releaser().ask(() -> {
+                    TimerSample indexed = queries.pending().due().sample(topic, fromMs, untilMs, count);
+                    var candidates = new ArrayList<>(indexed.timers());
+                    // The few timers that release has taken out of the index matter only if the sample is otherwise
+                    // complete.
+                    if (indexed.stride() == 1) {
+                        queries.releaser().timersInFlight().stream()
+                                .filter(timer -> timer.topic() == topic.orElse(timer.topic())
+                                        && timer.dueMs() >= fromMs
+                                        && timer.dueMs() < untilMs)
+                                .forEach(candidates::add);
+                    }
                     var sample = new ArrayList<Timer>();
-                    for (Timer timer : queries.pending().due().sample(topic, count)) {
+                    for (Timer timer : candidates) {
                         if (TimerSearch.isRecord(timer) && queries.pending().isPending(timer)) {
                             sample.add(timer);
                         }
                     }
-                    return sample;
+                    return new TimerSample(sample, indexed.stride());
                 }));
     }
 

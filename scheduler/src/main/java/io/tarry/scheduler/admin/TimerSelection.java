@@ -20,4 +20,9 @@ public record TimerSelection(OptionalInt topic, Optional<ByteBuffer> tag, long f
     public static TimerSelection ofTag(int topic, ByteBuffer tag) {
         return new TimerSelection(OptionalInt.of(topic), Optional.of(tag), 0, Long.MAX_VALUE);
     }
+
+    /** Returns whether any record is left out because of its due time. */
+    public boolean hasTimeRange() {
+        return fromMs > 0 || untilMs < Long.MAX_VALUE;
+    }
 }

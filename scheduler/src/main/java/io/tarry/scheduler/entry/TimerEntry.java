@@ -5,6 +5,7 @@ import io.tarry.scheduler.header.DeliveryHeaders;
 import io.tarry.scheduler.header.TimerOptions;
 import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.rule.Series;
+import io.tarry.scheduler.rule.SeriesCalendar;
 import io.tarry.store.codec.Checksum;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
@@ -339,5 +340,19 @@ public final class TimerEntry {
     /** Returns a copy on the heap, which stays valid after the log's file is unmapped. */
     public TimerEntry copy() {
         return new TimerEntry(ByteBuffer.wrap(Utils.toArray(body)));
+    }
+
+    /** Returns when the record will be delivered, if nothing delays it. For a series, these are the first {@code limit} due times. */
+    public List<Long> dueTimesMs(long nowMs, int limit) {
+        var timesMs = new ArrayList<>(List.of(dueMs()));
+        var calendar = new SeriesCalendar();
+        Series series = options().series();
+        while (series != null && timesMs.size() < limit) {
+            series = calendar.next(series, Math.max(nowMs, timesMs.get(timesMs.size() - 1)));
+            if (series != null) {
+                timesMs.add(series.occurrence().dueMs());
+            }
+        }
+        return timesMs;
     }
 }

@@ -126,18 +126,22 @@ public final class DueIndex implements AutoCloseable {
         return scan;
     }
 
-    /** Returns at most about this many timers, spread evenly over those of one topic or of all. */
-    public List<Timer> sample(OptionalInt topic, int count) throws IOException {
+    /** Returns at most about this many timers, spread evenly over those of one topic or of all that are due from one time and before another. */
+    public TimerSample sample(OptionalInt topic, long fromMs, long untilMs, int count) throws IOException {
         Collection<TopicQueue> chosen = topic.isEmpty()
                 ? queues.all()
                 : Stream.ofNullable(queues.of(topic.getAsInt())).toList();
-        long stride = chosen.stream().mapToLong(TopicQueue::size).sum() / count + 1;
+        long inRange = 0;
+        for (TopicQueue queue : chosen) {
+            inRange += queue.countBetween(fromMs, untilMs);
+        }
+        long stride = inRange / count + 1;
         var sample = new ArrayList<Timer>();
         long skipped = 0;
         for (TopicQueue queue : chosen) {
-            skipped = queue.sample(skipped, stride, sample);
+            skipped = queue.sample(fromMs, untilMs, skipped, stride, sample);
         }
-        return sample;
+        return new TimerSample(sample, stride);
     }
 
     /** Returns whether the last spill failed. The owner must then call {@link #mergeSome} again after {@link RunSet#RETRY_NS}. */

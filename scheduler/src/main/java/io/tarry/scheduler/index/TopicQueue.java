@@ -3,6 +3,7 @@ package io.tarry.scheduler.index;
 import io.tarry.store.file.DamagedFileException;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of the {@link DueIndex} that belongs to one topic: its newest timers on the heap, and its slice of each run. */
@@ -60,20 +61,34 @@ final class TopicQueue {
         }
     }
 
-    /** Adds every {@code stride}th timer to a list, after skipping some. Returns how many to skip in the next queue. */
-    long sample(long skipped, long stride, List<Timer> sample) throws DamagedFileException {
-        long next = skipped;
-        Timer[] inMemory = Timer.sorted(heap);
-        for (; next < inMemory.length; next += stride) {
-            sample.add(inMemory[(int) next]);
-        }
-        next -= inMemory.length;
+    /** Counts the timers that are due from one time and before another. */
+    long countBetween(long fromMs, long untilMs) throws DamagedFileException {
+        long count = heapBetween(fromMs, untilMs).count();
         for (RunSlice slice : slices) {
-            for (next += slice.headIndex(); next < slice.end(); next += stride) {
+            count += slice.indexOf(Timer.point(untilMs, 0)) - slice.indexOf(Timer.point(fromMs, 0));
+        }
+        return count;
+    }
+
+    /** Adds every {@code stride}th timer of that range to a list, after skipping some. Returns how many to skip in the next queue. */
+    long sample(long fromMs, long untilMs, long skipped, long stride, List<Timer> sample) throws DamagedFileException {
+        long next = skipped;
+        List<Timer> inMemory = heapBetween(fromMs, untilMs).toList();
+        for (; next < inMemory.size(); next += stride) {
+            sample.add(inMemory.get((int) next));
+        }
+        next -= inMemory.size();
+        for (RunSlice slice : slices) {
+            int end = slice.indexOf(Timer.point(untilMs, 0));
+            for (next += slice.indexOf(Timer.point(fromMs, 0)); next < end; next += stride) {
                 sample.add(slice.at((int) next));
             }
-            next -= slice.end();
+            next -= end;
         }
         return next;
+    }
+
+    private Stream<Timer> heapBetween(long fromMs, long untilMs) {
+        return heap.stream().filter(timer -> timer.dueMs() >= fromMs && timer.dueMs() < untilMs);
     }
 }

@@ -17,6 +17,7 @@ import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tarry.protocol.login.ListenerSecurity;
 import io.tarry.server.http.api.NodeServices;
+import io.tarry.server.http.api.RecentFigures;
 import io.tarry.store.env.AgentRunner;
 import io.tarry.store.memory.ByteBudget;
 import io.tarry.store.memory.HeapLimits;
@@ -45,6 +46,7 @@ public final class HttpApi implements AutoCloseable {
     private final NodeServices node;
     private final HttpConfig config;
     private final HttpAuthenticator authenticator;
+    private final RecentFigures figures;
 
     /**
      * Runs the route handlers. Its queue is bounded by the number of connections, since each has at most one request in
@@ -72,6 +74,7 @@ public final class HttpApi implements AutoCloseable {
         authenticator = new HttpAuthenticator(listenerSecurity, node.access());
         this.node = node;
         this.config = config;
+        figures = new RecentFigures(node);
         workers = node.resources().env().runner().pool("http-worker", WORKERS);
         heap = node.resources().env().heap();
         bodyBudget = new ByteBudget(heap.httpBodyBytes());
@@ -101,6 +104,8 @@ public final class HttpApi implements AutoCloseable {
                     e);
         }
         port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
+        var unused = loop.scheduleWithFixedDelay(
+                figures::sample, RecentFigures.INTERVAL_MS, RecentFigures.INTERVAL_MS, TimeUnit.MILLISECONDS);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failed close.
@@ -116,7 +121,8 @@ public final class HttpApi implements AutoCloseable {
 
     private synchronized Router router() {
         if (router == null) {
-            router = Router.of(node, new CrossSiteGuard(config.allowedHosts()), authenticator, workers, recordWorkers);
+            router = Router.of(
+                    node, figures, new CrossSiteGuard(config.allowedHosts()), authenticator, workers, recordWorkers);
         }
         return router;
     }

@@ -13,6 +13,7 @@ import io.tarry.broker.access.Permissions;
 import io.tarry.broker.node.ShardHandle;
 import io.tarry.server.http.api.NodeRoutes;
 import io.tarry.server.http.api.NodeServices;
+import io.tarry.server.http.api.RecentFigures;
 import io.tarry.server.http.api.ShardRoutes;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpError;
@@ -48,6 +49,7 @@ record Router(
 
     static Router of(
             NodeServices node,
+            RecentFigures figures,
             CrossSiteGuard crossSiteGuard,
             HttpAuthenticator authenticator,
             Executor workers,
@@ -55,7 +57,7 @@ record Router(
         return new Router(
                 crossSiteGuard,
                 authenticator,
-                new NodeRoutes(node).routes(),
+                new NodeRoutes(node, figures).routes(),
                 node.shards(),
                 workers,
                 recordWorkers,

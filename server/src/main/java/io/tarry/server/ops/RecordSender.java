@@ -5,24 +5,26 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tarry.broker.Broker;
 import io.tarry.broker.access.Permissions;
-import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.produce.AppendCommand;
 import io.tarry.broker.produce.RecordsRefusedException;
 import io.tarry.broker.produce.ValidationBudget;
 import io.tarry.broker.topic.Partition;
-import io.tarry.broker.topic.Topic;
-import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.scheduler.admin.TimerRef;
+import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.StoreCondition;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /** Produces records that are given as JSON. If any record fails validation, none is stored. Thread-safe. */
@@ -72,30 +74,95 @@ public record RecordSender(Broker broker) {
     public record Outcome(boolean submitted, List<Receipt> receipts, List<Problem> problems) {}
 
     /**
-     * Validates the records and, unless this is a dry run, stores them. It creates missing topics as a producer would,
-     * even in a dry run. If a permission is missing, it throws and stores no record.
+     * What would become of a record if it were sent now.
+     *
+     * @param partition empty if the record would go to any partition
+     * @param dueTimesMs the first times at which it would be delivered. It is empty if the record would not wait.
+     * @param isIdPending whether a record with its id is pending
+     */
+    public record Preview(OptionalInt partition, List<Long> dueTimesMs, boolean isIdPending, boolean createsTopic) {}
+
+    /** Validates one record and changes nothing. Throws an {@link ApiException} if it would be refused. */
+    public Preview preview(JsonNode json, Permissions permissions, int maxTimes) {
+        var targets = new SendTargets(broker, permissions);
+        var previews = new ArrayList<Preview>();
+        List<Problem> problems = forEach(List.of(json), record -> {
+            Partition partition = targets.partitionFor(record);
+            Optional<TimerEntry> timer = broker.appender().check(partition, record.toBatch(), record.occurrence());
+            ByteBuffer id = timer.map(TimerEntry::id).orElse(record.id());
+            boolean isChosenAtRandom = record.partition().isEmpty()
+                    && record.content().key() == null
+                    && partition.topic().partitionCount() > 1;
+            previews.add(new Preview(
+                    isChosenAtRandom ? OptionalInt.empty() : OptionalInt.of(partition.index()),
+                    timer.map(entry -> entry.dueTimesMs(broker.delayClock().wallMs(), maxTimes))
+                            .orElse(List.of()),
+                    id != null
+                            && !targets.hasDrafts()
+                            && Futures.await(broker.timers()
+                                    .isPending(
+                                            new TimerRef.ById(partition.topic().number(), id))),
+                    targets.hasDrafts()));
+        });
+        if (!problems.isEmpty()) {
+            throw new InvalidRecordException(problems.get(0).message());
+        }
+        return previews.get(0);
+    }
+
+    /**
+     * Validates the records and, unless this is a dry run, stores them. It creates missing topics as a producer would, once every record has been
+     * found valid. If a permission is missing, it throws and stores no record.
      */
     public Outcome send(List<JsonNode> records, Permissions permissions, boolean dryRun) {
-        var sends = new ArrayList<Send>();
+        var targets = new SendTargets(broker, permissions);
+        if (dryRun
+                || records.stream()
+                        .anyMatch(
+                                json -> broker.topics().named(json.path("topic").asText()) == null)) {
+            List<Problem> problems = forEach(records, record -> {
+                var unused =
+                        broker.appender().check(targets.partitionFor(record), record.toBatch(), record.occurrence());
+            });
+            if (dryRun || !problems.isEmpty()) {
+                return new Outcome(false, List.of(), problems);
+            }
+            targets.createMissing();
+        }
+        return store(records, targets);
+    }
+
+    /** Parses each record and gives it to an action. Returns the reasons for which records were refused, except for a missing permission. */
+    private List<Problem> forEach(List<JsonNode> records, Consumer<JsonRecord> action) {
         var problems = new ArrayList<Problem>();
+        for (int index = 0; index < records.size(); index++) {
+            try {
+                action.accept(
+                        JsonRecord.of(records.get(index), broker.env().clock().wallMs()));
+            } catch (AuthorizationException e) {
+                throw e;
+            } catch (RecordsRefusedException e) {
+                problems.add(new Problem(index, e.recordErrors().get(0).message()));
+            } catch (ApiException | IllegalArgumentException e) {
+                problems.add(new Problem(index, String.valueOf(e.getMessage())));
+            }
+        }
+        return problems;
+    }
+
+    private Outcome store(List<JsonNode> records, SendTargets targets) {
+        var sends = new ArrayList<Send>();
         boolean submitted = false;
         try {
-            for (int index = 0; index < records.size(); index++) {
-                try {
-                    sends.add(new Send(
-                            broker,
-                            JsonRecord.of(
-                                    records.get(index), broker.env().clock().wallMs()),
-                            permissions));
-                } catch (AuthorizationException e) {
-                    throw e;
-                } catch (RecordsRefusedException e) {
-                    problems.add(new Problem(index, e.recordErrors().get(0).message()));
-                } catch (ApiException | IllegalArgumentException e) {
-                    problems.add(new Problem(index, String.valueOf(e.getMessage())));
+            List<Problem> problems = forEach(records, record -> {
+                Partition partition = targets.partitionFor(record);
+                if (targets.hasDrafts()) {
+                    throw new UnknownTopicOrPartitionException(
+                            "A topic was deleted while the records were being sent. Send them again.");
                 }
-            }
-            if (dryRun || !problems.isEmpty()) {
+                sends.add(new Send(broker, record, partition));
+            });
+            if (!problems.isEmpty()) {
                 return new Outcome(false, List.of(), problems);
             }
             notePendingIds(sends);
@@ -159,13 +226,8 @@ public record RecordSender(Broker broker) {
         @Nullable
         ApiException error;
 
-        Send(Broker broker, JsonRecord record, Permissions permissions) {
-            permissions.require(AclOperation.WRITE, ResourceType.TOPIC, record.topic());
-            partition = partitionFor(broker, record, permissions);
-            if (record.timed() && !partition.topic().policy().delayEnabled()) {
-                throw new IllegalArgumentException(
-                        "The topic has delay.enable=false, so the record would not wait. Set that to true.");
-            }
+        Send(Broker broker, JsonRecord record, Partition partition) {
+            this.partition = partition;
             id = record.id() == null
                     ? null
                     : new TimerRef.ById(partition.topic().number(), record.id());
@@ -182,33 +244,6 @@ public record RecordSender(Broker broker) {
 
         boolean isStored() {
             return condition.holds(wasPending);
-        }
-
-        private static Partition partitionFor(Broker broker, JsonRecord record, Permissions permissions) {
-            BrokerConfig config = broker.config();
-            if (record.topic().equals(ScheduleTopic.NAME)) {
-                throw new IllegalArgumentException("Only the broker writes to that topic. Name the record's real one.");
-            }
-            if (broker.topics().named(record.topic()) == null
-                    && config.autoCreatesTopics()
-                    && record.partition().orElse(0) < config.defaultPartitions()) {
-                if (!permissions.allowCreating(record.topic())) {
-                    throw permissions.refusal(AclOperation.CREATE, ResourceType.TOPIC, record.topic());
-                }
-                Futures.await(broker.topicAdmin().createOnDemand(record.topic()));
-            }
-            Topic topic = broker.topics().named(record.topic());
-            if (topic == null) {
-                throw new IllegalArgumentException(
-                        "There is no topic " + record.topic() + ". Create it, with enough partitions.");
-            }
-            Partition partition = topic.partition(record.partitionAmong(topic.partitionCount()));
-            if (partition == null) {
-                throw new IllegalArgumentException(
-                        "Topic %s has partitions 0 to %d. Add partitions, or choose one of those."
-                                .formatted(topic.name(), topic.partitionCount() - 1));
-            }
-            return partition;
         }
 
         @Override

@@ -29,6 +29,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HexFormat;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.utils.Utils;
@@ -232,6 +233,11 @@ public final class Json {
             return NODES.nullNode();
         }
         return textOf(bytes).<JsonNode>map(NODES::textNode).orElseGet(() -> hex(bytes));
+    }
+
+    /** Returns the number, or null for a JSON null. */
+    public static @Nullable Long orNull(OptionalLong number) {
+        return number.isPresent() ? number.getAsLong() : null;
     }
 
     public static JsonNode hex(ByteBuffer bytes) {

@@ -29,7 +29,7 @@ import org.apache.kafka.common.resource.ResourceType;
 /** The routes that cancel, release and move pending records, and that pause and resume their release. */
 record DelayedEditRoutes(ShardServices services) {
     private static final List<String> NAMING =
-            List.of("topic", "id", "idHex", "handle", "tag", "tagHex", "all", "dryRun", "cursor");
+            List.of("topic", "id", "idHex", "handle", "tag", "tagHex", "all", "from", "until", "dryRun", "cursor");
 
     List<Route> routes() {
         RoutePermission alterSettings = RoutePermission.topicOr(AclOperation.ALTER_CONFIGS, AclOperation.ALTER_CONFIGS);
@@ -103,7 +103,7 @@ record DelayedEditRoutes(ShardServices services) {
     }
 
     private TimerEditor.Page editMany(ApiCall call, TimerSelection selection, TimerEdit edit, boolean dryRun) {
-        if (edit instanceof TimerEdit.Cancel && selection.tag().isPresent() && !dryRun) {
+        if (edit instanceof TimerEdit.Cancel && selection.tag().isPresent() && !selection.hasTimeRange() && !dryRun) {
             return new TimerEditor.Page(
                     new EditCount(
                             Futures.await(timers().cancelTag(

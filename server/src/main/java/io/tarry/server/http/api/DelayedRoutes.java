@@ -20,7 +20,6 @@ import io.tarry.server.http.route.HttpReply;
 import io.tarry.server.http.route.Route;
 import io.tarry.server.http.route.RoutePermission;
 import io.tarry.server.ops.Futures;
-import io.tarry.server.ops.PendingTimeline;
 import io.tarry.server.show.Json;
 import io.tarry.store.command.FeatureLevel;
 import java.nio.ByteBuffer;
@@ -31,12 +30,16 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 
 /** The routes that show pending records and the history of ids. */
 record DelayedRoutes(ShardServices services) {
     static final int DEFAULT_LIMIT = 100;
+
+    /** The most due times of a series that one answer has. */
+    static final int MAX_TIMES = 100;
 
     /** A request that works through many records answers after about this long, with a cursor from which to go on. */
     static final long WORK_NS = TimeUnit.SECONDS.toNanos(5);
@@ -49,7 +52,6 @@ record DelayedRoutes(ShardServices services) {
                 Route.get("/api/delayed", read, this::list, listing).withRecords(),
                 Route.get("/api/delayed/list", read, this::list, listing).withRecords(),
                 Route.get("/api/delayed/stats", describe, this::stats, "topic"),
-                Route.get("/api/delayed/timeline", describe, this::timeline, "topic", "span"),
                 Route.get(
                                 "/api/delayed/record",
                                 RoutePermission.IN_HANDLER,
@@ -57,7 +59,8 @@ record DelayedRoutes(ShardServices services) {
                                 "topic",
                                 "id",
                                 "idHex",
-                                "handle")
+                                "handle",
+                                "times")
                         .withRecords(),
                 Route.get("/api/delayed/history", read, this::history, "topic", "id", "idHex", "limit", "cursor")
                         .onLeader());
@@ -118,7 +121,7 @@ record DelayedRoutes(ShardServices services) {
                 .sorted()
                 .forEach(json.putArray("pausedTopics")::add);
         OptionalLong nextDueMs = only.isPresent() ? nextDueMs(only) : stats.nextDueMs();
-        json.put("nextDue", nextDueMs.isPresent() ? nextDueMs.getAsLong() : null)
+        json.put("nextDue", Json.orNull(nextDueMs))
                 .put("paused", stats.paused())
                 .put("damaged", stats.setAside())
                 .put("released", stats.released())
@@ -144,23 +147,19 @@ record DelayedRoutes(ShardServices services) {
                 .findFirst();
     }
 
-    private HttpReply timeline(ApiCall call) {
-        long nowMs = services.delayClock().wallMs();
-        PendingTimeline timeline =
-                PendingTimeline.of(timers(), new PendingNames(services, call).topic(), nowMs, call.durationMs("span"));
-        ObjectNode json = Json.object().put("now", nowMs).put("bucketMs", timeline.bucketMs());
-        timeline.counts().forEach(json.putArray("counts")::add);
-        return HttpReply.of(json.put("later", timeline.later()).put("exact", timeline.exact()));
-    }
-
     private HttpReply show(ApiCall call) {
-        return HttpReply.of(new PendingNames(services, call)
+        int times = call.count("times", 0, MAX_TIMES);
+        Supplier<HttpError> notPending = () -> new HttpError(
+                HttpResponseStatus.NOT_FOUND, "No such record is pending. It was delivered, cancelled or never sent.");
+        TimerEntry record = new PendingNames(services, call)
                 .one(AclOperation.READ)
                 .flatMap(ref -> Futures.await(timers().find(ref)))
-                .flatMap(this::describe)
-                .orElseThrow(() -> new HttpError(
-                        HttpResponseStatus.NOT_FOUND,
-                        "No such record is pending. It was delivered, cancelled or never sent.")));
+                .orElseThrow(notPending);
+        ObjectNode json = describe(record).orElseThrow(notPending);
+        if (times > 0) {
+            record.dueTimesMs(services.delayClock().wallMs(), times).forEach(json.putArray("times")::add);
+        }
+        return HttpReply.of(json);
     }
 
     private HttpReply history(ApiCall call) {

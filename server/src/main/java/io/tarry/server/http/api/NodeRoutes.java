@@ -10,20 +10,22 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The routes that a node serves even while its shard is closed: the liveness probe, the metrics and the console's
+ * The routes that a node serves even while its shard is closed: the liveness probe, the metrics, its status and the console's
  * files.
  */
 public final class NodeRoutes {
     private final NodeServices node;
+    private final RecentFigures figures;
     private @Nullable NodeMetrics metrics;
 
-    public NodeRoutes(NodeServices node) {
+    public NodeRoutes(NodeServices node, RecentFigures figures) {
+        this.figures = figures;
         this.node = node;
     }
 
     public List<Route> routes() {
-        return Stream.concat(
-                        Stream.of(
+        return Stream.of(
+                        List.of(
                                 Route.get(
                                         "/health",
                                         RoutePermission.NOTHING,
@@ -32,7 +34,9 @@ public final class NodeRoutes {
                                         "/metrics",
                                         RoutePermission.cluster(AclOperation.DESCRIBE),
                                         call -> metrics().scrape())),
-                        ConsoleRoutes.routes().stream())
+                        new HealthRoutes(node, figures).routes(),
+                        ConsoleRoutes.routes())
+                .flatMap(List::stream)
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package io.tarry.server.http.api;
 
+import io.tarry.broker.access.Permissions;
 import io.tarry.scheduler.admin.ListCursor;
 import io.tarry.scheduler.admin.TimerRef;
 import io.tarry.scheduler.admin.TimerSelection;
@@ -30,6 +31,10 @@ record PendingNames(ShardServices services, ApiCall call) {
         if (id.isPresent() == handle.isPresent() || (id.isPresent() && topic.isEmpty())) {
             throw HttpError.badRequest("Name the record either by its topic and id, or by its handle.");
         }
+        if (call.text("from").isPresent() || call.text("until").isPresent()) {
+            throw HttpError.badRequest(
+                    "The parameters from and until select among many records. Use them with tag or all.");
+        }
         if (id.isPresent()) {
             return Optional.of(new TimerRef.ById(topic.getAsInt(), id.get()));
         }
@@ -40,9 +45,20 @@ record PendingNames(ShardServices services, ApiCall call) {
             throw HttpError.badRequest("That handle belongs to another topic. Check it, or leave the topic out.");
         }
         return realTopic.flatMap(services::topicName).map(name -> {
-            call.permissions().require(operation, ResourceType.TOPIC, name);
+            requireOnTopicOfHandle(operation, name);
             return ref;
         });
+    }
+
+    /** Handles are easy to guess, so the refusal names the topic only to a caller who may see it. */
+    private void requireOnTopicOfHandle(AclOperation operation, String topic) {
+        Permissions caller = call.permissions();
+        if (!caller.allowOnTopic(operation, topic)) {
+            throw caller.refusal(
+                    operation,
+                    ResourceType.TOPIC,
+                    caller.allowOnTopic(AclOperation.DESCRIBE, topic) ? topic : "of that record");
+        }
     }
 
     /** Returns whether the request names a tag or a whole topic, rather than one record. */

@@ -2,12 +2,16 @@ package io.tarry.server.http.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.broker.browse.BrowsedPage;
 import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.browse.RecordPage;
+import io.tarry.broker.browse.TopicBrowser;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.find.KeyPage;
 import io.tarry.broker.find.KeyQuery;
+import io.tarry.broker.find.RecordPoint;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topic;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpError;
 import io.tarry.server.http.route.HttpReply;
@@ -17,18 +21,30 @@ import io.tarry.server.ops.Futures;
 import io.tarry.server.show.Json;
 import io.tarry.store.file.DamagedFileException;
 import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** The routes that read a partition's records and find records by key. */
+/** The routes that read the records of a topic or a partition, and find records by key. */
 record RecordRoutes(ShardServices services) {
     private static final int DEFAULT_LIMIT = 100;
-    private static final Pattern CURSOR = Pattern.compile("([0-9]{1,18})-([0-9]{1,18})");
 
     List<Route> routes() {
         return List.of(
+                Route.get(
+                                "/api/topics/([^/]+)/records",
+                                RoutePermission.topicInPath(AclOperation.READ),
+                                this::browseTopic,
+                                "partition",
+                                "offset",
+                                "from",
+                                "after",
+                                "before",
+                                "limit")
+                        .withRecords(),
                 Route.get(
                                 "/api/topics/([^/]+)/partitions/([0-9]{1,9})/records",
                                 RoutePermission.topicInPath(AclOperation.READ),
@@ -49,12 +65,64 @@ record RecordRoutes(ShardServices services) {
                         .withRecords());
     }
 
-    private HttpReply browse(ApiCall call) {
-        Partition partition = services.topic(call.pathParts().get(0))
-                .partition(Integer.parseInt(call.pathParts().get(1)));
+    private HttpReply browseTopic(ApiCall call) {
+        Topic topic = services.topic(call.pathParts().get(0));
+        Optional<Partition> only =
+                call.parse("partition", "a whole number", Integer::parseInt).map(index -> partitionOf(topic, index));
+        List<Partition> partitions = only.map(List::of).orElseGet(topic::partitions);
+        if (Stream.of("offset", "from", "after", "before")
+                        .flatMap(name -> call.text(name).stream())
+                        .count()
+                > 1) {
+            throw HttpError.badRequest("Give only one of offset, from, after and before.");
+        }
+        TopicBrowser browser = services.broker().topicBrowser();
+        Optional<RecordPoint> start = call.parse("offset", "a whole number", Long::parseLong)
+                .map(offset -> browser.pointAtOffset(
+                        only.orElseThrow(() ->
+                                HttpError.badRequest("Each partition has its own offsets. Give the partition too.")),
+                        Math.max(offset, 0)))
+                .or(() -> call.timeMs("from").map(timeMs -> browser.pointAtTime(partitions, timeMs)))
+                .or(() -> pointOf(call, "after"));
+        try {
+            BrowsedPage page = browser.read(
+                    partitions,
+                    start.or(() -> pointOf(call, "before")).orElse(RecordPoint.END),
+                    /* forwards= */ start.isPresent(),
+                    call.count("limit", DEFAULT_LIMIT, RecordBrowser.MAX_PAGE_RECORDS));
+            ObjectNode json = Json.object();
+            json.putArray("records")
+                    .addAll(page.records().stream().map(this::describe).toList());
+            return HttpReply.of(json.put("previous", Objects.toString(page.previous(), null))
+                    .put("next", Objects.toString(page.next(), null)));
+        } catch (DamagedFileException e) {
+            throw new CompletionException(e);
+        }
+    }
+
+    private ObjectNode describe(BrowsedPage.Item item) {
+        ObjectNode json = Json.of(item.record(), services.maxJsonBytes());
+        return item.transaction() == BrowsedPage.TransactionState.NONE
+                ? json
+                : json.put("transaction", item.transaction().name().toLowerCase(Locale.ROOT));
+    }
+
+    private static Optional<RecordPoint> pointOf(ApiCall call, String name) {
+        return call.parse(name, "a cursor from an earlier answer", RecordPoint::parse);
+    }
+
+    private static Partition partitionOf(Topic topic, int index) {
+        Partition partition = topic.partition(index);
         if (partition == null) {
             throw new HttpError(HttpResponseStatus.NOT_FOUND, "The topic has no such partition.");
         }
+        return partition;
+    }
+
+    private HttpReply browse(ApiCall call) {
+        Partition partition = partitionOf(
+                services.topic(call.pathParts().get(0)),
+                Integer.parseInt(call.pathParts().get(1)));
         try {
             RecordPage page = services.broker()
                     .browser()
@@ -85,19 +153,8 @@ record RecordRoutes(ShardServices services) {
                 call.timeMs("from").orElse(Long.MIN_VALUE),
                 call.timeMs("until").orElse(Long.MAX_VALUE),
                 call.count("limit", DEFAULT_LIMIT, KeyQuery.MAX_LIMIT),
-                call.parse("cursor", "the next of an earlier answer", RecordRoutes::toCursor)
-                        .orElse(KeyQuery.Cursor.START));
+                pointOf(call, "cursor").orElse(RecordPoint.START));
         KeyPage page = Futures.await(services.broker().keySearch().find(query));
-        KeyQuery.Cursor next = page.next();
-        return HttpReply.of(
-                listOf(page.records()).put("next", next == null ? null : next.position() + "-" + next.offset()));
-    }
-
-    private static KeyQuery.Cursor toCursor(String text) {
-        Matcher parts = CURSOR.matcher(text);
-        if (!parts.matches()) {
-            throw new IllegalArgumentException();
-        }
-        return new KeyQuery.Cursor(Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)));
+        return HttpReply.of(listOf(page.records()).put("next", Objects.toString(page.next(), null)));
     }
 }

@@ -13,12 +13,31 @@ import io.tarry.server.ops.RecordSender;
 import io.tarry.server.show.Json;
 import java.util.List;
 
-/** The route that produces records. */
+/** The routes that produce records, and that show what would become of one. */
 record SendRoutes(RecordSender sender) {
+    private static final int DEFAULT_TIMES = 5;
+
     List<Route> routes() {
-        return List.of(Route.post("/api/records", RoutePermission.IN_HANDLER, this::send, "dryRun")
-                .withRecords()
-                .onLeader());
+        return List.of(
+                Route.post("/api/records", RoutePermission.IN_HANDLER, this::send, "dryRun")
+                        .withRecords()
+                        .onLeader(),
+                Route.post("/api/records/preview", RoutePermission.IN_HANDLER, this::preview, "times")
+                        .withRecords()
+                        .onLeader());
+    }
+
+    private HttpReply preview(ApiCall call) {
+        RecordSender.Preview preview = sender.preview(
+                call.json(), call.permissions(), call.count("times", DEFAULT_TIMES, DelayedRoutes.MAX_TIMES));
+        ObjectNode json = Json.object()
+                .put(
+                        "partition",
+                        preview.partition().isPresent() ? preview.partition().getAsInt() : null)
+                .put("idPending", preview.isIdPending())
+                .put("createsTopic", preview.createsTopic());
+        preview.dueTimesMs().forEach(json.putArray("times")::add);
+        return HttpReply.of(json);
     }
 
     private HttpReply send(ApiCall call) {

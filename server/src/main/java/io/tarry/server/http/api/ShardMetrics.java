@@ -9,8 +9,8 @@ import io.tarry.relay.Relay;
 import io.tarry.relay.status.RelayStatus;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.scheduler.admin.TimerStats;
+import io.tarry.server.groups.GroupDescription;
 import io.tarry.server.ops.Futures;
-import io.tarry.server.ops.GroupLag;
 import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.folder.StoreStatus;
@@ -156,11 +156,13 @@ record ShardMetrics(ShardServices services) {
         if (!services.broker().leadership().isLeading()) {
             return Stream.empty();
         }
-        List<GroupLag> groups = services.groupLags();
-        Map<String, Long> lags = groups.stream().collect(Collectors.toMap(GroupLag::group, GroupLag::lag));
+        List<GroupDescription.Totals> groups =
+                services.groupReader(topic -> true).totals(group -> true);
+        Map<String, Long> lags =
+                groups.stream().collect(Collectors.toMap(GroupDescription.Totals::name, GroupDescription.Totals::lag));
         Map<String, Long> retries = groups.stream()
-                .filter(GroupLag::isShareGroup)
-                .collect(Collectors.toMap(GroupLag::group, GroupLag::waitingRetries));
+                .filter(GroupDescription.Totals::isShareGroup)
+                .collect(Collectors.toMap(GroupDescription.Totals::name, GroupDescription.Totals::waitingRetries));
         return Stream.of(
                 largest("group_lag", "Offsets that a group has yet to commit.", "group", lags),
                 largest("group_waiting_retries", "Records of a share group that are backing off.", "group", retries));

@@ -2,18 +2,19 @@ package io.tarry.server.http.api;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.coordinator.group.GroupServices;
 import io.tarry.protocol.connection.TrafficCounters;
 import io.tarry.relay.Relay;
 import io.tarry.relay.status.RelayCounters;
 import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.server.groups.GroupReader;
 import io.tarry.server.http.route.HttpError;
-import io.tarry.server.ops.GroupLag;
 import io.tarry.store.command.WriteRefusal;
 import io.tarry.store.env.Clock;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +27,11 @@ public record ShardServices(
         RelayCounters relayCounters,
         TrafficCounters traffic,
         Clock delayClock) {
-    List<GroupLag> groupLags() {
+    GroupReader groupReader(Predicate<String> showsTopic) {
         if (!broker.leadership().isLeading()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception(WriteRefusal.NOT_LEADER.message());
         }
-        return GroupLag.ofAll(groups, broker.topics());
+        return new GroupReader(groups, broker.topics(), showsTopic);
     }
     /** Returns all topics except the schedule topic, whose records the API shows as pending records instead. */
     Stream<Topic> topics() {
@@ -48,6 +49,22 @@ public record ShardServices(
     /** The largest record whose content is included in a response. */
     long maxJsonBytes() {
         return broker.env().heap().jsonBytes();
+    }
+
+    /** Adds up the end offsets of all partitions. */
+    long offsetsSum() {
+        return endOffsetsOf(topics());
+    }
+
+    /** Counts the timers that have ever been stored, each of which has an offset in the schedule topic. */
+    long storedTimers() {
+        return endOffsetsOf(Stream.ofNullable(broker.topics().named(ScheduleTopic.NAME)));
+    }
+
+    private static long endOffsetsOf(Stream<Topic> topics) {
+        return topics.flatMap(topic -> topic.partitions().stream())
+                .mapToLong(Partition::endOffset)
+                .sum();
     }
 
     /** Returns a topic's name, or empty if the topic has just been deleted. */

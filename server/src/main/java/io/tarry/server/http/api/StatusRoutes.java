@@ -1,35 +1,26 @@
 package io.tarry.server.http.api;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.broker.Broker;
-import io.tarry.broker.access.Permissions;
 import io.tarry.broker.cluster.ClusterMember;
-import io.tarry.broker.topic.Partition;
 import io.tarry.server.http.route.HttpReply;
 import io.tarry.server.http.route.Route;
 import io.tarry.server.http.route.RoutePermission;
 import io.tarry.server.ops.Futures;
-import io.tarry.server.ops.GroupLag;
 import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.resource.ResourceType;
 
 /** The routes that report the broker's status, for the readiness probe and the console. */
 record StatusRoutes(ShardServices services) {
     private static final Duration READY_TIMEOUT = Duration.ofSeconds(5);
-    private static final int MAX_GROUPS = 1000;
 
     List<Route> routes() {
         return List.of(
                 Route.get("/ready", RoutePermission.NOTHING, call -> ready()),
-                Route.get("/api/overview", RoutePermission.cluster(AclOperation.DESCRIBE), call -> overview()),
-                Route.get("/api/groups", RoutePermission.IN_HANDLER, call -> groups(call.permissions()))
-                        .onLeader());
+                Route.get("/api/overview", RoutePermission.cluster(AclOperation.DESCRIBE), call -> overview()));
     }
 
     /**
@@ -61,32 +52,10 @@ record StatusRoutes(ShardServices services) {
     private HttpReply overview() {
         return HttpReply.of(Json.object()
                 .put("topics", services.topics().count())
-                .put(
-                        "offsets",
-                        services.topics()
-                                .flatMap(topic -> topic.partitions().stream())
-                                .mapToLong(Partition::endOffset)
-                                .sum())
+                .put("offsets", services.offsetsSum())
                 .put("receivedBytes", services.traffic().receivedBytes())
                 .put("sentBytes", services.traffic().sentBytes())
+                .put("logBytes", services.broker().storeStatus().logBytes())
                 .put("diskFreeBytes", services.broker().storeStatus().space().freeBytes()));
-    }
-
-    private HttpReply groups(Permissions permissions) {
-        List<GroupLag> all = services.groupLags().stream()
-                .filter(group -> permissions.allowOnCluster(AclOperation.DESCRIBE)
-                        || permissions.allow(AclOperation.DESCRIBE, ResourceType.GROUP, group.group()))
-                .toList();
-        ObjectNode json = Json.object().put("total", all.size());
-        ArrayNode groups = json.putArray("groups");
-        all.stream()
-                .limit(MAX_GROUPS)
-                .forEach(group -> groups.addObject()
-                        .put("name", group.group())
-                        .put("type", group.type())
-                        .put("state", group.state())
-                        .put("lag", group.lag())
-                        .put("waitingRetries", group.waitingRetries()));
-        return HttpReply.of(json);
     }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tarry.broker.config.Setting;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
+import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.scheduler.pending.PendingSize;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpReply;
@@ -30,7 +31,8 @@ record TopicRoutes(ShardServices services) {
                         "/api/topics/([^/]+)",
                         RoutePermission.topicInPath(AclOperation.DESCRIBE),
                         this::describe,
-                        "defaults"));
+                        "defaults",
+                        "sizes"));
     }
 
     private HttpReply list(ApiCall call) {
@@ -57,7 +59,8 @@ record TopicRoutes(ShardServices services) {
                                 topic.partitions().stream()
                                         .mapToLong(TopicRoutes::offsetsIn)
                                         .sum())
-                        .put("pending", pending.getOrDefault(topic.number(), 0L)));
+                        .put("pending", pending.getOrDefault(topic.number(), 0L))
+                        .put("paused", topic.policy().delayRules().paused()));
         return HttpReply.of(
                 json.put("next", found.size() > limit ? found.get(limit - 1).name() : null));
     }
@@ -84,9 +87,20 @@ record TopicRoutes(ShardServices services) {
                 .sizeByTopic()
                 .getOrDefault(topic.number(), PendingSize.NONE);
         json.put("pending", pending.timers()).put("pendingBytes", pending.bytes());
+        TopicDelayRules rules = topic.policy().delayRules();
+        json.put("paused", rules.paused()).put("maxPerSecond", rules.isPaced() ? rules.maxPerSecond() : null);
+        json.putObject("rights")
+                .put("read", call.permissions().allowOnTopic(AclOperation.READ, topic.name()))
+                .put("write", call.permissions().allowOnTopic(AclOperation.WRITE, topic.name()))
+                .put("alterConfigs", call.permissions().allowOnTopic(AclOperation.ALTER_CONFIGS, topic.name()));
+        boolean withSizes = call.flag("sizes");
         ArrayNode partitions = json.putArray("partitions");
         for (Partition partition : topic.partitions()) {
-            partitions.addObject().put("start", partition.startOffset()).put("end", partition.endOffset());
+            ObjectNode row =
+                    partitions.addObject().put("start", partition.startOffset()).put("end", partition.endOffset());
+            if (withSizes) {
+                row.put("bytes", services.broker().offsets().sizeBytes(partition));
+            }
         }
         return HttpReply.of(json);
     }

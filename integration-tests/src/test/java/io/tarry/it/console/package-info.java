@@ -1,0 +1,2 @@
+/** The console, clicked through in Chromium. */
+package io.tarry.it.console;

@@ -1,0 +1,80 @@
+package io.tarry.server.http.api;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.scheduler.release.ReleaseLateness;
+import io.tarry.server.show.Json;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the last half hour of a node's throughput and lateness, so that the console has a chart as soon as it is opened. Thread-safe. */
+public final class RecentFigures {
+    public static final long INTERVAL_MS = 5000;
+
+    private static final int MAX_SAMPLES = 360;
+
+    /** The node's counters at one moment. */
+    private record Reading(
+            long monotonicNs, long offsets, long timers, long released, long receivedBytes, long sentBytes) {}
+
+    private final NodeServices node;
+
+    // Guarded by this.
+    private final ArrayDeque<ObjectNode> samples = new ArrayDeque<>();
+    private @Nullable Reading last;
+
+    public RecentFigures(NodeServices node) {
+        this.node = node;
+    }
+
+    /** Adds a sample, without waiting for any other thread. If the shard is closed or does not answer, the samples have a gap. */
+    public void sample() {
+        try (var visit = node.shards().enter()) {
+            if (visit == null) {
+                forgetLastReading();
+                return;
+            }
+            ShardServices services = visit.shard().routes().services();
+            var reading = new Reading(
+                    node.resources().env().clock().monotonicNs(),
+                    services.offsetsSum(),
+                    services.storedTimers(),
+                    node.resources().timerCounters().releasedRecords(),
+                    node.traffic().receivedBytes(),
+                    node.traffic().sentBytes());
+            long timeMs = services.delayClock().wallMs();
+            var unused =
+                    services.broker().timers().quickStats().thenAccept(stats -> add(timeMs, reading, stats.lateness()));
+        }
+    }
+
+    private synchronized void forgetLastReading() {
+        last = null;
+    }
+
+    private synchronized void add(long timeMs, Reading now, ReleaseLateness.Summary lateness) {
+        Reading before = last;
+        last = now;
+        if (before == null || now.monotonicNs() <= before.monotonicNs()) {
+            return;
+        }
+        double seconds = (now.monotonicNs() - before.monotonicNs()) / 1e9;
+        // The sum of the offsets falls when a topic is deleted.
+        samples.add(Json.object()
+                .put("time", timeMs)
+                .put("recordsPerSecond", Math.max(now.offsets() - before.offsets(), 0) / seconds)
+                .put("scheduledPerSecond", (now.timers() - before.timers()) / seconds)
+                .put("releasedPerSecond", (now.released() - before.released()) / seconds)
+                .put("receivedBytesPerSecond", (now.receivedBytes() - before.receivedBytes()) / seconds)
+                .put("sentBytesPerSecond", (now.sentBytes() - before.sentBytes()) / seconds)
+                .put("latenessMedianMs", lateness.records() == 0 ? null : lateness.medianMs())
+                .put("latenessP99Ms", lateness.records() == 0 ? null : lateness.p99Ms()));
+        if (samples.size() > MAX_SAMPLES) {
+            samples.remove();
+        }
+    }
+
+    synchronized List<ObjectNode> samples() {
+        return List.copyOf(samples);
+    }
+}
