@@ -1,6 +1,17 @@
 groups:
   - name: tarry
     rules:
+      # A target counts as Tarry's if its job is named so, or if it has reported Tarry's metrics in the last day.
+      - alert: TarryDown
+        expr: up{job=~"(?i).*tarry.*"} == 0 or (up == 0 and on (job, instance) present_over_time(tarry_log_open[1d]))
+        for: 1m
+        annotations:
+          summary: Prometheus cannot read a node's metrics. The node is down, or its HTTP API refuses the scrape.
+      - alert: TarryMissing
+        expr: absent(tarry_log_open)
+        for: 5m
+        annotations:
+          summary: No node reports any metrics, so no other alert can fire. Check the nodes and Prometheus's targets.
       - alert: TarryDiskFull
         expr: tarry_disk_full == 1
         annotations:

@@ -1,9 +1,6 @@
 # Three nodes. Clients on the host use localhost:9092 to 9094, and other containers tarry-1:19092 to tarry-3:19092.
+# The services name no image, because three builds that tag one image at the same moment can fail.
 name: tarry-cluster
-
-x-node: &node
-  build: ..
-  image: tarry
 
 x-settings: &settings
   TARRY_CONTROLLER_QUORUM_VOTERS: 1@tarry-1:9292,2@tarry-2:9292,3@tarry-3:9292
@@ -14,7 +11,7 @@ x-settings: &settings
 
 services:
   tarry-1:
-    <<: *node
+    build: ..
     ports:
       - 127.0.0.1:9092:9092
       - 127.0.0.1:9192:9192
@@ -25,7 +22,7 @@ services:
     volumes:
       - data-1:/var/lib/tarry
   tarry-2:
-    <<: *node
+    build: ..
     ports:
       - 127.0.0.1:9093:9092
       - 127.0.0.1:9193:9192
@@ -36,7 +33,7 @@ services:
     volumes:
       - data-2:/var/lib/tarry
   tarry-3:
-    <<: *node
+    build: ..
     ports:
       - 127.0.0.1:9094:9092
       - 127.0.0.1:9194:9192

@@ -15,7 +15,7 @@
 
   <properties>
     <tarry.launcher>${project.basedir}/../tarry</tarry.launcher>
-    <tarry.excludedTags>installed-clients</tarry.excludedTags>
+    <tarry.excludedTags>installed-clients,deploy-tools</tarry.excludedTags>
   </properties>
 
   <dependencies>

@@ -10,6 +10,10 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
+      <directory>src/dist/completions</directory>
+      <outputDirectory>share/bash-completion/completions</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>${project.build.directory}</directory>
       <outputDirectory/>
       <includes>
@@ -21,6 +25,8 @@
       <directory>${project.basedir}/..</directory>
       <outputDirectory/>
       <includes>
+        <include>Dockerfile</include>
+        <include>docker-compose.yml</include>
         <include>LICENSE</include>
         <include>README.md</include>
         <include>docs/**</include>

@@ -31,7 +31,7 @@ public final class Bench {
     @Option(
             names = "--timers",
             description =
-                    "How many records 'timers' and 'tags' end with. 'series' and 'throttled' use a tenth (default: ${DEFAULT-VALUE}).")
+                    "How many records 'timers' and 'tags' end with. 'series', 'throttled' and 'footprint' use a tenth (default: ${DEFAULT-VALUE}).")
     long timers = 100_000_000;
 
     @Option(names = "--only", split = ",", description = "Runs only these of: ${COMPLETION-CANDIDATES}.")

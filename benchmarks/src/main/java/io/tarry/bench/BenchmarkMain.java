@@ -1,5 +1,6 @@
 package io.tarry.bench;
 
+import io.tarry.bench.load.BackupLatency;
 import io.tarry.bench.load.CatchUpRead;
 import io.tarry.bench.load.ColdRead;
 import io.tarry.bench.load.ColdTimers;
@@ -11,6 +12,7 @@ import io.tarry.bench.load.ManyPartitions;
 import io.tarry.bench.load.ManySeries;
 import io.tarry.bench.load.ManyTags;
 import io.tarry.bench.load.ManyTimers;
+import io.tarry.bench.load.PendingFootprint;
 import io.tarry.bench.load.ProduceLoad;
 import io.tarry.bench.load.RelayLoad;
 import io.tarry.bench.load.RestartTime;
@@ -71,14 +73,16 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("series", new ManySeries()),
             Map.entry("history", new HistoryCost()),
             Map.entry("tags", new ManyTags()),
-            Map.entry("throttled", new ThrottledTopic()));
+            Map.entry("throttled", new ThrottledTopic()),
+            Map.entry("footprint", new PendingFootprint()),
+            Map.entry("backup", new BackupLatency()));
 
     @Parameters(
             paramLabel = "NAME",
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
                             + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
-                            + " Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled.")
+                            + " Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled, footprint, backup.")
     List<String> names = new ArrayList<>();
 
     @Mixin

@@ -41,6 +41,7 @@ import io.tarry.store.folder.StoreStatus;
 import io.tarry.store.key.KeyIndex;
 import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.DecompressorPool;
+import io.tarry.store.replica.LogCopy;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -174,6 +175,19 @@ public final class Broker implements AutoCloseable {
         transactions.start();
         store.run("indexer", keyIndex.agent());
         store.run("cleaner", cleaner);
+    }
+
+    /** Starts on a folder that has just been restored, in at least this term. Nothing is released or cleaned, and nothing times out. */
+    public void startForRestore(long minTerm) {
+        store.startFromTerm(minTerm);
+        scheduler.setPaused(true);
+        scheduler.start();
+        store.run("indexer", keyIndex.agent());
+    }
+
+    /** See {@link Store#copyLog}. */
+    public CompletableFuture<LogCopy> copyLog() {
+        return store.copyLog();
     }
 
     private void applySettings() {

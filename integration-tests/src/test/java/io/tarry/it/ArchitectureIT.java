@@ -48,7 +48,7 @@ class ArchitectureIT {
                     replication.net replication.raft replication
                     relay.config relay.status relay.kafka relay.out relay.in relay
 
-                    server.logging server.settings server.show server.ops server.groups
+                    server.logging server.settings server.show server.ops server.groups server.backup
                     server.http.route server.http.api server.http
                     server server.cli
                     """.strip().split("\\s+")).map(name -> "io.tarry." + name).toList();

@@ -64,7 +64,9 @@ class MonitoringIT {
                         "tarry_received_bytes_total 0.0", "tarry_sent_bytes_total 0.0", "tarry_append_seconds_count 0");
         Set<String> served = names("# TYPE (tarry_\\w+)", metrics);
         assertThat(names("`(tarry_\\w+)`", read("docs/operating.md"))).isEqualTo(served);
-        assertThat(names("(tarry_\\w+?)(_bucket)?\\b", read("deploy/alerts.yml")))
+        assertThat(names(
+                        "(tarry_\\w+?)(_bucket|_count)?\\b",
+                        read("deploy/alerts.yml") + read("deploy/grafana-dashboard.json")))
                 .isNotEmpty()
                 .isSubsetOf(served);
         assertThat(http.call("POST", "/api/clock/advance?by=1h", "").statusCode())

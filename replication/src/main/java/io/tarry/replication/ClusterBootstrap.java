@@ -7,10 +7,13 @@ import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.RpcKind;
 import io.tarry.replication.net.Voter;
+import io.tarry.replication.raft.ConfigurationHistory;
 import io.tarry.replication.raft.VoteFile;
 import io.tarry.store.env.Disk;
 import io.tarry.store.env.Environment;
 import io.tarry.store.env.IoTask;
+import io.tarry.store.folder.SectionFile;
+import io.tarry.store.folder.SectionFileWriter;
 import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.monitor.ThrottledLog;
 import io.tarry.store.replica.ReplicaFolder;
@@ -103,6 +106,17 @@ public final class ClusterBootstrap {
         try (ReplicaFolder locked = ReplicaFolder.open(disk, root)) {
             new VoteFile(disk, root, 0).setStage(VoteFile.Stage.SURVIVOR);
         }
+    }
+
+    /** Returns a snapshot without the members of its cluster. A node can start on it alone, or found a new cluster with it. */
+    public static SectionFileWriter withoutMembers(SectionFile snapshot) {
+        var copy = new SectionFileWriter(snapshot.mark());
+        snapshot.byName().forEach((name, section) -> {
+            if (!name.equals(ConfigurationHistory.SECTION)) {
+                copy.add(name, out -> out.putRaw(section, section.position(), section.remaining()));
+            }
+        });
+        return copy;
     }
 
     /** Replaces a member's log with a copy. A member that can still open its own log gives up after a while. */

@@ -2,11 +2,14 @@ package io.tarry.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tarry.server.cli.BackupCommand;
 import io.tarry.server.cli.ClusterCommand;
 import io.tarry.server.cli.CommandFailure;
+import io.tarry.server.cli.CompletionCommand;
 import io.tarry.server.cli.DelayedCommand;
 import io.tarry.server.cli.FindCommand;
 import io.tarry.server.cli.RelayCommand;
+import io.tarry.server.cli.RestoreCommand;
 import io.tarry.server.cli.SendCommand;
 import io.tarry.server.cli.StoreCommand;
 import io.tarry.server.cli.TailCommand;
@@ -16,6 +19,7 @@ import io.tarry.server.logging.LogLayout;
 import io.tarry.store.folder.StoreOpenException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.AccessDeniedException;
 import java.util.Arrays;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
@@ -60,7 +64,10 @@ public final class Main {
                 FindCommand.class,
                 StoreCommand.class,
                 ClusterCommand.class,
-                RelayCommand.class);
+                RelayCommand.class,
+                BackupCommand.class,
+                RestoreCommand.class,
+                CompletionCommand.class);
     }
 
     /**
@@ -99,7 +106,11 @@ public final class Main {
         if (!(e instanceof CommandFailure || e instanceof StoreOpenException || e instanceof IOException)) {
             throw e;
         }
-        command.getErr().println("tarry: " + LogLayout.oneLine(String.valueOf(e.getMessage())));
+        // Such an exception's message is only the file's name.
+        String reason = e instanceof AccessDeniedException
+                ? ": permission denied. Run this as a user who may use that file."
+                : "";
+        command.getErr().println("tarry: " + LogLayout.oneLine(e.getMessage() + reason));
         return ExitCode.SOFTWARE;
     }
 

@@ -4,6 +4,7 @@ import io.tarry.protocol.listener.Listener;
 import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.logging.LogLayout;
+import io.tarry.server.logging.LoggingConfigurator;
 import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
@@ -80,6 +81,9 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
+        LoggingConfigurator.problem()
+                .ifPresent(
+                        problem -> LoggerFactory.getLogger(TarryServer.class).warn("{} The default applies.", problem));
         var stop = new CompletableFuture<@Nullable Void>();
         StopSignals.onStop(() -> stop.complete(null));
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> stop.completeExceptionally(failure));

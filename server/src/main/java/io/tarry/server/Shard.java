@@ -15,12 +15,16 @@ import io.tarry.relay.status.RelayCounters;
 import io.tarry.replication.CloseReason;
 import io.tarry.replication.ClusterConfig;
 import io.tarry.replication.ClusterNode;
+import io.tarry.server.backup.BackupSessions;
 import io.tarry.server.http.api.ShardRoutes;
 import io.tarry.server.http.api.ShardServices;
+import io.tarry.server.ops.LoggerLevels;
+import io.tarry.server.ops.PauseWarning;
 import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.env.Environment;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -44,6 +48,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     private final GroupServices groups;
     private final @Nullable ReplicatedCluster cluster;
     private final @Nullable Relay relay;
+    private final BackupSessions backups;
     private final ShardApis apis;
     private final ShardRoutes routes;
 
@@ -72,8 +77,11 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         if (relay != null) {
             broker.store().addLeaderListener(relay);
         }
-        apis = new ShardApis(broker, groups);
-        routes = new ShardRoutes(new ShardServices(broker, groups, relay, relayCounters, traffic, node.delayClock()));
+        apis = new ShardApis(
+                broker, groups, List.of(new LoggerLevels(node.config().nodeId())));
+        backups = new BackupSessions(broker);
+        routes = new ShardRoutes(
+                new ShardServices(broker, groups, relay, relayCounters, backups, traffic, node.delayClock()));
     }
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
@@ -138,6 +146,9 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
             cluster.node().advertise(kafka.advertised(cluster.node().self().host()));
         }
         groups.start();
+        if (broker.settings().isReleasePaused()) {
+            PauseWarning.log(broker);
+        }
         if (relay != null) {
             relay.start();
         } else if (broker.topics().all().stream()
@@ -185,6 +196,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
 
     /** The second step of closing, which stops the threads and unmaps the files. */
     void close() {
+        backups.close();
         if (cluster != null) {
             cluster.node().close();
         }

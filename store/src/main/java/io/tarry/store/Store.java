@@ -154,6 +154,11 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
      * @throws StoreOpenException if flushed data is damaged
      */
     public void start() {
+        startFromTerm(0);
+    }
+
+    /** Like {@link #start}, but skips ahead to this term if the next one would be lower. */
+    public void startFromTerm(long minTerm) {
         if (folder.isClustered()) {
             throw new StoreOpenException(
                     folder.root()
@@ -161,7 +166,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         }
         try {
             WritePath first = recover(null);
-            first.writer().openTerm();
+            first.writer().openTerm(minTerm);
             first.leadership().begin();
             runAgents(first);
         } catch (IOException e) {
@@ -289,7 +294,7 @@ public final class Store implements IndexStorage, CleanableStore, StoreStatus, A
         return writePath().leadership().copiesOf(positions);
     }
 
-    /** Captures the committed log and a snapshot of the state at its end, for another node to copy. */
+    /** Captures the committed log and a snapshot of the state at its end, for another node or a backup to copy. */
     public CompletableFuture<LogCopy> copyLog() {
         var logCopy = new AtomicReference<LogCopy>();
         return onWriter(() -> {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -267,6 +268,49 @@ public final class BrokerProcess implements AutoCloseable {
         kill();
         Runtime.getRuntime().removeShutdownHook(killer);
         Utils.delete(folder.toFile());
+    }
+
+    /** Runs a {@code tarry} command against this broker's HTTP API. */
+    public Process runCommand(String... arguments) throws IOException {
+        return builder(Stream.of(
+                                List.of(ROOT.resolve("tarry").toString()),
+                                List.of(arguments),
+                                List.of("--url=127.0.0.1:" + httpPort))
+                        .flatMap(List::stream)
+                        .toList())
+                .start();
+    }
+
+    /** Returns a path that is deleted with the broker's data. */
+    public Path scratch(String name) {
+        return folder.resolve(name);
+    }
+
+    /** The disk space that these parts of the data folder take. */
+    public long diskBytes(String... parts) throws IOException, InterruptedException {
+        List<String> command = Stream.concat(
+                        Stream.of("du", "-sc", "--block-size=1"),
+                        Stream.of(parts).map(part -> data().resolve(part).toString()))
+                .toList();
+        return lastNumber(command, "(\\d+)\\s+total");
+    }
+
+    /** The heap that is in use after a full collection. */
+    public long liveHeapBytes() throws IOException, InterruptedException {
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        return lastNumber(
+                List.of(jcmd, Long.toString(requireNonNull(process).pid()), "GC.class_histogram"),
+                "Total\\s+\\d+\\s+(\\d+)");
+    }
+
+    private long lastNumber(List<String> command, String pattern) throws IOException, InterruptedException {
+        run(command);
+        return Pattern.compile(pattern)
+                .matcher(Files.readString(folder.resolve("output")))
+                .results()
+                .mapToLong(match -> Long.parseLong(match.group(1)))
+                .reduce((earlier, later) -> later)
+                .orElseThrow();
     }
 
     private Path data() {

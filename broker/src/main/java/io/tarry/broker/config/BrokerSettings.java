@@ -1,7 +1,6 @@
 package io.tarry.broker.config;
 
 import io.tarry.broker.cluster.Cluster;
-import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.dispatch.StateMachine;
@@ -72,11 +71,10 @@ public final class BrokerSettings implements ConfigurableResources {
     public CompletableFuture<?> setReleasePaused(boolean paused) {
         CompletableFuture<?> done =
                 alter(ALL_NODES, settings -> withPause(settings, Boolean.toString(paused)), /* validateOnly= */ false);
-        for (ClusterMember member : cluster.members()) {
-            String node = Integer.toString(member.id());
-            if (pauseIn(table.rows().get(node)) != null) {
+        for (String node : List.copyOf(table.rows().keySet())) {
+            if (!node.equals(ALL_NODES) && pauseIn(table.rows().get(node)) != null) {
                 done = done.thenCompose(
-                        earlier -> alter(node, settings -> withPause(settings, null), /* validateOnly= */ false));
+                        earlier -> put(node, settings -> withPause(settings, null), /* validateOnly= */ false));
             }
         }
         return done;
@@ -130,6 +128,10 @@ public final class BrokerSettings implements ConfigurableResources {
         if (cluster.members().stream().noneMatch(member -> node.equals(Integer.toString(member.id())))) {
             checkNode(node);
         }
+        return put(node, change, validateOnly);
+    }
+
+    private CompletableFuture<?> put(String node, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
         return table.put(
                 node,
                 SettingsRowLayout.changeOfRow(present -> {

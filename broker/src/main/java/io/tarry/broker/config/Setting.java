@@ -21,6 +21,7 @@ public record Setting(
         DYNAMIC_CLUSTER(3),
         STATIC_BROKER(4),
         DEFAULT(5),
+        LOGGER(6),
         GROUP(8);
 
         private final byte code;
@@ -40,6 +41,11 @@ public record Setting(
 
     public static Builder builder(ConfigKey key) {
         return new Builder(key);
+    }
+
+    /** Returns a setting that has only one source. */
+    public static Setting of(ConfigKey key, Source source, String value) {
+        return new Setting(key, List.of(new Layer(source, key.name, value)), value);
     }
 
     public String name() {

@@ -38,15 +38,24 @@ public final class ProducerIds implements StateMachine {
     /** Allocates an id within another command, which must have reserved {@link #ENTRY_BYTES} in the frame. */
     public long take(FrameBuilder frame) {
         if (next == appendedEnd) {
-            appendedEnd += BLOCK_IDS;
-            frame.add(
-                    EntryKind.PRODUCER_IDS,
-                    0,
-                    0,
-                    new Encoder().putLong(appendedEnd).toBuffer());
-            frame.requireFlush();
+            reserveUpTo(frame, appendedEnd + BLOCK_IDS);
         }
         return next++;
+    }
+
+    /** Gives out no id below this one from now on. Any thread may call this. */
+    public CompletableFuture<?> skipTo(long id) {
+        return FunctionCommand.submit(writes, ENTRY_BYTES, frame -> {
+            reserveUpTo(frame, Math.max(appendedEnd, id));
+            next = appendedEnd;
+            return next;
+        });
+    }
+
+    private void reserveUpTo(FrameBuilder frame, long end) {
+        appendedEnd = end;
+        frame.add(EntryKind.PRODUCER_IDS, 0, 0, new Encoder().putLong(end).toBuffer());
+        frame.requireFlush();
     }
 
     @Override

@@ -132,6 +132,29 @@ public final class TransactionCoordinator {
         return new EndTransactionOperation(store, store, markers, scheduler, readers, txnSender, commit).run();
     }
 
+    /**
+     * Aborts a transactional id's open transaction, and forgets the id. Its producer is refused from then on, and the next one gets a new producer
+     * id. Completes with whether a transaction was open.
+     */
+    public CompletableFuture<Boolean> forget(String id) {
+        return FunctionCommand.submit(
+                store,
+                WritePriority.ESSENTIAL,
+                () -> markers.maxBytes(id) + TransactionMetadata.maxEntryBytes(id),
+                frame -> {
+                    TransactionMetadata transaction = log.appended().find(id);
+                    boolean wasOpen = transaction != null && transaction.isOpen();
+                    if (transaction != null && wasOpen) {
+                        transaction = markers.end(frame, transaction, /* commit= */ false, /* newEpoch= */ true);
+                        log.put(frame, transaction);
+                    }
+                    if (transaction != null) {
+                        log.put(frame, transaction.ended(TransactionMetadata.State.EXPIRED, frame.appendTimeMs()));
+                    }
+                    return wasOpen;
+                });
+    }
+
     /** A live view, in no order. */
     public Collection<TransactionMetadata> all() {
         return Collections.unmodifiableCollection(log.committed().all());

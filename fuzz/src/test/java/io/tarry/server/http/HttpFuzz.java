@@ -15,7 +15,10 @@ import io.tarry.coordinator.group.config.GroupsConfig;
 import io.tarry.coordinator.share.ShareSessions;
 import io.tarry.protocol.connection.TrafficCounters;
 import io.tarry.protocol.login.ListenerSecurity;
+import io.tarry.relay.status.RelayCounters;
+import io.tarry.server.backup.BackupSessions;
 import io.tarry.server.http.api.NodeServices;
+import io.tarry.server.http.api.RecentFigures;
 import io.tarry.server.http.api.ShardRoutes;
 import io.tarry.server.http.api.ShardServices;
 import io.tarry.store.env.Environment;
@@ -49,13 +52,21 @@ public final class HttpFuzz {
             broker.topicAdmin().createOnDemand("t").join();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(broker, groups, folder)));
             var traffic = new TrafficCounters();
-            var routes = new ShardRoutes(
-                    new ShardServices(broker, groups, traffic, broker.env().clock()));
+            var relay = new RelayCounters();
+            var routes = new ShardRoutes(new ShardServices(
+                    broker,
+                    groups,
+                    null,
+                    relay,
+                    new BackupSessions(broker),
+                    traffic,
+                    broker.env().clock()));
             var shards = new ShardHandle<ShardRoutes.Source>();
             shards.open(() -> routes);
-            var services = new NodeServices(node, traffic, broker.access()::view, shards);
+            var services = new NodeServices(node, traffic, relay, broker.access()::view, shards);
             return Router.of(
                     services,
+                    new RecentFigures(services),
                     new CrossSiteGuard(List.of()),
                     new HttpAuthenticator(ListenerSecurity.OPEN, services.access()),
                     Runnable::run,

@@ -29,6 +29,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  * A service that sends timers and cancels to the inbox in transactions, and a consumer of their targets. Both go on through every fault, and record
  * what they did and saw.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // A commit fails if one of its sends has.
 final class RelayWorkload implements AutoCloseable {
     private static final int MAX_DELAY_MS = 4000;
 

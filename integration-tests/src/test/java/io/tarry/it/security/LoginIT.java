@@ -461,6 +461,7 @@ class LoginIT {
                 "GET /api/delayed/history?topic=other&id=1 403",
                 "POST /api/topics/other/delete 403",
                 "GET /api/relay 403",
+                "POST /api/backup/open 403",
                 "GET /api/topics/other 403",
                 "GET /api/topics/missing 403",
                 "GET /api/topics/other/partitions/0/records 403",

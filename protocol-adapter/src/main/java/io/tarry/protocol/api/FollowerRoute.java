@@ -2,6 +2,7 @@ package io.tarry.protocol.api;
 
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -30,9 +31,16 @@ enum FollowerRoute {
         }
         boolean describesOneBroker = request instanceof DescribeConfigsRequestData describe
                 && describe.resources().stream()
-                        .anyMatch(each -> each.resourceType() == ConfigResource.Type.BROKER.id()
-                                && !each.resourceName().isEmpty());
-        return describesOneBroker ? HERE : of(ApiKeys.forId(request.apiKey()));
+                        .anyMatch(each -> isLogger(each.resourceType())
+                                || (each.resourceType() == ConfigResource.Type.BROKER.id()
+                                        && !each.resourceName().isEmpty()));
+        boolean altersLoggers = request instanceof IncrementalAlterConfigsRequestData alter
+                && alter.resources().stream().allMatch(each -> isLogger(each.resourceType()));
+        return describesOneBroker || altersLoggers ? HERE : of(ApiKeys.forId(request.apiKey()));
+    }
+
+    private static boolean isLogger(byte resourceType) {
+        return resourceType == ConfigResource.Type.BROKER_LOGGER.id();
     }
 
     /** The error with which a follower refuses every request of this API, or null if it may serve some. */

@@ -3,6 +3,7 @@ package io.tarry.protocol.api;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.config.ConfigurableResources;
 import io.tarry.coordinator.group.GroupServices;
 import io.tarry.protocol.api.access.AccessHandlers;
 import io.tarry.protocol.api.access.AccessTable;
@@ -26,6 +27,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 
@@ -41,8 +43,11 @@ public final class ShardApis {
 
     private final Map<ApiKeys, ApiHandler<?>> byKey = new EnumMap<>(ApiKeys.class);
 
-    public ShardApis(Broker broker, GroupServices groups) {
-        var handlers = new ArrayList<>(AdminHandlers.of(broker, List.of(groups.settings())));
+    /** {@code ofProcess} lists the kinds of configurable resource that belong to the process, such as its loggers. */
+    public ShardApis(Broker broker, GroupServices groups, List<ConfigurableResources> ofProcess) {
+        var handlers = new ArrayList<>(AdminHandlers.of(
+                broker,
+                Stream.concat(Stream.of(groups.settings()), ofProcess.stream()).toList()));
         Collections.addAll(
                 handlers,
                 new ProduceHandler(broker),

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLPeerUnverifiedException;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
@@ -47,10 +48,9 @@ final class SecuredListener implements ListenerSecurity {
     public void openHttp(Channel channel) {
         if (tls != null) {
             SSLEngine engine = tls.newEngine();
-            if (mechanisms == null && engine.getNeedClientAuth()) {
-                engine.setWantClientAuth(
-                        // Health probes have no certificate. All other routes check the caller's identity themselves.
-                        true);
+            if (engine.getNeedClientAuth()) {
+                // Health probes have no certificate. For all other routes, identify demands one.
+                engine.setWantClientAuth(true);
             }
             encrypt(channel, engine);
         }
@@ -86,9 +86,13 @@ final class SecuredListener implements ListenerSecurity {
     @Override
     public Optional<KafkaPrincipal> identify(Channel channel, String authorization, UserCredentials users) {
         if (mechanisms != null) {
-            return mechanisms
-                    .userOf(authorization, users)
-                    .map(name -> new KafkaPrincipal(KafkaPrincipal.USER_TYPE, name));
+            boolean needsCertificate =
+                    tls != null && config.text(SecurityConfig.CLIENT_AUTH).equals("required");
+            return needsCertificate && !hasCertificate(channel)
+                    ? Optional.empty()
+                    : mechanisms
+                            .userOf(authorization, users)
+                            .map(name -> new KafkaPrincipal(KafkaPrincipal.USER_TYPE, name));
         }
         if (!authenticates()) {
             return Optional.of(KafkaPrincipal.ANONYMOUS);
@@ -99,6 +103,15 @@ final class SecuredListener implements ListenerSecurity {
             return handler == null ? Optional.empty() : requireNonNull(tls).principalOf(handler.engine());
         } catch (BadInputException noName) {
             return Optional.empty();
+        }
+    }
+
+    private static boolean hasCertificate(Channel channel) {
+        try {
+            SslHandler handler = channel.pipeline().get(SslHandler.class);
+            return handler != null && handler.engine().getSession().getPeerCertificates().length > 0;
+        } catch (SSLPeerUnverifiedException none) {
+            return false;
         }
     }
 }

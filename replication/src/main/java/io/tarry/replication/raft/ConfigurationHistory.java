@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * of any frame without reading the log, even after cleaning. Thread-safe.
  */
 public final class ConfigurationHistory implements StateMachine {
+    /** The name of this state in a snapshot. */
+    public static final String SECTION = "members";
+
     /** The most configurations that are kept. A node that has missed more elections than this has to copy the log. */
     private static final int MAX_KEPT = 1024;
 
@@ -100,7 +103,7 @@ public final class ConfigurationHistory implements StateMachine {
 
     @Override
     public String name() {
-        return "members";
+        return SECTION;
     }
 
     @Override

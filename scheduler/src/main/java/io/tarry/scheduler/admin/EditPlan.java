@@ -15,6 +15,8 @@ import io.tarry.scheduler.index.Timer;
 import io.tarry.scheduler.release.ReleaseBatches;
 import io.tarry.scheduler.release.TargetPartition;
 import io.tarry.scheduler.release.TimerRecords;
+import io.tarry.scheduler.rule.Series;
+import io.tarry.scheduler.rule.SeriesCalendar;
 import io.tarry.store.log.format.FrameBuilder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,6 +31,7 @@ final class EditPlan {
     private final TimerBatch entries = new TimerBatch(0);
     private final List<HistoryEvent> events = new ArrayList<>();
     private final ReleaseBatches batches;
+    private final SeriesCalendar calendar = new SeriesCalendar();
     private final List<Timer> guarded = new ArrayList<>();
     private final Set<Long> guardedKeys = new HashSet<>();
     private int changed;
@@ -47,6 +50,8 @@ final class EditPlan {
                 move(record, move, keepsHistory.test(record.topic()), nowMs);
             } else if (edit instanceof TimerEdit.Release) {
                 release(record);
+            } else if (edit instanceof TimerEdit.SkipTo skip && record.repeats()) {
+                skipOccurrences(record, skip.timeMs(), keepsHistory.test(record.topic()), nowMs);
             } else {
                 cancel(record);
             }
@@ -61,8 +66,21 @@ final class EditPlan {
         if (dueMs > move.latestMs()
                 || (options.series() != null && dueMs > options.series().untilMs())) {
             skipped++;
-            return;
+        } else {
+            replace(record, dueMs, options, keepsHistory, nowMs);
         }
+    }
+
+    private void skipOccurrences(TimerEntry record, long timeMs, boolean keepsHistory, long nowMs) {
+        Series next = calendar.next(requireNonNull(record.options().series()), timeMs - 1);
+        if (next == null) {
+            cancel(record);
+        } else {
+            replace(record, next.occurrence().dueMs(), record.options().withSeries(next), keepsHistory, nowMs);
+        }
+    }
+
+    private void replace(TimerEntry record, long dueMs, TimerOptions options, boolean keepsHistory, long nowMs) {
         guard(record);
         entries.addCancel(record.topic(), CancelEntry.Reason.MOVE_HANDLE, record.handle());
         entries.addContinuation(record, dueMs, options);

@@ -17,4 +17,7 @@ public sealed interface TimerEdit {
      * @param latestMs a record that would be due after this time is not moved, and neither is an occurrence that would come after the end of its series
      */
     record Move(LongUnaryOperator newDueMs, long latestMs) implements TimerEdit {}
+
+    /** Drops what is due before a time. A series is not dropped, but goes on with its first occurrence from that time on. */
+    record SkipTo(long timeMs) implements TimerEdit {}
 }

@@ -59,7 +59,10 @@ final class ApiClient {
                 return new CommandFailure(
                         "The broker wants a login, and got none that is right. Give one with --command-config.");
             }
-            return new CommandFailure(json.path("error").asText("The HTTP API answered with status " + status + "."));
+            String message = json.path("error").asText("The HTTP API answered with status " + status + ".");
+            return status == HttpURLConnection.HTTP_UNAVAILABLE
+                    ? new CommandFailure.Passing(message, null)
+                    : new CommandFailure(message);
         }
     }
 
@@ -93,6 +96,31 @@ final class ApiClient {
 
     Answer exchange(
             String method, String path, Map<String, ? extends @Nullable Object> parameters, @Nullable JsonNode body) {
+        return exchange(method, path, parameters, body, ApiClient::read);
+    }
+
+    /** Sends a POST request whose answer is not JSON, and throws unless it succeeds. */
+    byte[] postForBytes(String path, Map<String, ?> parameters) {
+        return exchange("POST", path, parameters, null, connection -> {
+            if (connection.getResponseCode() != HttpURLConnection.HTTP_OK) {
+                throw read(connection).toFailure();
+            }
+            try (InputStream in = connection.getInputStream()) {
+                return in.readAllBytes();
+            }
+        });
+    }
+
+    private interface AnswerReader<T> {
+        T read(HttpURLConnection connection) throws IOException;
+    }
+
+    private <T> T exchange(
+            String method,
+            String path,
+            Map<String, ? extends @Nullable Object> parameters,
+            @Nullable JsonNode body,
+            AnswerReader<T> reader) {
         var query = new StringJoiner("&", "?", "").setEmptyValue("");
         parameters.forEach((name, value) -> {
             if (value != null) {
@@ -110,9 +138,9 @@ final class ApiClient {
                 connection.setRequestProperty("Content-Type", "application/json");
                 connection.getOutputStream().write(bytes);
             }
-            return read(connection);
+            return reader.read(connection);
         } catch (JsonProcessingException e) {
-            throw new CommandFailure(
+            throw new CommandFailure.Passing(
                     "What answers at " + base() + " is not Tarry's HTTP API. Name that with --url.", e);
         } catch (SSLException e) {
             throw new CommandFailure(
@@ -120,7 +148,7 @@ final class ApiClient {
                             .formatted(base(), e.getMessage()),
                     e);
         } catch (IOException e) {
-            throw new CommandFailure(
+            throw new CommandFailure.Passing(
                     "No answer from %s (%s). Start the broker, or name its HTTP API with --url: by default that is on Kafka's port plus 100. If it uses TLS, give --command-config."
                             .formatted(base(), e.getMessage()),
                     e);

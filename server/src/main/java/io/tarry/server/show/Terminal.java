@@ -2,6 +2,7 @@ package io.tarry.server.show;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -52,6 +53,11 @@ public final class Terminal {
                 .map(unit -> ms / unit.getValue().toMillis(1) + unit.getKey())
                 .findFirst()
                 .orElse(ms + "ms");
+    }
+
+    /** Returns a size such as "1,204.5 MB". */
+    public static String megabytes(long bytes) {
+        return String.format(Locale.ROOT, "%,.1f MB", bytes / 1e6);
     }
 
     /** Returns "1 record" or "5 records". */

@@ -17,6 +17,7 @@ tags:
   - { name: Pending, description: Records that are waiting for their due time. }
   - { name: Topics, description: Topics and the records that have reached them. }
   - { name: Groups, description: "Consumer, share and streams groups." }
+  - { name: Backup, description: What the command tarry backup uses. }
   - { name: Broker, description: The node and its cluster. }
 
 paths:
@@ -772,6 +773,85 @@ paths:
                 properties:
                   now: { type: integer }
         default: { $ref: "#/components/responses/Error" }
+  /api/backup/open:
+    post:
+      operationId: openBackup
+      tags: [Backup]
+      summary: Captures the log as it is now, and lists its files.
+      responses:
+        "200":
+          description: The session and its files.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [session, clusterId, time, files]
+                properties:
+                  session: { type: string }
+                  clusterId: { type: string }
+                  time: { type: integer }
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, size, maxContentBytes]
+                      properties:
+                        name: { type: string, description: "Its path in a data folder." }
+                        size: { type: integer, description: "Its full size, with any unused end." }
+                        maxContentBytes: { type: integer }
+        default: { $ref: "#/components/responses/Error" }
+  /api/backup/select:
+    post:
+      operationId: selectBackupFile
+      tags: [Backup]
+      summary: Chooses the file to read next.
+      parameters:
+        - $ref: "#/components/parameters/session"
+        - { name: file, in: query, required: true, schema: { type: string } }
+        - { name: kept, in: query, schema: { type: integer }, description: "How many bytes an earlier backup has of it." }
+        - { name: checksum, in: query, schema: { type: integer }, description: "The CRC-32C of the last 256 KiB of those." }
+      responses:
+        "200":
+          description: Where reading starts, which is 0 unless the kept bytes are unchanged.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [at]
+                properties:
+                  at: { type: integer }
+        default: { $ref: "#/components/responses/Error" }
+  /api/backup/read:
+    post:
+      operationId: readBackupFile
+      tags: [Backup]
+      summary: Reads the next piece of the chosen file.
+      parameters:
+        - $ref: "#/components/parameters/session"
+        - { name: at, in: query, required: true, schema: { type: integer }, description: "Where the last piece ended." }
+      responses:
+        "200":
+          description: Up to 1 MiB, followed by its CRC-32C. A piece with no bytes marks the end.
+          content: { application/octet-stream: {} }
+        default: { $ref: "#/components/responses/Error" }
+  /api/backup/close:
+    post:
+      operationId: closeBackup
+      tags: [Backup]
+      summary: Ends a session.
+      parameters:
+        - $ref: "#/components/parameters/session"
+      responses:
+        "200":
+          description: The session has ended.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [closed]
+                properties:
+                  closed: { type: boolean }
+        default: { $ref: "#/components/responses/Error" }
 
 components:
   securitySchemes:
@@ -780,6 +860,7 @@ components:
     certificate: { type: mutualTLS }
 
   parameters:
+    session: { name: session, in: query, required: true, schema: { type: string }, description: "From /api/backup/open." }
     topicName: { name: name, in: path, required: true, schema: { type: string } }
     topic: { name: topic, in: query, schema: { type: string }, description: "A topic's name." }
     id: { name: id, in: query, schema: { type: string }, description: "A record's id, as text. It needs a topic." }

@@ -24,6 +24,9 @@ public final class DataFolder implements Closeable {
     public static final String COMMIT_LOG = "commitlog";
     public static final String CHECKPOINT = "checkpoint";
     public static final String UNCLEAN_STOP_FILE = "abort";
+    /** The folder in which a restore builds the data, before it moves it into place. */
+    public static final String RESTORING = "restoring";
+
     public static final String INDEXES = "index";
     public static final String CONSUME_QUEUES = "consumequeue";
     public static final List<String> SNAPSHOTS = List.of("config/snapshot.a", "config/snapshot.b");
@@ -100,6 +103,9 @@ public final class DataFolder implements Closeable {
      * files.
      */
     public static void checkUnused(Disk disk, Path root) throws IOException {
+        if (disk.exists(root.resolve(RESTORING))) {
+            throw new StoreOpenException("A restore into " + root + " did not finish. Run 'tarry restore' again.");
+        }
         if (disk.exists(root.resolve(COMMIT_LOG))) {
             throw new DamagedFileException(root.resolve(IDENTITY_FILE), "is missing");
         }

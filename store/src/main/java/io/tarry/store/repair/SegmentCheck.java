@@ -27,8 +27,13 @@ public final class SegmentCheck {
 
     /** Checks the segment up to {@code committedEnd}, because later frames may still change. */
     public SegmentCheck(LogSegment segment, long committedEnd) {
+        this(segment, segment.startPosition(), committedEnd);
+    }
+
+    /** Like the other constructor. In a segment that is not packed, the check begins with the frame at {@code fromPosition}. */
+    public SegmentCheck(LogSegment segment, long fromPosition, long committedEnd) {
         this.segment = segment;
-        this.position = segment.startPosition();
+        this.position = fromPosition;
         this.endPosition = Math.min(segment.endPosition(), committedEnd);
         this.packedEntries = segment instanceof FrameSegment ? null : segment.scan();
     }
@@ -85,7 +90,7 @@ public final class SegmentCheck {
     }
 
     /** Returns the intact frame or the padding mark that starts at a position, or null if there is neither. */
-    static @Nullable ByteBuffer intactAt(MappedFile file, long position) {
+    public static @Nullable ByteBuffer intactAt(MappedFile file, long position) {
         int at = file.indexOf(position);
         int room = file.buffer().capacity() - Frame.PADDING_BYTES - at;
         int length = room < 0 ? 0 : file.buffer().getInt(at + Frame.LENGTH_AT);

@@ -17,9 +17,11 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /**
- * The files that another node needs in order to start from this log at a committed frame: the folder's identity, a
+ * The files that another node or a backup needs in order to start from this log at a committed frame: the folder's identity, a
  * snapshot as of that frame, and the segments. The segments stay readable until this object is closed, even if cleaning
  * deletes them. One thread at a time may use it.
  */
@@ -29,13 +31,19 @@ public final class LogCopy implements AutoCloseable {
      *
      * @param name the file's path within the data folder
      * @param fileBytes the file's full size. The content may be shorter, if the end of the file is unused.
+     * @param maxContentBytes at least the size of the content
+     * @param content gives the whole content at once
+     * @param reader gives the content a piece at a time
      */
-    public record Part(String name, long fileBytes, Content content) {}
+    public record Part(
+            String name, long fileBytes, long maxContentBytes, Content content, Supplier<PartReader> reader) {}
 
     /** Reads the bytes of a part, after verifying them. */
     public interface Content {
         ByteBuffer get() throws DamagedFileException;
     }
+
+    private static final Pattern LOG_FILE = Pattern.compile(DataFolder.COMMIT_LOG + "/[0-9][0-9a-z.-]*");
 
     private final MappingLease lease = new MappingLease();
     private final List<Part> parts = new ArrayList<>();
@@ -62,7 +70,12 @@ public final class LogCopy implements AutoCloseable {
     }
 
     private void add(String name, ByteBuffer content) {
-        parts.add(new Part(name, content.limit(), () -> content));
+        parts.add(new Part(
+                name,
+                content.limit(),
+                content.limit(),
+                () -> content,
+                () -> new PartReader(content, null, end.position())));
     }
 
     private boolean retain(CommitLog log, LogSegment logSegment) {
@@ -73,7 +86,13 @@ public final class LogCopy implements AutoCloseable {
             parts.add(new Part(
                     DataFolder.COMMIT_LOG + "/" + file.path().getFileName(),
                     file.buffer().capacity(),
-                    () -> verified(log, logSegment, file)));
+                    Math.min(
+                            file.buffer().capacity(),
+                            logSegment instanceof FrameSegment
+                                    ? end.position() - file.startPosition()
+                                    : Long.MAX_VALUE),
+                    () -> verified(log, logSegment, file),
+                    () -> new PartReader(file.buffer(), logSegment, end.position())));
         }
         return true;
     }
@@ -90,6 +109,13 @@ public final class LogCopy implements AutoCloseable {
             throw e;
         }
         return logSegment instanceof FrameSegment segment ? segment.framesBefore(end.position()) : file.buffer();
+    }
+
+    /** Returns whether a file of this name can be part of a copy. No such name leads out of the data folder. */
+    public static boolean isPartName(String name) {
+        return name.equals(DataFolder.IDENTITY_FILE)
+                || DataFolder.SNAPSHOTS.contains(name)
+                || LOG_FILE.matcher(name).matches();
     }
 
     /** The end of the last frame in the copy. */

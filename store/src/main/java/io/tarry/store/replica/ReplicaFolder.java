@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
@@ -24,7 +23,6 @@ import org.apache.kafka.common.utils.Utils;
  */
 public final class ReplicaFolder implements Closeable {
     private static final String INCOMING = "incoming";
-    private static final Pattern LOG_FILE = Pattern.compile(DataFolder.COMMIT_LOG + "/[0-9][0-9a-z.-]*");
 
     /** The identity file is moved into place last, because its presence marks the folder as having data. */
     private static final List<String> OTHER_FILES = Stream.concat(
@@ -97,7 +95,7 @@ public final class ReplicaFolder implements Closeable {
 
     /** Creates one file of an incoming log copy. The caller fills, syncs and closes it. */
     public DiskFile receive(String name) throws IOException {
-        if (!OTHER_FILES.contains(name) && !LOG_FILE.matcher(name).matches()) {
+        if (!LogCopy.isPartName(name)) {
             throw new IOException("A copy of a log has no file of that name.");
         }
         Path file = incoming.resolve(name);

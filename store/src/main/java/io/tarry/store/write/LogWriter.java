@@ -8,6 +8,7 @@ import io.tarry.store.env.IoTask;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.log.CommitLog;
 import io.tarry.store.log.LogAppender;
+import io.tarry.store.log.format.LogMark;
 import io.tarry.store.monitor.DurationHistogram;
 import io.tarry.store.monitor.InternalErrors;
 import io.tarry.store.monitor.Stopwatch;
@@ -376,7 +377,9 @@ public final class LogWriter extends Agent {
      * Writes and flushes the empty frame that begins the term, so that the new leader epoch is durable before any
      * client sees it.
      */
-    public void openTerm() throws IOException {
+    public void openTerm(long minTerm) throws IOException {
+        LogMark last = appender.mark();
+        appender.continueAfter(new LogMark(last.position(), last.frameIndex(), Math.max(last.term(), minTerm)));
         log.files().allocateTo(appender.positionAfter(0));
         appender.reserve(0);
         appender.requireFlush();

@@ -41,8 +41,9 @@ record ConfigResourceTypes(List<ConfigurableResources> kinds) {
         return kinds.stream()
                 .filter(kind -> kind.type().id() == type)
                 .findFirst()
-                .orElseThrow(() -> new InvalidRequestException("Tarry has no settings of type "
-                        + ConfigResource.Type.forId(type) + ". Ask for those of a topic, a group or the broker."));
+                .orElseThrow(() ->
+                        new InvalidRequestException("Tarry has no settings of type " + ConfigResource.Type.forId(type)
+                                + ". Ask for those of a topic, a group, the broker or its loggers."));
     }
 
     /**
@@ -67,6 +68,10 @@ record ConfigResourceTypes(List<ConfigurableResources> kinds) {
         List<SettingChange> changes = edit.changes().get();
         SettingChange.check(changes);
         ConfigurableResources kind = kind(edit.type());
+        if (replace && kind.type() == ConfigResource.Type.BROKER_LOGGER) {
+            throw new InvalidRequestException(
+                    "Log levels can only be changed one by one. Use IncrementalAlterConfigs.");
+        }
         return kind.alter(
                 edit.name(),
                 present -> SettingChange.apply(changes, replace ? Map.of() : present, kind.definition()),

@@ -65,10 +65,11 @@ record DescribeConfigsHandler(ConfigResourceTypes resources, HeapLimits heap)
             }
             ConfigurableResources kind = resources.kind(resource.resourceType());
             Set<String> wanted = new HashSet<>(requireNonNullElse(resource.configurationKeys(), List.of()));
-            return result.setConfigs(kind.describe(resource.resourceName()).stream()
+            List<Setting> settings = kind.describe(resource.resourceName());
+            Set<String> changeable = kind.definition().configKeys().keySet();
+            return result.setConfigs(settings.stream()
                     .filter(setting -> wanted.isEmpty() || wanted.contains(setting.name()))
-                    .map(setting -> describe(setting, body)
-                            .setReadOnly(!kind.definition().configKeys().containsKey(setting.name())))
+                    .map(setting -> describe(setting, body).setReadOnly(!changeable.contains(setting.name())))
                     .toList());
         } catch (ApiException e) {
             return result.setErrorCode(Errors.forException(e).code()).setErrorMessage(e.getMessage());

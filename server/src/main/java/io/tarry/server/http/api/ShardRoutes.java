@@ -52,6 +52,7 @@ public final class ShardRoutes {
                             new ClockRoutes(services).routes(),
                             new ClusterRoutes(services.broker()).routes(),
                             new RelayRoutes(services).routes(),
+                            new BackupRoutes(services).routes(),
                             new StatusRoutes(services).routes())
                     .flatMap(List::stream)
                     .toList();

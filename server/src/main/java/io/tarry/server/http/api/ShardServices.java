@@ -9,6 +9,7 @@ import io.tarry.protocol.connection.TrafficCounters;
 import io.tarry.relay.Relay;
 import io.tarry.relay.status.RelayCounters;
 import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.server.backup.BackupSessions;
 import io.tarry.server.groups.GroupReader;
 import io.tarry.server.http.route.HttpError;
 import io.tarry.store.command.WriteRefusal;
@@ -25,6 +26,7 @@ public record ShardServices(
         GroupServices groups,
         @Nullable Relay relay,
         RelayCounters relayCounters,
+        BackupSessions backups,
         TrafficCounters traffic,
         Clock delayClock) {
     GroupReader groupReader(Predicate<String> showsTopic) {

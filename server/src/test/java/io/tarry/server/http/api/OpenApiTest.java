@@ -73,6 +73,10 @@ class OpenApiTest {
             GET /api/cluster
             POST /api/cluster/remove?node=7
             GET /api/relay
+            POST /api/backup/open
+            POST /api/backup/select?session=SESSION&file=config/store.properties
+            POST /api/backup/read?session=SESSION&at=0
+            POST /api/backup/close?session=SESSION
             GET /api/clock
             POST /api/clock/advance?by=1s
             POST /api/topics/t/delete
@@ -105,7 +109,7 @@ class OpenApiTest {
     void everyRouteIsDescribedWithItsParametersAndNothingElseIs() {
         Stream<String> served = Stream.concat(
                         new NodeRoutes(null, null).routes().stream(),
-                        new ShardRoutes(new ShardServices(null, null, null, null, null, null)).all().stream())
+                        new ShardRoutes(new ShardServices(null, null, null, null, null, null, null)).all().stream())
                 .filter(route -> !route.path().pattern().matches("/|/\\(console.*"))
                 .map(route -> signature(
                         route.method().name(),
@@ -136,8 +140,9 @@ class OpenApiTest {
         forbidOtherFields(api);
         var called = new HashSet<Operation>();
         var refused = new ArrayList<String>();
+        String session = "";
         for (String line : CALLS.lines().toList()) {
-            String[] parts = line.replace('\'', '"').split(" ", 3);
+            String[] parts = line.replace("SESSION", session).replace('\'', '"').split(" ", 3);
             if (parts[1].equals("/api/groups")) {
                 joinAGroup();
             }
@@ -147,6 +152,9 @@ class OpenApiTest {
                     .orElseThrow();
             HttpResponse<String> answer = call(parts[0], parts[1], parts.length == 3 ? parts[2] : "");
             called.add(operation);
+            if (parts[1].equals("/api/backup/open")) {
+                session = Json.parse(answer.body()).path("session").asText();
+            }
             if (answer.statusCode() != 200) {
                 refused.add(parts[1]);
             }

@@ -1,0 +1,2 @@
+/** Backing up a running broker, and restoring it. */
+package io.tarry.it.backup;

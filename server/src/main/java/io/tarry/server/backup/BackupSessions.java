@@ -1,0 +1,142 @@
+package io.tarry.server.backup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tarry.broker.Broker;
+import io.tarry.server.ops.Futures;
+import io.tarry.store.folder.DataFolder;
+import io.tarry.store.folder.WritePriority;
+import io.tarry.store.replica.LogCopy;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.protocol.Errors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The backups that are reading one shard's log. A backup never stops cleaning, but the files that cleaning deletes keep their disk space until its
+ * session ends. So a session is ended when it is idle, or has held such files for too long. The backup then opens another, and keeps what it has.
+ * Thread-safe.
+ */
+public final class BackupSessions implements AutoCloseable {
+    static final Duration MAX_IDLE = Duration.ofMinutes(2);
+    static final Duration MAX_HOLD = Duration.ofMinutes(15);
+
+    private static final Logger LOG = LoggerFactory.getLogger(BackupSessions.class);
+
+    /** Each session keeps a snapshot on the heap. */
+    private static final int MAX_SESSIONS = 2;
+
+    /** A session that has been idle for this long most likely belongs to a killed backup, and gives way to a new one. */
+    private static final Duration ABANDONED_AFTER = Duration.ofSeconds(5);
+
+    private final Broker broker;
+
+    /** Guarded by this. For each session, the last time at which it held no deleted file. */
+    private final Map<BackupSession, Long> holdsNothingNs = new HashMap<>();
+
+    /** Guarded by this. */
+    private boolean closed;
+
+    /** Guarded by this. */
+    private boolean isCheckScheduled;
+
+    public BackupSessions(Broker broker) {
+        this.broker = broker;
+    }
+
+    /** Captures the log as it is now. It waits for the writer. */
+    public BackupSession open() {
+        LogCopy copy = Futures.await(broker.copyLog().exceptionally(failure -> {
+            throw Errors.KAFKA_STORAGE_ERROR.exception("The log cannot be copied just now. "
+                    + Errors.maybeUnwrapException(failure).getMessage());
+        }));
+        return add(
+                new BackupSession(copy, broker.storeReader().log(), broker.env().clock()));
+    }
+
+    private synchronized BackupSession add(BackupSession session) {
+        if (holdsNothingNs.size() == MAX_SESSIONS) {
+            holdsNothingNs.keySet().stream()
+                    .max(Comparator.comparing(BackupSession::idleTime))
+                    .filter(idlest -> idlest.idleTime().compareTo(ABANDONED_AFTER) > 0)
+                    .ifPresent(this::end);
+        }
+        if (closed || holdsNothingNs.size() == MAX_SESSIONS) {
+            session.close();
+            throw closed
+                    ? BackupSession.ended()
+                    : Errors.THROTTLING_QUOTA_EXCEEDED.exception(
+                            MAX_SESSIONS + " other backups are running. Wait for one to end.");
+        }
+        holdsNothingNs.put(session, broker.env().clock().monotonicNs());
+        scheduleCheck();
+        return session;
+    }
+
+    /** Throws if the session has ended. */
+    public synchronized BackupSession get(String id) {
+        return holdsNothingNs.keySet().stream()
+                .filter(session -> session.id().equals(id))
+                .findAny()
+                .orElseThrow(BackupSession::ended);
+    }
+
+    public synchronized void end(BackupSession session) {
+        holdsNothingNs.remove(session);
+        session.close();
+    }
+
+    private void scheduleCheck() {
+        if (!isCheckScheduled && !holdsNothingNs.isEmpty()) {
+            isCheckScheduled = true;
+            CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS).execute(this::checkAndRepeat);
+        }
+    }
+
+    private synchronized void checkAndRepeat() {
+        isCheckScheduled = false;
+        check();
+        scheduleCheck();
+    }
+
+    /** Ends the sessions that have been idle for too long, or stand in the way of cleaning. */
+    synchronized void check() {
+        long nowNs = broker.env().clock().monotonicNs();
+        for (BackupSession session : List.copyOf(holdsNothingNs.keySet())) {
+            if (session.idleTime().compareTo(MAX_IDLE) > 0) {
+                LOG.warn("A backup has stopped without finishing.");
+                end(session);
+            } else if (!holdsDeletedFiles(session)) {
+                holdsNothingNs.put(session, nowNs);
+            } else if (nowNs - requireNonNull(holdsNothingNs.get(session)) > MAX_HOLD.toNanos()
+                    || !broker.storeStatus().space().admits(WritePriority.PRODUCE)) {
+                LOG.info(
+                        "Taking back the space of cleaned files that a backup was holding. The backup goes on from a newer state of the log.");
+                end(session);
+            }
+        }
+    }
+
+    private boolean holdsDeletedFiles(BackupSession session) {
+        Set<String> present = broker.storeReader().log().allSegments().stream()
+                .flatMap(segment -> segment.files().stream())
+                .map(file -> DataFolder.COMMIT_LOG + "/" + file.path().getFileName())
+                .collect(Collectors.toSet());
+        return session.parts().stream()
+                .anyMatch(part -> part.name().startsWith(DataFolder.COMMIT_LOG) && !present.contains(part.name()));
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        List.copyOf(holdsNothingNs.keySet()).forEach(this::end);
+    }
+}
