@@ -56,16 +56,18 @@ public final class ShardHandle<S> {
         }
 
         /**
-         * Starts the work, and leaves the shard when the work completes. If the shard closes first, the result fails
-         * with the given error.
+         * Starts the work, and leaves the shard when the work completes. If the shard starts to close first, the
+         * result fails with the given error. Whatever the work says by then may only reflect that the shard's threads
+         * are stopping, and a client would not retry after such an error.
          */
         public <T> CompletableFuture<T> until(Supplier<? extends CompletionStage<? extends T>> work, Errors ifClosed) {
             var result = new CompletableFuture<T>();
             onEviction = () -> result.completeExceptionally(ifClosed.exception());
             try {
                 var unused = work.get().whenComplete((answer, failure) -> {
-                    close();
-                    if (failure == null) {
+                    if (!leave(this)) {
+                        result.completeExceptionally(ifClosed.exception());
+                    } else if (failure == null) {
                         result.complete(answer);
                     } else {
                         result.completeExceptionally(failure);
@@ -104,11 +106,13 @@ public final class ShardHandle<S> {
         return visit;
     }
 
-    private synchronized void leave(Visit visit) {
-        activeVisits.remove(visit);
+    /** Returns false if closing has given up waiting for the visit. */
+    private synchronized boolean leave(Visit visit) {
+        boolean wasActive = activeVisits.remove(visit);
         if (activeVisits.isEmpty()) {
             allLeft.complete(true);
         }
+        return wasActive;
     }
 
     /**
@@ -143,8 +147,8 @@ public final class ShardHandle<S> {
             endWaits.run();
             awaitLeaving();
         } finally {
-            closeShard.run();
             Set<Visit> evicted = takeVisits();
+            closeShard.run();
             if (!evicted.isEmpty()) {
                 LOG.info(
                         "{} requests were still waiting when the log closed. Their clients are told to try again.",

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.common.errors.NotCoordinatorException;
 import org.apache.kafka.common.protocol.Errors;
@@ -57,6 +58,17 @@ class ShardHandleTest {
         CompletableFuture<String> result = handle.enter().until(CompletableFuture::new, Errors.NOT_COORDINATOR);
 
         handle.close(() -> {}, () -> assertThat(result).isNotDone());
+
+        assertThatThrownBy(result::join).hasCauseInstanceOf(NotCoordinatorException.class);
+    }
+
+    @Test
+    void requestThatTripsOverTheClosingShardIsToldToTryAgain() {
+        handle.open("first");
+        var work = new CompletableFuture<String>();
+        CompletableFuture<String> result = handle.enter().until(() -> work, Errors.NOT_COORDINATOR);
+
+        handle.close(() -> {}, () -> work.completeExceptionally(new RejectedExecutionException()));
 
         assertThatThrownBy(result::join).hasCauseInstanceOf(NotCoordinatorException.class);
     }

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -48,7 +49,9 @@ public final class Responses {
             return ApiError.NONE;
         }
         ApiError error = ApiError.fromThrowable(failure);
-        if (error.is(Errors.UNKNOWN_SERVER_ERROR)) {
+        // Only a shard that is closing rejects work. Its handle then replaces the whole response.
+        if (error.is(Errors.UNKNOWN_SERVER_ERROR)
+                && !(Errors.maybeUnwrapException(failure) instanceof RejectedExecutionException)) {
             LOG.error("A request failed unexpectedly.", failure);
         }
         return new ApiError(error.error(), error.messageWithFallback());
