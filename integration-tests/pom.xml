@@ -155,7 +155,7 @@
           <forkCount>3</forkCount>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
-            <tarry.fork>${surefire.forkNumber}</tarry.fork>
+            <tarry.fork>$${surefire.forkNumber}</tarry.fork>
             <tarry.launcher>${tarry.launcher}</tarry.launcher>
             <tarry.version>${project.version}</tarry.version>
             <tarry.buildDirectory>${project.build.directory}</tarry.buildDirectory>

@@ -45,6 +45,7 @@ import io.tarry.store.replica.LogCopy;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
@@ -211,6 +212,11 @@ public final class Broker implements AutoCloseable {
     /** The whole store, for classes that wire up a module. Other classes should use one of the narrower views below. */
     public Store store() {
         return store;
+    }
+
+    /** See {@link Store#failure}. */
+    public CompletionStage<Throwable> failure() {
+        return store.failure();
     }
 
     public LeaderState leadership() {

@@ -215,6 +215,8 @@ class DelayedCommandsIT {
                 .doesNotContain("Line 1")
                 .containsSubsequence(
                         "Line 2", "seconds", "Line 3", "Line 4", "no time", "Line 5", "vlaue", "Line 6", "Nothing");
-        assertThat(http.get("/api/delayed/stats?topic=bad")).contains("\"pending\":0,");
+        assertThat(http.call("GET", "/api/delayed/stats?topic=bad", "").statusCode())
+                .as("the status for its topic")
+                .isEqualTo(404);
     }
 }

@@ -27,7 +27,7 @@ class LauncherIT {
     Path folder;
 
     @ParameterizedTest
-    @CsvSource({"512m, 128, 42", "1g, 256, 85", "8g, 2048, 96"})
+    @CsvSource({"256m, 128, 42", "512m, 256, 85", "768m, 256, 85", "1g, 256, 85", "8g, 2048, 96"})
     void youngGenerationIsAtMostAThirdOfTheHeapAndAtMost96MiB(String memory, long heapMib, long youngMib)
             throws IOException {
         // This Java sees as little memory as it would in a container, and the launcher cannot tell from its options.

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -62,7 +63,9 @@ class MonitoringIT {
                 .contains("jvm_memory_used_bytes")
                 .doesNotContain(
                         "tarry_received_bytes_total 0.0", "tarry_sent_bytes_total 0.0", "tarry_append_seconds_count 0");
-        Set<String> served = names("# TYPE (tarry_\\w+)", metrics);
+        Set<String> served = new HashSet<>(names("# TYPE (tarry_\\w+)", metrics));
+        // Only a broker that relays has these two. ForwardingIT reads them.
+        served.addAll(List.of("tarry_relay_lag", "tarry_relay_lag_seconds"));
         assertThat(names("`(tarry_\\w+)`", read("docs/operating.md"))).isEqualTo(served);
         assertThat(names(
                         "(tarry_\\w+?)(_bucket|_count)?\\b",

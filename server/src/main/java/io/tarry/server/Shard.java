@@ -112,7 +112,7 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
 
     /** Completes if the store fails. */
     CompletionStage<Throwable> failure() {
-        return broker.store().failure();
+        return broker.failure();
     }
 
     /** Creates the first user that the settings name. On a follower, that is deferred until the node becomes leader. */

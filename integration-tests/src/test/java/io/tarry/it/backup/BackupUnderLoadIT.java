@@ -86,16 +86,22 @@ class BackupUnderLoadIT {
                                     .asInt()
                             == 0);
             try (var clients = new Clients(broker)) {
-                get(clients.producer().send(record(plain, "end")));
-                List<String> values = new ArrayList<>();
-                Consumer<String, String> reader = clients.reader(plain, "isolation.level=read_committed");
-                await("the end").until(() -> {
-                    reader.poll(Duration.ofMillis(50)).forEach(each -> values.add(each.value()));
-                    return values.remove("end");
-                });
+                List<String> values = readCommitted(clients, plain);
                 assertThat(values).hasSizeGreaterThanOrEqualTo(atLeast).isEqualTo(Clients.numbered("", values.size()));
-                assertThat(Clients.values(clients.readAll(delayed))).containsExactlyInAnyOrderElementsOf(values);
+                assertThat(readCommitted(clients, delayed)).containsExactlyInAnyOrderElementsOf(values);
             }
+        }
+
+        /** Reads up to a record of its own, because the markers of transactions take offsets too. */
+        private static List<String> readCommitted(Clients clients, TestTopic topic) {
+            get(clients.producer().send(record(topic, "end")));
+            List<String> values = new ArrayList<>();
+            Consumer<String, String> reader = clients.reader(topic, "isolation.level=read_committed");
+            await("the end").until(() -> {
+                reader.poll(Duration.ofMillis(50)).forEach(each -> values.add(each.value()));
+                return values.remove("end");
+            });
+            return values;
         }
 
         @Override

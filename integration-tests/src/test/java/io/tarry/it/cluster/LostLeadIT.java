@@ -65,6 +65,18 @@ class LostLeadIT {
             cluster.leaderAmong(cluster.allBut(deposed));
             cluster.network().heal();
             cluster.awaitInSync();
+            // The node's own connections to the others can come back later than theirs to it, and until then it
+            // disconnects clients.
+            await("the node to answer")
+                    .ignoreException(Wire.HungUpException.class)
+                    .until(() -> {
+                        try (var probe = new Wire(deposed.tarry())) {
+                            return probe.call(Requests.metadata(), MetadataResponseData.class)
+                                            .brokers()
+                                            .size()
+                                    == 3;
+                        }
+                    });
 
             assertThat(parked.call(Requests.metadata(), MetadataResponseData.class)
                             .brokers())

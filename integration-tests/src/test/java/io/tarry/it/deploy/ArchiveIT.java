@@ -8,6 +8,7 @@ import io.tarry.it.harness.Ports;
 import io.tarry.it.harness.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,9 +51,7 @@ class ArchiveIT {
     }
 
     @Test
-    void brokerPassesTheHealthCheckQuietlyAndStartsFromAnArchiveOfClassesInTheCache() throws IOException {
-
-        environment.put("TARRY_OPTS", "-Xlog:class+load:file=" + ARCHIVE.cache.resolve("classes.log"));
+    void brokerPassesTheHealthCheckQuietly() {
         assertThat(ChildProcess.start(healthCheck, environment).awaitExit()).isOne();
 
         try (ChildProcess tarry = ARCHIVE.serve(environment)) {
@@ -62,8 +61,25 @@ class ArchiveIT {
         }
 
         assertThat(ARCHIVE.home.resolve("data/commitlog")).isDirectory();
-        assertThat(Files.readAllLines(ARCHIVE.cache.resolve("classes.log")))
-                .anyMatch(line -> line.endsWith("io.tarry.store.Store source: shared objects file"));
+    }
+
+    /** Java 17 takes no class from an archive if the path of its jar has a space, so this test has a path without one. */
+    @Test
+    void brokerStartsFromAnArchiveOfClassesInTheCache() throws IOException {
+        try (var plain = new UnpackedArchive("plain")) {
+            Path loaded = plain.cache.resolve("classes.log");
+            environment.put("TARRY_OPTS", "-Xlog:class+load:file=" + loaded);
+            environment.put("TARRY_LOG_DIRS", plain.home.resolve("data").toString());
+            try (ChildProcess tarry = plain.serve(environment)) {
+                assertThat(tarry.terminate()).isZero();
+            }
+
+            assertThat(Files.readAllLines(loaded))
+                    .filteredOn(line -> line.contains(" io.tarry.store.Store "))
+                    .singleElement()
+                    .asString()
+                    .endsWith("source: shared objects file");
+        }
     }
 
     @Test

@@ -10,12 +10,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The product's archive, unpacked outside the checkout at a path with a space. It has a cache folder of its own. */
+/** The product's archive, unpacked outside the checkout, by default at a path with a space. It has a cache folder of its own. */
 final class UnpackedArchive implements AutoCloseable {
-    final Path home = Build.newFolder("with space");
+    final Path home;
     final Path cache = Build.newFolder("cache");
 
     UnpackedArchive() {
+        this("with space");
+    }
+
+    UnpackedArchive(String folderName) {
+        home = Build.newFolder(folderName);
         Path archive = Build.LAUNCHER.resolveSibling("server/target/tarry-" + Build.VERSION + ".tar.gz");
         ChildProcess.start(List.of("tar", "-xzf", archive.toString(), "-C", home.toString(), "--strip-components=1"))
                 .awaitSuccess();

@@ -96,9 +96,11 @@ class ShareGroupsIT {
             get(clients.producer().send(Clients.record(jobs, "new")));
             assertThat(work(worker, ACCEPT)).containsExactly("new#1");
             await("the dead letter")
-                    .untilAsserted(() -> assertThat(leader.get("/api/groups"))
-                            .contains(group
-                                    + "\",\"type\":\"share\",\"state\":\"Stable\",\"lag\":1,\"waitingRetries\":1"));
+                    .untilAsserted(
+                            () -> assertThat(leader.get("/api/groups"))
+                                    .contains(
+                                            group
+                                                    + "\",\"type\":\"share\",\"state\":\"Stable\",\"memberCount\":1,\"lag\":1,\"waitingRetries\":1"));
             leader.call("POST", "/api/clock/advance?by=1h", "");
             assertThat(work(worker, ACCEPT)).containsExactly("RELEASE#2");
 

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
  */
 public final class Ports {
     private static final AtomicInteger NEXT = new AtomicInteger(3_000
-            + 7_000 * Integer.getInteger("tarry.fork", 1)
+            + 7_000 * Integer.parseInt(System.getProperty("tarry.fork", "1"))
             + (int) (ProcessHandle.current().pid() % 6) * 1000);
 
     private Ports() {}

@@ -118,7 +118,10 @@ class ForwardingIT {
         assertThat(status.stdout())
                 .anyMatch(line -> line.matches(missing + " +out +failing +1 .*never creates a target.*"));
         assertThat(relay.http.get("/metrics"))
-                .contains("tarry_relay_failing 1.0", "tarry_relay_lag{topic=\"" + missing + "\"} 1.0");
+                .contains(
+                        "tarry_relay_failing 1.0",
+                        "tarry_relay_lag{topic=\"" + missing + "\"} 1.0",
+                        "tarry_relay_lag_seconds{topic=\"" + missing + "\"}");
 
         assertThat(values(take(relay.reader(relay.newTarget("missing", 1)), 1))).containsExactly("waits");
         awaitStartOffset(waiting, 1);

@@ -30,6 +30,8 @@ import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.UserScramCredentialDeletion;
@@ -412,17 +414,23 @@ class LoginIT {
 
     private static HttpResponse<String> https(
             SecuredBroker broker, String tls, String method, String path, String authorization, String body) {
+        var request = HttpRequest.newBuilder(URI.create("https://localhost:" + broker.httpPort() + path))
+                .header("Authorization", authorization)
+                .method(method, HttpRequest.BodyPublishers.ofString(body));
+        return get(HTTPS_CLIENTS
+                .computeIfAbsent(tls, LoginIT::httpsClient)
+                .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
+    }
+
+    /** A client cannot be closed and keeps its connection, so one for each request would reach the broker's limit of connections. */
+    private static final Map<String, HttpClient> HTTPS_CLIENTS = new ConcurrentHashMap<>();
+
+    private static HttpClient httpsClient(String tls) {
         var settings = new HashMap<String, String>();
         tls.lines().forEach(line -> settings.put(line.split("=", 2)[0], line.split("=", 2)[1]));
         var factory = new DefaultSslEngineFactory();
         factory.configure(new ConfigDef().withClientSslSupport().parse(settings));
-        var request = HttpRequest.newBuilder(URI.create("https://localhost:" + broker.httpPort() + path))
-                .header("Authorization", authorization)
-                .method(method, HttpRequest.BodyPublishers.ofString(body));
-        return get(HttpClient.newBuilder()
-                .sslContext(factory.sslContext())
-                .build()
-                .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()));
+        return HttpClient.newBuilder().sslContext(factory.sslContext()).build();
     }
 
     @ParameterizedTest

@@ -5,6 +5,7 @@ import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Http;
@@ -32,9 +33,13 @@ class ReleasedFormatsIT {
     private final Tarry tarry = new Tarry().withOptions("--test-clock", "--http-port", "" + httpPort);
 
     @ParameterizedTest
-    @ValueSource(strings = {"format-1", "feature-level-2", "feature-level-4"})
+    @ValueSource(strings = {"format-1", "feature-level-2", "feature-level-4", "backup-1"})
     void folderOpensWhole(String name) throws URISyntaxException {
-        unpack(name);
+        if (name.startsWith("backup")) {
+            restore(name);
+        } else {
+            unpack(name, tarry.dataFolder());
+        }
 
         try (var clients = new Clients(tarry.start())) {
             assertThat(get(clients.admin().listTopics().names()))
@@ -55,6 +60,7 @@ class ReleasedFormatsIT {
 
             var http = new Http(httpPort);
             assertThat(http.get("/api/topics/plain/find?key=key%2012")).contains("record 12");
+            http.call("POST", "/api/delayed/resume", ""); // A restored broker starts paused.
             http.call("POST", "/api/clock/advance?by=3003d", "");
             assertThat(values(take(clients.reader(topic("later")), 4)))
                     .containsExactly("released", "pending", "replacement", "from a transaction");
@@ -64,7 +70,7 @@ class ReleasedFormatsIT {
     /** This folder also has what level 3 added. Its relay had forwarded two records. */
     @Test
     void schedulesAndTheRelaysPositionsSurvive() throws URISyntaxException {
-        unpack("feature-level-4");
+        unpack("feature-level-4", tarry.dataFolder());
         // Nothing listens at that port, so the relay stays where the folder left it.
         tarry.withSettings(List.of(
                 "relay.bootstrap.servers=127.0.0.1:" + Ports.reserve(), "relay.topics=relayed", "relay.inbox.topic="));
@@ -84,15 +90,24 @@ class ReleasedFormatsIT {
         }
     }
 
-    private void unpack(String name) throws URISyntaxException {
+    /** The backup was taken from a broker that ran on the folder of feature level 4. */
+    private void restore(String name) throws URISyntaxException {
+        Path backup = Build.newFolder("backup");
+        unpack(name, backup);
+        Tarry.run(
+                        "restore",
+                        "--from",
+                        backup.toString(),
+                        "--data-dir",
+                        tarry.dataFolder().toString())
+                .awaitSuccess();
+        Build.delete(backup);
+    }
+
+    private void unpack(String name, Path folder) throws URISyntaxException {
         Path archive =
                 Path.of(getClass().getResource("/formats/" + name + ".tar.gz").toURI());
-        ChildProcess.start(List.of(
-                        "tar",
-                        "-xzf",
-                        archive.toString(),
-                        "-C",
-                        tarry.dataFolder().toString()))
+        ChildProcess.start(List.of("tar", "-xzf", archive.toString(), "-C", folder.toString()))
                 .awaitSuccess();
     }
 

@@ -62,7 +62,7 @@ public final class BackupSession {
         return selected.at();
     }
 
-    /** Returns the next piece of the chosen file, followed by its checksum. A piece with no bytes marks the end. */
+    /** Returns {@code at}, the next piece of the chosen file, and the checksum of both. A piece with no bytes marks the end. */
     public synchronized byte[] read(int at) throws DamagedFileException {
         noteUse();
         PartReader open = reader;
@@ -73,10 +73,10 @@ public final class BackupSession {
         }
         try {
             ByteBuffer piece = open.next(PIECE_BYTES);
-            return ByteBuffer.allocate(piece.limit() + Integer.BYTES)
-                    .put(piece)
-                    .putInt(Checksum.of(piece, 0, piece.limit()))
-                    .array();
+            ByteBuffer answer = ByteBuffer.allocate(piece.limit() + 2 * Integer.BYTES)
+                    .putInt(at)
+                    .put(piece);
+            return answer.putInt(Checksum.of(answer, 0, answer.position())).array();
         } catch (DamagedFileException e) {
             reader = null;
             var unused = log.damageAt(open.segmentStart().orElseThrow()); // In a cluster, this starts the repair.

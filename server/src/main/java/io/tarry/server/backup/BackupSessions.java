@@ -58,11 +58,12 @@ public final class BackupSessions implements AutoCloseable {
             throw Errors.KAFKA_STORAGE_ERROR.exception("The log cannot be copied just now. "
                     + Errors.maybeUnwrapException(failure).getMessage());
         }));
-        return add(
-                new BackupSession(copy, broker.storeReader().log(), broker.env().clock()));
+        return add(copy);
     }
 
-    private synchronized BackupSession add(BackupSession session) {
+    synchronized BackupSession add(LogCopy copy) {
+        var session =
+                new BackupSession(copy, broker.storeReader().log(), broker.env().clock());
         if (holdsNothingNs.size() == MAX_SESSIONS) {
             holdsNothingNs.keySet().stream()
                     .max(Comparator.comparing(BackupSession::idleTime))

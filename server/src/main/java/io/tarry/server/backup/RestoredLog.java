@@ -134,8 +134,7 @@ public final class RestoredLog {
         try {
             CompletableFuture.anyOf(
                             work,
-                            broker.store()
-                                    .failure()
+                            broker.failure()
                                     .thenCompose(CompletableFuture::failedFuture)
                                     .toCompletableFuture())
                     .join();

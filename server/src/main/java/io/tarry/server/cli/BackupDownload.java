@@ -104,9 +104,10 @@ final class BackupDownload implements BackupWriter.Source {
         long startNs = System.nanoTime();
         ByteBuffer piece = Checksum.unseal(
                 ByteBuffer.wrap(api.postForBytes("/api/backup/read", Map.of("session", session, "at", at))));
-        if (piece == null) {
+        if (piece == null || piece.limit() < Integer.BYTES || piece.getInt() != at) {
             throw new CommandFailure.Passing("A piece of the backup was cut off or damaged on its way.", null);
         }
+        piece = piece.slice();
         copiedBytes += piece.remaining();
         nextPieceNs =
                 startNs + (bytesPerSecond == 0 ? 0 : TimeUnit.SECONDS.toNanos(piece.remaining()) / bytesPerSecond);

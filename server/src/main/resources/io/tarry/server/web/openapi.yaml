@@ -831,7 +831,7 @@ paths:
         - { name: at, in: query, required: true, schema: { type: integer }, description: "Where the last piece ended." }
       responses:
         "200":
-          description: Up to 1 MiB, followed by its CRC-32C. A piece with no bytes marks the end.
+          description: The value of `at` in four bytes, a piece of up to 1 MiB, and the CRC-32C of both. A piece with no bytes marks the end.
           content: { application/octet-stream: {} }
         default: { $ref: "#/components/responses/Error" }
   /api/backup/close:
