@@ -31,6 +31,8 @@
     <module>examples</module>
     <module>embedded</module>
     <module>testcontainers</module>
+    <module>client</module>
+    <module>spring-boot-starter</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
     <module>fuzz</module>
@@ -41,6 +43,11 @@
     <maven.compiler.release>17</maven.compiler.release>
     <!-- Tarry uses classes that are not Kafka's public API, so every Kafka jar has this one version. -->
     <kafka.version>4.4.0</kafka.version>
+    <!-- The modules that run inside a user's program are compiled against the oldest versions that they support. -->
+    <kafka3.version>3.9.2</kafka3.version>
+    <spring-boot.version>3.5.16</spring-boot.version>
+    <spring-framework.version>6.2.19</spring-framework.version>
+    <spring-kafka.version>3.3.16</spring-kafka.version>
   </properties>
 
   <dependencyManagement>
@@ -97,6 +104,16 @@
       <dependency>
         <groupId>io.tarry</groupId>
         <artifactId>tarry-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tarry</groupId>
+        <artifactId>tarry-embedded</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tarry</groupId>
+        <artifactId>tarry-client</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -204,6 +221,11 @@
         <version>4.0.7</version>
       </dependency>
       <dependency>
+        <groupId>org.jspecify</groupId>
+        <artifactId>jspecify</artifactId>
+        <version>1.0.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>2.0.20</version>
@@ -230,7 +252,6 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
-      <version>1.0.1</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -293,6 +314,36 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
         </plugin>
+        <!-- The modules that are public API name these two plugins. -->
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.3.1</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <doclint>all,-missing</doclint>
+            <failOnWarnings>true</failOnWarnings>
+            <quiet>true</quiet>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <excludePackageNames>io.tarry.spring.*</excludePackageNames>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
@@ -339,6 +390,10 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/**/*.java</include>
+                  <include>spring-shop/src/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
                 </palantirJavaFormat>

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A user's project, outside Tarry's build: its own kafka-clients 3, Netty 4.1 and Logback. .ci/try-embedded runs it. -->
+<!-- A user's project, outside Tarry's build: its own kafka-clients 3, Netty 4.1 and Logback. .ci/try-user-projects runs it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0"
          xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">

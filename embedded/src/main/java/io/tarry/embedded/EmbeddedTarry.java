@@ -1,15 +1,20 @@
 package io.tarry.embedded;
 
 import java.lang.reflect.InvocationTargetException;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.LongSupplier;
 
 /**
  * A Tarry broker that runs in this JVM, on a free port of the loopback interface. Several can run at once. Thread-safe.
  */
-public final class EmbeddedTarry implements AutoCloseable {
+public final class EmbeddedTarry implements EmbeddedTarryBroker, AutoCloseable {
     private static final String SERVER = "io.tarry.server.EmbeddedServer";
 
     private final Object server;
@@ -34,21 +39,41 @@ public final class EmbeddedTarry implements AutoCloseable {
                 ServerJars.LOADER.loadClass(SERVER).getConstructor(Map.class).newInstance(settings)));
     }
 
-    /** The value for a client's {@code bootstrap.servers}. */
+    @Override
     public String bootstrapServers() {
         return (String) withServerLoader(
                 () -> server.getClass().getMethod("bootstrapServers").invoke(server));
     }
 
-    /**
-     * Advances the clock that delayed records use, and returns once the records that became due can be read. Sessions,
-     * transactions and retention stay on the real clock.
-     *
-     * @return the new time of the advanced clock
-     */
+    @Override
     public Instant advance(Duration step) {
         return (Instant) withServerLoader(
                 () -> server.getClass().getMethod("advance", Duration.class).invoke(server, step));
+    }
+
+    @Override
+    public Clock clock() {
+        var nowMs = (LongSupplier)
+                withServerLoader(() -> server.getClass().getMethod("clockMs").invoke(server));
+        InstantSource source = () -> Instant.ofEpochMilli(nowMs.getAsLong());
+        return source.withZone(ZoneOffset.UTC);
+    }
+
+    @Override
+    public List<PendingRecord> pending(String topic) {
+        var records = (List<?>) withServerLoader(
+                () -> server.getClass().getMethod("pending", String.class).invoke(server, topic));
+        return records.stream()
+                .map(fields -> PendingRecord.of((Map<?, ?>) fields))
+                .toList();
+    }
+
+    @Override
+    public void reset() {
+        withServerLoader(() -> {
+            server.getClass().getMethod("reset").invoke(server);
+            return server;
+        });
     }
 
     @Override

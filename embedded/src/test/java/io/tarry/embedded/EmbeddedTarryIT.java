@@ -9,7 +9,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +61,55 @@ class EmbeddedTarryIT {
                     .extracting(ConsumerRecord::value)
                     .containsExactly("expire");
         }
+    }
+
+    @Test
+    void resetLetsTheNextTestStartCleanAndOnTheRealTime(EmbeddedTarry tarry) throws Exception {
+        Map<String, Object> settings =
+                Map.of("bootstrap.servers", tarry.bootstrapServers(), "auto.offset.reset", "earliest");
+        try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+                var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+            Clock clock = tarry.clock();
+            producer.send(record("daily", "x-deliver-every=1d", "x-delay-id=series", "x-delay-tag=user"));
+            for (int i = 0; i < 2500; i++) {
+                producer.send(record("far", "x-delay=100d"));
+            }
+            producer.flush();
+            Instant advanced = tarry.advance(Duration.ofDays(30));
+            assertThat(clock.instant()).isBetween(advanced, advanced.plusSeconds(60));
+            List<PendingRecord> pending = tarry.pending("trials");
+            assertThat(pending)
+                    .hasSize(2501)
+                    .first()
+                    .isEqualTo(new PendingRecord(pending.get(0).due(), "series", List.of("user"), true, null, "daily"));
+            assertThat(pending.get(0).due()).isBetween(advanced, advanced.plus(Duration.ofDays(1)));
+
+            tarry.reset();
+
+            assertThat(tarry.pending("trials")).isEmpty();
+            assertThat(tarry.pending("unknown")).isEmpty();
+            assertThat(clock.instant()).isBeforeOrEqualTo(Instant.now());
+            Instant inAnHour = Instant.now().plus(Duration.ofHours(1));
+            producer.send(record("in an hour", "x-deliver-at=" + inAnHour));
+            producer.send(record("soon", "x-delay=10ms"));
+            consumer.assign(List.of(new TopicPartition("trials", 0)));
+            assertThat(consumer.poll(Duration.ofMinutes(1)))
+                    .extracting(ConsumerRecord::value)
+                    .containsExactly("soon");
+            tarry.advance(Duration.ofMinutes(61));
+            assertThat(consumer.poll(Duration.ofMinutes(1)))
+                    .extracting(ConsumerRecord::value)
+                    .containsExactly("in an hour");
+        }
+    }
+
+    private static ProducerRecord<String, String> record(String value, String... headers) {
+        var record = new ProducerRecord<String, String>("trials", value);
+        for (String header : headers) {
+            String[] parts = header.split("=", 2);
+            record.headers().add(parts[0], parts[1].getBytes(UTF_8));
+        }
+        return record;
     }
 
     @Test

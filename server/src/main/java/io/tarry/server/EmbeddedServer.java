@@ -1,7 +1,10 @@
 package io.tarry.server;
 
+import io.tarry.broker.Broker;
 import io.tarry.protocol.listener.TransportConfig;
 import io.tarry.server.http.HttpConfig;
+import io.tarry.server.ops.TestClock;
+import io.tarry.server.ops.TestControls;
 import io.tarry.server.settings.Settings;
 import io.tarry.server.settings.SettingsException;
 import io.tarry.server.settings.SettingsLoader;
@@ -10,7 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.utils.Utils;
 
@@ -55,11 +60,36 @@ public final class EmbeddedServer implements AutoCloseable {
         return server.listeners().get(0).address();
     }
 
+    /** Tells the time that delays use. It does not wait for a running advance, and still works after the broker is closed. */
+    public LongSupplier clockMs() {
+        return server.broker().delayClock()::wallMs;
+    }
+
+    /** Advances the test clock, and returns its new time once the records that became due can be read. */
     public synchronized Instant advance(Duration step) {
+        Broker broker = openBroker();
+        if (!(broker.delayClock() instanceof TestClock clock)) {
+            throw new IllegalStateException("This broker keeps real time. Set " + ServerConfig.TEST_CLOCK + "=true.");
+        }
+        clock.advance(step, broker.timers());
+        return Instant.ofEpochMilli(clock.wallMs());
+    }
+
+    /** See {@link TestControls#pending}. */
+    public synchronized List<Map<String, Object>> pending(String topic) {
+        return new TestControls(openBroker()).pending(topic);
+    }
+
+    /** See {@link TestControls#reset}. */
+    public synchronized void reset() {
+        new TestControls(openBroker()).reset();
+    }
+
+    private Broker openBroker() {
         if (closed) {
             throw new IllegalStateException("The broker has been closed.");
         }
-        return server.advance(step);
+        return server.broker();
     }
 
     @Override

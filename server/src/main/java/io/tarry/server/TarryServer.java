@@ -2,6 +2,7 @@ package io.tarry.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tarry.broker.Broker;
 import io.tarry.broker.access.AccessView;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.node.NodeResources;
@@ -26,8 +27,6 @@ import io.tarry.store.env.Environment;
 import io.tarry.store.folder.StoreOpenException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -232,13 +231,9 @@ public final class TarryServer implements AutoCloseable {
         closeShard();
     }
 
-    /** Advances the test clock, and returns its new time once the records that became due can be read. */
-    Instant advance(Duration step) {
-        if (!(resources.delayClock() instanceof TestClock clock)) {
-            throw new IllegalStateException("This broker keeps real time. Set " + ServerConfig.TEST_CLOCK + "=true.");
-        }
-        clock.advance(step, requireNonNull(shard).broker().timers());
-        return Instant.ofEpochMilli(clock.wallMs());
+    /** The broker of a node that runs on its own. */
+    Broker broker() {
+        return requireNonNull(shard).broker();
     }
 
     /** The Kafka listeners, with the ports that they are actually bound to. */

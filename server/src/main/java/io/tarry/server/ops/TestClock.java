@@ -89,6 +89,12 @@ public final class TestClock implements Clock {
         leadMs = wantedLeadMs;
     }
 
+    /** Sets the clock back to the real time. */
+    public synchronized void reset() {
+        wantedLeadMs = 0;
+        leadMs = 0;
+    }
+
     private void addToWantedLead(Duration step) {
         if (step.isNegative() || step.compareTo(MAX_LEAD.minusMillis(wantedLeadMs)) > 0) {
             throw new IllegalArgumentException(

@@ -18,7 +18,9 @@ class OwnLibrariesTest {
     @Test
     void projectKeepsItsOwnClientAndNetty(EmbeddedTarry tarry) throws Exception {
         try (Admin admin = Admin.create(Map.of("bootstrap.servers", tarry.bootstrapServers()))) {
-            admin.createTopics(List.of(new NewTopic("orders", 3, (short) 1))).all().get();
+            admin.createTopics(List.of(new NewTopic("orders", 3, (short) 1)))
+                    .all()
+                    .get();
             assertThat(admin.listTopics().names().get()).contains("orders");
         }
         assertThat(AppInfoParser.getVersion()).startsWith("3.");
