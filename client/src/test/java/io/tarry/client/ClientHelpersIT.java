@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the helpers write is what a real broker reads, and the other way round. */
 @Timeout(60)
+@SuppressWarnings("FutureReturnValueIgnored") // A send that fails shows as a record that is missing.
 class ClientHelpersIT {
     private static final String TOPIC = "timeouts";
 

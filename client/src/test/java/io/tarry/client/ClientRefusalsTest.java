@@ -8,6 +8,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -46,14 +47,14 @@ class ClientRefusalsTest {
                 mistake("orders-0 at offset 7", () -> DelayedRecords.dueTime(forged)));
     }
 
-    private static Arguments mistake(String message, Runnable call) {
+    private static Arguments mistake(String message, Supplier<?> call) {
         return arguments(message, call);
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource("mistakes")
-    void mistakeIsNamedBeforeAnythingIsSent(String message, Runnable call) {
-        assertThatThrownBy(call::run).hasMessageContaining(message);
+    void mistakeIsNamedBeforeAnythingIsSent(String message, Supplier<?> call) {
+        assertThatThrownBy(call::get).hasMessageContaining(message);
     }
 
     @Test

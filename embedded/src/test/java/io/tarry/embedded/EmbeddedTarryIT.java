@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(TarryExtension.class)
+@SuppressWarnings("FutureReturnValueIgnored") // A send that fails shows as a record that is missing.
 class EmbeddedTarryIT {
     @Test
     void aMonthPassesAtOnceAndAnOpenTransactionOutlivesIt(EmbeddedTarry tarry) throws Exception {

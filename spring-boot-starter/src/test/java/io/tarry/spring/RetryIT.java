@@ -45,6 +45,7 @@ import org.springframework.kafka.support.KafkaHeaders;
             "tarry.retry.jitter=0",
             "tarry.retry.not-retryable=java.lang.UnsupportedOperationException"
         })
+@SuppressWarnings("FutureReturnValueIgnored") // A send that fails shows as a record that is missing.
 class RetryIT {
     private static final String RETRIES = "retry.billing.orders";
 

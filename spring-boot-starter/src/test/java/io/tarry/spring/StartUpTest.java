@@ -28,12 +28,19 @@ class StartUpTest {
         "not-retryable=com.example.Missing, com.example.Missing",
         "dead-letter-suffix=/dead, such as -dlt",
         "max-attempts=3, tarry.retry.max-attempts",
-        "enabled=true, spring-boot-starter-kafka"
+        "enabled=yes, spring-boot-starter-kafka"
     })
     void wrongPropertyIsNamed(String property, String message) {
         application
                 .withPropertyValues("tarry.retry." + property)
                 .run(context -> assertThat(context).getFailure().hasStackTraceContaining(message));
+    }
+
+    @Test
+    void retriesThatAreTurnedOffNeedNothing() {
+        application
+                .withPropertyValues("tarry.retry.enabled=off")
+                .run(context -> assertThat(context).hasNotFailed());
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.Stream;
+import org.apache.kafka.common.errors.KafkaStorageException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -63,8 +64,12 @@ class BackupSessionsTest {
         cleanAway();
         keepUsing(session, ofMinutes(1));
 
-        broker.disk().leaveFree(0);
-        assertThatThrownBy(() -> fill("other", 100)).hasMessageContaining("disk");
+        // The store first gives up its own reserve, so that is taken too.
+        for (int round = 0; round < 3; round++) {
+            broker.disk().leaveFree(0);
+            broker.runFor(Duration.ofSeconds(15));
+        }
+        assertThatThrownBy(() -> fill("other", 1)).isInstanceOf(KafkaStorageException.class);
         sessions.check();
 
         assertEnded(session);

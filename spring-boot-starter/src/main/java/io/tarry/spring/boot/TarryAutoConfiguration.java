@@ -11,10 +11,11 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 import org.springframework.kafka.annotation.KafkaListenerConfigurer;
 import org.springframework.kafka.config.KafkaListenerConfigUtils;
 import org.springframework.kafka.core.KafkaOperations;
@@ -62,9 +63,14 @@ public final class TarryAutoConfiguration {
 
     /** Spring declares its registry of listeners by a fixed class, and has no other hook that runs before a listener's topics are final. */
     @Bean
-    @ConditionalOnProperty("tarry.retry.enabled")
-    static BeanFactoryPostProcessor tarryListenerRegistry() {
+    static BeanFactoryPostProcessor tarryListenerRegistry(Environment environment) {
         return beans -> {
+            // A condition on the property would compare its text, and so misread "off" or "yes".
+            if (!Binder.get(environment)
+                    .bind("tarry.retry.enabled", Boolean.class)
+                    .orElse(false)) {
+                return;
+            }
             String registry = KafkaListenerConfigUtils.KAFKA_LISTENER_ENDPOINT_REGISTRY_BEAN_NAME;
             if (!beans.containsBeanDefinition(registry)) {
                 throw new IllegalStateException(

@@ -75,8 +75,9 @@ final class FailedRecordSender implements AutoCloseable {
         deadLetters.setAppendOriginalHeaders(false);
     }
 
-    void createTopics() {
-        topics.createMissing();
+    /** Returns whether that has worked. */
+    boolean createTopics() {
+        return topics.createMissing();
     }
 
     /** Returns once the broker has the retry or the dead letter, so that the record's offset can be committed. */

@@ -26,7 +26,13 @@ final class OriginalRecordReader implements AutoCloseable {
     /** Up to this distance it reads on, which is cheaper than fetching the same batch again when many records in a row fail. */
     private static final int MAX_RECORDS_PASSED = 1000;
 
+    /** After this long it fetches anew, because what it has fetched ahead may be of a topic that has been deleted and created again. */
+    private static final Duration MAX_PAUSE = Duration.ofSeconds(1);
+
     private final Map<String, Object> settings;
+
+    /** Guarded by this. */
+    private long lastStartNs;
 
     /** Guarded by this. It is created at the first failure. */
     private @Nullable Consumer<byte[], byte[]> consumer;
@@ -51,11 +57,12 @@ final class OriginalRecordReader implements AutoCloseable {
         if (consumer == null) {
             consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         }
-        if (!isShortlyBefore(consumer, partition, offset)) {
+        long startNs = System.nanoTime();
+        if (startNs - lastStartNs > MAX_PAUSE.toNanos() || !isShortlyBefore(consumer, partition, offset)) {
             consumer.assign(Set.of(partition));
             consumer.seek(partition, offset);
         }
-        long startNs = System.nanoTime();
+        lastStartNs = startNs;
         while (System.nanoTime() - startNs < TIMEOUT.toNanos()) {
             try {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL_TIME)) {

@@ -17,6 +17,7 @@ import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Creates a listener's retry and dead-letter topics, with as many partitions as the topics that they serve. Thread-safe. */
 final class RetryTopicCreator {
@@ -39,10 +40,10 @@ final class RetryTopicCreator {
         this.routes = routes;
     }
 
-    /** A failure is only logged, because the application may start before the broker, and the broker may create the topics on demand. */
-    synchronized void createMissing() {
+    /** Returns whether all exist now. A failure is only logged, because the application may start before the broker, and the broker may create the topics on demand. */
+    synchronized boolean createMissing() {
         if (allExist) {
-            return;
+            return true;
         }
         try (Admin admin = Admin.create(settings)) {
             admin.createTopics(missingTopics(admin)).values().values().forEach(RetryTopicCreator::awaitCreation);
@@ -50,11 +51,12 @@ final class RetryTopicCreator {
         } catch (CompletionException | KafkaException e) {
             LOG.warn(
                     "The topics for retries and dead letters could not be created: {}. That is tried again when a record fails. You can also create them yourself: {}",
-                    (e instanceof CompletionException ? e.getCause() : e).toString(),
+                    NestedExceptionUtils.getMostSpecificCause(e).toString(),
                     routes.stream()
                             .flatMap(route -> List.of(route.retryTopic(), route.deadLetterTopic()).stream())
                             .toList());
         }
+        return allExist;
     }
 
     private List<NewTopic> missingTopics(Admin admin) {

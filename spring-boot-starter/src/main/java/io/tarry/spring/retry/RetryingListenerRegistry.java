@@ -164,7 +164,11 @@ public final class RetryingListenerRegistry extends KafkaListenerEndpointRegistr
     /** The topics are created only now, because the application may itself create those whose partitions they match. */
     @Override
     public void start() {
-        senders.parallelStream().forEach(FailedRecordSender::createTopics);
+        for (FailedRecordSender sender : senders) {
+            if (!sender.createTopics()) {
+                break; // If the broker is away, each further attempt would delay the start by another time-out.
+            }
+        }
         super.start();
     }
 

@@ -13,9 +13,26 @@ import org.springframework.test.context.TestExecutionListener;
 import org.springframework.util.ClassUtils;
 
 /** Does what {@link EmbeddedTarry#reset} promises. Spring finds this class in {@code spring.factories}. */
-final class ResetBeforeEachTest implements TestExecutionListener {
+final class ResetBetweenTests implements TestExecutionListener {
+    private static final String CLEAN_CONTEXT = ResetBetweenTests.class.getName();
+
     @Override
     public void beforeTestMethod(TestContext test) throws InterruptedException {
+        if (test.hasApplicationContext() && test.removeAttribute(CLEAN_CONTEXT) != test.getApplicationContext()) {
+            reset(test);
+        }
+    }
+
+    /** It does the next test's reset already, because Spring is about to reset the mocks, and no listener may call them after that. */
+    @Override
+    public void afterTestMethod(TestContext test) throws InterruptedException {
+        if (test.hasApplicationContext()) {
+            reset(test);
+            test.setAttribute(CLEAN_CONTEXT, test.getApplicationContext());
+        }
+    }
+
+    private static void reset(TestContext test) throws InterruptedException {
         EmbeddedTarry annotation =
                 TestContextAnnotationUtils.findMergedAnnotation(test.getTestClass(), EmbeddedTarry.class);
         if (annotation == null || !annotation.reset()) {

@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.kafka.annotation.KafkaListener;
 
 /** An application that talks only to Kafka. A second broker on which delay headers do nothing stands in for that. */
-class InboxIT {
+class ThroughRelayIT {
     @Test
     void recordsCancelsAndRetriesGoThroughTheRelay() throws Exception {
         try (var kafka = EmbeddedTarry.start()) {
