@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: A node that stops is noticed under any job name, and another program is not
+    interval: 1m
     input_series:
       - { series: 'up{job="brokers", instance="a"}', values: 1x4 0x10 }
       - { series: 'tarry_log_open{job="brokers", instance="a"}', values: 1x4 stale }

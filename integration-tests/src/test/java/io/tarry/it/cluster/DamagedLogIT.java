@@ -13,6 +13,7 @@ import io.tarry.it.harness.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Optional;
 import org.apache.kafka.clients.producer.Producer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -90,13 +91,23 @@ class DamagedLogIT {
             await("cleaning")
                     .until(() -> !Files.exists(leader.tarry().dataFolder().resolve("commitlog/" + "0".repeat(20))));
 
-            LogByte packed = damage(leader, "a record to keep");
+            // The cleaner may be merging the file, and have read the record already. So its next copy is damaged too.
+            await("the leader to step down").until(() -> {
+                Optional<LogByte> intact = LogByte.find(leader.tarry(), "a record to keep");
+                boolean leads = cluster.leader().equals(leader);
+                intact.filter(found -> leads).ifPresent(LogByte::flip);
+                return !leads;
+            });
 
-            await("the log to be replaced").until(() -> !packed.isDamaged());
+            await("the log to be replaced")
+                    .until(() ->
+                            LogByte.find(leader.tarry(), "a record to keep").isPresent());
             cluster.awaitInSync();
-            assertThat(cluster.leader()).isNotEqualTo(leader);
-            assertThat(leader.http().get("/api/topics/" + kept.name() + "/partitions/0/records"))
-                    .contains("a record to keep");
+            await("the record to be readable")
+                    .until(() -> leader.http()
+                            .call("GET", "/api/topics/" + kept.name() + "/partitions/0/records", "")
+                            .body()
+                            .contains("a record to keep"));
             await("the damage to be forgotten")
                     .until(() -> leader.http().get("/metrics").contains("tarry_scrub_damaged_segments 0.0"));
         }
