@@ -45,6 +45,9 @@ public final class ApacheKafka implements RunningBroker {
             group.streams.initial.rebalance.delay.ms=0
             """;
 
+    /** The newest version that Kafka 3 knows too. */
+    private static final int METADATA_VERSION = 12;
+
     private static final String OTHER_JARS = System.getProperty("kafka.jars", "");
 
     private final Path folder = Build.newFolder("kafka");
@@ -89,7 +92,7 @@ public final class ApacheKafka implements RunningBroker {
                 .until(() -> {
                     assertThat(process.isAlive()).as("Kafka is running").isTrue();
                     try (var wire = new Wire(this)) {
-                        return !wire.call(metadata(), MetadataResponseData.class)
+                        return !wire.call(metadata(), METADATA_VERSION, MetadataResponseData.class)
                                 .brokers()
                                 .isEmpty();
                     }
