@@ -57,8 +57,8 @@ public final class ShardHandle<S> {
 
         /**
          * Starts the work, and leaves the shard when the work completes. If the shard starts to close first, the
-         * result fails with the given error. Whatever the work says by then may only reflect that the shard's threads
-         * are stopping, and a client would not retry after such an error.
+         * result fails with the given error. The work's own result is then ignored, because it may be an internal
+         * error from the threads that are stopping, after which a client would not retry.
          */
         public <T> CompletableFuture<T> until(Supplier<? extends CompletionStage<? extends T>> work, Errors ifClosed) {
             var result = new CompletableFuture<T>();

@@ -143,14 +143,15 @@ public final class TransactionCoordinator {
                 () -> markers.maxBytes(id) + TransactionMetadata.maxEntryBytes(id),
                 frame -> {
                     TransactionMetadata transaction = log.appended().find(id);
-                    boolean wasOpen = transaction != null && transaction.isOpen();
-                    if (transaction != null && wasOpen) {
+                    if (transaction == null) {
+                        return false;
+                    }
+                    boolean wasOpen = transaction.isOpen();
+                    if (wasOpen) {
                         transaction = markers.end(frame, transaction, /* commit= */ false, /* newEpoch= */ true);
                         log.put(frame, transaction);
                     }
-                    if (transaction != null) {
-                        log.put(frame, transaction.ended(TransactionMetadata.State.EXPIRED, frame.appendTimeMs()));
-                    }
+                    log.put(frame, transaction.ended(TransactionMetadata.State.EXPIRED, frame.appendTimeMs()));
                     return wasOpen;
                 });
     }

@@ -23,7 +23,7 @@ final class ResetBetweenTests implements TestExecutionListener {
         }
     }
 
-    /** It does the next test's reset already, because Spring is about to reset the mocks, and no listener may call them after that. */
+    /** Resets the broker for the next test now. Spring is about to reset the mocks, and no listener may still be working on an old record then. */
     @Override
     public void afterTestMethod(TestContext test) throws InterruptedException {
         if (test.hasApplicationContext()) {

@@ -4,7 +4,7 @@ import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.relay.kafka.DeadLetter;
 
-/** A record of a relayed topic, copied out of the log. {@code weight} is its content's, which is needed several times. */
+/** A record of a relayed topic, copied out of the log. {@code weight} is {@link FoundRecord#weight}, kept so that it is computed only once. */
 record SourceRecord(Partition source, FoundRecord content, long weight) {
 
     /** Identifies a record from one reading to the next. */

@@ -3,6 +3,7 @@ package io.tarry.scheduler.admin;
 import io.tarry.scheduler.pending.PendingSize;
 import io.tarry.scheduler.release.ReleaseLateness;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.Collectors;
 
@@ -30,6 +31,13 @@ public record TimerStats(
         long expired,
         long ignored,
         ReleaseLateness.Summary lateness) {
+    /** Returns how many records are pending in one topic, given by its number, or in all. */
+    public long pendingIn(OptionalInt topic) {
+        return topic.isPresent()
+                ? sizeByTopic.getOrDefault(topic.getAsInt(), PendingSize.NONE).timers()
+                : sizeByTopic.values().stream().mapToLong(PendingSize::timers).sum();
+    }
+
     /** Returns the number of pending records of each topic that has any. */
     public Map<Integer, Long> pendingByTopic() {
         return sizeByTopic.entrySet().stream()

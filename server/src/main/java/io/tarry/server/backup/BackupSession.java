@@ -26,6 +26,9 @@ public final class BackupSession {
 
     private volatile long lastUsedNs;
 
+    /** The last time at which the session was seen to hold no file that cleaning has deleted. */
+    private volatile long holdStartNs;
+
     // Guarded by this.
     private @Nullable PartReader reader;
     private boolean closed;
@@ -35,6 +38,7 @@ public final class BackupSession {
         this.log = log;
         this.clock = clock;
         lastUsedNs = clock.monotonicNs();
+        holdStartNs = lastUsedNs;
     }
 
     public String id() {
@@ -98,6 +102,15 @@ public final class BackupSession {
 
     Duration idleTime() {
         return Duration.ofNanos(clock.monotonicNs() - lastUsedNs);
+    }
+
+    void noteHoldsNoDeletedFiles() {
+        holdStartNs = clock.monotonicNs();
+    }
+
+    /** Returns for how long the session has kept deleted files on the disk. */
+    Duration holdTime() {
+        return Duration.ofNanos(clock.monotonicNs() - holdStartNs);
     }
 
     synchronized void close() {

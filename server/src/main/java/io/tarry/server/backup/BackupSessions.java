@@ -1,17 +1,14 @@
 package io.tarry.server.backup;
 
-import static java.util.Objects.requireNonNull;
-
 import io.tarry.broker.Broker;
 import io.tarry.server.ops.Futures;
 import io.tarry.store.folder.DataFolder;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.replica.LogCopy;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -39,8 +36,8 @@ public final class BackupSessions implements AutoCloseable {
 
     private final Broker broker;
 
-    /** Guarded by this. For each session, the last time at which it held no deleted file. */
-    private final Map<BackupSession, Long> holdsNothingNs = new HashMap<>();
+    /** Guarded by this. */
+    private final List<BackupSession> sessions = new ArrayList<>();
 
     /** Guarded by this. */
     private boolean closed;
@@ -52,7 +49,7 @@ public final class BackupSessions implements AutoCloseable {
         this.broker = broker;
     }
 
-    /** Captures the log as it is now. It waits for the writer. */
+    /** Captures the log as it is now. The call blocks until the writer has done that. */
     public BackupSession open() {
         LogCopy copy = Futures.await(broker.copyLog().exceptionally(failure -> {
             throw Errors.KAFKA_STORAGE_ERROR.exception("The log cannot be copied just now. "
@@ -64,39 +61,39 @@ public final class BackupSessions implements AutoCloseable {
     synchronized BackupSession add(LogCopy copy) {
         var session =
                 new BackupSession(copy, broker.storeReader().log(), broker.env().clock());
-        if (holdsNothingNs.size() == MAX_SESSIONS) {
-            holdsNothingNs.keySet().stream()
+        if (sessions.size() == MAX_SESSIONS) {
+            sessions.stream()
                     .max(Comparator.comparing(BackupSession::idleTime))
                     .filter(idlest -> idlest.idleTime().compareTo(ABANDONED_AFTER) > 0)
                     .ifPresent(this::end);
         }
-        if (closed || holdsNothingNs.size() == MAX_SESSIONS) {
+        if (closed || sessions.size() == MAX_SESSIONS) {
             session.close();
             throw closed
                     ? BackupSession.ended()
                     : Errors.THROTTLING_QUOTA_EXCEEDED.exception(
                             MAX_SESSIONS + " other backups are running. Wait for one to end.");
         }
-        holdsNothingNs.put(session, broker.env().clock().monotonicNs());
+        sessions.add(session);
         scheduleCheck();
         return session;
     }
 
     /** Throws if the session has ended. */
     public synchronized BackupSession get(String id) {
-        return holdsNothingNs.keySet().stream()
+        return sessions.stream()
                 .filter(session -> session.id().equals(id))
                 .findAny()
                 .orElseThrow(BackupSession::ended);
     }
 
     public synchronized void end(BackupSession session) {
-        holdsNothingNs.remove(session);
+        sessions.remove(session);
         session.close();
     }
 
     private void scheduleCheck() {
-        if (!isCheckScheduled && !holdsNothingNs.isEmpty()) {
+        if (!isCheckScheduled && !sessions.isEmpty()) {
             isCheckScheduled = true;
             CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS).execute(this::checkAndRepeat);
         }
@@ -110,14 +107,13 @@ public final class BackupSessions implements AutoCloseable {
 
     /** Ends the sessions that have been idle for too long, or stand in the way of cleaning. */
     synchronized void check() {
-        long nowNs = broker.env().clock().monotonicNs();
-        for (BackupSession session : List.copyOf(holdsNothingNs.keySet())) {
+        for (BackupSession session : List.copyOf(sessions)) {
             if (session.idleTime().compareTo(MAX_IDLE) > 0) {
                 LOG.warn("A backup has stopped without finishing.");
                 end(session);
             } else if (!holdsDeletedFiles(session)) {
-                holdsNothingNs.put(session, nowNs);
-            } else if (nowNs - requireNonNull(holdsNothingNs.get(session)) > MAX_HOLD.toNanos()
+                session.noteHoldsNoDeletedFiles();
+            } else if (session.holdTime().compareTo(MAX_HOLD) > 0
                     || !broker.storeStatus().space().admits(WritePriority.PRODUCE)) {
                 LOG.info(
                         "Taking back the space of cleaned files that a backup was holding. The backup goes on from a newer state of the log.");
@@ -138,6 +134,6 @@ public final class BackupSessions implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        List.copyOf(holdsNothingNs.keySet()).forEach(this::end);
+        List.copyOf(sessions).forEach(this::end);
     }
 }

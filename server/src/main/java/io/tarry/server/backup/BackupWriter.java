@@ -24,6 +24,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a backup into a folder, which it locks. It only appends to the stored files of the earlier backup, and deletes those that are no longer
@@ -132,26 +133,28 @@ public final class BackupWriter implements Closeable {
     /** Brings one file up to date, and returns its line for the manifest. */
     public StoredFile copy(String name, int size, Source source) throws IOException {
         StoredFile earlier = kept.get(name);
-        int from = earlier == null
-                ? source.select(name, 0, 0)
-                : source.select(
-                        name,
-                        earlier.bytes(),
-                        folder.checksumOf(
-                                earlier.stored(),
-                                Math.max(earlier.bytes() - PartReader.TAIL_BYTES, 0),
-                                earlier.bytes()));
-        boolean extendsEarlier = earlier != null && from == earlier.bytes();
-        String stored = earlier != null && extendsEarlier ? earlier.stored() : unusedNameFor(name);
-        int end = append(stored, extendsEarlier ? from : 0, source);
-        if (earlier != null && extendsEarlier && end == from) {
-            return earlier;
+        StoredFile extended = select(name, earlier, source) ? earlier : null;
+        String stored = extended == null ? unusedNameFor(name) : extended.stored();
+        int end = append(stored, extended == null ? 0 : extended.bytes(), source);
+        if (extended != null && end == extended.bytes()) {
+            return extended;
         }
         var file = new StoredFile(name, size, stored, end, folder.checksumOf(stored, 0, end));
         disk.syncFolder(folder.storedFiles());
         kept.put(name, file);
         new BackupManifest(BackupManifest.FORMAT, clusterId, 0, List.copyOf(kept.values())).write(folder.progress());
         return file;
+    }
+
+    /** Chooses the file at the source, and returns whether reading goes on from the end of its earlier copy. */
+    private boolean select(String name, @Nullable StoredFile earlier, Source source) throws IOException {
+        if (earlier == null) {
+            var unused = source.select(name, 0, 0);
+            return false;
+        }
+        int tailChecksum = folder.checksumOf(
+                earlier.stored(), Math.max(earlier.bytes() - PartReader.TAIL_BYTES, 0), earlier.bytes());
+        return source.select(name, earlier.bytes(), tailChecksum) == earlier.bytes();
     }
 
     private int append(String stored, int from, Source source) throws IOException {

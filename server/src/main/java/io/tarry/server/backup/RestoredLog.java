@@ -32,7 +32,7 @@ import org.apache.kafka.common.protocol.Errors;
  * unknown. The new ones are taken from the time, which rises faster than either can, and also keeps two restores of one backup apart.
  */
 public final class RestoredLog {
-    /** The term is the seconds since then, which fit a leader epoch for 68 years. */
+    /** A restored log's term is the number of seconds since this instant. That fits a leader epoch for 68 years. */
     private static final Instant FIRST_TERM = Instant.parse("2025-01-01T00:00:00Z");
 
     /** The least that the term rises by, in case the clock is wrong. */
@@ -96,9 +96,7 @@ public final class RestoredLog {
                 undropped.add(topic.name());
             }
         }
-        long pending = await(broker.timers().stats()).pendingByTopic().values().stream()
-                .mapToLong(Long::longValue)
-                .sum();
+        long pending = await(broker.timers().stats()).pendingIn(OptionalInt.empty());
         return new Summary(pending, await(PauseWarning.countOverdue(broker)), dropped, List.copyOf(undropped), aborted);
     }
 

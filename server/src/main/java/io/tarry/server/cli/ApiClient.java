@@ -61,7 +61,7 @@ final class ApiClient {
             }
             String message = json.path("error").asText("The HTTP API answered with status " + status + ".");
             return status == HttpURLConnection.HTTP_UNAVAILABLE
-                    ? new CommandFailure.Passing(message, null)
+                    ? new CommandFailure.Retriable(message, null)
                     : new CommandFailure(message);
         }
     }
@@ -140,7 +140,7 @@ final class ApiClient {
             }
             return reader.read(connection);
         } catch (JsonProcessingException e) {
-            throw new CommandFailure.Passing(
+            throw new CommandFailure.Retriable(
                     "What answers at " + base() + " is not Tarry's HTTP API. Name that with --url.", e);
         } catch (SSLException e) {
             throw new CommandFailure(
@@ -148,7 +148,7 @@ final class ApiClient {
                             .formatted(base(), e.getMessage()),
                     e);
         } catch (IOException e) {
-            throw new CommandFailure.Passing(
+            throw new CommandFailure.Retriable(
                     "No answer from %s (%s). Start the broker, or name its HTTP API with --url: by default that is on Kafka's port plus 100. If it uses TLS, give --command-config."
                             .formatted(base(), e.getMessage()),
                     e);

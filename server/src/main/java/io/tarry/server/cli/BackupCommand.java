@@ -71,7 +71,7 @@ public final class BackupCommand implements Callable<Integer> {
             long filesBefore = download.copiedSegments();
             try {
                 return download.run();
-            } catch (CommandFailure.Passing e) {
+            } catch (CommandFailure.Retriable e) {
                 failures = download.copiedSegments() > filesBefore ? 1 : failures + 1;
                 if (failures > retries) {
                     throw new CommandFailure(

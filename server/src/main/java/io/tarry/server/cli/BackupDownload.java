@@ -79,7 +79,7 @@ final class BackupDownload implements BackupWriter.Source {
     private void closeSession() {
         try {
             var unused = api.call("POST", "/api/backup/close", Map.of("session", session), null);
-        } catch (CommandFailure.Passing lost) {
+        } catch (CommandFailure.Retriable lost) {
             // The session has ended already, or the broker will end it once it has been idle. The backup does not
             // depend on that.
         }
@@ -105,7 +105,7 @@ final class BackupDownload implements BackupWriter.Source {
         ByteBuffer piece = Checksum.unseal(
                 ByteBuffer.wrap(api.postForBytes("/api/backup/read", Map.of("session", session, "at", at))));
         if (piece == null || piece.limit() < Integer.BYTES || piece.getInt() != at) {
-            throw new CommandFailure.Passing("A piece of the backup was cut off or damaged on its way.", null);
+            throw new CommandFailure.Retriable("A piece of the backup was cut off or damaged on its way.", null);
         }
         piece = piece.slice();
         copiedBytes += piece.remaining();

@@ -21,19 +21,7 @@ abstract class EditCommand implements Callable<Integer> {
             "Too late: no such record is pending. It was delivered, cancelled or never sent.";
 
     /** The ways to name the records, of which exactly one is given. */
-    static final class Records {
-        @Option(names = "--id", paramLabel = "ID", description = "The record's id, as text. Needs --topic.")
-        @Nullable
-        String id;
-
-        @Option(names = "--id-hex", paramLabel = "HEX", description = "The id, as hexadecimal bytes.")
-        @Nullable
-        String idHex;
-
-        @Option(names = "--handle", paramLabel = "H", description = "The handle that 'delayed list' prints.")
-        @Nullable
-        String handle;
-
+    static final class Records extends PendingRecordOptions.Form {
         @Option(names = "--tag", paramLabel = "G", description = "Every record with this tag. Needs --topic.")
         @Nullable
         String tag;
@@ -125,9 +113,7 @@ abstract class EditCommand implements Callable<Integer> {
     private Map<String, @Nullable Object> query() {
         var query = new HashMap<String, @Nullable Object>();
         query.put("topic", topic);
-        query.put("id", records.id);
-        query.put("idHex", records.idHex);
-        query.put("handle", records.handle);
+        records.addNameTo(query);
         query.put("tag", records.tag);
         query.put("tagHex", records.tagHex);
         query.put("all", records.all ? true : null);

@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class PendingRecordOptions {
     /** The record's id as text, its id in hexadecimal, or its handle. Exactly one is given. */
-    static final class Form {
+    static class Form {
         @Option(names = "--id", paramLabel = "ID", description = "The record's id, as text. Needs --topic.")
         @Nullable
         String id;
@@ -22,6 +22,12 @@ final class PendingRecordOptions {
         @Option(names = "--handle", paramLabel = "H", description = "The handle that 'delayed list' prints.")
         @Nullable
         String handle;
+
+        void addNameTo(Map<String, @Nullable Object> query) {
+            query.put("id", id);
+            query.put("idHex", idHex);
+            query.put("handle", handle);
+        }
     }
 
     @Option(names = "--topic", paramLabel = "T", description = "The record's topic.")
@@ -34,9 +40,7 @@ final class PendingRecordOptions {
     Map<String, @Nullable Object> query() {
         var query = new HashMap<String, @Nullable Object>();
         query.put("topic", topic);
-        query.put("id", form.id);
-        query.put("idHex", form.idHex);
-        query.put("handle", form.handle);
+        form.addNameTo(query);
         return query;
     }
 }

@@ -59,7 +59,8 @@ public record PendingTimeline(
         TimerSample within = Futures.await(timers.sample(topic, fromMs, untilMs, SAMPLE));
         TimerSample later = Futures.await(timers.sample(topic, untilMs, Long.MAX_VALUE, SAMPLE));
         List<TimerSample> parts = List.of(earlier, within, later);
-        ToDoubleFunction<TimerSample> weight = weights(parts, pendingIn(timers, topic));
+        ToDoubleFunction<TimerSample> weight =
+                weights(parts, Futures.await(timers.stats()).pendingIn(topic));
 
         var sampled = new HashMap<Integer, long[]>();
         for (Timer timer : within.timers()) {
@@ -80,13 +81,6 @@ public record PendingTimeline(
                 Math.round(later.timers().size() * weight.applyAsDouble(later)),
                 duesMs.length == 0 ? OptionalLong.empty() : OptionalLong.of(duesMs[(duesMs.length - 1) / 2]),
                 parts.stream().allMatch(part -> part.stride() == 1));
-    }
-
-    private static long pendingIn(TimerAdmin timers, OptionalInt topic) {
-        return Futures.await(timers.stats()).pendingByTopic().entrySet().stream()
-                .filter(each -> each.getKey() == topic.orElse(each.getKey()))
-                .mapToLong(Map.Entry::getValue)
-                .sum();
     }
 
     /** Returns how many records one timer of each sample stands for, so that the estimates add up to the number that is really pending. */

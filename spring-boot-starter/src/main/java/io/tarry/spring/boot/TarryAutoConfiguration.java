@@ -25,7 +25,7 @@ import org.springframework.messaging.handler.invocation.HandlerMethodArgumentRes
 @AutoConfiguration
 @EnableConfigurationProperties({TarryProperties.class, RetryProperties.class})
 public final class TarryAutoConfiguration {
-    /** It is lazy, so that an application with several templates can still use the rest of the starter. */
+    /** This bean is lazy, so that an application with several templates can still use the rest of the starter. */
     @Bean
     @Lazy
     @ConditionalOnMissingBean

@@ -75,7 +75,7 @@ final class FailedRecordSender implements AutoCloseable {
         deadLetters.setAppendOriginalHeaders(false);
     }
 
-    /** Returns whether that has worked. */
+    /** Creates the listener's missing retry and dead-letter topics, and returns whether all of them exist now. */
     boolean createTopics() {
         return topics.createMissing();
     }
@@ -94,7 +94,7 @@ final class FailedRecordSender implements AutoCloseable {
         }
         ConsumerRecord<byte[], byte[]> record = found.get();
         RetryHeaders.restore(record);
-        RetryHeaders.removeRequests(record.headers());
+        RetryHeaders.removeDelayHeaders(record.headers());
         int attempt = RetryHeaders.attemptOf(record);
         RetryHeaders.noteOrigin(record);
         if (properties.retriesAfter(attempt, failure)) {

@@ -7,7 +7,6 @@ import io.tarry.client.Schedule;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
@@ -75,14 +74,14 @@ public final class RetryHeaders {
         return schedule;
     }
 
-    /** Returns the headers for the next attempt at a record, whose own must have been {@linkplain #restore restored}. */
+    /** Returns the headers for the next attempt at a record. Call {@link #restore} on the record first. */
     static Headers forRetry(ConsumerRecord<?, ?> failed, int nextAttempt) {
         var headers = new RecordHeaders(failed.headers().toArray());
         for (String name : FROM_BROKER) {
             rename(headers, DELAYED + name, SAVED + name);
         }
-        return headers.remove(ATTEMPT)
-                .add(ATTEMPT, Integer.toString(nextAttempt).getBytes(UTF_8));
+        replace(headers, ATTEMPT, Integer.toString(nextAttempt).getBytes(UTF_8));
+        return headers;
     }
 
     /** Gives a retry the {@code x-delayed-*} headers of its first attempt, and leaves any other record alone. */
@@ -97,24 +96,21 @@ public final class RetryHeaders {
     /** Adds Spring's headers for where a record came from, at its first failure. Its dead letter would otherwise name the retry topic. */
     static void noteOrigin(ConsumerRecord<?, ?> record) {
         if (attemptOf(record) == 1) {
-            Map.of(
-                            KafkaHeaders.DLT_ORIGINAL_TOPIC, record.topic().getBytes(UTF_8),
-                            KafkaHeaders.DLT_ORIGINAL_PARTITION,
-                                    ByteBuffer.allocate(Integer.BYTES)
-                                            .putInt(record.partition())
-                                            .array(),
-                            KafkaHeaders.DLT_ORIGINAL_OFFSET,
-                                    ByteBuffer.allocate(Long.BYTES)
-                                            .putLong(record.offset())
-                                            .array(),
-                            KafkaHeaders.DLT_ORIGINAL_TIMESTAMP,
-                                    ByteBuffer.allocate(Long.BYTES)
-                                            .putLong(record.timestamp())
-                                            .array(),
-                            KafkaHeaders.DLT_ORIGINAL_TIMESTAMP_TYPE,
-                                    record.timestampType().toString().getBytes(UTF_8))
-                    .forEach((name, value) -> record.headers().remove(name).add(name, value));
-            record.headers().remove(KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP).remove(ATTEMPT);
+            Headers headers = record.headers();
+            replace(headers, KafkaHeaders.DLT_ORIGINAL_TOPIC, record.topic().getBytes(UTF_8));
+            replace(
+                    headers,
+                    KafkaHeaders.DLT_ORIGINAL_PARTITION,
+                    ByteBuffer.allocate(Integer.BYTES)
+                            .putInt(record.partition())
+                            .array());
+            replace(headers, KafkaHeaders.DLT_ORIGINAL_OFFSET, bytesOf(record.offset()));
+            replace(headers, KafkaHeaders.DLT_ORIGINAL_TIMESTAMP, bytesOf(record.timestamp()));
+            replace(
+                    headers,
+                    KafkaHeaders.DLT_ORIGINAL_TIMESTAMP_TYPE,
+                    record.timestampType().toString().getBytes(UTF_8));
+            headers.remove(KafkaHeaders.DLT_ORIGINAL_CONSUMER_GROUP).remove(ATTEMPT);
         }
     }
 
@@ -122,12 +118,20 @@ public final class RetryHeaders {
      * Removes the headers that ask for a delay. A record still has them if its topic does not delay, and they would then delay its dead letter, or
      * have it refused.
      */
-    static void removeRequests(Headers headers) {
+    static void removeDelayHeaders(Headers headers) {
         for (Header header : headers.toArray()) {
             if (header.key().toLowerCase(Locale.ROOT).matches("(?s)x-delay|x-delay-.*|x-deliver-.*")) {
                 headers.remove(header.key());
             }
         }
+    }
+
+    private static void replace(Headers headers, String name, byte[] value) {
+        headers.remove(name).add(name, value);
+    }
+
+    private static byte[] bytesOf(long number) {
+        return ByteBuffer.allocate(Long.BYTES).putLong(number).array();
     }
 
     private static void rename(Headers headers, String from, String to) {

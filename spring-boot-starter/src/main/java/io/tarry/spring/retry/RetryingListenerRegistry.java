@@ -42,7 +42,10 @@ public final class RetryingListenerRegistry extends KafkaListenerEndpointRegistr
         this.routes = routes;
     }
 
-    /** Only a finished container tells its group and its error handler, and by then its topics are fixed. So a listener that retries gets a second one. */
+    /**
+     * Creates the container twice for a listener that retries. The listener's group and error handler are known only once a container exists, and a
+     * container's topics cannot be changed. So the first container is only inspected, and the second also reads the retry topics.
+     */
     @Override
     protected MessageListenerContainer createListenerContainer(
             KafkaListenerEndpoint endpoint, KafkaListenerContainerFactory<?> factory) {
@@ -113,7 +116,7 @@ public final class RetryingListenerRegistry extends KafkaListenerEndpointRegistr
                 : transactions.getProducerFactory().getTransactionIdPrefix() + "retry-" + senders.size() + "-";
     }
 
-    /** If the record cannot be sent, Spring keeps it and gives it to the listener again. */
+    /** Returns the error handler for a container without transactions. If a retry cannot be sent, Spring keeps the record and gives it to the listener again. */
     private static DefaultErrorHandler errorHandler(FailedRecordSender sender) {
         var handler = new DefaultErrorHandler(
                 (record, failure) -> {
@@ -151,7 +154,7 @@ public final class RetryingListenerRegistry extends KafkaListenerEndpointRegistr
         return connection;
     }
 
-    /** It comes first, so that the application's own interceptors see the restored headers too. */
+    /** Adds the interceptor that restores the headers of retries. It comes first, so that the application's own interceptors see the restored headers too. */
     private static void addInterceptor(ContainerProperties container, Map<String, Object> settings) {
         String name = ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG;
         var interceptors = new ArrayList<>(List.of(RetryHeaderInterceptor.class.getName()));
@@ -161,7 +164,7 @@ public final class RetryingListenerRegistry extends KafkaListenerEndpointRegistr
         container.getKafkaConsumerProperties().setProperty(name, String.join(",", interceptors));
     }
 
-    /** The topics are created only now, because the application may itself create those whose partitions they match. */
+    /** Creates the retry topics this late because they copy the number of partitions from the listeners' topics, which the application may have just created. */
     @Override
     public void start() {
         for (FailedRecordSender sender : senders) {

@@ -49,7 +49,8 @@ public final class Responses {
             return ApiError.NONE;
         }
         ApiError error = ApiError.fromThrowable(failure);
-        // Only a shard that is closing rejects work. Its handle then replaces the whole response.
+        // Work is rejected only while the shard closes, which is no fault. In a cluster, ShardHandle then gives the
+        // client a retriable error instead.
         if (error.is(Errors.UNKNOWN_SERVER_ERROR)
                 && !(Errors.maybeUnwrapException(failure) instanceof RejectedExecutionException)) {
             LOG.error("A request failed unexpectedly.", failure);

@@ -2,7 +2,7 @@
 import { html, keyed, nothing } from "./html.js";
 import { redraw } from "./screen.js";
 import { plain } from "./show/bytes.js";
-import { errorBox, onSubmit } from "./show/widgets.js";
+import { button, errorBox, onSubmit } from "./show/widgets.js";
 
 const NOTICE_MS = 10_000;
 
@@ -27,7 +27,7 @@ export function notice() {
   const draw = () => html`
     <div class="notice ${shown.kind}">
       <p>${plain(shown.message)}</p>
-      <button type="button" @click=${() => dismiss(shown)}>Dismiss</button>
+      ${button("Dismiss", () => dismiss(shown))}
     </div>
   `;
   return html`<div id="notice" role="status">${shown ? draw() : nothing}</div>`;

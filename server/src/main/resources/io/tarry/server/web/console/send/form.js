@@ -3,7 +3,7 @@ import { html, keyed, nothing, repeat } from "../html.js";
 import { redraw } from "../screen.js";
 import { fromInput } from "../show/bytes.js";
 import { fromInputTime, localZone } from "../show/format.js";
-import { choiceField, encodingField, field, timeField } from "../show/widgets.js";
+import { button, choiceField, encodingField, field, timeField } from "../show/widgets.js";
 
 const TIMINGS = {
   delay: "After a delay",
@@ -97,7 +97,7 @@ export function recordFields(topicInput, onChange) {
     <div class="fields">
       <label>Header name <input name="headerName" autocomplete="off"></label>
       <label>Header value <input name="headerValue" autocomplete="off"></label>
-      <button type="button" @click=${() => setHeaderRows(headerRows.filter((each) => each !== row))}>Remove</button>
+      ${button("Remove", () => setHeaderRows(headerRows.filter((each) => each !== row)))}
     </div>
   `;
   const naming = html`
@@ -116,6 +116,6 @@ export function recordFields(topicInput, onChange) {
     <label>Value <textarea id="field-value" name="value" rows="5" spellcheck="false"></textarea></label>
     <div class="fields">${choiceField("Value written as", "valueEncoding", "text", { text: "Text", hex: "Hex", null: "No value (null)" })}</div>
     ${repeat(headerRows, (row) => row, headerRow)}
-    <button type="button" @click=${() => setHeaderRows([...headerRows, {}])}>Add a header</button>
+    ${button("Add a header", () => setHeaderRows([...headerRows, {}]))}
   `;
 }

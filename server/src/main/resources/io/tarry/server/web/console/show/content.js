@@ -4,7 +4,7 @@ import { html, nothing } from "../html.js";
 import { redraw } from "../screen.js";
 import { plain, preview, toArray } from "./bytes.js";
 import { count, counted, size } from "./format.js";
-import { card, table } from "./widgets.js";
+import { button, card, table } from "./widgets.js";
 
 // A browser needs seconds to lay out megabytes, so more than this is shown only on request.
 const FIRST_CHARS = 20_000;
@@ -112,11 +112,11 @@ class BytesViewer {
         <div class="toolbar">
           <h3>${name} <small>${counted(length, "byte")}${bytes.hex ? ", binary" : ""}</small></h3>
           <span class="choices">${forms.map(formButton)}</span>
-          <button type="button" @click=${() => copy(text)}>Copy</button>
-          <button type="button" @click=${() => download(bytes, fileName)}>Download</button>
+          ${button("Copy", () => copy(text))}
+          ${button("Download", () => download(bytes, fileName))}
         </div>
         <pre tabindex="0">${plain(isCut ? text.slice(0, FIRST_CHARS) : text)}</pre>
-        ${isCut ? html`<button type="button" @click=${() => this.#choose(form, true)}>Show all ${count(text.length)} characters</button>` : nothing}
+        ${isCut ? button(`Show all ${count(text.length)} characters`, () => this.#choose(form, true)) : nothing}
       </div>
     `;
   }
@@ -146,7 +146,7 @@ export function contentViewer() {
         {
           name: "Whole value",
           width: "7em",
-          cell: (_, index) => html`<button type="button" @click=${() => openHeader(index)}>Open</button>`,
+          cell: (_, index) => button("Open", () => openHeader(index)),
         },
       ],
     });
@@ -165,7 +165,7 @@ export function contentViewer() {
         ${key.draw("Key", record.key, `${fileName}.key`)} ${value.draw("Value", record.value, `${fileName}.value`)}
         <h3>Headers</h3>
         ${headerTable(record.headers)}
-        ${record.headers.length > headerLimit ? html`<button type="button" @click=${showAllHeaders}>Show all ${count(record.headers.length)} headers</button>` : nothing}
+        ${record.headers.length > headerLimit ? button(`Show all ${count(record.headers.length)} headers`, showAllHeaders) : nothing}
         ${header ? opened.viewer.draw(`Header ${opened.index + 1}`, header.value, `${fileName}.header`) : nothing}
       `,
     );

@@ -1,5 +1,5 @@
 // The building blocks of the views.
-import { link } from "../address.js";
+import { goTo, link } from "../address.js";
 import { html, nothing, repeat } from "../html.js";
 import { plain } from "./bytes.js";
 import { localTime, localZone, toInputTime, utcTime } from "./format.js";
@@ -143,4 +143,14 @@ export function choiceField(text, name, chosen, options) {
 
 export function encodingField(text, name, isHex) {
   return choiceField(text, name, isHex ? "hex" : "text", { text: "Text", hex: "Hex" });
+}
+
+/** Shows the form that filters a view's list by a part of the name. */
+export function nameSearch(view, contains) {
+  return html`
+    <form class="fields panel" role="search" @submit=${onSubmit((fields) => goTo(view, { contains: fields.contains.trim() }))}>
+      ${field("Name contains", "contains", contains)}
+      <button id="search" class="primary">Search</button>
+    </form>
+  `;
 }

@@ -1,10 +1,10 @@
 // The list of groups.
-import { goTo, link } from "../address.js";
+import { link } from "../address.js";
 import { get } from "../api.js";
 import { html, nothing } from "../html.js";
 import { preview } from "../show/bytes.js";
 import { count } from "../show/format.js";
-import { card, field, label, NONE, onSubmit, pagedTable } from "../show/widgets.js";
+import { card, label, NONE, nameSearch, pagedTable } from "../show/widgets.js";
 
 export const isShareGroup = (group) => group.type.toLowerCase() === "share";
 
@@ -45,10 +45,7 @@ export function groupsView({ params, watch }) {
   `;
   return () => html`
     <h1>Groups</h1>
-    <form class="fields panel" role="search" @submit=${onSubmit((fields) => goTo("groups", { contains: fields.contains.trim() }))}>
-      ${field("Name contains", "contains", contains)}
-      <button id="search" class="primary">Search</button>
-    </form>
+    ${nameSearch("groups", contains)}
     ${card("The furthest behind first", page.show(draw))}
   `;
 }

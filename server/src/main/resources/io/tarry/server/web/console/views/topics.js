@@ -1,8 +1,7 @@
 // The list of topics.
-import { goTo } from "../address.js";
 import { get } from "../api.js";
 import { html } from "../html.js";
-import { card, cursorPager, field, onSubmit } from "../show/widgets.js";
+import { card, cursorPager, nameSearch } from "../show/widgets.js";
 import { topicTable } from "../topic/chooser.js";
 
 export function topicsView({ params, watch }) {
@@ -13,10 +12,7 @@ export function topicsView({ params, watch }) {
     html`${topicTable(topics, empty)} ${page.heldNote()} ${cursorPager("topics", params, next)}`;
   return () => html`
     <h1>Topics</h1>
-    <form class="fields panel" role="search" @submit=${onSubmit((fields) => goTo("topics", { contains: fields.contains.trim() }))}>
-      ${field("Name contains", "contains", contains)}
-      <button id="search" class="primary">Search</button>
-    </form>
+    ${nameSearch("topics", contains)}
     ${card("By name", page.show(draw))}
   `;
 }
