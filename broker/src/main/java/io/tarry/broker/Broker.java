@@ -6,6 +6,10 @@ import io.tarry.broker.browse.TopicBrowser;
 import io.tarry.broker.clean.Compactor;
 import io.tarry.broker.clean.TopicCleaningPolicy;
 import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.broker.cluster.NodeSummaries;
+import io.tarry.broker.cluster.ShardCall;
+import io.tarry.broker.cluster.ShardDirectory;
 import io.tarry.broker.cluster.SingleNodeCluster;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.BrokerSettings;
@@ -15,6 +19,7 @@ import io.tarry.broker.fetch.FetchManager;
 import io.tarry.broker.fetch.LongPolls;
 import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.fetch.PartitionReader;
+import io.tarry.broker.fetch.ReadGuard;
 import io.tarry.broker.find.KeySearch;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.positions.RelayPositions;
@@ -31,6 +36,7 @@ import io.tarry.scheduler.accept.ScheduleTopic;
 import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.store.Store;
 import io.tarry.store.clean.LogCleaner;
+import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.AgentRunner;
@@ -48,16 +54,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Wires together the topics, producers, timers and transactions of one log. State that belongs to the node and outlives
+ * Wires together the topics, producers, timers and transactions of one shard. State that belongs to the node and outlives
  * the log is in {@link NodeResources}. Thread-safe.
  */
 public final class Broker implements AutoCloseable {
     private static final int READER_THREADS = 8;
 
     private final NodeResources node;
+    private final Environment env;
+    private final ShardContext context;
     private final Store store;
+    private final Sharding sharding;
+    private final PartitionRouter router;
+    private final ReadGuard readGuard = new ReadGuard();
+    private final PartitionReader partitionReader;
     private final Cluster cluster;
     private final LongPolls polls;
     private final AgentRunner.Pool readers;
@@ -78,9 +91,15 @@ public final class Broker implements AutoCloseable {
 
     /** Opens the log of a standalone node, which is not part of a cluster. */
     public Broker(Path folder, NodeResources node) {
+        this(folder, node, 0);
+    }
+
+    /** Opens one shard's log by itself, as a tool does. */
+    public Broker(Path folder, NodeResources node, int shard) {
         this(
                 folder,
                 node,
+                ShardContext.alone(shard),
                 store -> new SingleNodeCluster(
                         store::start, store, store, node.config().nodeId()));
     }
@@ -92,28 +111,60 @@ public final class Broker implements AutoCloseable {
      * @param clusterOf creates the {@link Cluster} for the store, which has not started yet
      * @throws StoreOpenException if the folder is in use or unreadable
      */
-    public Broker(Path folder, NodeResources node, Function<Store, Cluster> clusterOf) {
+    public Broker(Path folder, NodeResources node, ShardContext context, Function<Store, Cluster> clusterOf) {
+        this.context = context;
         this.node = node;
         BrokerConfig config = node.config();
-        Environment env = node.env();
+        env = node.env().sharedAmong(context.replicasOnNode());
+        ShardDirectory directory = context.directory();
         topicSettings = new TopicSettings(config, env.clock());
         store = new Store(config.storeConfig(folder), env, node.storeMetrics(), node.stateBudget());
         cluster = clusterOf.apply(store);
         readers = env.runner().pool("reader", READER_THREADS);
 
-        topics = new Topics(topicSettings, config.producerExpiryMs());
+        topics = new Topics(
+                context.number(), () -> directory.layout().shardCount(), topicSettings, config.producerExpiryMs());
         topics.countIn(store.stateBudget());
+        sharding = new Sharding(store, context, topics, env.clock());
+        router = new PartitionRouter(this, context);
         topicAdmin = new TopicAdmin(
-                store, store.featureLevel(), store.stateBudget(), cluster, topics, topicSettings, config);
-        settings = new BrokerSettings(store, cluster, config, topicSettings, node.startupPause(), this::applySettings);
+                store,
+                store.featureLevel(),
+                store.stateBudget(),
+                cluster,
+                directory,
+                sharding,
+                topics,
+                topicSettings,
+                config);
+        settings = new BrokerSettings(
+                store,
+                cluster,
+                directory,
+                sharding,
+                () -> sharding.metadataVersion() < 0,
+                config,
+                topicSettings,
+                node.startupPause(),
+                this::applySettings);
         access = new AccessControl(store, config.access(), node.quotaMeters());
 
-        scheduler = new Scheduler(store, env.withClock(node.delayClock()), topics, readers, node.timerCounters());
-        producerIds = new ProducerIds(store);
+        scheduler = new Scheduler(
+                store, env.withClock(node.delayClock()), topics, readers, node.timerCounters(context.number()));
+        producerIds = new ProducerIds(context.number(), store);
         relayPositions = new RelayPositions(store);
         keyIndex = new KeyIndex(store, env, node.decompressors(), topics::indexesKeys, node.storeMetrics());
         transactions = new TransactionCoordinator(
-                store, topics, topicSettings, producerIds, scheduler, readers, env.clock(), config.transactions());
+                store,
+                topics,
+                topicSettings,
+                producerIds,
+                scheduler,
+                readers,
+                directory,
+                sharding.calls(),
+                env.clock(),
+                config.transactions());
         var firstSequences = new FirstSequenceGuard(env.clock());
         store.whenLeading(() -> {
             // Batches for the existing topics may still be waiting at the former leader.
@@ -125,7 +176,7 @@ public final class Broker implements AutoCloseable {
         appender = new BatchAppender(
                 store,
                 scheduler,
-                transactions.verifier(),
+                transactions,
                 keyIndex,
                 new AppendLimits(topics, scheduler, store.stateBudget(), firstSequences, config),
                 node.decompressors(),
@@ -137,20 +188,39 @@ public final class Broker implements AutoCloseable {
 
         offsets = new OffsetLookup(store, store, node.decompressors());
         polls = new LongPolls(readers);
+        partitionReader = new PartitionReader(topics, readGuard, store, store, offsets, env.clock());
         fetchManager = new FetchManager(
-                topics,
-                new PartitionReader(store, store, offsets, env.clock()),
+                partitionReader,
+                this::partitionReaderOf,
                 polls,
                 node.fetchSessions(),
                 node.fetchResponseMemory(),
                 config.fetchMaxBytes());
-        cleaner = newCleaner(config, env);
+        cleaner = newCleaner(config);
 
         store.addIndex(keyIndex);
         List.of(settings.table(), topics, producerIds, relayPositions).forEach(store::addStateMachine);
+        sharding.copyToAllShards(settings.table());
+        access.tables().forEach(sharding::copyToAllShards);
+        sharding.calls()
+                .register(
+                        ShardCall.PRODUCER_ID,
+                        call -> producerIds.allocate().thenApply(id -> new Encoder().putLong(id)));
+        if (controlsShards()) {
+            sharding.prepareToControl();
+        }
     }
 
-    private LogCleaner newCleaner(BrokerConfig config, Environment env) {
+    private boolean controlsShards() {
+        return cluster.isReplicated() && context.number() == 0;
+    }
+
+    private @Nullable PartitionReader partitionReaderOf(int shard) {
+        Broker owner = router.local(shard);
+        return owner == null ? null : owner.partitionReader;
+    }
+
+    private LogCleaner newCleaner(BrokerConfig config) {
         var compactor = new Compactor(
                 store,
                 topics,
@@ -161,7 +231,12 @@ public final class Broker implements AutoCloseable {
                 Math.min(config.compactionMapBytes(), env.heap().compactionBytes()));
         var policy = new TopicCleaningPolicy(
                 store, topics, relayPositions, scheduler, transactions, compactor, keyIndex, env.clock());
-        return new LogCleaner(store, policy, env.clock(), config.cleaningIntervalMs(), config.cleaningBytesPerSecond());
+        return new LogCleaner(
+                store,
+                policy,
+                env.clock(),
+                config.cleaningIntervalMs(),
+                config.cleaningBytesPerSecond() / context.replicasOnNode());
     }
 
     /**
@@ -173,7 +248,10 @@ public final class Broker implements AutoCloseable {
         cluster.start();
         scheduler.setPaused(settings.isReleasePaused());
         scheduler.start();
-        transactions.start();
+        transactions.start(cluster.isReplicated());
+        if (controlsShards()) {
+            sharding.startControlling(cluster, settings::wantedShards, topicAdmin, env.clock());
+        }
         store.run("indexer", keyIndex.agent());
         store.run("cleaner", cleaner);
     }
@@ -201,7 +279,7 @@ public final class Broker implements AutoCloseable {
     }
 
     public Environment env() {
-        return node.env();
+        return env;
     }
 
     /** The clock that decides when timers are due. */
@@ -247,8 +325,26 @@ public final class Broker implements AutoCloseable {
                 store.onWriter(() -> {}), scheduler.admin().ping());
     }
 
+    /** The replicas of this shard. */
     public Cluster cluster() {
         return cluster;
+    }
+
+    /** All nodes of the cluster, in order of id. With several shards, each stands for the worst of its replicas, and the one that leads shard 0 is the leader. */
+    public List<ClusterMember> nodes() {
+        return context.directory().layout().isAssigned() ? NodeSummaries.of(context.directory()) : cluster.members();
+    }
+
+    public Sharding sharding() {
+        return sharding;
+    }
+
+    public PartitionRouter router() {
+        return router;
+    }
+
+    public ReadGuard readGuard() {
+        return readGuard;
     }
 
     /** Threads for reads that may wait for the disk. */
@@ -337,6 +433,7 @@ public final class Broker implements AutoCloseable {
     /** Stops the threads and unmaps the files. No thread may use the broker during or after this call. */
     @Override
     public void close() {
+        readGuard.close();
         store.stopAgents();
         readers.stop();
         cleaner.close();
@@ -344,5 +441,7 @@ public final class Broker implements AutoCloseable {
         scheduler.close();
         keyIndex.close();
         node.fetchSessions().forgetPartitions();
+        // A fetch that has entered another shard may still be waiting for one of these partitions.
+        topics.notifyAllWatchers();
     }
 }

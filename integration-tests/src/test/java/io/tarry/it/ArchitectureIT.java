@@ -33,7 +33,7 @@ class ArchitectureIT {
                     scheduler.accept scheduler.pending scheduler.release scheduler.history scheduler.admin
                     scheduler
 
-                    broker.access broker.cluster broker.producer broker.config broker.topic broker.positions broker.tools broker.txn
+                    broker.access broker.cluster broker.producer broker.config broker.topic broker.metadata broker.balance broker.positions broker.tools broker.txn
                     broker.clean broker.fetch broker.find broker.produce broker.browse broker.node
                     broker
 
@@ -49,7 +49,7 @@ class ArchitectureIT {
                     relay.config relay.status relay.kafka relay.out relay.in relay
 
                     server.logging server.settings server.show server.ops server.groups server.backup
-                    server.http.route server.http.api server.http
+                    server.http.route server.http.api server.http.shards server.http server.cluster
                     server server.cli
                     """.strip().split("\\s+")).map(name -> "io.tarry." + name).toList();
 
@@ -102,6 +102,7 @@ class ArchitectureIT {
                         "Store",
                         "Scheduler",
                         "Broker",
+                        "Sharding",
                         "AccessControl",
                         "TransactionCoordinator",
                         "GroupServices",

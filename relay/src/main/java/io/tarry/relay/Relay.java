@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Connects one log to a Kafka cluster while this node is its leader. It assembles the relay's parts. All their work is done on threads of their
+ * Connects one shard to a Kafka cluster while this node is its leader. It assembles the relay's parts. All their work is done on threads of their
  * own, and every failure ends in a retry, so nothing that Kafka does can stop the store.
  */
 public final class Relay implements LeaderListener, AutoCloseable {
@@ -49,8 +49,16 @@ public final class Relay implements LeaderListener, AutoCloseable {
         thread.setDaemon(true);
         broker.topicSettings().allowRelayTargets(config::problemWithRoute);
         if (config.hasInbox()) {
+            broker.topicSettings().expectInbox();
+        }
+        if (readsInbox()) {
             broker.setReleaseHorizon(Long.MIN_VALUE);
         }
+    }
+
+    /** The inbox's position is stored in the same frame as its records, so one shard reads it and has all the topics that it feeds. */
+    private boolean readsInbox() {
+        return config.hasInbox() && broker.sharding().number() == 0;
     }
 
     /** Starts relaying, now or when this node becomes the leader. */
@@ -75,13 +83,15 @@ public final class Relay implements LeaderListener, AutoCloseable {
     }
 
     private void relayUntilInterrupted() throws InterruptedException {
-        LOG.info("The relay serves the Kafka cluster at {}.", String.join(",", config.bootstrapServers()));
+        if (broker.sharding().number() == 0) {
+            LOG.info("The relay serves the Kafka cluster at {}.", String.join(",", config.bootstrapServers()));
+        }
         try (var kafka = new KafkaCluster(config, broker.storeStatus().clusterId())) {
             var out = new Forwarders(broker, config, kafka, counters);
             forwarders = out;
             try {
                 out.start();
-                if (config.hasInbox()) {
+                if (readsInbox()) {
                     var in = new InboxReader(broker, config, kafka, counters);
                     inbox = in;
                     in.run();

@@ -9,7 +9,7 @@ import java.util.Optional;
  * @param source for {@link Kind#BEHIND}, the node to copy the log from
  */
 public record CloseReason(Kind kind, Optional<Voter> source) {
-    /** The reasons. After all but the last, the node opens its store again. */
+    /** The reasons. After all but the last two, the node opens its store again. */
     public enum Kind {
         /** The node has lost the lead, or an append has failed. Opening the store again discards what was not committed. */
         DEPOSED,
@@ -21,6 +21,8 @@ public record CloseReason(Kind kind, Optional<Voter> source) {
         NEEDS_COPY,
         /** The log is too damaged to open, so the node can do nothing until it has a copy of the leader's. */
         UNREADABLE,
+        /** The shard is now on other nodes, so this node deletes its replica. */
+        MOVED,
         /** The node has been removed from the cluster. */
         REMOVED
     }

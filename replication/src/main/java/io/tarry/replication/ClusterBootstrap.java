@@ -1,11 +1,10 @@
 package io.tarry.replication;
 
-import io.tarry.replication.net.ClusterNetwork;
-import io.tarry.replication.net.NodeIdentity;
 import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.RpcKind;
+import io.tarry.replication.net.ShardNetwork;
 import io.tarry.replication.net.Voter;
 import io.tarry.replication.raft.ConfigurationHistory;
 import io.tarry.replication.raft.VoteFile;
@@ -18,21 +17,22 @@ import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.monitor.ThrottledLog;
 import io.tarry.store.replica.ReplicaFolder;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Prepares a data folder to run as a member of a cluster, before its store opens.
+ * Prepares a data folder to run as a replica of a shard, before its store opens.
  *
  * <p>A node without a copy of the cluster's log takes no part in any vote, and first copies the leader's log. A node
  * with a replaced disk therefore cannot help to elect a leader that lacks frames which it once acknowledged, and empty
@@ -50,14 +50,27 @@ public final class ClusterBootstrap {
     private static final Set<CloseReason.Kind> COPYING_KINDS =
             Set.of(CloseReason.Kind.BEHIND, CloseReason.Kind.NEEDS_COPY, CloseReason.Kind.UNREADABLE);
 
+    /**
+     * What a new log is created with.
+     *
+     * @param clusterId gives the id of the cluster, which every shard has in its folder
+     */
+    public record NewLog(Supplier<String> clusterId, OptionalInt segmentBytes) {}
+
+    private final ReplicaContext context;
+    private final NewLog newLog;
     private final ClusterConfig config;
     private final Path root;
     private final Environment env;
     private final BooleanSupplier isStopping;
     private final ThrottledLog failures;
 
-    public ClusterBootstrap(ClusterConfig config, Path root, Environment env, BooleanSupplier isStopping) {
-        this.config = config;
+    /** {@code isStopping} must also become true if the folder is empty, and the shard is no longer assigned to this node. */
+    public ClusterBootstrap(
+            ReplicaContext context, Path root, NewLog newLog, Environment env, BooleanSupplier isStopping) {
+        this.context = context;
+        this.newLog = newLog;
+        this.config = context.config();
         this.root = root;
         this.env = env;
         this.isStopping = isStopping;
@@ -78,18 +91,20 @@ public final class ClusterBootstrap {
             if (folder.content() == ReplicaFolder.Content.MEMBER && need == null) {
                 return true;
             }
-            try (var network = new ClusterNetwork(
-                    new NodeIdentity(config.self().id(), folder.clusterId()), config.tls(), env.runner())) {
-                ByteBuffer report = NodeReport.of(folder.content(), config.maxFeatureLevel())
-                        .encode();
-                network.listen(config.listensAs().host(), config.listensAs().port(), caller -> (kind, body) -> {
+            String clusterId = folder.clusterId();
+            NodeReport own = NodeReport.of(folder.content(), config.maxFeatureLevel());
+            context.onReport().accept(Optional.of(() -> own));
+            try (ShardNetwork network = context.network().forShard(context.shard(), () -> clusterId)) {
+                network.serve(caller -> (kind, body) -> {
                     if (kind != RpcKind.REPORT) {
                         throw new IOException("it has yet to copy the cluster's log");
                     }
-                    return CompletableFuture.completedFuture(report.duplicate());
+                    return CompletableFuture.completedFuture(own.encode());
                 });
-                var peers = new Peers(network, env.clock(), config.electionTimeoutMs());
+                var peers = context.newPeers(network, env.clock());
                 return need == null ? joinOrBootstrap(folder, peers) : replaceLog(folder, peers, closed.orElseThrow());
+            } finally {
+                context.onReport().accept(Optional.empty());
             }
         }
     }
@@ -151,18 +166,23 @@ public final class ClusterBootstrap {
     private void pollKnownNodes(Peers peers, Optional<Voter> source) {
         peers.poll(Stream.of(
                         source.stream(),
-                        config.voters().stream(),
+                        context.contacts().stream(),
                         peers.reports().values().stream().flatMap(report -> report.members().stream()))
                 .flatMap(nodes -> nodes)
                 .toList());
     }
 
     private boolean joinOrBootstrap(ReplicaFolder folder, Peers peers) throws IOException {
-        LOG.info("Looking for the other nodes. A new cluster forms once all of {} are up.", config.voters());
+        if (context.assignment().get().isEmpty()) {
+            LOG.info("Looking for the other nodes. A new cluster forms once all of {} are up.", config.voters());
+        }
         do {
             pollKnownNodes(peers, Optional.empty());
             if (isFounder(folder.content(), peers.reports())) {
                 VoteFile.create(env.disk(), root);
+                if (context.shard() > 0 && folder.content() == ReplicaFolder.Content.NOTHING) {
+                    folder.createLog(newLog.clusterId().get(), newLog.segmentBytes());
+                }
                 return true;
             }
             Optional<Peer> leader = peers.leader().map(Map.Entry::getKey).filter(Peer::isUp);
@@ -182,14 +202,20 @@ public final class ClusterBootstrap {
     }
 
     /**
-     * Returns whether this node starts the new cluster. That requires every other node to report an empty folder. The
-     * founder is then the node that has data from running alone or, if all are empty, the one with the lowest id.
+     * Returns whether this node creates the shard's log. That requires every other replica to report an empty folder. The founder of a cluster is
+     * then the node that has data from running alone or, if all are empty, the one with the lowest id. The founder of a later shard is named in
+     * its assignment, so that a shard which has lost all its disks never starts again as an empty one.
      */
     private boolean isFounder(ReplicaFolder.Content own, Map<Peer, NodeReport> reports) {
-        return reports.size() == config.voters().size() - 1
-                && reports.values().stream().allMatch(report -> report.content() == ReplicaFolder.Content.NOTHING)
-                && (own == ReplicaFolder.Content.SINGLE
-                        || config.voters().get(0).equals(config.self()));
+        boolean isChosen = context.assignment()
+                .get()
+                .map(wanted -> wanted.founderId() == config.self().id())
+                .orElseGet(() -> context.shard() == 0
+                        && (own == ReplicaFolder.Content.SINGLE
+                                || config.voters().get(0).equals(config.self())));
+        return isChosen
+                && reports.size() == context.contacts().size() - 1
+                && reports.values().stream().allMatch(report -> report.content() == ReplicaFolder.Content.NOTHING);
     }
 
     /** Returns whether the whole log has been received. What a failed attempt has received is kept for the next. */

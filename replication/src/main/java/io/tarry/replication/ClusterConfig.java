@@ -2,10 +2,13 @@ package io.tarry.replication;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tarry.replication.net.ClusterNetwork;
 import io.tarry.replication.net.ClusterTls;
 import io.tarry.replication.net.Voter;
 import io.tarry.store.command.FeatureLevel;
+import io.tarry.store.env.AgentRunner;
 import io.tarry.store.repair.LogScrubber;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -19,6 +22,7 @@ import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The settings that make a node a member of a cluster. Immutable. */
 public final class ClusterConfig {
@@ -169,7 +173,10 @@ public final class ClusterConfig {
             throw wrong(VOTERS, "Give each node an id and an address of its own.");
         }
         if (all.size() > MAX_MEMBERS) {
-            throw wrong(VOTERS, "A cluster has at most " + MAX_MEMBERS + " nodes.");
+            throw wrong(
+                    VOTERS,
+                    "List at most " + MAX_MEMBERS
+                            + " nodes. Only a cluster with several shards can have more, and a node that joins it need list only a few.");
         }
         return all;
     }
@@ -202,26 +209,35 @@ public final class ClusterConfig {
         return self;
     }
 
+    /** Binds the cluster port. */
+    public ClusterNetwork openNetwork(AgentRunner runner) throws IOException {
+        if (isOpenToAll()) {
+            LoggerFactory.getLogger(ClusterNetwork.class)
+                    .warn(
+                            "Anyone who reaches {} can read and change all data. Set cluster.ssl.keystore.location, or fence the port.",
+                            listensAs.address());
+        }
+        var network = new ClusterNetwork(self.id(), tls, runner);
+        try {
+            network.listen(listensAs.host(), listensAs.port());
+            return network;
+        } catch (IOException e) {
+            network.close();
+            throw e;
+        }
+    }
+
     /** Returns whether the cluster port is reachable from other machines and does not check who connects. */
-    boolean isOpenToAll() {
+    private boolean isOpenToAll() {
         InetAddress address = new InetSocketAddress(listensAs.host(), listensAs.port()).getAddress();
         return tls == null && address != null && !address.isLoopbackAddress();
     }
 
-    List<Voter> voters() {
+    public List<Voter> voters() {
         return voters;
     }
 
-    Voter listensAs() {
-        return listensAs;
-    }
-
-    @Nullable
-    ClusterTls tls() {
-        return tls;
-    }
-
-    int electionTimeoutMs() {
+    public int electionTimeoutMs() {
         return values.getInt(ELECTION_TIMEOUT_MS);
     }
 
@@ -229,11 +245,11 @@ public final class ClusterConfig {
         return values.getLong(FOLLOWER_RETENTION_MS);
     }
 
-    String rack() {
+    public String rack() {
         return values.getString(RACK);
     }
 
-    int maxFeatureLevel() {
+    public int maxFeatureLevel() {
         return maxFeatureLevel(values);
     }
 

@@ -2,12 +2,12 @@ package io.tarry.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tarry.replication.net.ClusterNetwork;
 import io.tarry.replication.net.NodeIdentity;
 import io.tarry.replication.net.NodeReport;
 import io.tarry.replication.net.Peer;
 import io.tarry.replication.net.Peers;
 import io.tarry.replication.net.RpcKind;
+import io.tarry.replication.net.ShardNetwork;
 import io.tarry.replication.net.Voter;
 import io.tarry.replication.raft.ConfigurationHistory;
 import io.tarry.replication.raft.FrameAdmission;
@@ -41,7 +41,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a store as a member of a cluster, until {@link #closeReason} completes. Create it before the store starts, and
+ * Runs a store as one replica of a shard, until {@link #closeReason} completes. Create it before the store starts, and
  * close it before the store closes. Thread-safe.
  */
 public final class ClusterNode implements AutoCloseable {
@@ -51,6 +51,7 @@ public final class ClusterNode implements AutoCloseable {
     /** Frames that wait for a slow disk may take this part of the heap, in direct memory. */
     private static final int HEAP_PER_WAITING_FRAMES = 8;
 
+    private final ReplicaContext context;
     private final ClusterConfig config;
     private final Store store;
     private final Environment env;
@@ -59,7 +60,7 @@ public final class ClusterNode implements AutoCloseable {
     private final FrameAdmission admission;
     private final LogScrubber scrubber;
     private final HealthMonitor health;
-    private final ClusterNetwork network;
+    private final ShardNetwork network;
     private final Peers peers;
     private final AgentRunner.Pool logCopyThread;
     private final AgentRunner.Pool readThread;
@@ -76,16 +77,16 @@ public final class ClusterNode implements AutoCloseable {
 
     private record Running(Replica replica, RaftEngine engine, MemberChanges changes) {}
 
-    public ClusterNode(ClusterConfig config, Store store, ScrubProgress scrubProgress, Environment env) {
-        this.config = config;
+    public ClusterNode(ReplicaContext context, Store store, ScrubProgress scrubProgress, Environment env) {
+        this.context = context;
+        this.config = context.config();
         this.store = store;
         this.env = env;
         followerRetention = new FollowerRetention(env.clock(), config.followerRetentionMs());
-        network =
-                new ClusterNetwork(new NodeIdentity(config.self().id(), store.clusterId()), config.tls(), env.runner());
-        peers = new Peers(network, env.clock(), config.electionTimeoutMs());
+        network = context.network().forShard(context.shard(), store::clusterId);
+        peers = context.newPeers(network, env.clock());
         logCopyThread = env.runner().pool("cluster-copy", 1);
-        admission = new FrameAdmission(store.space(), env.heap().heapBytes() / HEAP_PER_WAITING_FRAMES);
+        admission = new FrameAdmission(store.space(), env.heap().shardBytes() / HEAP_PER_WAITING_FRAMES);
         scrubber = new LogScrubber(
                 store.log(),
                 store::committedEnd,
@@ -105,13 +106,10 @@ public final class ClusterNode implements AutoCloseable {
      * which is when it has caught up with a leader or has found that there is none.
      */
     public synchronized CompletableFuture<?> start() throws IOException {
-        if (config.isOpenToAll()) {
-            LOG.warn(
-                    "Anyone who reaches {} can read and change all data. Set cluster.ssl.keystore.location, or fence the port.",
-                    config.listensAs().address());
-        }
+
         Replica replica = recover();
         var engine = new RaftEngine(
+                context.shard(),
                 config.self(),
                 store,
                 store,
@@ -122,15 +120,7 @@ public final class ClusterNode implements AutoCloseable {
                 env.runner(),
                 new EngineOwner());
         var changes = new MemberChanges(
-                config.self(),
-                store,
-                store,
-                store::committedEnd,
-                engine,
-                configurations,
-                peers,
-                env.clock(),
-                changeThread);
+                context, store, store, store::committedEnd, engine, configurations, peers, env.clock(), changeThread);
         running = new Running(replica, engine, changes);
         VoteFile vote = engine.load(env.disk());
         configurations.currentAndPending().stream()
@@ -140,20 +130,17 @@ public final class ClusterNode implements AutoCloseable {
         engine.start(vote, config.electionTimeoutMs());
         var services = new PeerCallHandler.Services(
                 new PeerCallbacks(), forwarder, changes, store.log(), store::committedEnd, peers, readThread);
-        network.listen(
-                config.listensAs().host(),
-                config.listensAs().port(),
-                caller -> new PeerCallHandler(
-                        caller,
-                        engine.newSession(),
-                        new LogCopySender(
-                                store,
-                                store::copyLog,
-                                logCopyThread,
-                                position -> followerRetention.note(caller.nodeId(), position)),
-                        services));
+        network.serve(caller -> new PeerCallHandler(
+                caller,
+                engine.newSession(),
+                new LogCopySender(
+                        store,
+                        store::copyLog,
+                        logCopyThread,
+                        position -> followerRetention.note(caller.nodeId(), position)),
+                services));
         var membershipMonitor = new MembershipMonitor(
-                config,
+                context,
                 this::report,
                 configurations,
                 peers,
@@ -164,7 +151,13 @@ public final class ClusterNode implements AutoCloseable {
                 closeReason);
         isLongLeaderless = membershipMonitor::isLongLeaderless;
         agents.add(env.runner().start("cluster-health", health, store::fail));
+        agents.add(env.runner()
+                .start(
+                        "cluster-moves",
+                        new ReplicaMover(context, this::report, peers, changes, this::stepAside, env.clock()),
+                        store::fail));
         agents.add(env.runner().start("cluster", membershipMonitor, store::fail));
+        context.onReport().accept(Optional.of(this::report));
         agents.add(env.runner().start("scrubber", scrubber, store::fail));
         var unused = CompletableFuture.anyOf(membershipMonitor.inSync(), admission.firstShortage())
                 .thenRunAsync(this::dropUnfinishedCopy, logCopyThread);
@@ -192,7 +185,7 @@ public final class ClusterNode implements AutoCloseable {
                         new Agent() {
                             @Override
                             public long work() {
-                                peers.poll(config.voters());
+                                peers.poll(context.contacts());
                                 return Peers.POLL_NS;
                             }
                         },
@@ -276,7 +269,8 @@ public final class ClusterNode implements AutoCloseable {
                 config.maxFeatureLevel(),
                 health.health(),
                 health.canLead(),
-                logBytes);
+                logBytes,
+                store.featureLevel().current());
     }
 
     private long roomForLog() {
@@ -291,6 +285,11 @@ public final class ClusterNode implements AutoCloseable {
         }
     }
 
+    private void stepAside(Voter successor) {
+        handOverTo(Optional.of(successor));
+        closeFor(CloseReason.Kind.DEPOSED);
+    }
+
     private void handOverTo(Optional<Voter> successor) {
         new LeadHandOver(running().replica(), running().engine(), peers, env.clock(), config.electionTimeoutMs())
                 .run(successor);
@@ -298,7 +297,8 @@ public final class ClusterNode implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        // The health monitor stops first. If it is handing over, that needs the other threads until it ends.
+        context.onReport().accept(Optional.empty());
+        // The agents that may be handing over stop first, because that needs the other threads until it ends.
         agents.forEach(AgentRunner.Running::stop);
         agents.clear();
         Running last = running;
@@ -362,8 +362,7 @@ public final class ClusterNode implements AutoCloseable {
 
         @Override
         public void handOver(Voter successor) {
-            handOverTo(Optional.of(successor));
-            closeFor(CloseReason.Kind.DEPOSED);
+            stepAside(successor);
         }
 
         @Override

@@ -51,6 +51,7 @@ final class MemberChanges {
     private final Peers peers;
     private final Clock clock;
     private final Executor thread;
+    private final ReplicaContext context;
     private final Voter self;
     private final ThrottledLog failures;
 
@@ -62,7 +63,7 @@ final class MemberChanges {
     private volatile @Nullable Voter adding;
 
     MemberChanges(
-            Voter self,
+            ReplicaContext context,
             LeaderState leadership,
             WriteQueue writes,
             LongSupplier committedEnd,
@@ -79,7 +80,8 @@ final class MemberChanges {
         this.peers = peers;
         this.clock = clock;
         this.thread = thread;
-        this.self = self;
+        this.context = context;
+        this.self = context.config().self();
         this.failures = new ThrottledLog(LOG, clock::monotonicNs);
     }
 
@@ -103,7 +105,19 @@ final class MemberChanges {
         return candidates.containsKey(node);
     }
 
-    CompletableFuture<ByteBuffer> add(Voter newcomer) {
+    /** Throws unless a node may copy the log and be added. With several shards, only their layout decides that. */
+    void checkAssigned(int nodeId) throws IOException {
+        boolean isAssigned = context.assignment()
+                .get()
+                .map(wanted -> wanted.includes(nodeId))
+                .orElse(context.shard() == 0);
+        if (!isAssigned && configurations.currentAndPending().stream().noneMatch(member -> member.id() == nodeId)) {
+            throw new IOException("shard " + context.shard() + " is not assigned to node " + nodeId);
+        }
+    }
+
+    CompletableFuture<ByteBuffer> add(Voter newcomer) throws IOException {
+        checkAssigned(newcomer.id());
         if (candidates.size() < ClusterConfig.MAX_MEMBERS || candidates.containsKey(newcomer)) {
             long nowNs = clock.monotonicNs();
             candidates.merge(
@@ -122,8 +136,10 @@ final class MemberChanges {
                 throw new IOException(
                         "A member has that id or that address. Remove it first, with 'tarry cluster remove'.");
             }
-            if (members.size() >= ClusterConfig.MAX_MEMBERS) {
-                throw new IOException("A cluster has at most " + ClusterConfig.MAX_MEMBERS + " nodes.");
+            if (members.size() >= ClusterConfig.MAX_MEMBERS
+                    && context.assignment().get().isEmpty()) {
+                throw new IOException(
+                        "A cluster has at most " + ClusterConfig.MAX_MEMBERS + " nodes, unless it has several shards.");
             }
             NodeReport report = peer == null || !peer.isUp() ? null : peer.report();
             if (report == null) {
@@ -161,9 +177,10 @@ final class MemberChanges {
         return nowNs - candidate.roundStartNs() < MAX_ROUND_NS;
     }
 
-    /** Raises the level to the highest that every member allows. A member that is unreachable holds it back. */
+    /** Raises the level to the highest that every member allows. A member that is unreachable holds it back. Other shards copy the level from shard 0. */
     void raiseFeatureLevelIfAllSupportIt(NodeReport own) {
-        if (raising.isDone()
+        if (context.shard() == 0
+                && raising.isDone()
                 && commonFeatureLevel(own) > leadership.featureLevel().current()) {
             // On the thread of the changes, so that no node with a lower level is added meanwhile.
             raising = change(members -> {
@@ -182,7 +199,7 @@ final class MemberChanges {
     }
 
     private int commonFeatureLevel(NodeReport own) {
-        int level = own.maxFeatureLevel();
+        int level = Math.min(own.maxFeatureLevel(), FeatureLevel.WITH_ONE_SHARD);
         for (Voter member : configurations.currentAndPending()) {
             Peer peer = peers.find(member);
             NodeReport report = peer == null ? null : peer.report();

@@ -8,6 +8,7 @@ import io.tarry.replication.net.Voter;
 import io.tarry.replication.raft.ConfigurationHistory;
 import io.tarry.replication.raft.VoteFile;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
 import java.io.IOException;
@@ -37,6 +38,7 @@ final class MembershipMonitor extends Agent {
 
     private static final int QUIET_REFUSALS = 50;
 
+    private final ReplicaContext context;
     private final ClusterConfig config;
     private final Supplier<NodeReport> own;
     private final ConfigurationHistory configurations;
@@ -57,7 +59,7 @@ final class MembershipMonitor extends Agent {
     private long leadersPosition = Long.MAX_VALUE;
 
     MembershipMonitor(
-            ClusterConfig config,
+            ReplicaContext context,
             Supplier<NodeReport> own,
             ConfigurationHistory configurations,
             Peers peers,
@@ -66,7 +68,8 @@ final class MembershipMonitor extends Agent {
             VoteFile vote,
             Clock clock,
             CompletableFuture<CloseReason> closeReason) {
-        this.config = config;
+        this.context = context;
+        this.config = context.config();
         this.own = own;
         this.configurations = configurations;
         this.peers = peers;
@@ -132,7 +135,7 @@ final class MembershipMonitor extends Agent {
         Stream<Voter> reported = report.leading()
                 ? changes.candidates().stream()
                 : Stream.concat(
-                        peers.leader().isEmpty() ? config.voters().stream() : Stream.empty(),
+                        peers.leader().isEmpty() ? context.contacts().stream() : Stream.empty(),
                         reports.values().stream().flatMap(each -> each.members().stream()));
         return Stream.concat(configurations.currentAndPending().stream(), reported)
                 .toList();
@@ -158,7 +161,7 @@ final class MembershipMonitor extends Agent {
         // The founder waits for a second member. If it served alone, it would acknowledge writes that only one disk
         // holds.
         if (vote.stage() == VoteFile.Stage.JOINING
-                && (leader.members().size() > 1 || config.voters().size() == 1)) {
+                && (leader.members().size() > 1 || context.contacts().size() == 1)) {
             vote.setStage(VoteFile.Stage.MEMBER);
         }
         if (vote.stage() == VoteFile.Stage.MEMBER
@@ -179,8 +182,13 @@ final class MembershipMonitor extends Agent {
                     "The cluster knows this node as %s, and not as %s. Correct %s, or remove it and add it anew."
                             .formatted(sameId.get(), config.self(), ClusterConfig.VOTERS));
         }
-        if (vote.stage() == VoteFile.Stage.MEMBER) {
+        boolean hasOneShard = leadersReport.featureLevel() < FeatureLevel.SHARDS
+                && context.assignment().get().isEmpty()
+                && context.shard() == 0;
+        if (hasOneShard && vote.stage() == VoteFile.Stage.MEMBER) {
             closeReason.complete(CloseReason.of(CloseReason.Kind.REMOVED));
+        } else if (context.excludes(config.self().id())) {
+            closeReason.complete(CloseReason.of(CloseReason.Kind.MOVED));
         } else if (request.isDone()) {
             request = leader.control()
                     .call(

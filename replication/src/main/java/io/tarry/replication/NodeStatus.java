@@ -36,7 +36,7 @@ public record NodeStatus(
         UNREACHABLE
     }
 
-    static List<NodeStatus> of(List<Voter> members, Map<Voter, NodeReport> reports) {
+    public static List<NodeStatus> of(List<Voter> members, Map<Voter, NodeReport> reports) {
         long longest = reports.values().stream()
                 .mapToLong(report -> report.committed().position())
                 .max()

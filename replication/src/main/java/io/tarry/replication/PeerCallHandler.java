@@ -45,7 +45,10 @@ record PeerCallHandler(NodeIdentity caller, RpcSession raft, LogCopySender logCo
             case REPORT ->
                 CompletableFuture.completedFuture(
                         node.callbacks().report(caller).encode());
-            case OPEN_LOG_COPY -> logCopies.open(new Decoder(body));
+            case OPEN_LOG_COPY -> {
+                node.changes().checkAssigned(caller.nodeId());
+                yield logCopies.open(new Decoder(body));
+            }
             case READ_LOG_COPY -> logCopies.read(new Decoder(body));
             default -> answerMember(kind, body);
         };

@@ -106,7 +106,8 @@ class HealthMonitorTest implements HealthMonitor.Node {
                             2,
                             health,
                             health == NodeHealth.OK,
-                            LOG_BYTES));
+                            LOG_BYTES,
+                            2));
         }
     }
 

@@ -71,7 +71,7 @@ public final class EmbeddedServer implements AutoCloseable {
         if (!(broker.delayClock() instanceof TestClock clock)) {
             throw new IllegalStateException("This broker keeps real time. Set " + ServerConfig.TEST_CLOCK + "=true.");
         }
-        clock.advance(step, broker.timers());
+        clock.advance(step, List.of(broker.timers()));
         return Instant.ofEpochMilli(clock.wallMs());
     }
 

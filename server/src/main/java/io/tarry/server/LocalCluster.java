@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -21,20 +22,26 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
-/** {@code tarry cluster local}: runs three nodes on this machine, each in its own process. */
+/** {@code tarry cluster local}: runs several nodes on this machine, each in its own process. */
 @Command(
         name = "local",
-        description = "Runs a cluster of three nodes on this machine, until it is stopped.",
+        description = "Runs a cluster on this machine, until it is stopped.",
         sortOptions = false,
-        footer = {"", "The nodes serve HTTP on ports P+100 to P+102, and replicate on ports P+200 to P+202."})
+        footer = {"", "The nodes serve HTTP on the ports from P+100, and replicate on those from P+200."})
 public final class LocalCluster implements Callable<Integer> {
-    private static final int NODES = 3;
+
     private static final int CLUSTER_PORT_OFFSET = 200;
-    private static final int MAX_PORT = 65_535 - CLUSTER_PORT_OFFSET - NODES + 1;
+    private static final int MAX_PORT = 65_535;
     private static final String HOST = "127.0.0.1";
 
-    @Option(names = "--port", paramLabel = "P", description = "The first of three ports for clients (default: 9092).")
+    @Option(
+            names = "--port",
+            paramLabel = "P",
+            description = "The first node's port for clients (default: 9092). The others follow it.")
     int port = 9092;
+
+    @Option(names = "--nodes", paramLabel = "N", description = "How many nodes to run (default: 3).")
+    int nodes = 3;
 
     @Option(
             names = "--data-dir",
@@ -46,18 +53,25 @@ public final class LocalCluster implements Callable<Integer> {
     List<String> assignments = new ArrayList<>();
 
     private final CompletableFuture<Integer> end = new CompletableFuture<>();
-    private final AtomicInteger starting = new AtomicInteger(NODES);
+    private final AtomicInteger starting = new AtomicInteger();
 
     @Override
     public Integer call() throws IOException {
-        if (port < 1 || port > MAX_PORT) {
-            System.err.println("tarry: --port is " + port + ". Give one from 1 to " + MAX_PORT + ".");
+        if (nodes < 1 || nodes > ClusterConfig.MAX_MEMBERS) {
+            System.err.println(
+                    "tarry: --nodes is " + nodes + ". Give a number from 1 to " + ClusterConfig.MAX_MEMBERS + ".");
             return ExitCode.USAGE;
         }
+        int maxPort = MAX_PORT - CLUSTER_PORT_OFFSET - nodes + 1;
+        if (port < 1 || port > maxPort) {
+            System.err.println("tarry: --port is " + port + ". Give one from 1 to " + maxPort + ".");
+            return ExitCode.USAGE;
+        }
+        starting.set(nodes);
         StopSignals.onStop(() -> end.complete(ExitCode.OK));
         var processes = new ArrayList<Process>();
         try {
-            for (int id = 1; id <= NODES; id++) {
+            for (int id = 1; id <= nodes; id++) {
                 processes.add(start(id));
             }
             var unused = CompletableFuture.allOf(
@@ -82,8 +96,10 @@ public final class LocalCluster implements Callable<Integer> {
         Process process = new ProcessBuilder(command).start();
         System.out.printf("Node %d is process %d, on %s%n", id, process.pid(), address(id, 0));
         relay(process.errorReader(UTF_8), line -> System.err.println("[node " + id + "] " + line));
+        // A node that starts without a shard says so, and says that it is ready only when it gets one.
+        var hasStarted = new AtomicBoolean();
         relay(process.inputReader(UTF_8), readyLine -> {
-            if (starting.decrementAndGet() == 0) {
+            if (!hasStarted.getAndSet(true) && starting.decrementAndGet() == 0) {
                 System.out.println(Version.text() + " is ready on " + eachNode(node -> address(node, 0), ", "));
             }
         });
@@ -120,8 +136,8 @@ public final class LocalCluster implements Callable<Integer> {
         return HOST + ":" + (port + offset + id - 1);
     }
 
-    private static String eachNode(IntFunction<String> text, String separator) {
-        return IntStream.rangeClosed(1, NODES).mapToObj(text).collect(Collectors.joining(separator));
+    private String eachNode(IntFunction<String> text, String separator) {
+        return IntStream.rangeClosed(1, nodes).mapToObj(text).collect(Collectors.joining(separator));
     }
 
     private static void relay(BufferedReader from, Consumer<String> to) {

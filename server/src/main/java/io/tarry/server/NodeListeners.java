@@ -1,6 +1,7 @@
 package io.tarry.server;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.tarry.protocol.KafkaServer;
 import io.tarry.protocol.connection.TrafficCounters;
@@ -14,6 +15,8 @@ import io.tarry.server.http.HttpApi;
 import io.tarry.server.http.HttpAuthenticator;
 import io.tarry.server.http.HttpConfig;
 import io.tarry.server.http.api.NodeServices;
+import io.tarry.store.command.WriteErrors;
+import io.tarry.store.command.WriteRefusal;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,13 +27,13 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A node's listeners for Kafka clients and for the HTTP API. They stay open when the node replaces its shard. One
- * thread owns this object.
+ * A node's listeners for Kafka clients and for the HTTP API. They stay open when the node replaces a shard. Thread-safe.
  */
 final class NodeListeners implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NodeListeners.class);
@@ -40,7 +43,8 @@ final class NodeListeners implements AutoCloseable {
     private final ServerSecurity security;
     private final ListenerSecurity httpListenerSecurity;
     private final TrafficCounters traffic = new TrafficCounters();
-    private @Nullable KafkaServer kafka;
+    private volatile @Nullable KafkaServer kafka;
+    private volatile boolean servesKafka;
     private volatile @Nullable HttpApi http;
     private boolean closed;
 
@@ -81,6 +85,7 @@ final class NodeListeners implements AutoCloseable {
                 apis,
                 (listener, channel) -> security.ofListener(listener)
                         .open(channel, () -> node.access().get().credentials()));
+        servesKafka = true;
         try {
             serveHttp(node, listeners().get(0).port());
         } catch (IOException e) {
@@ -113,12 +118,24 @@ final class NodeListeners implements AutoCloseable {
         }
     }
 
-    /** Answers an HTTP request that a follower has forwarded. Any thread may call this. */
+    /** Answers a Kafka request that another node has forwarded. The handler runs on the calling thread. */
+    CompletableFuture<ByteBuffer> answerForwardedKafka(ByteBuffer request) {
+        return servesKafka
+                ? requireNonNull(kafka).answerForwarded(request)
+                : failedFuture(WriteErrors.refused(WriteRefusal.NOT_LEADER));
+    }
+
+    /** Answers an HTTP request that a follower has forwarded, in a cluster with one shard. */
     CompletableFuture<ByteBuffer> answerForwardedHttp(ByteBuffer request) {
+        return answerHttpOn(0, request);
+    }
+
+    /** Answers an HTTP request that has been forwarded to one of this node's shards. */
+    CompletableFuture<ByteBuffer> answerHttpOn(int shard, ByteBuffer request) {
         HttpApi api = http;
         return api == null
-                ? CompletableFuture.failedFuture(new IOException("its HTTP API is off"))
-                : api.answerForwarded(request);
+                ? failedFuture(Errors.BROKER_NOT_AVAILABLE.exception("its HTTP API is off"))
+                : api.answerForwarded(shard, request);
     }
 
     private void warnOfOpenListeners() {

@@ -12,7 +12,6 @@ import io.tarry.store.env.Environment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -146,19 +145,10 @@ final class ServeCommand implements Callable<Integer> {
     private void serve(Settings settings, CompletableFuture<?> stop) throws SettingsException, StartException {
         settings.logWarnings();
         try {
-            new ServerLoop(settings.values(), machine.get(), stop, server -> System.out.println(readyLine(server)))
-                    .run();
+            new ServerLoop(settings.values(), machine.get(), stop, System.out::println).run();
         } catch (ConfigException e) {
             throw settings.explain(e);
         }
-    }
-
-    private static String readyLine(TarryServer server) {
-        var line = new StringJoiner(", ", Version.text() + " is ready on ", "");
-        for (Listener listener : server.listeners()) {
-            line.add(listener.address());
-        }
-        return line.toString();
     }
 
     private static void printError(String message) {

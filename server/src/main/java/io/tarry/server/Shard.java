@@ -1,8 +1,11 @@
 package io.tarry.server;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.ShardContext;
+import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.node.NodeResources;
+import io.tarry.broker.node.NodeShards;
 import io.tarry.coordinator.group.GroupServices;
 import io.tarry.coordinator.group.config.GroupsConfig;
 import io.tarry.coordinator.share.ShareSessions;
@@ -13,9 +16,10 @@ import io.tarry.relay.Relay;
 import io.tarry.relay.config.RelayConfig;
 import io.tarry.relay.status.RelayCounters;
 import io.tarry.replication.CloseReason;
-import io.tarry.replication.ClusterConfig;
 import io.tarry.replication.ClusterNode;
 import io.tarry.server.backup.BackupSessions;
+import io.tarry.server.cluster.ClusterDirectory;
+import io.tarry.server.cluster.ReplicatedCluster;
 import io.tarry.server.http.api.ShardRoutes;
 import io.tarry.server.http.api.ShardServices;
 import io.tarry.server.ops.LoggerLevels;
@@ -52,27 +56,38 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     private final ShardApis apis;
     private final ShardRoutes routes;
 
-    /** Locks the data folder. Call {@link #recover} next. */
-    Shard(
-            Path folder,
+    /**
+     * What all shards of a node share.
+     *
+     * @param shardsAtStart how many shards had data in the node's folder when it started
+     */
+    record Shared(
             NodeResources node,
             GroupsConfig groupsConfig,
             ShareSessions shareSessions,
-            Optional<ClusterConfig> clusterConfig,
             Optional<RelayConfig> relayConfig,
             RelayCounters relayCounters,
-            TrafficCounters traffic) {
-        broker = clusterConfig
-                .map(config -> new Broker(
-                        folder,
-                        node,
-                        store -> new ReplicatedCluster(
-                                new ClusterNode(config, store, node.scrubProgress(), node.env()))))
-                .orElseGet(() -> new Broker(folder, node));
+            TrafficCounters traffic,
+            NodeShards<Shard> shards,
+            int shardsAtStart) {
+        <T> @Nullable T partOf(int number, Function<Shard, T> part) {
+            Shard shard = shards.peek(number);
+            return shard == null ? null : part.apply(shard);
+        }
+    }
+
+    /** Locks the shard's folder. Call {@link #recover} next. The directory is null on a node that runs on its own. */
+    Shard(int number, Path folder, Shared shared, @Nullable ClusterDirectory directory) {
+        NodeResources node = shared.node();
+        broker = directory == null ? new Broker(folder, node) : newReplica(number, folder, shared, directory);
         cluster = broker.cluster() instanceof ReplicatedCluster replicated ? replicated : null;
-        groups = new GroupServices(broker, groupsConfig, shareSessions);
-        relay = relayConfig
-                .map(config -> new Relay(broker, config, relayCounters))
+        groups = new GroupServices(
+                broker,
+                shared.groupsConfig(),
+                shared.shareSessions(),
+                other -> shared.partOf(other, shard -> shard.groups.sharePartitionManager()));
+        relay = shared.relayConfig()
+                .map(config -> new Relay(broker, config, shared.relayCounters()))
                 .orElse(null);
         if (relay != null) {
             broker.store().addLeaderListener(relay);
@@ -80,8 +95,25 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         apis = new ShardApis(
                 broker, groups, List.of(new LoggerLevels(node.config().nodeId())));
         backups = new BackupSessions(broker);
-        routes = new ShardRoutes(
-                new ShardServices(broker, groups, relay, relayCounters, backups, traffic, node.delayClock()));
+        routes = new ShardRoutes(new ShardServices(
+                broker, groups, relay, shared.relayCounters(), backups, shared.traffic(), node.delayClock()));
+    }
+
+    private static Broker newReplica(int number, Path folder, Shared shared, ClusterDirectory directory) {
+        NodeResources node = shared.node();
+        int replicas = Math.max(
+                directory.layout().shardsOn(node.config().nodeId()).size(), Math.max(shared.shardsAtStart(), 1));
+        return new Broker(
+                folder,
+                node,
+                new ShardContext(number, directory, other -> shared.partOf(other, Shard::broker), replicas),
+                store -> new ReplicatedCluster(
+                        new ClusterNode(
+                                directory.contextOf(number),
+                                store,
+                                node.scrubProgress(number),
+                                node.env().sharedAmong(replicas)),
+                        directory));
     }
 
     /** Recovers a data folder and closes it again, without serving, releasing or cleaning anything. */
@@ -117,6 +149,9 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
 
     /** Creates the first user that the settings name. On a follower, that is deferred until the node becomes leader. */
     void createFirstUser() {
+        if (number() > 0) {
+            return;
+        }
         CompletableFuture<?> created = broker.access().users().createFirst(broker.leadership());
         if (broker.leadership().isLeading()) {
             created.handle((done, alreadyLogged) -> true).join();
@@ -124,7 +159,8 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
     }
 
     /** Raises the feature level of a node on its own. In a cluster the leader does that, once every member allows it. */
-    void raiseFeatureLevelIfAlone(int maxLevel) {
+    void raiseFeatureLevelIfAlone(int allowedLevel) {
+        int maxLevel = Math.min(allowedLevel, FeatureLevel.WITH_ONE_SHARD);
         FeatureLevel level = broker.leadership().featureLevel();
         if (cluster == null && level.current() < maxLevel) {
             level.raiseTo(maxLevel, broker.store())
@@ -151,11 +187,29 @@ final class Shard implements ShardApis.Source, ShardRoutes.Source {
         }
         if (relay != null) {
             relay.start();
-        } else if (broker.topics().all().stream()
-                .anyMatch(topic -> topic.policy().relay() != null)) {
+        } else if (number() == 0
+                && broker.topics().all().stream()
+                        .anyMatch(topic -> topic.policy().relay() != null)) {
             LOG.warn(
                     "Some topics have the setting relay.topic, but the relay is off. Their records are kept until it forwards them. Set relay.bootstrap.servers, or remove that setting from the topics.");
         }
+    }
+
+    int number() {
+        return broker.sharding().number();
+    }
+
+    /** Returns whether this node is one of the shard's members, and knows which of them leads. */
+    boolean followsLeader() {
+        List<ClusterMember> members = broker.cluster().members();
+        return members.stream().anyMatch(ClusterMember::leads)
+                && members.stream()
+                        .anyMatch(member -> member.id() == broker.config().nodeId());
+    }
+
+    @Override
+    public boolean isOneOfSeveral() {
+        return broker.sharding().directory().isSharded();
     }
 
     Broker broker() {

@@ -1,6 +1,7 @@
 package io.tarry.broker.access;
 
 import io.tarry.store.Store;
+import io.tarry.store.command.LoggedMap;
 import java.util.List;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
@@ -18,7 +19,11 @@ public final class AccessControl {
         users = new Users(store, store.stateBudget(), config);
         acls = new Acls(store, store.stateBudget(), config);
         quotas = new Quotas(store, store.stateBudget(), config, meters);
-        List.of(users.table(), acls.table(), quotas.table()).forEach(store::addStateMachine);
+        tables().forEach(store::addStateMachine);
+    }
+
+    public List<LoggedMap<?, ?>> tables() {
+        return List.of(users.table(), acls.table(), quotas.table());
     }
 
     public Users users() {

@@ -97,7 +97,7 @@ public final class Permissions {
     }
 
     private static boolean isScheduleTopic(ResourceType type, String name) {
-        return type == ResourceType.TOPIC && name.equals(ScheduleTopic.NAME);
+        return type == ResourceType.TOPIC && ScheduleTopic.shardOf(name) >= 0;
     }
 
     public KafkaPrincipal principal() {

@@ -4,7 +4,6 @@ import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.command.WriteQueue;
-import io.tarry.store.dispatch.StateMachine;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.HashMap;
@@ -39,7 +38,7 @@ public final class Quotas {
         table = new Layout().newTable(writes, budget, "quotas", EntryKind.QUOTA);
     }
 
-    StateMachine table() {
+    LoggedMap<?, ?> table() {
         return table;
     }
 

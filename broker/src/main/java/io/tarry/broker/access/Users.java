@@ -5,7 +5,6 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.LeaderState;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.command.WriteQueue;
-import io.tarry.store.dispatch.StateMachine;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.nio.ByteBuffer;
@@ -48,7 +47,7 @@ public final class Users {
         table = new Layout().newTable(writes, budget, "users", EntryKind.USER);
     }
 
-    StateMachine table() {
+    LoggedMap<?, ?> table() {
         return table;
     }
 

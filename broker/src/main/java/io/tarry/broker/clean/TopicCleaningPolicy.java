@@ -61,6 +61,8 @@ public record TopicCleaningPolicy(
                     RELAY_INBOX,
                     MEMBERS,
                     FEATURE_LEVEL,
+                    SHARD_LAYOUT,
+                    METADATA_VERSION,
                     USER,
                     ACL,
                     QUOTA,

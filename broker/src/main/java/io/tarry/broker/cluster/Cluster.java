@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The nodes that replicate this broker's log. A single node is the leader of all partitions, groups and transactions.
+ * The nodes that replicate one shard's log. One of them is the leader of all its partitions.
  * Thread-safe.
  */
 public interface Cluster {
@@ -20,15 +20,15 @@ public interface Cluster {
     List<ClusterMember> members();
 
     /**
-     * Forwards a client's request from this follower to the leader, and completes with the response. The future fails
+     * Forwards a client's request from this node to the leader of shard 0, and completes with the response. The future fails
      * if there is no leader.
      */
     CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs);
 
-    /** Like {@link #forward}, for an HTTP request. The caller must have checked the feature level. */
+    /** Forwards an HTTP request to the leader of a cluster with one shard. The caller must have checked the feature level. */
     CompletableFuture<ByteBuffer> forwardHttp(ByteBuffer request, long timeoutMs);
 
-    /** Removes a node from the cluster, and completes when the removal has taken effect. */
+    /** Removes a node from a cluster with one shard, and completes when the removal has taken effect. */
     CompletableFuture<?> remove(int nodeId);
 
     /**
@@ -36,6 +36,11 @@ public interface Cluster {
      */
     default boolean isIsolated() {
         return false;
+    }
+
+    /** How many nodes the settings of this node name. */
+    default int configuredNodeCount() {
+        return 1;
     }
 
     default Optional<ClusterMember> leader() {

@@ -3,6 +3,7 @@ package io.tarry.broker.config;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.access.AccessConfig;
+import io.tarry.broker.cluster.ShardLayout;
 import io.tarry.scheduler.header.DelayRules;
 import io.tarry.store.folder.StoreConfig;
 import io.tarry.store.log.AppendMode;
@@ -23,6 +24,7 @@ public final class BrokerConfig {
     public static final String MAX_PRODUCER_IDS = "max.producer.ids";
     public static final String MAX_PENDING = "delay.max.pending.per.topic";
 
+    public static final String CLUSTER_SHARDS = "cluster.shards";
     private static final String NODE_ID = "node.id";
     private static final String NUM_PARTITIONS = "num.partitions";
     private static final String REPLICATION_FACTOR = "default.replication.factor";
@@ -227,6 +229,13 @@ public final class BrokerConfig {
                 false,
                 Importance.MEDIUM,
                 "Whether to hold back all releases, for an outage or a restored backup.");
+        definition.define(
+                CLUSTER_SHARDS,
+                ConfigDef.Type.INT,
+                1,
+                Range.between(1, ShardLayout.MAX_SHARDS),
+                Importance.HIGH,
+                "How many logs a cluster has, each with its own leader and three replicas. It can be raised while the cluster runs, and never falls.");
         TopicDefaults.define(definition);
     }
 
@@ -255,6 +264,11 @@ public final class BrokerConfig {
 
     public int nodeId() {
         return value(NODE_ID, Integer.class);
+    }
+
+    /** The number of shards that the node was started with. A value that was set on the running cluster overrides it. */
+    public int shardsAtStart() {
+        return value(CLUSTER_SHARDS, Integer.class);
     }
 
     public int defaultPartitions() {

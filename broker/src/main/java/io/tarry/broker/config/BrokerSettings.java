@@ -1,16 +1,26 @@
 package io.tarry.broker.config;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.broker.cluster.MetadataCopies;
+import io.tarry.broker.cluster.ShardDirectory;
+import io.tarry.broker.cluster.ShardLayout;
+import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.command.WriteQueue;
-import io.tarry.store.dispatch.StateMachine;
 import io.tarry.store.log.format.EntryKind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigResource;
@@ -34,13 +44,20 @@ public final class BrokerSettings implements ConfigurableResources {
     private final ConfigDef changeable = new ConfigDef();
     private final LoggedMap<String, Map<String, String>> table;
     private final StartupPause startupPause;
+    private final ShardDirectory directory;
+    private final MetadataCopies copies;
+    private final BooleanSupplier isFirstCopy;
 
     /**
-     * {@code onChange} runs on the writer thread after each change, once the topic settings have their new defaults.
+     * {@code onChange} runs on the writer thread after each change, once the topic settings have their new defaults. {@code isFirstCopy}
+     * says whether the shard is new, and is receiving settings that were changed long ago.
      */
     public BrokerSettings(
             WriteQueue writes,
             Cluster cluster,
+            ShardDirectory directory,
+            MetadataCopies copies,
+            BooleanSupplier isFirstCopy,
             BrokerConfig config,
             TopicSettings topicSettings,
             StartupPause startupPause,
@@ -48,6 +65,9 @@ public final class BrokerSettings implements ConfigurableResources {
         this.startupPause = startupPause;
 
         this.cluster = cluster;
+        this.directory = directory;
+        this.copies = copies;
+        this.isFirstCopy = isFirstCopy;
         this.config = config;
         this.topicSettings = topicSettings;
         this.onChange = onChange;
@@ -59,8 +79,19 @@ public final class BrokerSettings implements ConfigurableResources {
         table = new LoggedMap<>(writes, definition, new Layout());
     }
 
-    public StateMachine table() {
+    public LoggedMap<?, ?> table() {
         return table;
+    }
+
+    /** Returns how many shards the cluster should have. */
+    public int wantedShards() {
+        return shardsIn(layersOf(table.rows()).value(BrokerConfig.CLUSTER_SHARDS));
+    }
+
+    private static int shardsIn(@Nullable String value) {
+        return value == null
+                ? 1
+                : (Integer) ConfigDef.parseType(BrokerConfig.CLUSTER_SHARDS, value, ConfigDef.Type.INT);
     }
 
     public boolean isReleasePaused() {
@@ -69,8 +100,13 @@ public final class BrokerSettings implements ConfigurableResources {
 
     /** Pauses or resumes release on every node. It also removes the values that single nodes have, which would override that. */
     public CompletableFuture<?> setReleasePaused(boolean paused) {
+        // Other nodes end their startup pause only when they see the value change. With several shards they release
+        // too, so make it change.
+        boolean repeatsResume = !paused
+                && directory.isSharded()
+                && "false".equals(pauseIn(table.rows().get(ALL_NODES)));
         CompletableFuture<?> done =
-                alter(ALL_NODES, settings -> withPause(settings, Boolean.toString(paused)), /* validateOnly= */ false);
+                repeatsResume ? storePause(true).thenCompose(earlier -> storePause(false)) : storePause(paused);
         for (String node : List.copyOf(table.rows().keySet())) {
             if (!node.equals(ALL_NODES) && pauseIn(table.rows().get(node)) != null) {
                 done = done.thenCompose(
@@ -78,6 +114,10 @@ public final class BrokerSettings implements ConfigurableResources {
             }
         }
         return done;
+    }
+
+    private CompletableFuture<?> storePause(boolean paused) {
+        return put(ALL_NODES, settings -> withPause(settings, Boolean.toString(paused)), /* validateOnly= */ false);
     }
 
     /** Returns settings of the broker or of a topic in which {@code delay.release.paused} has a value, or has none. */
@@ -125,26 +165,68 @@ public final class BrokerSettings implements ConfigurableResources {
     @Override
     public CompletableFuture<?> alter(String node, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
         // The leader changes the settings of every node, so the id of any member is valid here.
-        if (cluster.members().stream().noneMatch(member -> node.equals(Integer.toString(member.id())))) {
+        if (Stream.concat(
+                        cluster.members().stream().map(ClusterMember::id),
+                        directory.layout().nodes().stream().map(ShardLayout.Host::id))
+                .noneMatch(id -> node.equals(id.toString()))) {
             checkNode(node);
         }
         return put(node, change, validateOnly);
     }
 
     private CompletableFuture<?> put(String node, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
+        var changesPause = new AtomicBoolean();
         return table.put(
-                node,
-                SettingsRowLayout.changeOfRow(present -> {
-                    Map<String, String> settings = change.apply(present);
-                    var after = new HashMap<>(table.appendedRows());
-                    after.put(node, settings);
-                    check(settings, layersOf(after));
-                    if (!validateOnly && change.apply(Map.of()).containsKey(BrokerConfig.RELEASE_PAUSED)) {
-                        startupPause.end();
-                    }
-                    return settings;
-                }),
-                validateOnly);
+                        node,
+                        SettingsRowLayout.changeOfRow(present -> {
+                            Map<String, String> settings = change.apply(present);
+                            var after = new HashMap<>(table.appendedRows());
+                            after.put(node, settings);
+                            check(settings, layersOf(after));
+                            checkShards(
+                                    node,
+                                    present.get(BrokerConfig.CLUSTER_SHARDS),
+                                    settings.get(BrokerConfig.CLUSTER_SHARDS));
+                            changesPause.set(!validateOnly && (pauseIn(settings) != null || pauseIn(present) != null));
+                            if (!validateOnly && change.apply(Map.of()).containsKey(BrokerConfig.RELEASE_PAUSED)) {
+                                startupPause.end();
+                            }
+                            return settings;
+                        }),
+                        validateOnly)
+                .thenCompose(stored -> changesPause.get()
+                        ? copies.whenCopied(
+                                IntStream.range(0, directory.layout().shardCount())
+                                        .boxed()
+                                        .toList())
+                        : completedFuture(null));
+    }
+
+    private void checkShards(String node, @Nullable String before, @Nullable String after) {
+        if (after == null || after.equals(before)) {
+            return;
+        }
+        int present = directory.layout().shardCount();
+        if (!node.equals(ALL_NODES)) {
+            throw new InvalidRequestException(
+                    BrokerConfig.CLUSTER_SHARDS + " belongs to the whole cluster. Set it without naming a node.");
+        }
+        if (shardsIn(after) < present) {
+            throw new InvalidRequestException(
+                    "The cluster has %d shards, and a shard cannot be removed. Give %s a value of at least that."
+                            .formatted(present, BrokerConfig.CLUSTER_SHARDS));
+        }
+        if (shardsIn(after) > 1 && !cluster.isReplicated()) {
+            throw new InvalidRequestException(
+                    "This node is on its own, and only a cluster can have several shards. Start it with controller.quorum.voters.");
+        }
+        if (shardsIn(after) > 1
+                && present == 1
+                && cluster.members().stream().anyMatch(member -> member.maxFeatureLevel() < FeatureLevel.SHARDS)) {
+            throw new InvalidRequestException(
+                    "A second shard needs every node to be running, and to support feature level %d. 'tarry cluster status' shows which does not."
+                            .formatted(FeatureLevel.SHARDS));
+        }
     }
 
     private void checkNode(String node) {
@@ -185,7 +267,9 @@ public final class BrokerSettings implements ConfigurableResources {
         @Override
         public void changed(String node, @Nullable Map<String, String> before, @Nullable Map<String, String> after) {
             // On a follower, this is what ends the startup pause when an administrator changes delay.release.paused.
-            if ((node.equals(ALL_NODES) || node.equals(thisNode)) && !Objects.equals(pauseIn(before), pauseIn(after))) {
+            if ((node.equals(ALL_NODES) || node.equals(thisNode))
+                    && !Objects.equals(pauseIn(before), pauseIn(after))
+                    && !isFirstCopy.getAsBoolean()) {
                 startupPause.endIfAfterStart(table.lastAppendTimeMs());
             }
             topicSettings.useDefaults(layersOf(table.rows()));

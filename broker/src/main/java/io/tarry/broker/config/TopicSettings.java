@@ -1,5 +1,6 @@
 package io.tarry.broker.config;
 
+import io.tarry.broker.cluster.ShardLayout;
 import io.tarry.scheduler.header.TopicDelayRules;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.FeatureLevel;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
@@ -31,6 +33,8 @@ public final class TopicSettings {
     /** The maximum encoded size of one topic's settings, names and values together. */
     public static final int MAX_BYTES = 64 * 1024;
 
+    public static final String SHARDS = "shards";
+
     private static final String DELAY_ENABLE = "delay.enable";
     private static final String DELAY_DEFAULT = "delay.default.ms";
     private static final String KEY_INDEX_ENABLE = "key.index.enable";
@@ -49,6 +53,7 @@ public final class TopicSettings {
     private final int scheduleQueues;
     private final ThrottledLog ignoredSettings;
     private volatile Defaults defaults;
+    private volatile boolean hasInbox;
     private volatile Function<String, Optional<String>> problemWithRelayTarget =
             target -> Optional.of("The relay is off. Start the broker with relay.bootstrap.servers and relay.topics.");
 
@@ -80,6 +85,13 @@ public final class TopicSettings {
                 true,
                 ConfigDef.Importance.LOW,
                 "Whether new records are put in the key index, through which they can be found by key.");
+        definition.define(
+                SHARDS,
+                ConfigDef.Type.INT,
+                1,
+                ConfigDef.Range.between(1, ShardLayout.MAX_SHARDS),
+                ConfigDef.Importance.MEDIUM,
+                "Over how many shards the partitions are spread. It is fixed when the topic is created. Above 1, records cannot have delay ids or tags.");
         defineScheduleSettings();
         RelayRoute.defineIn(definition);
         defaults = defaultsOf(new SettingLayers(Map.of(), Map.of(), broker.given()));
@@ -132,6 +144,34 @@ public final class TopicSettings {
                 .forEach(name -> level.require(FeatureLevel.RELAY, "The topic setting " + name));
     }
 
+    /** Returns over how many shards a topic with these settings is spread. They must have passed {@link #check}. */
+    public static int shardsOf(Map<String, String> settings) {
+        return parse(settings, SHARDS, ConfigDef.Type.INT, 1);
+    }
+
+    /** Returns a topic's new settings with its {@link #SHARDS} as before, or throws if they name another number. */
+    public static Map<String, String> keepingShards(Map<String, String> before, Map<String, String> after) {
+        String asked = after.get(SHARDS);
+        if (asked != null && !asked.strip().equals(Integer.toString(shardsOf(before)))) {
+            throw new InvalidConfigurationException("A partition stays on its shard, so the setting " + SHARDS
+                    + " cannot change. Create another topic.");
+        }
+        var kept = new TreeMap<>(after);
+        kept.compute(SHARDS, (name, given) -> before.get(SHARDS));
+        return kept;
+    }
+
+    /** Notes that the relay has an inbox. It is read on shard 0, so the topics that it feeds must be there. */
+    public void expectInbox() {
+        hasInbox = true;
+    }
+
+    /** Returns whether the inbox would store its records for the Kafka topic of this name in a topic with these settings. */
+    public boolean mayBeFedByInbox(String name, Map<String, String> settings) {
+        return hasInbox
+                && name.equals(settings.getOrDefault(RelayRoute.TOPIC, "").strip());
+    }
+
     /** Makes {@link #check} accept the values of {@code relay.topic} in which the function finds no problem. */
     public void allowRelayTargets(Function<String, Optional<String>> problemWithTarget) {
         problemWithRelayTarget = problemWithTarget;
@@ -170,7 +210,7 @@ public final class TopicSettings {
         checkSize(settings);
         try {
             var kafkaSettings = new HashMap<>(settings);
-            kafkaSettings.keySet().removeAll(Set.of(DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
+            kafkaSettings.keySet().removeAll(Set.of(SHARDS, DELAY_ENABLE, DELAY_DEFAULT, KEY_INDEX_ENABLE));
             SCHEDULE_SETTINGS.forEach(kafkaSettings::remove);
             RELAY_SETTINGS.forEach(kafkaSettings::remove);
             LogConfig.validateNames(kafkaSettings);

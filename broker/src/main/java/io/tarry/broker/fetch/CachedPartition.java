@@ -1,9 +1,12 @@
 package io.tarry.broker.fetch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tarry.broker.access.Permissions;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
+import java.util.function.IntFunction;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
@@ -21,6 +24,10 @@ final class CachedPartition implements Partition.Watcher {
     private final FetchSession session;
     private FetchQuery.Position position;
     private @Nullable Partition partition;
+
+    /** The reader of the partition's shard. It is null whenever the partition is. */
+    private @Nullable PartitionReader reader;
+
     private boolean watching;
     private boolean cancelled;
 
@@ -31,7 +38,7 @@ final class CachedPartition implements Partition.Watcher {
     private long stableOffset;
     private long endOffset;
     private boolean committedOnly;
-    private boolean redirected;
+    private int preferredNode = ReadRouting.NO_NODE;
 
     private long reportedStartOffset = -1;
     private long reportedStableOffset = -1;
@@ -47,25 +54,29 @@ final class CachedPartition implements Partition.Watcher {
     }
 
     /** Copies the partition's current state, and checks whether the client may fetch from it. Reads no file. */
-    void refresh(Topics topics, int leaderEpoch, boolean leading, FetchQuery query, Permissions permissions) {
+    void refresh(
+            Topics topics, IntFunction<@Nullable PartitionReader> readers, FetchQuery query, Permissions permissions) {
         committedOnly = query.committedOnly();
-        redirected = query.redirected();
+        preferredNode = ReadRouting.NO_NODE;
         try {
             if (permissions.areEnforced()) {
                 checkReadable(topics, permissions);
             }
-            Partition found = resolve(topics);
+            Partition found = resolve(topics, readers);
+            PartitionReader shard = requireNonNull(reader);
+            boolean leading = shard.isLeading();
             startOffset = found.startOffset();
             stableOffset = found.stableOffset();
             endOffset = found.endOffset();
-            if (!leading && !query.allowsFollower()) {
+            if (!leading && !query.routing().allowsFollower(found.shard())) {
                 throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
             }
             // This follower may just be lagging. OFFSET_OUT_OF_RANGE would make the client reset its offset.
             if (!leading && position.offset() > endOffset) {
                 throw Errors.OFFSET_NOT_AVAILABLE.exception();
             }
-            OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), leaderEpoch);
+            OffsetLookup.checkLeaderEpoch(position.currentLeaderEpoch(), shard.leaderEpoch());
+            preferredNode = leading ? query.routing().preferredFollower(found.shard()) : ReadRouting.NO_NODE;
             error = query.readsZstd() || !found.topic().policy().compressesWith(CompressionType.ZSTD)
                     ? Errors.NONE
                     : Errors.UNSUPPORTED_COMPRESSION_TYPE;
@@ -86,15 +97,47 @@ final class CachedPartition implements Partition.Watcher {
         }
     }
 
-    private Partition resolve(Topics topics) {
-        if (partition == null || partition.topic().isDeleted()) {
-            partition = null;
+    private Partition resolve(Topics topics, IntFunction<@Nullable PartitionReader> readers) {
+        if (partition == null
+                || partition.topic().isDeleted()
+                || requireNonNull(reader).guard().isClosed()) {
+            forgetPartition();
             FetchQuery.Key key = position.key();
-            partition = key.topicName().isEmpty() && !key.topicId().equals(Uuid.ZERO_UUID)
+            Partition named = key.topicName().isEmpty() && !key.topicId().equals(Uuid.ZERO_UUID)
                     ? topics.partition(key.topicId(), key.partition())
                     : topics.partition(key.topicName(), key.partition());
+            PartitionReader owner = readers.apply(named.shard());
+            partition = owner == null ? null : owner.topics().counterpartOf(named);
+            if (partition == null) {
+                throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
+            }
+            reader = owner;
         }
         return partition;
+    }
+
+    @Nullable
+    PartitionReader reader() {
+        return reader;
+    }
+
+    /** Notes that the partition's shard has closed since the last refresh. */
+    void shardClosed() {
+        forgetPartition();
+        error = Errors.NOT_LEADER_OR_FOLLOWER;
+    }
+
+    /** Whether the last refresh found that no such partition exists, as opposed to its being on another node. */
+    boolean isUnknown() {
+        return partition == null && error != Errors.NOT_LEADER_OR_FOLLOWER;
+    }
+
+    int preferredNode() {
+        return preferredNode;
+    }
+
+    boolean isRedirected() {
+        return preferredNode != ReadRouting.NO_NODE;
     }
 
     FetchQuery.Position position() {
@@ -133,7 +176,7 @@ final class CachedPartition implements Partition.Watcher {
 
     /** The offset up to which this client may read, exclusive. */
     long readableEnd() {
-        if (redirected) {
+        if (isRedirected()) {
             return startOffset;
         }
         return committedOnly ? stableOffset : endOffset;
@@ -157,7 +200,7 @@ final class CachedPartition implements Partition.Watcher {
      * this partition.
      */
     boolean report(FetchResult.Part part) {
-        boolean changed = redirected
+        boolean changed = isRedirected()
                 || part.error() != Errors.NONE
                 || part.bytes() > 0
                 || part.divergence() != null
@@ -200,7 +243,11 @@ final class CachedPartition implements Partition.Watcher {
     }
 
     void forgetPartition() {
+        if (watching && partition != null) {
+            partition.unwatch(this);
+        }
         partition = null;
+        reader = null;
         watching = false;
     }
 

@@ -1,14 +1,15 @@
 package io.tarry.broker.fetch;
 
 import io.tarry.broker.access.Permissions;
-import io.tarry.broker.topic.Topics;
 import io.tarry.store.memory.ByteBudget;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
-/** Starts the fetches of consumers. Thread-safe. */
+/** Starts the fetches of consumers, each of which may read from any shard on this node. Thread-safe. */
 public final class FetchManager {
-    private final Topics topics;
     private final PartitionReader reader;
+    private final IntFunction<@Nullable PartitionReader> readers;
     private final LongPolls polls;
     private final FetchSessions sessions;
     private final ByteBudget answerMemory;
@@ -16,15 +17,17 @@ public final class FetchManager {
 
     /**
      * The sessions and the memory budget for unsent responses belong to the node. {@code maxBytes} limits one response.
+     *
+     * @param readers gives the reader of any shard that is open on this node, this one included
      */
     public FetchManager(
-            Topics topics,
             PartitionReader reader,
+            IntFunction<@Nullable PartitionReader> readers,
             LongPolls polls,
             FetchSessions sessions,
             ByteBudget answerMemory,
             int maxBytes) {
-        this.topics = topics;
+        this.readers = readers;
         this.reader = reader;
         this.polls = polls;
         this.sessions = sessions;
@@ -41,8 +44,8 @@ public final class FetchManager {
                 query,
                 permissions,
                 sessions.acquire(query),
-                topics,
                 reader,
+                readers,
                 answerMemory,
                 Math.min(query.maxBytes(), maxBytes));
         return polls.newPoll(operation, query.maxWaitMs(), loop).startHere();

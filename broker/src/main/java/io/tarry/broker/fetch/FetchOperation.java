@@ -1,11 +1,12 @@
 package io.tarry.broker.fetch;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tarry.broker.access.Permissions;
-import io.tarry.broker.topic.Topics;
 import io.tarry.store.file.MappingLease;
 import io.tarry.store.memory.ByteBudget;
-import io.tarry.store.queue.QueuePin;
 import java.util.ArrayList;
+import java.util.function.IntFunction;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,8 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
     private final FetchQuery query;
     private final Permissions permissions;
     private final FetchSession session;
-    private final Topics topics;
-    private final PartitionReader reader;
+    private final PartitionReader own;
+    private final IntFunction<@Nullable PartitionReader> readers;
     private final ByteBudget answerMemory;
     private final int maxBytes;
 
@@ -38,16 +39,16 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
             FetchQuery query,
             Permissions permissions,
             FetchSession session,
-            Topics topics,
-            PartitionReader reader,
+            PartitionReader own,
+            IntFunction<@Nullable PartitionReader> readers,
             ByteBudget answerMemory,
             int maxBytes) {
         this.answerMemory = answerMemory;
         this.permissions = permissions;
         this.query = query;
         this.session = session;
-        this.topics = topics;
-        this.reader = reader;
+        this.own = own;
+        this.readers = readers;
         this.maxBytes = maxBytes;
     }
 
@@ -80,37 +81,38 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
         cold = false;
         for (CachedPartition cachedPartition : session.active()) {
             boolean wasKnown = cachedPartition.partition() != null;
-            cachedPartition.refresh(topics, reader.leaderEpoch(), reader.isLeading(), query, permissions);
+            cachedPartition.refresh(own.topics(), readers, query, permissions);
             lostPartition |= wasKnown && cachedPartition.partition() == null;
-            cold = cold || reader.mayWaitForDisk(cachedPartition);
+            cold = cold || requireNonNullElse(cachedPartition.reader(), own).mayWaitForDisk(cachedPartition);
         }
         return cold;
     }
 
     @Override
     public @Nullable FetchResult answerIfReady(boolean waitIsOver) {
-        try (QueuePin pin = reader.pinQueues()) {
-            return waitIsOver || isReady() ? read() : null;
+        try (var pinned = new PinnedReaders(own)) {
+            return waitIsOver || isReady(pinned) ? read(pinned) : null;
         }
     }
 
     /** Whether there are enough bytes, or an error that the client should act on. */
-    private boolean isReady() {
+    private boolean isReady(PinnedReaders pinned) {
         long wantedBytes = Math.min(query.minBytes(), maxBytes);
         int unknown = 0;
         for (CachedPartition cachedPartition : session.active()) {
-            if (cachedPartition.partition() == null) {
+            PartitionReader reader = pinned.readerOf(cachedPartition);
+            if (cachedPartition.isUnknown()) {
                 unknown++; // As in Kafka, an unknown partition does not cut short the wait for the others.
-            } else if (reader.hasError(cachedPartition)) {
+            } else if (cachedPartition.isRedirected() || reader.hasError(cachedPartition)) {
                 return true;
             } else if (wantedBytes > 0) {
                 wantedBytes -= reader.availableBytes(cachedPartition);
             }
         }
-        return query.redirected() || wantedBytes <= 0 || lostPartition || unknown == session.size();
+        return wantedBytes <= 0 || lostPartition || unknown == session.size();
     }
 
-    private FetchResult read() {
+    private FetchResult read(PinnedReaders pinned) {
         boolean incremental = query.sessionEpoch() != FetchMetadata.INITIAL_EPOCH
                 && query.sessionEpoch() != FetchMetadata.FINAL_EPOCH;
         var parts = new ArrayList<FetchResult.Part>();
@@ -129,7 +131,8 @@ final class FetchOperation implements LongPoll.Source<FetchResult> {
                         copies ? Math.min(allowedBytes, roomBytes - heapBytes) : allowedBytes,
                         (roomBytes - heapBytes) / BATCH_HEAP_BYTES,
                         /* atLeastOneBatch= */ bytes == 0);
-                FetchResult.Part part = reader.read(cachedPartition, limits, lease, /* verify= */ cold);
+                FetchResult.Part part =
+                        pinned.readerOf(cachedPartition).read(cachedPartition, limits, lease, /* verify= */ cold);
                 if (cachedPartition.report(part) || !incremental) {
                     parts.add(part);
                 }

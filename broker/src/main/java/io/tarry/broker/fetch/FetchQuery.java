@@ -11,9 +11,6 @@ import org.apache.kafka.common.Uuid;
  * @param usesTopicIds whether topics are named by id
  * @param readsZstd whether the client's protocol version supports zstd
  * @param committedOnly whether the client reads only below the last stable offset, and skips aborted records
- * @param allowsFollower whether a follower may serve the fetch
- * @param redirected whether the response sends the client to another node. Such a response is sent at once, without
- *     records.
  */
 public record FetchQuery(
         int sessionId,
@@ -21,8 +18,7 @@ public record FetchQuery(
         boolean usesTopicIds,
         boolean readsZstd,
         boolean committedOnly,
-        boolean allowsFollower,
-        boolean redirected,
+        ReadRouting routing,
         int maxWaitMs,
         int minBytes,
         int maxBytes,

@@ -23,6 +23,7 @@ public record FetchResult(Errors error, int sessionId, List<Part> parts, Mapping
      * @param aborted the aborted transactions among the batches, whose records a {@code read_committed} client must
      *     skip
      * @param divergence set if the client has read records that this log does not have
+     * @param preferredNode the node that the client should fetch from instead, or {@link ReadRouting#NO_NODE}
      */
     public record Part(
             FetchQuery.Key key,
@@ -33,9 +34,10 @@ public record FetchResult(Errors error, int sessionId, List<Part> parts, Mapping
             List<ByteBuffer> batches,
             List<AbortedRange> aborted,
             int bytes,
-            @Nullable EpochEnd divergence) {
+            @Nullable EpochEnd divergence,
+            int preferredNode) {
         static Part failed(FetchQuery.Key key, Errors error) {
-            return new Part(key, error, -1, -1, -1, List.of(), List.of(), 0, null);
+            return new Part(key, error, -1, -1, -1, List.of(), List.of(), 0, null, ReadRouting.NO_NODE);
         }
     }
 }

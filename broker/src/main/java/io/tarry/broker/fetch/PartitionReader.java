@@ -3,6 +3,7 @@ package io.tarry.broker.fetch;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.topic.Topics;
 import io.tarry.broker.txn.AbortedRange;
 import io.tarry.broker.txn.AbortedTransactions;
 import io.tarry.store.command.LeaderState;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads the batches of a {@link CachedPartition}, up to the offsets of its last refresh. Thread-safe. */
+/** Reads the batches of a {@link CachedPartition} from one shard, up to the offsets of its last refresh. Thread-safe. */
 public final class PartitionReader {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionReader.class);
 
@@ -36,6 +37,8 @@ public final class PartitionReader {
      */
     record Limits(int bytes, int batches, boolean atLeastOneBatch) {}
 
+    private final Topics topics;
+    private final ReadGuard guard;
     private final StoreReader store;
     private final LeaderState leadership;
     private final OffsetLookup offsets;
@@ -44,12 +47,28 @@ public final class PartitionReader {
     /** Throttled because clients retry, so one damaged batch would otherwise flood the log. */
     private final ThrottledLog damageLog;
 
-    public PartitionReader(StoreReader store, LeaderState leadership, OffsetLookup offsets, Clock clock) {
+    public PartitionReader(
+            Topics topics,
+            ReadGuard guard,
+            StoreReader store,
+            LeaderState leadership,
+            OffsetLookup offsets,
+            Clock clock) {
+        this.topics = topics;
+        this.guard = guard;
         this.store = store;
         this.leadership = leadership;
         this.offsets = offsets;
         this.clock = clock;
         this.damageLog = new ThrottledLog(LOG, clock::monotonicNs);
+    }
+
+    Topics topics() {
+        return topics;
+    }
+
+    ReadGuard guard() {
+        return guard;
     }
 
     int leaderEpoch() {
@@ -151,7 +170,8 @@ public final class PartitionReader {
                 batches,
                 aborted,
                 bytes,
-                divergence);
+                divergence,
+                cachedPartition.preferredNode());
     }
 
     /**

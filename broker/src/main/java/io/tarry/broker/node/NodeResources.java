@@ -15,6 +15,9 @@ import io.tarry.store.memory.StateBudget;
 import io.tarry.store.monitor.StoreMetrics;
 import io.tarry.store.record.DecompressorPool;
 import io.tarry.store.repair.ScrubProgress;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToLongFunction;
 
 /**
  * The state that belongs to the process and not to one log: settings, memory budgets, fetch sessions and counters. A
@@ -33,8 +36,8 @@ public final class NodeResources implements AutoCloseable {
     private final QuotaMeters quotaMeters;
     private final StoreMetrics storeMetrics;
     private final ProduceCounters produceCounters;
-    private final TimerCounters timerCounters = new TimerCounters();
-    private final ScrubProgress scrubProgress = new ScrubProgress();
+    private final Map<Integer, TimerCounters> timerCountersByShard = new ConcurrentHashMap<>();
+    private final Map<Integer, ScrubProgress> scrubProgressByShard = new ConcurrentHashMap<>();
 
     public NodeResources(BrokerConfig config, Environment env) {
         this(config, env, env.clock());
@@ -108,12 +111,22 @@ public final class NodeResources implements AutoCloseable {
         return produceCounters;
     }
 
-    public TimerCounters timerCounters() {
-        return timerCounters;
+    public TimerCounters timerCounters(int shard) {
+        return timerCountersByShard.computeIfAbsent(shard, first -> new TimerCounters());
     }
 
-    public ScrubProgress scrubProgress() {
-        return scrubProgress;
+    /** Adds up one counter of all the shards that this node has ever held. */
+    public long timerTotal(ToLongFunction<TimerCounters> counter) {
+        return timerCountersByShard.values().stream().mapToLong(counter).sum();
+    }
+
+    public ScrubProgress scrubProgress(int shard) {
+        return scrubProgressByShard.computeIfAbsent(shard, first -> new ScrubProgress());
+    }
+
+    /** Adds up one figure of the scrubs of all shards. */
+    public long scrubTotal(ToLongFunction<ScrubProgress> figure) {
+        return scrubProgressByShard.values().stream().mapToLong(figure).sum();
     }
 
     /** Call this only after every log has closed. */

@@ -34,8 +34,8 @@ public final class ShardHandle<S> {
      */
     private static final Duration REOPEN_TIMEOUT = Duration.ofSeconds(10);
 
-    // Guarded by this.
-    private @Nullable S shard;
+    // Changed only while this is locked.
+    private volatile @Nullable S shard;
     private Set<Visit> activeVisits = new HashSet<>();
     private CompletableFuture<Boolean> allLeft = new CompletableFuture<>();
 
@@ -94,6 +94,11 @@ public final class ShardHandle<S> {
         }
         reopensSoon = true;
         reopening.complete(true);
+    }
+
+    /** Returns the open shard without entering it. It may close at any moment, so the caller must not read its files without its guard. */
+    public @Nullable S peek() {
+        return shard;
     }
 
     /** Returns null while no shard is open. Otherwise the caller must close the visit. */

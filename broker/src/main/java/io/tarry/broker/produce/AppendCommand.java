@@ -6,6 +6,7 @@ import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.producer.ProducerHistory;
 import io.tarry.broker.producer.ProducerStates;
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.TransactionParticipant;
 import io.tarry.broker.txn.TransactionVerifier;
 import io.tarry.broker.txn.TransactionalSender;
 import io.tarry.scheduler.Scheduler;
@@ -19,7 +20,11 @@ import io.tarry.store.command.WriteRefusal;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.key.KeyIndex;
 import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.QueueId;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
@@ -154,6 +159,17 @@ public final class AppendCommand implements WriteCommand {
         }
     }
 
+    /** Adds what the batch's transaction has yet to enlist to the given sets, by its sender. */
+    void collectEnlistments(TransactionParticipant participant, Map<TransactionalSender, Set<QueueId>> into) {
+        if (txnSender != null) {
+            TimerBatch timers = requireNonNull(validated).timers();
+            for (QueueId missing :
+                    participant.missingFor(txnSender, partition, timers != null && timers.idBytes() > 0)) {
+                into.computeIfAbsent(txnSender, first -> new LinkedHashSet<>()).add(missing);
+            }
+        }
+    }
+
     /** See {@link Scheduler#needsLookup}. */
     boolean needsLookup() {
         TimerBatch timers = requireNonNull(validated).timers();
@@ -173,8 +189,8 @@ public final class AppendCommand implements WriteCommand {
         return decided;
     }
 
-    /** Ends a command that will not be submitted. */
-    void lookupFailed(Throwable cause) {
+    /** Ends a command that will not be submitted, because its lookup has failed or its transaction could not be enlisted. */
+    void abandon(Throwable cause) {
         limits.noteRefused(requireNonNull(validated).sender());
         discard();
         releaseIdBytes();

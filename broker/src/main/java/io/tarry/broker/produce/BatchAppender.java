@@ -3,6 +3,8 @@ package io.tarry.broker.produce;
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.topic.Partition;
+import io.tarry.broker.txn.TransactionCoordinator;
+import io.tarry.broker.txn.TransactionParticipant;
 import io.tarry.broker.txn.TransactionVerifier;
 import io.tarry.broker.txn.TransactionalId;
 import io.tarry.broker.txn.TransactionalSender;
@@ -16,18 +18,22 @@ import io.tarry.store.command.WriteCommand;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.Clock;
 import io.tarry.store.key.KeyIndex;
+import io.tarry.store.log.format.QueueId;
 import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.Decompressor;
 import io.tarry.store.record.DecompressorPool;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +44,7 @@ public final class BatchAppender {
     private final WriteQueue writes;
     private final Scheduler scheduler;
     private final TransactionVerifier verifier;
+    private final @Nullable TransactionParticipant participant;
     private final KeyIndex keyIndex;
     private final AppendLimits limits;
     private final DecompressorPool decompressors;
@@ -50,7 +57,7 @@ public final class BatchAppender {
     public BatchAppender(
             WriteQueue writes,
             Scheduler scheduler,
-            TransactionVerifier verifier,
+            TransactionCoordinator transactions,
             KeyIndex keyIndex,
             AppendLimits limits,
             DecompressorPool decompressors,
@@ -62,7 +69,8 @@ public final class BatchAppender {
         this.limits = limits;
         this.writes = writes;
         this.scheduler = scheduler;
-        this.verifier = verifier;
+        this.verifier = transactions.verifier();
+        this.participant = transactions.participant();
         this.keyIndex = keyIndex;
         this.decompressors = decompressors;
         this.delayRules = delayRules;
@@ -192,6 +200,7 @@ public final class BatchAppender {
                     validator.policy().defaultDelayMs(),
                     validator.nowMs(),
                     scheduler.allowsSchedules(),
+                    !validator.partition().topic().definition().placement().isSpread(),
                     reception.imported(),
                     reception.isFromInbox());
             var split = new DelayedBatchSplit(validator, records, context);
@@ -222,12 +231,37 @@ public final class BatchAppender {
     /**
      * Submits one request's appends to the writer, in order.
      *
-     * <p>A request with cancels or timer ids may first have to wait for room in the cancel backlog, and one with conditions waits for its ids to be looked up. The result
+     * <p>A request with cancels or timer ids may first have to wait for room in the cancel backlog, and one with conditions waits for its ids to be looked up. A transaction's first write to a partition that
+     * is not on shard 0 waits for the coordinator. The result
      * completes when the request has been handed to the writer. The caller must submit nothing else from the same
      * connection until then, or the later request could be appended first.
      */
     public CompletableFuture<?> submit(List<AppendCommand> request) {
-        return submit(request, request);
+        if (participant == null) {
+            return submit(request, request);
+        }
+        var missing = new HashMap<TransactionalSender, Set<QueueId>>(0);
+        request.forEach(command -> command.collectEnlistments(requireNonNull(participant), missing));
+        return missing.isEmpty() ? submit(request, request) : submitAfterEnlisting(participant, request, missing);
+    }
+
+    private CompletableFuture<?> submitAfterEnlisting(
+            TransactionParticipant shard, List<AppendCommand> request, Map<TransactionalSender, Set<QueueId>> missing) {
+        return CompletableFuture.allOf(missing.entrySet().stream()
+                        .map(each -> shard.enlist(each.getKey(), each.getValue()))
+                        .toArray(CompletableFuture<?>[]::new))
+                .handle((enlisted, failure) -> {
+                    if (failure == null) {
+                        return submit(request, request);
+                    }
+                    abandon(request, failure);
+                    return QUEUED;
+                })
+                .thenCompose(queued -> queued);
+    }
+
+    private static void abandon(List<AppendCommand> request, Throwable failure) {
+        request.forEach(command -> command.abandon(Errors.maybeUnwrapException(failure)));
     }
 
     /** Like the other {@code submit}, but gives the writer {@code commands}, which stand for the request's appends. */
@@ -269,8 +303,7 @@ public final class BatchAppender {
                     return decided;
                 })
                 .exceptionally(failure -> {
-                    request.forEach(command -> command.lookupFailed(
-                            failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure));
+                    abandon(request, failure);
                     submitted.complete(false);
                     return null;
                 });

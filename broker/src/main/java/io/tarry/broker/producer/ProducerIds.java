@@ -14,19 +14,26 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Allocates producer ids. Ids are reserved in blocks, and a block is flushed before any client sees one of its ids, so
  * no id is given out twice even after a power cut. A {@link EntryKind#PRODUCER_IDS} entry stores the end of the last
- * block. Owned by the writer thread.
+ * block. Each shard has a range of its own, so the leader of any can give out ids. Owned by the writer thread.
  */
 public final class ProducerIds implements StateMachine {
     public static final int ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
 
     private static final int BLOCK_IDS = 1000;
 
+    /** This keeps every id below 2^53, so that clients in JavaScript can hold it. */
+    private static final int SHARD_SHIFT = 44;
+
+    private final long rangeStart;
+
     private final WriteQueue writes;
     private long committedEnd;
     private long appendedEnd;
     private long next;
 
-    public ProducerIds(WriteQueue writes) {
+    public ProducerIds(int shard, WriteQueue writes) {
+        rangeStart = (long) shard << SHARD_SHIFT;
+        committedEnd = rangeStart;
         this.writes = writes;
     }
 
@@ -43,10 +50,10 @@ public final class ProducerIds implements StateMachine {
         return next++;
     }
 
-    /** Gives out no id below this one from now on. Any thread may call this. */
-    public CompletableFuture<?> skipTo(long id) {
+    /** Skips this many ids from the start of the shard's range. Any thread may call this. */
+    public CompletableFuture<?> skipTo(long count) {
         return FunctionCommand.submit(writes, ENTRY_BYTES, frame -> {
-            reserveUpTo(frame, Math.max(appendedEnd, id));
+            reserveUpTo(frame, Math.max(appendedEnd, rangeStart + count));
             next = appendedEnd;
             return next;
         });

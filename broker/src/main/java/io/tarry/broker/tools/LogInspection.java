@@ -42,7 +42,10 @@ public final class LogInspection {
     private final OfflineStore store;
     private final Listener listener;
     private final Topics topics = new Topics(
-            new TopicSettings(new BrokerConfig(Map.of()), Environment.system().clock()), Long.MAX_VALUE);
+            0,
+            () -> 1,
+            new TopicSettings(new BrokerConfig(Map.of()), Environment.system().clock()),
+            Long.MAX_VALUE);
     private final LostOffsets losses = new LostOffsets();
     private final List<IoTask> drops = new ArrayList<>();
     private final Set<QueueId> wrongQueues = new HashSet<>();

@@ -4,6 +4,7 @@ import io.tarry.store.codec.Encoder;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.log.format.FrameBuilder;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +22,9 @@ final class AppendedTopics {
     /** Names that differ only in dots and underscores collide, as in Kafka, so they share a key. */
     private final Map<String, TopicDefinition> byUnifiedName = new HashMap<>();
 
+    private final Map<Integer, TopicDefinition> byNumber = new HashMap<>();
     private final Set<Integer> beingDeleted = new HashSet<>();
+    private final Map<Integer, Long> partitionsByShard = new HashMap<>();
     private int nextNumber;
     private long partitionCount;
     private final AtomicLong heapBytes = new AtomicLong();
@@ -35,6 +38,11 @@ final class AppendedTopics {
     @Nullable
     TopicDefinition similarTo(String name) {
         return byUnifiedName.get(TopicNames.unified(name));
+    }
+
+    @Nullable
+    TopicDefinition withNumber(int number) {
+        return byNumber.get(number);
     }
 
     TopicDefinition existing(String name) {
@@ -52,6 +60,14 @@ final class AppendedTopics {
 
     long partitionCount() {
         return partitionCount;
+    }
+
+    long partitionCountOn(int shard) {
+        return partitionsByShard.getOrDefault(shard, 0L);
+    }
+
+    Collection<TopicDefinition> all() {
+        return byUnifiedName.values();
     }
 
     /** Any thread may call this. */
@@ -80,8 +96,9 @@ final class AppendedTopics {
         frame.add(EntryKind.TOPIC_DELETED, topic.number(), 0, ByteBuffer.allocate(0));
         frame.requireFlush();
         byUnifiedName.remove(TopicNames.unified(topic.name()));
+        byNumber.remove(topic.number());
         beingDeleted.add(topic.number());
-        partitionCount -= topic.partitionCount();
+        count(topic, -1);
         heapBytes.addAndGet(-topic.heapBytes());
     }
 
@@ -91,8 +108,22 @@ final class AppendedTopics {
 
     private void put(TopicDefinition topic) {
         heapBytes.addAndGet(growthWith(topic));
+        byNumber.put(topic.number(), topic);
         TopicDefinition before = byUnifiedName.put(TopicNames.unified(topic.name()), topic);
-        partitionCount += topic.partitionCount() - (before == null ? 0 : before.partitionCount());
+        if (before != null) {
+            count(before, -1);
+        }
+        count(topic, 1);
         nextNumber = Math.max(nextNumber, topic.number() + 1);
+    }
+
+    /** Adds the topic's partitions to the counts, or subtracts them if the sign is negative. */
+    private void count(TopicDefinition topic, int sign) {
+        partitionCount += (long) sign * topic.partitionCount();
+        List<Integer> shards = topic.placement().shards();
+        for (int turn = 0; turn < shards.size(); turn++) {
+            long partitions = (topic.partitionCount() + shards.size() - 1L - turn) / shards.size();
+            partitionsByShard.merge(shards.get(turn), sign * partitions, Long::sum);
+        }
     }
 }

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A partition's offsets and producers. Any thread may read the committed offsets and watch for changes. The writer
  * thread owns the producers and the appended offsets, which may be ahead of the committed ones.
+ *
+ * <p>Every shard knows every partition. One that is not {@linkplain #isLocal local} stays empty here.
  */
 public final class Partition implements TargetPartition {
     /** The body of a {@link EntryKind#START_OFFSET} entry is the offset. */
@@ -40,6 +42,7 @@ public final class Partition implements TargetPartition {
 
     private final Topic topic;
     private final int index;
+    private final int shard;
     private volatile long startOffset;
     private volatile long endOffset;
 
@@ -59,6 +62,7 @@ public final class Partition implements TargetPartition {
     Partition(Topic topic, int index) {
         this.topic = topic;
         this.index = index;
+        this.shard = topic.definition().placement().shardOf(index);
     }
 
     public Topic topic() {
@@ -67,6 +71,15 @@ public final class Partition implements TargetPartition {
 
     public int index() {
         return index;
+    }
+
+    /** The shard whose log has the partition's records. */
+    public int shard() {
+        return shard;
+    }
+
+    public boolean isLocal() {
+        return shard == topic.owner().shard();
     }
 
     public QueueId id() {
@@ -129,9 +142,9 @@ public final class Partition implements TargetPartition {
 
     // The following methods are for commands, and run on the writer thread.
 
-    /** False once the topic's deletion is appended, even if it has not committed. */
+    /** False once the topic's deletion is appended, even if it has not committed. Always false on another shard than its own. */
     public boolean acceptsWrites() {
-        return topic.owner().acceptsWrites(topic);
+        return isLocal() && topic.owner().acceptsWrites(topic);
     }
 
     /** The offset that the next appended record gets. */

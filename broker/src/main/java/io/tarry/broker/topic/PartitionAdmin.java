@@ -2,6 +2,7 @@ package io.tarry.broker.topic;
 
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.broker.cluster.ShardDirectory;
 import io.tarry.broker.config.CleanupPolicy;
 import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.OpenTransactions;
@@ -21,8 +22,10 @@ public final class PartitionAdmin {
 
     private final WriteQueue writes;
     private final Cluster cluster;
+    private final ShardDirectory directory;
 
-    public PartitionAdmin(WriteQueue writes, Cluster cluster) {
+    public PartitionAdmin(WriteQueue writes, Cluster cluster, ShardDirectory directory) {
+        this.directory = directory;
         this.writes = writes;
         this.cluster = cluster;
     }
@@ -57,14 +60,28 @@ public final class PartitionAdmin {
         });
     }
 
-    /** Throws unless an assignment names each member once. Every member stores every partition, so no other could be honoured. */
-    public void checkReplicas(List<Integer> nodes) {
-        List<Integer> members =
-                cluster.members().stream().map(ClusterMember::id).toList();
-        if (!nodes.stream().sorted().toList().equals(members)) {
+    /** Returns the ids of the nodes that a shard is on, in ascending order. */
+    public List<Integer> replicasOf(int shard) {
+        return directory.layout().isAssigned()
+                ? directory.layout().shards().get(shard).replicas().stream()
+                        .sorted()
+                        .toList()
+                : cluster.members().stream().map(ClusterMember::id).toList();
+    }
+
+    boolean areReplicasOf(int shard, List<Integer> nodes) {
+        return nodes.stream().sorted().toList().equals(replicasOf(shard));
+    }
+
+    /** Throws unless an assignment names each replica of the partition's shard once. They all store it, so no other could be honoured. */
+    public void checkReplicas(int shard, List<Integer> nodes) {
+        if (!areReplicasOf(shard, nodes)) {
             throw new InvalidReplicaAssignmentException(
-                    "Every node stores every partition, so an assignment must name each of the nodes " + members
-                            + " once. Leave the assignment out to get that.");
+                    directory.isSharded()
+                            ? "A partition is stored by the nodes of its shard, and shard %d is on %s. Leave the assignment out, or move the shard with 'tarry cluster move'."
+                                    .formatted(shard, replicasOf(shard))
+                            : "Every node stores every partition, so an assignment must name each of the nodes "
+                                    + replicasOf(shard) + " once. Leave the assignment out to get that.");
         }
     }
 }

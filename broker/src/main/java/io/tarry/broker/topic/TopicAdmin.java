@@ -3,6 +3,8 @@ package io.tarry.broker.topic;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.cluster.MetadataCopies;
+import io.tarry.broker.cluster.ShardDirectory;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.config.TopicSettings;
 import io.tarry.store.command.FeatureLevel;
@@ -30,7 +32,7 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Creates, changes and deletes topics. Each change is on disk before its future completes. Thread-safe. */
+/** Creates, changes and deletes topics, on shard 0. Each change is on the disks of the topic's shards before its future completes. Thread-safe. */
 public final class TopicAdmin {
     private final WriteQueue writes;
     private final FeatureLevel featureLevel;
@@ -40,12 +42,16 @@ public final class TopicAdmin {
     private final BrokerConfig config;
     private final int maxEntryBytes;
     private final PartitionAdmin partitions;
+    private final TopicPlacer placer;
+    private final MetadataCopies copies;
 
     public TopicAdmin(
             WriteQueue writes,
             FeatureLevel featureLevel,
             StateBudget budget,
             Cluster cluster,
+            ShardDirectory directory,
+            MetadataCopies copies,
             Topics topics,
             TopicSettings settings,
             BrokerConfig config) {
@@ -56,7 +62,9 @@ public final class TopicAdmin {
         this.settings = settings;
         this.config = config;
         this.maxEntryBytes = Math.min(Frame.entryBytes(TopicDefinition.MAX_BYTES), writes.maxEntryBytes());
-        this.partitions = new PartitionAdmin(writes, cluster);
+        this.partitions = new PartitionAdmin(writes, cluster, directory);
+        this.placer = new TopicPlacer(topics, settings, directory, partitions);
+        this.copies = copies;
     }
 
     public CompletableFuture<TopicDefinition> create(TopicCreation request, boolean validateOnly) {
@@ -73,7 +81,7 @@ public final class TopicAdmin {
             return CompletableFuture.failedFuture(e);
         }
         Uuid id = Uuid.randomUuid();
-        return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+        return change(validateOnly, frame -> {
             AppendedTopics appendedTopics = topics.appended();
             TopicDefinition similar = appendedTopics.similarTo(name);
             if (similar != null) {
@@ -84,7 +92,8 @@ public final class TopicAdmin {
                                         .formatted(name, similar.name()));
             }
             checkRoomFor(partitionCount);
-            var topic = new TopicDefinition(appendedTopics.nextNumber(), id, name, partitionCount, request.settings());
+            var topic = new TopicDefinition(
+                    appendedTopics.nextNumber(), id, name, partitionCount, request.settings(), placer.place(request));
             return define(frame, topic, validateOnly);
         });
     }
@@ -103,7 +112,7 @@ public final class TopicAdmin {
      */
     public CompletableFuture<TopicDefinition> grow(
             String name, int count, @Nullable List<List<Integer>> replicas, boolean validateOnly) {
-        return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+        return change(validateOnly, frame -> {
             TopicDefinition topic = topics.appended().existing(name);
             if (count <= topic.partitionCount()) {
                 throw new InvalidPartitionsException(
@@ -116,7 +125,9 @@ public final class TopicAdmin {
                     throw new InvalidReplicaAssignmentException(
                             "%d partition(s) would be added, but %d are assigned.".formatted(added, replicas.size()));
                 }
-                replicas.forEach(partitions::checkReplicas);
+                for (int i = 0; i < added; i++) {
+                    partitions.checkReplicas(topic.placement().shardOf(topic.partitionCount() + i), replicas.get(i));
+                }
             }
             checkRoomFor(added);
             return define(frame, topic.withPartitionCount(count), validateOnly);
@@ -126,9 +137,9 @@ public final class TopicAdmin {
     /** Replaces a topic's overrides with the result of applying {@code change} to them. */
     public CompletableFuture<TopicDefinition> alter(
             String name, UnaryOperator<Map<String, String>> change, boolean validateOnly) {
-        return FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+        return change(validateOnly, frame -> {
             TopicDefinition topic = topics.appended().existing(name);
-            Map<String, String> changed = change.apply(topic.settings());
+            Map<String, String> changed = TopicSettings.keepingShards(topic.settings(), change.apply(topic.settings()));
             settings.check(changed);
             return define(frame, topic.withSettings(changed), validateOnly);
         });
@@ -158,13 +169,44 @@ public final class TopicAdmin {
                     new TopicDeletionDisabledException("The broker was started with delete.topic.enable=false."));
         }
         return FunctionCommand.submit(writes, Frame.entryBytes(0), frame -> {
-            TopicDefinition topic = find.apply(topics.appended());
-            topics.appended().delete(frame, topic);
-            return topic;
-        });
+                    checkIsOnFirstShard();
+                    TopicDefinition topic = find.apply(topics.appended());
+                    topics.appended().delete(frame, topic);
+                    return topic;
+                })
+                .thenCompose(this::whenCopied);
     }
 
-    private TopicDefinition define(FrameBuilder frame, TopicDefinition topic, boolean validateOnly) {
+    /** Gives each dead-letter topic a partition on the shards that have been made since it last changed. */
+    public CompletableFuture<?> extendDeadLetterTopics() {
+        return CompletableFuture.allOf(topics.all().stream()
+                .filter(topic -> topic.policy().takesDeadLetters())
+                .map(topic -> alter(topic.name(), UnaryOperator.identity(), /* validateOnly= */ false))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private CompletableFuture<TopicDefinition> change(
+            boolean validateOnly, Function<FrameBuilder, TopicDefinition> decide) {
+        CompletableFuture<TopicDefinition> committed = FunctionCommand.submit(writes, maxEntryBytes, frame -> {
+            checkIsOnFirstShard();
+            return decide.apply(frame);
+        });
+        return validateOnly || !placer.directory().isSharded() ? committed : committed.thenCompose(this::whenCopied);
+    }
+
+    private CompletableFuture<TopicDefinition> whenCopied(TopicDefinition topic) {
+        return copies.whenCopied(topic.shards()).thenApply(copied -> topic);
+    }
+
+    private void checkIsOnFirstShard() {
+        if (topics.shard() != 0) {
+            throw Errors.NOT_CONTROLLER.exception(
+                    "Only the leader of shard 0 changes topics, and this node cannot reach it. Try again.");
+        }
+    }
+
+    private TopicDefinition define(FrameBuilder frame, TopicDefinition asked, boolean validateOnly) {
+        TopicDefinition topic = placer.withDeadLetterPartitions(asked);
         TopicSettings.checkLevel(topic.settings(), featureLevel);
         budget.require(StateBudget.Kind.TOPICS, topics.appended().growthWith(topic));
         if (!validateOnly) {
@@ -180,7 +222,7 @@ public final class TopicAdmin {
                 throw new InvalidRequestException(
                         "With assigned replicas, the partition count and the replication factor must be -1.");
             }
-            request.replicas().values().forEach(partitions::checkReplicas);
+
             if (!IntStream.range(0, request.replicas().size()).allMatch(request.replicas()::containsKey)) {
                 throw new InvalidReplicaAssignmentException(
                         "The assigned partitions must be numbered from 0, without a gap.");
@@ -197,7 +239,7 @@ public final class TopicAdmin {
             throw new InvalidPartitionsException("The number of partitions must be above 0, or -1 for the default.");
         }
         return request.partitionCount() == TopicCreation.DEFAULT
-                ? config.defaultPartitions()
+                ? Math.max(config.defaultPartitions(), TopicSettings.shardsOf(request.settings()))
                 : request.partitionCount();
     }
 

@@ -15,7 +15,7 @@ public final class TopicNames {
 
     /** Whether the name belongs to an internal topic of Tarry or Kafka. */
     public static boolean isReserved(String name) {
-        return name.equals(ScheduleTopic.NAME)
+        return ScheduleTopic.shardOf(name) >= 0
                 || name.equals(Topic.CLUSTER_METADATA_TOPIC_NAME)
                 || Topic.isInternal(name);
     }
@@ -33,7 +33,7 @@ public final class TopicNames {
 
     /** Throws if the name is that of the schedule topic. */
     public static void checkWritable(String name) {
-        if (name.equals(ScheduleTopic.NAME)) {
+        if (ScheduleTopic.shardOf(name) >= 0) {
             throw new InvalidTopicException(
                     name + " can only be read. To delay a record, send it to its own topic with the header x-delay.");
         }

@@ -21,13 +21,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** The committed topics. The writer thread applies entries; any thread may look a topic up. */
+/** The committed topics of the whole cluster, as one shard knows them. The writer thread applies entries; any thread may look a topic up. */
 public final class Topics implements StateMachine, TargetPartition.Lookup {
     private static final Uuid SCHEDULE_TOPIC_ID = Uuid.fromString("U0NIRURVTEVfVE9QSUNfWA");
 
@@ -36,6 +38,12 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
      * it, and receive records before they are due.
      */
     private final Topic scheduleTopic;
+
+    /** Stand-ins for the schedule topics of other shards, made when they are first asked for. */
+    private final Map<Integer, Topic> otherScheduleTopics = new ConcurrentHashMap<>();
+
+    private final int shard;
+    private final IntSupplier shardCount;
 
     private final TopicSettings settings;
     private final long producerExpiryMs;
@@ -51,12 +59,39 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
 
     private volatile AppendedTopics appended = new AppendedTopics(List.of(), nextNumber);
 
-    public Topics(TopicSettings settings, long producerExpiryMs) {
+    public Topics(int shard, IntSupplier shardCount, TopicSettings settings, long producerExpiryMs) {
+        this.shard = shard;
+        this.shardCount = shardCount;
         this.settings = settings;
         this.producerExpiryMs = producerExpiryMs;
-        var definition = new TopicDefinition(ScheduleTopic.NUMBER, SCHEDULE_TOPIC_ID, ScheduleTopic.NAME, 0, Map.of());
-        scheduleTopic = new Topic(this, definition, settings.policyOf(Map.of()));
-        scheduleQueue(settings.scheduleQueues() - 1);
+        scheduleTopic = newScheduleTopic(shard);
+    }
+
+    private Topic newScheduleTopic(int owner) {
+        var id = new Uuid(
+                SCHEDULE_TOPIC_ID.getMostSignificantBits(), SCHEDULE_TOPIC_ID.getLeastSignificantBits() + owner);
+        return draft(new TopicDefinition(
+                ScheduleTopic.NUMBER,
+                id,
+                ScheduleTopic.nameOn(owner),
+                settings.scheduleQueues(),
+                Map.of(),
+                Placement.on(owner)));
+    }
+
+    /** Returns a shard's schedule topic, or null if there is no such shard. */
+    public @Nullable Topic scheduleTopicOf(long owner) {
+        if (owner == shard) {
+            return scheduleTopic;
+        }
+        return owner < 0 || owner >= shardCount.getAsInt()
+                ? null
+                : otherScheduleTopics.computeIfAbsent((int) owner, this::newScheduleTopic);
+    }
+
+    /** The shard whose log these topics are in. */
+    public int shard() {
+        return shard;
     }
 
     /**
@@ -71,11 +106,34 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
     }
 
     public @Nullable Topic named(String name) {
-        return name.equals(ScheduleTopic.NAME) ? scheduleTopic : byName.get(name);
+        Topic topic = byName.get(name);
+        return topic == null ? scheduleTopicOf(ScheduleTopic.shardOf(name)) : topic;
     }
 
     public @Nullable Topic withId(Uuid id) {
-        return id.equals(SCHEDULE_TOPIC_ID) ? scheduleTopic : byId.get(id);
+        Topic topic = byId.get(id);
+        return topic == null && id.getMostSignificantBits() == SCHEDULE_TOPIC_ID.getMostSignificantBits()
+                ? scheduleTopicOf(id.getLeastSignificantBits() - SCHEDULE_TOPIC_ID.getLeastSignificantBits())
+                : topic;
+    }
+
+    /** Returns this shard's object for a partition that another shard has looked up, or null if this shard does not know it. */
+    public @Nullable Partition counterpartOf(Partition other) {
+        if (other.topic().owner().equals(this)) {
+            return other;
+        }
+        Topic topic = withId(other.topic().id());
+        return topic == null ? null : topic.partition(other.index());
+    }
+
+    public @Nullable Topic withNumber(int number) {
+        return byNumber.get(number);
+    }
+
+    /** Wakes everything that waits for a change to any partition. */
+    public void notifyAllWatchers() {
+        Stream.concat(all().stream(), Stream.of(scheduleTopic))
+                .forEach(topic -> topic.partitions().forEach(Partition::notifyWatchers));
     }
 
     /** Makes a topic that is not stored and that no one can look up, so that records can be validated before their topic is created. */

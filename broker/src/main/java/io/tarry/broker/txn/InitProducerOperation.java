@@ -14,13 +14,19 @@ import org.apache.kafka.common.errors.ProducerFencedException;
  */
 record InitProducerOperation(
         MarkerWriter markers, int maxIds, StateBudget budget, String id, int timeoutMs, ProducerIdentity current) {
-    ProducerIdentity decide(FrameBuilder frame) {
+    /** Returns the id's new state. If that {@linkplain TransactionMetadata#isEnding is ending}, the request has to be repeated once it has ended. */
+    TransactionMetadata decide(FrameBuilder frame) {
         TransactionMetadata known = markers.log().appended().find(id);
-        TransactionMetadata next =
-                known == null ? create(frame) : takeOver(frame, known).initialised(timeoutMs, frame.appendTimeMs());
+        if (known != null && known.isEnding()) {
+            return known;
+        }
+        TransactionMetadata next = known == null ? create(frame) : takeOver(frame, known);
+        if (known != null && !next.isEnding()) {
+            next = next.initialised(timeoutMs, frame.appendTimeMs());
+        }
         markers.log().put(frame, next);
         frame.requireFlush();
-        return next.producer();
+        return next;
     }
 
     private TransactionMetadata create(FrameBuilder frame) {
@@ -42,6 +48,9 @@ record InitProducerOperation(
         }
         TransactionMetadata closed =
                 known.isOpen() ? markers.end(frame, known, /* commit= */ false, /* newEpoch= */ true) : known;
+        if (closed.isEnding()) {
+            return closed;
+        }
         ProducerIdentity next = markers.successor(frame, closed.producer());
         // Epoch bumps between transactions are not flushed. After a power cut, an old producer may therefore have a
         // higher epoch than the log does, and only a new producer id is sure to fence it.

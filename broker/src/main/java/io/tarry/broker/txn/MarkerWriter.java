@@ -24,7 +24,8 @@ record MarkerWriter(TransactionLog log, Topics topics, TopicSettings settings, P
 
     /** The most that ending a transaction adds to a frame, apart from its timers. */
     static long maxBytes(String id, long partitions) {
-        return TransactionMetadata.maxEntryBytes(id) + 2L * ProducerIds.ENTRY_BYTES + partitions * PARTITION_BYTES;
+        // A participant may end one transaction and record the next in the same frame.
+        return 2L * TransactionMetadata.maxEntryBytes(id) + 2L * ProducerIds.ENTRY_BYTES + partitions * PARTITION_BYTES;
     }
 
     /** Like {@link #maxBytes(String, long)}, for the transaction that this id has open. */
@@ -37,19 +38,49 @@ record MarkerWriter(TransactionLog log, Topics topics, TopicSettings settings, P
     }
 
     /**
-     * Appends the markers, and returns the new state, which the caller must put in the same frame.
+     * Ends a transaction on the coordinator, and returns the new state, which the caller must put in the same frame. A transaction that spans
+     * shards is only decided, and {@link OutcomeSender} does the rest.
      *
      * @param newEpoch whether to bump the epoch, which fences all requests that were sent with the current one
      */
     TransactionMetadata end(FrameBuilder frame, TransactionMetadata transaction, boolean commit, boolean newEpoch) {
+        TransactionContents contents =
+                log.appended().contentsOf(transaction.producer().id());
+        if (contents == null || !contents.spansShards()) {
+            return endHere(frame, transaction, commit, newEpoch);
+        }
+        if (!awaitsCancels(contents, commit)) {
+            writeMarkers(frame, transaction, commit, newEpoch);
+        }
+        return transaction.decided(commit, newEpoch, frame.appendTimeMs());
+    }
+
+    /** Whether no marker may be written until other shards have applied the transaction's cancels and replacements. */
+    static boolean awaitsCancels(TransactionContents contents, boolean commit) {
+        return commit && !contents.otherShardsWithIds().isEmpty();
+    }
+
+    /** Like {@link #end}, but for this shard's part of the transaction alone. */
+    TransactionMetadata endHere(FrameBuilder frame, TransactionMetadata transaction, boolean commit, boolean newEpoch) {
+        writeMarkers(frame, transaction, commit, newEpoch);
+        return ended(frame, transaction, commit, newEpoch);
+    }
+
+    /** Returns the state of a transaction whose markers have all been written. */
+    TransactionMetadata ended(FrameBuilder frame, TransactionMetadata transaction, boolean commit, boolean newEpoch) {
+        ProducerIdentity producer = transaction.producer();
+        TransactionMetadata ended = transaction.ended(
+                commit ? TransactionMetadata.State.COMMITTED : TransactionMetadata.State.ABORTED, frame.appendTimeMs());
+        return newEpoch ? ended.ownedBy(successor(frame, producer), producer) : ended;
+    }
+
+    /** Appends a marker to each of the transaction's partitions on this shard. */
+    void writeMarkers(FrameBuilder frame, TransactionMetadata transaction, boolean commit, boolean newEpoch) {
         ProducerIdentity producer = transaction.producer();
         TransactionContents contents = log.appended().contentsOf(producer.id());
         if (contents != null) {
             writeMarkers(frame, contents.partitions(), newEpoch ? producer.nextEpoch() : producer, commit);
         }
-        TransactionMetadata ended = transaction.ended(
-                commit ? TransactionMetadata.State.COMMITTED : TransactionMetadata.State.ABORTED, frame.appendTimeMs());
-        return newEpoch ? ended.ownedBy(successor(frame, producer), producer) : ended;
     }
 
     ProducerIdentity successor(FrameBuilder frame, ProducerIdentity producer) {

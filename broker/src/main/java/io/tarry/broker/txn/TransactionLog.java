@@ -30,11 +30,14 @@ final class TransactionLog implements StateMachine {
     static final int JOINED_ENTRY_BYTES = Frame.entryBytes(Long.BYTES);
 
     private final Consumer<TransactionMetadata> onAppend;
+    private final Runnable onDecided;
     private final TransactionTable committed = new TransactionTable();
     private final Set<String> inherited = new HashSet<>();
     private volatile TransactionTable appended = new TransactionTable();
 
-    TransactionLog(Consumer<TransactionMetadata> onAppend) {
+    /** {@code onDecided} runs when the outcome of a transaction that spans shards has committed. */
+    TransactionLog(Consumer<TransactionMetadata> onAppend, Runnable onDecided) {
+        this.onDecided = onDecided;
         this.onAppend = onAppend;
     }
 
@@ -83,7 +86,13 @@ final class TransactionLog implements StateMachine {
     @Override
     public void apply(Entry entry) {
         switch (entry.kind()) {
-            case TRANSACTION -> committed.put(TransactionMetadata.read(entry.body()));
+            case TRANSACTION -> {
+                TransactionMetadata transaction = TransactionMetadata.read(entry.body());
+                committed.put(transaction);
+                if (transaction.isEnding()) {
+                    onDecided.run();
+                }
+            }
             case TRANSACTION_JOINED ->
                 committed.join(entry.body().getLong(), new QueueId(entry.topic(), entry.partition()));
             case STAGED -> committed.stage(entry.body().getLong(), StagedTimers.of(entry));

@@ -33,7 +33,7 @@ public record TransactionMetadata(
     private static final int MAX_BYTES_PER_CHAR = 3;
 
     /**
-     * The state of a transaction. Kafka's prepare states do not exist, because a transaction ends atomically. The order
+     * The state of a transaction. One that has written to a single shard ends atomically, and so is never in a prepare state. The order
      * of the constants is part of the stored format.
      */
     public enum State {
@@ -42,7 +42,10 @@ public record TransactionMetadata(
         COMMITTED("CompleteCommit"),
         ABORTED("CompleteAbort"),
         /** Appears only in a log entry, where it removes the id. */
-        EXPIRED("Dead");
+        EXPIRED("Dead"),
+        /** The commit has been decided, and some shard has yet to apply it. This shard's own timers have been scheduled. */
+        COMMITTING("PrepareCommit"),
+        ABORTING("PrepareAbort");
 
         private final String kafkaName;
 
@@ -63,6 +66,30 @@ public record TransactionMetadata(
 
     public boolean isOpen() {
         return state == State.ONGOING;
+    }
+
+    /** Whether the outcome has been decided, but is not yet in force on every shard. */
+    public boolean isEnding() {
+        return state == State.COMMITTING || state == State.ABORTING;
+    }
+
+    /** Records the outcome of a transaction that spans shards. Until it has ended, a predecessor means that the epoch is to be bumped then. */
+    TransactionMetadata decided(boolean commit, boolean newEpoch, long nowMs) {
+        return new TransactionMetadata(
+                id,
+                producer,
+                newEpoch ? producer : ProducerIdentity.NONE,
+                retiredProducerId,
+                timeoutMs,
+                commit ? State.COMMITTING : State.ABORTING,
+                serial,
+                startMs,
+                nowMs);
+    }
+
+    /** Whether a transaction that {@linkplain #isEnding is ending} gives its producer a new epoch. */
+    boolean endsWithNewEpoch() {
+        return predecessor.equals(producer);
     }
 
     /**

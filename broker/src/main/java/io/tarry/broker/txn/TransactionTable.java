@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * All transactional ids, and the contents of their open transactions. The writer thread changes it. Any thread may call
- * {@link #find}, {@link #all} and {@link #isStaged}.
+ * {@link #find}, {@link #all}, {@link #endingIds} and {@link #isStaged}.
  */
 final class TransactionTable {
     /**
@@ -28,6 +28,7 @@ final class TransactionTable {
     private final Map<String, TransactionMetadata> byId = new ConcurrentHashMap<>();
     private final Map<Long, TransactionContents> openByProducerId = new HashMap<>();
     private final Set<Long> stagedPositions = ConcurrentHashMap.newKeySet();
+    private final Set<String> endingIds = ConcurrentHashMap.newKeySet();
     private int contentsSize;
     private final AtomicLong heapBytes = new AtomicLong();
 
@@ -40,11 +41,15 @@ final class TransactionTable {
         return byId.values();
     }
 
+    Set<String> endingIds() {
+        return endingIds;
+    }
+
     boolean isStaged(long position) {
         return stagedPositions.contains(position);
     }
 
-    /** Null unless the producer has a transaction open. */
+    /** Null unless the producer has a transaction that is open or ending. */
     @Nullable
     TransactionContents contentsOf(long producerId) {
         return openByProducerId.get(producerId);
@@ -80,7 +85,7 @@ final class TransactionTable {
 
     /**
      * Replaces the metadata of a transactional id. This is called twice for each transaction: when it begins, and when
-     * it ends.
+     * it ends. One that spans shards is also put when it is decided, and then keeps its partitions.
      */
     void put(TransactionMetadata transaction) {
         TransactionMetadata before = transaction.state() == TransactionMetadata.State.EXPIRED
@@ -97,6 +102,17 @@ final class TransactionTable {
             countContents(-ended.size());
             ended.staged().forEach(staged -> stagedPositions.remove(staged.position()));
         }
+        if (transaction.isEnding()) {
+            TransactionContents kept = ended == null ? new TransactionContents() : ended;
+            kept.clearStaged();
+            countContents(kept.size());
+            openByProducerId.put(transaction.producer().id(), kept);
+            endingIds.add(transaction.id());
+            return;
+        }
+        if (before != null && before.isEnding()) {
+            endingIds.remove(transaction.id());
+        }
         if (transaction.isOpen()) {
             openByProducerId.put(transaction.producer().id(), new TransactionContents());
         }
@@ -108,7 +124,8 @@ final class TransactionTable {
      */
     void join(long producerId, QueueId partition) {
         TransactionContents contents = contentsOf(producerId);
-        if (contents != null && contents.partitions().add(partition)) {
+        if (contents != null && !contents.partitions().contains(partition)) {
+            contents.join(partition);
             countContents(1);
         }
     }
@@ -139,7 +156,7 @@ final class TransactionTable {
             TransactionContents contents = contentsOf(transaction.producer().id());
             if (contents != null) {
                 out.putInt(contents.partitions().size());
-                contents.partitions().forEach(each -> out.putInt(each.topic()).putInt(each.partition()));
+                contents.partitions().forEach(each -> each.write(out));
                 out.putInt(contents.staged().size());
                 contents.staged().forEach(each -> each.write(out));
             }
@@ -150,10 +167,10 @@ final class TransactionTable {
         while (in.hasMore()) {
             TransactionMetadata transaction = TransactionMetadata.read(in);
             put(transaction);
-            if (transaction.isOpen()) {
+            if (transaction.isOpen() || transaction.isEnding()) {
                 long producerId = transaction.producer().id();
                 for (int left = in.getInt(); left > 0; left--) {
-                    join(producerId, new QueueId(in.getInt(), in.getInt()));
+                    join(producerId, QueueId.read(in));
                 }
                 for (int left = in.getInt(); left > 0; left--) {
                     stage(producerId, StagedTimers.read(in));

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,13 +35,21 @@ final class TransactionTimeouts extends Agent {
     private final Clock clock;
     private final TransactionsConfig config;
     private final long originNs;
+    private final @Nullable TransactionParticipant participant;
     private final Map<String, Long> deadlineNsById = new HashMap<>();
     private boolean swept;
     private long nextExpiryNs;
     private volatile long alarmNs;
 
+    /** The participant is null on the coordinator. Any other shard leaves an overdue transaction to the coordinator. */
     TransactionTimeouts(
-            WriteQueue writes, LeaderState leadership, MarkerWriter markers, Clock clock, TransactionsConfig config) {
+            @Nullable TransactionParticipant participant,
+            WriteQueue writes,
+            LeaderState leadership,
+            MarkerWriter markers,
+            Clock clock,
+            TransactionsConfig config) {
+        this.participant = participant;
         this.writes = writes;
         this.leadership = leadership;
         this.markers = markers;
@@ -141,6 +150,10 @@ final class TransactionTimeouts extends Agent {
     }
 
     private void timeOut(TransactionMetadata overdue) {
+        if (participant != null) {
+            participant.askAboutOverdue(overdue);
+            return;
+        }
         var unused =
                 FunctionCommand.submit(writes, WritePriority.ESSENTIAL, () -> markers.maxBytes(overdue.id()), frame -> {
                     boolean stillOpen = overdue.equals(table().find(overdue.id()));
@@ -167,7 +180,9 @@ final class TransactionTimeouts extends Agent {
     }
 
     private boolean hasExpired(TransactionMetadata transaction, long nowMs) {
-        return !transaction.isOpen() && nowMs - transaction.changedMs() >= config.idExpiryMs();
+        return !transaction.isOpen()
+                && !transaction.isEnding()
+                && nowMs - transaction.changedMs() >= config.idExpiryMs();
     }
 
     private void setAlarm(long atNs) {

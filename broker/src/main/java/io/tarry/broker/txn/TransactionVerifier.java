@@ -8,12 +8,15 @@ import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.log.format.QueueId;
 import io.tarry.store.memory.HeapLimits;
 import io.tarry.store.memory.StateBudget;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.ConcurrentTransactionsException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
@@ -36,8 +39,11 @@ public final class TransactionVerifier {
     private final int maxFrameBytes;
     private final long maxIdBytes;
     private final StateBudget budget;
+    private final boolean isCoordinator;
 
-    TransactionVerifier(TransactionLog log, int maxFrameBytes, long maxIdBytes, StateBudget budget) {
+    TransactionVerifier(
+            TransactionLog log, int maxFrameBytes, long maxIdBytes, StateBudget budget, boolean isCoordinator) {
+        this.isCoordinator = isCoordinator;
         this.maxIdBytes = maxIdBytes;
         this.budget = budget;
         this.log = log;
@@ -98,9 +104,11 @@ public final class TransactionVerifier {
     }
 
     private boolean check(TransactionalSender txnSender, QueueId partition, @Nullable TimerBatch timers) {
-        TransactionMetadata transaction = requireOwner(log.appended(), txnSender, InvalidProducerEpochException::new);
+        TransactionMetadata transaction = isCoordinator
+                ? requireOwner(log.appended(), txnSender, InvalidProducerEpochException::new)
+                : requireEnlisted(txnSender);
         boolean joins = !log.appended().includes(txnSender.producer().id(), partition);
-        if (joins && !txnSender.transactionV2()) {
+        if (joins && isCoordinator && !txnSender.transactionV2()) {
             throw notAdded();
         }
         if (joins || timers != null) {
@@ -114,13 +122,41 @@ public final class TransactionVerifier {
         return joins;
     }
 
-    /** Adds partitions before they are written to, as transaction protocol V1 requires. */
-    void add(FrameBuilder frame, TransactionalSender txnSender, Set<QueueId> partitions) {
-        TransactionMetadata transaction = requireOwner(log.appended(), txnSender, ProducerFencedException::new);
-        List<QueueId> added = partitions.stream()
+    /** Only the coordinator knows why a transaction is not open on a participant. The producer's retry asks it, by enlisting again. */
+    private TransactionMetadata requireEnlisted(TransactionalSender txnSender) {
+        TransactionMetadata transaction = log.appended().find(txnSender.transactionalId());
+        if (transaction == null
+                || !transaction.isOpen()
+                || !transaction.producer().equals(txnSender.producer())) {
+            throw new NotEnoughReplicasException("The transaction is not open on this partition's shard. Try again.");
+        }
+        return transaction;
+    }
+
+    /** Makes another shard part of a transaction, with the partitions that it is about to write to. Returns the transaction. */
+    TransactionMetadata enlist(FrameBuilder frame, TransactionalSender txnSender, List<QueueId> partitions) {
+        TransactionMetadata transaction = requireOwner(log.appended(), txnSender, InvalidProducerEpochException::new);
+        List<QueueId> added = notIncluded(txnSender, partitions);
+        if (!txnSender.transactionV2()
+                && !(transaction.isOpen() && added.stream().allMatch(TransactionContents::isPseudo))) {
+            throw notAdded();
+        }
+        checkRoom(transaction, added.size(), 0);
+        join(frame, txnSender, added);
+        return requireNonNull(log.appended().find(txnSender.transactionalId()));
+    }
+
+    private List<QueueId> notIncluded(TransactionalSender txnSender, Collection<QueueId> partitions) {
+        return partitions.stream()
                 .filter(partition ->
                         !log.appended().includes(txnSender.producer().id(), partition))
                 .toList();
+    }
+
+    /** Adds partitions before they are written to, as transaction protocol V1 requires. */
+    void add(FrameBuilder frame, TransactionalSender txnSender, Set<QueueId> partitions) {
+        TransactionMetadata transaction = requireOwner(log.appended(), txnSender, ProducerFencedException::new);
+        List<QueueId> added = notIncluded(txnSender, partitions);
         checkRoom(transaction, added.size(), 0);
         join(frame, txnSender, added);
     }
@@ -201,12 +237,20 @@ public final class TransactionVerifier {
                     "Producer %d does not hold this transactional id, which may have expired. Start a new producer."
                             .formatted(producerId));
         }
+        if (transaction.isEnding()) {
+            throw stillEnding();
+        }
         if (!transaction.producer().equals(txnSender.producer())) {
             throw fenced.apply(
                     "Epoch %d of producer %d is over: its transaction has ended or timed out, or another producer has taken the transactional id."
                             .formatted(txnSender.producer().epoch(), producerId));
         }
         return transaction;
+    }
+
+    static ApiException stillEnding() {
+        return new ConcurrentTransactionsException(
+                "The producer's last transaction is still ending on another shard. Try again.");
     }
 
     private static ApiException notAdded() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.fetch.ReadRouting;
 import io.tarry.broker.testing.Fetched;
 import io.tarry.broker.testing.TestBroker;
 import io.tarry.scheduler.admin.TimerStats;
@@ -59,7 +60,8 @@ class ReopenedLogTest {
     }
 
     private static FetchQuery query(int sessionId, int epoch, List<FetchQuery.Position> positions) {
-        return new FetchQuery(sessionId, epoch, false, true, false, false, false, 0, 1, 1000, positions, List.of());
+        return new FetchQuery(
+                sessionId, epoch, false, true, false, ReadRouting.LEADER_ONLY, 0, 1, 1000, positions, List.of());
     }
 
     @Test

@@ -60,7 +60,7 @@ final class Simulation {
         outages = new Outages(this, environmentFaults);
         namedTimers = new NamedTimers(this);
         // Some logs start at the first feature level, and are raised while they have timers.
-        broker.allowFeatureLevel(oneIn(3) ? FeatureLevel.INITIAL : FeatureLevel.LATEST);
+        broker.allowFeatureLevel(oneIn(3) ? FeatureLevel.INITIAL : FeatureLevel.WITH_ONE_SHARD);
         parts = List.of(
                 model,
                 new AdminWorkload(this),
@@ -159,7 +159,7 @@ final class Simulation {
 
     private void raiseFeatureLevel() {
         note("raise the feature level");
-        broker.allowFeatureLevel(FeatureLevel.LATEST);
+        broker.allowFeatureLevel(FeatureLevel.WITH_ONE_SHARD);
     }
 
     boolean hasSchedules() {

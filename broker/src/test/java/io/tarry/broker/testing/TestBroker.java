@@ -8,6 +8,7 @@ import io.tarry.broker.access.Permissions;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
+import io.tarry.broker.fetch.ReadRouting;
 import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.AppendCommand;
 import io.tarry.broker.produce.BatchAppender;
@@ -35,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.requests.FetchMetadata;
@@ -58,7 +60,8 @@ public final class TestBroker implements AutoCloseable {
     private NodeResources node;
     private Broker broker;
     private SteppedLoop loop;
-    private int featureLevel = FeatureLevel.LATEST;
+    private Function<NodeResources, Broker> newBroker = process -> new Broker(SimulatedMachine.DATA, process);
+    private int featureLevel = FeatureLevel.WITH_ONE_SHARD;
     private CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
     /** A broker that has not started yet. */
@@ -74,6 +77,12 @@ public final class TestBroker implements AutoCloseable {
     /** Sets a setting of the broker, from its next start on. */
     public TestBroker set(String name, Object value) {
         settings.put(name, value.toString());
+        return this;
+    }
+
+    /** Replaces the way in which the broker is made, from its next start on. */
+    public TestBroker madeBy(Function<NodeResources, Broker> factory) {
+        newBroker = factory;
         return this;
     }
 
@@ -158,7 +167,7 @@ public final class TestBroker implements AutoCloseable {
         // The broker's settings do not allow segments this small, but it adopts the segment size of an existing folder.
         new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env()).close();
         node = process;
-        broker = new Broker(SimulatedMachine.DATA, node);
+        broker = newBroker.apply(node);
         failure = broker.store().failure().toCompletableFuture();
         loop = runner().loop("loop");
         try {
@@ -454,8 +463,7 @@ public final class TestBroker implements AutoCloseable {
                 /* usesTopicIds= */ false,
                 /* readsZstd= */ true,
                 committedOnly,
-                /* allowsFollower= */ false,
-                /* redirected= */ false,
+                ReadRouting.LEADER_ONLY,
                 Math.toIntExact(maxWait.toMillis()),
                 /* minBytes= */ 1,
                 Integer.MAX_VALUE,

@@ -17,12 +17,16 @@ import io.tarry.coordinator.share.state.ShareRules;
 import io.tarry.store.Store;
 import io.tarry.store.memory.StateBudget;
 import java.util.List;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Wires together the group services of one broker, for consumer, share and streams groups. Create it before the broker
+ * Wires together the group services of one broker, for consumer, share and streams groups. Only shard 0 coordinates
+ * groups, and every shard serves its own share partitions. Create it before the broker
  * starts, and close it before the broker. Thread-safe.
  */
 public final class GroupServices implements AutoCloseable {
+    private final boolean coordinates;
     private final CoordinatorThread coordinator;
     private final GroupMembership membership;
     private final StreamsGroups streams;
@@ -32,15 +36,29 @@ public final class GroupServices implements AutoCloseable {
     private final ShareGroups shares;
     private final SharePartitionManager sharePartitionManager;
 
-    /** The share sessions are passed in because they belong to the node, which outlives this object. */
+    /** Creates the services of a log that is open by itself. */
     public GroupServices(Broker broker, GroupsConfig config, ShareSessions shareSessions) {
+        this(broker, config, shareSessions, shard -> null);
+    }
+
+    /**
+     * The share sessions are passed in because they belong to the node, which outlives this object.
+     *
+     * @param localShards gives the share partitions of any shard that is open on this node, or null
+     */
+    public GroupServices(
+            Broker broker,
+            GroupsConfig config,
+            ShareSessions shareSessions,
+            IntFunction<@Nullable SharePartitionManager> localShards) {
+        coordinates = broker.sharding().number() == 0;
         Store store = broker.store();
         var records = new GroupRecords();
         var limits = new GroupLimits(
                 config, records, store.stateBudget(), broker.env().clock());
         var unsynced = new UnsyncedMembers(broker.env().clock());
         store.stateBudget().register(StateBudget.Kind.GROUPS, () -> records.heapBytes() + unsynced.heapBytes());
-        sharePartitionManager = new SharePartitionManager(broker, shareSessions, this::rulesOf);
+        sharePartitionManager = new SharePartitionManager(broker, shareSessions, localShards, this::rulesOf);
         coordinator = new CoordinatorThread(
                 broker.env().runner(), () -> newCoordinator(broker, config, records, limits), store::fail);
         shares = new ShareGroups(coordinator, limits);
@@ -52,14 +70,17 @@ public final class GroupServices implements AutoCloseable {
 
         var topicsVersion = new TopicsVersion();
         List.of(records, settings.table(), topicsVersion).forEach(store::addStateMachine);
-        store.addLeaderListener(new CoordinatorFeed(
-                coordinator,
-                records,
-                settings,
-                broker.topics(),
-                topicsVersion,
-                broker.transactions().verifier(),
-                store));
+        broker.sharding().copyToAllShards(settings.table());
+        if (coordinates) {
+            store.addLeaderListener(new CoordinatorFeed(
+                    coordinator,
+                    records,
+                    settings,
+                    broker.topics(),
+                    topicsVersion,
+                    broker.transactions().verifier(),
+                    store));
+        }
     }
 
     /**
@@ -79,7 +100,10 @@ public final class GroupServices implements AutoCloseable {
                 broker.env(),
                 config,
                 writer,
-                new SharePersister(broker.topics(), sharePartitionManager.partitions()),
+                new SharePersister(
+                        broker.topics(),
+                        sharePartitionManager.clusterShares(),
+                        broker.sharding().offsets()),
                 broker.access().acls().authorizer(),
                 broker.store()::fail);
     }
@@ -89,7 +113,9 @@ public final class GroupServices implements AutoCloseable {
      * is done.
      */
     public void start() {
-        coordinator.start();
+        if (coordinates) {
+            coordinator.start();
+        }
         sharePartitionManager.start();
     }
 

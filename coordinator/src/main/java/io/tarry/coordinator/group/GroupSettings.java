@@ -11,7 +11,6 @@ import io.tarry.coordinator.group.runtime.CoordinatorThread;
 import io.tarry.coordinator.share.state.ShareRules;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.command.WriteQueue;
-import io.tarry.store.dispatch.StateMachine;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.memory.StateBudget;
 import java.util.HashMap;
@@ -81,7 +80,7 @@ final class GroupSettings implements ConfigurableResources {
         table = new LoggedMap<>(writes, definition, new Layout()).countedIn(budget, StateBudget.Kind.GROUPS);
     }
 
-    StateMachine table() {
+    LoggedMap<?, ?> table() {
         return table;
     }
 

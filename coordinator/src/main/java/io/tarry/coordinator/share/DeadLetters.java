@@ -1,7 +1,6 @@
 package io.tarry.coordinator.share;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.browse.RecordPage;
@@ -89,7 +88,16 @@ final class DeadLetters {
                             .formatted(rules.deadLetterTopic()));
             return CompletableFuture.completedFuture(false);
         }
-        Partition target = requireNonNull(topic.partition(share.key().index() % topic.partitionCount()));
+        List<Partition> local =
+                topic.partitions().stream().filter(Partition::isLocal).toList();
+        if (local.isEmpty()) {
+            warn(
+                    share,
+                    "The topic %s has no partition on shard %d yet, and gets one when shard 0 has a leader."
+                            .formatted(topic.name(), topics.shard()));
+            return CompletableFuture.completedFuture(false);
+        }
+        Partition target = local.get(share.key().index() % local.size());
         var sent = new ArrayList<OffsetRange>();
         var letters = new ArrayList<ByteBuffer>();
         int bytes = 0;

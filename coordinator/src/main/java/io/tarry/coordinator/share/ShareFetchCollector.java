@@ -8,7 +8,6 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.monitor.ThrottledLog;
 import io.tarry.store.queue.QueuePin;
-import io.tarry.store.queue.StoreReader;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -25,7 +24,6 @@ final class ShareFetchCollector {
     /** Bounds the work of one fetch, and the number of buffer slices in its response. */
     private static final int MAX_BATCHES = 16 * 1024;
 
-    private final StoreReader store;
     private final Clock clock;
     private final ThrottledLog damageLog;
     private final int maxBytes;
@@ -40,7 +38,6 @@ final class ShareFetchCollector {
 
     /** {@code fetchMaxBytes} is the broker's limit on one response. */
     ShareFetchCollector(
-            StoreReader store,
             Clock clock,
             ThrottledLog damageLog,
             int fetchMaxBytes,
@@ -48,7 +45,7 @@ final class ShareFetchCollector {
             ShareQuery query,
             ShareRules rules,
             ShareResult answer) {
-        this.store = store;
+
         this.clock = clock;
         this.damageLog = damageLog;
         this.maxBytes = Math.min(query.maxBytes(), fetchMaxBytes);
@@ -66,26 +63,40 @@ final class ShareFetchCollector {
     /**
      * Acquires as many records as possible. Returns false if it stopped because the next read might wait for the disk.
      */
-    boolean collect(Map<SharePartitionId, SharePartition> shares, boolean mayWait) {
+    boolean collect(Map<SharePartitionId, ShareShard.Led> shares, boolean mayWait) {
         var lock = new OffsetRange.Lock(
                 session.memberId(), clock.monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
-        try (QueuePin pin = store.queues().pin()) {
-            for (Map.Entry<SharePartitionId, SharePartition> each : shares.entrySet()) {
-                SharePartition share = each.getValue();
-                try {
-                    if (share.isFenced()) {
-                        ended = true; // The share partition was reset or removed. The next fetch looks it up again.
-                    } else if (share.isOpen() && !isFull() && !collect(each.getKey(), share, lock, mayWait)) {
-                        return false;
-                    }
-                } catch (DamagedFileException e) {
-                    damageLog.error(
-                            "{} cannot be served: {}. {}", share.partition(), e.getMessage(), store.repairAdvice());
-                    failUnlessServed(answer.part(each.getKey()));
-                }
+        for (Map.Entry<SharePartitionId, ShareShard.Led> each : shares.entrySet()) {
+            SharePartition share = each.getValue().share();
+            if (share.isFenced()) {
+                ended = true; // The share partition was reset or removed, or its shard has closed. The next fetch looks
+                // it up again.
+            } else if (share.isOpen() && !isFull() && !collectIfOpen(each.getKey(), each.getValue(), lock, mayWait)) {
+                return false;
             }
         }
         return true;
+    }
+
+    private boolean collectIfOpen(SharePartitionId id, ShareShard.Led led, OffsetRange.Lock lock, boolean mayWait) {
+        ShareShard shard = led.shard();
+        if (!shard.guard().tryEnter()) {
+            ended = true;
+            return true;
+        }
+        try (QueuePin pin = shard.store().queues().pin()) {
+            return collect(id, led, lock, mayWait);
+        } catch (DamagedFileException e) {
+            damageLog.error(
+                    "{} cannot be served: {}. {}",
+                    led.share().partition(),
+                    e.getMessage(),
+                    shard.store().repairAdvice());
+            failUnlessServed(answer.part(id));
+            return true;
+        } finally {
+            shard.guard().leave();
+        }
     }
 
     /** If records were acquired before the damage, they are returned without an error. A later fetch gets the error. */
@@ -99,13 +110,14 @@ final class ShareFetchCollector {
         return ended || records >= query.maxRecords() || batches >= MAX_BATCHES;
     }
 
-    private boolean collect(SharePartitionId id, SharePartition share, OffsetRange.Lock lock, boolean mayWait)
+    private boolean collect(SharePartitionId id, ShareShard.Led led, OffsetRange.Lock lock, boolean mayWait)
             throws DamagedFileException {
+        SharePartition share = led.share();
         Partition partition = share.partition();
         long readableEnd = rules.committedOnly() ? partition.stableOffset() : partition.endOffset();
         share.skip(0, partition.startOffset());
         share.endElapsedBackoffs();
-        var cursor = new ShareBatchCursor(store, partition, rules.committedOnly());
+        var cursor = new ShareBatchCursor(led.shard().store(), partition, rules.committedOnly());
         for (long offset = share.firstAvailable(0, rules);
                 offset < readableEnd && !isFull();
                 offset = share.firstAvailable(cursor.end(), rules)) {
@@ -121,24 +133,25 @@ final class ShareFetchCollector {
                 ended = true;
             } else {
                 share.skip(offset, Batch.baseOffset(batch, 0));
-                acquire(id, share, batch, lock);
+                acquire(id, led, batch, lock);
             }
         }
         return true;
     }
 
-    private void acquire(SharePartitionId id, SharePartition share, ByteBuffer batch, OffsetRange.Lock lock) {
+    private void acquire(SharePartitionId id, ShareShard.Led led, ByteBuffer batch, OffsetRange.Lock lock) {
         long end = Batch.lastOffset(batch, 0) + 1;
         long recordsBefore = records;
         for (long from = Batch.baseOffset(batch, 0);
                 from < end && !ended && (!query.exact() || records < query.maxRecords()); ) {
-            OffsetRange range = share.acquire(
-                    from,
-                    end,
-                    query.exact() ? query.maxRecords() - records : ShareRules.MAX_LOCKS,
-                    records == 0,
-                    lock,
-                    rules);
+            OffsetRange range = led.share()
+                    .acquire(
+                            from,
+                            end,
+                            query.exact() ? query.maxRecords() - records : ShareRules.MAX_LOCKS,
+                            records == 0,
+                            lock,
+                            rules);
             if (range == null) {
                 break;
             }
@@ -150,7 +163,7 @@ final class ShareFetchCollector {
         if (records > recordsBefore) {
             answer.part(id).add(batch);
             bytes += batch.limit();
-            session.acquiredFrom(share);
+            session.acquiredFrom(led);
         }
     }
 }

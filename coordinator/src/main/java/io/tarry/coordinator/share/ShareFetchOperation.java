@@ -2,7 +2,6 @@ package io.tarry.coordinator.share;
 
 import io.tarry.broker.fetch.LongPoll;
 import io.tarry.broker.topic.Partition;
-import io.tarry.coordinator.share.state.SharePartition;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partition.Watcher {
     private final ShareFetchCollector collector;
-    private final Map<SharePartitionId, SharePartition> shares;
+    private final Map<SharePartitionId, ShareShard.Led> shares;
     private final ShareResult answer;
     private volatile Runnable wake = () -> {};
 
@@ -24,7 +23,7 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
 
     /** The collector fills in the result. */
     ShareFetchOperation(
-            ShareFetchCollector collector, Map<SharePartitionId, SharePartition> shares, ShareResult answer) {
+            ShareFetchCollector collector, Map<SharePartitionId, ShareShard.Led> shares, ShareResult answer) {
         this.collector = collector;
         this.shares = shares;
         this.answer = answer;
@@ -44,9 +43,9 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     public boolean check() {
         // A watch fires only once, so register again. Registering before the check ensures that no change is missed.
         if (watching) {
-            for (SharePartition share : shares.values()) {
-                share.watch(this);
-                share.partition().watch(this);
+            for (ShareShard.Led led : shares.values()) {
+                led.share().watch(this);
+                led.share().partition().watch(this);
             }
         }
         needsDisk = !collector.collect(shares, /* mayWait= */ false) && !collector.isReady();
@@ -72,7 +71,7 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     @Override
     public long nextCheckNs() {
         long nextRetryMs = shares.values().stream()
-                .mapToLong(SharePartition::untilNextRetryMs)
+                .mapToLong(led -> led.share().untilNextRetryMs())
                 .min()
                 .orElse(Long.MAX_VALUE);
         return TimeUnit.MILLISECONDS.toNanos(nextRetryMs);
@@ -86,9 +85,9 @@ final class ShareFetchOperation implements LongPoll.Source<ShareResult>, Partiti
     @Override
     public void end(boolean failed) {
         if (watching) {
-            for (SharePartition share : shares.values()) {
-                share.unwatch(this);
-                share.partition().unwatch(this);
+            for (ShareShard.Led led : shares.values()) {
+                led.share().unwatch(this);
+                led.share().partition().unwatch(this);
             }
         }
     }

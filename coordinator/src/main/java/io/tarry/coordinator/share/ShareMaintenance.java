@@ -1,6 +1,7 @@
 package io.tarry.coordinator.share;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.fetch.OffsetLookup;
 import io.tarry.broker.topic.Partition;
@@ -78,7 +79,8 @@ final class ShareMaintenance extends Agent {
     void open(SharePartition share, ShareRules rules) {
         startIfIdle(
                 share,
-                () -> CompletableFuture.supplyAsync(() -> startOffset(share.partition(), rules), readers)
+                () -> completedFuture(share)
+                        .thenApplyAsync(same -> startOffset(share.partition(), rules), readers)
                         .thenCompose(offset -> partitions.write(share, 0, () -> share.startAt(offset)))
                         .thenApply(committed -> {
                             share.open();

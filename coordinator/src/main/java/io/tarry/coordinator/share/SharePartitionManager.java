@@ -1,9 +1,11 @@
 package io.tarry.coordinator.share;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.fetch.LongPoll;
+import io.tarry.broker.topic.Partition;
 import io.tarry.coordinator.share.state.Acknowledgement;
 import io.tarry.coordinator.share.state.OffsetRange;
 import io.tarry.coordinator.share.state.ShareMemory;
@@ -15,6 +17,7 @@ import io.tarry.store.env.AgentRunner;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.monitor.ThrottledLog;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,14 +26,17 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Serves the fetches and acknowledgements of share consumers. Create it before the broker starts. Thread-safe. */
+/** Serves the fetches and acknowledgements of share consumers, from this shard and any other that this node leads. Create it before the broker starts. Thread-safe. */
 public final class SharePartitionManager implements AutoCloseable {
     /**
      * The connection on which a fetch arrived.
@@ -43,13 +49,22 @@ public final class SharePartitionManager implements AutoCloseable {
     private final Broker broker;
     private final Function<String, ShareRules> rulesOfGroup;
     private final SharePartitions partitions;
+    private final ShareShard own;
+    private final IntFunction<@Nullable SharePartitionManager> localShards;
+    private final ClusterShares clusterShares;
     private final ShareSessions sessions;
     private final ShareMaintenance maintenance;
     private final ShareMemory memory;
     private final ThrottledLog damageLog;
     private volatile AgentRunner.Running running = () -> {};
 
-    public SharePartitionManager(Broker broker, ShareSessions sessions, Function<String, ShareRules> rulesOfGroup) {
+    /** {@code localShards} gives the manager of any shard that is open on this node, or null. */
+    public SharePartitionManager(
+            Broker broker,
+            ShareSessions sessions,
+            IntFunction<@Nullable SharePartitionManager> localShards,
+            Function<String, ShareRules> rulesOfGroup) {
+        this.localShards = localShards;
         this.broker = broker;
         this.rulesOfGroup = rulesOfGroup;
         var log = new ShareStateLog();
@@ -73,6 +88,8 @@ public final class SharePartitionManager implements AutoCloseable {
                 broker.readers(),
                 broker.delayClock(),
                 broker.store().metrics().internalErrors());
+        own = new ShareShard(partitions, maintenance, broker.writes(), broker.storeReader(), broker.readGuard());
+        clusterShares = new ClusterShares(broker.topics(), partitions, broker.sharding(), broker.leadership());
         broker.store().addStateMachine(log);
         broker.store().addLeaderListener(partitions);
     }
@@ -87,6 +104,25 @@ public final class SharePartitionManager implements AutoCloseable {
         return partitions;
     }
 
+    public ClusterShares clusterShares() {
+        return clusterShares;
+    }
+
+    /** With several shards, each partition is checked by itself. */
+    private boolean mayLead() {
+        return broker.leadership().isLeading() || broker.sharding().directory().isSharded();
+    }
+
+    /** Throws an {@link ApiException} if this node does not serve the share partition, or the client may not read its topic. */
+    private ShareShard.Led find(ShareRequest request, SharePartitionId id) {
+        Partition named = broker.topics().partition(id.topicId(), id.index());
+        SharePartitionManager owner = named.isLocal() ? this : localShards.apply(named.shard());
+        if (owner == null) {
+            throw Errors.NOT_LEADER_OR_FOLLOWER.exception();
+        }
+        return new ShareShard.Led(owner.partitions.get(request, id), owner.own);
+    }
+
     /**
      * Applies the acknowledgements, and completes when they have committed. Throws an {@link ApiException} if the
      * session or its epoch is invalid.
@@ -96,7 +132,7 @@ public final class SharePartitionManager implements AutoCloseable {
             throw Errors.INVALID_SHARE_SESSION_EPOCH.exception();
         }
         ShareRules rules = rulesOfGroup.apply(request.groupId());
-        return broker.leadership().isLeading()
+        return mayLead()
                 ? applyAcknowledgements(request, sessions.resume(request), rules)
                 : notLeading(request, List.of(), rules);
     }
@@ -108,7 +144,7 @@ public final class SharePartitionManager implements AutoCloseable {
             throw new InvalidRequestException(
                     "A request that opens a share session cannot acknowledge. Open it first.");
         }
-        if (!broker.leadership().isLeading()) {
+        if (!mayLead()) {
             if (query.added()
                     // The request names no partition to report NOT_LEADER_OR_FOLLOWER for. This error makes the client
                     // open a new session, which names them all.
@@ -117,7 +153,7 @@ public final class SharePartitionManager implements AutoCloseable {
             }
             return notLeading(request, query.added(), rules);
         }
-        maintenance.ensureScheduled();
+
         ShareSession session = request.opensSession()
                 ? sessions.open(request, connection.ended(), memory, this::connectionLost)
                 : sessions.resume(request);
@@ -126,25 +162,18 @@ public final class SharePartitionManager implements AutoCloseable {
             if (request.opensSession()) {
                 wanted.forEach(answer::part);
             }
-            Map<SharePartitionId, SharePartition> shares = resolve(request, session, wanted, rules, answer);
+            Map<SharePartitionId, ShareShard.Led> shares = resolve(request, session, wanted, rules, answer);
             if (request.closesSession() || request.renews() || shares.isEmpty()) {
                 return completedFuture(answer);
             }
             var collector = new ShareFetchCollector(
-                    broker.storeReader(),
-                    broker.env().clock(),
-                    damageLog,
-                    broker.config().fetchMaxBytes(),
-                    session,
-                    query,
-                    rules,
-                    answer);
+                    broker.env().clock(), damageLog, broker.config().fetchMaxBytes(), session, query, rules, answer);
             LongPoll<ShareResult> poll = broker.longPolls()
                     .newPoll(new ShareFetchOperation(collector, shares, answer), query.maxWaitMs(), connection.loop())
                     .startOnLoop();
             var unused = connection.abandoned().thenRun(poll::abandon);
             return poll.result()
-                    .thenCompose(full -> confirmLeadership(request, answer))
+                    .thenCompose(full -> confirmLeadership(request, shares, answer))
                     .whenComplete((full, failure) -> {
                         if (failure != null) {
                             answer.lease().close();
@@ -155,40 +184,59 @@ public final class SharePartitionManager implements AutoCloseable {
     }
 
     /**
-     * Confirms that this node is still the leader. A deposed leader that has not noticed yet could hand out records
+     * Confirms that this node still leads each shard that has records in the answer. A deposed leader that has not noticed yet could hand out records
      * that were already accepted on the new leader. So in a cluster, records are returned only after a write by this
      * request has committed: an acknowledgement, or else an empty command.
      */
-    private CompletableFuture<?> confirmLeadership(ShareRequest request, ShareResult answer) {
-        if (!broker.cluster().isReplicated()
-                || answer.parts().values().stream()
-                        .allMatch(part -> part.acquired().isEmpty())
-                || request.acknowledgements().keySet().stream()
-                        .anyMatch(id -> answer.part(id).acknowledgeError().isSuccess())) {
+    private CompletableFuture<?> confirmLeadership(
+            ShareRequest request, Map<SharePartitionId, ShareShard.Led> shares, ShareResult answer) {
+        if (!broker.cluster().isReplicated()) {
             return completedFuture(answer);
         }
-        return FunctionCommand.submitQuick(broker.store(), WritePriority.ESSENTIAL, () -> 0, frame -> answer)
-                .exceptionally(failure -> {
-                    throw Errors.SHARE_SESSION_NOT_FOUND
-                            .exception(); // The client opens a new session with the current leader.
-                });
+        var unconfirmed = new IdentityHashMap<ShareShard, List<ShareResult.Part>>();
+        answer.parts().forEach((id, part) -> {
+            if (!part.acquired().isEmpty()) {
+                unconfirmed
+                        .computeIfAbsent(requireNonNull(shares.get(id)).shard(), first -> new ArrayList<>())
+                        .add(part);
+            }
+        });
+        for (SharePartitionId id : request.acknowledgements().keySet()) {
+            ShareShard.Led led = shares.get(id);
+            if (led != null && answer.part(id).acknowledgeError().isSuccess()) {
+                unconfirmed.remove(led.shard());
+            }
+        }
+        return CompletableFuture.allOf(unconfirmed.entrySet().stream()
+                .map(each -> FunctionCommand.submitQuick(
+                                each.getKey().writes(), WritePriority.ESSENTIAL, () -> 0, frame -> answer)
+                        .exceptionally(failure -> {
+                            if (!broker.sharding().directory().isSharded()) {
+                                throw Errors.SHARE_SESSION_NOT_FOUND
+                                        .exception(); // The client opens a new session with the current leader.
+                            }
+                            each.getValue().forEach(ShareResult.Part::withdraw);
+                            return answer;
+                        }))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
-    private Map<SharePartitionId, SharePartition> resolve(
+    private Map<SharePartitionId, ShareShard.Led> resolve(
             ShareRequest request,
             ShareSession session,
             List<SharePartitionId> wanted,
             ShareRules rules,
             ShareResult answer) {
-        var shares = new LinkedHashMap<SharePartitionId, SharePartition>();
+        var shares = new LinkedHashMap<SharePartitionId, ShareShard.Led>();
         for (SharePartitionId id : wanted) {
             try {
-                SharePartition share = partitions.get(request, id);
-                shares.put(id, share);
-                if (!share.isOpen()) {
-                    maintenance.open(share, rules);
+                ShareShard.Led led = find(request, id);
+                shares.put(id, led);
+                led.shard().maintenance().ensureScheduled();
+                if (!led.share().isOpen()) {
+                    led.shard().maintenance().open(led.share(), rules);
                 }
-            } catch (AuthorizationException e) {
+            } catch (AuthorizationException | NotLeaderOrFollowerException e) {
                 answer.part(id).failFetch(e);
             } catch (ApiException e) {
                 answer.part(id).failFetch(e);
@@ -222,14 +270,17 @@ public final class SharePartitionManager implements AutoCloseable {
             ShareRequest request, SharePartitionId id, List<Acknowledgement.Sent> sent, ShareRules rules) {
         try {
             List<Acknowledgement> acknowledgements = Acknowledgement.parse(sent, request.renews());
-            SharePartition share = partitions.get(request, id);
+            ShareShard.Led led = find(request, id);
+            SharePartition share = led.share();
             var renewal = new OffsetRange.Lock(
                     request.memberId(),
                     broker.env().clock().monotonicNs() + TimeUnit.MILLISECONDS.toNanos(rules.lockMs()));
-            return partitions.write(
-                    share,
-                    Acknowledgement.maxRanges(acknowledgements),
-                    () -> share.acknowledge(acknowledgements, renewal, rules));
+            return led.shard()
+                    .partitions()
+                    .write(
+                            share,
+                            Acknowledgement.maxRanges(acknowledgements),
+                            () -> share.acknowledge(acknowledgements, renewal, rules));
         } catch (ApiException e) {
             return CompletableFuture.failedFuture(e);
         }
@@ -245,9 +296,13 @@ public final class SharePartitionManager implements AutoCloseable {
         ShareRules rules = rulesOfGroup.apply(session.groupId());
         Predicate<OffsetRange> acquired = range -> range.isAcquiredBy(session.memberId());
         return CompletableFuture.allOf(session.partitionsWithLocks().stream()
-                        .filter(share -> share.hasAcquired(acquired))
-                        .map(share -> partitions.write(
-                                share, ShareRules.MAX_LOCKS, () -> share.releaseLocks(acquired, backsOff, rules)))
+                        .filter(led -> led.share().hasAcquired(acquired))
+                        .map(led -> led.shard()
+                                .partitions()
+                                .write(
+                                        led.share(),
+                                        ShareRules.MAX_LOCKS,
+                                        () -> led.share().releaseLocks(acquired, backsOff, rules)))
                         .toArray(CompletableFuture<?>[]::new))
                 .handle((done, failure) -> session);
     }
@@ -264,6 +319,10 @@ public final class SharePartitionManager implements AutoCloseable {
     @Override
     public void close() {
         running.stop();
-        sessions.endAll();
+        if (broker.sharding().directory().isSharded()) {
+            partitions.all().forEach(SharePartition::fence); // The sessions go on with the partitions of other shards.
+        } else {
+            sessions.endAll();
+        }
     }
 }

@@ -4,7 +4,6 @@ import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topics;
 import io.tarry.coordinator.share.state.OffsetRange;
 import io.tarry.coordinator.share.state.ShareKey;
-import io.tarry.coordinator.share.state.ShareLag;
 import io.tarry.coordinator.share.state.ShareMemory;
 import io.tarry.coordinator.share.state.SharePartition;
 import io.tarry.coordinator.share.state.ShareProgress;
@@ -25,7 +24,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidRecordStateException;
@@ -101,14 +99,6 @@ public final class SharePartitions implements LeaderListener {
     public ShareProgress.Summary summary(String groupId, Partition partition) {
         ShareProgress progress = log.partitions().get(ShareKey.of(groupId, partition));
         return progress == null ? ShareProgress.Summary.NONE : progress.summary();
-    }
-
-    /** The lag of each group in each of its partitions, by group id. Empty on a follower. */
-    public Map<String, Map<Partition, ShareLag>> lags() {
-        return all().stream()
-                .collect(Collectors.groupingBy(
-                        each -> each.key().groupId(),
-                        Collectors.toMap(SharePartition::partition, SharePartition::lag, (old, reset) -> reset)));
     }
 
     Collection<SharePartition> all() {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 
 /** The result of a share request. One thread at a time fills it in. */
@@ -64,6 +65,14 @@ public final class ShareResult {
 
         void failFetch(Throwable failure) {
             fetchError = ApiError.fromThrowable(failure);
+        }
+
+        /** Takes back the acquired records, because this node may no longer lead the partition. */
+        void withdraw() {
+            batches.clear();
+            acquired.clear();
+            bytes = 0;
+            failFetch(Errors.NOT_LEADER_OR_FOLLOWER.exception());
         }
 
         void failAcknowledgement(Throwable failure) {

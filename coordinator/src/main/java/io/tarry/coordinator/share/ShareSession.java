@@ -1,7 +1,6 @@
 package io.tarry.coordinator.share;
 
 import io.tarry.coordinator.share.state.ShareMemory;
-import io.tarry.coordinator.share.state.SharePartition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -19,7 +18,7 @@ final class ShareSession {
     private final String groupId;
     private final String memberId;
     private final Set<SharePartitionId> fetched = new LinkedHashSet<>();
-    private final Set<SharePartition> acquiredFrom = new HashSet<>();
+    private final Set<ShareShard.Led> acquiredFrom = new HashSet<>();
     private final ShareMemory memory;
     private long countedBytes;
     private boolean closed;
@@ -44,7 +43,7 @@ final class ShareSession {
     synchronized void restart() {
         fetched.clear();
         recount();
-        acquiredFrom.removeIf(SharePartition::isFenced);
+        acquiredFrom.removeIf(led -> led.share().isFenced());
         nextEpoch = ShareRequestMetadata.nextEpoch(ShareRequestMetadata.INITIAL_EPOCH);
     }
 
@@ -87,13 +86,13 @@ final class ShareSession {
         countedBytes = bytes;
     }
 
-    synchronized void acquiredFrom(SharePartition share) {
+    synchronized void acquiredFrom(ShareShard.Led share) {
         if (acquiredFrom.add(share) && acquiredFrom.size() > 2 * fetched.size()) {
-            acquiredFrom.removeIf(SharePartition::isFenced);
+            acquiredFrom.removeIf(led -> led.share().isFenced());
         }
     }
 
-    synchronized List<SharePartition> partitionsWithLocks() {
+    synchronized List<ShareShard.Led> partitionsWithLocks() {
         return List.copyOf(acquiredFrom);
     }
 }

@@ -15,6 +15,7 @@ import io.tarry.broker.browse.RecordBrowser;
 import io.tarry.broker.find.FoundRecord;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.TopicCreation;
+import io.tarry.coordinator.share.ClusterShares;
 import io.tarry.coordinator.share.SharePartitionId;
 import io.tarry.coordinator.share.SharePartitionManager;
 import io.tarry.coordinator.share.SharePartitions;
@@ -22,6 +23,7 @@ import io.tarry.coordinator.share.ShareQuery;
 import io.tarry.coordinator.share.ShareRequest;
 import io.tarry.coordinator.share.ShareResult;
 import io.tarry.coordinator.share.state.Acknowledgement;
+import io.tarry.coordinator.share.state.ShareKey;
 import io.tarry.coordinator.share.state.ShareLag;
 import io.tarry.coordinator.share.state.ShareProgress;
 import io.tarry.store.command.FunctionCommand;
@@ -36,6 +38,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -144,7 +147,8 @@ class ShareDeliveryTest {
 
         get(shares.remove(GROUP, List.of(jobs())));
         get(shares.reset("last", offsets));
-        assertThat(shares.lags()).hasSize(100);
+        assertThat(statuses().stream().map(status -> status.key().groupId()).distinct())
+                .hasSize(100);
     }
 
     @Test
@@ -265,7 +269,7 @@ class ShareDeliveryTest {
         produce(1);
         new Member("a").take(1);
         node.deleteTopic("jobs");
-        assertThat(node.groups().sharePartitionManager().partitions().lags()).isEmpty();
+        assertThat(statuses()).isEmpty();
     }
 
     @Test
@@ -389,12 +393,11 @@ class ShareDeliveryTest {
     }
 
     private ShareLag lag() {
-        return node.groups()
-                .sharePartitionManager()
-                .partitions()
-                .lags()
-                .get(GROUP)
-                .get(jobs());
+        return statuses().stream()
+                .filter(status -> status.key().equals(ShareKey.of(GROUP, jobs())))
+                .findAny()
+                .orElseThrow()
+                .lag();
     }
 
     private void awaitLag(ShareLag expected) {
@@ -468,5 +471,10 @@ class ShareDeliveryTest {
                     .acknowledgeError()
                     .error();
         }
+    }
+
+    private List<ClusterShares.Status> statuses() {
+        return get(node.groups().sharePartitionManager().clusterShares().read(Optional.empty(), List.of(0)))
+                .found();
     }
 }

@@ -9,7 +9,7 @@ import io.netty.channel.embedded.EmbeddedChannel;
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.BrokerConfig;
 import io.tarry.broker.node.NodeResources;
-import io.tarry.broker.node.ShardHandle;
+import io.tarry.broker.node.NodeShards;
 import io.tarry.coordinator.group.GroupServices;
 import io.tarry.coordinator.group.config.GroupsConfig;
 import io.tarry.coordinator.share.ShareSessions;
@@ -61,16 +61,15 @@ public final class HttpFuzz {
                     new BackupSessions(broker),
                     traffic,
                     broker.env().clock()));
-            var shards = new ShardHandle<ShardRoutes.Source>();
-            shards.open(() -> routes);
+            var shards = new NodeShards<ShardRoutes.Source>(shard -> 0);
+            shards.handleOf(0).open(() -> routes);
             var services = new NodeServices(node, traffic, relay, broker.access()::view, shards);
             return Router.of(
                     services,
                     new RecentFigures(services),
                     new CrossSiteGuard(List.of()),
                     new HttpAuthenticator(ListenerSecurity.OPEN, services.access()),
-                    Runnable::run,
-                    Runnable::run);
+                    HttpWorkers.DIRECT);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

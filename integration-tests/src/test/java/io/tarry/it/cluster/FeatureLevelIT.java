@@ -38,7 +38,7 @@ class FeatureLevelIT {
         await("the level to rise")
                 .until(() -> cluster.nodes().stream()
                         .allMatch(node ->
-                                TestCluster.status(node).path("featureLevel").asInt() == FeatureLevel.LATEST));
+                                TestCluster.status(node).path("featureLevel").asInt() == FeatureLevel.WITH_ONE_SHARD));
         assertThat(cluster.follower().http().call("POST", "/api/records", send).statusCode())
                 .isEqualTo(200);
 

@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -32,7 +33,6 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.header.Header;
@@ -125,8 +125,9 @@ public final class Clients implements AutoCloseable {
      */
     public TestTopic createTopic(String name, int partitionCount, String... settings) {
         var request = new NewTopic(name, partitionCount, (short) 1).configs(parse(settings));
-        Uuid id = get(admin().createTopics(List.of(request)).topicId(name));
-        var topic = new TestTopic(name, id, partitionCount);
+        CreateTopicsResult created = admin().createTopics(List.of(request));
+        // With several shards, a dead-letter topic gets more partitions than it asks for.
+        var topic = new TestTopic(name, get(created.topicId(name)), get(created.numPartitions(name)));
         await("a leader for " + name)
                 .ignoreExceptionsInstanceOf(RetriableException.class)
                 .until(() -> recordCount(topic) == 0);

@@ -2,6 +2,7 @@ package io.tarry.it.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.tarry.store.folder.DataFolder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -18,7 +19,12 @@ import java.util.stream.Stream;
 public record LogByte(Path file, int at, byte original) {
     /** Finds the start of some text, in the newest file of the log that has it. */
     public static Optional<LogByte> find(Tarry node, String text) {
-        try (Stream<Path> listing = Files.list(node.dataFolder().resolve("commitlog"))) {
+        return find(node, 0, text);
+    }
+
+    public static Optional<LogByte> find(Tarry node, int shard, String text) {
+        try (Stream<Path> listing =
+                Files.list(DataFolder.ofShard(node.dataFolder(), shard).resolve("commitlog"))) {
             for (Path file : listing.sorted(Comparator.reverseOrder()).toList()) {
                 byte[] content = Files.readAllBytes(file);
                 int at = new String(content, ISO_8859_1).indexOf(text);

@@ -159,15 +159,21 @@ public final class Tarry implements RunningBroker {
 
     /** Waits for the ready line of a process that was launched. */
     public Tarry awaitReady() {
-        await("the ready line")
-                .until(() -> !process.isAlive() || !process.stdout().isEmpty());
-        Matcher ready = READY.matcher(String.join("\n", process.stdout()));
+        await("the ready line").until(() -> !process.isAlive() || !readyLines().isEmpty());
+        Matcher ready = READY.matcher(String.join("\n", readyLines()));
         if (!ready.matches()) {
             process.close();
             throw new AssertionError("Tarry did not start. " + process.report());
         }
         port = Integer.parseInt(ready.group(1));
         return this;
+    }
+
+    /** Leaves out what a node prints while it waits for its first shard. */
+    private List<String> readyLines() {
+        return process.stdout().stream()
+                .filter(line -> !line.contains("has joined as node"))
+                .toList();
     }
 
     /** Ends the process in the given way and starts another. */

@@ -24,6 +24,7 @@ public final class TestCluster implements RunningBroker {
     private final ClusterProxy network = new ClusterProxy();
     private final Map<Integer, TestNode> nodesById = new TreeMap<>();
     private final List<String> settings;
+    private int firstNodes = 3;
 
     /** One node, whether or not it is running. */
     public record TestNode(int id, Tarry tarry, Http http, String voter) {}
@@ -37,15 +38,24 @@ public final class TestCluster implements RunningBroker {
         return this;
     }
 
-    /** Makes nodes 1 to 3, and prepares each before it first starts. */
-    public TestCluster withEachNode(Consumer<Tarry> prepare) {
-        IntStream.rangeClosed(1, 3).forEach(id -> prepare.accept(newNode(id).tarry()));
+    /** Sets how many nodes the cluster starts with, instead of three. */
+    public TestCluster withNodes(int count) {
+        firstNodes = count;
         return this;
     }
 
-    /** Starts nodes 1 to 3, and waits until they are in sync. */
+    /** Makes the first nodes, and prepares each before it first starts. */
+    public TestCluster withEachNode(Consumer<Tarry> prepare) {
+        IntStream.rangeClosed(1, firstNodes)
+                .forEach(id -> prepare.accept(newNode(id).tarry()));
+        return this;
+    }
+
+    /** Starts the first nodes, and waits until they are in sync. */
     public TestCluster start() {
-        IntStream.rangeClosed(1, 3).filter(id -> !nodesById.containsKey(id)).forEach(this::newNode);
+        IntStream.rangeClosed(1, firstNodes)
+                .filter(id -> !nodesById.containsKey(id))
+                .forEach(this::newNode);
         nodesById.values().forEach(this::launchAsMember);
         nodesById.values().forEach(member -> member.tarry().awaitReady());
         awaitInSync();
@@ -96,28 +106,54 @@ public final class TestCluster implements RunningBroker {
     }
 
     public TestNode leader() {
-        return leaderAmong(nodes().stream()
-                .filter(member -> member.tarry().process().isAlive())
-                .toList());
+        return leaderOf(0);
+    }
+
+    public TestNode leaderOf(int shard) {
+        return leaderAmong(
+                nodes().stream()
+                        .filter(member -> member.tarry().process().isAlive())
+                        .toList(),
+                shard);
     }
 
     /** Waits until one of these says that it leads. */
     public TestNode leaderAmong(List<TestNode> candidates) {
-        return await("a leader")
+        return leaderAmong(candidates, 0);
+    }
+
+    /** Waits until one of these says that it leads a shard. A released build lists no shards. */
+    public TestNode leaderAmong(List<TestNode> candidates, int shard) {
+        return await("a leader of shard " + shard)
                 .pollInterval(Duration.ofMillis(50))
                 .until(
                         () -> candidates.stream()
-                                .filter(member -> status(member).path("leader").asInt(-1) == member.id())
+                                .filter(member -> status(member)
+                                                .at(shard == 0 ? "/leader" : "/shards/" + shard + "/leader")
+                                                .asInt(-1)
+                                        == member.id())
                                 .findAny(),
                         Optional::isPresent)
                 .orElseThrow();
+    }
+
+    /** Returns the nodes that a shard is on, as its leader sees them. */
+    public List<TestNode> replicasOf(int shard) {
+        JsonNode listed = status(leaderOf(shard)).at("/shards/" + shard + "/replicas");
+        return listed.isMissingNode()
+                ? nodes()
+                : listed.valueStream().map(id -> node(id.asInt())).toList();
+    }
+
+    public int shardCount() {
+        return Math.max(status(leader()).path("shards").size(), 1);
     }
 
     public TestNode follower() {
         return allBut(leader()).get(0);
     }
 
-    /** Waits until every node sees all of them as members that serve clients, under one leader and in its epoch. */
+    /** Waits until every node sees all of them as members that serve clients, under one leader and in its epoch, and every shard in its place. */
     public void awaitInSync() {
         await("all nodes to be in sync")
                 .pollInterval(Duration.ofMillis(50))
@@ -128,6 +164,12 @@ public final class TestCluster implements RunningBroker {
                     JsonNode status = status(member);
                     List<JsonNode> members = status.path("nodes").valueStream().toList();
                     return status.path("leader").isInt()
+                            && status.path("shards")
+                                    .valueStream()
+                                    .allMatch(shard -> shard.path("leader").isInt()
+                                            && !shard.path("moving").asBoolean()
+                                            && shard.path("inSync").size()
+                                                    == shard.path("replicas").size())
                             && members.size() == nodesById.size()
                             && members.stream()
                                     .allMatch(each -> !each.path("endpoints").isEmpty()

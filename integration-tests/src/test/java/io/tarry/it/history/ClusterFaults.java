@@ -8,6 +8,7 @@ import io.tarry.it.harness.Tarry.DiskFault;
 import io.tarry.it.harness.TestCluster;
 import io.tarry.it.harness.TestCluster.TestNode;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -40,7 +41,16 @@ record ClusterFaults(TestCluster cluster, Workload workload, Random random) {
         FILL_LEADERS_DISK,
         FILL_FOLLOWERS_DISK,
         DAMAGE_LEADERS_LOG,
-        DAMAGE_FOLLOWERS_LOG;
+        DAMAGE_FOLLOWERS_LOG,
+        MOVE_REPLICA,
+        MOVE_LEADERS_REPLICA,
+        KILL_LEADER_DURING_MOVE,
+        KILL_NEW_REPLICA_DURING_MOVE,
+        BALANCE;
+
+        boolean needsShards() {
+            return compareTo(MOVE_REPLICA) >= 0;
+        }
 
         /** Returns whether a node of a released build is known not to survive this. */
         boolean needsCurrentBuild() {
@@ -50,15 +60,18 @@ record ClusterFaults(TestCluster cluster, Workload workload, Random random) {
 
     void inflict(Fault fault) {
         workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
-        System.out.println(Instant.now() + " " + fault);
-        strike(fault, cluster.leader());
+        int shard = random.nextInt(cluster.shardCount());
+        System.out.println(Instant.now() + " " + fault + " of shard " + shard);
+        strike(fault, shard, cluster.leaderOf(shard));
         cluster.network().heal();
         cluster.awaitInSync();
     }
 
-    private void strike(Fault fault, TestNode leader) {
+    private void strike(Fault fault, int shard, TestNode leader) {
         List<TestNode> others = cluster.allBut(leader);
-        TestNode follower = others.get(random.nextInt(others.size()));
+        List<TestNode> followers =
+                cluster.replicasOf(shard).stream().filter(others::contains).toList();
+        TestNode follower = followers.get(random.nextInt(followers.size()));
         switch (fault) {
             case KILL_LEADER -> {
                 leader.tarry().process().close();
@@ -71,7 +84,7 @@ record ClusterFaults(TestCluster cluster, Workload workload, Random random) {
             }
             case PAUSE_LEADER -> {
                 leader.tarry().process().signal("STOP");
-                cluster.leaderAmong(others);
+                cluster.leaderAmong(followers, shard);
                 leader.tarry().process().signal("CONT");
             }
             case ISOLATE_LEADER, MUTE_LEADER, DEAFEN_LEADER -> {
@@ -81,7 +94,7 @@ record ClusterFaults(TestCluster cluster, Workload workload, Random random) {
                 others.stream()
                         .filter(each -> fault != Fault.MUTE_LEADER)
                         .forEach(each -> cluster.network().cut(each.id(), leader.id()));
-                cluster.leaderAmong(others);
+                cluster.leaderAmong(followers, shard);
                 workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
             }
             case SPLIT_PAIR -> {
@@ -100,15 +113,56 @@ record ClusterFaults(TestCluster cluster, Workload workload, Random random) {
                 others.forEach(each -> cluster.network().slow(leader.id(), each.id(), SLOW_BYTES_PER_SECOND));
                 workload.awaitCommits(3 * COMMITS_BETWEEN_FAULTS);
             }
-            case STALL_LEADERS_DISK -> withDiskFault(leader, DiskFault.STALLED, () -> cluster.leaderAmong(others));
-            case FILL_LEADERS_DISK -> withDiskFault(leader, DiskFault.FULL, () -> cluster.leaderAmong(others));
+            case STALL_LEADERS_DISK ->
+                withDiskFault(leader, DiskFault.STALLED, () -> cluster.leaderAmong(followers, shard));
+            case FILL_LEADERS_DISK ->
+                withDiskFault(leader, DiskFault.FULL, () -> cluster.leaderAmong(followers, shard));
             case STALL_FOLLOWERS_DISK ->
                 withDiskFault(follower, DiskFault.STALLED, () -> awaitHealth(follower, leader, "disk_stalled"));
             case FILL_FOLLOWERS_DISK ->
                 withDiskFault(follower, DiskFault.FULL, () -> awaitHealth(follower, leader, "disk_full"));
-            case DAMAGE_LEADERS_LOG -> damage(leader);
-            case DAMAGE_FOLLOWERS_LOG -> damage(follower);
+            case DAMAGE_LEADERS_LOG -> damage(leader, shard);
+            case DAMAGE_FOLLOWERS_LOG -> damage(follower, shard);
+            case MOVE_REPLICA -> move(shard, follower);
+            case MOVE_LEADERS_REPLICA -> move(shard, leader);
+            case KILL_LEADER_DURING_MOVE, KILL_NEW_REPLICA_DURING_MOVE -> {
+                TestNode newReplica = move(shard, random.nextBoolean() ? leader : follower);
+                TestNode killed = fault == Fault.KILL_LEADER_DURING_MOVE ? leader : newReplica;
+                workload.awaitCommits(random.nextInt(COMMITS_BETWEEN_FAULTS));
+                killed.tarry().process().close();
+                killed.tarry().launch();
+            }
+            case BALANCE -> change("/api/cluster/balance");
         }
+    }
+
+    /** Starts to move a replica to the node that has the fewest, so that no node is ever left without a shard. Returns that node. */
+    private TestNode move(int shard, TestNode from) {
+        if (shardsOn(from) == 1) {
+            change("/api/cluster/balance");
+            cluster.awaitInSync();
+        }
+        List<TestNode> replicas = cluster.replicasOf(shard);
+        TestNode source = replicas.contains(from) ? from : replicas.get(0);
+        TestNode to = cluster.nodes().stream()
+                .filter(node -> !replicas.contains(node))
+                .min(Comparator.comparingLong(this::shardsOn))
+                .orElseThrow();
+        change("/api/cluster/move?shard=%d&from=%d&to=%d".formatted(shard, source.id(), to.id()));
+        return to;
+    }
+
+    private long shardsOn(TestNode node) {
+        return TestCluster.status(cluster.leader())
+                .path("shards")
+                .valueStream()
+                .flatMap(shard -> shard.path("wanted").valueStream())
+                .filter(id -> id.asInt() == node.id())
+                .count();
+    }
+
+    private void change(String path) {
+        cluster.leader().http().json("POST", path);
     }
 
     /** A node's clock steps back again when it next reopens its store. */
@@ -136,9 +190,9 @@ record ClusterFaults(TestCluster cluster, Workload workload, Random random) {
     }
 
     /** Flips a bit in a record that has been delivered, while the clients go on. */
-    private void damage(TestNode node) {
+    private void damage(TestNode node, int shard) {
         LogByte target = await("a delivered record")
-                .until(() -> LogByte.find(node.tarry(), "x-delayed-until"), Optional::isPresent)
+                .until(() -> LogByte.find(node.tarry(), shard, "x-delayed-until"), Optional::isPresent)
                 .orElseThrow();
         workload.awaitCommits(COMMITS_BETWEEN_FAULTS);
         target.flip();

@@ -24,14 +24,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * The history checker against three processes. Each round has every fault once, in a random order.
+ * The history checker against three processes. Each round has every fault once, in a random order. With {@code -Dhistory.shards=N} there are
+ * N nodes and N shards instead, the topics are spread over all of them, and moving replicas is among the faults.
  *
  * <p>{@code -Dhistory.faults=N} makes the run longer, and {@code -Dtarry.seed=N} varies it. With {@code
  * -Dhistory.released=LAUNCHER}, the nodes start on that build and are upgraded one at a time, with a round of faults after
  * each step.
  */
 class ClusterHistoryIT {
-    private static final int FAULTS = Integer.getInteger("history.faults", Fault.values().length);
+    private static final int FAULTS = Integer.getInteger("history.faults", 1);
+    private static final int SHARDS = Integer.getInteger("history.shards", 1);
     private static final long SEED = Long.getLong("tarry.seed", 1);
     private static final String RELEASED = System.getProperty("history.released", "");
     private static final String SCRUB_INTERVAL = "TARRY_CLUSTER_SCRUB_INTERVAL_MS";
@@ -47,11 +49,14 @@ class ClusterHistoryIT {
                     "cluster.cleaning.hold.ms=0",
                     "test.clock.enable=true")
             .withSettings(Workers.BROKER_SETTINGS)
+            .withSettings(SHARDS == 1 ? List.of() : List.of("cluster.shards=" + SHARDS))
+            .withNodes(SHARDS == 1 ? 3 : SHARDS)
             .withEachNode(RELEASED.isEmpty() ? ClusterHistoryIT::useCurrentBuild : ClusterHistoryIT::useReleasedBuild)
             .start();
 
     @AutoClose
-    private final Workload workload = new Workload(cluster, SEED);
+    private final Workload workload =
+            SHARDS == 1 ? new Workload(cluster, SEED) : new Workload(cluster, SEED, SHARDS, "shards=" + SHARDS);
 
     private final ClusterFaults faults = new ClusterFaults(cluster, workload, random);
     private int inflicted;
@@ -72,7 +77,8 @@ class ClusterHistoryIT {
             upgradeOneNodeAtATime();
         }
         await("the feature level to rise")
-                .until(() -> cluster.nodes().stream().allMatch(node -> featureLevelOf(node) == FeatureLevel.LATEST));
+                .until(() ->
+                        cluster.nodes().stream().allMatch(node -> featureLevelOf(node) >= FeatureLevel.WITH_ONE_SHARD));
         List<TestNode> nodes = cluster.nodes();
         try (var schedules = new ScheduleWorkload(
                 cluster,
@@ -80,7 +86,7 @@ class ClusterHistoryIT {
                         .http(),
                 SEED)) {
             do {
-                inflictRound(fault -> true);
+                inflictRound(fault -> SHARDS > 1 || !fault.needsShards());
             } while (inflicted < FAULTS);
             workload.awaitCommits(ClusterFaults.COMMITS_BETWEEN_FAULTS);
             ScheduleHistory scheduled = schedules.finish();

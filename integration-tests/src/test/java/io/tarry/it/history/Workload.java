@@ -59,10 +59,14 @@ final class Workload implements AutoCloseable {
     private volatile boolean stopping;
 
     Workload(RunningBroker broker, long seed) {
+        this(broker, seed, 4);
+    }
+
+    Workload(RunningBroker broker, long seed, int partitionCount, String... topicSettings) {
         this.broker = broker;
         clients = new Clients(broker);
-        input = clients.newTopic(4);
-        output = clients.newTopic(4);
+        input = clients.newTopic(partitionCount, topicSettings);
+        output = clients.newTopic(partitionCount, topicSettings);
         var seeds = new Random(seed);
         for (int i = 0; i < 2; i++) {
             startWriter(input, new Random(seeds.nextLong()), (own, writer) -> source(writer));

@@ -9,7 +9,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** How a follower handles a request. */
+/** How a node that does not lead shard 0 handles a request. */
 enum FollowerRoute {
     /** The follower handles the request itself. */
     HERE,
@@ -20,15 +20,17 @@ enum FollowerRoute {
     FORWARD_QUERY,
     /** The follower forwards the change to the leader, because clients send such requests to any node. */
     FORWARD_CHANGE,
+    /** With several shards, the request is handled here instead, and each partition is checked by itself. */
     NOT_LEADER,
     NOT_COORDINATOR,
     /** The follower returns an empty list, because clients query every node and merge the results. */
     NOTHING_TO_LIST;
 
-    static FollowerRoute of(ApiMessage request) {
-        if (request instanceof InitProducerIdRequestData init && init.transactionalId() != null) {
-            return NOT_COORDINATOR;
+    static FollowerRoute of(ApiMessage request, boolean isSharded) {
+        if (request instanceof InitProducerIdRequestData init && (init.transactionalId() != null || isSharded)) {
+            return init.transactionalId() == null ? HERE : NOT_COORDINATOR;
         }
+        FollowerRoute usual = of(ApiKeys.forId(request.apiKey()));
         boolean describesOneBroker = request instanceof DescribeConfigsRequestData describe
                 && describe.resources().stream()
                         .anyMatch(each -> isLogger(each.resourceType())
@@ -36,7 +38,7 @@ enum FollowerRoute {
                                         && !each.resourceName().isEmpty()));
         boolean altersLoggers = request instanceof IncrementalAlterConfigsRequestData alter
                 && alter.resources().stream().allMatch(each -> isLogger(each.resourceType()));
-        return describesOneBroker || altersLoggers ? HERE : of(ApiKeys.forId(request.apiKey()));
+        return describesOneBroker || altersLoggers || (isSharded && usual == NOT_LEADER) ? HERE : usual;
     }
 
     private static boolean isLogger(byte resourceType) {

@@ -1,21 +1,21 @@
 package io.tarry.protocol.api;
 
+import io.tarry.broker.Sharding;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.ForwardedRequest;
 import io.tarry.protocol.handler.Request;
 import io.tarry.protocol.handler.WrappedHandler;
-import io.tarry.store.command.LeaderState;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Wraps a handler on a cluster node. The leader handles every request itself, and a follower acts as
+ * Wraps a handler on a cluster node. The leader of shard 0 handles every request itself, and any other node acts as
  * {@link FollowerRoute} says.
  */
-record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster cluster, LeaderState leadership)
+record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster cluster, Sharding sharding)
         implements WrappedHandler<Q> {
     /**
      * Short, so that a client that is looking for the leader soon gets a response if the leader has stopped responding.
@@ -29,7 +29,9 @@ record LeaderRoutingHandler<Q extends ApiMessage>(ApiHandler<Q> handler, Cluster
         if (!(request instanceof ForwardedRequest)) {
             disconnectIfIsolated();
         }
-        return switch (leadership.isLeading() ? FollowerRoute.HERE : FollowerRoute.of(request.body())) {
+        return switch (sharding.isController()
+                ? FollowerRoute.HERE
+                : FollowerRoute.of(request.body(), sharding.directory().isSharded())) {
             case HERE -> handler.handle(request);
             case FORWARD_QUERY ->
                 forward(request, QUERY_TIMEOUT_MS)

@@ -1,6 +1,6 @@
 package io.tarry.protocol.api;
 
-import io.tarry.broker.node.ShardHandle;
+import io.tarry.broker.node.NodeShards;
 import io.tarry.protocol.api.group.GroupHandlers;
 import io.tarry.protocol.api.txn.TransactionHandlers;
 import io.tarry.protocol.connection.LoginHandlers;
@@ -23,12 +23,12 @@ public final class NodeApis {
     }
 
     /**
-     * Builds the registry of a cluster member. Each request goes to whichever shard is open when it starts.
+     * Builds the registry of a cluster member. Each request goes to one of the shards that are open when it starts.
      *
      * @param first the handlers of any shard, used only to list the APIs and their versions
      */
     public static ApiRegistry ofMember(
-            String clusterId, int nodeId, ShardApis first, ShardHandle<? extends ShardApis.Source> shards) {
+            String clusterId, int nodeId, ShardApis first, NodeShards<? extends ShardApis.Source> shards) {
         return registry(
                 clusterId, nodeId, first.all().stream().map(handler -> ShardEntryHandler.like(handler, shards)));
     }

@@ -39,6 +39,9 @@ public final class ShardApis {
     /** A shard that provides Kafka API handlers. */
     public interface Source {
         ShardApis apis();
+
+        /** Whether the cluster has several shards. */
+        boolean isOneOfSeveral();
     }
 
     private final Map<ApiKeys, ApiHandler<?>> byKey = new EnumMap<>(ApiKeys.class);
@@ -60,15 +63,14 @@ public final class ShardApis {
                 new CreateTopicsHandler(broker),
                 new CreatePartitionsHandler(broker),
                 new DeleteTopicsHandler(broker));
-        handlers.addAll(
-                GroupHandlers.of(broker.cluster(), groups, broker.access().quotas()));
+        handlers.addAll(GroupHandlers.of(broker, groups));
         handlers.addAll(TransactionHandlers.of(broker));
         handlers.addAll(AccessHandlers.of(broker.access()));
         if (broker.access().acls().areEnforced()) {
             handlers.replaceAll(new AccessTable(broker.access().acls(), broker.topics())::guard);
         }
         if (broker.cluster().isReplicated()) {
-            handlers.replaceAll(handler -> new LeaderRoutingHandler<>(handler, broker.cluster(), broker.leadership()));
+            handlers.replaceAll(handler -> new LeaderRoutingHandler<>(handler, broker.cluster(), broker.sharding()));
         }
         handlers.forEach(handler -> byKey.put(handler.key(), handler));
     }

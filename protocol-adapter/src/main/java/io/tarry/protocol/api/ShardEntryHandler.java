@@ -1,5 +1,6 @@
 package io.tarry.protocol.api;
 
+import io.tarry.broker.node.NodeShards;
 import io.tarry.broker.node.ShardHandle;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Pipelining;
@@ -13,7 +14,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes one API's requests to the shard that is open, and keeps each request registered with the {@link ShardHandle}
+ * Passes one API's requests to the open shard that has the newest metadata, and keeps each request registered with the {@link ShardHandle}
  * until it completes.
  *
  * <p>A shard is closed only on a node that is not the leader. So while no shard is open, a request that only the leader
@@ -25,13 +26,13 @@ record ShardEntryHandler<Q extends ApiMessage>(
         short oldestVersion,
         short latestVersion,
         Pipelining pipelining,
-        ShardHandle<? extends ShardApis.Source> shards)
+        NodeShards<? extends ShardApis.Source> shards)
         implements ApiHandler<Q> {
     /**
      * Creates a handler for the same API and versions. It keeps no reference to the given handler, which would keep
      * that handler's shard in memory after it has closed.
      */
-    static ApiHandler<?> like(ApiHandler<?> handler, ShardHandle<? extends ShardApis.Source> shards) {
+    static ApiHandler<?> like(ApiHandler<?> handler, NodeShards<? extends ShardApis.Source> shards) {
         return new ShardEntryHandler<>(
                 handler.key(), handler.oldestVersion(), handler.latestVersion(), handler.pipelining(), shards);
     }
@@ -44,12 +45,20 @@ record ShardEntryHandler<Q extends ApiMessage>(
 
     @Override
     public CompletableFuture<? extends ApiMessage> handle(Request<Q> request) {
-        var visit = shards.enter();
+        var visit = shards.enterNewest();
         Errors refusal = FollowerRoute.refusalOf(key);
         if (visit == null) {
             throw refusal == null ? new CancellationException() : refusal.exception();
         }
         ApiHandler<Q> handler = visit.shard().apis().handlerOf(key);
+        if (key == ApiKeys.PRODUCE && visit.shard().isOneOfSeveral()) {
+            // The batches may be waiting for other shards, and are in the connection's buffer until they are written.
+            // So the request must
+            // not be failed when this shard closes. Each shard answers its own batches, even when it closes.
+            try (visit) {
+                return handler.handle(request);
+            }
+        }
         CompletableFuture<ApiMessage> answer =
                 visit.until(() -> handler.handle(request), refusal == null ? Errors.NOT_LEADER_OR_FOLLOWER : refusal);
         if (request.isRetryingOnWorker()) {

@@ -2,6 +2,7 @@ package io.tarry.relay.in;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.config.RelayRoute;
+import io.tarry.broker.topic.Placement;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.TopicCreation;
 import io.tarry.relay.config.RelayConfig;
@@ -96,6 +97,11 @@ final class LocalTopics {
             throw new InvalidTopicException(
                     "Tarry has a topic %1$s that is not relayed to %1$s on Kafka. Give it the setting %2$s=%1$s."
                             .formatted(name, RelayRoute.TOPIC));
+        }
+        if (!topic.definition().placement().equals(Placement.FIRST_SHARD)) {
+            throw new InvalidTopicException(
+                    "Tarry's topic " + name
+                            + " is not on shard 0, which reads the inbox. Delete it once it is empty, and the relay creates it there.");
         }
         return topic;
     }

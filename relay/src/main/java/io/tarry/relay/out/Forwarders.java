@@ -99,7 +99,8 @@ public final class Forwarders {
         var sources = new HashMap<String, List<Topic>>();
         for (Topic topic : broker.topics().all()) {
             RelayRoute route = topic.policy().relay();
-            if (route != null) {
+            if (route != null
+                    && topic.definition().shards().contains(broker.sharding().number())) {
                 sources.computeIfAbsent(route.target(), first -> new ArrayList<>())
                         .add(topic);
             }

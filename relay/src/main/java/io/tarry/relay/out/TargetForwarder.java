@@ -54,6 +54,7 @@ final class TargetForwarder {
     private final Executor readers;
     private final Clock clock;
     private final Clock delayClock;
+    private final int shard;
     private final RelayCounters counters;
     private final SourceClaims claims;
     private final TargetBacklog backlog;
@@ -87,6 +88,7 @@ final class TargetForwarder {
         readers = broker.readers();
         clock = broker.env().clock();
         delayClock = broker.delayClock();
+        shard = broker.sharding().number();
         backlog = new TargetBacklog(broker.browser(), positions);
         deadLetterLog = new ThrottledLog(LOG, clock::monotonicNs);
     }
@@ -147,7 +149,7 @@ final class TargetForwarder {
         if (target == null && !hasOpenTransfer && backlog.lagOffsets() > 0) {
             throw TargetProducer.missing(name);
         }
-        producer = new TargetProducer(kafka, config, delayClock, deadLetters, name, target);
+        producer = new TargetProducer(kafka, config, delayClock, deadLetters, shard, name, target);
         long lastId = producer.fence();
         settle(lastId);
         isInStep = true;

@@ -79,13 +79,15 @@ final class TargetProducer implements AutoCloseable {
             RelayConfig config,
             Clock delayClock,
             KafkaTopic deadLetters,
+            int shard,
             String name,
             @Nullable KafkaTopic target) {
         this.kafka = kafka;
         this.config = config;
         this.delayClock = delayClock;
         this.name = name;
-        this.id = config.name() + "." + name;
+        // Several shards may forward to one target, and must not fence each other. No topic's name has an @.
+        this.id = config.name() + "." + name + (shard == 0 ? "" : "@" + shard);
         this.deadLetters = deadLetters;
         this.target = target;
         producerBatchBytes = smallestLimit();

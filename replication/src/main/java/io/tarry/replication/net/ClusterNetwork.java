@@ -24,20 +24,30 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One node's cluster port, and its connections to the cluster ports of the other nodes. Thread-safe. */
+/** One node's cluster port, and the threads of its connections to the other nodes. All shards share them. Thread-safe. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failed close.
 public final class ClusterNetwork implements AutoCloseable {
-    private static final int MAX_CONNECTIONS = 128;
+    /** Stands for the shard in a connection that is for the node as a whole. */
+    public static final int WHOLE_NODE = -1;
+
+    /** Each other node has two connections, and two more for each shard that it shares with this one. */
+    private static final int MAX_CONNECTIONS = 2048;
+
+    private static final int THREADS = Math.max(1, Math.min(Runtime.getRuntime().availableProcessors() / 2, 8));
+
     private static final int CONNECT_TIMEOUT_MS = 2000;
     private static final int MAX_READ_BYTES = 1 << 20;
-    private static final int RESOLVERS = 4;
+    private static final int RESOLVERS = 8;
 
     /**
      * There are two connections to each node, so that heartbeats and votes never queue behind megabytes of frames or a
@@ -50,35 +60,46 @@ public final class ClusterNetwork implements AutoCloseable {
 
     private final ThrottledLog answerFailures =
             new ThrottledLog(LoggerFactory.getLogger(ClusterNetwork.class), System::nanoTime);
-    private final NodeIdentity identity;
+    private final int nodeId;
+    private final Map<Integer, ShardNetwork> shards = new ConcurrentHashMap<>();
     private final @Nullable ClusterTls tls;
-    private final EventLoopGroup answering = newLoop("in");
+    private final EventLoopGroup answering = newLoops("in", THREADS);
     private final Map<Lane, EventLoopGroup> calling =
-            Map.of(Lane.CONTROL, newLoop("control"), Lane.LOG, newLoop("log"));
+            Map.of(Lane.CONTROL, newLoops("control", 1), Lane.LOG, newLoops("log", THREADS));
 
     /** The threads that look up host names. A lookup blocks, and for seconds if the name's container has gone. */
     private final AgentRunner.Pool resolvers;
 
-    /** Owned by the event loop that accepts connections. */
-    private int connections;
+    private final AtomicInteger connections = new AtomicInteger();
 
-    public ClusterNetwork(NodeIdentity identity, @Nullable ClusterTls tls, AgentRunner runner) {
-        this.identity = identity;
+    private volatile @Nullable Channel listener;
+
+    public ClusterNetwork(int nodeId, @Nullable ClusterTls tls, AgentRunner runner) {
+        this.nodeId = nodeId;
         this.tls = tls;
         this.resolvers = runner.pool("cluster-resolver", RESOLVERS);
     }
 
-    private static EventLoopGroup newLoop(String name) {
+    private static EventLoopGroup newLoops(String name, int threads) {
         return new MultiThreadIoEventLoopGroup(
-                1, new DefaultThreadFactory("tarry-cluster-" + name, true), NioIoHandler.newFactory());
+                threads, new DefaultThreadFactory("tarry-cluster-" + name, true), NioIoHandler.newFactory());
     }
 
-    NodeIdentity identity() {
-        return identity;
+    /** Returns the network of one shard, or of the {@link #WHOLE_NODE}. The cluster id is empty while the node does not know it. */
+    public ShardNetwork forShard(int shard, Supplier<String> clusterId) {
+        return new ShardNetwork(this, shard, () -> new NodeIdentity(nodeId, clusterId.get()));
     }
 
-    /** Binds the cluster port. Each connection gets a session once its caller has identified itself. */
-    public void listen(String host, int port, Function<NodeIdentity, RpcSession> sessions) throws IOException {
+    void register(ShardNetwork shard) {
+        shards.put(shard.shard(), shard);
+    }
+
+    void unregister(ShardNetwork shard) {
+        shards.remove(shard.shard(), shard);
+    }
+
+    /** Binds the cluster port. */
+    public void listen(String host, int port) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(answering)
                 .channel(NioServerSocketChannel.class)
@@ -89,7 +110,7 @@ public final class ClusterNetwork implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accept(channel, sessions);
+                        accept(channel);
                     }
                 })
                 .bind(new InetSocketAddress(host, port))
@@ -100,11 +121,12 @@ public final class ClusterNetwork implements AutoCloseable {
                             .formatted(host, port, bound.cause()),
                     bound.cause());
         }
+        listener = bound.channel();
     }
 
-    private void accept(Channel channel, Function<NodeIdentity, RpcSession> sessions) {
-        channel.closeFuture().addListener(closed -> connections--);
-        if (++connections > MAX_CONNECTIONS) {
+    private void accept(Channel channel) {
+        channel.closeFuture().addListener(closed -> connections.decrementAndGet());
+        if (connections.incrementAndGet() > MAX_CONNECTIONS) {
             channel.close();
             return;
         }
@@ -112,13 +134,28 @@ public final class ClusterNetwork implements AutoCloseable {
             channel.pipeline().addLast(tls.server().newHandler(channel.alloc()));
         }
         var reader = new RpcMessage.Reader();
-        channel.pipeline().addLast(reader, new RpcServerHandler(identity, reader, sessions, answerFailures));
+        channel.pipeline().addLast(reader, new RpcServerHandler(this, channel, reader, answerFailures));
     }
 
-    /** Returns a connection to another node, which is opened by {@link PeerConnection#ensureConnected}. */
-    public PeerConnection connectionTo(Voter peer, Lane lane) {
-        return new PeerConnection(
-                peer, this, lane, requireNonNull(calling.get(lane)).next());
+    /** Returns the session of a new connection, or throws if the caller wanted another node or a shard that is not open here. */
+    RpcSession openSession(Greeting greeting, RpcServerHandler connection) throws IOException {
+        if (greeting.calledId() != nodeId) {
+            throw new IOException("its node.id is " + nodeId + ". Correct that, or controller.quorum.voters");
+        }
+        ShardNetwork shard = shards.get(greeting.shard());
+        if (shard == null) {
+            throw notOpen(greeting.shard());
+        }
+        return shard.accept(greeting.caller(), connection);
+    }
+
+    static IOException notOpen(int shard) {
+        return new IOException(
+                shard > 0 ? "it does not have shard " + shard + " open" : "it does not have its log open");
+    }
+
+    EventLoop loopFor(Lane lane) {
+        return requireNonNull(calling.get(lane)).next();
     }
 
     CompletableFuture<Channel> connect(
@@ -158,6 +195,8 @@ public final class ClusterNetwork implements AutoCloseable {
     /** Closes every connection. Callers must have stopped opening new ones. */
     @Override
     public void close() {
+        // The port closes first, because a loop that is stopping cannot take a new connection.
+        Optional.ofNullable(listener).ifPresent(port -> port.close().awaitUninterruptibly());
         resolvers.stop();
         Stream.concat(Stream.of(answering), calling.values().stream())
                 .map(loop -> loop.shutdownGracefully(0, 1, TimeUnit.SECONDS))

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The state that a node reports about itself when another polls it. New fields go at the end, where older builds ignore
+ * The state that a node reports about its replica of one shard when another polls it. New fields go at the end, where older builds ignore
  * them.
  *
  * @param committed the end of the last frame that it has dispatched
@@ -21,6 +21,7 @@ import java.util.Map;
  * @param maxFeatureLevel the highest feature level that its build and its settings allow
  * @param canLead whether it has been healthy for long enough to take over from a sick leader
  * @param logBytes roughly how much disk its log takes, or 0 if that is not known
+ * @param featureLevel the level that its log has reached, or 0 if that is not known
  */
 public record NodeReport(
         ReplicaFolder.Content content,
@@ -32,12 +33,13 @@ public record NodeReport(
         int maxFeatureLevel,
         NodeHealth health,
         boolean canLead,
-        long logBytes) {
+        long logBytes,
+        int featureLevel) {
 
     /** Returns the report of a node whose store is not open. */
     public static NodeReport of(ReplicaFolder.Content content, int maxFeatureLevel) {
         return new NodeReport(
-                content, false, LogMark.START, List.of(), "", Map.of(), maxFeatureLevel, NodeHealth.OK, false, 0);
+                content, false, LogMark.START, List.of(), "", Map.of(), maxFeatureLevel, NodeHealth.OK, false, 0, 0);
     }
 
     /** Reads a report. One from a build that knows no feature levels ends after the endpoints. */
@@ -52,7 +54,8 @@ public record NodeReport(
                 in.hasMore() ? in.getInt() : FeatureLevel.INITIAL,
                 in.hasMore() ? NodeHealth.parse(in.getString()) : NodeHealth.OK,
                 !in.hasMore() || in.getByte() != 0,
-                in.hasMore() ? in.getLong() : 0);
+                in.hasMore() ? in.getLong() : 0,
+                in.hasMore() ? in.getInt() : 0);
     }
 
     public ByteBuffer encode() {
@@ -64,6 +67,7 @@ public record NodeReport(
                 .putString(health.name())
                 .putByte(canLead ? 1 : 0)
                 .putLong(logBytes)
+                .putInt(featureLevel)
                 .toBuffer();
     }
 

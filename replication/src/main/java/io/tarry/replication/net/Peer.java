@@ -5,20 +5,13 @@ import io.tarry.store.env.Clock;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Another node of the cluster: the connections to it, and its latest report. Thread-safe. */
+/** Another replica of a shard: the connections to it, and its latest report. Thread-safe. */
 public final class Peer {
-    private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
-    private static final long REPORT_TIMEOUT_MS = 5000;
 
-    /**
-     * A node is only reported as unreachable after this long, because nodes that start together always miss each other
-     * for a moment.
-     */
-    private static final long QUIET_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long REPORT_TIMEOUT_MS = 5000;
 
     private record Received(NodeReport report, long atNs) {}
 
@@ -27,18 +20,21 @@ public final class Peer {
     private final PeerConnection log;
     private final Clock clock;
     private final long freshNs;
+    private final BooleanSupplier logsOutages;
     private final AtomicBoolean asking = new AtomicBoolean();
     private volatile @Nullable Received received;
     private volatile long upAtNs;
-    private boolean reportedDown;
+    private final OutageLog outages;
 
-    Peer(Voter member, ClusterNetwork network, Clock clock, long freshMs) {
+    Peer(Voter member, ShardNetwork network, Clock clock, long freshMs, BooleanSupplier logsOutages) {
+        this.logsOutages = logsOutages;
         this.member = member;
         this.control = network.connectionTo(member, ClusterNetwork.Lane.CONTROL);
         this.log = network.connectionTo(member, ClusterNetwork.Lane.LOG);
         this.clock = clock;
         this.freshNs = TimeUnit.MILLISECONDS.toNanos(freshMs);
         this.upAtNs = clock.monotonicNs();
+        this.outages = new OutageLog(member, clock);
     }
 
     public Voter member() {
@@ -86,17 +82,9 @@ public final class Peer {
                         }
                     });
         }
-        boolean down = clock.monotonicNs() - upAtNs > QUIET_NS;
-        if (down && !reportedDown) {
-            LOG.warn(
-                    "Node {} at {} is out of touch: {}.",
-                    member.id(),
-                    member.address(),
-                    control.problem().isEmpty() ? "it does not answer" : control.problem());
-        } else if (!down && reportedDown) {
-            LOG.info("Node {} is in touch again.", member.id());
+        if (logsOutages.getAsBoolean()) {
+            outages.check(upAtNs, control.problem());
         }
-        reportedDown = down;
     }
 
     void close() {

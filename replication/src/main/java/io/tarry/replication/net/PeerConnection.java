@@ -43,6 +43,7 @@ public final class PeerConnection {
 
     private final Voter peer;
     private final ClusterNetwork network;
+    private final ShardNetwork shard;
     private final ClusterNetwork.Lane lane;
     private final EventLoop loop;
     private final AtomicBoolean inUse = new AtomicBoolean();
@@ -50,7 +51,8 @@ public final class PeerConnection {
     private volatile boolean closed;
     private volatile String problem = "";
 
-    PeerConnection(Voter peer, ClusterNetwork network, ClusterNetwork.Lane lane, EventLoop loop) {
+    PeerConnection(Voter peer, ClusterNetwork network, ShardNetwork shard, ClusterNetwork.Lane lane, EventLoop loop) {
+        this.shard = shard;
         this.lane = lane;
         this.peer = peer;
         this.network = network;
@@ -66,7 +68,7 @@ public final class PeerConnection {
         return problem;
     }
 
-    /** Returns the connection's event loop, on which its futures complete. It rejects tasks once the network has closed. */
+    /** Returns the connection's event loop, on which its futures complete. It rejects tasks once the node has stopped. */
     public Executor executor() {
         return loop;
     }
@@ -106,7 +108,7 @@ public final class PeerConnection {
         try {
             loop.execute(() -> {
                 Calls calls = greeted;
-                if (calls == null) {
+                if (calls == null || closed) {
                     fail.run();
                 } else {
                     frames.forEach(calls::send);
@@ -121,10 +123,16 @@ public final class PeerConnection {
 
     public void close() {
         closed = true;
+        shard.forget(this);
         Calls calls = greeted;
         if (calls != null) {
             calls.end();
         }
+    }
+
+    /** Returns when the event loop has done everything that was asked of this connection so far. */
+    void awaitIdle() {
+        loop.submit(() -> {}).awaitUninterruptibly();
     }
 
     /** The calls that are open on one channel. Owned by the event loop. */
@@ -144,8 +152,12 @@ public final class PeerConnection {
                 List.copyOf(open.values()).forEach(call -> call.completeExceptionally(new IOException(lastFailure)));
             });
             var answer = new CompletableFuture<ByteBuffer>();
-            send(RpcKind.HELLO, network.identity().hello(peer.id()), SILENCE_MS, answer);
-            return answer.thenRun(() -> {
+            var greeting = new Greeting(peer.id(), shard.identity(), shard.shard());
+            send(RpcKind.HELLO, greeting.encode(), SILENCE_MS, answer);
+            return answer.thenAccept(bytes -> {
+                if (!greeting.isUnderstood(bytes)) {
+                    throw new CompletionException(new IOException("it runs a version that has no shards"));
+                }
                 reader.trust();
                 problem = "";
                 greeted = this;

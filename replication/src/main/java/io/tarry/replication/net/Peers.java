@@ -8,21 +8,24 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The other nodes that this one stays connected to and polls. Thread-safe. */
+/** The other replicas of a shard, which this one stays connected to and polls. Thread-safe. */
 public final class Peers {
     /** How often to call {@link #poll}. */
     public static final long POLL_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final int selfId;
-    private final ClusterNetwork network;
+    private final ShardNetwork network;
+    private final BooleanSupplier logsOutages;
     private final Clock clock;
     private final long freshMs;
     private final Map<Voter, Peer> byMember = new ConcurrentHashMap<>();
 
-    /** Creates an empty set of peers. A peer's report is out of date after {@code freshMs}. */
-    public Peers(ClusterNetwork network, Clock clock, long freshMs) {
+    /** Creates an empty set of peers. A peer's report is out of date after {@code freshMs}. With several shards, {@link NodeLinks} logs the outages instead. */
+    public Peers(ShardNetwork network, Clock clock, long freshMs, BooleanSupplier logsOutages) {
+        this.logsOutages = logsOutages;
         this.selfId = network.identity().nodeId();
         this.network = network;
         this.clock = clock;
@@ -40,7 +43,8 @@ public final class Peers {
         wanted.stream()
                 .filter(member -> member.id() != selfId)
                 .distinct()
-                .forEach(member -> byMember.computeIfAbsent(member, first -> new Peer(member, network, clock, freshMs))
+                .forEach(member -> byMember.computeIfAbsent(
+                                member, first -> new Peer(member, network, clock, freshMs, logsOutages))
                         .poll());
     }
 

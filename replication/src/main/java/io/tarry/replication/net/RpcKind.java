@@ -28,5 +28,9 @@ public enum RpcKind {
     /** Asks for a piece of a frame that is damaged on the caller's disk. */
     READ_FRAME,
     /** An HTTP request, which only the leader can answer. */
-    FORWARD_HTTP
+    FORWARD_HTTP,
+    /** Asks for the node's {@link HostReport}. This and the next are sent only on connections for the whole node. */
+    HOST_REPORT,
+    /** A call from one shard to the leader of another. */
+    SHARD_CALL
 }

@@ -14,7 +14,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.jspecify.annotations.Nullable;
 
@@ -29,22 +28,29 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
     /** Callers number their calls from 1, so they ignore an answer with this id. */
     private static final long NO_CALL = 0;
 
-    private final NodeIdentity self;
+    private final ClusterNetwork network;
+    private final Channel channel;
     private final ThrottledLog failures;
     private final RpcMessage.Reader reader;
-    private final Function<NodeIdentity, RpcSession> sessions;
+    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private @Nullable RpcSession session;
     private long lastSentNs = System.nanoTime();
 
-    RpcServerHandler(
-            NodeIdentity self,
-            RpcMessage.Reader reader,
-            Function<NodeIdentity, RpcSession> sessions,
-            ThrottledLog failures) {
-        this.failures = failures;
-        this.self = self;
+    RpcServerHandler(ClusterNetwork network, Channel channel, RpcMessage.Reader reader, ThrottledLog failures) {
+        this.network = network;
+        this.channel = channel;
         this.reader = reader;
-        this.sessions = sessions;
+        this.failures = failures;
+    }
+
+    /** Any thread may call this. */
+    void close() {
+        channel.close();
+    }
+
+    /** Completes when the connection has closed, and its session has been told. Any thread may call this. */
+    CompletableFuture<?> ended() {
+        return ended;
     }
 
     @Override
@@ -72,15 +78,14 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
         } catch (IOException | RuntimeException e) {
             answer = CompletableFuture.failedFuture(e);
         }
-        answer.whenCompleteAsync(
-                (body, failure) -> send(context.channel(), message.callId(), body, failure), context.executor());
+        answer.whenCompleteAsync((body, failure) -> send(message.callId(), body, failure), context.executor());
     }
 
     /** Tells the caller once a second that its bytes are arriving, so that a large frame on a slow link does not time out. */
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         if (session != null && System.nanoTime() - lastSentNs > KEEP_ALIVE_NS) {
-            send(context.channel(), NO_CALL, ByteBuffer.allocate(0), null);
+            send(NO_CALL, ByteBuffer.allocate(0), null);
         }
     }
 
@@ -91,12 +96,13 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
         if (kind != RpcKind.HELLO) {
             throw new IOException("a connection must begin with a greeting");
         }
-        session = sessions.apply(self.acceptHello(new Decoder(body)));
+        Greeting greeting = Greeting.read(new Decoder(body));
+        session = network.openSession(greeting, this);
         reader.trust();
-        return CompletableFuture.completedFuture(ByteBuffer.allocate(0));
+        return CompletableFuture.completedFuture(greeting.answer());
     }
 
-    private void send(Channel channel, long callId, @Nullable ByteBuffer body, @Nullable Throwable failure) {
+    private void send(long callId, @Nullable ByteBuffer body, @Nullable Throwable failure) {
         lastSentNs = System.nanoTime();
         if (body != null) {
             RpcMessage.write(channel, RpcKind.ANSWER, callId, body);
@@ -122,8 +128,12 @@ final class RpcServerHandler extends SimpleChannelInboundHandler<RpcMessage> {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-        if (session != null) {
-            session.closed();
+        try {
+            if (session != null) {
+                session.closed();
+            }
+        } finally {
+            ended.complete(true);
         }
     }
 

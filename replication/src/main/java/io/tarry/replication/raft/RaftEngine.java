@@ -43,7 +43,8 @@ import org.slf4j.LoggerFactory;
 /** Runs one SOFAJRaft node, with a {@link Replica} as its log. Thread-safe. */
 public final class RaftEngine implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RaftEngine.class);
-    private static final String GROUP = "tarry";
+    /** The name of shard 0's group, which released builds expect. The engine keeps all groups of a JVM in one table. */
+    private static final String FIRST_GROUP = "tarry";
 
     /** {@link FrameSender} limits the bytes. */
     private static final int FRAMES_PER_REQUEST = 32;
@@ -67,6 +68,9 @@ public final class RaftEngine implements AutoCloseable {
     private final NodeImpl node;
     private final Voter self;
 
+    /** What the engine replicates, as log messages name it. */
+    private final String subject;
+
     /** Set when an append has found the disk full, after which the engine's log accepts nothing more. */
     private volatile boolean ranOutOfRoom;
 
@@ -86,6 +90,7 @@ public final class RaftEngine implements AutoCloseable {
     }
 
     public RaftEngine(
+            int shard,
             Voter self,
             StoreStatus store,
             LeaderState leadership,
@@ -96,6 +101,7 @@ public final class RaftEngine implements AutoCloseable {
             AgentRunner runner,
             Owner owner) {
         this.self = self;
+        this.subject = shard == 0 ? "the cluster" : "shard " + shard;
         this.store = store;
         this.leadership = leadership;
         this.replica = replica;
@@ -106,7 +112,7 @@ public final class RaftEngine implements AutoCloseable {
         this.elections = runner.pool("cluster-elections", 1);
         this.log = new RaftLog(replica, configurations, this::logFailed);
         this.rpcClient = new RaftRpcClient(peers, replica, configurations, elections, owner::abstains);
-        this.node = new NodeImpl(GROUP, RaftConfiguration.peerOf(self));
+        this.node = new NodeImpl(shard == 0 ? FIRST_GROUP : FIRST_GROUP + "-" + shard, RaftConfiguration.peerOf(self));
     }
 
     /** Another program can fill the disk between two checks. That loses nothing, so the node starts over as a follower. */
@@ -149,6 +155,11 @@ public final class RaftEngine implements AutoCloseable {
         options.setSnapshotIntervalSecs(0);
         options.setElectionTimeoutMs(electionTimeoutMs);
         options.setTimerPoolSize(1);
+        // A timer of the group's own would wake a thread every millisecond.
+        options.setSharedElectionTimer(true);
+        options.setSharedVoteTimer(true);
+        options.setSharedStepDownTimer(true);
+        options.setSharedSnapshotTimer(true);
         options.setRpcProcessorThreadPoolSize(3);
         RaftOptions raft = options.getRaftOptions();
         raft.setMaxElectionDelayMs(electionTimeoutMs / 2);
@@ -309,7 +320,7 @@ public final class RaftEngine implements AutoCloseable {
         public void onLeaderStart(long term) {
             try {
                 if (!log.hasLed() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS) && log.takeOver(term)) {
-                    LOG.info("This node leads the cluster, in term {}.", term);
+                    LOG.info("This node leads {}, in term {}.", subject, term);
                     // The engine only tells followers about the commit of an ordinary frame, so write one. Otherwise
                     // they would not apply the frames of earlier terms until a client writes.
                     leadership.whenLeading(() -> {
@@ -330,7 +341,7 @@ public final class RaftEngine implements AutoCloseable {
         @Override
         public void onLeaderStop(Status status) {
             if (log.hasLed()) {
-                LOG.info("This node no longer leads. {}", status.getErrorMsg());
+                LOG.info("This node no longer leads {}. {}", subject, status.getErrorMsg());
                 depose();
             }
         }
@@ -338,10 +349,7 @@ public final class RaftEngine implements AutoCloseable {
         @Override
         public void onStartFollowing(LeaderChangeContext context) {
             rpcClient.forgetPositions();
-            LOG.info(
-                    "Node {} leads the cluster, in term {}.",
-                    context.getLeaderId().getIdx(),
-                    context.getTerm());
+            LOG.info("Node {} leads {}, in term {}.", context.getLeaderId().getIdx(), subject, context.getTerm());
         }
 
         @Override

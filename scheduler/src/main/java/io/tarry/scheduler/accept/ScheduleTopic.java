@@ -15,6 +15,8 @@ import io.tarry.store.env.Clock;
 import io.tarry.store.log.format.Entry;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * The committed state of {@code SCHEDULE_TOPIC_XXXX}: the next offset in each of its queues, the last arrival, which of its timers have been
@@ -26,6 +28,8 @@ public final class ScheduleTopic implements StateMachine {
 
     /** The number of this topic in the log. */
     public static final int NUMBER = 0;
+
+    private static final Pattern NAMES = Pattern.compile(NAME + "(?:\\.([1-9][0-9]{0,2}))?");
 
     /** No history is kept until the log reaches {@link FeatureLevel#SCHEDULES}. */
     private static final long NO_HISTORY = Long.MAX_VALUE;
@@ -43,6 +47,20 @@ public final class ScheduleTopic implements StateMachine {
     public ScheduleTopic(TopicDelayRules.Lookup topics, Clock clock, Runnable onIgnored) {
         this.topics = topics;
         this.writer = new ScheduleWriter(topics, clock, onIgnored);
+    }
+
+    /** Returns the name of one shard's schedule topic. */
+    public static String nameOn(int shard) {
+        return shard == 0 ? NAME : NAME + "." + shard;
+    }
+
+    /** Returns the shard whose schedule topic has this name, or -1 if it is the name of an ordinary topic. */
+    public static int shardOf(String name) {
+        Matcher parts = name.startsWith(NAME) ? NAMES.matcher(name) : null;
+        if (parts == null || !parts.matches()) {
+            return -1;
+        }
+        return parts.group(1) == null ? 0 : Integer.parseInt(parts.group(1));
     }
 
     public ProgressByTopic progress() {

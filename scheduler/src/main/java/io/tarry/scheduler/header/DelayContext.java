@@ -1,6 +1,7 @@
 package io.tarry.scheduler.header;
 
 import io.tarry.scheduler.rule.Series;
+import io.tarry.store.command.FeatureLevel;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param defaultDelayMs if above 0, the delay of each record that sets no time
  * @param allowsSchedules whether the log has reached {@link FeatureLevel#SCHEDULES}
+ * @param allowsIds false in a topic that is spread over shards, where a cancel could not find its record
  * @param imported for a series that is imported, the occurrence that was pending when it was exported. The record's time is then the due time
  *     of that occurrence.
  * @param isFromInbox whether the batch comes from the relay's inbox. It may have waited there, and so may a cancel that was sent in time.
@@ -17,12 +19,20 @@ public record DelayContext(
         long defaultDelayMs,
         long nowMs,
         boolean allowsSchedules,
+        boolean allowsIds,
         Series.@Nullable Occurrence imported,
         boolean isFromInbox) {
 
     /** Creates the context of a batch that a producer has just sent. */
     public DelayContext(DelayRules rules, long defaultDelayMs, long nowMs, boolean allowsSchedules) {
-        this(rules, defaultDelayMs, nowMs, allowsSchedules, /* imported= */ null, /* isFromInbox= */ false);
+        this(
+                rules,
+                defaultDelayMs,
+                nowMs,
+                allowsSchedules,
+                /* allowsIds= */ true,
+                /* imported= */ null,
+                /* isFromInbox= */ false);
     }
 
     /** Returns the longest wait that is accepted. */

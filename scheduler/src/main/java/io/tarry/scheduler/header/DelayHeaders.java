@@ -4,6 +4,7 @@ import io.tarry.store.command.FeatureLevel;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.OptionalLong;
 import org.apache.kafka.common.InvalidRecordException;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class DelayHeaders {
     /** The limit on an id, and on a tag. */
     public static final int MAX_ID_BYTES = 256;
+
+    private static final List<HeaderName> NEEDING_ONE_SHARD =
+            List.of(HeaderName.ID, HeaderName.CANCEL, HeaderName.TAG, HeaderName.CANCEL_TAG);
 
     private final DelayContext context;
     private final InstructionHeaders headers;
@@ -50,6 +54,9 @@ public final class DelayHeaders {
         HeaderValue scheduleHeader = headers.anyForSchedules();
         if (scheduleHeader != null && !context.allowsSchedules()) {
             throw scheduleHeader.misplaced(FeatureLevel.needs(FeatureLevel.SCHEDULES));
+        }
+        if (!context.allowsIds()) {
+            refuseIds();
         }
         HeaderValue idHeader = headers.get(HeaderName.ID);
         HeaderValue time = headers.timeOrCancel();
@@ -112,6 +119,16 @@ public final class DelayHeaders {
                 || options.series() != null
                 || condition != StoreCondition.ALWAYS
                 || options.deadlineMs(dueMs) < context.nowMs();
+    }
+
+    private void refuseIds() {
+        for (HeaderName name : NEEDING_ONE_SHARD) {
+            HeaderValue header = headers.get(name);
+            if (header != null) {
+                throw header.misplaced(
+                        "cannot be used in a topic that is spread over shards. Send the record to a topic that was created without the setting shards");
+            }
+        }
     }
 
     private void readCancel(HeaderValue header, RecordCursor record) {

@@ -130,8 +130,8 @@ public final class TestScheduler implements AutoCloseable {
         store.addStateMachine(topics);
         store.start();
         scheduler.start();
-        if (store.featureLevel().current() < FeatureLevel.LATEST) {
-            var unused = store.featureLevel().raiseTo(FeatureLevel.LATEST, store);
+        if (store.featureLevel().current() < FeatureLevel.WITH_ONE_SHARD) {
+            var unused = store.featureLevel().raiseTo(FeatureLevel.WITH_ONE_SHARD, store);
         }
         store.run("cleaner", cleaner);
         running = true;

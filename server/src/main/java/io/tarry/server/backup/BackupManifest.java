@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tarry.store.env.LocalDisk;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.DataFolder;
 import io.tarry.store.replica.LogCopy;
 import java.io.CharConversionException;
 import java.io.IOException;
@@ -14,6 +15,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Lists the files of a backup. It is stored as JSON.
@@ -21,7 +24,10 @@ import java.util.Optional;
  * @param time when the log was captured, in epoch milliseconds
  */
 public record BackupManifest(int format, String clusterId, long time, List<StoredFile> files) {
-    static final int FORMAT = 1;
+    /** A backup with several shards has this format. One with a single shard has format 1, which earlier versions can restore. */
+    private static final int FORMAT = 2;
+
+    private static final Pattern IN_SHARD = Pattern.compile(DataFolder.SHARDS + "/([1-9][0-9]{0,2})/(.*)");
 
     private static final ObjectMapper JSON = new ObjectMapper()
             .enable(
@@ -39,10 +45,35 @@ public record BackupManifest(int format, String clusterId, long time, List<Store
      */
     public record StoredFile(String name, int size, String stored, int bytes, int checksum) {
         public StoredFile {
-            if (!LogCopy.isPartName(name) || !stored.matches("\\w[\\w.-]*") || bytes < 0 || bytes > size) {
+            if (!isFileName(name) || !stored.matches("\\w[\\w.-]*") || bytes < 0 || bytes > size) {
                 throw new IllegalArgumentException("It lists a file that no data folder has");
             }
         }
+    }
+
+    static BackupManifest of(String clusterId, long timeMs, List<StoredFile> files) {
+        return new BackupManifest(
+                files.stream().anyMatch(file -> shardOf(file.name()) > 0) ? FORMAT : 1, clusterId, timeMs, files);
+    }
+
+    /** Returns whether a backup can have a file of this path in the data folder. No such path leads out of that folder. */
+    public static boolean isFileName(String name) {
+        return LogCopy.isPartName(nameInShard(name));
+    }
+
+    /** Returns the path of a file within the folder of its shard. */
+    public static String nameInShard(String name) {
+        Matcher parts = IN_SHARD.matcher(name);
+        return parts.matches() ? parts.group(2) : name;
+    }
+
+    private static int shardOf(String name) {
+        Matcher parts = IN_SHARD.matcher(name);
+        return parts.matches() ? Integer.parseInt(parts.group(1)) : 0;
+    }
+
+    int shardCount() {
+        return files.stream().mapToInt(file -> shardOf(file.name())).max().orElse(0) + 1;
     }
 
     /** Returns empty if there is no such file. */

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +35,15 @@ public final class BackupSessions implements AutoCloseable {
     /** A session that has been idle for this long most likely belongs to a killed backup, and gives way to a new one. */
     private static final Duration ABANDONED_AFTER = Duration.ofSeconds(5);
 
+    /** How long the other shards have for capturing their logs, after shard 0. */
+    private static final Duration MAX_CAPTURE = Duration.ofSeconds(10);
+
     private final Broker broker;
+
+    /** Until when a backup holds back commits and metadata, and its session once it has one. Guarded by this. */
+    private long holdEndNs;
+
+    private @Nullable BackupSession holder;
 
     /** Guarded by this. */
     private final List<BackupSession> sessions = new ArrayList<>();
@@ -47,10 +56,72 @@ public final class BackupSessions implements AutoCloseable {
 
     public BackupSessions(Broker broker) {
         this.broker = broker;
+        holdEndNs = broker.env().clock().monotonicNs();
     }
 
-    /** Captures the log as it is now. The call blocks until the writer has done that. */
+    /**
+     * Captures the log as it is now. The call blocks until the writer has done that.
+     *
+     * <p>With several shards, shard 0 is captured first. Until its session is {@linkplain #confirm confirmed}, no transaction that spans shards
+     * commits, and no other shard gets new metadata. The logs of all shards that are captured meanwhile therefore fit together.
+     */
     public BackupSession open() {
+        if (broker.sharding().number() > 0 || !broker.sharding().directory().isSharded()) {
+            return capture();
+        }
+        beginHold();
+        try {
+            broker.sharding().holdMetadataFor(MAX_CAPTURE);
+            Futures.await(broker.transactions().holdCommitsFor(MAX_CAPTURE));
+            BackupSession session = capture();
+            noteHolder(session);
+            return session;
+        } catch (RuntimeException e) {
+            endHold();
+            throw e;
+        }
+    }
+
+    private synchronized void beginHold() {
+        if (isHolding()) {
+            throw Errors.THROTTLING_QUOTA_EXCEEDED.exception("Another backup is starting. Try again.");
+        }
+        holdEndNs = broker.env().clock().monotonicNs() + MAX_CAPTURE.toNanos();
+        holder = null;
+    }
+
+    private synchronized void noteHolder(BackupSession session) {
+        holder = session;
+    }
+
+    private synchronized boolean isHolding() {
+        return broker.env().clock().monotonicNs() - holdEndNs < 0;
+    }
+
+    private synchronized void endHold() {
+        holder = null;
+        holdEndNs = broker.env().clock().monotonicNs();
+        broker.sharding().holdMetadataFor(Duration.ZERO);
+        var unused = broker.transactions().holdCommitsFor(Duration.ZERO);
+    }
+
+    /** Lets the cluster go on after all shards have been captured. Throws if it has gone on already, so that the captures may not fit together. */
+    public void confirm(BackupSession session) {
+        if (!broker.sharding().directory().isSharded()) {
+            return;
+        }
+        // A commit proves that this node has led all along, so that no other coordinator has been at work.
+        Futures.await(broker.writes().commitEmptyFrame());
+        synchronized (this) {
+            if (!session.equals(holder) || !isHolding()) {
+                throw Errors.REQUEST_TIMED_OUT.exception(
+                        "The shards could not all be captured within " + MAX_CAPTURE.toSeconds() + " seconds.");
+            }
+            endHold();
+        }
+    }
+
+    private BackupSession capture() {
         LogCopy copy = Futures.await(broker.copyLog().exceptionally(failure -> {
             throw Errors.KAFKA_STORAGE_ERROR.exception("The log cannot be copied just now. "
                     + Errors.maybeUnwrapException(failure).getMessage());
@@ -90,6 +161,9 @@ public final class BackupSessions implements AutoCloseable {
     public synchronized void end(BackupSession session) {
         sessions.remove(session);
         session.close();
+        if (session.equals(holder) && !closed) {
+            endHold();
+        }
     }
 
     private void scheduleCheck() {

@@ -142,7 +142,7 @@ public final class BackupWriter implements Closeable {
         var file = new StoredFile(name, size, stored, end, folder.checksumOf(stored, 0, end));
         disk.syncFolder(folder.storedFiles());
         kept.put(name, file);
-        new BackupManifest(BackupManifest.FORMAT, clusterId, 0, List.copyOf(kept.values())).write(folder.progress());
+        BackupManifest.of(clusterId, 0, List.copyOf(kept.values())).write(folder.progress());
         return file;
     }
 
@@ -181,7 +181,7 @@ public final class BackupWriter implements Closeable {
 
     /** Makes these files the folder's backup, in one step. */
     public BackupManifest finish(long timeMs, List<StoredFile> files) throws IOException {
-        var manifest = new BackupManifest(BackupManifest.FORMAT, clusterId, timeMs, files);
+        var manifest = BackupManifest.of(clusterId, timeMs, files);
         manifest.write(folder.manifest());
         disk.delete(folder.progress());
         disk.keepOnly(

@@ -28,7 +28,12 @@ import org.apache.kafka.common.utils.Utils;
 public final class Restore {
     /** What a restore that was interrupted may have moved into place. */
     private static final List<String> MOVED = List.of(
-            DataFolder.COMMIT_LOG, DataFolder.CONSUME_QUEUES, DataFolder.INDEXES, DataFolder.CHECKPOINT, "config");
+            DataFolder.COMMIT_LOG,
+            DataFolder.CONSUME_QUEUES,
+            DataFolder.INDEXES,
+            DataFolder.CHECKPOINT,
+            DataFolder.SHARDS,
+            "config");
 
     private static final Set<String> HARMLESS = Set.of("lock", "lock.jvm", "lost+found");
 
@@ -75,9 +80,12 @@ public final class Restore {
             }
             empty(staging);
             try {
-                long term = copyFiles(staging, progress);
+                copyFiles(staging, progress);
                 progress.accept("Rebuilding the queues and the indexes...");
-                RestoredLog.Summary summary = RestoredLog.prepare(staging, term, dropDueBeforeMs);
+                RestoredLog.Summary summary = prepare(staging, 0, dropDueBeforeMs);
+                for (int shard = 1; shard < manifest.shardCount(); shard++) {
+                    summary = summary.withShard(prepare(staging, shard, dropDueBeforeMs));
+                }
                 moveUp(staging, root);
                 return summary;
             } finally {
@@ -108,8 +116,7 @@ public final class Restore {
         }
     }
 
-    /** Returns the term in which the backup was taken. */
-    private long copyFiles(Path staging, Consumer<String> progress) throws IOException {
+    private void copyFiles(Path staging, Consumer<String> progress) throws IOException {
         long usableBytes = disk.usableBytes(staging);
         if (usableBytes < manifest.bytes()) {
             throw new IOException(
@@ -131,16 +138,21 @@ public final class Restore {
             }
             disk.syncFolder(target.getParent());
         }
-        SectionFile snapshot = SectionFile.read(disk, staging.resolve(DataFolder.SNAPSHOTS.get(0)));
-        if (snapshot.byName().isEmpty() || !DataFolder.exists(disk, staging)) {
+    }
+
+    private RestoredLog.Summary prepare(Path staging, int shard, OptionalLong dropDueBeforeMs) throws IOException {
+        Path folder = DataFolder.ofShard(staging, shard);
+        SectionFile snapshot = SectionFile.read(disk, folder.resolve(DataFolder.SNAPSHOTS.get(0)));
+        if (snapshot.byName().isEmpty() || !DataFolder.exists(disk, folder)) {
             throw new DamagedFileException(backup.manifest(), "does not list every file");
         }
         for (String name : DataFolder.SNAPSHOTS) {
             disk.replace(
-                    staging.resolve(name),
+                    folder.resolve(name),
                     ClusterBootstrap.withoutMembers(snapshot).seal());
         }
-        return snapshot.mark().term();
+        return RestoredLog.prepare(
+                folder, shard, manifest.shardCount(), snapshot.mark().term(), dropDueBeforeMs);
     }
 
     private void moveUp(Path staging, Path root) throws IOException {

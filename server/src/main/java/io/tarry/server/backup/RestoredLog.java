@@ -25,6 +25,7 @@ import java.util.OptionalLong;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
@@ -48,7 +49,26 @@ public final class RestoredLog {
      * @param undroppedTopics the topics from which nothing was left out, because they were paused or paced
      */
     public record Summary(
-            long pending, long overdue, long dropped, List<String> undroppedTopics, long abortedTransactions) {}
+            long pending,
+            long overdue,
+            long dropped,
+            List<String> undroppedTopics,
+            long abortedTransactions,
+            int shards) {
+        /** Adds the summary of another shard. Shard 0 has counted every open transaction already. */
+        Summary withShard(Summary other) {
+            return new Summary(
+                    pending + other.pending,
+                    overdue + other.overdue,
+                    dropped + other.dropped,
+                    Stream.concat(undroppedTopics.stream(), other.undroppedTopics.stream())
+                            .distinct()
+                            .sorted()
+                            .toList(),
+                    abortedTransactions,
+                    shards + 1);
+        }
+    }
 
     private final Broker broker;
 
@@ -57,7 +77,8 @@ public final class RestoredLog {
     }
 
     /** Rebuilds the folder's indexes, fences old clients, and pauses delivery. */
-    static Summary prepare(Path folder, long backedUpTerm, OptionalLong dropDueBeforeMs) throws IOException {
+    static Summary prepare(Path folder, int shard, int shardCount, long backedUpTerm, OptionalLong dropDueBeforeMs)
+            throws IOException {
         // The operator's settings are not known here. Under these no producer expires, and no setting of a single node
         // applies.
         String most = Integer.toString(Integer.MAX_VALUE);
@@ -65,12 +86,23 @@ public final class RestoredLog {
         Environment env = Environment.system();
         Instant now = Instant.ofEpochMilli(env.clock().wallMs());
         try (var node = new NodeResources(config, env);
-                var broker = new Broker(folder, node);
+                var broker = new Broker(folder, node, shard);
                 var groups = new GroupServices(broker, new GroupsConfig(Map.of()), new ShareSessions(0))) {
             broker.startForRestore(Math.max(
                     backedUpTerm + MIN_TERM_STEP,
                     Duration.between(FIRST_TERM, now).toSeconds()));
-            return new RestoredLog(broker).change(now.toEpochMilli() * PRODUCER_IDS_PER_MS, dropDueBeforeMs);
+            var restored = new RestoredLog(broker);
+            if (shard == 0) {
+                restored.forgetNodes(shardCount);
+            }
+            return restored.change(now.toEpochMilli() * PRODUCER_IDS_PER_MS, dropDueBeforeMs);
+        }
+    }
+
+    /** A shard that was still being made is not in the backup. The cluster makes it anew. */
+    private void forgetNodes(int shardCount) throws IOException {
+        if (broker.sharding().directory().isSharded()) {
+            await(broker.sharding().forgetNodes(shardCount));
         }
     }
 
@@ -97,7 +129,8 @@ public final class RestoredLog {
             }
         }
         long pending = await(broker.timers().stats()).pendingIn(OptionalInt.empty());
-        return new Summary(pending, await(PauseWarning.countOverdue(broker)), dropped, List.copyOf(undropped), aborted);
+        return new Summary(
+                pending, await(PauseWarning.countOverdue(broker)), dropped, List.copyOf(undropped), aborted, 1);
     }
 
     /** An old producer could otherwise commit a transaction of which the backup has only the start. Returns how many were open. */

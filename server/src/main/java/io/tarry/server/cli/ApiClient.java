@@ -44,7 +44,7 @@ final class ApiClient {
     /** A response from the API, which may be an error. */
     record Answer(int status, JsonNode json) {
         boolean isOk() {
-            return status == HttpURLConnection.HTTP_OK;
+            return isSuccess(status);
         }
 
         JsonNode orThrow() {
@@ -64,6 +64,10 @@ final class ApiClient {
                     ? new CommandFailure.Retriable(message, null)
                     : new CommandFailure(message);
         }
+    }
+
+    private static boolean isSuccess(int status) {
+        return status == HttpURLConnection.HTTP_OK || status == HttpURLConnection.HTTP_ACCEPTED;
     }
 
     static String encode(String text) {
@@ -184,8 +188,7 @@ final class ApiClient {
 
     private static Answer read(HttpURLConnection connection) throws IOException {
         int status = connection.getResponseCode();
-        try (InputStream in =
-                status == HttpURLConnection.HTTP_OK ? connection.getInputStream() : connection.getErrorStream()) {
+        try (InputStream in = isSuccess(status) ? connection.getInputStream() : connection.getErrorStream()) {
             return new Answer(status, Json.parse(in == null ? "" : new String(in.readAllBytes(), UTF_8)));
         }
     }

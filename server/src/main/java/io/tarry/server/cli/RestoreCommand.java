@@ -114,6 +114,11 @@ public final class RestoreCommand implements Callable<Integer> {
         }
         lines.add(
                 "Pending: %s, of which %d overdue.".formatted(Terminal.records(summary.pending()), summary.overdue()));
+        if (summary.shards() > 1) {
+            lines.add(
+                    "The folder has %d shards, so start it as a node of a cluster. The shards are then spread over the nodes in its controller.quorum.voters."
+                            .formatted(summary.shards()));
+        }
         lines.add(
                 "Delivery is paused. Start the broker, look at the overdue records, and then run 'tarry delayed resume'.");
         output.print(json, String.join("\n", lines));

@@ -2,12 +2,15 @@ package io.tarry.server.cli;
 
 import io.tarry.broker.tools.LogInspection;
 import io.tarry.server.TarryServer;
+import io.tarry.server.show.Terminal;
 import io.tarry.store.env.LocalDisk;
 import io.tarry.store.file.DamagedFileException;
+import io.tarry.store.folder.DataFolder;
 import io.tarry.store.repair.OfflineStore;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -27,8 +30,36 @@ public final class StoreCommand {
         @Option(names = "--data-dir", paramLabel = "D", description = "The data folder (default: ./data).")
         Path path = Path.of("data");
 
+        @Option(names = "--shard", paramLabel = "N", description = "The shard, on a node that has several.")
+        @Nullable
+        Integer shard;
+
+        /** Returns the folders of all the node's shards, or of the one that was named. */
+        List<Path> ofShards() throws IOException {
+            List<Integer> found = DataFolder.shardsIn(new LocalDisk(), path);
+            if (shard != null && !found.contains(shard)) {
+                throw new CommandFailure(
+                        path + " has no shard " + shard + ". It has " + (found.isEmpty() ? "none" : found) + ".");
+            }
+            return found.isEmpty()
+                    ? List.of(path)
+                    : found.stream()
+                            .filter(each -> shard == null || shard.equals(each))
+                            .map(each -> DataFolder.ofShard(path, each))
+                            .toList();
+        }
+
+        Path ofShard() throws IOException {
+            List<Path> all = ofShards();
+            if (all.size() > 1) {
+                throw new CommandFailure(path + " has the shards " + DataFolder.shardsIn(new LocalDisk(), path)
+                        + ". Name one with --shard.");
+            }
+            return all.get(0);
+        }
+
         OfflineStore open() throws IOException {
-            return new OfflineStore(new LocalDisk(), path);
+            return new OfflineStore(new LocalDisk(), ofShard());
         }
     }
 
@@ -39,8 +70,20 @@ public final class StoreCommand {
             description =
                     "Checks that the log has no gaps, that every checksum is correct, and that the queues match the log.")
     int verify(@Mixin Folder folder) throws IOException {
+        List<Path> shards = folder.ofShards();
+        int status = ExitCode.OK;
+        for (Path shard : shards) {
+            if (shards.size() > 1) {
+                out().println(Terminal.escape(shard.toString()) + ":");
+            }
+            status = Math.max(status, verify(shard));
+        }
+        return status;
+    }
+
+    private int verify(Path folder) throws IOException {
         var report = new InspectionReport(out(), err());
-        try (OfflineStore store = folder.open()) {
+        try (var store = new OfflineStore(new LocalDisk(), folder)) {
             store.loadLog();
             var inspection = new LogInspection(store, report);
             inspection.includeCaches();
@@ -69,14 +112,14 @@ public final class StoreCommand {
         } catch (DamagedFileException e) {
             report.problem(String.valueOf(e.getMessage()));
         }
-        return finish(report, err(), folder);
+        return finish(report, err(), folder.ofShard());
     }
 
-    private static int finish(InspectionReport report, PrintWriter out, Folder folder) {
+    private static int finish(InspectionReport report, PrintWriter out, Path folder) {
         if (report.isClean()) {
             return ExitCode.OK;
         }
-        out.println(DamagedFileException.repairAdvice(folder.path));
+        out.println(DamagedFileException.repairAdvice(folder));
         return ExitCode.SOFTWARE;
     }
 
@@ -89,7 +132,7 @@ public final class StoreCommand {
         try (OfflineStore store = folder.open()) {
             if (store.isClustered()) {
                 throw new CommandFailure(
-                        folder.path
+                        folder.ofShard()
                                 + " belongs to a cluster, whose logs must stay alike. Move it away and start the node: it copies the leader's.");
             }
             store.loadLogWithPlaceholders(out()::println);
@@ -112,7 +155,7 @@ public final class StoreCommand {
             throw new CommandFailure(e.getMessage() + ". Only a backup can restore that.", e);
         }
         err().println("Rebuilding the queues and the indexes...");
-        TarryServer.recover(folder.path);
+        TarryServer.recover(folder.ofShard());
         out().println("Repaired. The broker can start.");
         return ExitCode.OK;
     }

@@ -27,7 +27,10 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.spi.SelectorProvider;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -48,18 +51,13 @@ public final class HttpApi implements AutoCloseable {
     private final HttpAuthenticator authenticator;
     private final RecentFigures figures;
 
-    /**
-     * Runs the route handlers. Its queue is bounded by the number of connections, since each has at most one request in
-     * progress.
-     */
-    private final AgentRunner.Pool workers;
-
-    /** Runs the routes that convert records to or from JSON. It has only as many threads as the heap has room for. */
-    private final AgentRunner.Pool recordWorkers;
+    private final List<AgentRunner.Pool> pools = new ArrayList<>();
+    private final HttpWorkers workers;
 
     private final HeapLimits heap;
     private final ByteBudget bodyBudget;
 
+    private final Channel listener;
     private final int port;
 
     /** Guarded by this. It is made for the first caller, so that it does not slow down a start. */
@@ -75,11 +73,15 @@ public final class HttpApi implements AutoCloseable {
         this.node = node;
         this.config = config;
         figures = new RecentFigures(node);
-        workers = node.resources().env().runner().pool("http-worker", WORKERS);
+
         heap = node.resources().env().heap();
         bodyBudget = new ByteBudget(heap.httpBodyBytes());
-        recordWorkers = node.resources().env().runner().pool("http-records", (int)
-                Math.min(Math.max(heap.heapBytes() / HEAP_BYTES_PER_RECORD_WORKER, 1), WORKERS));
+        int recordWorkers = (int) Math.min(Math.max(heap.heapBytes() / HEAP_BYTES_PER_RECORD_WORKER, 1), WORKERS);
+        workers = new HttpWorkers(
+                newPool("http-worker", WORKERS),
+                newPool("http-records", recordWorkers),
+                newPool("http-fan-out", WORKERS),
+                newPool("http-records-fan-out", recordWorkers));
         ChannelFuture bound;
         try {
             InetAddress address = InetAddress.getByName(config.host());
@@ -97,15 +99,22 @@ public final class HttpApi implements AutoCloseable {
                     .bind(address, wantedPort)
                     .syncUninterruptibly();
         } catch (Exception e) { // Netty throws the checked exception of a failed bind without declaring it.
-            close();
+            stopThreads();
             throw new IOException(
                     "The HTTP API cannot listen on port %d: %s. Choose another with --http-port, or check %s."
                             .formatted(wantedPort, e.getMessage(), HttpConfig.HOST),
                     e);
         }
-        port = ((InetSocketAddress) bound.channel().localAddress()).getPort();
+        listener = bound.channel();
+        port = ((InetSocketAddress) listener.localAddress()).getPort();
         var unused = loop.scheduleWithFixedDelay(
                 figures::sample, RecentFigures.INTERVAL_MS, RecentFigures.INTERVAL_MS, TimeUnit.MILLISECONDS);
+    }
+
+    private Executor newPool(String name, int threads) {
+        AgentRunner.Pool pool = node.resources().env().runner().pool(name, threads);
+        pools.add(0, pool); // The pools stop in the opposite order, so that a fan-out can still get its answers.
+        return pool;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failed close.
@@ -121,15 +130,14 @@ public final class HttpApi implements AutoCloseable {
 
     private synchronized Router router() {
         if (router == null) {
-            router = Router.of(
-                    node, figures, new CrossSiteGuard(config.allowedHosts()), authenticator, workers, recordWorkers);
+            router = Router.of(node, figures, new CrossSiteGuard(config.allowedHosts()), authenticator, workers);
         }
         return router;
     }
 
-    /** Answers a request that a follower has forwarded. */
-    public CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
-        return router().answerForwarded(request);
+    /** Answers a request that another node has forwarded to one of this node's shards. */
+    public CompletableFuture<ByteBuffer> answerForwarded(int shard, ByteBuffer request) {
+        return router().answerForwarded(shard, request);
     }
 
     static void addHandlers(Channel channel, Router router, ByteBudget bodyBudget, int maxBodyBytes) {
@@ -152,8 +160,13 @@ public final class HttpApi implements AutoCloseable {
 
     @Override
     public void close() {
+        // The port closes first, because a loop that is stopping cannot take a new connection.
+        listener.close().syncUninterruptibly();
+        stopThreads();
+    }
+
+    private void stopThreads() {
         loop.shutdownGracefully(0, 2, TimeUnit.SECONDS).syncUninterruptibly();
-        workers.stop();
-        recordWorkers.stop();
+        pools.forEach(AgentRunner.Pool::stop);
     }
 }

@@ -27,8 +27,7 @@ import org.apache.kafka.common.utils.Utils;
  *
  * @param caller logs the caller in, which may take milliseconds
  */
-record HttpCall(
-        HttpMethod method, QueryStringDecoder uri, ByteBuffer body, Supplier<Permissions> caller, boolean isForwarded) {
+record HttpCall(HttpMethod method, QueryStringDecoder uri, ByteBuffer body, Supplier<Permissions> caller) {
 
     static QueryStringDecoder parseUri(String uri) {
         return QueryStringDecoder.builder().semicolonIsNormalChar(true).build(uri);
@@ -53,7 +52,7 @@ record HttpCall(
         try {
             Permissions caller =
                     access.permissionsOf(principal, InetAddress.getByAddress(Utils.toArray(in.getBytes())));
-            return new HttpCall(method, uri, in.getBytes(), () -> caller, /* isForwarded= */ true);
+            return new HttpCall(method, uri, in.getBytes(), () -> caller);
         } catch (UnknownHostException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,5 +1,7 @@
 package io.tarry.server.http;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.TooLongFrameException;
@@ -9,8 +11,12 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.handler.codec.http.QueryStringEncoder;
+import io.tarry.broker.Broker;
 import io.tarry.broker.access.Permissions;
-import io.tarry.broker.node.ShardHandle;
+import io.tarry.broker.cluster.ShardCall;
+import io.tarry.broker.cluster.ShardDirectory;
+import io.tarry.broker.node.NodeShards;
 import io.tarry.server.http.api.NodeRoutes;
 import io.tarry.server.http.api.NodeServices;
 import io.tarry.server.http.api.RecentFigures;
@@ -19,13 +25,17 @@ import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpError;
 import io.tarry.server.http.route.HttpReply;
 import io.tarry.server.http.route.Route;
+import io.tarry.server.http.shards.FanOut;
+import io.tarry.server.http.shards.FanOutTable;
 import io.tarry.server.show.Json;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.monitor.ThrottledLog;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.errors.ApiException;
@@ -41,9 +51,8 @@ record Router(
         CrossSiteGuard crossSiteGuard,
         HttpAuthenticator authenticator,
         List<Route> nodeRoutes,
-        ShardHandle<? extends ShardRoutes.Source> shards,
-        Executor workers,
-        Executor recordWorkers,
+        NodeShards<? extends ShardRoutes.Source> shards,
+        HttpWorkers workers,
         ThrottledLog failures) {
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
 
@@ -52,15 +61,13 @@ record Router(
             RecentFigures figures,
             CrossSiteGuard crossSiteGuard,
             HttpAuthenticator authenticator,
-            Executor workers,
-            Executor recordWorkers) {
+            HttpWorkers workers) {
         return new Router(
                 crossSiteGuard,
                 authenticator,
                 new NodeRoutes(node, figures).routes(),
                 node.shards(),
                 workers,
-                recordWorkers,
                 new ThrottledLog(LOG, node.resources().env().clock()::monotonicNs));
     }
 
@@ -77,11 +84,11 @@ record Router(
         }
     }
 
-    /** Answers a request that a follower has forwarded. */
-    CompletableFuture<ByteBuffer> answerForwarded(ByteBuffer request) {
+    /** Answers a request that another node has forwarded. It is never forwarded again, because two nodes may each take the other for the leader. */
+    CompletableFuture<ByteBuffer> answerForwarded(int shard, ByteBuffer request) {
         return CompletableFuture.completedFuture(request)
-                .thenCompose(bytes ->
-                        route(HttpCall.decode(bytes, authenticator.access().get())))
+                .thenCompose(bytes -> runOn(
+                        shard, HttpCall.decode(bytes, authenticator.access().get())))
                 .exceptionally(Router::refusal)
                 .thenApply(HttpCall::encodeReply);
     }
@@ -121,8 +128,7 @@ record Router(
                 request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method(),
                 uri,
                 ByteBuffer.wrap(ByteBufUtil.getBytes(request.content())),
-                () -> permissionsOf(channel, authorization),
-                /* isForwarded= */ false);
+                () -> permissionsOf(channel, authorization));
     }
 
     private CompletableFuture<HttpReply> route(HttpCall call) {
@@ -131,25 +137,71 @@ record Router(
         if (!ofNode.isEmpty()) {
             return run(choose(ofNode, call), call);
         }
-        var visit = shards.enter();
+        var visit = shards.enterNewest();
         if (visit == null) {
             throw HttpError.logNotOpen();
         }
         ShardRoutes shard = visit.shard().routes();
+        Route route;
+        try {
+            route = choose(onPath(shard.all(), path), call);
+        } catch (RuntimeException e) {
+            visit.close();
+            throw e;
+        }
+        boolean isSharded = shard.broker().sharding().directory().isSharded();
+        Optional<Function<FanOut, HttpReply>> fanOut = isSharded ? FanOutTable.handlerOf(route) : Optional.empty();
+        if (fanOut.isPresent()) {
+            visit.close();
+            return run(
+                    route,
+                    call,
+                    workers.forFanOut(route),
+                    matched -> fanOut.get()
+                            .apply(new FanOut(
+                                    matched, path, shard.broker(), senderFor(call, matched, shard.broker()))));
+        }
         return visit.until(
-                () -> {
-                    Route route = choose(onPath(shard.all(), path), call);
-                    // A forwarded call is never forwarded again, because two nodes may each take the other for the
-                    // leader.
-                    return route.needsLeader() && !shard.isLeading() && !call.isForwarded()
-                            ? forward(shard, call)
-                            : run(route, call);
-                },
+                () -> route.needsLeader() && !shard.isLeading() ? forward(shard, call) : run(route, call),
+                Errors.NOT_LEADER_OR_FOLLOWER);
+    }
+
+    /** A shard's leader answers if there is one. Otherwise a replica on this node does, as far as a follower can. */
+    private FanOut.Sender senderFor(HttpCall original, ApiCall matched, Broker entered) {
+        ShardDirectory directory = entered.sharding().directory();
+        return (shard, path, query, body) -> {
+            var uri = new QueryStringEncoder(path);
+            query.forEach((name, values) -> values.forEach(value -> uri.addParam(name, value)));
+            var call = new HttpCall(original.method(), HttpCall.parseUri(uri.toString()), body, matched::permissions);
+            boolean isHere = directory
+                    .leaderOf(shard)
+                    .map(leader -> leader.id() == entered.config().nodeId())
+                    .orElse(shards.peek(shard) != null);
+            return (isHere
+                            ? completedFuture(call).thenCompose(same -> runOn(shard, call))
+                            : directory
+                                    .call(
+                                            shard,
+                                            ShardCall.FORWARD_HTTP,
+                                            call.encode(matched.permissions()),
+                                            ShardRoutes.FORWARD_TIMEOUT_MS)
+                                    .thenApply(HttpCall::decodeReply))
+                    .exceptionally(Router::refusal);
+        };
+    }
+
+    private CompletableFuture<HttpReply> runOn(int shard, HttpCall call) {
+        var visit = shards.enter(shard);
+        if (visit == null) {
+            throw HttpError.logNotOpen();
+        }
+        return visit.until(
+                () -> run(choose(onPath(visit.shard().routes().all(), call.uri().rawPath()), call), call),
                 Errors.NOT_LEADER_OR_FOLLOWER);
     }
 
     private CompletableFuture<HttpReply> forward(ShardRoutes shard, HttpCall call) {
-        return CompletableFuture.supplyAsync(() -> call.encode(call.caller().get()), workers)
+        return CompletableFuture.supplyAsync(() -> call.encode(call.caller().get()), workers.plain())
                 .thenCompose(shard::forwardToLeader)
                 .thenApply(HttpCall::decodeReply);
     }
@@ -180,8 +232,13 @@ record Router(
         return route;
     }
 
-    /** Checks the caller's permissions and runs the route, both on a worker. */
     private CompletableFuture<HttpReply> run(Route route, HttpCall call) {
+        return run(route, call, workers.forRoute(route), route.handler());
+    }
+
+    /** Checks the caller's permissions and runs a handler of the route, both on a worker. */
+    private CompletableFuture<HttpReply> run(
+            Route route, HttpCall call, Executor threads, Function<ApiCall, HttpReply> handler) {
         MatchResult match =
                 route.path().matcher(call.uri().rawPath()).results().findFirst().orElseThrow();
         List<String> parts = IntStream.rangeClosed(1, match.groupCount())
@@ -196,9 +253,9 @@ record Router(
                             call.body(),
                             route.permission().login() ? call.caller().get() : Permissions.ALL);
                     route.permission().check().accept(matched);
-                    return route.handler().apply(matched);
+                    return handler.apply(matched);
                 },
-                route.carriesRecords() ? recordWorkers : workers);
+                threads);
     }
 
     private Permissions permissionsOf(Channel channel, String authorization) {

@@ -91,7 +91,7 @@ public final class LoggingConfigurator extends ContextAwareBase implements Confi
         encoder.setWithMessage(false);
         encoder.setWithArguments(false);
         encoder.setWithContext(false);
-        encoder.setWithMDC(false);
+
         encoder.setWithNanoseconds(false);
         encoder.setWithSequenceNumber(false);
         return encoder;

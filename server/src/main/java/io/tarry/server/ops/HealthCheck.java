@@ -2,12 +2,13 @@ package io.tarry.server.ops;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.broker.cluster.ShardDirectory;
+import io.tarry.broker.cluster.ShardLayout;
 import io.tarry.scheduler.admin.TimerStats;
 import io.tarry.store.folder.StoreStatus;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.repair.ScrubProgress;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -34,23 +35,49 @@ public final class HealthCheck {
         this.broker = broker;
     }
 
-    /** Returns the problems, with the severe ones first. It waits at most a few seconds, whatever is wrong. */
-    public static List<Problem> of(Broker broker, ScrubProgress scrub) {
+    /** Returns the problems of one shard's replica on this node. It waits at most a few seconds, whatever is wrong. */
+    public static List<Problem> ofShard(Broker broker, ScrubProgress scrub) {
         var check = new HealthCheck(broker);
-        check.checkCluster();
         check.checkStore(scrub);
         check.checkRelease();
-        return check.problems.stream()
-                .sorted(Comparator.comparing(problem -> !problem.isSevere()))
-                .toList();
+        return check.problems;
     }
 
-    private void checkCluster() {
-        if (broker.cluster().leader().isEmpty()) {
-            severe(
-                    "The cluster has no leader, so nothing is accepted or delivered. Start a majority of the nodes, and check that they reach each other.");
+    /** Returns the problems of the cluster as a whole, as any one of this node's shards sees them. */
+    public static List<Problem> ofCluster(Broker broker) {
+        var check = new HealthCheck(broker);
+        check.checkLeaders();
+        check.checkNodes();
+        return check.problems;
+    }
+
+    private void checkLeaders() {
+        ShardDirectory directory = broker.sharding().directory();
+        if (!directory.isSharded()) {
+            if (broker.cluster().leader().isEmpty()) {
+                severe(
+                        "The cluster has no leader, so nothing is accepted or delivered. Start a majority of the nodes, and check that they reach each other.");
+            }
+            return;
         }
-        for (ClusterMember member : broker.cluster().members()) {
+        for (int shard = 0; shard < directory.layout().shardCount(); shard++) {
+            ShardLayout.Assignment wanted = directory.layout().shards().get(shard);
+            if (!wanted.isFounded()) {
+                warn("Shard %d is being made, which needs the nodes %s to be running."
+                        .formatted(shard, wanted.replicas()));
+            } else if (directory.leaderOf(shard).isEmpty()) {
+                severe(
+                        "Shard %d has no leader, so its topics accept and deliver nothing%s. Start a majority of the nodes %s."
+                                .formatted(
+                                        shard,
+                                        shard == 0 ? ", and groups, transactions and changes to topics wait" : "",
+                                        wanted.replicas()));
+            }
+        }
+    }
+
+    private void checkNodes() {
+        for (ClusterMember member : broker.nodes()) {
             boolean isThisNode = member.id() == broker.config().nodeId();
             String trouble = broker.cluster().isReplicated() ? troubleOf(member) : null;
             if (trouble != null && isThisNode && !member.isInSync()) {
@@ -110,7 +137,10 @@ public final class HealthCheck {
         if (stats.paused()) {
             warn("Delivery is paused for the whole broker. Records that fall due wait until it is resumed.");
         } else if (overdueMs > MAX_OVERDUE_MS) {
-            severe("Deliveries are " + overdueMs / 1000 + " s late.");
+            severe((broker.sharding().directory().isSharded()
+                            ? "On shard " + broker.sharding().number() + ", deliveries are "
+                            : "Deliveries are ")
+                    + overdueMs / 1000 + " s late.");
         }
         if (stats.setAside() > 0) {
             warn(stats.setAside() + " delayed record(s) could not be read when they fell due, and were set aside.");

@@ -36,6 +36,9 @@ public record PendingTimeline(
     /** A thousand years, which also keeps the sum of two times from overflowing. */
     public static final long MAX_SPAN_MS = TimeUnit.DAYS.toMillis(365_000);
 
+    /** As many topics as a chart can tell apart by colour. */
+    public static final int MAX_SHOWN_TOPICS = 5;
+
     private static final int BUCKETS = 60;
     private static final int SAMPLE = 4096;
     private static final long MIN_BUCKET_MS = 1000;

@@ -82,6 +82,11 @@ public record RecordSender(Broker broker) {
      */
     public record Preview(OptionalInt partition, List<Long> dueTimesMs, boolean isIdPending, boolean createsTopic) {}
 
+    /** Chooses the partition of a valid record, as {@link #send} would. */
+    public int partitionOf(JsonNode json, int partitionCount) {
+        return JsonRecord.of(json, broker.env().clock().wallMs()).partitionAmong(partitionCount);
+    }
+
     /** Validates one record and changes nothing. Throws an {@link ApiException} if it would be refused. */
     public Preview preview(JsonNode json, Permissions permissions, int maxTimes) {
         var targets = new SendTargets(broker, permissions);

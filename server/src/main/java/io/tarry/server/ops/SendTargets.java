@@ -29,7 +29,7 @@ final class SendTargets {
     /** Throws if the caller may not send the record, or its topic cannot take it. */
     Partition partitionFor(JsonRecord record) {
         permissions.require(AclOperation.WRITE, ResourceType.TOPIC, record.topic());
-        if (record.topic().equals(ScheduleTopic.NAME)) {
+        if (ScheduleTopic.shardOf(record.topic()) >= 0) {
             throw new IllegalArgumentException("Only the broker writes to that topic. Name the record's real one.");
         }
         Topic topic = broker.topics().named(record.topic());

@@ -4,6 +4,7 @@ import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.store.env.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.protocol.Errors;
@@ -51,15 +52,15 @@ public final class TestClock implements Clock {
      *
      * @throws IllegalArgumentException if the step is negative or too long
      */
-    public synchronized void advance(Duration step, TimerAdmin timers) {
+    public synchronized void advance(Duration step, List<TimerAdmin> shards) {
         addToWantedLead(step);
         long startNs = monotonicNs();
         long targetMs = real.wallMs() + wantedLeadMs;
         stoppedAtMs = wallMs();
         try {
-            for (long stopMs = nextStopMs(timers, targetMs, startNs);
+            for (long stopMs = nextStopMs(shards, targetMs, startNs);
                     stoppedAtMs < targetMs;
-                    stopMs = nextStopMs(timers, targetMs, startNs)) {
+                    stopMs = nextStopMs(shards, targetMs, startNs)) {
                 stoppedAtMs = Math.max(stopMs, stoppedAtMs + 1);
                 leadMs = Math.max(leadMs, stoppedAtMs - real.wallMs());
             }
@@ -67,6 +68,13 @@ public final class TestClock implements Clock {
         } finally {
             stoppedAtMs = RUNNING;
         }
+    }
+
+    private long nextStopMs(List<TimerAdmin> shards, long targetMs, long startNs) {
+        return shards.stream()
+                .mapToLong(timers -> nextStopMs(timers, targetMs, startNs))
+                .min()
+                .orElse(targetMs);
     }
 
     private long nextStopMs(TimerAdmin timers, long targetMs, long startNs) {

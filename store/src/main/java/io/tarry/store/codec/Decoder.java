@@ -3,8 +3,12 @@ package io.tarry.store.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** Reads what an {@link Encoder} wrote. It does not validate its input, so the input must have passed a checksum. */
 public final class Decoder {
@@ -56,5 +60,14 @@ public final class Decoder {
             map.put(getString(), getString());
         }
         return map;
+    }
+
+    /** Reads what {@link Encoder#putList} wrote. */
+    public <T> List<T> getList(Function<Decoder, T> readItem) {
+        var items = new ArrayList<T>();
+        for (int left = getInt(); left > 0; left--) {
+            items.add(readItem.apply(this));
+        }
+        return Collections.unmodifiableList(items);
     }
 }

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.utils.internals.ByteUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -133,6 +135,13 @@ public final class Encoder {
     public Encoder putStrings(Map<String, String> map) {
         putInt(map.size());
         map.forEach((name, value) -> putString(name).putString(value));
+        return this;
+    }
+
+    /** Writes a 32-bit count, and then each item. */
+    public <T> Encoder putList(Collection<T> items, BiConsumer<Encoder, T> writeItem) {
+        putInt(items.size());
+        items.forEach(item -> writeItem.accept(this, item));
         return this;
     }
 

@@ -7,6 +7,7 @@ import io.tarry.store.folder.StoreOpenException;
 import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.log.format.Frame;
+import io.tarry.store.log.format.FrameBuilder;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.FeatureUpdateFailedException;
 
@@ -30,8 +31,14 @@ public final class FeatureLevel implements StateMachine {
     /** The relay's positions, and topics whose retention waits for it. */
     public static final int RELAY = 4;
 
+    /** Several shards. A log reaches this level only when its cluster gets a second shard. */
+    public static final int SHARDS = 5;
+
+    /** The highest level that a log reaches by itself, as soon as every node supports it. */
+    public static final int WITH_ONE_SHARD = RELAY;
+
     /** The highest level that this build supports. */
-    public static final int LATEST = RELAY;
+    public static final int LATEST = SHARDS;
 
     private volatile int level = INITIAL;
 
@@ -63,11 +70,15 @@ public final class FeatureLevel implements StateMachine {
     /** Records a higher level. The caller must have checked that every member supports it. */
     public CompletableFuture<?> raiseTo(int wanted, WriteQueue writes) {
         return FunctionCommand.submit(writes, Frame.entryBytes(Integer.BYTES), frame -> {
-            frame.requireFlush();
-            frame.add(
-                    EntryKind.FEATURE_LEVEL, 0, 0, new Encoder().putInt(wanted).toBuffer());
+            addEntry(frame, wanted);
             return wanted;
         });
+    }
+
+    /** Like {@link #raiseTo}, within another command. */
+    public static void addEntry(FrameBuilder frame, int wanted) {
+        frame.requireFlush();
+        frame.add(EntryKind.FEATURE_LEVEL, 0, 0, new Encoder().putInt(wanted).toBuffer());
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.tarry.store.command;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.dispatch.StateMachine;
@@ -8,8 +10,12 @@ import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.log.format.Frame;
 import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.memory.StateBudget;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +77,7 @@ public final class LoggedMap<K, V> implements StateMachine {
     private final AtomicLong heapBytes = new AtomicLong();
     private long lastAppendTimeMs;
     private LongConsumer requireHeap = moreBytes -> {};
+    private Supplier<CompletableFuture<?>> afterChange = () -> completedFuture(true);
 
     /** The rows including the changes that are appended but not yet committed. Owned by the writer thread. */
     private Map<K, V> appended = new HashMap<>();
@@ -85,6 +93,34 @@ public final class LoggedMap<K, V> implements StateMachine {
         budget.register(kind, heapBytes::get);
         requireHeap = moreBytes -> budget.require(kind, moreBytes);
         return this;
+    }
+
+    /** Makes each change wait for something more after it has committed. Call it before the store starts. */
+    public void awaitAfterEachChange(Supplier<CompletableFuture<?>> event) {
+        afterChange = event;
+    }
+
+    public EntryKind kind() {
+        return definition.kind();
+    }
+
+    /**
+     * Returns the bodies of the entries that would give this table exactly the rows that another table has {@linkplain #save saved}. Only the
+     * writer thread may call this.
+     */
+    public List<ByteBuffer> entriesToMatch(Decoder saved) {
+        var entries = new ArrayList<ByteBuffer>();
+        var surplus = new HashSet<>(committed.keySet());
+        while (saved.hasMore()) {
+            K key = layout.readKey(saved);
+            ByteBuffer row = write(new Encoder(), key, layout.readValue(saved)).toBuffer();
+            surplus.remove(key);
+            if (!row.equals(write(new Encoder(), key, committed.get(key)).toBuffer())) {
+                entries.add(row);
+            }
+        }
+        surplus.forEach(key -> entries.add(write(new Encoder(), key, null).toBuffer()));
+        return entries;
     }
 
     /** A live view of the rows that have committed. */
@@ -142,7 +178,8 @@ public final class LoggedMap<K, V> implements StateMachine {
 
     private CompletableFuture<Boolean> submit(Function<FrameBuilder, Boolean> decide) {
         return FunctionCommand.submit(
-                writes, Math.min(Frame.entryBytes(definition.maxRowBytes()), writes.maxEntryBytes()), decide);
+                        writes, Math.min(Frame.entryBytes(definition.maxRowBytes()), writes.maxEntryBytes()), decide)
+                .thenCompose(changed -> afterChange.get().thenApply(done -> changed));
     }
 
     private void append(FrameBuilder frame, K key, @Nullable V value) {

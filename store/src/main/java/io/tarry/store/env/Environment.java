@@ -12,4 +12,9 @@ public record Environment(Clock clock, Disk disk, AgentRunner runner, HeapLimits
     public Environment withClock(Clock other) {
         return new Environment(other, disk, runner, heap);
     }
+
+    /** Returns the environment of one shard, on a node that holds this many. */
+    public Environment sharedAmong(int replicas) {
+        return new Environment(clock, disk, runner, new HeapLimits(heap.heapBytes(), replicas));
+    }
 }

@@ -23,13 +23,14 @@ public final class ThreadRunner implements AgentRunner {
 
     @Override
     public Pool pool(String name, int threads) {
+        int shard = ShardLabel.current();
         var executor = new ThreadPoolExecutor(
                 threads,
                 threads,
                 POOL_IDLE_SECONDS,
                 TimeUnit.SECONDS,
                 new LinkedBlockingQueue<>(),
-                task -> newThread(name, task));
+                task -> newThread(name, shard, task));
         executor.allowCoreThreadTimeOut(true);
         return new Pool() {
             @Override
@@ -45,8 +46,8 @@ public final class ThreadRunner implements AgentRunner {
         };
     }
 
-    private static Thread newThread(String name, Runnable task) {
-        var thread = new Thread(task, "tarry-" + name);
+    private static Thread newThread(String name, int shard, Runnable task) {
+        var thread = new Thread(ShardLabel.labelled(shard, task), "tarry-" + name + (shard == 0 ? "" : "-" + shard));
         thread.setDaemon(true);
         return thread;
     }
@@ -90,7 +91,7 @@ public final class ThreadRunner implements AgentRunner {
         AgentLoop(String name, Agent agent, Consumer<Throwable> onFailure) {
             this.agent = agent;
             this.onFailure = onFailure;
-            this.thread = newThread(name, this::run);
+            this.thread = newThread(name, ShardLabel.current(), this::run);
         }
 
         private void run() {

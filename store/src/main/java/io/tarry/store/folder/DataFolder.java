@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Properties;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 
 /**
@@ -23,9 +24,13 @@ public final class DataFolder implements Closeable {
     public static final String IDENTITY_FILE = "config/store.properties";
     public static final String COMMIT_LOG = "commitlog";
     public static final String CHECKPOINT = "checkpoint";
+    public static final String RESERVE = "reserve";
     public static final String UNCLEAN_STOP_FILE = "abort";
     /** The folder in which a restore builds the data, before it moves it into place. */
     public static final String RESTORING = "restoring";
+
+    /** The folder that has a whole data folder for each shard but shard 0. */
+    public static final String SHARDS = "shards";
 
     public static final String INDEXES = "index";
     public static final String CONSUME_QUEUES = "consumequeue";
@@ -46,6 +51,25 @@ public final class DataFolder implements Closeable {
 
     public static boolean exists(Disk disk, Path root) {
         return disk.exists(root.resolve(IDENTITY_FILE));
+    }
+
+    /** Returns the folder of one shard, given the node's data folder. */
+    public static Path ofShard(Path nodeFolder, int shard) {
+        return shard == 0 ? nodeFolder : nodeFolder.resolve(SHARDS).resolve(Integer.toString(shard));
+    }
+
+    /** Returns the numbers of the shards that have data in a node's folder, in ascending order. */
+    public static List<Integer> shardsIn(Disk disk, Path nodeFolder) throws IOException {
+        Path others = nodeFolder.resolve(SHARDS);
+        Stream<String> names = disk.exists(others)
+                ? disk.list(others).stream().map(path -> String.valueOf(path.getFileName()))
+                : Stream.empty();
+        return Stream.concat(
+                        Stream.of(0),
+                        names.filter(name -> name.matches("[1-9][0-9]{0,3}")).map(Integer::valueOf))
+                .filter(shard -> exists(disk, ofShard(nodeFolder, shard)))
+                .sorted()
+                .toList();
     }
 
     /** Locks the folder, and creates it if it does not exist. */
@@ -76,7 +100,7 @@ public final class DataFolder implements Closeable {
         this.clustered = disk.exists(root.resolve(VOTE_FILE));
         Path file = root.resolve(IDENTITY_FILE);
         if (!disk.exists(file)) {
-            create(disk, root, file, wantedSegmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES));
+            create(disk, root, Uuid.randomUuid().toString(), wantedSegmentBytes);
         }
         // A killed process may have created files without syncing their folders. Sync them before relying on those
         // files.
@@ -115,16 +139,17 @@ public final class DataFolder implements Closeable {
         }
     }
 
-    private static void create(Disk disk, Path root, Path file, int segmentBytes) throws IOException {
+    /** Gives a locked, unused folder its identity. */
+    public static void create(Disk disk, Path root, String clusterId, OptionalInt segmentBytes) throws IOException {
         checkUnused(disk, root);
         disk.createFolder(root.resolve("config"));
         String identity = String.join(
                 "\n",
                 VERSION_KEY + "=" + FORMAT_VERSION,
-                CLUSTER_KEY + "=" + Uuid.randomUuid(),
-                SEGMENT_KEY + "=" + segmentBytes,
+                CLUSTER_KEY + "=" + clusterId,
+                SEGMENT_KEY + "=" + segmentBytes.orElse(StoreConfig.DEFAULT_SEGMENT_BYTES),
                 "");
-        disk.replace(file, UTF_8.encode(identity));
+        disk.replace(root.resolve(IDENTITY_FILE), UTF_8.encode(identity));
     }
 
     public static String clusterIdOf(Disk disk, Path root) throws IOException {
@@ -189,7 +214,7 @@ public final class DataFolder implements Closeable {
     }
 
     Path reserve() {
-        return root.resolve("reserve");
+        return root.resolve(RESERVE);
     }
 
     public Path uncleanStopFile() {

@@ -5,13 +5,24 @@ package io.tarry.store.memory;
  * their sum leaves room for the code, the fixed buffers and the garbage collector.
  *
  * <p>A limit decides what the broker accepts. It never applies to what is already stored.
+ *
+ * @param replicas how many shards the node holds. A limit that each shard has for itself is divided among them.
  */
-public record HeapLimits(long heapBytes) {
+public record HeapLimits(long heapBytes, int replicas) {
     /** The advice that ends the error message of every limit that is derived from the heap size. */
     public static final String RAISE_HEAP = "give the broker more heap with -Xmx in TARRY_OPTS";
 
+    public HeapLimits(long heapBytes) {
+        this(heapBytes, 1);
+    }
+
     public static HeapLimits ofThisJvm() {
         return new HeapLimits(Runtime.getRuntime().maxMemory());
+    }
+
+    /** The part of the heap from which one shard's own buffers and caches are sized. */
+    public long shardBytes() {
+        return heapBytes / replicas;
     }
 
     /** The limit for topics, producers, groups and all other state that a {@link StateBudget} counts. */
@@ -43,12 +54,12 @@ public record HeapLimits(long heapBytes) {
 
     /** The limit for the cancels and timer ids that the scheduler has not looked up yet. */
     public long unresolvedIdBytes() {
-        return heapBytes / 16;
+        return shardBytes() / 16;
     }
 
     /** The limit for compaction's table of keys. */
     public long compactionBytes() {
-        return heapBytes / 16;
+        return shardBytes() / 16;
     }
 
     public long fetchSessionBytes() {
@@ -75,16 +86,16 @@ public record HeapLimits(long heapBytes) {
 
     /** The limit for what one index keeps in memory while its files cannot be written. */
     public long unwrittenIndexBytes() {
-        return heapBytes / 64;
+        return shardBytes() / 64;
     }
 
     /** The number of producers that the relay uses at once. Each needs about 4 MiB while it forwards. */
     public int relayProducers() {
-        return (int) Math.max(2, Math.min(64, heapBytes / (32 << 20)));
+        return (int) Math.max(2, Math.min(64, shardBytes() / (32 << 20)));
     }
 
     /** The limit for any one cache that exists only for speed. */
     public long cacheBytes() {
-        return heapBytes / 64;
+        return shardBytes() / 64;
     }
 }

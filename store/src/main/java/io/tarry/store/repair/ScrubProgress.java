@@ -30,4 +30,10 @@ public final class ScrubProgress {
     public int damagedSegments() {
         return suspects.size();
     }
+
+    /** Forgets the damage, because the log has been deleted. The scrubber must not be running. */
+    public void forgetLog() {
+        suspects.clear();
+        position = 0;
+    }
 }

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
@@ -23,6 +24,9 @@ import org.apache.kafka.common.utils.Utils;
  */
 public final class ReplicaFolder implements Closeable {
     private static final String INCOMING = "incoming";
+
+    /** This file exists while the folder's data is being deleted, so that a crash cannot leave half of it in use. */
+    private static final String DELETING = "deleting";
 
     /** The identity file is moved into place last, because its presence marks the folder as having data. */
     private static final List<String> OTHER_FILES = Stream.concat(
@@ -67,6 +71,9 @@ public final class ReplicaFolder implements Closeable {
         this.lock = lock;
         this.incoming = root.resolve(INCOMING);
         this.completionMarker = incoming.resolve("whole");
+        if (disk.exists(root.resolve(DELETING))) {
+            delete();
+        }
         if (disk.exists(completionMarker)) {
             activateCopy();
             dropCopy();
@@ -128,6 +135,25 @@ public final class ReplicaFolder implements Closeable {
         }
         deleteFolder(disk, root.resolve(DataFolder.CONSUME_QUEUES));
         deleteFolder(disk, root.resolve(DataFolder.COMMIT_LOG));
+    }
+
+    /** Makes an empty folder the start of a new log in an existing cluster. */
+    public void createLog(String clusterId, OptionalInt segmentBytes) throws IOException {
+        DataFolder.create(disk, root, clusterId, segmentBytes);
+    }
+
+    /** Deletes the whole replica, with its vote, because it has moved to another node. The folders of other shards are left alone. */
+    public void delete() throws IOException {
+        disk.replace(root.resolve(DELETING), ByteBuffer.allocate(0));
+        dropCopy();
+        discardLog();
+        deleteFolder(disk, root.resolve(DataFolder.INDEXES));
+        deleteFolder(disk, root.resolve("config"));
+        disk.delete(root.resolve(DataFolder.UNCLEAN_STOP_FILE));
+        disk.delete(root.resolve(DataFolder.RESERVE));
+        disk.syncFolder(root);
+        disk.delete(root.resolve(DELETING));
+        disk.syncFolder(root);
     }
 
     /** Replaces the folder's data with the files that it has received. */

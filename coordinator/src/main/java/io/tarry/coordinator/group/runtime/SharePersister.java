@@ -1,20 +1,23 @@
 package io.tarry.coordinator.group.runtime;
 
+import io.tarry.broker.topic.ClusterOffsets;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.topic.Topic;
 import io.tarry.broker.topic.Topics;
-import io.tarry.coordinator.share.SharePartitions;
+import io.tarry.coordinator.share.ClusterShares;
 import io.tarry.coordinator.share.state.ShareProgress;
+import io.tarry.store.log.format.QueueId;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.server.share.persister.DeleteShareGroupStateParameters;
 import org.apache.kafka.server.share.persister.DeleteShareGroupStateResult;
@@ -43,7 +46,8 @@ import org.jspecify.annotations.Nullable;
  * state, and to find their end offsets. The coordinator asks only about partitions in its own topic metadata, so a
  * partition that is unknown here has just been deleted. Thread-safe.
  */
-public record SharePersister(Topics topics, SharePartitions shares) implements Persister, PartitionMetadataClient {
+public record SharePersister(Topics topics, ClusterShares shares, ClusterOffsets offsets)
+        implements Persister, PartitionMetadataClient {
     @Override
     public CompletableFuture<InitializeShareGroupStateResult> initializeState(
             InitializeShareGroupStateParameters request) {
@@ -67,22 +71,38 @@ public record SharePersister(Topics topics, SharePartitions shares) implements P
     public CompletableFuture<ReadShareGroupStateSummaryResult> readSummary(
             ReadShareGroupStateSummaryParameters request) {
         var asked = request.groupTopicPartitionData();
-        return CompletableFuture.completedFuture(new ReadShareGroupStateSummaryResult.Builder()
-                .setTopicsData(asked.topicsData().stream()
-                        .map(topic -> new TopicData<>(
-                                topic.topicId(),
-                                topic.partitions().stream()
-                                        .map(each -> summary(asked.groupId(), topic.topicId(), each.partition()))
-                                        .toList()))
-                        .toList())
-                .build());
+        Set<Integer> shards = existing(asked, each -> each).keySet().stream()
+                .map(Partition::shard)
+                .collect(Collectors.toSet());
+        return shares.read(Optional.of(asked.groupId()), shards).thenApply(statuses -> {
+            Map<QueueId, ShareProgress.Summary> found = statuses.found().stream()
+                    .collect(Collectors.toMap(
+                            each -> new QueueId(
+                                    each.key().topicNumber(), each.key().index()),
+                            ClusterShares.Status::summary,
+                            (old, reset) -> reset));
+            return new ReadShareGroupStateSummaryResult.Builder()
+                    .setTopicsData(asked.topicsData().stream()
+                            .map(topic -> new TopicData<>(
+                                    topic.topicId(),
+                                    topic.partitions().stream()
+                                            .map(each -> summary(
+                                                    topic.topicId(), each.partition(), found, statuses.missingShards()))
+                                            .toList()))
+                            .toList())
+                    .build();
+        });
     }
 
-    private PartitionStateSummaryData summary(String groupId, Uuid topicId, int index) {
+    private PartitionStateSummaryData summary(
+            Uuid topicId, int index, Map<QueueId, ShareProgress.Summary> found, Set<Integer> missingShards) {
         Partition partition = find(topicId, index);
-        ShareProgress.Summary summary =
-                partition == null ? ShareProgress.Summary.NONE : shares.summary(groupId, partition);
-        Errors error = partition == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.NONE;
+        ShareProgress.Summary summary = ShareProgress.Summary.NONE;
+        Errors error = Errors.UNKNOWN_TOPIC_OR_PARTITION;
+        if (partition != null) {
+            summary = found.getOrDefault(partition.id(), summary);
+            error = missingShards.contains(partition.shard()) ? Errors.LEADER_NOT_AVAILABLE : Errors.NONE;
+        }
         return PartitionFactory.newPartitionStateSummaryData(
                 index,
                 PartitionFactory.DEFAULT_STATE_EPOCH,
@@ -95,17 +115,25 @@ public record SharePersister(Topics topics, SharePartitions shares) implements P
 
     @Override
     public Map<TopicPartition, CompletableFuture<OffsetResponse>> listLatestOffsets(Set<TopicPartition> partitions) {
+        var known = new HashMap<TopicPartition, Partition>();
+        for (TopicPartition name : partitions) {
+            Optional.ofNullable(topics.named(name.topic()))
+                    .map(topic -> topic.partition(name.partition()))
+                    .ifPresent(partition -> known.put(name, partition));
+        }
+        CompletableFuture<Map<QueueId, ClusterOffsets.Bounds>> bounds = offsets.read(known.values());
         return partitions.stream()
-                .collect(Collectors.toMap(each -> each, each -> CompletableFuture.completedFuture(endOf(each))));
+                .collect(Collectors.toMap(
+                        name -> name, name -> bounds.thenApply(found -> endOf(known.get(name), found))));
     }
 
-    private OffsetResponse endOf(TopicPartition name) {
-        try {
+    private static OffsetResponse endOf(@Nullable Partition partition, Map<QueueId, ClusterOffsets.Bounds> found) {
+        ClusterOffsets.Bounds bounds = partition == null ? null : found.get(partition.id());
+        if (bounds == null) {
             return new OffsetResponse(
-                    topics.partition(name.topic(), name.partition()).endOffset(), Errors.NONE);
-        } catch (ApiException e) {
-            return new OffsetResponse(-1, Errors.forException(e));
+                    -1, partition == null ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.LEADER_NOT_AVAILABLE);
         }
+        return new OffsetResponse(bounds.end(), Errors.NONE);
     }
 
     private <P extends PartitionIdData & PartitionInfoData, V> Map<Partition, V> existing(

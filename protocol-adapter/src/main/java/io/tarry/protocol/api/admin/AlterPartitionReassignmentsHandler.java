@@ -1,6 +1,7 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.topic.Partition;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Request;
 import java.util.concurrent.CompletableFuture;
@@ -14,7 +15,7 @@ import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.R
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Accepts a valid reassignment without moving anything, because every node already stores every partition. */
+/** Accepts a reassignment to the nodes that a partition is on already. A partition moves only with its whole shard. */
 record AlterPartitionReassignmentsHandler(Broker broker) implements ApiHandler<AlterPartitionReassignmentsRequestData> {
     @Override
     public ApiKeys key() {
@@ -42,11 +43,11 @@ record AlterPartitionReassignmentsHandler(Broker broker) implements ApiHandler<A
     private ReassignablePartitionResponse answer(String topic, ReassignablePartition asked) {
         var answer = new ReassignablePartitionResponse().setPartitionIndex(asked.partitionIndex());
         try {
-            broker.topics().partition(topic, asked.partitionIndex());
+            Partition partition = broker.topics().partition(topic, asked.partitionIndex());
             if (asked.replicas() == null) {
                 throw Errors.NO_REASSIGNMENT_IN_PROGRESS.exception();
             }
-            broker.topicAdmin().partitions().checkReplicas(asked.replicas());
+            broker.topicAdmin().partitions().checkReplicas(partition.shard(), asked.replicas());
             return answer.setErrorMessage(null);
         } catch (ApiException e) {
             return answer.setErrorCode(Errors.forException(e).code()).setErrorMessage(e.getMessage());

@@ -1,6 +1,7 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.PartitionRouter;
 import io.tarry.protocol.api.support.Responses;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Request;
@@ -39,9 +40,10 @@ record DeleteRecordsHandler(Broker broker) implements ApiHandler<DeleteRecordsRe
     }
 
     private CompletableFuture<DeleteRecordsPartitionResult> trim(String topic, DeleteRecordsPartition asked) {
-        return Responses.attempt(() -> broker.topicAdmin()
-                        .partitions()
-                        .deleteBefore(broker.topics().partition(topic, asked.partitionIndex()), asked.offset()))
+        return Responses.attempt(() -> {
+                    PartitionRouter.Led led = broker.router().led(topic, asked.partitionIndex());
+                    return led.broker().topicAdmin().partitions().deleteBefore(led.partition(), asked.offset());
+                })
                 .handle((startOffset, failure) -> new DeleteRecordsPartitionResult()
                         .setPartitionIndex(asked.partitionIndex())
                         .setLowWatermark(failure == null ? startOffset : -1)

@@ -1,6 +1,7 @@
 package io.tarry.protocol.api.admin;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.PartitionRouter;
 import io.tarry.broker.producer.ActiveProducer;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.topic.TopicNames;
@@ -41,9 +42,8 @@ record DescribeProducersHandler(Broker broker) implements ApiHandler<DescribePro
     private CompletableFuture<PartitionResponse> describe(String topic, int index) {
         return Responses.attempt(() -> {
                     TopicNames.checkLegal(topic);
-                    return broker.topicAdmin()
-                            .partitions()
-                            .producersOf(broker.topics().partition(topic, index));
+                    PartitionRouter.Led led = broker.router().led(topic, index);
+                    return led.broker().topicAdmin().partitions().producersOf(led.partition());
                 })
                 .handle((producers, failure) -> {
                     ApiError error = Responses.errorOf(failure);

@@ -22,7 +22,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeQuorumRequest;
 
 /**
- * Describes the nodes as if they were the quorum of Kafka's metadata log. Tarry replicates a single log with all data,
+ * Describes the replicas of shard 0 as the quorum of Kafka's metadata log. That shard's log has records too,
  * so the offsets in the response are byte positions in that log, and the lag that a tool shows is in bytes. A
  * standalone node is a quorum of one.
  */
@@ -44,7 +44,7 @@ record DescribeQuorumHandler(Broker broker) implements ApiHandler<DescribeQuorum
         List<ClusterMember> members = broker.cluster().members();
         Optional<ClusterMember> leader =
                 members.stream().filter(ClusterMember::leads).findAny();
-        if (leader.isEmpty() || !broker.leadership().isLeading()) {
+        if (leader.isEmpty() || !broker.sharding().isController()) {
             return completedFuture(DescribeQuorumRequest.getPartitionLevelErrorResponse(
                     request.body(), Errors.NOT_LEADER_OR_FOLLOWER));
         }

@@ -16,7 +16,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Responds with ELECTION_NOT_NEEDED, because one node leads every partition. Tools that rebalance leaders send this
+ * Responds with ELECTION_NOT_NEEDED, because the leader is always shown as the preferred one. Tools that rebalance leaders send this
  * request.
  */
 record ElectLeadersHandler(Broker broker) implements ApiHandler<ElectLeadersRequestData> {

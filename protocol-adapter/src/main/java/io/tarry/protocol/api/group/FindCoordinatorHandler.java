@@ -2,7 +2,7 @@ package io.tarry.protocol.api.group;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.Broker;
 import io.tarry.protocol.api.support.ClusterView;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Request;
@@ -17,8 +17,8 @@ import org.apache.kafka.common.requests.FindCoordinatorRequest;
 import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.apache.kafka.common.requests.FindCoordinatorResponse;
 
-/** Returns the leader as the coordinator of every group and every transactional id. */
-record FindCoordinatorHandler(Cluster cluster) implements ApiHandler<FindCoordinatorRequestData> {
+/** Returns the leader of shard 0 as the coordinator of every group and every transactional id. */
+record FindCoordinatorHandler(Broker broker) implements ApiHandler<FindCoordinatorRequestData> {
     @Override
     public ApiKeys key() {
         return ApiKeys.FIND_COORDINATOR;
@@ -30,7 +30,7 @@ record FindCoordinatorHandler(Cluster cluster) implements ApiHandler<FindCoordin
             throw new InvalidRequestException(
                     "Tarry has no share coordinator for other brokers. Ask for the group's coordinator.");
         }
-        Node node = ClusterView.of(cluster, request).leader();
+        Node node = ClusterView.of(broker, request).controller();
         Errors error = node.isEmpty() ? Errors.COORDINATOR_NOT_AVAILABLE : Errors.NONE;
         if (request.version() < FindCoordinatorRequest.MIN_BATCHED_VERSION) {
             return completedFuture(

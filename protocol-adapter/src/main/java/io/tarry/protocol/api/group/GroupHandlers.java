@@ -1,7 +1,6 @@
 package io.tarry.protocol.api.group;
 
-import io.tarry.broker.access.Quotas;
-import io.tarry.broker.cluster.Cluster;
+import io.tarry.broker.Broker;
 import io.tarry.coordinator.group.GroupServices;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Features;
@@ -17,9 +16,9 @@ public final class GroupHandlers {
 
     private GroupHandlers() {}
 
-    public static List<ApiHandler<?>> of(Cluster cluster, GroupServices groups, Quotas quotas) {
+    public static List<ApiHandler<?>> of(Broker broker, GroupServices groups) {
         return List.of(
-                new FindCoordinatorHandler(cluster),
+                new FindCoordinatorHandler(broker),
                 new JoinGroupHandler(groups.membership()),
                 new SyncGroupHandler(groups.membership()),
                 new HeartbeatHandler(groups.membership()),
@@ -32,7 +31,8 @@ public final class GroupHandlers {
                 new DescribeShareGroupOffsetsHandler(groups.shares()),
                 new AlterShareGroupOffsetsHandler(groups.shares()),
                 new DeleteShareGroupOffsetsHandler(groups.shares()),
-                new ShareFetchHandler(groups.sharePartitionManager(), quotas),
+                new ShareFetchHandler(
+                        groups.sharePartitionManager(), broker.access().quotas()),
                 new ShareAcknowledgeHandler(groups.sharePartitionManager()),
                 new OffsetCommitHandler(groups.offsets()),
                 new TxnOffsetCommitHandler(groups.offsets()),

@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.access.Quotas;
-import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.fetch.EpochEnd;
 import io.tarry.broker.fetch.FetchQuery;
 import io.tarry.broker.fetch.FetchResult;
 import io.tarry.broker.fetch.LongPoll;
+import io.tarry.broker.fetch.ReadRouting;
 import io.tarry.broker.txn.AbortedRange;
 import io.tarry.protocol.api.support.AuthorizedRequest;
 import io.tarry.protocol.api.support.QuotaThrottle;
@@ -17,7 +17,6 @@ import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Request;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.IsolationLevel;
@@ -37,7 +36,7 @@ import org.apache.kafka.common.protocol.Errors;
 public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData> {
     private static final short FIRST_VERSION_WITH_ZSTD = 10;
     private static final short FIRST_VERSION_WITH_TOPIC_IDS = 13;
-    private static final int NO_NODE = -1;
+
     private static final Set<Errors> REFUSED_UNREAD =
             EnumSet.of(Errors.UNKNOWN_TOPIC_OR_PARTITION, Errors.UNKNOWN_TOPIC_ID, Errors.TOPIC_AUTHORIZATION_FAILED);
 
@@ -49,15 +48,11 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
     @Override
     public CompletableFuture<FetchResponseData> handle(Request<FetchRequestData> request) {
         String rack = request.body().rackId();
-        // A follower with no leader must refuse the fetch. It would serve no new records, and the client would not try
-        // another node.
-        boolean allowsFollower = !rack.isEmpty() && broker.cluster().leader().isPresent();
-        int preferredNode = allowsFollower && broker.leadership().isLeading() ? followerIn(rack, request) : NO_NODE;
+
         FetchQuery query = toQuery(
                 request.body(),
                 request.version(),
-                allowsFollower,
-                preferredNode != NO_NODE,
+                rack.isEmpty() ? ReadRouting.LEADER_ONLY : new RackRouting(broker, rack, request.listenerName()),
                 QuotaThrottle.limitFetch(
                         broker.access().quotas(), request, request.body().maxBytes()));
         LongPoll<FetchResult> fetch;
@@ -70,8 +65,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
         request.onDisconnect(fetch::abandon);
         return fetch.result().thenApply(result -> {
             request.onRelease(result.lease()::close);
-            return toResponse(result, query.committedOnly(), preferredNode)
-                    .setThrottleTimeMs(throttle(request, result));
+            return toResponse(result, query.committedOnly()).setThrottleTimeMs(throttle(request, result));
         });
     }
 
@@ -83,23 +77,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
         return QuotaThrottle.charge(broker.access().quotas(), Quotas.FETCH, request, bytes);
     }
 
-    /**
-     * The in-sync follower that a client in this rack should read from. Returns {@link #NO_NODE} if there is none, or
-     * if the leader is in the rack.
-     */
-    private int followerIn(String rack, Request<?> request) {
-        List<ClusterMember> near = broker.cluster().members().stream()
-                .filter(member -> member.rack().equals(rack)
-                        && member.isInSync()
-                        && member.endpoints().containsKey(request.listenerName()))
-                .toList();
-        return near.isEmpty() || near.stream().anyMatch(ClusterMember::leads)
-                ? NO_NODE
-                : near.get(0).id();
-    }
-
-    private static FetchQuery toQuery(
-            FetchRequestData body, short version, boolean allowsFollower, boolean redirected, int maxBytes) {
+    private static FetchQuery toQuery(FetchRequestData body, short version, ReadRouting routing, int maxBytes) {
         var positions = new ArrayList<FetchQuery.Position>();
         for (FetchTopic topic : body.topics()) {
             for (FetchPartition partition : topic.partitions()) {
@@ -122,8 +100,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
                 version >= FIRST_VERSION_WITH_TOPIC_IDS,
                 version >= FIRST_VERSION_WITH_ZSTD,
                 body.isolationLevel() == IsolationLevel.READ_COMMITTED.id(),
-                allowsFollower,
-                redirected,
+                routing,
                 body.maxWaitMs(),
                 body.minBytes(),
                 maxBytes,
@@ -131,7 +108,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
                 forgotten);
     }
 
-    private static FetchResponseData toResponse(FetchResult result, boolean readCommitted, int preferredNode) {
+    private static FetchResponseData toResponse(FetchResult result, boolean readCommitted) {
         var response = new FetchResponseData().setSessionId(result.sessionId());
         FetchableTopicResponse topic = null;
         for (FetchResult.Part part : result.parts()) {
@@ -142,9 +119,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
                 topic = new FetchableTopicResponse().setTopic(key.topicName()).setTopicId(key.topicId());
                 response.responses().add(topic);
             }
-            topic.partitions()
-                    .add(toPartitionData(part, readCommitted)
-                            .setPreferredReadReplica(part.error() == Errors.NONE ? preferredNode : NO_NODE));
+            topic.partitions().add(toPartitionData(part, readCommitted));
         }
         return response;
     }
@@ -156,6 +131,7 @@ public record FetchHandler(Broker broker) implements ApiHandler<FetchRequestData
                 .setHighWatermark(part.endOffset())
                 .setLastStableOffset(part.stableOffset())
                 .setLogStartOffset(part.startOffset())
+                .setPreferredReadReplica(part.preferredNode())
                 .setRecords(new RecordSlices(part.batches(), part.bytes()));
         // Match Kafka, which sends an empty list for a partition that it refuses before reading the log, and null for
         // other errors.

@@ -83,8 +83,14 @@ public record ListOffsetsHandler(Broker broker) implements ApiHandler<ListOffset
         if (timestamp < 0 && version < FIRST_VERSION_BY_SPECIAL_TIMESTAMP.getOrDefault(timestamp, Integer.MAX_VALUE)) {
             throw Errors.UNSUPPORTED_VERSION.exception();
         }
-        Partition partition = broker.topics().partition(topic, query.partitionIndex());
-        OffsetLookup offsets = broker.offsets();
+        return broker.router()
+                .led(topic, query.partitionIndex())
+                .read((offsets, partition) -> find(offsets, partition, query, committedOnly));
+    }
+
+    private static OffsetLookup.Found find(
+            OffsetLookup offsets, Partition partition, ListOffsetsPartition query, boolean committedOnly) {
+        long timestamp = query.timestamp();
         offsets.checkLeaderEpoch(query.currentLeaderEpoch());
         if (timestamp >= 0) {
             return offsets.firstAtOrAfter(partition, timestamp).ifReadable(partition, committedOnly);

@@ -2,7 +2,6 @@ package io.tarry.protocol.api.records;
 
 import io.tarry.broker.Broker;
 import io.tarry.broker.fetch.EpochEnd;
-import io.tarry.broker.topic.Partition;
 import io.tarry.protocol.handler.ApiHandler;
 import io.tarry.protocol.handler.Request;
 import java.util.List;
@@ -50,9 +49,10 @@ public record OffsetForLeaderEpochHandler(Broker broker) implements ApiHandler<O
     private EpochEndOffset answer(String topic, OffsetForLeaderPartition query) {
         var answer = new EpochEndOffset().setPartition(query.partition());
         try {
-            Partition partition = broker.topics().partition(topic, query.partition());
-            broker.offsets().checkLeaderEpoch(query.currentLeaderEpoch());
-            EpochEnd end = broker.offsets().endOfEpoch(partition, query.leaderEpoch());
+            EpochEnd end = broker.router().led(topic, query.partition()).read((offsets, partition) -> {
+                offsets.checkLeaderEpoch(query.currentLeaderEpoch());
+                return offsets.endOfEpoch(partition, query.leaderEpoch());
+            });
             return answer.setLeaderEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
         } catch (ApiException e) {
             return answer.setErrorCode(Errors.forException(e).code());

@@ -1,8 +1,10 @@
 package io.tarry.protocol.api.records;
 
 import io.tarry.broker.Broker;
+import io.tarry.broker.PartitionRouter;
 import io.tarry.broker.access.Quotas;
 import io.tarry.broker.produce.AppendCommand;
+import io.tarry.broker.produce.BatchAppender;
 import io.tarry.broker.produce.ValidationBudget;
 import io.tarry.broker.topic.Partition;
 import io.tarry.broker.txn.TransactionalId;
@@ -12,6 +14,8 @@ import io.tarry.protocol.handler.Request;
 import io.tarry.store.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidRequiredAcksException;
@@ -43,7 +47,7 @@ public record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequest
     @Override
     public CompletableFuture<ProduceResponseData> handle(Request<ProduceRequestData> request) {
         var answer = new ProduceResponseCollector(request);
-        var appends = new ArrayList<AppendCommand>();
+        var appendsByShard = new IdentityHashMap<BatchAppender, List<AppendCommand>>(2);
         long bytes = 0;
         ValidationBudget budget = request.onWorker() ? ValidationBudget.forWorker() : ValidationBudget.forEventLoop();
         String transactionalId = request.body().transactionalId();
@@ -59,29 +63,38 @@ public record ProduceHandler(Broker broker) implements ApiHandler<ProduceRequest
                     ProduceResponseCollector.Part part = answer.expect(response);
                     bytes += data.records() == null ? 0 : data.records().sizeInBytes();
                     try {
-                        Partition partition = partitionOf(request, topic, data.index());
-                        part.setPartition(partition);
-                        appends.add(broker.appender().prepare(partition, batchOf(request, data), txnId, budget, part));
+                        PartitionRouter.Led led = broker.router().led(partitionOf(request, topic, data.index()));
+                        part.setPartition(led.partition());
+                        BatchAppender appender = led.broker().appender();
+                        AppendCommand append =
+                                appender.prepare(led.partition(), batchOf(request, data), txnId, budget, part);
+                        appendsByShard
+                                .computeIfAbsent(appender, first -> new ArrayList<>())
+                                .add(append);
                     } catch (ApiException refusal) {
                         part.failed(refusal);
                     }
                 }
             }
         } catch (RuntimeException e) {
-            appends.forEach(AppendCommand::discard);
+            appendsByShard.values().forEach(appends -> appends.forEach(AppendCommand::discard));
             if (e instanceof ValidationBudget.NeedsWorkerException) {
                 return request.retryOnWorker();
             }
             throw e;
         }
+        appendsByShard.forEach((appender, appends) -> submit(request, appender, appends));
+        return answer.whenComplete(QuotaThrottle.charge(broker.access().quotas(), Quotas.PRODUCE, request, bytes));
+    }
+
+    private static void submit(Request<ProduceRequestData> request, BatchAppender shard, List<AppendCommand> appends) {
         if (request.body().acks() >= 0) {
             appends.forEach(AppendCommand::acknowledgeAtLeader);
         }
-        CompletableFuture<?> queued = broker.appender().submit(appends);
+        CompletableFuture<?> queued = shard.submit(appends);
         if (!queued.isDone()) {
             request.pauseConnectionUntil(queued);
         }
-        return answer.whenComplete(QuotaThrottle.charge(broker.access().quotas(), Quotas.PRODUCE, request, bytes));
     }
 
     private Partition partitionOf(Request<ProduceRequestData> request, TopicProduceData topic, int index) {

@@ -42,6 +42,8 @@ public final class TransactionErrors {
                 version < FENCED_SINCE.getOrDefault(api, Integer.MAX_VALUE) ? Errors.INVALID_PRODUCER_EPOCH : error;
             case TRANSACTION_ABORTABLE ->
                 version < ABORTABLE_SINCE.getOrDefault(api, Integer.MAX_VALUE) ? Errors.INVALID_TXN_STATE : error;
+            case CONCURRENT_TRANSACTIONS ->
+                api == ApiKeys.PRODUCE ? Errors.NOT_ENOUGH_REPLICAS : Errors.COORDINATOR_LOAD_IN_PROGRESS;
             default -> error;
         };
     }

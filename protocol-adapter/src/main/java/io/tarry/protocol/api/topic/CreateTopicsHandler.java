@@ -104,7 +104,10 @@ public record CreateTopicsHandler(Broker broker) implements ApiHandler<CreateTop
                 .setTopicId(topic.id())
                 .setErrorMessage(null)
                 .setNumPartitions(topic.partitionCount())
-                .setReplicationFactor((short) broker.cluster().members().size())
+                .setReplicationFactor((short) broker.topicAdmin()
+                        .partitions()
+                        .replicasOf(topic.placement().shardOf(0))
+                        .size())
                 .setConfigs(settings);
     }
 

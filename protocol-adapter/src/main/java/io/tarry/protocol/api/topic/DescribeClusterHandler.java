@@ -33,10 +33,10 @@ public record DescribeClusterHandler(Broker broker) implements ApiHandler<Descri
                     .setErrorMessage(
                             "This is a broker's endpoint, and Tarry has no other kind. Use bootstrap.servers."));
         }
-        ClusterView cluster = ClusterView.of(broker.cluster(), request);
+        ClusterView cluster = ClusterView.of(broker, request);
         var response = new DescribeClusterResponseData()
                 .setClusterId(broker.storeStatus().clusterId())
-                .setControllerId(cluster.leader().id())
+                .setControllerId(cluster.controller().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()
                                 ? AuthorizedOperations.onCluster(request)

@@ -42,7 +42,7 @@ public record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandle
         DescribeTopicPartitionsRequestData.Cursor cursor =
                 body.cursor() == null ? new DescribeTopicPartitionsRequestData.Cursor() : body.cursor();
         var response = new DescribeTopicPartitionsResponseData();
-        ClusterView cluster = ClusterView.of(broker.cluster(), request);
+        ClusterView cluster = ClusterView.of(broker, request);
         int room = Math.max(1, Math.min(body.responsePartitionLimit(), MAX_PAGE_PARTITIONS));
         SortedSet<String> names = namesOf(body);
         for (String name : List.copyOf(names)) {
@@ -78,7 +78,10 @@ public record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandle
                 if (room == 0) {
                     return completedFuture(withCursor(response, name, index));
                 }
-                described.partitions().add(describe(cluster, index));
+                described
+                        .partitions()
+                        .add(describe(
+                                cluster.ofShard(topic.definition().placement().shardOf(index)), index));
             }
         }
         return completedFuture(response);
@@ -97,14 +100,14 @@ public record DescribeTopicPartitionsHandler(Broker broker) implements ApiHandle
         return names;
     }
 
-    private static DescribeTopicPartitionsResponsePartition describe(ClusterView cluster, int index) {
+    private static DescribeTopicPartitionsResponsePartition describe(ClusterView.Replicas shard, int index) {
         return new DescribeTopicPartitionsResponsePartition()
                 .setPartitionIndex(index)
-                .setLeaderId(cluster.leader().id())
-                .setLeaderEpoch(cluster.leaderEpoch())
-                .setReplicaNodes(cluster.replicas())
-                .setIsrNodes(cluster.inSync())
-                .setOfflineReplicas(cluster.offline())
+                .setLeaderId(shard.leader().id())
+                .setLeaderEpoch(shard.leaderEpoch())
+                .setReplicaNodes(shard.replicas())
+                .setIsrNodes(shard.inSync())
+                .setOfflineReplicas(shard.offline())
                 .setEligibleLeaderReplicas(List.of())
                 .setLastKnownElr(List.of());
     }

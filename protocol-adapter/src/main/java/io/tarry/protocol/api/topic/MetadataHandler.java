@@ -131,7 +131,7 @@ public record MetadataHandler(Broker broker) implements ApiHandler<MetadataReque
                         (created, failure) -> {
                             Topic topic = broker.topics().named(name);
                             if (topic != null) {
-                                return describe(request, ClusterView.of(broker.cluster(), request), topic);
+                                return describe(request, ClusterView.of(broker, request), topic);
                             }
                             Errors error = Responses.errorOf(failure).error();
                             boolean lasting =
@@ -154,10 +154,10 @@ public record MetadataHandler(Broker broker) implements ApiHandler<MetadataReque
                 && found.stream().mapToLong(Topic::partitionCount).sum() > MAX_EVENT_LOOP_PARTITIONS) {
             return request.retryOnWorker();
         }
-        ClusterView cluster = ClusterView.of(broker.cluster(), request);
+        ClusterView cluster = ClusterView.of(broker, request);
         var response = new MetadataResponseData()
                 .setClusterId(broker.storeStatus().clusterId())
-                .setControllerId(cluster.leader().id())
+                .setControllerId(cluster.controller().id())
                 .setClusterAuthorizedOperations(
                         request.body().includeClusterAuthorizedOperations()
                                 ? AuthorizedOperations.onCluster(request)
@@ -179,14 +179,7 @@ public record MetadataHandler(Broker broker) implements ApiHandler<MetadataReque
     private static MetadataResponseTopic describe(
             Request<MetadataRequestData> request, ClusterView cluster, Topic topic) {
         List<MetadataResponsePartition> partitions = topic.partitions().stream()
-                .map(partition -> new MetadataResponsePartition()
-                        .setPartitionIndex(partition.index())
-                        .setErrorCode(cluster.partitionError().code())
-                        .setLeaderId(cluster.leader().id())
-                        .setLeaderEpoch(cluster.leaderEpoch())
-                        .setReplicaNodes(cluster.replicas())
-                        .setIsrNodes(cluster.inSync())
-                        .setOfflineReplicas(cluster.offline()))
+                .map(partition -> describe(partition.index(), cluster.ofShard(partition.shard())))
                 .toList();
         return new MetadataResponseTopic()
                 .setName(topic.name())
@@ -197,6 +190,17 @@ public record MetadataHandler(Broker broker) implements ApiHandler<MetadataReque
                         request.body().includeTopicAuthorizedOperations()
                                 ? AuthorizedOperations.onTopic(request, topic.name())
                                 : AuthorizedOperations.OMITTED);
+    }
+
+    private static MetadataResponsePartition describe(int index, ClusterView.Replicas shard) {
+        return new MetadataResponsePartition()
+                .setPartitionIndex(index)
+                .setErrorCode(shard.partitionError().code())
+                .setLeaderId(shard.leader().id())
+                .setLeaderEpoch(shard.leaderEpoch())
+                .setReplicaNodes(shard.replicas())
+                .setIsrNodes(shard.inSync())
+                .setOfflineReplicas(shard.offline());
     }
 
     private static MetadataResponseTopic failed(String name, Errors error) {

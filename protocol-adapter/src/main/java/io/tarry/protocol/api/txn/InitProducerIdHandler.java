@@ -47,7 +47,7 @@ record InitProducerIdHandler(Broker broker) implements ApiHandler<InitProducerId
 
     private CompletableFuture<ProducerIdentity> identify(InitProducerIdRequestData body) {
         if (body.transactionalId() == null) {
-            return broker.producerIds().allocate().thenApply(id -> new ProducerIdentity(id, (short) 0));
+            return broker.router().allocateProducerId().thenApply(id -> new ProducerIdentity(id, (short) 0));
         }
         var current = new ProducerIdentity(body.producerId(), body.producerEpoch());
         return broker.transactions().initProducer(body.transactionalId(), body.transactionTimeoutMs(), current);

@@ -17,8 +17,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Lists the transactional ids that pass a request's filters, on a reader thread. */
 record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransactionsRequestData> {
-    /** Kafka's intermediate states. A filter may name them, but no Tarry transaction is ever in one. */
-    private static final Set<String> INTERMEDIATE_STATES = Set.of("PrepareCommit", "PrepareAbort", "PrepareEpochFence");
+    /** A filter may name this state of Kafka's, but no Tarry transaction is ever in it. */
+    private static final String UNUSED_STATE = "PrepareEpochFence";
 
     @Override
     public ApiKeys key() {
@@ -56,7 +56,7 @@ record ListTransactionsHandler(Broker broker) implements ApiHandler<ListTransact
     }
 
     private static boolean isKnown(String state) {
-        return INTERMEDIATE_STATES.contains(state)
+        return state.equals(UNUSED_STATE)
                 || Arrays.stream(TransactionMetadata.State.values())
                         .anyMatch(each -> each.kafkaName().equals(state));
     }

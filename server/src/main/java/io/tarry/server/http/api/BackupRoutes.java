@@ -9,6 +9,7 @@ import io.tarry.server.http.route.HttpError;
 import io.tarry.server.http.route.HttpReply;
 import io.tarry.server.http.route.Route;
 import io.tarry.server.http.route.RoutePermission;
+import io.tarry.server.http.route.ShardPrefixed;
 import io.tarry.server.show.Json;
 import io.tarry.store.file.DamagedFileException;
 import java.util.List;
@@ -21,6 +22,7 @@ record BackupRoutes(ShardServices services) {
         RoutePermission replica = RoutePermission.cluster(AclOperation.CLUSTER_ACTION);
         return Stream.of(
                         Route.post("/api/backup/open", replica, call -> open()),
+                        Route.post("/api/backup/confirm", replica, this::confirm, "session"),
                         Route.post("/api/backup/select", replica, this::select, "session", "file", "kept", "checksum"),
                         Route.post("/api/backup/read", replica, this::read, "session", "at"),
                         Route.post("/api/backup/close", replica, this::close, "session"))
@@ -35,7 +37,7 @@ record BackupRoutes(ShardServices services) {
         long timeMs = services.delayClock().wallMs();
         BackupSession session = services.backups().open();
         ObjectNode json = Json.object()
-                .put("session", session.id())
+                .put("session", services.prefixed(session.id()))
                 .put("clusterId", services.broker().storeStatus().clusterId())
                 .put("time", timeMs);
         ArrayNode files = json.putArray("files");
@@ -45,6 +47,11 @@ record BackupRoutes(ShardServices services) {
                         .put("size", part.fileBytes())
                         .put("maxContentBytes", part.maxContentBytes()));
         return HttpReply.of(json);
+    }
+
+    private HttpReply confirm(ApiCall call) {
+        services.backups().confirm(sessionOf(call));
+        return HttpReply.of(Json.object().put("confirmed", true));
     }
 
     private HttpReply select(ApiCall call) {
@@ -77,7 +84,10 @@ record BackupRoutes(ShardServices services) {
 
     private BackupSession sessionOf(ApiCall call) {
         return services.backups()
-                .get(call.text("session")
+                .get(call.parse(
+                                "session",
+                                "one that /api/backup/open returned",
+                                text -> ShardPrefixed.parse(text).valueOn(services.shard()))
                         .orElseThrow(() -> HttpError.badRequest("Give the session that /api/backup/open returned.")));
     }
 

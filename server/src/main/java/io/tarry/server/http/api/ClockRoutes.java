@@ -1,6 +1,8 @@
 package io.tarry.server.http.api;
 
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.tarry.broker.Broker;
+import io.tarry.scheduler.admin.TimerAdmin;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpError;
 import io.tarry.server.http.route.HttpReply;
@@ -10,6 +12,7 @@ import io.tarry.server.ops.TestClock;
 import io.tarry.server.show.Json;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.acl.AclOperation;
 
 /** The routes that read the clock for due times, and advance it if it is a test clock. */
@@ -28,8 +31,15 @@ record ClockRoutes(ShardServices services) {
         }
         long stepMs = call.durationMs("by").orElseThrow(() -> HttpError.badRequest("Say how far, as in by=30d."));
         try {
-            if (services.broker().leadership().isLeading()) {
-                clock.advance(Duration.ofMillis(stepMs), services.broker().timers());
+            Broker entered = services.broker();
+            List<TimerAdmin> led = IntStream.range(
+                            0, entered.sharding().directory().layout().shardCount())
+                    .mapToObj(entered.router()::local)
+                    .filter(shard -> shard != null && shard.leadership().isLeading())
+                    .map(Broker::timers)
+                    .toList();
+            if (!led.isEmpty()) {
+                clock.advance(Duration.ofMillis(stepMs), led);
             } else {
                 clock.jump(Duration.ofMillis(stepMs));
             }

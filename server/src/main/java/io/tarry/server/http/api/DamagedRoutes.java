@@ -48,7 +48,7 @@ record DamagedRoutes(ShardServices services) {
     }
 
     private HttpReply drop(ApiCall call) {
-        TimerHandle handle = call.parse("handle", "one from a listing, such as 0-17", TimerHandle::parse)
+        TimerHandle handle = call.parse("handle", "one from a listing, such as 0-17", services::parseHandle)
                 .orElseThrow(() -> HttpError.badRequest("Give the handle of the record to drop."));
         return HttpReply.of(Json.object()
                 .put("dropped", Futures.await(services.broker().timers().dropDamaged(handle))));
@@ -61,7 +61,7 @@ record DamagedRoutes(ShardServices services) {
             SetAsideEntry known = damaged.known();
             all.addObject()
                     .put("topic", services.topicName(known.topic()).orElse(null))
-                    .put("handle", damaged.handle().toString())
+                    .put("handle", services.prefixed(damaged.handle()))
                     .put("due", known.dueMs())
                     .put("position", known.position())
                     .set("remains", Json.hex(known.remains()));

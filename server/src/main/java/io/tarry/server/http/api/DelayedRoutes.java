@@ -182,7 +182,9 @@ record DelayedRoutes(ShardServices services) {
     }
 
     private Optional<ObjectNode> describe(TimerEntry record) {
-        return services.topicName(record.topic()).map(topic -> Json.of(topic, record, services.maxJsonBytes()));
+        return services.topicName(record.topic())
+                .map(topic -> Json.of(topic, record, services.maxJsonBytes())
+                        .put("handle", services.prefixed(record.handle())));
     }
 
     private ObjectNode stamped() {

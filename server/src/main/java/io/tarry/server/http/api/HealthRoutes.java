@@ -2,6 +2,7 @@ package io.tarry.server.http.api;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.broker.Broker;
 import io.tarry.broker.access.Permissions;
 import io.tarry.server.http.route.ApiCall;
 import io.tarry.server.http.route.HttpError;
@@ -11,6 +12,8 @@ import io.tarry.server.http.route.RoutePermission;
 import io.tarry.server.ops.HealthCheck;
 import io.tarry.server.show.Json;
 import io.tarry.store.repair.ScrubProgress;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
@@ -46,23 +49,33 @@ record HealthRoutes(NodeServices node, RecentFigures figures) {
     }
 
     private List<HealthCheck.Problem> problems() {
-        try (var visit = node.shards().enter()) {
-            return visit == null
-                    ? List.of(new HealthCheck.Problem(
-                            true, String.valueOf(HttpError.logNotOpen().getMessage())))
-                    : HealthCheck.of(
-                            visit.shard().routes().services().broker(),
-                            node.resources().scrubProgress());
+        var problems = new ArrayList<HealthCheck.Problem>();
+        try (var visit = node.shards().enterNewest()) {
+            problems.addAll(
+                    visit == null
+                            ? List.of(new HealthCheck.Problem(
+                                    true, String.valueOf(HttpError.logNotOpen().getMessage())))
+                            : HealthCheck.ofCluster(visit.shard().routes().broker()));
         }
+        node.shards().mapOpen(shard -> problemsOf(shard.routes().broker())).forEach(problems::addAll);
+        return problems.stream()
+                .distinct()
+                .sorted(Comparator.comparing(problem -> !problem.isSevere()))
+                .toList();
+    }
+
+    private List<HealthCheck.Problem> problemsOf(Broker shard) {
+        return HealthCheck.ofShard(
+                shard, node.resources().scrubProgress(shard.sharding().number()));
     }
 
     private HttpReply recent() {
-        ScrubProgress scrub = node.resources().scrubProgress();
+
         ObjectNode json = Json.object()
                 .put("now", node.resources().delayClock().wallMs())
                 .put("intervalMs", RecentFigures.INTERVAL_MS)
-                .put("damagedSegments", scrub.damagedSegments())
-                .put("repairedFrames", scrub.repairedFrames());
+                .put("damagedSegments", node.resources().scrubTotal(ScrubProgress::damagedSegments))
+                .put("repairedFrames", node.resources().scrubTotal(ScrubProgress::repairedFrames));
         json.putArray("samples").addAll(figures.samples());
         return HttpReply.of(json);
     }

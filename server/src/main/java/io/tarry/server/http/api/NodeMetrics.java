@@ -12,6 +12,7 @@ import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.tarry.broker.node.NodeResources;
 import io.tarry.broker.produce.ProduceCounters;
 import io.tarry.protocol.connection.TrafficCounters;
 import io.tarry.relay.status.RelayCounters;
@@ -24,6 +25,7 @@ import io.tarry.store.repair.ScrubProgress;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -45,7 +47,7 @@ final class NodeMetrics {
     HttpReply scrape() {
         MetricSnapshots.Builder all = MetricSnapshots.builder();
         // Read the shard first. That waits until its cancels are resolved, so the counters then include them.
-        Stream.of(shard(), traffic(), store(), state(), delays(), relay(), jvm.scrape().stream())
+        Stream.of(shards(), traffic(), store(), state(), delays(), relay(), jvm.scrape().stream())
                 .flatMap(part -> part)
                 .forEach(all::metricSnapshot);
         var out = new ByteArrayOutputStream();
@@ -57,11 +59,15 @@ final class NodeMetrics {
         return new HttpReply(HttpResponseStatus.OK, PrometheusTextFormatWriter.CONTENT_TYPE, out.toByteArray());
     }
 
-    private Stream<MetricSnapshot> shard() {
-        try (var visit = node.shards().enter()) {
-            return visit == null
-                    ? ShardMetrics.whileClosed()
-                    : new ShardMetrics(visit.shard().routes().services()).read();
+    private Stream<MetricSnapshot> shards() {
+        List<ShardFigures> figures =
+                node.shards().mapOpen(shard -> ShardFigures.of(shard.routes().services()));
+        try (var visit = node.shards().enterNewest()) {
+            return visit == null || figures.isEmpty()
+                    ? ClusterMetrics.whileClosed()
+                    : Stream.concat(
+                            new ShardMetrics(figures).read(),
+                            new ClusterMetrics(visit.shard().routes().services()).read());
         }
     }
 
@@ -83,20 +89,20 @@ final class NodeMetrics {
 
     private Stream<MetricSnapshot> store() {
         StoreMetrics store = node.resources().storeMetrics();
-        ScrubProgress scrub = node.resources().scrubProgress();
+        NodeResources all = node.resources();
         return Stream.of(
                 counter(
                         "scrub_bytes",
                         "Bytes of the log that the background scrub has verified.",
-                        scrub.scrubbedBytes()),
+                        all.scrubTotal(ScrubProgress::scrubbedBytes)),
                 counter(
                         "scrub_repaired_frames",
                         "Damaged frames that were repaired from another node.",
-                        scrub.repairedFrames()),
+                        all.scrubTotal(ScrubProgress::repairedFrames)),
                 gauge(
                         "scrub_damaged_segments",
                         "Files of the log with damage that has not been repaired yet.",
-                        scrub.damagedSegments()),
+                        all.scrubTotal(ScrubProgress::damagedSegments)),
                 histogram(
                         "append_seconds",
                         "Time to append and dispatch a frame.",
@@ -126,17 +132,23 @@ final class NodeMetrics {
     }
 
     private Stream<MetricSnapshot> delays() {
-        TimerCounters timers = node.resources().timerCounters();
+        NodeResources all = node.resources();
         return Stream.of(
-                counter("delayed_released", "Records released.", timers.releasedRecords()),
-                counter("delayed_cancelled", "Records cancelled.", timers.cancelledRecords()),
-                counter("delayed_replaced", "Records replaced.", timers.replacedRecords()),
-                counter("delayed_expired", "Records and occurrences dropped as too late.", timers.expiredRecords()),
+                counter("delayed_released", "Records released.", all.timerTotal(TimerCounters::releasedRecords)),
+                counter("delayed_cancelled", "Records cancelled.", all.timerTotal(TimerCounters::cancelledRecords)),
+                counter("delayed_replaced", "Records replaced.", all.timerTotal(TimerCounters::replacedRecords)),
+                counter(
+                        "delayed_expired",
+                        "Records and occurrences dropped as too late.",
+                        all.timerTotal(TimerCounters::expiredRecords)),
                 counter(
                         "delayed_ignored",
                         "Records not stored because their condition did not hold.",
-                        timers.ignoredRecords()),
-                counter("delayed_missed_cancels", "Cancels that found nothing pending.", timers.missedCancels()));
+                        all.timerTotal(TimerCounters::ignoredRecords)),
+                counter(
+                        "delayed_missed_cancels",
+                        "Cancels that found nothing pending.",
+                        all.timerTotal(TimerCounters::missedCancels)));
     }
 
     private Stream<MetricSnapshot> relay() {

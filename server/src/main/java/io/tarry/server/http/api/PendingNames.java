@@ -27,7 +27,8 @@ record PendingNames(ShardServices services, ApiCall call) {
         call.text("topic").ifPresent(name -> call.permissions().require(operation, ResourceType.TOPIC, name));
         OptionalInt topic = topic();
         Optional<ByteBuffer> id = identifier("id");
-        Optional<TimerHandle> handle = call.parse("handle", "one from a listing, such as 18-4711", TimerHandle::parse);
+        Optional<TimerHandle> handle =
+                call.parse("handle", "one from a listing, such as 18-4711", services::parseHandle);
         if (id.isPresent() == handle.isPresent() || (id.isPresent() && topic.isEmpty())) {
             throw HttpError.badRequest("Name the record either by its topic and id, or by its handle.");
         }

@@ -1,10 +1,14 @@
 package io.tarry.server.http.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tarry.scheduler.admin.TimerStats;
+import io.tarry.scheduler.pending.TimerCounters;
 import io.tarry.scheduler.release.ReleaseLateness;
 import io.tarry.server.show.Json;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the last half hour of a node's throughput and lateness, so that the console has a chart as soon as it is opened. Thread-safe. */
@@ -13,9 +17,25 @@ public final class RecentFigures {
 
     private static final int MAX_SAMPLES = 360;
 
-    /** The node's counters at one moment. */
+    private record OfShard(int number, long offsets, long timers, CompletableFuture<TimerStats> stats) {
+        static OfShard of(ShardServices shard) {
+            return new OfShard(
+                    shard.shard(),
+                    shard.offsetsSum(),
+                    shard.storedTimers(),
+                    shard.broker().timers().quickStats());
+        }
+    }
+
+    /** The node's counters at one moment, summed over these shards. */
     private record Reading(
-            long monotonicNs, long offsets, long timers, long released, long receivedBytes, long sentBytes) {}
+            List<Integer> shards,
+            long monotonicNs,
+            long offsets,
+            long timers,
+            long released,
+            long receivedBytes,
+            long sentBytes) {}
 
     private final NodeServices node;
 
@@ -27,25 +47,31 @@ public final class RecentFigures {
         this.node = node;
     }
 
-    /** Adds a sample, without waiting for any other thread. If the shard is closed or does not answer, the samples have a gap. */
+    /** Adds a sample, without waiting for any other thread. If no shard is open or one does not answer, the samples have a gap. */
     public void sample() {
-        try (var visit = node.shards().enter()) {
-            if (visit == null) {
-                forgetLastReading();
-                return;
-            }
-            ShardServices services = visit.shard().routes().services();
-            var reading = new Reading(
-                    node.resources().env().clock().monotonicNs(),
-                    services.offsetsSum(),
-                    services.storedTimers(),
-                    node.resources().timerCounters().releasedRecords(),
-                    node.traffic().receivedBytes(),
-                    node.traffic().sentBytes());
-            long timeMs = services.delayClock().wallMs();
-            var unused =
-                    services.broker().timers().quickStats().thenAccept(stats -> add(timeMs, reading, stats.lateness()));
+        List<OfShard> shards =
+                node.shards().mapOpen(shard -> OfShard.of(shard.routes().services()));
+        if (shards.isEmpty()) {
+            forgetLastReading();
+            return;
         }
+        var reading = new Reading(
+                shards.stream().map(OfShard::number).toList(),
+                node.resources().env().clock().monotonicNs(),
+                shards.stream().mapToLong(OfShard::offsets).sum(),
+                shards.stream().mapToLong(OfShard::timers).sum(),
+                node.resources().timerTotal(TimerCounters::releasedRecords),
+                node.traffic().receivedBytes(),
+                node.traffic().sentBytes());
+        long timeMs = node.resources().delayClock().wallMs();
+        var unused = CompletableFuture.allOf(shards.stream().map(OfShard::stats).toArray(CompletableFuture<?>[]::new))
+                .thenRun(() -> add(
+                        timeMs,
+                        reading,
+                        shards.stream()
+                                .map(shard -> shard.stats().join().lateness())
+                                .max(Comparator.comparingDouble(ReleaseLateness.Summary::p99Ms))
+                                .orElseThrow()));
     }
 
     private synchronized void forgetLastReading() {
@@ -55,7 +81,7 @@ public final class RecentFigures {
     private synchronized void add(long timeMs, Reading now, ReleaseLateness.Summary lateness) {
         Reading before = last;
         last = now;
-        if (before == null || now.monotonicNs() <= before.monotonicNs()) {
+        if (before == null || !before.shards().equals(now.shards()) || now.monotonicNs() <= before.monotonicNs()) {
             return;
         }
         double seconds = (now.monotonicNs() - before.monotonicNs()) / 1e9;

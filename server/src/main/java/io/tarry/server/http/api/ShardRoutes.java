@@ -23,7 +23,7 @@ public final class ShardRoutes {
     }
 
     /** Longer than the leader waits for a write, so that the leader's own error is the one that the caller sees. */
-    private static final long FORWARD_TIMEOUT_MS = 25_000;
+    public static final long FORWARD_TIMEOUT_MS = 25_000;
 
     private final ShardServices services;
     private @Nullable List<Route> all;
@@ -34,6 +34,10 @@ public final class ShardRoutes {
 
     ShardServices services() {
         return services;
+    }
+
+    public Broker broker() {
+        return services.broker();
     }
 
     /** Returns all the routes. The list is built on first use, to keep it out of the start-up time. */
@@ -64,7 +68,7 @@ public final class ShardRoutes {
         return services.broker().leadership().isLeading();
     }
 
-    /** Sends an encoded request to the leader, and completes with its encoded reply. */
+    /** Sends an encoded request to the leader of a cluster with one shard, and completes with its encoded reply. */
     public CompletableFuture<ByteBuffer> forwardToLeader(ByteBuffer request) {
         Broker broker = services.broker();
         int leader = broker.cluster().leader().map(ClusterMember::id).orElseThrow(StatusRoutes::noLeader);

@@ -9,9 +9,11 @@ import io.tarry.protocol.connection.TrafficCounters;
 import io.tarry.relay.Relay;
 import io.tarry.relay.status.RelayCounters;
 import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.entry.TimerHandle;
 import io.tarry.server.backup.BackupSessions;
 import io.tarry.server.groups.GroupReader;
 import io.tarry.server.http.route.HttpError;
+import io.tarry.server.http.route.ShardPrefixed;
 import io.tarry.store.command.WriteRefusal;
 import io.tarry.store.env.Clock;
 import java.util.Optional;
@@ -30,10 +32,10 @@ public record ShardServices(
         TrafficCounters traffic,
         Clock delayClock) {
     GroupReader groupReader(Predicate<String> showsTopic) {
-        if (!broker.leadership().isLeading()) {
+        if (!broker.sharding().isController()) {
             throw Errors.NOT_LEADER_OR_FOLLOWER.exception(WriteRefusal.NOT_LEADER.message());
         }
-        return new GroupReader(groups, broker.topics(), showsTopic);
+        return new GroupReader(groups, broker.topics(), broker.sharding().offsets(), showsTopic);
     }
     /** Returns all topics except the schedule topic, whose records the API shows as pending records instead. */
     Stream<Topic> topics() {
@@ -48,6 +50,20 @@ public record ShardServices(
         return topic;
     }
 
+    int shard() {
+        return broker.sharding().number();
+    }
+
+    /** Returns a handle or a session of this shard as callers see it. */
+    String prefixed(Object value) {
+        return new ShardPrefixed(shard(), value.toString()).toString();
+    }
+
+    /** Throws {@link IllegalArgumentException} unless the text is a handle of this shard. */
+    TimerHandle parseHandle(String text) {
+        return TimerHandle.parse(ShardPrefixed.parse(text).valueOn(shard()));
+    }
+
     /** The largest record whose content is included in a response. */
     long maxJsonBytes() {
         return broker.env().heap().jsonBytes();
@@ -60,7 +76,7 @@ public record ShardServices(
 
     /** Counts the timers that have ever been stored, each of which has an offset in the schedule topic. */
     long storedTimers() {
-        return endOffsetsOf(Stream.ofNullable(broker.topics().named(ScheduleTopic.NAME)));
+        return endOffsetsOf(Stream.ofNullable(broker.topics().scheduleTopicOf(shard())));
     }
 
     private static long endOffsetsOf(Stream<Topic> topics) {

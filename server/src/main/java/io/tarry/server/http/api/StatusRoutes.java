@@ -29,7 +29,7 @@ record StatusRoutes(ShardServices services) {
      */
     private HttpReply ready() {
         Broker broker = services.broker();
-        for (ClusterMember member : broker.cluster().members()) {
+        for (ClusterMember member : broker.nodes()) {
             if (member.id() == broker.config().nodeId() && member.health().stopsWrites()) {
                 throw Errors.KAFKA_STORAGE_ERROR.exception(
                         member.health() == ClusterMember.Health.DISK_FULL
@@ -38,7 +38,9 @@ record StatusRoutes(ShardServices services) {
             }
         }
         Futures.await(broker.ping(), READY_TIMEOUT);
-        if (broker.cluster().leader().isEmpty()) {
+        if (broker.sharding().directory().isSharded()
+                ? broker.cluster().isIsolated()
+                : broker.cluster().leader().isEmpty()) {
             throw noLeader();
         }
         return HttpReply.of(Json.object().put("status", "ready"));

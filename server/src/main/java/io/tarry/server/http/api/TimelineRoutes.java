@@ -16,8 +16,6 @@ import org.apache.kafka.common.acl.AclOperation;
 
 /** The route that shows how many pending records fall due when. */
 record TimelineRoutes(ShardServices services) {
-    /** As many topics as a chart can tell apart by colour. */
-    private static final int MAX_TOPICS = 5;
 
     List<Route> routes() {
         return List.of(Route.get(
@@ -52,7 +50,7 @@ record TimelineRoutes(ShardServices services) {
         timeline.countsByTopic().entrySet().stream()
                 .sorted(Comparator.comparingLong(topic ->
                         -topic.getValue().stream().mapToLong(Long::longValue).sum()))
-                .limit(MAX_TOPICS)
+                .limit(PendingTimeline.MAX_SHOWN_TOPICS)
                 .forEach(topic -> services.topicName(topic.getKey())
                         .ifPresent(name -> topic.getValue().forEach(topics.putArray(name)::add)));
         return HttpReply.of(json.put("earlier", fromMs.isEmpty() ? 0 : timeline.earlier())

@@ -18,7 +18,7 @@ public final class HttpError extends RuntimeException {
     public static HttpError logNotOpen() {
         return new HttpError(
                 HttpResponseStatus.SERVICE_UNAVAILABLE,
-                "This node's log is not open, because the node is starting, is copying the log or has just lost the lead. Try again, or ask another node.");
+                "This node's log is not open, because the node is starting, is copying the log, has just lost the lead or holds no shard. Try again, or ask another node.");
     }
 
     public HttpResponseStatus status() {

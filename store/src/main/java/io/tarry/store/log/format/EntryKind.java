@@ -75,7 +75,11 @@ public enum EntryKind {
     /** What the relay has forwarded to one topic on Kafka, and what it is about to forward. */
     RELAY_TRANSFER(35),
     /** How far the relay has read its inbox on Kafka. It is in the same frame as the records that were read. */
-    RELAY_INBOX(36);
+    RELAY_INBOX(36),
+    /** The nodes of a cluster with several shards, and the nodes that each shard should be on. */
+    SHARD_LAYOUT(40),
+    /** How much of shard 0's metadata has been copied to other shards. */
+    METADATA_VERSION(41);
 
     private static final @Nullable EntryKind[] BY_CODE = new EntryKind[256];
 

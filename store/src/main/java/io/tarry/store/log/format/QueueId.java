@@ -1,5 +1,8 @@
 package io.tarry.store.log.format;
 
+import io.tarry.store.codec.Decoder;
+import io.tarry.store.codec.Encoder;
+
 /** Identifies a ConsumeQueue by its topic's number and its partition. */
 public record QueueId(int topic, int partition) {
     /** The id of the queue that lists this partition's aborted transactions. */
@@ -13,5 +16,13 @@ public record QueueId(int topic, int partition) {
      */
     public static int abortsOf(int topic) {
         return ~topic;
+    }
+
+    public static QueueId read(Decoder in) {
+        return new QueueId(in.getInt(), in.getInt());
+    }
+
+    public Encoder write(Encoder out) {
+        return out.putInt(topic).putInt(partition);
     }
 }

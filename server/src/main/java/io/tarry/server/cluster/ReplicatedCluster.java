@@ -1,10 +1,10 @@
-package io.tarry.server;
+package io.tarry.server.cluster;
 
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.cluster.ClusterMember;
+import io.tarry.broker.cluster.ShardCall;
 import io.tarry.replication.ClusterNode;
 import io.tarry.store.folder.StoreOpenException;
-import io.tarry.store.log.format.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -12,20 +12,22 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Adapts a {@link ClusterNode} to the broker's {@link Cluster} interface. */
-final class ReplicatedCluster implements Cluster {
+public final class ReplicatedCluster implements Cluster {
     private final ClusterNode node;
+    private final ClusterDirectory directory;
     private final CompletableFuture<Boolean> caughtUp = new CompletableFuture<>();
 
-    ReplicatedCluster(ClusterNode node) {
+    public ReplicatedCluster(ClusterNode node, ClusterDirectory directory) {
+        this.directory = directory;
         this.node = node;
     }
 
-    ClusterNode node() {
+    public ClusterNode node() {
         return node;
     }
 
     /** Completes when the node has caught up with the cluster, and so may serve clients. */
-    CompletableFuture<?> caughtUp() {
+    public CompletableFuture<?> caughtUp() {
         return caughtUp;
     }
 
@@ -45,28 +47,24 @@ final class ReplicatedCluster implements Cluster {
 
     @Override
     public boolean isIsolated() {
-        return node.isIsolated();
+        return directory.isSharded() ? directory.isIsolated() : node.isIsolated();
+    }
+
+    @Override
+    public int configuredNodeCount() {
+        return directory.config().voters().size();
     }
 
     @Override
     public List<ClusterMember> members() {
-        return node.status().stream()
-                .map(each -> new ClusterMember(
-                        each.member().id(),
-                        each.member().address(),
-                        ClusterMember.Role.valueOf(each.role().name()),
-                        Frame.leaderEpoch(each.term()),
-                        each.lagBytes(),
-                        each.rack(),
-                        each.endpoints(),
-                        ClusterMember.Health.valueOf(each.health().name()),
-                        each.maxFeatureLevel()))
-                .toList();
+        return node.status().stream().map(ClusterState::toMember).toList();
     }
 
     @Override
     public CompletableFuture<ByteBuffer> forward(ByteBuffer request, long timeoutMs) {
-        return node.forwarder().forward(request, timeoutMs);
+        return directory.isSharded()
+                ? directory.call(0, ShardCall.FORWARD_KAFKA, request, timeoutMs)
+                : node.forwarder().forward(request, timeoutMs);
     }
 
     @Override
