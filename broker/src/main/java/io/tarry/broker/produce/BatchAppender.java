@@ -250,14 +250,12 @@ public final class BatchAppender {
         return CompletableFuture.allOf(missing.entrySet().stream()
                         .map(each -> shard.enlist(each.getKey(), each.getValue()))
                         .toArray(CompletableFuture<?>[]::new))
-                .handle((enlisted, failure) -> {
-                    if (failure == null) {
-                        return submit(request, request);
-                    }
-                    abandon(request, failure);
-                    return QUEUED;
-                })
-                .thenCompose(queued -> queued);
+                .handle((enlisted, failure) -> Optional.ofNullable(failure))
+                .thenCompose(failure -> {
+                    failure.ifPresent(refusal -> abandon(request, refusal));
+                    CompletableFuture<?> queued = failure.isPresent() ? QUEUED : submit(request, request);
+                    return queued;
+                });
     }
 
     private static void abandon(List<AppendCommand> request, Throwable failure) {

@@ -131,6 +131,7 @@ public final class TransactionParticipant {
     }
 
     /** Answers {@link ShardCall#APPLY_OUTCOME}, once the step is in force here. */
+    @SuppressWarnings("EnumOrdinal")
     CompletableFuture<Encoder> applyOutcome(Decoder call) {
         TransactionRef transaction = TransactionRef.read(call);
         OutcomeSender.Step step = OutcomeSender.Step.values()[call.getByte()];

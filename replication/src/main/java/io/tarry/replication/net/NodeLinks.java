@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -78,9 +79,10 @@ public final class NodeLinks implements AutoCloseable {
 
     /** Polls these nodes, and closes the links to all others. Only one thread may call this. */
     public void poll(Collection<Voter> wanted) {
-        for (Link link : byNodeId.values()) {
+        for (Link link : List.copyOf(byNodeId.values())) {
             if (!wanted.contains(link.node)) {
-                byNodeId.remove(link.node.id()).close();
+                byNodeId.remove(link.node.id());
+                link.close();
             }
         }
         wanted.stream()

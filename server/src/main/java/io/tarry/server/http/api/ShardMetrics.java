@@ -14,7 +14,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Makes the gauges of the shards that a node has open, of which there is at least one. A gauge without the label {@code shard} is their sum, or the worst of them. */
+/** Makes the gauges of the shards that a node has open, of which there is at least one. A gauge that is not labelled by shard is their sum, or the worst of them. */
 record ShardMetrics(List<ShardFigures> shards) {
     Stream<MetricSnapshot> read() {
         return Stream.of(store(), delays(), eachShard(), relay()).flatMap(part -> part);
