@@ -2,6 +2,7 @@ package io.tarry.broker.topic;
 
 import io.tarry.broker.config.TopicPolicy;
 import io.tarry.scheduler.accept.ScheduleTopic;
+import io.tarry.scheduler.header.TopicDelayRules;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -13,6 +14,7 @@ public final class Topic {
     private final Topics owner;
     private volatile TopicDefinition definition;
     private volatile TopicPolicy policy;
+    private volatile TopicDelayRules shardDelayRules;
     private volatile Partition[] partitions = new Partition[0];
     private volatile boolean deleted;
 
@@ -20,6 +22,7 @@ public final class Topic {
         this.owner = owner;
         this.definition = definition;
         this.policy = policy;
+        shardDelayRules = delayRulesOfOneShard(definition, policy);
     }
 
     public TopicDefinition definition() {
@@ -40,6 +43,15 @@ public final class Topic {
 
     public TopicPolicy policy() {
         return policy;
+    }
+
+    /** The rules that each of the topic's shards applies. Its limits are divided among them. */
+    TopicDelayRules shardDelayRules() {
+        return shardDelayRules;
+    }
+
+    private static TopicDelayRules delayRulesOfOneShard(TopicDefinition definition, TopicPolicy policy) {
+        return policy.delayRules().sharedAmong(Math.max(definition.shards().size(), 1));
     }
 
     public int partitionCount() {
@@ -71,6 +83,7 @@ public final class Topic {
     void redefine(TopicDefinition newDefinition, TopicPolicy newPolicy) {
         definition = newDefinition;
         policy = newPolicy;
+        shardDelayRules = delayRulesOfOneShard(newDefinition, newPolicy);
         Partition[] grown = Arrays.copyOf(partitions, newDefinition.partitionCount());
         for (int index = partitions.length; index < grown.length; index++) {
             grown[index] = new Partition(this, index);

@@ -179,7 +179,7 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
     @Override
     public @Nullable TopicDelayRules rulesOf(int topicNumber) {
         Topic topic = byNumber.get(topicNumber);
-        return topic == null ? null : topic.policy().delayRules();
+        return topic == null ? null : topic.shardDelayRules();
     }
 
     @Override

@@ -15,6 +15,7 @@ import io.tarry.store.testing.Message;
 import io.tarry.store.testing.Received;
 import io.tarry.store.testing.TestBatch;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -69,6 +70,30 @@ class ShardedTopicsTest {
         cluster.settle();
 
         assertThat(owner.records("spread", 1)).extracting(Received::value).containsExactly("later");
+    }
+
+    @Test
+    void spreadTopicKeepsItsPaceOverAllItsShardsTogether() {
+        cluster.createTopic("spread", 2, Map.of("shards", "2", "delay.release.max.per.second", "20"));
+        for (int partition = 0; partition < 2; partition++) {
+            cluster.ownerOf("spread", partition)
+                    .produce(
+                            "spread",
+                            partition,
+                            TestBatch.batch(Collections.nCopies(500, Message.delayed("later", "1s"))
+                                    .toArray(Message[]::new)));
+        }
+        for (int step = 0; step < 110; step++) {
+            cluster.advanceClocks(Duration.ofMillis(100));
+            cluster.settle();
+        }
+
+        assertThat(IntStream.range(0, 2)
+                        .map(partition -> cluster.ownerOf("spread", partition)
+                                .records("spread", partition)
+                                .size())
+                        .sum())
+                .isBetween(180, 220);
     }
 
     @ParameterizedTest

@@ -35,6 +35,16 @@ public record TopicDelayRules(
         }
     }
 
+    /** Returns the rules for one of the shards that a topic is spread over. Each gets an equal part of the limits, and at least 1. */
+    public TopicDelayRules sharedAmong(int shards) {
+        return new TopicDelayRules(
+                paused, partOf(maxPerSecond, shards), historyMs, partOf(maxPendingBytes, shards), isRelayed);
+    }
+
+    private static long partOf(long limit, int shards) {
+        return limit <= 0 ? limit : Math.max(limit / shards, 1);
+    }
+
     public boolean isPaced() {
         return maxPerSecond != NO_LIMIT;
     }

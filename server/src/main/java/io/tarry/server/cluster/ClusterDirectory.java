@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
@@ -46,6 +47,9 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
 
     /** After this many election time-outs in which no shard had a leader, the node takes itself to be cut off. */
     private static final int LEADERLESS_TIMEOUTS = 4;
+
+    /** The first caller has a time-out of its own. This one only keeps an unanswered call from being remembered for ever. */
+    private static final long PASSED_ON_TIMEOUT_MS = 60_000;
 
     private final ClusterConfig config;
     private final Clock clock;
@@ -216,8 +220,29 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
         return state().logBytesOf(shard);
     }
 
+    /** If this node cannot reach the leader, another replica may. So one broken link between two nodes holds up no transaction. */
     @Override
     public CompletableFuture<ByteBuffer> call(int shard, ShardCall call, ByteBuffer body, long timeoutMs) {
+        List<Integer> followers = leaderOf(shard).isPresent()
+                ? List.of()
+                : replicasOf(shard).stream()
+                        .filter(member -> member.role() == ClusterMember.Role.FOLLOWER
+                                && member.id() != config.self().id())
+                        .map(ClusterMember::id)
+                        .toList();
+        return followers.isEmpty()
+                ? callLeader(shard, call, body, timeoutMs)
+                : ShardCallTransport.send(
+                        links,
+                        followers.get(ThreadLocalRandom.current().nextInt(followers.size())),
+                        /* passesOn= */ true,
+                        shard,
+                        call,
+                        body,
+                        timeoutMs);
+    }
+
+    private CompletableFuture<ByteBuffer> callLeader(int shard, ShardCall call, ByteBuffer body, long timeoutMs) {
         Optional<ClusterMember> leader = leaderOf(shard);
         if (leader.isEmpty()) {
             return failedFuture(Errors.LEADER_NOT_AVAILABLE.exception("Shard " + shard
@@ -225,7 +250,8 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
         }
         return leader.get().id() == config.self().id()
                 ? localCalls.answer(shard, call, body.duplicate())
-                : ShardCallTransport.send(links, leader.get().id(), shard, call, body, timeoutMs);
+                : ShardCallTransport.send(
+                        links, leader.get().id(), /* passesOn= */ false, shard, call, body, timeoutMs);
     }
 
     /** Every shard must have been closed. */
@@ -262,7 +288,8 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
 
         @Override
         public CompletableFuture<ByteBuffer> answer(ByteBuffer call) {
-            return ShardCallTransport.answer(call, localCalls);
+            return ShardCallTransport.answer(
+                    call, localCalls, (shard, passed, body) -> callLeader(shard, passed, body, PASSED_ON_TIMEOUT_MS));
         }
     }
 }

@@ -18,18 +18,20 @@ import org.apache.kafka.common.requests.ApiError;
  * Carries {@link ShardCall}s to other nodes and back, together with the errors of Kafka's protocol that they may end in. Thread-safe.
  *
  * <pre>
- * call    | shard (4) | code of the call (1) | length (4) | body |
+ * call    | shard (4) | code of the call (1) | is to be passed on (1) | length (4) | body |
  * answer  | 0 (2) | length (4) | body |   or   | error code (2) | message |
  * </pre>
  */
 final class ShardCallTransport {
     private ShardCallTransport() {}
 
+    /** {@code passesOn} asks the node to send the call to the shard's leader, instead of answering it itself. */
     static CompletableFuture<ByteBuffer> send(
-            NodeLinks links, int nodeId, int shard, ShardCall call, ByteBuffer body, long timeoutMs) {
+            NodeLinks links, int nodeId, boolean passesOn, int shard, ShardCall call, ByteBuffer body, long timeoutMs) {
         ByteBuffer message = new Encoder(body.remaining() + 16)
                 .putInt(shard)
                 .putByte(call.code())
+                .putByte(passesOn ? 1 : 0)
                 .putBytes(body)
                 .toBuffer();
         return links.call(
@@ -40,7 +42,7 @@ final class ShardCallTransport {
                 .handle((answer, failure) -> {
                     if (failure != null) {
                         throw new TimeoutException(
-                                "The leader of shard %d, node %d, has not answered: %s. It may still act on the request."
+                                "Shard %d has not answered through node %d: %s. It may still act on the request."
                                         .formatted(
                                                 shard,
                                                 nodeId,
@@ -56,10 +58,14 @@ final class ShardCallTransport {
                 });
     }
 
-    static CompletableFuture<ByteBuffer> answer(ByteBuffer message, LocalCalls shards) {
+    static CompletableFuture<ByteBuffer> answer(ByteBuffer message, LocalCalls shards, LocalCalls leaders) {
         var in = new Decoder(message);
         return completedFuture(in)
-                .thenCompose(same -> shards.answer(in.getInt(), ShardCall.of(in.getByte()), in.getBytes()))
+                .thenCompose(same -> {
+                    int shard = in.getInt();
+                    ShardCall call = ShardCall.of(in.getByte());
+                    return (in.getByte() != 0 ? leaders : shards).answer(shard, call, in.getBytes());
+                })
                 .handle((answer, failure) -> {
                     ApiError error = Responses.errorOf(failure);
                     Encoder out = new Encoder().putShort(error.error().code());

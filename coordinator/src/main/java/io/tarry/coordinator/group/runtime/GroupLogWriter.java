@@ -218,18 +218,20 @@ public final class GroupLogWriter implements PartitionWriter {
             this.nextOffset = nextOffset;
         }
 
+        /** The coordinator takes anything but an {@link ApiException} for a bug, so a refusal is thrown without its wrapper. */
         void awaitPlace() {
+            CompletableFuture<@Nullable Throwable> refusal = placed.handle((inTime, failure) -> failure);
             try {
-                placed.get(timeoutMs, TimeUnit.MILLISECONDS);
+                refusal.get(timeoutMs, TimeUnit.MILLISECONDS);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 refused(WriteRefusal.STOPPED);
-            } catch (TimeoutException e) {
+            } catch (TimeoutException | ExecutionException e) {
                 refused(WriteRefusal.STALLED);
-            } catch (ExecutionException e) {
-                throw (ApiException) requireNonNull(e.getCause());
             }
-            placed.join();
+            if (refusal.join() instanceof ApiException e) {
+                throw e;
+            }
         }
 
         @Override
