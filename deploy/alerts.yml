@@ -67,6 +67,16 @@ groups:
         for: 30s
         annotations:
           summary: The node sees no leader, so it takes no writes. Start a majority of the nodes.
+      - alert: TarryShardHasNoLeader
+        expr: tarry_cluster_shards_without_leader > 0 and tarry_cluster_has_leader == 1
+        for: 30s
+        annotations:
+          summary: A shard has no leader, so its topics accept and deliver nothing. 'tarry cluster status' names its nodes.
+      - alert: TarryShardMoveUnfinished
+        expr: tarry_cluster_shards_moving > 0
+        for: 6h
+        annotations:
+          summary: A shard is still being made or moved. Check that the nodes which should have it are running and have room.
       - alert: TarryMemberOutOfSync
         expr: tarry_cluster_members_in_sync < tarry_cluster_members
         for: 10m
@@ -99,7 +109,7 @@ groups:
         expr: tarry_log_open == 0
         for: 5m
         annotations:
-          summary: The node serves no clients. It is copying the log, or its disk hangs. Its log says which.
+          summary: The node serves no clients. It is copying the log, its disk hangs, or it has no shard yet. Its log says which.
       - alert: TarryFrequentElections
         expr: changes(tarry_cluster_leader_epoch[15m]) > 5
         annotations:

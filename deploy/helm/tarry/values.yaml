@@ -9,7 +9,7 @@ imagePullSecrets: []
 # 1 is a broker on its own. 3 to 9 is a cluster.
 replicas: 1
 
-# Each node has a volume of this size, and stores all the data. The volumes stay when the release is removed.
+# Each node has a volume of this size, and stores all the data unless cluster.shards is set. The volumes stay when the release is removed.
 storage:
   size: 20Gi
   className: ""

@@ -132,6 +132,7 @@ paths:
                   expired: { type: integer }
                   ignored: { type: integer }
                   lateness: { $ref: "#/components/schemas/Lateness" }
+                  unavailableShards: { $ref: "#/components/schemas/UnavailableShards" }
         default: { $ref: "#/components/responses/Error" }
   /api/delayed/timeline:
     get:
@@ -160,6 +161,7 @@ paths:
                   later: { type: integer }
                   medianDue: { type: [integer, "null"], description: "About when half of all pending records will have fallen due." }
                   exact: { type: boolean, description: "If false, the counts are estimated from samples." }
+                  unavailableShards: { $ref: "#/components/schemas/UnavailableShards" }
         default: { $ref: "#/components/responses/Error" }
   /api/delayed/cancel:
     post:
@@ -354,6 +356,7 @@ paths:
                 properties:
                   topics: { type: array, items: { $ref: "#/components/schemas/TopicSummary" } }
                   next: { $ref: "#/components/schemas/Cursor" }
+                  unavailableShards: { $ref: "#/components/schemas/UnavailableShards" }
         default: { $ref: "#/components/responses/Error" }
     post:
       operationId: createTopic
@@ -661,7 +664,7 @@ paths:
     get:
       operationId: showOverview
       tags: [Broker]
-      summary: Gives this node's totals.
+      summary: Gives this node's totals or, with several shards, those of the cluster.
       responses:
         "200":
           description: The totals.
@@ -677,12 +680,13 @@ paths:
                   sentBytes: { type: integer }
                   logBytes: { type: integer }
                   diskFreeBytes: { type: integer }
+                  unavailableShards: { $ref: "#/components/schemas/UnavailableShards" }
         default: { $ref: "#/components/responses/Error" }
   /api/cluster:
     get:
       operationId: showCluster
       tags: [Broker]
-      summary: Lists the nodes, as this node sees them.
+      summary: Lists the nodes and the shards, as this node sees them.
       responses:
         "200":
           description: The cluster.
@@ -690,13 +694,14 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [clusterId, node, leader, featureLevel, nodes]
+                required: [clusterId, node, leader, featureLevel, nodes, shards]
                 properties:
                   clusterId: { type: string }
                   node: { type: integer }
-                  leader: { type: [integer, "null"] }
+                  leader: { type: [integer, "null"], description: "The leader of shard 0." }
                   featureLevel: { type: integer }
                   nodes: { type: array, items: { $ref: "#/components/schemas/Node" } }
+                  shards: { type: array, items: { $ref: "#/components/schemas/Shard" } }
         default: { $ref: "#/components/responses/Error" }
   /api/cluster/remove:
     post:
@@ -715,6 +720,55 @@ paths:
                 required: [removed]
                 properties:
                   removed: { type: integer }
+        "202":
+          description: With several shards, the node's replicas have started to move. It leaves /api/cluster when the last has moved.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [draining]
+                properties:
+                  draining: { type: integer }
+        default: { $ref: "#/components/responses/Error" }
+  /api/cluster/shards:
+    post:
+      operationId: raiseShards
+      tags: [Broker]
+      summary: Raises the number of shards. The new ones are made after the answer.
+      parameters:
+        - { name: count, in: query, required: true, schema: { type: integer, minimum: 1, maximum: 256 }, description: "How many shards the cluster should have." }
+      responses:
+        "200":
+          description: The new value of cluster.shards.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [shards]
+                properties:
+                  shards: { type: integer }
+        default: { $ref: "#/components/responses/Error" }
+  /api/cluster/balance:
+    post:
+      operationId: balanceShards
+      tags: [Broker]
+      summary: Gives every node its share of the replicas and the leaders.
+      parameters:
+        - $ref: "#/components/parameters/dryRun"
+      responses:
+        "200": { $ref: "#/components/responses/Plan" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/cluster/move:
+    post:
+      operationId: moveReplica
+      tags: [Broker]
+      summary: Moves one replica of a shard to another node.
+      parameters:
+        - { name: shard, in: query, required: true, schema: { type: integer } }
+        - { name: from, in: query, required: true, schema: { type: integer }, description: "The id of the node that has the replica." }
+        - { name: to, in: query, required: true, schema: { type: integer }, description: "The id of the node that takes it." }
+      responses:
+        "200": { $ref: "#/components/responses/Plan" }
         default: { $ref: "#/components/responses/Error" }
   /api/relay:
     get:
@@ -738,6 +792,7 @@ paths:
                   inbox: { $ref: "#/components/schemas/RelayFlow" }
                   targets: { type: array, items: { $ref: "#/components/schemas/RelayFlow" } }
                   incidents: { type: array, items: { $ref: "#/components/schemas/RelayError" } }
+                  unavailableShards: { $ref: "#/components/schemas/UnavailableShards" }
         default: { $ref: "#/components/responses/Error" }
   /api/clock:
     get:
@@ -799,6 +854,25 @@ paths:
                         name: { type: string, description: "Its path in a data folder." }
                         size: { type: integer, description: "Its full size, with any unused end." }
                         maxContentBytes: { type: integer }
+                        session: { type: string, description: "The session to read it in, if that is not the main one. Each shard has its own." }
+        default: { $ref: "#/components/responses/Error" }
+  /api/backup/confirm:
+    post:
+      operationId: confirmBackup
+      tags: [Backup]
+      summary: Lets commits across shards go on, and fails if they have not waited since the session opened. /api/backup/open calls it.
+      parameters:
+        - $ref: "#/components/parameters/session"
+      responses:
+        "200":
+          description: All shards were captured in one state.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [confirmed]
+                properties:
+                  confirmed: { type: boolean }
         default: { $ref: "#/components/responses/Error" }
   /api/backup/select:
     post:
@@ -926,6 +1000,16 @@ components:
               topic: { type: [string, "null"] }
               paused: { type: boolean }
               brokerPaused: { type: boolean }
+    Plan:
+      description: What has to happen. It goes on after the answer, until no shard in /api/cluster is moving.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [moves, leaders]
+            properties:
+              moves: { type: array, items: { $ref: "#/components/schemas/Move" }, description: "The replicas to copy." }
+              leaders: { type: array, items: { $ref: "#/components/schemas/Move" }, description: "The leaders that hand over." }
 
   schemas:
     Cursor: { type: [string, "null"], description: "Where the next page starts, or null after the last. A page before the last can be empty." }
@@ -1078,6 +1162,7 @@ components:
         start: { type: integer }
         end: { type: integer }
         bytes: { type: integer }
+        shard: { type: integer, description: "Present if the cluster has several." }
     GroupSummary:
       type: object
       required: [name, type, state, memberCount, lag, waitingRetries, uncommittedPartitions]
@@ -1135,7 +1220,7 @@ components:
         latenessP99Ms: { type: [integer, "null"] }
     Node:
       type: object
-      required: [id, role, leaderEpoch, lagBytes, rack, address, health, maxFeatureLevel, endpoints]
+      required: [id, role, leaderEpoch, lagBytes, rack, address, health, maxFeatureLevel, draining, endpoints]
       properties:
         id: { type: integer }
         role: { enum: [leader, follower, copying, unreachable] }
@@ -1145,7 +1230,33 @@ components:
         address: { type: [string, "null"] }
         health: { enum: [ok, disk_low, disk_full, disk_stalled, damaged, unknown, null] }
         maxFeatureLevel: { type: [integer, "null"] }
+        draining: { type: boolean, description: "Whether it is being removed." }
         endpoints: { type: object, additionalProperties: { type: string } }
+    Shard:
+      type: object
+      required: [id, leader, leaderEpoch, logBytes, moving, wanted, replicas, inSync, copying]
+      properties:
+        id: { type: integer }
+        leader: { type: [integer, "null"] }
+        leaderEpoch: { type: [integer, "null"] }
+        logBytes: { type: integer }
+        moving: { type: boolean, description: "Whether it is being made, or a replica or its leader is being moved." }
+        wanted: { type: array, items: { type: integer }, description: "The nodes that should have it, with the preferred leader first." }
+        replicas: { type: array, items: { type: integer }, description: "The nodes that have it." }
+        inSync: { type: array, items: { type: integer } }
+        copying: { type: array, items: { type: integer }, description: "The nodes that are copying it, in order to become replicas." }
+    Move:
+      type: object
+      required: [shard, from, to]
+      properties:
+        shard: { type: integer }
+        from: { type: [integer, "null"], description: "Null if the shard gains a replica." }
+        to: { type: integer }
+        bytes: { type: integer, description: "The size of a replica." }
+    UnavailableShards:
+      type: array
+      items: { type: integer }
+      description: The shards whose figures are missing from the answer, because they have no leader. It is present only if there are any.
     RelayFlow:
       type: [object, "null"]
       required: [topic, lag, lagMs, failing, lastError]

@@ -83,7 +83,12 @@ record ShardMetrics(List<ShardFigures> shards) {
                         "shard_delayed_pending",
                         "Pending records of a shard on this node.",
                         "shard",
-                        byShard(ShardFigures::pending)));
+                        byShard(ShardFigures::pending)),
+                largest(
+                        "shard_delayed_overdue_seconds",
+                        "How long the first pending record of a shard on this node has been due.",
+                        "shard",
+                        byShard(shard -> shard.overdueMs() / 1000)));
     }
 
     private Stream<MetricSnapshot> relay() {

@@ -72,8 +72,12 @@ class OpenApiTest {
             GET /api/overview
             GET /api/cluster
             POST /api/cluster/remove?node=7
+            POST /api/cluster/shards?count=2
+            POST /api/cluster/balance?dryRun=true
+            POST /api/cluster/move?shard=0&from=1&to=2
             GET /api/relay
             POST /api/backup/open
+            POST /api/backup/confirm?session=SESSION
             POST /api/backup/select?session=SESSION&file=config/store.properties
             POST /api/backup/read?session=SESSION&at=0
             POST /api/backup/close?session=SESSION
@@ -167,7 +171,13 @@ class OpenApiTest {
         }
 
         assertThat(called).containsExactlyInAnyOrderElementsOf(operations().toList());
-        assertThat(refused).containsExactly("/api/records", "/api/cluster/remove?node=7");
+        assertThat(refused)
+                .containsExactly(
+                        "/api/records",
+                        "/api/cluster/remove?node=7",
+                        "/api/cluster/shards?count=2",
+                        "/api/cluster/balance?dryRun=true",
+                        "/api/cluster/move?shard=0&from=1&to=2");
     }
 
     private void check(HttpResponse<String> answer, JsonNode described) throws IOException {

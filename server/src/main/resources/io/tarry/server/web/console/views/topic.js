@@ -31,6 +31,7 @@ function partitions(params, topic) {
       rows: topic.partitions.map((partition, index) => ({ ...partition, index })),
       columns: [
         { name: "Partition", cell: (partition) => browse(partition.index) },
+        ...("shard" in topic.partitions[0] ? [{ name: "Shard", cell: (partition) => partition.shard }] : []),
         { name: "First offset", isNumber: true, cell: (partition) => count(partition.start) },
         { name: "End offset", isNumber: true, cell: (partition) => count(partition.end) },
         { name: "Size", isNumber: true, cell: (partition) => size(partition.bytes) },
