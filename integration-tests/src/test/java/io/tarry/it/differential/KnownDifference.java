@@ -49,6 +49,7 @@ record KnownDifference(String reason, String step, String path, String tarry) {
             new KnownDifference("Topics have the setting `relay.topic`.", "*", "*.configs[relay.topic]", "{*}"),
             new KnownDifference(
                     "Topics have the setting `relay.partitioner`.", "*", "*.configs[relay.partitioner]", "{*}"),
+            new KnownDifference("Topics have the setting `shards`.", "*", "*.configs[shards]", "{*}"),
             new KnownDifference(
                     "A replication factor above the number of nodes is capped, not refused.",
                     "* / CreateTopics: more replicas than nodes",

@@ -11,7 +11,8 @@ import java.util.stream.IntStream;
  * out, and each of the build's test processes has a range of its own.
  */
 public final class Ports {
-    private static final AtomicInteger NEXT = new AtomicInteger(3_000
+    /** The first port is above 10292, which a stored data folder has in its log. */
+    private static final AtomicInteger NEXT = new AtomicInteger(3_300
             + 7_000 * Integer.parseInt(System.getProperty("tarry.fork", "1"))
             + (int) (ProcessHandle.current().pid() % 6) * 1000);
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.tarry.it.harness.Browser;
 import io.tarry.it.harness.Clients;
 import io.tarry.it.harness.Headers;
 import io.tarry.it.harness.Http;
@@ -362,6 +363,31 @@ class ShardsIT {
         assertThat(http.call("POST", "/api/cluster/move?shard=9&from=1&to=2", "")
                         .body())
                 .contains("shards 0 to 3");
+    }
+
+    @Test
+    void consoleShowsTheShardsAndActsOnARecordOfAnyOfThem() {
+        TestTopic topic = clients.newTopic(4, "shards=4");
+        int partition = shardOf(topic, 0) == 0 ? 1 : 0;
+        http.send("{'topic': '%s', 'partition': %d, 'value': 'far away', 'delay': '1h'}"
+                .formatted(topic.name(), partition));
+        try (var browser = new Browser(http.port())) {
+            browser.open("health")
+                    .seesColumn("Shards", 5, "ok", "ok", "ok", "ok")
+                    .screenshot("shards");
+            browser.open("topic?tab=partitions&name=" + topic.name())
+                    .seesColumn(
+                            "Partitions",
+                            2,
+                            IntStream.range(0, 4)
+                                    .mapToObj(index -> "" + shardOf(topic, index))
+                                    .toArray(String[]::new));
+            browser.open("pending?topic=" + topic.name())
+                    .openRow("far away")
+                    .click("Deliver now…")
+                    .click("Deliver it");
+            assertThat(values(take(clients.reader(topic), 1))).containsExactly("far away");
+        }
     }
 
     private static void sendToEachPartition(Producer<String, String> producer, TestTopic topic, String value) {

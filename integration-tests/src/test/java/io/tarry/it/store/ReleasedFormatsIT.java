@@ -4,6 +4,7 @@ import static io.tarry.it.harness.Clients.get;
 import static io.tarry.it.harness.Clients.take;
 import static io.tarry.it.harness.Clients.values;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.tarry.it.harness.Build;
 import io.tarry.it.harness.ChildProcess;
@@ -90,7 +91,40 @@ class ReleasedFormatsIT {
         }
     }
 
-    /** The backup was taken from a broker that ran on the folder of feature level 4. */
+    /** Both are of a cluster of one node and three shards. The folder knows that node's address, and has an open transaction on the topic "spread". */
+    @ParameterizedTest
+    @ValueSource(strings = {"feature-level-5", "backup-2"})
+    void folderWithSeveralShardsOpensWhole(String name) throws URISyntaxException {
+        if (name.startsWith("backup")) {
+            restore(name);
+        } else {
+            unpack(name, tarry.dataFolder());
+        }
+        tarry.withSettings(List.of("controller.quorum.voters=1@127.0.0.1:10292"));
+        try (var clients = new Clients(tarry.start())) {
+            var http = new Http(httpPort);
+            await("three leaders")
+                    .until(() -> http.get("/metrics").contains("tarry_cluster_shards_moving 0.0")
+                            && http.get("/metrics").contains("tarry_cluster_shards_without_leader 0.0"));
+            assertThat(get(clients.admin().listTopics().names())).containsExactlyInAnyOrder("orders", "spread");
+            assertThat(http.json("GET", "/api/topics/spread").findValuesAsText("shard"))
+                    .containsExactly("2", "0", "1");
+            assertThat(http.json("GET", "/api/delayed?topic=orders").findValuesAsText("id"))
+                    .containsExactly("a");
+
+            clients.producer("transactional.id=open").initTransactions();
+            http.call("POST", "/api/delayed/resume", "");
+            http.call("POST", "/api/clock/advance?by=3003d", "");
+            assertThat(values(take(clients.reader(topic("orders")), 1))).containsExactly("pending");
+            assertThat(values(take(
+                            clients.reader(
+                                    new TestTopic("spread", Uuid.ZERO_UUID, 3), "isolation.level=read_committed"),
+                            6)))
+                    .containsExactlyInAnyOrder("committed", "committed", "committed", "later", "later", "later");
+        }
+    }
+
+    /** The first backup was taken from a broker that ran on the folder of feature level 4, and the second from that of level 5. */
     private void restore(String name) throws URISyntaxException {
         Path backup = Build.newFolder("backup");
         unpack(name, backup);
