@@ -1,14 +1,13 @@
 package io.tarry.bench;
 
+import io.tarry.bench.server.BenchCluster;
 import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
 import io.tarry.bench.server.PageCache;
-import io.tarry.bench.server.ThreeNodes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Option;
 
@@ -85,13 +84,17 @@ public final class Bench {
 
     /** The part of a benchmark that runs against one started cluster. */
     public interface ClusterTrial {
-        void run(ThreeNodes cluster) throws Exception;
+        void run(BenchCluster cluster) throws Exception;
     }
 
     public void bothOnThreeNodes(ClusterTrial trial) throws Exception {
-        for (Contender contender : List.of(Contender.KAFKA, Contender.TARRY)) {
+        eachOn(BenchCluster.Size.THREE_NODES, trial, Contender.KAFKA, Contender.TARRY);
+    }
+
+    public void eachOn(BenchCluster.Size size, ClusterTrial trial, Contender... wanted) throws Exception {
+        for (Contender contender : wanted) {
             if (contenders.contains(contender)) {
-                try (var cluster = new ThreeNodes(contender, folder)) {
+                try (var cluster = new BenchCluster(contender, size, folder)) {
                     fillCache();
                     cluster.start();
                     trial.run(cluster);

@@ -16,6 +16,7 @@ import io.tarry.bench.load.PendingFootprint;
 import io.tarry.bench.load.ProduceLoad;
 import io.tarry.bench.load.RelayLoad;
 import io.tarry.bench.load.RestartTime;
+import io.tarry.bench.load.ScaleOut;
 import io.tarry.bench.load.SharedJobs;
 import io.tarry.bench.load.StartAndIdle;
 import io.tarry.bench.load.ThrottledTopic;
@@ -65,6 +66,9 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("cluster-bulk", ProduceLoad.bulk(CompressionType.NONE).onThreeNodes()),
             Map.entry("cluster-wide", ProduceLoad.wide().onThreeNodes()),
             Map.entry("failover", new Failover()),
+            Map.entry("shards-bulk", new ScaleOut("Bulk", ProduceLoad.bulk(CompressionType.NONE))),
+            Map.entry("shards-schedule", new ScaleOut("Scheduling", ProduceLoad.delayed())),
+            Map.entry("shards-transactions", TransactionLoad.overThreeShards()),
             Map.entry("relay", new RelayLoad()),
             Map.entry("partitions", new ManyPartitions()),
             Map.entry("restart", new RestartTime()),
@@ -82,6 +86,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             description =
                     "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
                             + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
+                            + " With several shards: shards-bulk, shards-schedule, shards-transactions."
                             + " Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled, footprint, backup.")
     List<String> names = new ArrayList<>();
 

@@ -5,6 +5,9 @@ import java.util.function.DoubleSupplier;
 
 /** Measures the elapsed time and the broker's CPU time since this meter was created. */
 final class CpuMeter {
+    /** How long a broker is given for its deferred work. */
+    static final long IDLE_WAIT_MS = 700;
+
     private final DoubleSupplier brokerCpuSeconds;
     private final double startCpuSeconds;
     private final long startNs = System.nanoTime();
@@ -28,7 +31,7 @@ final class CpuMeter {
 
     /** Like {@link #cpuSeconds}, but first waits for the broker's deferred work, such as flushing and indexing. */
     double cpuSecondsOnceIdle() throws InterruptedException {
-        Thread.sleep(700);
+        Thread.sleep(IDLE_WAIT_MS);
         return cpuSeconds();
     }
 }

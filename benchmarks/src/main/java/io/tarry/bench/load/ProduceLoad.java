@@ -25,9 +25,9 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 public record ProduceLoad(String name, Shape shape, Map<String, String> topicSettings, Batches batches, boolean delays)
         implements Benchmark {
     /** Limits the data of a run, so that it stays well within the page cache even for the faster broker. */
-    private static final long MAX_RUN_BYTES_PER_MS = 512 << 10;
+    static final long MAX_RUN_BYTES_PER_MS = 512 << 10;
 
-    private static final long MAX_WARM_UP_BYTES = 6L << 30;
+    static final long MAX_WARM_UP_BYTES = 6L << 30;
     private static final int WARM_UP_RUNS = 10;
     private static final int BATCH_RECORDS = 16;
     private static final int VALUE_BYTES = 1000;
@@ -140,7 +140,7 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
             Figure perCpu,
             Figure perSecond)
             throws Exception {
-        List<ProduceRequests.Encoded> requests = requests(topic, server.contender());
+        List<ProduceRequests.Encoded> requests = requests(topic, server.contender(), shape.batchesPerRequest());
         try (var pump = new RequestPump(server, shape.connections())) {
             warmUp(pump, requests, bench.warmUpTime());
             bench.repeat(() -> {
@@ -160,12 +160,12 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
      * Builds at least 16 requests, going round the partitions several times if necessary, so that keys do not repeat at
      * once.
      */
-    private List<ProduceRequests.Encoded> requests(BenchTopic topic, Contender contender) {
+    List<ProduceRequests.Encoded> requests(BenchTopic topic, Contender contender, int batchesPerRequest) {
         var random = new Random(1);
         var requests = new ArrayList<ProduceRequests.Encoded>();
         while (requests.size() < 16) {
-            requests.addAll(ProduceRequests.covering(
-                    topic, shape.batchesPerRequest(), partition -> batches.next(random, contender)));
+            requests.addAll(
+                    ProduceRequests.covering(topic, batchesPerRequest, partition -> batches.next(random, contender)));
         }
         return requests;
     }

@@ -19,23 +19,36 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
 
-/**
- * A three-node cluster of one contender, with every partition on every node. Kafka runs with
- * {@code min.insync.replicas=2}.
- */
-public final class ThreeNodes implements AutoCloseable {
-    private static final List<Integer> NODE_IDS = List.of(1, 2, 3);
+/** A cluster of one contender, with three replicas of each partition. Kafka runs with {@code min.insync.replicas=2}. */
+public final class BenchCluster implements AutoCloseable {
+    public static final int REPLICAS = 3;
     private static final int PARTITIONS_PER_REQUEST = 2000;
     private static final long POLL_MS = 200;
 
     private final List<BrokerProcess> nodes = new ArrayList<>();
 
-    public ThreeNodes(Contender contender, Path parent) throws IOException, InterruptedException {
-        List<Integer> peerPorts = List.of(BrokerProcess.freePort(), BrokerProcess.freePort(), BrokerProcess.freePort());
+    private final int shards;
+    private int topicCount;
+
+    /** The size of a cluster. Kafka has no shards. */
+    public record Size(int nodes, int shards) {
+        public static final Size THREE_NODES = new Size(3, 1);
+    }
+
+    public BenchCluster(Contender contender, Size size, Path parent) throws IOException, InterruptedException {
+        shards = contender == Contender.TARRY ? size.shards() : 1;
+        var peerPorts = new ArrayList<Integer>();
+        while (peerPorts.size() < size.nodes()) {
+            peerPorts.add(BrokerProcess.freePort());
+        }
         Uuid clusterId = Uuid.randomUuid();
-        for (int id : NODE_IDS) {
+        for (int id = 1; id <= size.nodes(); id++) {
             nodes.add(new BrokerProcess(contender, parent, new BrokerProcess.Membership(id, peerPorts, clusterId)));
         }
+    }
+
+    public List<BrokerProcess> nodes() {
+        return nodes;
     }
 
     public Contender contender() {
@@ -60,24 +73,44 @@ public final class ThreeNodes implements AutoCloseable {
                 Thread.sleep(POLL_MS);
             }
         }
+        if (shards > 1) {
+            runCommand("cluster", "shards", "" + shards);
+            runCommand("cluster", "balance");
+        }
+    }
+
+    private void runCommand(String... arguments) throws IOException, InterruptedException {
+        if (nodes.get(0).runCommand(arguments).waitFor() != 0) {
+            throw new IOException("tarry " + String.join(" ", arguments) + " failed");
+        }
     }
 
     /**
-     * Creates a topic. Kafka is asked to make node 1 the leader of every partition, so that both contenders get the
-     * same requests.
+     * Creates a topic whose partitions all have one leader, so that both contenders get the same requests. Tarry puts each new topic on another
+     * shard. Kafka is asked to let its nodes take such turns.
      */
     public BenchTopic createTopic(String name, int partitions) throws Exception {
+        List<Integer> replicas = IntStream.range(0, REPLICAS)
+                .mapToObj(index -> (topicCount + index) % nodes.size() + 1)
+                .toList();
+        topicCount++;
+        boolean assigns = contender() == Contender.KAFKA;
         var topic = new BenchTopic(name, partitions);
         try (Admin admin = admin()) {
-            int first = Math.min(partitions, PARTITIONS_PER_REQUEST);
-            Map<Integer, List<Integer>> replicas =
-                    IntStream.range(0, first).boxed().collect(Collectors.toMap(index -> index, index -> NODE_IDS));
-            admin.createTopics(List.of(new NewTopic(name, replicas))).all().get();
+            int first = assigns ? Math.min(partitions, PARTITIONS_PER_REQUEST) : partitions;
+            NewTopic wanted = assigns
+                    ? new NewTopic(
+                            name,
+                            IntStream.range(0, first)
+                                    .boxed()
+                                    .collect(Collectors.toMap(index -> index, index -> replicas)))
+                    : new NewTopic(name, partitions, (short) REPLICAS);
+            admin.createTopics(List.of(wanted)).all().get();
             for (int count = first; count < partitions; ) {
                 int more = Math.min(partitions - count, PARTITIONS_PER_REQUEST);
                 count += more;
                 admin.createPartitions(
-                                Map.of(name, NewPartitions.increaseTo(count, Collections.nCopies(more, NODE_IDS))))
+                                Map.of(name, NewPartitions.increaseTo(count, Collections.nCopies(more, replicas))))
                         .all()
                         .get();
             }
@@ -90,7 +123,7 @@ public final class ThreeNodes implements AutoCloseable {
         return topic;
     }
 
-    /** Waits until every partition has all three nodes in sync, and returns the leader of the first. */
+    /** Waits until every partition has all its replicas in sync, and returns the leader of the first. */
     public BrokerProcess leaderOf(BenchTopic topic) throws Exception {
         try (Admin admin = admin()) {
             while (true) {
@@ -100,7 +133,7 @@ public final class ThreeNodes implements AutoCloseable {
                     if (partitions.size() == topic.partitions()
                             && partitions.stream()
                                     .allMatch(each ->
-                                            each.leader() != null && each.isr().size() == nodes.size())) {
+                                            each.leader() != null && each.isr().size() == REPLICAS)) {
                         return nodes.get(partitions.get(0).leader().id() - 1);
                     }
                 }

@@ -90,7 +90,7 @@ public final class BrokerProcess implements AutoCloseable {
 
     BrokerProcess(Contender contender, Path parent, Membership membership) throws IOException, InterruptedException {
         this.membership = membership;
-        int nodes = membership.peerPorts().size();
+        int replicas = Math.min(membership.peerPorts().size(), BenchCluster.REPLICAS);
         this.contender = contender;
         this.folder = Files.createTempDirectory(
                 Files.createDirectories(parent), contender.name().toLowerCase(Locale.ROOT));
@@ -104,8 +104,8 @@ public final class BrokerProcess implements AutoCloseable {
                             data(),
                             membership.nodeId(),
                             membership.voters(),
-                            nodes,
-                            nodes / 2 + 1));
+                            replicas,
+                            replicas / 2 + 1));
             run(java(List.of(
                     "kafka.tools.StorageTool",
                     "format",
