@@ -8,6 +8,7 @@ import io.tarry.broker.clean.TopicCleaningPolicy;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.cluster.NodeSummaries;
+import io.tarry.broker.cluster.ReplicaLimit;
 import io.tarry.broker.cluster.ShardCall;
 import io.tarry.broker.cluster.ShardDirectory;
 import io.tarry.broker.cluster.SingleNodeCluster;
@@ -125,7 +126,7 @@ public final class Broker implements AutoCloseable {
         topics = new Topics(
                 context.number(), () -> directory.layout().shardCount(), topicSettings, config.producerExpiryMs());
         topics.countIn(store.stateBudget());
-        sharding = new Sharding(store, context, topics, env.clock());
+        sharding = new Sharding(store, context, topics, env);
         router = new PartitionRouter(this, context);
         topicAdmin = new TopicAdmin(
                 store,
@@ -141,6 +142,7 @@ public final class Broker implements AutoCloseable {
                 store,
                 cluster,
                 directory,
+                new ReplicaLimit(env.heap()),
                 sharding,
                 () -> sharding.metadataVersion() < 0,
                 config,

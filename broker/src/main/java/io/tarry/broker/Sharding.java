@@ -7,6 +7,7 @@ import io.tarry.broker.balance.LayoutWriter;
 import io.tarry.broker.balance.ShardController;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.cluster.MetadataCopies;
+import io.tarry.broker.cluster.ReplicaLimit;
 import io.tarry.broker.cluster.ShardCall;
 import io.tarry.broker.cluster.ShardCallHandlers;
 import io.tarry.broker.cluster.ShardDirectory;
@@ -22,6 +23,7 @@ import io.tarry.store.Store;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.LoggedMap;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.Environment;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -46,14 +48,14 @@ public final class Sharding implements MetadataCopies {
     private final ClusterOffsets offsets;
     private volatile boolean controls;
 
-    Sharding(Store store, ShardContext context, Topics topics, Clock clock) {
+    Sharding(Store store, ShardContext context, Topics topics, Environment env) {
         this.store = store;
         this.context = context;
         calls = new ShardCallHandlers(store);
         state = new MetadataState(context.number(), context.directory());
         var metadata = new WholeMetadata(state, store.featureLevel(), topics, tables);
-        publisher = new MetadataPublisher(store, store, metadata, context.directory(), clock);
-        layoutWriter = new LayoutWriter(store, state, store.featureLevel());
+        publisher = new MetadataPublisher(store, store, metadata, context.directory(), env.clock());
+        layoutWriter = new LayoutWriter(store, state, store.featureLevel(), new ReplicaLimit(env.heap()));
         offsets = new ClusterOffsets(topics, context.directory());
         store.addStateMachine(state);
         if (context.number() == 0) {

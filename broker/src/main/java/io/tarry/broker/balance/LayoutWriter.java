@@ -2,6 +2,7 @@ package io.tarry.broker.balance;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tarry.broker.cluster.ReplicaLimit;
 import io.tarry.broker.cluster.ShardLayout;
 import io.tarry.broker.metadata.MetadataState;
 import io.tarry.store.codec.Encoder;
@@ -22,11 +23,13 @@ public final class LayoutWriter {
     private final WriteQueue writes;
     private final MetadataState state;
     private final FeatureLevel featureLevel;
+    private final ReplicaLimit replicaLimit;
 
     /** The last layout that this leader has appended. Owned by the writer thread. */
     private @Nullable ShardLayout appended;
 
-    public LayoutWriter(WriteQueue writes, MetadataState state, FeatureLevel featureLevel) {
+    public LayoutWriter(WriteQueue writes, MetadataState state, FeatureLevel featureLevel, ReplicaLimit replicaLimit) {
+        this.replicaLimit = replicaLimit;
         this.writes = writes;
         this.state = state;
         this.featureLevel = featureLevel;
@@ -48,6 +51,7 @@ public final class LayoutWriter {
             if (after.equals(before)) {
                 return before;
             }
+            replicaLimit.checkChange(before, after);
             if (!featureLevel.hasReached(FeatureLevel.SHARDS)) {
                 FeatureLevel.addEntry(frame, FeatureLevel.SHARDS);
             }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.tarry.broker.cluster.Cluster;
 import io.tarry.broker.cluster.ClusterMember;
 import io.tarry.broker.cluster.MetadataCopies;
+import io.tarry.broker.cluster.ReplicaLimit;
 import io.tarry.broker.cluster.ShardDirectory;
 import io.tarry.broker.cluster.ShardLayout;
 import io.tarry.store.command.FeatureLevel;
@@ -45,6 +46,7 @@ public final class BrokerSettings implements ConfigurableResources {
     private final LoggedMap<String, Map<String, String>> table;
     private final StartupPause startupPause;
     private final ShardDirectory directory;
+    private final ReplicaLimit replicaLimit;
     private final MetadataCopies copies;
     private final BooleanSupplier isFirstCopy;
 
@@ -56,6 +58,7 @@ public final class BrokerSettings implements ConfigurableResources {
             WriteQueue writes,
             Cluster cluster,
             ShardDirectory directory,
+            ReplicaLimit replicaLimit,
             MetadataCopies copies,
             BooleanSupplier isFirstCopy,
             BrokerConfig config,
@@ -66,6 +69,7 @@ public final class BrokerSettings implements ConfigurableResources {
 
         this.cluster = cluster;
         this.directory = directory;
+        this.replicaLimit = replicaLimit;
         this.copies = copies;
         this.isFirstCopy = isFirstCopy;
         this.config = config;
@@ -226,6 +230,12 @@ public final class BrokerSettings implements ConfigurableResources {
             throw new InvalidRequestException(
                     "A second shard needs every node to be running, and to support feature level %d. 'tarry cluster status' shows which does not."
                             .formatted(FeatureLevel.SHARDS));
+        }
+        if (shardsIn(after) > present) {
+            replicaLimit.checkShardCount(
+                    shardsIn(after),
+                    Math.max(
+                            directory.layout().nodes().size(), cluster.members().size()));
         }
     }
 

@@ -145,6 +145,33 @@ class ShardsIT {
     }
 
     @Test
+    void brokenLinkBetweenTwoLeadersHidesNeitherAndHoldsUpNoTransaction() {
+        TestTopic topic = clients.newTopic(4, "shards=4");
+        List<TestNode> pair = List.of(cluster.leaderOf(0), cluster.leaderOf(1));
+        cluster.network().cut(pair.get(0).id(), pair.get(1).id());
+        cluster.network().cut(pair.get(1).id(), pair.get(0).id());
+        try {
+            await("the outage to be noticed")
+                    .until(() -> pair.get(0).tarry().process().stderr().stream()
+                            .anyMatch(
+                                    line -> line.contains("Node " + pair.get(1).id() + " at")));
+            Producer<String, String> producer = clients.producer("transactional.id=" + Clients.uniqueName("split"));
+            producer.initTransactions();
+            producer.beginTransaction();
+            sendToEachPartition(producer, topic, "across");
+            producer.commitTransaction();
+
+            assertThat(values(take(clients.reader(topic, COMMITTED_ONLY), 4))).containsOnly("across");
+            assertThat(pair)
+                    .allSatisfy(node -> assertThat(TestCluster.status(node).path("shards"))
+                            .noneMatch(shard -> shard.path("leader").isNull()));
+        } finally {
+            cluster.network().heal();
+            cluster.awaitInSync();
+        }
+    }
+
+    @Test
     void newProducerFencesTheOldOneOnEveryShard() {
         TestTopic topic = clients.newTopic(4, "shards=4");
         String id = "transactional.id=" + Clients.uniqueName("writer");
@@ -360,6 +387,8 @@ class ShardsIT {
         assertThat(http.json("POST", "/api/cluster/balance?dryRun=true").toString())
                 .isEqualTo("{\"moves\":[],\"leaders\":[]}");
         assertThat(http.call("POST", "/api/cluster/shards?count=2", "").body()).contains("a shard cannot be removed");
+        assertThat(http.call("POST", "/api/cluster/shards?count=256", "").body())
+                .contains("would have 192 replicas, and its heap has room for 16");
         assertThat(http.call("POST", "/api/cluster/move?shard=9&from=1&to=2", "")
                         .body())
                 .contains("shards 0 to 3");

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -20,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Connects this node to every other node, whichever shards they hold. The nodes poll each other for their {@link HostReport}s. Each answer also
- * carries the layout of the shards if the caller's is older, so a change of the layout spreads without shard 0. Thread-safe.
+ * carries the layout of the shards if the caller's is older, so a change of the layout spreads without shard 0. A node also passes on the reports of those that the caller cannot reach, so one broken link hides no leader. Thread-safe.
  *
  * <pre>
- * poll    | version of the caller's layout (8) |
- * answer  | length (4) | report | layout, if it is newer |
+ * poll    | version of the caller's layout (8) | count (4) | { node that it does not hear (4) } ... |
+ * answer  | length (4) | report | count (4) | { node (4) | length (4) | its report } ... | layout, if it is newer |
  * </pre>
  */
 public final class NodeLinks implements AutoCloseable {
@@ -46,7 +47,8 @@ public final class NodeLinks implements AutoCloseable {
         CompletableFuture<ByteBuffer> answer(ByteBuffer call);
     }
 
-    private record Received(HostReport report, long atNs) {}
+    /** One answer, with the reports that it passes on by their node ids. */
+    private record Received(HostReport report, Map<Integer, HostReport> passedOn, long atNs) {}
 
     private final ShardNetwork network;
     private final Host host;
@@ -70,8 +72,19 @@ public final class NodeLinks implements AutoCloseable {
         if (kind != RpcKind.HOST_REPORT) {
             throw new IOException("a node as a whole does not answer " + kind);
         }
-        Encoder answer = new Encoder().putBytes(host.report().encode());
-        if (host.layoutVersion() > new Decoder(body).getLong()) {
+        var poll = new Decoder(body);
+        long callersVersion = poll.getLong();
+        var passedOn = new HashMap<Integer, HostReport>();
+        for (int nodeId : poll.getList(Decoder::getInt)) {
+            answerOf(nodeId).ifPresent(heard -> passedOn.put(nodeId, heard.report()));
+        }
+        Encoder answer = new Encoder()
+                .putBytes(host.report().encode())
+                .putList(
+                        passedOn.entrySet(),
+                        (out, each) -> out.putInt(each.getKey())
+                                .putBytes(each.getValue().encode()));
+        if (host.layoutVersion() > callersVersion) {
             answer.putBytes(host.encodedLayout());
         }
         return completedFuture(answer.toBuffer());
@@ -85,22 +98,44 @@ public final class NodeLinks implements AutoCloseable {
                 link.close();
             }
         }
+        List<Integer> unheard =
+                byNodeId.keySet().stream().filter(id -> answerOf(id).isEmpty()).toList();
         wanted.stream()
                 .filter(node -> node.id() != network.identity().nodeId())
                 .forEach(node -> byNodeId.computeIfAbsent(node.id(), id -> new Link(node))
-                        .poll());
+                        .poll(unheard));
     }
 
     /** Returns the current report of each other node that has one, by its id. */
     public Map<Integer, HostReport> reports() {
         var reports = new HashMap<Integer, HostReport>();
-        byNodeId.forEach((id, link) -> {
-            Received last = link.received;
-            if (last != null && link.control.isUp() && clock.monotonicNs() - last.atNs() < freshNs) {
-                reports.put(id, last.report());
-            }
-        });
+        for (int id : byNodeId.keySet()) {
+            answerOf(id).ifPresent(heard -> {
+                reports.put(id, heard.report());
+                heard.passedOn().forEach(reports::putIfAbsent);
+            });
+        }
         return reports;
+    }
+
+    /** Returns the node through which to reach this one. That is the node itself, unless only another hears it. */
+    public int nextHopTo(int nodeId) {
+        return answerOf(nodeId).isPresent()
+                ? nodeId
+                : byNodeId.keySet().stream()
+                        .filter(other -> answerOf(other)
+                                .filter(heard -> heard.passedOn().containsKey(nodeId))
+                                .isPresent())
+                        .findAny()
+                        .orElse(nodeId);
+    }
+
+    /** Returns a node's last answer, unless it is out of date. */
+    private Optional<Received> answerOf(int nodeId) {
+        return Optional.ofNullable(byNodeId.get(nodeId))
+                .filter(link -> link.control.isUp())
+                .map(link -> link.received)
+                .filter(last -> clock.monotonicNs() - last.atNs() < freshNs);
     }
 
     /** Sends a {@link RpcKind#SHARD_CALL}. One that may have megabytes belongs on the log's lane, where no small call waits behind it. */
@@ -133,14 +168,17 @@ public final class NodeLinks implements AutoCloseable {
             outages = new OutageLog(node, clock);
         }
 
-        void poll() {
+        void poll(List<Integer> unheard) {
             if (!control.isUp()) {
                 received = null;
             }
             control.ensureConnected();
             bulk.ensureConnected();
             if (control.isUp() && asking.compareAndSet(false, true)) {
-                ByteBuffer poll = new Encoder().putLong(host.layoutVersion()).toBuffer();
+                ByteBuffer poll = new Encoder()
+                        .putLong(host.layoutVersion())
+                        .putList(unheard, Encoder::putInt)
+                        .toBuffer();
                 var unused = control.call(RpcKind.HOST_REPORT, poll, REPORT_TIMEOUT_MS)
                         .whenComplete((answer, failure) -> {
                             asking.set(false);
@@ -156,8 +194,12 @@ public final class NodeLinks implements AutoCloseable {
 
         private void receive(Decoder answer) {
             HostReport report = HostReport.read(new Decoder(answer.getBytes()));
+            var passedOn = new HashMap<Integer, HostReport>();
+            for (int left = answer.getInt(); left > 0; left--) {
+                passedOn.put(answer.getInt(), HostReport.read(new Decoder(answer.getBytes())));
+            }
             answeredAtNs = clock.monotonicNs();
-            received = new Received(report, answeredAtNs);
+            received = new Received(report, passedOn, answeredAtNs);
             if (answer.hasMore()) {
                 host.layoutReceived(report.clusterId(), answer.getBytes());
             }

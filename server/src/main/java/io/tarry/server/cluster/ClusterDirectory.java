@@ -30,11 +30,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.protocol.Errors;
@@ -220,38 +220,25 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
         return state().logBytesOf(shard);
     }
 
-    /** If this node cannot reach the leader, another replica may. So one broken link between two nodes holds up no transaction. */
+    /** If this node cannot reach the leader, the call goes through one that can. So one broken link between two nodes holds up no transaction. */
     @Override
     public CompletableFuture<ByteBuffer> call(int shard, ShardCall call, ByteBuffer body, long timeoutMs) {
-        List<Integer> followers = leaderOf(shard).isPresent()
-                ? List.of()
-                : replicasOf(shard).stream()
-                        .filter(member -> member.role() == ClusterMember.Role.FOLLOWER
-                                && member.id() != config.self().id())
-                        .map(ClusterMember::id)
-                        .toList();
-        return followers.isEmpty()
-                ? callLeader(shard, call, body, timeoutMs)
-                : ShardCallTransport.send(
-                        links,
-                        followers.get(ThreadLocalRandom.current().nextInt(followers.size())),
-                        /* passesOn= */ true,
-                        shard,
-                        call,
-                        body,
-                        timeoutMs);
+        return callLeader(shard, call, body, timeoutMs, links::nextHopTo);
     }
 
-    private CompletableFuture<ByteBuffer> callLeader(int shard, ShardCall call, ByteBuffer body, long timeoutMs) {
+    private CompletableFuture<ByteBuffer> callLeader(
+            int shard, ShardCall call, ByteBuffer body, long timeoutMs, IntUnaryOperator nextHop) {
         Optional<ClusterMember> leader = leaderOf(shard);
         if (leader.isEmpty()) {
             return failedFuture(Errors.LEADER_NOT_AVAILABLE.exception("Shard " + shard
                     + " has no leader. Start a majority of its nodes, which 'tarry cluster status' lists."));
         }
-        return leader.get().id() == config.self().id()
-                ? localCalls.answer(shard, call, body.duplicate())
-                : ShardCallTransport.send(
-                        links, leader.get().id(), /* passesOn= */ false, shard, call, body, timeoutMs);
+        int leaderId = leader.get().id();
+        if (leaderId == config.self().id()) {
+            return localCalls.answer(shard, call, body.duplicate());
+        }
+        int nodeId = nextHop.applyAsInt(leaderId);
+        return ShardCallTransport.send(links, nodeId, /* passesOn= */ nodeId != leaderId, shard, call, body, timeoutMs);
     }
 
     /** Every shard must have been closed. */
@@ -289,7 +276,10 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
         @Override
         public CompletableFuture<ByteBuffer> answer(ByteBuffer call) {
             return ShardCallTransport.answer(
-                    call, localCalls, (shard, passed, body) -> callLeader(shard, passed, body, PASSED_ON_TIMEOUT_MS));
+                    call,
+                    localCalls,
+                    (shard, passed, body) ->
+                            callLeader(shard, passed, body, PASSED_ON_TIMEOUT_MS, IntUnaryOperator.identity()));
         }
     }
 }

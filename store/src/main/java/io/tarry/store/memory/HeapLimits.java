@@ -25,6 +25,11 @@ public record HeapLimits(long heapBytes, int replicas) {
         return heapBytes / replicas;
     }
 
+    /** The most replicas that a node may be given. Each has buffers, caches and some 25 threads that no other limit counts. */
+    public int maxReplicas() {
+        return (int) Math.max(3, heapBytes / 16_000_000);
+    }
+
     /** The limit for topics, producers, groups and all other state that a {@link StateBudget} counts. */
     public long stateBytes() {
         return heapBytes / 4;
