@@ -28,7 +28,7 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
     static final long MAX_RUN_BYTES_PER_MS = 512 << 10;
 
     static final long MAX_WARM_UP_BYTES = 6L << 30;
-    private static final int WARM_UP_RUNS = 10;
+    static final int WARM_UP_RUNS = 10;
     private static final int BATCH_RECORDS = 16;
     private static final int VALUE_BYTES = 1000;
     private static final Shape BULK = new Shape(16, 16, 4);

@@ -14,9 +14,11 @@ import io.tarry.bench.server.Contender;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Sends one load to three nodes with one shard, and to six nodes with six shards. The nodes share this machine's cores, so their throughput says
@@ -59,11 +61,7 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
             BrokerProcess leader = cluster.leaderOf(topic);
             feeds.add(new Feed(leader, topic, new RequestPump(leader, CONNECTIONS_PER_TOPIC)));
         }
-        // Each node gets only a part of the requests. Small ones warm up its JIT with far fewer bytes.
-        for (int batchesPerRequest : List.of(1, load.shape().batchesPerRequest())) {
-            send(feeds, batchesPerRequest, bench.warmUpTime().dividedBy(2), ProduceLoad.MAX_WARM_UP_BYTES / 2);
-        }
-        Thread.sleep(CpuMeter.IDLE_WAIT_MS);
+        warmUp(feeds, bench.warmUpTime().multipliedBy(cluster.nodes().size()).dividedBy(BenchCluster.REPLICAS));
         bench.repeat(() -> {
             List<CpuMeter> meters = cluster.nodes().stream().map(CpuMeter::new).toList();
             long records = send(
@@ -82,6 +80,21 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
             readBack(feed);
         }
         figures.fullest().add(cluster.contender(), 100 * fullestShare(cluster));
+    }
+
+    /** All nodes compile their code on the same cores, so more nodes get more time. Every second run has small requests, which warm up with far fewer bytes. */
+    private void warmUp(List<Feed> feeds, Duration time) throws Exception {
+        Duration part = time.dividedBy(ProduceLoad.WARM_UP_RUNS);
+        for (int run = 0; run < ProduceLoad.WARM_UP_RUNS; run++) {
+            long endNs = System.nanoTime() + part.toNanos();
+            send(
+                    feeds,
+                    run % 2 == 0 ? 1 : load.shape().batchesPerRequest(),
+                    part,
+                    ProduceLoad.MAX_WARM_UP_BYTES / ProduceLoad.WARM_UP_RUNS);
+            TimeUnit.NANOSECONDS.sleep(endNs - System.nanoTime());
+        }
+        Thread.sleep(CpuMeter.IDLE_WAIT_MS);
     }
 
     /** Feeds all topics at once, and returns the number of records. */

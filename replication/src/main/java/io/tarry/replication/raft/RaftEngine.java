@@ -54,6 +54,8 @@ public final class RaftEngine implements AutoCloseable {
     private static final int QUEUE_ENTRIES = 4096;
     private static final long DISK_TIMEOUT_MS = 15_000;
 
+    private static final Status TOO_SLOW = new Status(RaftError.ETIMEDOUT, "the new member is too slow");
+
     private final StoreStatus store;
     private final LeaderState leadership;
     private final Owner owner;
@@ -216,13 +218,16 @@ public final class RaftEngine implements AutoCloseable {
         await(replica.pause());
         var outcome = new CompletableFuture<Status>();
         if (log.awaitStored(replica.end().frameIndex(), DISK_TIMEOUT_MS)) {
-            node.changePeers(new Configuration(RaftConfiguration.peersOf(members)), outcome::complete);
+            rpcClient.holdingProbeAnswers(
+                    () -> node.changePeers(new Configuration(RaftConfiguration.peersOf(members)), outcome::complete));
         } else {
             outcome.complete(new Status(RaftError.EIO, "the leader's disk is too slow"));
         }
-        // This always returns, because the engine reports an outcome when the change or the term ends.
-        Status status = outcome.join();
-        if (node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS)) {
+        // A change cannot be called off, and writes wait for it. So if it takes too long, only giving up the lead ends
+        // it.
+        Status status = outcome.completeOnTimeout(TOO_SLOW, DISK_TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                .join();
+        if (!status.equals(TOO_SLOW) && node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS)) {
             replica.resume();
             await(replica.commitEmptyFrame());
         } else {

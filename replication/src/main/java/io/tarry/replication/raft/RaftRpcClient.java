@@ -47,6 +47,7 @@ final class RaftRpcClient implements RpcClient {
     private final Map<Endpoint, FrameSender> senders = new ConcurrentHashMap<>();
 
     private volatile @Nullable ReplicatorGroup replicators;
+    private volatile CompletableFuture<?> probeAnswersAllowed = CompletableFuture.completedFuture(true);
 
     RaftRpcClient(
             Peers peers,
@@ -85,6 +86,20 @@ final class RaftRpcClient implements RpcClient {
         }
     }
 
+    /**
+     * Runs a task, and gives the engine the answers to the probes that it sends only afterwards. To add a member, the engine first probes it, and then
+     * starts to wait for an answer. If that came in between, it would wait for ever, because no frame is written meanwhile.
+     */
+    void holdingProbeAnswers(Runnable task) {
+        var allowed = new CompletableFuture<Boolean>();
+        probeAnswersAllowed = allowed;
+        try {
+            task.run();
+        } finally {
+            allowed.complete(true);
+        }
+    }
+
     @Override
     public void invokeAsync(
             Endpoint endpoint, Object request, InvokeContext context, InvokeCallback callback, long timeoutMs)
@@ -94,7 +109,13 @@ final class RaftRpcClient implements RpcClient {
             throw new RemotingException("There is no link to " + endpoint);
         }
         if (request instanceof AppendEntriesRequest append) {
-            complete(send(peer, endpoint, append, timeoutMs), AppendEntriesResponse.parser(), callback);
+            CompletableFuture<ByteBuffer> call = send(peer, endpoint, append, timeoutMs);
+            complete(
+                    append.getEntriesCount() > 0
+                            ? call
+                            : call.thenCombine(probeAnswersAllowed, (answer, allowed) -> answer),
+                    AppendEntriesResponse.parser(),
+                    callback);
         } else if (request instanceof RequestVoteRequest vote) {
             if (vote.getPreVote() && abstains.getAsBoolean()) {
                 throw new RemotingException("This node leaves the election to healthier ones");
