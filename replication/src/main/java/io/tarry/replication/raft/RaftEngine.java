@@ -53,6 +53,7 @@ public final class RaftEngine implements AutoCloseable {
 
     private static final int QUEUE_ENTRIES = 4096;
     private static final long DISK_TIMEOUT_MS = 15_000;
+    private static final long TAKE_OVER_TIMEOUT_MS = 3000;
 
     private static final Status TOO_SLOW = new Status(RaftError.ETIMEDOUT, "the new member is too slow");
 
@@ -113,8 +114,28 @@ public final class RaftEngine implements AutoCloseable {
         this.owner = owner;
         this.elections = runner.pool("cluster-elections", 1);
         this.log = new RaftLog(replica, configurations, this::logFailed);
-        this.rpcClient = new RaftRpcClient(peers, replica, configurations, elections, owner::abstains);
+        this.rpcClient =
+                new RaftRpcClient(peers, replica, configurations, elections, owner::abstains, this::ensureNextCommit);
         this.node = new NodeImpl(shard == 0 ? FIRST_GROUP : FIRST_GROUP + "-" + shard, RaftConfiguration.peerOf(self));
+    }
+
+    /**
+     * A replicator that has been restarted does not count the frames that its follower already has, so those commit only together with a later one.
+     * A leader writes one. A node whose first frame has not committed cannot write yet, so it stands for election again.
+     */
+    private void ensureNextCommit() {
+        if (log.hasLed()) {
+            leadership.whenLeading(() -> {
+                var unused = replica.commitEmptyFrame();
+            });
+        } else {
+            CompletableFuture.delayedExecutor(TAKE_OVER_TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                    .execute(() -> {
+                        if (node.isLeader() && !log.hasLed()) {
+                            depose();
+                        }
+                    });
+        }
     }
 
     /** Another program can fill the disk between two checks. That loses nothing, so the node starts over as a follower. */

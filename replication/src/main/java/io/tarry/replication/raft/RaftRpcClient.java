@@ -43,6 +43,7 @@ final class RaftRpcClient implements RpcClient {
     private final ConfigurationHistory configurations;
     private final Executor background;
     private final BooleanSupplier abstains;
+    private final Runnable onSkipAhead;
 
     private final Map<Endpoint, FrameSender> senders = new ConcurrentHashMap<>();
 
@@ -54,7 +55,9 @@ final class RaftRpcClient implements RpcClient {
             Replica replica,
             ConfigurationHistory configurations,
             Executor background,
-            BooleanSupplier abstains) {
+            BooleanSupplier abstains,
+            Runnable onSkipAhead) {
+        this.onSkipAhead = onSkipAhead;
         this.abstains = abstains;
         this.peers = peers;
         this.replica = replica;
@@ -153,6 +156,7 @@ final class RaftRpcClient implements RpcClient {
             ReplicatorGroup group = requireNonNull(replicators);
             if (group.stopReplicator(RaftConfiguration.peerOf(follower))) {
                 group.addReplicator(RaftConfiguration.peerOf(follower));
+                onSkipAhead.run();
             }
         });
     }
