@@ -267,9 +267,8 @@ public final class TarryServer implements AutoCloseable {
             var shard = new Shard(number, folderOf(number), shared, directory);
             opened.put(number, shard);
             if (directory == null) {
-                // Bind early, so that a port that is in use is reported before the slow recovery. A cluster member
-                // binds
-                // later, because it must not accept connections that it cannot serve yet.
+                // Bind early, so that a port that is in use is reported before the slow recovery.
+                // A cluster member binds later, because it must not accept connections that it cannot serve yet.
                 listeners.bind();
             } else {
                 directory.noteClusterId(shard.broker().storeStatus().clusterId());

@@ -182,7 +182,7 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
             pump.sendFor(requests, part, MAX_WARM_UP_BYTES / WARM_UP_RUNS);
             TimeUnit.NANOSECONDS.sleep(endNs - System.nanoTime());
         }
-        Thread.sleep(700);
+        Thread.sleep(CpuMeter.IDLE_WAIT_MS);
     }
 
     private void readBack(BrokerProcess server, BenchTopic topic, long records) throws IOException {

@@ -69,7 +69,7 @@ public final class HttpFuzz {
                     new RecentFigures(services),
                     new CrossSiteGuard(List.of()),
                     new HttpAuthenticator(ListenerSecurity.OPEN, services.access()),
-                    HttpWorkers.DIRECT);
+                    new HttpWorkers(Runnable::run, Runnable::run, Runnable::run, Runnable::run));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -244,8 +244,8 @@ public final class RaftEngine implements AutoCloseable {
         } else {
             outcome.complete(new Status(RaftError.EIO, "the leader's disk is too slow"));
         }
-        // A change cannot be called off, and writes wait for it. So if it takes too long, only giving up the lead ends
-        // it.
+        // A change cannot be cancelled, and writes wait for it.
+        // If it takes too long, this node gives up the lead, which ends the change.
         Status status = outcome.completeOnTimeout(TOO_SLOW, DISK_TIMEOUT_MS, TimeUnit.MILLISECONDS)
                 .join();
         if (!status.equals(TOO_SLOW) && node.isLeader() && log.awaitStored(node.getLastLogIndex(), DISK_TIMEOUT_MS)) {

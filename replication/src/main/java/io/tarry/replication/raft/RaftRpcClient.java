@@ -90,8 +90,9 @@ final class RaftRpcClient implements RpcClient {
     }
 
     /**
-     * Runs a task, and gives the engine the answers to the probes that it sends only afterwards. To add a member, the engine first probes it, and then
-     * starts to wait for an answer. If that came in between, it would wait for ever, because no frame is written meanwhile.
+     * Runs a task, and holds back the answers to the engine's probes until the task has returned. To add a member, the engine
+     * sends it a probe, and only then starts to wait for the answer. An earlier answer would be missed, and no other would
+     * follow, because writes are paused.
      */
     void holdingProbeAnswers(Runnable task) {
         var allowed = new CompletableFuture<Boolean>();

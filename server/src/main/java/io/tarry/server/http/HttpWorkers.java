@@ -10,8 +10,6 @@ import java.util.concurrent.Executor;
  * @param records for the routes that convert records to or from JSON. It has only as many threads as the heap has room for.
  */
 record HttpWorkers(Executor plain, Executor records, Executor plainFanOut, Executor recordsFanOut) {
-    /** Runs everything on the calling thread. */
-    static final HttpWorkers DIRECT = new HttpWorkers(Runnable::run, Runnable::run, Runnable::run, Runnable::run);
 
     Executor forRoute(Route route) {
         return route.carriesRecords() ? records : plain;
