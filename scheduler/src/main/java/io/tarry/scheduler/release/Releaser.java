@@ -231,12 +231,15 @@ public final class Releaser extends Agent {
 
     @Override
     public long work() throws IOException {
+        // This is asked before catching up. A node that begins to lead after that may have just dispatched the former
+        // leader's last releases and cancels, which this thread has yet to see.
+        boolean isLeading = leadership.isLeading();
         catchUp();
         long oldestPlan =
                 inFlight.isEmpty() ? pending.arrivedThrough() : inFlight.get(0).plannedThrough();
         writer.recentCancels().seenThrough(Math.min(oldestPlan, requireNonNullElse(otherPlans.peek(), oldestPlan)));
         long nowMs = clock.wallMs();
-        long sleepNs = releaseNextStep(nowMs);
+        long sleepNs = releaseNextStep(nowMs, /* mayRelease= */ isLeading && !paused);
         boolean readingAhead = !paused && readAhead.advance(nowMs, this::wake);
         if (pending.maintain() || readingAhead) {
             sleepNs = BUSY;
@@ -289,11 +292,11 @@ public final class Releaser extends Agent {
         return paused ? untilMs : limitMs;
     }
 
-    private long releaseNextStep(long nowMs) throws IOException {
+    private long releaseNextStep(long nowMs, boolean mayRelease) throws IOException {
         if (midFrame) {
             return IDLE;
         }
-        boolean mayRelease = !paused && leadership.isLeading();
+
         long nextMs = selector.nextReleaseMs(nowMs);
         if (!mayRelease || nextMs > nowMs) {
             if (!pending.skipToPending()) {

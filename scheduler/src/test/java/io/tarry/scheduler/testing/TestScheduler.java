@@ -1,5 +1,6 @@
 package io.tarry.scheduler.testing;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tarry.scheduler.Scheduler;
@@ -26,8 +27,11 @@ import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.log.format.Frame;
 import io.tarry.store.log.format.FrameBuilder;
+import io.tarry.store.log.format.LogMark;
 import io.tarry.store.record.Batch;
 import io.tarry.store.record.RecordCursor;
+import io.tarry.store.replica.Replica;
+import io.tarry.store.replica.ReplicaFolder;
 import io.tarry.store.testing.Crash;
 import io.tarry.store.testing.ManualClock;
 import io.tarry.store.testing.Message;
@@ -36,6 +40,9 @@ import io.tarry.store.testing.SimulatedDisk;
 import io.tarry.store.testing.SimulatedMachine;
 import io.tarry.store.testing.SteppedRunner;
 import io.tarry.store.testing.TestBatch;
+import io.tarry.store.write.Quorum;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
@@ -64,6 +71,7 @@ public final class TestScheduler implements AutoCloseable {
     private final int segmentBytes;
     private boolean running;
     private Store store;
+    private Replica replica;
     private AgentRunner.Pool readers;
     private InMemoryTopics topics;
     private Scheduler scheduler;
@@ -121,6 +129,47 @@ public final class TestScheduler implements AutoCloseable {
 
     /** Recovers the store. No agent has run yet when this returns. */
     public TestScheduler start() {
+        return start(() -> store.start());
+    }
+
+    /**
+     * Recovers the store as a follower in a cluster, which dispatches nothing after its last checkpoint until it is {@linkplain #elect elected}. From
+     * then on, its frames commit at once.
+     */
+    public TestScheduler startAsFollower() throws IOException {
+        disk().replace(ReplicaFolder.voteFile(SimulatedMachine.DATA), ByteBuffer.allocate(0));
+        return start(() -> replica = store.startAsReplica(new Quorum() {
+            @Override
+            public void propose(LogMark frame) {
+                replica.commitThrough(frame.frameIndex());
+            }
+
+            @Override
+            public long retainedFrom() {
+                return Long.MAX_VALUE;
+            }
+
+            @Override
+            public CompletableFuture<List<Map<Long, ByteBuffer>>> copiesOf(List<Long> positions) {
+                return completedFuture(List.of());
+            }
+        }));
+    }
+
+    /** Makes the follower the leader. Only the writer runs meanwhile, so this can be called in the middle of another agent's turn. */
+    public void elect() {
+        long term = replica.end().term() + 1;
+        try (Replica opener = replica) {
+            opener.append(term, EntryKind.BROKER_SETTINGS, ByteBuffer.allocate(1));
+            opener.lead(term, opener.end().frameIndex());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        runner().runAlone("writer");
+        assertThat(store.isLeading()).isTrue();
+    }
+
+    private TestScheduler start(Runnable startStore) {
         topics = new InMemoryTopics();
         store = new Store(SimulatedMachine.storeConfig(SimulatedMachine.DATA, segmentBytes), machine.env());
         readers = runner().pool("reader", 1);
@@ -128,7 +177,7 @@ public final class TestScheduler implements AutoCloseable {
         cleaner = new LogCleaner(
                 store, new TimerCleaning(scheduler), clock(), CLEANING_INTERVAL_MS, CLEANING_BYTES_PER_SECOND);
         store.addStateMachine(topics);
-        store.start();
+        startStore.run();
         scheduler.start();
         if (store.featureLevel().current() < FeatureLevel.WITH_ONE_SHARD) {
             var unused = store.featureLevel().raiseTo(FeatureLevel.WITH_ONE_SHARD, store);
