@@ -149,7 +149,7 @@ public final class ClusterBootstrap {
                 boolean needsRoom = report.bytesForCopy() > folder.usableBytes();
                 // A node that is merely behind receives all that it has and more, so it loses nothing.
                 boolean losesLog = needsRoom || reason.kind() != CloseReason.Kind.BEHIND;
-                if (copy(folder, source, losesLog, needsRoom ? () -> makeRoom(folder) : () -> {})) {
+                if (copy(folder, peers, source, losesLog, needsRoom ? () -> makeRoom(folder) : () -> {})) {
                     folder.install();
                     break;
                 }
@@ -187,7 +187,7 @@ public final class ClusterBootstrap {
             }
             Optional<Peer> leader = peers.leader().map(Map.Entry::getKey).filter(Peer::isUp);
             if (leader.isPresent() && folder.content() == ReplicaFolder.Content.NOTHING) {
-                if (copy(folder, leader.get(), /* losesLog= */ true, () -> {})) {
+                if (copy(folder, peers, leader.get(), /* losesLog= */ true, () -> {})) {
                     VoteFile.create(env.disk(), root);
                     folder.install();
                     return true;
@@ -219,9 +219,15 @@ public final class ClusterBootstrap {
     }
 
     /** Returns whether the whole log has been received. What a failed attempt has received is kept for the next. */
-    private boolean copy(ReplicaFolder folder, Peer source, boolean losesLog, IoTask beforeFirstFile) {
+    private boolean copy(ReplicaFolder folder, Peers peers, Peer source, boolean losesLog, IoTask beforeFirstFile) {
         try {
-            new LogCopyReceiver(source, folder, config.copyBytesPerSecond(), env.clock(), isStopping)
+            new LogCopyReceiver(
+                            source,
+                            () -> pollKnownNodes(peers, Optional.of(source.member())),
+                            folder,
+                            config.copyBytesPerSecond(),
+                            env.clock(),
+                            isStopping)
                     .run(losesLog, beforeFirstFile);
             return true;
         } catch (IOException e) {

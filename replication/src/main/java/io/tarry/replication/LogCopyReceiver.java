@@ -36,7 +36,11 @@ final class LogCopyReceiver {
     private static final long CALL_TIMEOUT_MS = 60_000;
     private static final long STOP_CHECK_MS = 100;
 
+    /** A node that copies does not vote. So it soon gives up on a source that has gone silent, because the others may need its vote to replace that source. */
+    private static final long MAX_SILENCE_NS = TimeUnit.SECONDS.toNanos(5);
+
     private final Peer source;
+    private final Runnable pollPeers;
     private final ReplicaFolder folder;
     private final long bytesPerSecond;
     private final Clock clock;
@@ -45,8 +49,15 @@ final class LogCopyReceiver {
     private long receivedBytes;
     private long keptBytes;
 
-    /** A rate of 0 means no limit. */
-    LogCopyReceiver(Peer source, ReplicaFolder folder, long bytesPerSecond, Clock clock, BooleanSupplier isStopping) {
+    /** {@code pollPeers} must refresh the source's report. A rate of 0 means no limit. */
+    LogCopyReceiver(
+            Peer source,
+            Runnable pollPeers,
+            ReplicaFolder folder,
+            long bytesPerSecond,
+            Clock clock,
+            BooleanSupplier isStopping) {
+        this.pollPeers = pollPeers;
         this.source = source;
         this.folder = folder;
         this.bytesPerSecond = bytesPerSecond;
@@ -123,11 +134,17 @@ final class LogCopyReceiver {
 
     private ByteBuffer call(RpcKind kind, Encoder body) throws IOException {
         CompletableFuture<ByteBuffer> answer = source.log().call(kind, body.toBuffer(), CALL_TIMEOUT_MS);
+        long heardAtNs = clock.monotonicNs();
         while (!isStopping.getAsBoolean()) {
             try {
                 return answer.get(STOP_CHECK_MS, TimeUnit.MILLISECONDS);
             } catch (TimeoutException notYet) {
-                LOG.trace("Waiting for node {}.", source.member().id());
+                pollPeers.run();
+                if (source.report() != null) {
+                    heardAtNs = clock.monotonicNs();
+                } else if (clock.monotonicNs() - heardAtNs > MAX_SILENCE_NS) {
+                    throw new IOException("it is out of touch", notYet);
+                }
             } catch (ExecutionException e) {
                 throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
             } catch (InterruptedException e) {

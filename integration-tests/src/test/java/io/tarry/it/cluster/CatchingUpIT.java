@@ -89,4 +89,26 @@ class CatchingUpIT {
             cluster.awaitInSync();
         }
     }
+
+    @Test
+    void copyFromANodeThatGoesSilentIsGivenUpLongBeforeItsCallTimesOut() {
+        cluster.start();
+        try (var clients = new Clients(cluster)) {
+            fill(clients, clients.newTopic(1), 12, MIB);
+            TestNode leader = cluster.leader();
+            TestNode newcomer = cluster.newNode(4);
+            newcomer.tarry().withVariable("TARRY_CLUSTER_COPY_BYTES_PER_SECOND", "" + 4 * MIB);
+            cluster.launchAsMember(newcomer);
+            await("the copy to begin").until(() -> cluster.network().carriedBytes(leader.id(), 4) > MIB);
+
+            cluster.allBut(leader).forEach(other -> cluster.network().cut(leader.id(), other.id()));
+
+            await("the copy from another node")
+                    .until(() ->
+                            newcomer.tarry().process().stderr().stream().anyMatch(line -> line.contains("Copied")));
+            assertThat(newcomer.tarry().process().stderr())
+                    .anyMatch(line ->
+                            line.contains("Could not copy the log of node " + leader.id() + ": it is out of touch"));
+        }
+    }
 }
