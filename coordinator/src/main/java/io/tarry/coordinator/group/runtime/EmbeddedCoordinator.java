@@ -14,12 +14,14 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.internals.Plugin;
 import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.requests.TransactionResult;
 import org.apache.kafka.coordinator.group.GroupConfig;
 import org.apache.kafka.coordinator.group.GroupConfigManager;
@@ -39,6 +41,8 @@ import org.slf4j.LoggerFactory;
 public final class EmbeddedCoordinator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedCoordinator.class);
     private static final int SHARD = 0;
+    private static final TopicPartition OFFSETS_PARTITION =
+            new TopicPartition(org.apache.kafka.common.internals.Topic.GROUP_METADATA_TOPIC_NAME, SHARD);
 
     private final GroupLogWriter writer;
     private final GroupLoader loader;
@@ -89,14 +93,14 @@ public final class EmbeddedCoordinator implements AutoCloseable {
 
     /** Passes a transaction's outcome to the coordinator, and returns when the coordinator has applied it. */
     public void transactionEnded(OffsetsMarker marker) {
-        var offsetsTopic = new TopicPartition(org.apache.kafka.common.internals.Topic.GROUP_METADATA_TOPIC_NAME, SHARD);
+
         TransactionResult result = marker.commits() ? TransactionResult.COMMIT : TransactionResult.ABORT;
         // Retry until the outcome is applied. The coordinator first appends its other pending records, and fails this
         // call if the store refuses them.
         for (Long serial = writer.pendingSerialOf(marker.producerId());
                 serial != null && serial.equals(writer.pendingSerialOf(marker.producerId())); ) {
             try {
-                service.completeTransaction(offsetsTopic, marker.producerId(), (short) 0, 0, result, (short) 0)
+                service.completeTransaction(OFFSETS_PARTITION, marker.producerId(), (short) 0, 0, result, (short) 0)
                         .join();
             } catch (CompletionException e) {
                 if (!(e.getCause() instanceof ApiException)) {
@@ -154,7 +158,20 @@ public final class EmbeddedCoordinator implements AutoCloseable {
         if (shard.isActive()) {
             service.onResignation(SHARD, OptionalInt.empty());
             shard.awaitClosed();
+            awaitQueuedEvents();
         }
         service.shutdown();
+    }
+
+    /**
+     * Waits for the events that the coordinator has queued for itself behind the resignation, such as the flush of its last batch. A shutdown
+     * would log each as an error. The coordinator refuses this call, but only when its turn has come.
+     */
+    private void awaitQueuedEvents() {
+        service.completeTransaction(
+                        OFFSETS_PARTITION, RecordBatch.NO_PRODUCER_ID, (short) 0, 0, TransactionResult.ABORT, (short) 0)
+                .handle((done, refusal) -> true)
+                .completeOnTimeout(false, 1, TimeUnit.SECONDS)
+                .join();
     }
 }
