@@ -37,6 +37,8 @@ final class Checker {
         REPEATED_LETTER
     }
 
+    private static final int MAX_EXAMPLES = 20;
+
     private final History history;
     private final Set<String> present;
     private final Map<Anomaly, List<Object>> found = new EnumMap<>(Anomaly.class);
@@ -76,12 +78,8 @@ final class Checker {
                 .flatMap(List::stream)
                 .forEach(read -> {
                     report(!maybeCommitted.contains(read.value()), Anomaly.ABORTED_READ, read);
-                    report(
-                            !firstReads
-                                    .computeIfAbsent(read.value(), value -> read)
-                                    .equals(read),
-                            Anomaly.DUPLICATE,
-                            read);
+                    Read first = firstReads.computeIfAbsent(read.value(), value -> read);
+                    report(!first.equals(read), Anomaly.DUPLICATE, List.of(first, read));
                     report(!lasting.contains(read), Anomaly.UNSTABLE_READ, read);
                 });
     }
@@ -126,7 +124,7 @@ final class Checker {
     }
 
     private void report(boolean occurs, Anomaly anomaly, Object example) {
-        if (occurs && found.computeIfAbsent(anomaly, first -> new ArrayList<>()).size() < 3) {
+        if (occurs && found.computeIfAbsent(anomaly, first -> new ArrayList<>()).size() < MAX_EXAMPLES) {
             found.get(anomaly).add(example);
         }
     }

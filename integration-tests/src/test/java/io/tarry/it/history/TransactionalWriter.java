@@ -8,6 +8,7 @@ import io.tarry.it.history.History.Attempt;
 import io.tarry.it.history.History.Outcome;
 import io.tarry.it.history.History.Read;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -103,9 +104,12 @@ final class TransactionalWriter {
     }
 
     private String send() {
-        String value = id + " " + nextValue++;
-        var headers =
-                random.nextInt(4) == 0 ? Headers.parse("x-delay=" + random.nextInt(MAX_DELAY_MS)) : Headers.parse();
+        String delay = random.nextInt(4) == 0 ? "x-delay=" + random.nextInt(MAX_DELAY_MS) : "";
+        // The time and the delay help to trace an anomaly to the fault that caused it.
+        String value = "%s %d at %s %s"
+                .formatted(id, nextValue++, Instant.now(), delay)
+                .strip();
+        var headers = delay.isEmpty() ? Headers.parse() : Headers.parse(delay);
         var unused = producer.send(
                 new ProducerRecord<>(topic.name(), random.nextInt(topic.partitionCount()), null, null, value, headers));
         return value;
