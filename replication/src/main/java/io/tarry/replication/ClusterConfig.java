@@ -241,6 +241,11 @@ public final class ClusterConfig {
         return values.getInt(ELECTION_TIMEOUT_MS);
     }
 
+    /** Returns how long a node may know no leader before it takes itself to be cut off, and serves what it has. That is longer than an election takes. */
+    public long leaderlessTimeoutNs() {
+        return TimeUnit.MILLISECONDS.toNanos(4L * electionTimeoutMs());
+    }
+
     long followerRetentionMs() {
         return values.getLong(FOLLOWER_RETENTION_MS);
     }

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -30,11 +29,6 @@ import org.slf4j.LoggerFactory;
 final class MembershipMonitor extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(MembershipMonitor.class);
     private static final long ADD_TIMEOUT_MS = 600_000;
-
-    /**
-     * After this many election time-outs without a leader, the node stops waiting to catch up and serves what it has.
-     */
-    private static final int LEADERLESS_TIMEOUTS = 4;
 
     private static final int QUIET_REFUSALS = 50;
 
@@ -108,8 +102,8 @@ final class MembershipMonitor extends Agent {
         Optional<Map.Entry<Peer, NodeReport>> other = peers.leader();
         NodeReport leader =
                 report.leading() ? report : other.map(Map.Entry::getValue).orElse(null);
-        long timeoutNs = TimeUnit.MILLISECONDS.toNanos((long) LEADERLESS_TIMEOUTS * config.electionTimeoutMs());
-        longLeaderless = leader == null && clock.monotonicNs() - leaderSeenNs > timeoutNs;
+
+        longLeaderless = leader == null && clock.monotonicNs() - leaderSeenNs > config.leaderlessTimeoutNs();
         if (longLeaderless) {
             caughtUp.complete(true);
         } else if (leader != null

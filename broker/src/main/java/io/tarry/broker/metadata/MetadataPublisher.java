@@ -14,6 +14,7 @@ import io.tarry.store.command.WriteQueue;
 import io.tarry.store.dispatch.LeaderListener;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.Deadline;
 import io.tarry.store.log.format.Entry;
 import io.tarry.store.log.format.EntryKind;
 import io.tarry.store.monitor.ThrottledLog;
@@ -91,7 +92,7 @@ public final class MetadataPublisher extends Agent implements LeaderListener, Me
     /** The version of the last change that the journal has been given. */
     private volatile long version;
 
-    private volatile long heldUntilNs;
+    private final Deadline holdEnd;
 
     public MetadataPublisher(
             WriteQueue writes, LeaderState leadership, WholeMetadata metadata, ShardDirectory directory, Clock clock) {
@@ -102,7 +103,7 @@ public final class MetadataPublisher extends Agent implements LeaderListener, Me
         this.directory = directory;
         this.clock = clock;
         failures = new ThrottledLog(LOG, clock::monotonicNs);
-        heldUntilNs = clock.monotonicNs();
+        holdEnd = new Deadline(clock);
     }
 
     @Override
@@ -139,7 +140,7 @@ public final class MetadataPublisher extends Agent implements LeaderListener, Me
 
     /** Sends no change for this long, or ends such a pause if the time is zero. No other shard can then get ahead of a backup of shard 0. */
     public void holdFor(Duration time) {
-        heldUntilNs = clock.monotonicNs() + time.toNanos();
+        holdEnd.setAfter(time);
         wake();
     }
 
@@ -172,11 +173,11 @@ public final class MetadataPublisher extends Agent implements LeaderListener, Me
         }
         long nowNs = clock.monotonicNs();
         long pauseNs = target.hasFailed ? RETRY_NS : target.has(latest) || isAhead(target) ? CHECK_NS : 0;
-        if (target.call == null && (pauseNs == 0 || nowNs - target.calledAtNs >= pauseNs) && nowNs - heldUntilNs >= 0) {
+        if (target.call == null && (pauseNs == 0 || nowNs - target.calledAtNs >= pauseNs) && holdEnd.hasPassed()) {
             target.calledAtNs = nowNs;
             // A backup may begin while an image is being taken, so the hold is checked again just before it is sent.
             target.call = nextUpdate(target, latest)
-                    .thenCompose(update -> clock.monotonicNs() - heldUntilNs < 0
+                    .thenCompose(update -> !holdEnd.hasPassed()
                             ? failedFuture(Errors.REQUEST_TIMED_OUT.exception())
                             : directory.call(shard, ShardCall.COPY_METADATA, update.toBuffer(), CALL_TIMEOUT_MS));
             var unused = target.call.whenComplete((answer, failure) -> wake());

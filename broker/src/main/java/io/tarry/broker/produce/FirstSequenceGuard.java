@@ -3,7 +3,8 @@ package io.tarry.broker.produce;
 import io.tarry.broker.producer.ProducerBatch;
 import io.tarry.broker.producer.ProducerStates;
 import io.tarry.store.env.Clock;
-import java.util.concurrent.TimeUnit;
+import io.tarry.store.env.Deadline;
+import java.time.Duration;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
 
 /**
@@ -16,23 +17,21 @@ import org.apache.kafka.common.errors.NotEnoughReplicasException;
  */
 public final class FirstSequenceGuard {
     /** A little longer than the 30 seconds after which stock clients give up on a request and send its batches again. */
-    static final long WINDOW_NS = TimeUnit.SECONDS.toNanos(35);
+    private static final Duration WINDOW = Duration.ofSeconds(35);
 
-    private final Clock clock;
-    private volatile long endNs;
+    private final Deadline windowEnd;
 
     public FirstSequenceGuard(Clock clock) {
-        this.clock = clock;
-        this.endNs = clock.monotonicNs();
+        windowEnd = new Deadline(clock);
     }
 
     /** Notes that some producer's first batch may have failed to arrive. */
     public void writesWereInterrupted() {
-        endNs = clock.monotonicNs() + WINDOW_NS;
+        windowEnd.setAfter(WINDOW);
     }
 
     void check(ProducerStates producers, ProducerBatch batch) {
-        if (batch.firstSequence() != 0 && !producers.knows(batch.producerId()) && endNs - clock.monotonicNs() > 0) {
+        if (batch.firstSequence() != 0 && !producers.knows(batch.producerId()) && !windowEnd.hasPassed()) {
             throw new NotEnoughReplicasException(
                     "Producer %d starts at sequence number %d, and its earlier batches may still be on their way. Send them first."
                             .formatted(batch.producerId(), batch.firstSequence()));

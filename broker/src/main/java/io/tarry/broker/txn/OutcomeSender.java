@@ -11,6 +11,7 @@ import io.tarry.store.command.LeaderState;
 import io.tarry.store.command.WriteQueue;
 import io.tarry.store.env.Agent;
 import io.tarry.store.env.Clock;
+import io.tarry.store.env.Deadline;
 import io.tarry.store.folder.WritePriority;
 import io.tarry.store.log.format.FrameBuilder;
 import io.tarry.store.monitor.ThrottledLog;
@@ -70,7 +71,7 @@ final class OutcomeSender extends Agent {
     private final Map<String, CompletableFuture<Boolean>> attempts = new ConcurrentHashMap<>();
 
     private volatile boolean isPolling;
-    private volatile long heldUntilNs;
+    private final Deadline holdEnd;
 
     OutcomeSender(
             WriteQueue writes, LeaderState leadership, MarkerWriter markers, ShardDirectory directory, Clock clock) {
@@ -80,7 +81,7 @@ final class OutcomeSender extends Agent {
         this.directory = directory;
         this.clock = clock;
         failures = new ThrottledLog(LOG, clock::monotonicNs);
-        heldUntilNs = clock.monotonicNs();
+        holdEnd = new Deadline(clock);
     }
 
     /** Starts to look for outcomes that no request is sending. After the first call that goes on for good, so a later one costs nothing. */
@@ -215,7 +216,7 @@ final class OutcomeSender extends Agent {
      * force on only some of its shards, so that a backup of all shards has each transaction whole or not at all.
      */
     CompletableFuture<?> holdCommitsFor(Duration time) {
-        heldUntilNs = clock.monotonicNs() + time.toNanos();
+        holdEnd.setAfter(time);
         if (time.isZero()) {
             return completedFuture(true);
         }
@@ -227,7 +228,7 @@ final class OutcomeSender extends Agent {
     }
 
     void checkCommitsAreNotHeld() {
-        if (clock.monotonicNs() - heldUntilNs < 0) {
+        if (!holdEnd.hasPassed()) {
             throw new ConcurrentTransactionsException("A backup is starting. Try again.");
         }
     }

@@ -45,9 +45,6 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
     /** The state is worked out at most this often, however many requests ask for it. */
     private static final long STATE_MAX_AGE_NS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    /** After this many election time-outs in which no shard had a leader, the node takes itself to be cut off. */
-    private static final int LEADERLESS_TIMEOUTS = 4;
-
     /** The first caller has a time-out of its own. This one only keeps an unanswered call from being remembered for ever. */
     private static final long PASSED_ON_TIMEOUT_MS = 60_000;
 
@@ -170,8 +167,7 @@ public final class ClusterDirectory implements ShardDirectory, AutoCloseable {
 
     /** Returns whether this node has seen no leader of any shard for longer than an election takes. */
     boolean isIsolated() {
-        return clock.monotonicNs() - leaderSeenNs
-                        > TimeUnit.MILLISECONDS.toNanos((long) LEADERLESS_TIMEOUTS * config.electionTimeoutMs())
+        return clock.monotonicNs() - leaderSeenNs > config.leaderlessTimeoutNs()
                 || (layout().nodes().size() > 1 && runningNodes().size() == 1 && !state().hasAnyLeader());
     }
 
