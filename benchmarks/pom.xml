@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>tarry-benchmarks</artifactId>
-  <description>Tarry and Apache Kafka under the same loads.</description>
+  <description>Tarry, Apache Kafka and Apache RocketMQ under the same loads.</description>
 
   <dependencies>
     <dependency>
@@ -25,6 +25,12 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
+    </dependency>
+    <!-- Keep this at the version of the broker in rocketmq/pom.xml. -->
+    <dependency>
+      <groupId>org.apache.rocketmq</groupId>
+      <artifactId>rocketmq-client</artifactId>
+      <version>5.5.1</version>
     </dependency>
     <!-- The broker to compare with. It runs as a process of its own. -->
     <dependency>

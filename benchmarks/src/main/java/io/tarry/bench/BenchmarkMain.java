@@ -12,6 +12,7 @@ import io.tarry.bench.load.ManyPartitions;
 import io.tarry.bench.load.ManySeries;
 import io.tarry.bench.load.ManyTags;
 import io.tarry.bench.load.ManyTimers;
+import io.tarry.bench.load.MixedLoad;
 import io.tarry.bench.load.PendingFootprint;
 import io.tarry.bench.load.ProduceLoad;
 import io.tarry.bench.load.RelayLoad;
@@ -20,6 +21,8 @@ import io.tarry.bench.load.ScaleOut;
 import io.tarry.bench.load.SharedJobs;
 import io.tarry.bench.load.StartAndIdle;
 import io.tarry.bench.load.ThrottledTopic;
+import io.tarry.bench.load.TimerPeers;
+import io.tarry.bench.load.TlsLoad;
 import io.tarry.bench.load.TransactionLoad;
 import io.tarry.bench.report.Chart;
 import io.tarry.bench.report.Figure;
@@ -43,17 +46,20 @@ import picocli.CommandLine.Parameters;
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
         sortOptions = false,
-        description = "Measures Tarry beside Apache Kafka.")
+        description = "Measures Tarry beside Apache Kafka and Apache RocketMQ.")
 public final class BenchmarkMain implements Callable<Integer> {
     /** The benchmarks that run when none is named on the command line. */
     private static final Map<String, Benchmark> SIDE_BY_SIDE = table(
             Map.entry("bulk", ProduceLoad.bulk(CompressionType.NONE)),
+            Map.entry("bulk-fresh", ProduceLoad.bulk(CompressionType.NONE).onEmptyCache()),
             Map.entry("lz4", ProduceLoad.bulk(CompressionType.LZ4)),
             Map.entry("zstd", ProduceLoad.bulk(CompressionType.ZSTD)),
             Map.entry("small", ProduceLoad.small()),
             Map.entry("wide", ProduceLoad.wide()),
             Map.entry("durable", ProduceLoad.durable()),
             Map.entry("schedule", ProduceLoad.delayed()),
+            Map.entry("tls", new TlsLoad()),
+            Map.entry("mixed", new MixedLoad()),
             Map.entry("catch-up", new CatchUpRead()),
             Map.entry("cold-read", new ColdRead()),
             Map.entry("latency", new Latency()),
@@ -69,6 +75,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             Map.entry("shards-bulk", new ScaleOut("Bulk", ProduceLoad.bulk(CompressionType.NONE))),
             Map.entry("shards-schedule", new ScaleOut("Scheduling", ProduceLoad.delayed())),
             Map.entry("shards-transactions", TransactionLoad.overThreeShards()),
+            Map.entry("rocketmq", new TimerPeers()),
             Map.entry("relay", new RelayLoad()),
             Map.entry("partitions", new ManyPartitions()),
             Map.entry("restart", new RestartTime()),
@@ -84,10 +91,10 @@ public final class BenchmarkMain implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
             description =
-                    "Beside Kafka, and the default: bulk, lz4, zstd, small, wide, durable, schedule, catch-up, cold-read,"
-                            + " latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
+                    "Beside Kafka, and the default: bulk, bulk-fresh, lz4, zstd, small, wide, durable, schedule, tls, mixed,"
+                            + " catch-up, cold-read, latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
                             + " With several shards: shards-bulk, shards-schedule, shards-transactions."
-                            + " Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled, footprint, backup.")
+                            + " Beside RocketMQ: rocketmq. Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled, footprint, backup.")
     List<String> names = new ArrayList<>();
 
     @Mixin

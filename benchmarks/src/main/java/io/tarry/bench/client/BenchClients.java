@@ -66,6 +66,16 @@ public record BenchClients(BrokerProcess server) {
         return consumer;
     }
 
+    /** Returns a member of a consumer group, which starts at the topic's first records and commits its offsets by itself. */
+    public KafkaConsumer<byte[], byte[]> member(String group, BenchTopic topic) {
+        var consumer = new KafkaConsumer<>(
+                settings(Map.of("group.id", group, "auto.offset.reset", "earliest")),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer());
+        consumer.subscribe(List.of(topic.name()));
+        return consumer;
+    }
+
     /** Polls until there are records. A poll can return early with none, if it has only passed the marker of a transaction. */
     public static ConsumerRecords<byte[], byte[]> awaitRecords(Consumer<byte[], byte[]> consumer) {
         for (long startNs = System.nanoTime(); System.nanoTime() - startNs < RECORDS_TIMEOUT.toNanos(); ) {

@@ -9,7 +9,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.Histogram;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -80,12 +79,7 @@ public final class LatencyProbe implements AutoCloseable {
     }
 
     private void send(long count, long delayMs) {
-        long startNs = System.nanoTime();
-        for (long i = 0; i < count; i++) {
-            long dueNs = startNs + i * INTERVAL_NS;
-            while (dueNs - System.nanoTime() > 0) {
-                LockSupport.parkNanos(dueNs - System.nanoTime());
-            }
+        FixedRate.run(count, INTERVAL_NS, dueNs -> {
             var record = new ProducerRecord<byte[], byte[]>(
                     topic.name(),
                     ByteBuffer.allocate(VALUE_BYTES).putLong(dueNs).array());
@@ -94,7 +88,7 @@ public final class LatencyProbe implements AutoCloseable {
                 record.headers().add("x-delay", Long.toString(delayMs).getBytes(UTF_8));
             }
             var unused = producer.send(record);
-        }
+        });
     }
 
     @Override

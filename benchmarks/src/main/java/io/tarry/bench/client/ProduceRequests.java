@@ -16,9 +16,11 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
 import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.common.requests.RequestHeader;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes Produce requests in advance. */
@@ -27,8 +29,11 @@ public final class ProduceRequests {
 
     private ProduceRequests() {}
 
-    /** One request, ready to send. */
-    public record Encoded(ByteBuffer frame, int records) {}
+    /** One request. It is ready to send once a {@link ProducerStamp} has been put on its batches. */
+    public record Encoded(ByteBuffer frame, int records, BenchTopic topic, List<PlacedBatch> batches) {}
+
+    /** Where a partition's batch lies in an encoded request. */
+    record PlacedBatch(int partition, int at, int bytes) {}
 
     /** Returns requests with {@code acks=all} that together contain one batch for each of the topic's partitions. */
     public static List<Encoded> covering(BenchTopic topic, int batchesPerRequest, IntFunction<MemoryRecords> batchOf) {
@@ -38,7 +43,7 @@ public final class ProduceRequests {
             ByteBuffer direct = ByteBuffer.allocateDirect(request.frame().remaining())
                     .put(request.frame())
                     .flip();
-            requests.add(new Encoded(direct, request.records()));
+            requests.add(new Encoded(direct, request.records(), topic, request.batches()));
         }
         return requests;
     }
@@ -55,7 +60,21 @@ public final class ProduceRequests {
         }
         var request = new ProduceRequestData().setAcks((short) -1).setTimeoutMs(60_000);
         request.topicData().add(data);
-        return new Encoded(BenchConnection.frame(request), records);
+        ByteBuffer frame = BenchConnection.frame(request);
+        return new Encoded(frame, records, topic, batchesIn(frame));
+    }
+
+    /** Decodes a request again, which gives each batch as a view of the frame's array. */
+    private static List<PlacedBatch> batchesIn(ByteBuffer frame) {
+        ByteBuffer request = frame.duplicate().position(Integer.BYTES);
+        short version = RequestHeader.parse(request).apiVersion();
+        return new ProduceRequestData(new ByteBufferAccessor(request), version)
+                .topicData().iterator().next().partitionData().stream()
+                        .map(data -> new PlacedBatch(
+                                data.index(),
+                                ((MemoryRecords) data.records()).buffer().arrayOffset(),
+                                data.records().sizeInBytes()))
+                        .toList();
     }
 
     public static MemoryRecords batch(CompressionType codec, int records, IntFunction<SimpleRecord> recordOf) {

@@ -19,8 +19,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends pre-encoded requests over several connections from one thread, with five in flight on each, like a standard
- * producer. It counts the responses without parsing them. Reading the topic back afterwards shows that they were not
+ * Sends pre-encoded requests over several connections from one thread, with five in flight on each. Like a stock
+ * producer, each connection is idempotent. It counts the responses without parsing them. Reading the topic back afterwards shows that they were not
  * errors.
  */
 public final class RequestPump implements Closeable {
@@ -34,8 +34,10 @@ public final class RequestPump implements Closeable {
         for (int i = 0; i < connectionCount; i++) {
             SocketChannel channel =
                     SocketChannel.open(server.address()).setOption(StandardSocketOptions.TCP_NODELAY, true);
-            var connection =
-                    new Connection(channel, channel.configureBlocking(false).register(selector, SelectionKey.OP_READ));
+            var connection = new Connection(
+                    new ProducerStamp(server),
+                    channel,
+                    channel.configureBlocking(false).register(selector, SelectionKey.OP_READ));
             connection.key.attach(connection);
             connections.add(connection);
         }
@@ -97,13 +99,15 @@ public final class RequestPump implements Closeable {
     }
 
     private final class Connection {
+        final ProducerStamp stamp;
         final SocketChannel channel;
         final SelectionKey key;
         final ByteBuffer answers = ByteBuffer.allocateDirect(1 << 20);
         ByteBuffer unsent = ByteBuffer.allocate(0);
         int inFlight;
 
-        Connection(SocketChannel channel, SelectionKey key) {
+        Connection(ProducerStamp stamp, SocketChannel channel, SelectionKey key) {
+            this.stamp = stamp;
             this.channel = channel;
             this.key = key;
         }
@@ -116,7 +120,7 @@ public final class RequestPump implements Closeable {
                         key.interestOps(SelectionKey.OP_READ);
                         return;
                     }
-                    unsent = next.frame().duplicate();
+                    unsent = stamp.apply(next);
                     records += next.records();
                     inFlight++;
                 }

@@ -45,7 +45,7 @@ public final class Latency implements Benchmark {
                 }
             }
         });
-        late.compareWithKafkaIn(p99);
+        late.copyFrom(p99, Contender.KAFKA);
         return List.of(p50, p99, cpu, late);
     }
 }

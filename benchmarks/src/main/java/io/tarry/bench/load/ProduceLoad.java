@@ -11,12 +11,10 @@ import io.tarry.bench.report.Figure;
 import io.tarry.bench.server.BrokerProcess;
 import io.tarry.bench.server.Contender;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -27,8 +25,6 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
     /** Limits the data of a run, so that it stays well within the page cache even for the faster broker. */
     static final long MAX_RUN_BYTES_PER_MS = 512 << 10;
 
-    static final long MAX_WARM_UP_BYTES = 6L << 30;
-    static final int WARM_UP_RUNS = 10;
     private static final int BATCH_RECORDS = 16;
     private static final int VALUE_BYTES = 1000;
     private static final Shape BULK = new Shape(16, 16, 4);
@@ -103,17 +99,27 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
 
     @Override
     public List<Figure> run(Bench bench) throws Exception {
-        Figure perCpu = Figure.rate(name + ", per CPU-second", "records");
-        Figure perSecond = Figure.rate(name + ", per second", "records");
-        Bench.Trial trial = server -> {
-            BenchTopic topic =
-                    new BenchClients(server).createTopic("load", shape.partitions() * bench.widen(), topicSettings);
-            measure(bench, server, topic, server::cpuSeconds, perCpu, perSecond);
-        };
-        bench.both(trial);
-        if (topicSettings.isEmpty() && !delays) {
-            bench.each(trial, Contender.FLOOR);
-        }
+        return run(bench, name, Bench.Setup.USUAL);
+    }
+
+    /** Returns the same load as on a machine that has just started, where each page that a broker writes is touched for the first time. */
+    public Benchmark onEmptyCache() {
+        return bench -> run(bench, name + " with an empty page cache", Bench.Setup.EMPTY_CACHE);
+    }
+
+    private List<Figure> run(Bench bench, String title, Bench.Setup setup) throws Exception {
+        Figure perCpu = Figure.rate(title + ", per CPU-second", "records");
+        Figure perSecond = Figure.rate(title + ", per second", "records");
+        bench.each(
+                setup,
+                server -> {
+                    BenchTopic topic = new BenchClients(server)
+                            .createTopic("load", shape.partitions() * bench.widen(), topicSettings);
+                    measure(bench, server, topic, server::cpuSeconds, perCpu, perSecond);
+                },
+                topicSettings.isEmpty() && !delays
+                        ? new Contender[] {Contender.KAFKA, Contender.TARRY, Contender.FLOOR}
+                        : new Contender[] {Contender.KAFKA, Contender.TARRY});
         return List.of(perCpu, perSecond);
     }
 
@@ -142,7 +148,11 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
             throws Exception {
         List<ProduceRequests.Encoded> requests = requests(topic, server.contender(), shape.batchesPerRequest());
         try (var pump = new RequestPump(server, shape.connections())) {
-            warmUp(pump, requests, bench.warmUpTime());
+            List<ProduceRequests.Encoded> single = requests(topic, server.contender(), 1);
+            WarmUp.run(
+                    bench.warmUpTime(),
+                    (hasSmallRequests, time, maxBytes) ->
+                            pump.sendFor(hasSmallRequests ? single : requests, time, maxBytes));
             bench.repeat(() -> {
                 var meter = new CpuMeter(cpuSeconds);
                 long records = pump.sendFor(
@@ -168,21 +178,6 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
                     ProduceRequests.covering(topic, batchesPerRequest, partition -> batches.next(random, contender)));
         }
         return requests;
-    }
-
-    /**
-     * Warms up in several short runs, so that a broker that reaches the byte limit early still gets the full time for
-     * its JIT.
-     */
-    private static void warmUp(RequestPump pump, List<ProduceRequests.Encoded> requests, Duration time)
-            throws IOException, InterruptedException {
-        Duration part = time.dividedBy(WARM_UP_RUNS);
-        for (int i = 0; i < WARM_UP_RUNS; i++) {
-            long endNs = System.nanoTime() + part.toNanos();
-            pump.sendFor(requests, part, MAX_WARM_UP_BYTES / WARM_UP_RUNS);
-            TimeUnit.NANOSECONDS.sleep(endNs - System.nanoTime());
-        }
-        Thread.sleep(CpuMeter.IDLE_WAIT_MS);
     }
 
     private void readBack(BrokerProcess server, BenchTopic topic, long records) throws IOException {

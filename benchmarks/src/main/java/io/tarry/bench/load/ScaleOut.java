@@ -18,7 +18,6 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Sends one load to three nodes with one shard, and to six nodes with six shards. The nodes share this machine's cores, so their throughput says
@@ -82,19 +81,12 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
         figures.fullest().add(cluster.contender(), 100 * fullestShare(cluster));
     }
 
-    /** All nodes compile their code on the same cores, so more nodes get more time. Every second run has small requests, which warm up with far fewer bytes. */
+    /** All nodes compile their code on the same cores, so more nodes get more time.  */
     private void warmUp(List<Feed> feeds, Duration time) throws Exception {
-        Duration part = time.dividedBy(ProduceLoad.WARM_UP_RUNS);
-        for (int run = 0; run < ProduceLoad.WARM_UP_RUNS; run++) {
-            long endNs = System.nanoTime() + part.toNanos();
-            send(
-                    feeds,
-                    run % 2 == 0 ? 1 : load.shape().batchesPerRequest(),
-                    part,
-                    ProduceLoad.MAX_WARM_UP_BYTES / ProduceLoad.WARM_UP_RUNS);
-            TimeUnit.NANOSECONDS.sleep(endNs - System.nanoTime());
-        }
-        Thread.sleep(CpuMeter.IDLE_WAIT_MS);
+        WarmUp.run(
+                time,
+                (hasSmallRequests, part, maxBytes) ->
+                        send(feeds, hasSmallRequests ? 1 : load.shape().batchesPerRequest(), part, maxBytes));
     }
 
     /** Feeds all topics at once, and returns the number of records. */

@@ -13,7 +13,7 @@ import java.util.OptionalDouble;
 /** One row of results: a quantity that is measured several times for each contender. */
 public final class Figure {
     public static final String TABLE_HEAD = """
-            | Load | Unit | Kafka | Tarry | Tarry's lead | Floor |
+            | Load | Unit | Peer | Tarry | Tarry's lead | Floor |
             |---|---|--:|--:|--:|--:|""";
 
     private final String name;
@@ -42,21 +42,25 @@ public final class Figure {
         return this;
     }
 
-    /** Copies Kafka's results from another figure, for a load that Kafka cannot run. */
-    public void compareWithKafkaIn(Figure other) {
-        other.runs.getOrDefault(Contender.KAFKA, List.of()).forEach(value -> add(Contender.KAFKA, value));
+    /** Copies one contender's results from another figure, for a load that it cannot run or has already run. */
+    public void copyFrom(Figure other, Contender contender) {
+        other.runs.getOrDefault(contender, List.of()).forEach(value -> add(contender, value));
     }
 
     String name() {
         return name;
     }
 
-    /** How many times better Tarry's median is than Kafka's, or empty unless both have a median above zero. */
+    /** How many times better Tarry's median is than its peer's, or empty unless both have a median above zero. */
     OptionalDouble lead() {
-        double ratio = median(Contender.TARRY) / median(Contender.KAFKA);
+        double ratio = median(Contender.TARRY) / median(peer());
         return ratio > 0 && Double.isFinite(ratio)
                 ? OptionalDouble.of(moreIsBetter ? ratio : 1 / ratio)
                 : OptionalDouble.empty();
+    }
+
+    private Contender peer() {
+        return runs.containsKey(Contender.ROCKETMQ) ? Contender.ROCKETMQ : Contender.KAFKA;
     }
 
     private double median(Contender contender) {
@@ -73,8 +77,7 @@ public final class Figure {
     public String tableRow() {
         String lead = lead().stream().mapToObj(Figure::times).findAny().orElse("");
         return "| "
-                + String.join(
-                        " | ", name, unit, cell(Contender.KAFKA), cell(Contender.TARRY), lead, cell(Contender.FLOOR))
+                + String.join(" | ", name, unit, cell(peer()), cell(Contender.TARRY), lead, cell(Contender.FLOOR))
                 + " |";
     }
 

@@ -9,8 +9,10 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -68,7 +70,8 @@ public final class BrokerProcess implements AutoCloseable {
     private final int httpPort = freePort();
     private final Thread killer = new Thread(this::kill);
     private String tarryOptions = "";
-    private Map<String, String> tarrySettings = Map.of();
+    private final Map<String, String> tarrySettings = new HashMap<>();
+    private @Nullable TlsListener tls;
     private volatile @Nullable Process process;
 
     /**
@@ -112,7 +115,7 @@ public final class BrokerProcess implements AutoCloseable {
                     "--cluster-id=" + membership.clusterId(),
                     "--config=" + settings())));
         }
-        run(List.of("sync")); // Otherwise the previous trial's dirty pages would be written during this one.
+        PageCache.writeBack(); // Otherwise the previous trial's dirty pages would be written during this one.
     }
 
     public Contender contender() {
@@ -136,8 +139,33 @@ public final class BrokerProcess implements AutoCloseable {
 
     /** Gives Tarry these settings, from its next start. */
     public BrokerProcess withTarrySettings(Map<String, String> settings) {
-        tarrySettings = settings;
+        tarrySettings.putAll(settings);
         return this;
+    }
+
+    /** Adds a listener with TLS, from the next start. */
+    public void addTlsListener() throws IOException, InterruptedException {
+        var listener = new TlsListener(freePort(), folder);
+        tls = listener;
+        for (List<String> keytool : listener.commandsToMakeFiles()) {
+            run(keytool);
+        }
+        tarrySettings.putAll(listener.brokerSettings());
+        if (contender == Contender.KAFKA) {
+            var lines = new ArrayList<>(List.of("listeners=%s,CONTROLLER://127.0.0.1:%d"
+                    .formatted(listeners(), membership.peerPorts().get(0))));
+            lines.add("listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SSL:SSL,CONTROLLER:PLAINTEXT");
+            listener.brokerSettings().forEach((name, value) -> lines.add(name + "=" + value));
+            Files.write(settings(), lines, StandardOpenOption.APPEND);
+        }
+    }
+
+    public TlsListener tlsListener() {
+        return requireNonNull(tls, "The broker has no listener with TLS");
+    }
+
+    private String listeners() {
+        return "PLAINTEXT://127.0.0.1:" + port + (tls == null ? "" : ",SSL://127.0.0.1:" + tls.port());
     }
 
     /** Starts the broker. Returns the seconds from the launch to the first Metadata response that lists the broker. */
@@ -186,11 +214,13 @@ public final class BrokerProcess implements AutoCloseable {
                                         ROOT.resolve("tarry").toString(),
                                         "serve",
                                         "--data-dir=" + data(),
-                                        "--port=" + port,
+                                        "--set=listeners=" + listeners(),
                                         "--http-port=" + httpPort),
                                 tarrySettings.entrySet().stream()
                                         .map(setting -> "--set=" + setting.getKey() + "=" + setting.getValue()))
                         .toList();
+            case ROCKETMQ ->
+                throw new IllegalStateException("RocketMQ does not speak Kafka's protocol. Use RocketMqProcess.");
             case FLOOR -> java(List.of(FloorServer.class.getName(), Integer.toString(port), data().toString()));
         };
     }
@@ -245,21 +275,7 @@ public final class BrokerProcess implements AutoCloseable {
      */
     public void restartCold() throws IOException, InterruptedException {
         stop();
-        run(List.of("sync"));
-        run(List.of(
-                "find",
-                data().toString(),
-                "-type",
-                "f",
-                "-size",
-                "+0",
-                "-exec",
-                "sh",
-                "-c",
-                "for f; do dd if=\"$f\" iflag=nocache count=0 status=none; done",
-                "sh",
-                "{}",
-                "+"));
+        PageCache.drop(data());
         start();
     }
 
@@ -297,7 +313,7 @@ public final class BrokerProcess implements AutoCloseable {
 
     /** The heap that is in use after a full collection. */
     public long liveHeapBytes() throws IOException, InterruptedException {
-        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        String jcmd = JdkTool.path("jcmd");
         return lastNumber(
                 List.of(jcmd, Long.toString(requireNonNull(process).pid()), "GC.class_histogram"),
                 "Total\\s+\\d+\\s+(\\d+)");
@@ -335,10 +351,7 @@ public final class BrokerProcess implements AutoCloseable {
     }
 
     private static List<String> java(List<String> arguments) {
-        var command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-cp",
-                System.getProperty("java.class.path")));
+        var command = new ArrayList<>(List.of(JdkTool.path("java"), "-cp", System.getProperty("java.class.path")));
         command.addAll(arguments);
         return command;
     }

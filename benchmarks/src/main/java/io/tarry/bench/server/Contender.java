@@ -4,6 +4,8 @@ package io.tarry.bench.server;
 public enum Contender {
     KAFKA,
     TARRY,
+    /** The peer for timers. See {@link RocketMqProcess}. */
+    ROCKETMQ,
     /** See {@link FloorServer}. */
     FLOOR
 }

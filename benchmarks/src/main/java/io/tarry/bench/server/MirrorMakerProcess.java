@@ -32,23 +32,17 @@ public final class MirrorMakerProcess implements AutoCloseable {
     /** Fetches MirrorMaker's jars with Maven, and starts it with the heap that its own start script gives it. */
     public MirrorMakerProcess(BrokerProcess kafka, String topic, Path parent) throws IOException, InterruptedException {
         folder = Files.createTempDirectory(parent, "mirror-maker");
-        Path classPath = folder.resolve("classpath");
-        String project = BrokerProcess.ROOT.resolve("benchmarks/mirror-maker").toString();
-        if (start("mvn", "-B", "-q", "-f", project, "dependency:build-classpath", "-Dmdep.outputFile=" + classPath)
-                        .waitFor()
-                != 0) {
-            throw new IOException("Maven cannot fetch MirrorMaker:\n" + Files.readString(folder.resolve("output")));
-        }
+        String classPath = PeerJars.classPathOf("mirror-maker", folder);
         Path settings = Files.writeString(
                 folder.resolve("settings"),
                 SETTINGS.formatted(kafka.address().getPort(), topic, BrokerProcess.freePort()));
         process = start(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                JdkTool.path("java"),
                 "-Xms256M",
                 "-Xmx2G",
                 "-XX:+UseG1GC",
                 "-cp",
-                Files.readString(classPath),
+                classPath,
                 "org.apache.kafka.connect.mirror.MirrorMaker",
                 settings.toString(),
                 "--clusters",
