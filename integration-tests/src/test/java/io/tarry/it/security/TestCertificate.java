@@ -15,6 +15,10 @@ record TestCertificate(Path store, Path pem, Path certificate) {
     static final String PASSWORD = "store-secret";
 
     static TestCertificate create(String name) throws IOException, GeneralSecurityException {
+        return create(name, "EC");
+    }
+
+    static TestCertificate create(String name, String keyAlgorithm) throws IOException, GeneralSecurityException {
         Path folder = Build.newFolder(name);
         Path store = folder.resolve("store.p12");
         String keytool =
@@ -26,7 +30,7 @@ record TestCertificate(Path store, Path pem, Path certificate) {
                         "-alias",
                         name,
                         "-keyalg",
-                        "EC",
+                        keyAlgorithm,
                         "-dname",
                         "CN=" + name + ",O=Test",
                         "-ext",

@@ -1,5 +1,8 @@
 package io.tarry.protocol.login;
 
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslHandler;
 import io.tarry.protocol.net.BadInputException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -8,13 +11,16 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.concurrent.Executor;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 import org.apache.kafka.common.security.ssl.SslPrincipalMapper;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,12 +30,18 @@ final class ListenerTls {
 
     private final Map<String, Object> kafkaSettings;
     private final SslPrincipalMapper mapper;
-    private volatile DefaultSslEngineFactory engines;
+    private final SecurityConfig config;
+    private volatile Loaded loaded;
+
+    /** The keys as of one reading of the files. {@code boringSsl} is null if the listener uses the JDK's engine. */
+    private record Loaded(
+            DefaultSslEngineFactory jdk, @Nullable SslContext boringSsl) {}
 
     /** The last reload error that was logged. Used only by the reload task. */
     private String lastError = "";
 
     ListenerTls(SecurityConfig config) {
+        this.config = config;
         Map<String, String> given = config.given();
         if (!given.containsKey(SecurityConfig.KEYSTORE) && !given.containsKey(SecurityConfig.KEYSTORE_KEY)) {
             throw config.wrong(
@@ -46,13 +58,13 @@ final class ListenerTls {
         kafkaSettings.put(SecurityConfig.CLIENT_AUTH, clientAuth);
         try {
             mapper = SslPrincipalMapper.fromRules(config.text(SecurityConfig.MAPPING_RULES));
-            engines = load();
-        } catch (KafkaException | IllegalArgumentException | GeneralSecurityException e) {
+            loaded = load();
+        } catch (KafkaException | IllegalArgumentException | GeneralSecurityException | SSLException e) {
             throw config.wrong(explain(e) + " Check its ssl settings, and the types and passwords of its files.");
         }
     }
 
-    private DefaultSslEngineFactory load() throws GeneralSecurityException {
+    private Loaded load() throws GeneralSecurityException, SSLException {
         var factory = new DefaultSslEngineFactory();
         factory.configure(kafkaSettings);
         boolean hasKey = false;
@@ -63,7 +75,7 @@ final class ListenerTls {
             throw new KafkaException("The key store has no private key");
         }
         factory.createServerSslEngine("", 0); // Creating an engine is the only step that validates the cipher suites.
-        return factory;
+        return new Loaded(factory, BoringSslContexts.create(config, factory));
     }
 
     private static String explain(Throwable failure) {
@@ -83,12 +95,12 @@ final class ListenerTls {
      */
     void reloadIfChanged() {
         try {
-            if (engines.shouldBeRebuilt(kafkaSettings)) {
-                engines = load();
+            if (loaded.jdk().shouldBeRebuilt(kafkaSettings)) {
+                loaded = load();
                 lastError = "";
                 LOG.info("New connections use the changed TLS files.");
             }
-        } catch (RuntimeException | GeneralSecurityException e) {
+        } catch (RuntimeException | GeneralSecurityException | SSLException e) {
             String error = explain(e);
             if (!error.equals(lastError)) {
                 lastError = error;
@@ -97,8 +109,16 @@ final class ListenerTls {
         }
     }
 
-    SSLEngine newEngine() {
-        return engines.createServerSslEngine("", 0);
+    /** Returns the handler for a new connection. The slow steps of its handshake run on the executor. */
+    SslHandler newHandler(ByteBufAllocator allocator, Executor handshakes) {
+        Loaded keys = loaded;
+        return keys.boringSsl() == null
+                ? new SslHandler(keys.jdk().createServerSslEngine("", 0), handshakes)
+                : keys.boringSsl().newHandler(allocator, handshakes);
+    }
+
+    String engineName() {
+        return loaded.boringSsl() == null ? "the JDK" : "BoringSSL";
     }
 
     /** The principal from the client's certificate, or empty if it presented none. The handshake must have finished. */

@@ -38,7 +38,7 @@ final class SecuredListener implements ListenerSecurity {
 
     @Override
     public LoginSession open(Channel channel, Supplier<UserCredentials> users) {
-        SSLEngine engine = tls == null ? null : encrypt(channel, tls.newEngine());
+        SSLEngine engine = tls == null ? null : encrypt(channel, tls);
         return mechanisms == null
                 ? new TlsLoginSession(requireNonNull(tls), requireNonNull(engine))
                 : new SaslLoginSession(mechanisms, users, config, threads.get());
@@ -47,20 +47,19 @@ final class SecuredListener implements ListenerSecurity {
     @Override
     public void openHttp(Channel channel) {
         if (tls != null) {
-            SSLEngine engine = tls.newEngine();
+            SSLEngine engine = encrypt(channel, tls);
             if (engine.getNeedClientAuth()) {
                 // Health probes have no certificate. For all other routes, identify demands one.
                 engine.setWantClientAuth(true);
             }
-            encrypt(channel, engine);
         }
     }
 
-    private SSLEngine encrypt(Channel channel, SSLEngine engine) {
-        var handler = new SslHandler(engine, threads.get());
+    private SSLEngine encrypt(Channel channel, ListenerTls keys) {
+        SslHandler handler = keys.newHandler(channel.alloc(), threads.get());
         handler.setHandshakeTimeoutMillis(config.number(SecurityConfig.MAX_LOGIN_MS));
         channel.pipeline().addLast(handler);
-        return engine;
+        return handler.engine();
     }
 
     @Override

@@ -30,6 +30,9 @@ public final class SecurityConfig {
     static final String TRUSTSTORE = "ssl.truststore.location";
     static final String TRUSTED_CERTIFICATES = "ssl.truststore.certificates";
     static final String CLIENT_AUTH = "ssl.client.auth";
+    static final String ENGINE = "ssl.engine";
+    static final String CIPHER_SUITES = "ssl.cipher.suites";
+    static final String PROTOCOLS = "ssl.enabled.protocols";
     static final String MAPPING_RULES = "ssl.principal.mapping.rules";
     static final String MECHANISMS = "sasl.enabled.mechanisms";
     static final String MAX_LOGIN_BYTES = "sasl.server.max.receive.size";
@@ -118,13 +121,20 @@ public final class SecurityConfig {
                         LOW,
                         "Kafka's rules for making a user's name of a certificate's subject. By default it is the whole subject.")
                 .define(
-                        "ssl.enabled.protocols",
+                        PROTOCOLS,
                         LIST,
                         "TLSv1.2,TLSv1.3",
                         ConfigDef.ValidList.in(false, "TLSv1.2", "TLSv1.3"),
                         LOW,
                         "The versions of TLS.")
-                .define("ssl.cipher.suites", LIST, "", LOW, "The cipher suites. By default they are the JVM's.")
+                .define(CIPHER_SUITES, LIST, "", LOW, "The cipher suites. By default they are those of the ssl.engine.")
+                .define(
+                        ENGINE,
+                        STRING,
+                        "auto",
+                        ConfigDef.CaseInsensitiveValidString.in("auto", "boringssl", "jdk"),
+                        LOW,
+                        "What encrypts the connections: boringssl, jdk, or auto. BoringSSL is faster, and auto uses it on Linux unless the listener asks for client certificates, names its cipher suites, or has a key other than RSA or EC.")
                 .define(
                         MECHANISMS,
                         LIST,

@@ -15,9 +15,12 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The {@link ListenerSecurity} of each of a server's listeners, and the login threads that they share. Thread-safe. */
 public final class ServerSecurity implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ServerSecurity.class);
     private static final int LOGIN_THREADS = 2;
     private static final long RELOAD_PERIOD_MS = 1000;
 
@@ -41,7 +44,10 @@ public final class ServerSecurity implements AutoCloseable {
             } else {
                 var listenerSecurity =
                         new SecuredListener(protocol, new SecurityConfig(name, protocol, settings), this::threads);
-                listenerSecurity.tls().ifPresent(reloaded::add);
+                listenerSecurity.tls().ifPresent(tls -> {
+                    reloaded.add(tls);
+                    LOG.info("The listener {} encrypts with {}.", name, tls.engineName());
+                });
                 byListener.put(name, listenerSecurity);
             }
         });
