@@ -163,6 +163,21 @@ class RecoveryTest {
         assertThat(broker.fetch("orders", 0, 2).values()).containsExactly("third");
     }
 
+    @Test
+    void oldBatchIsVerifiedOnceAMinuteHoweverManyReadIt() {
+        broker.produceEach("orders", "first", "second", "third");
+        broker.stop();
+        assertThat(broker.start().fetch("orders", 0, 1).values()).containsExactly("second", "third");
+        DiskDamage.flipBitIn(disk, "first");
+        DiskDamage.flipBitIn(disk, "third");
+
+        assertThat(broker.fetch("orders", 0, 0).error()).isEqualTo(Errors.CORRUPT_MESSAGE);
+        broker.advance(ofSeconds(59));
+        assertThat(broker.fetch("orders", 0, 2).error()).isEqualTo(Errors.NONE);
+        broker.advance(ofSeconds(1));
+        assertThat(broker.fetch("orders", 0, 2).error()).isEqualTo(Errors.CORRUPT_MESSAGE);
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

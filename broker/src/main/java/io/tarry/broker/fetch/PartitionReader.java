@@ -136,7 +136,7 @@ public final class PartitionReader {
                     ? List.of(gapUpTo(cachedPartition.readableEnd(), cachedPartition))
                     : readUpToDamage(queue, cachedPartition, limits, lease, verify);
             List<AbortedRange> aborted = cachedPartition.isCommittedOnly() && !batches.isEmpty()
-                    ? abortedAmong(batches, cachedPartition)
+                    ? abortedAmong(batches, cachedPartition, /* mayBeCold= */ verify)
                     : List.of();
             // Check the start offset again. Since the last refresh, retention or a deletion may have removed batches,
             // or the aborted ranges of the batches that were just read.
@@ -179,13 +179,16 @@ public final class PartitionReader {
      * abort marker. So a range whose marker compaction has removed must not be listed, or the client would skip later
      * records too. The range's own records are already gone by then.
      */
-    private List<AbortedRange> abortedAmong(List<ByteBuffer> batches, CachedPartition cachedPartition)
-            throws DamagedFileException {
+    private List<AbortedRange> abortedAmong(
+            List<ByteBuffer> batches, CachedPartition cachedPartition, boolean mayBeCold) throws DamagedFileException {
         Partition partition = requireNonNull(cachedPartition.partition());
         long endOffset = Batch.lastOffset(batches.get(batches.size() - 1), 0) + 1;
         List<AbortedRange> ranges = AbortedTransactions.between(
-                store, partition, cachedPartition.position().offset(), endOffset);
-
+                store,
+                partition,
+                cachedPartition.position().offset(),
+                endOffset,
+                mayBeCold ? endOffset : Long.MAX_VALUE);
         if (ranges.isEmpty()) {
             return ranges;
         }
@@ -223,20 +226,20 @@ public final class PartitionReader {
         long offset = cachedPartition.position().offset();
         long slotCount = queue.slotCount();
         long slot = queue.checked(queue.slotOfOffset(offset, slotCount), slotCount);
-        if (verify) {
-            BatchPrefetch.begin(store.log(), queue, slot, limits.bytes());
-        }
+        long firstToVerify = verify ? beginColdRead(queue, cachedPartition, slot, limits) : Long.MAX_VALUE;
         long roomBytes = limits.bytes();
         int skipped = 0;
+        boolean isFull = false;
         for (; slot < slotCount && batches.size() < limits.batches() && skipped < MAX_SKIPPED_SLOTS; slot++) {
             queue.check(slot);
             if (queue.lastOffset(slot) >= cachedPartition.readableEnd()) {
                 break;
             }
-            if (queue.bytes(slot) > roomBytes && !(batches.isEmpty() && limits.atLeastOneBatch())) {
-                return;
+            isFull = queue.bytes(slot) > roomBytes && !(batches.isEmpty() && limits.atLeastOneBatch());
+            if (isFull) {
+                break;
             }
-            ByteBuffer batch = verify
+            ByteBuffer batch = slot >= firstToVerify
                     ? PartitionBatches.read(
                             store.log(), requireNonNull(cachedPartition.partition()), queue, slot, lease)
                     : store.log().read(queue.position(slot), queue.bytes(slot), lease);
@@ -247,11 +250,24 @@ public final class PartitionReader {
                 roomBytes -= batch.limit();
             }
         }
-        if (batches.isEmpty() && limits.batches() > 0) {
+        if (verify) {
+            queue.verified().add(firstToVerify, slot, clock.monotonicNs());
+        }
+        if (batches.isEmpty() && !isFull && limits.batches() > 0) {
             long endOffset =
                     skipped == MAX_SKIPPED_SLOTS ? queue.lastOffset(slot - 1) + 1 : cachedPartition.readableEnd();
             batches.add(gapUpTo(endOffset, cachedPartition));
         }
+    }
+
+    /** Starts to load the batches that have to be verified, and returns the slot of the first. A timer is always read anew, to make a batch of it. */
+    private long beginColdRead(ConsumeQueue queue, CachedPartition cachedPartition, long slot, Limits limits)
+            throws DamagedFileException {
+        long first = cachedPartition.readsScheduleTopic()
+                ? slot
+                : queue.verified().firstToVerify(store.log(), slot, limits.bytes(), clock.monotonicNs());
+        BatchPrefetch.begin(store.log(), queue, first, limits.bytes() - queue.bytesBetween(slot, first));
+        return first;
     }
 
     /**

@@ -40,8 +40,13 @@ public final class AbortedTransactions {
         this.store = store;
     }
 
-    /** The aborted ranges that overlap these offsets, in the order of their markers. */
-    public static List<AbortedRange> between(StoreReader store, Partition partition, long fromOffset, long endOffset)
+    /**
+     * The aborted ranges that overlap these offsets, in the order of their markers.
+     *
+     * @param loadedEndOffset the partition's batches below this offset are in memory. So is the range that lies just before each of their markers.
+     */
+    public static List<AbortedRange> between(
+            StoreReader store, Partition partition, long fromOffset, long endOffset, long loadedEndOffset)
             throws DamagedFileException {
         QueueId id = partition.id().aborts();
         ConsumeQueue queue =
@@ -53,6 +58,10 @@ public final class AbortedTransactions {
         long endSlot = queue.slotCount();
         try (var lease = new MappingLease()) {
             for (long slot = queue.checked(queue.slotOfOffset(fromOffset, endSlot), endSlot); slot < endSlot; slot++) {
+                queue.check(slot);
+                if (queue.lastOffset(slot) >= loadedEndOffset) {
+                    BatchPrefetch.one(store.log(), queue, slot);
+                }
                 AbortedRange range = read(store.log(), queue, slot, lease);
                 if (range != null && range.firstOffset() < endOffset) {
                     ranges.add(range);
@@ -68,7 +77,6 @@ public final class AbortedTransactions {
     /** Returns null if cleaning has dropped the entry. */
     private static @Nullable AbortedRange read(CommitLog log, ConsumeQueue queue, long slot, MappingLease lease)
             throws DamagedFileException {
-        BatchPrefetch.one(log, queue, slot);
         ByteBuffer body = log.read(queue.position(slot), queue.bytes(slot), lease);
         AbortedRange range = body == null ? null : AbortedRange.read(body);
         if (body != null && range == null) {
@@ -85,7 +93,7 @@ public final class AbortedTransactions {
         long offset = Batch.baseOffset(batch, 0);
         if (!partition.equals(windowPartition) || offset < windowStart || offset >= windowEnd) {
             long end = Math.min(offset + WINDOW_OFFSETS, partition.stableOffset());
-            windowByProducerId = between(store, partition, offset, end).stream()
+            windowByProducerId = between(store, partition, offset, end, /* loadedEndOffset= */ offset).stream()
                     .collect(Collectors.groupingBy(AbortedRange::producerId));
             windowPartition = partition;
             windowStart = offset;

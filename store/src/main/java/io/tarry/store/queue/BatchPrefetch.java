@@ -33,13 +33,8 @@ public final class BatchPrefetch {
      */
     public static void begin(CommitLog log, ConsumeQueue queue, long firstSlot, long wantedBytes)
             throws DamagedFileException {
-        long maxSlot = Math.min(queue.slotCount(), firstSlot + MAX_BATCHES);
-        long endSlot = firstSlot;
-        long bytes = 0;
-        for (; endSlot < maxSlot && bytes < wantedBytes; endSlot++) {
-            queue.check(endSlot);
-            bytes += queue.bytes(endSlot);
-        }
+        long endSlot = endOfRead(queue, firstSlot, wantedBytes);
+        long bytes = queue.bytesBetween(firstSlot, endSlot);
         long count = endSlot - firstSlot;
         if (count == 0
                 || (count > 1
@@ -52,7 +47,18 @@ public final class BatchPrefetch {
         }
     }
 
-    private static boolean seemsInMemory(CommitLog log, ConsumeQueue queue, long firstSlot, long endSlot) {
+    /** Verifies the slots of about {@code wantedBytes} of batches, and returns the slot after them. */
+    static long endOfRead(ConsumeQueue queue, long firstSlot, long wantedBytes) throws DamagedFileException {
+        long maxSlot = Math.min(queue.slotCount(), firstSlot + MAX_BATCHES);
+        long endSlot = firstSlot;
+        for (long bytes = 0; endSlot < maxSlot && bytes < wantedBytes; endSlot++) {
+            queue.check(endSlot);
+            bytes += queue.bytes(endSlot);
+        }
+        return endSlot;
+    }
+
+    static boolean seemsInMemory(CommitLog log, ConsumeQueue queue, long firstSlot, long endSlot) {
         for (long slot = endSlot - 1; slot >= firstSlot; slot -= (endSlot - firstSlot) / PROBES + 1) {
             if (!log.isInMemory(queue.position(slot))) {
                 return false;

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.LongPredicate;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The index of one partition, with a {@link QueueSlot} for each batch in offset order. The writer thread adds slots,
@@ -29,6 +30,7 @@ public final class ConsumeQueue {
     private volatile long[] chunkPositions = new long[1];
     private volatile long slotCount; // Set last, so that readers never see half a slot.
     private volatile RecentOffsets recent = RecentOffsets.NONE;
+    private volatile @Nullable VerifiedSlots verified;
 
     // The cumulative values of the last slot, cached so that adding a slot does not read from the file.
     private long totalBytes;
@@ -79,6 +81,16 @@ public final class ConsumeQueue {
      */
     public boolean isRecent(long offset, CommitLog log, long nowMs) {
         return recent.covers(offset, log, nowMs);
+    }
+
+    /** It is made on first use, because most queues are only ever read near their end. */
+    public VerifiedSlots verified() {
+        VerifiedSlots known = verified;
+        if (known == null) {
+            known = new VerifiedSlots(this);
+            verified = known;
+        }
+        return known;
     }
 
     /** Throws if the slot's parity is wrong. The getters and searches do not verify the slots that they read. */
