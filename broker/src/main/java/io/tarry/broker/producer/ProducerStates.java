@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
@@ -19,13 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Owned by the writer thread.
  */
 public final class ProducerStates {
-    private static final class State {
-        @Nullable
-        ProducerHistory appended;
-
-        @Nullable
-        ProducerHistory committed;
-    }
+    private record State(ProducerHistory appended, ProducerHistory committed) {}
 
     /** About the heap that one producer takes in one partition, with five batches and its part of a snapshot. */
     public static final int HEAP_BYTES_EACH = 640;
@@ -49,27 +42,23 @@ public final class ProducerStates {
      * @throws ApiException if the batch is out of order, or has an old epoch
      */
     public ProducerHistory.@Nullable Stored admit(ProducerBatch batch, long baseOffset, long appendTimeMs) {
-        State state = stateOf(batch.producerId());
-        ProducerHistory history = unlessExpired(state.appended, appendTimeMs);
-        ProducerHistory.Stored firstCopy = history == null ? null : history.check(batch);
+        ProducerHistory history = stateOf(batch.producerId()).appended();
+        ProducerHistory.Stored firstCopy = isExpired(history, appendTimeMs) ? null : history.check(batch);
         if (firstCopy == null) {
-            state.appended =
-                    ProducerHistory.after(history, new ProducerHistory.Stored(batch, baseOffset), appendTimeMs);
+            add(history, batch, baseOffset, appendTimeMs);
         }
         return firstCopy;
     }
 
     public void committed(ProducerBatch batch, long baseOffset, long appendTimeMs) {
-        State state = stateOf(batch.producerId());
-        ProducerHistory appended = state.appended;
-        // If this is the producer's last appended batch, the appended and committed histories are equal, so share the
-        // object.
-        state.committed = appended != null && appended.endsWith(batch, baseOffset, appendTimeMs)
-                ? appended
-                : ProducerHistory.after(
-                        unlessExpired(state.committed, appendTimeMs),
-                        new ProducerHistory.Stored(batch, baseOffset),
-                        appendTimeMs);
+        add(stateOf(batch.producerId()).committed(), batch, baseOffset, appendTimeMs);
+    }
+
+    private void add(ProducerHistory history, ProducerBatch batch, long baseOffset, long appendTimeMs) {
+        if (isExpired(history, appendTimeMs)) {
+            history.clear();
+        }
+        history.add(batch, baseOffset, appendTimeMs);
     }
 
     /**
@@ -78,7 +67,7 @@ public final class ProducerStates {
      */
     public void checkStartsEpoch(ProducerBatch batch, long appendTimeMs) {
         State state = byId.get(batch.producerId());
-        if (batch.firstSequence() != 0 && (state == null || unlessExpired(state.appended, appendTimeMs) == null)) {
+        if (batch.firstSequence() != 0 && (state == null || isExpired(state.appended(), appendTimeMs))) {
             throw new OutOfOrderSequenceException("Producer %d sent sequence number %d where 0 comes first."
                     .formatted(batch.producerId(), batch.firstSequence()));
         }
@@ -97,7 +86,7 @@ public final class ProducerStates {
         appendedTransactions.note(batch, 0, baseOffset);
         State state = markedState(batch, 0);
         if (state != null) {
-            state.appended = afterMarker(state.appended, Batch.producerEpoch(batch, 0), appendTimeMs);
+            addMarker(state.appended(), Batch.producerEpoch(batch, 0), appendTimeMs);
         }
     }
 
@@ -106,7 +95,7 @@ public final class ProducerStates {
         committedTransactions.note(buffer, at, Batch.baseOffset(buffer, at));
         State state = markedState(buffer, at);
         if (state != null) {
-            state.committed = afterMarker(state.committed, Batch.producerEpoch(buffer, at), appendTimeMs);
+            addMarker(state.committed(), Batch.producerEpoch(buffer, at), appendTimeMs);
         }
     }
 
@@ -114,30 +103,34 @@ public final class ProducerStates {
         return Batch.isControl(buffer, at) ? byId.get(Batch.producerId(buffer, at)) : null;
     }
 
-    private @Nullable ProducerHistory afterMarker(@Nullable ProducerHistory history, short epoch, long appendTimeMs) {
-        ProducerHistory known = unlessExpired(history, appendTimeMs);
-        return known == null ? null : known.afterMarker(epoch, appendTimeMs);
+    private void addMarker(ProducerHistory history, short epoch, long appendTimeMs) {
+        if (isExpired(history, appendTimeMs)) {
+            history.clear();
+        } else {
+            history.addMarker(epoch, appendTimeMs);
+        }
     }
 
     /** Resets the appended state to the committed state. */
     public void leadershipBegan() {
         appendedTransactions.copyFrom(committedTransactions);
-        byId.values().forEach(state -> state.appended = state.committed);
+        byId.values().forEach(state -> state.appended().copyFrom(state.committed()));
     }
 
-    /** The committed history of each producer that has not expired. */
+    /** The committed history of each producer that has not expired. Each changes with the next write. */
     public List<ProducerHistory> active(long nowMs) {
         return byId.values().stream()
-                .map(state -> unlessExpired(state.committed, nowMs))
-                .filter(Objects::nonNull)
+                .map(State::committed)
+                .filter(history -> !isExpired(history, nowMs))
                 .toList();
     }
 
     /** Whether {@link #admit} would treat the batch as a retry. */
     public boolean isRetry(ProducerBatch batch, long appendTimeMs) {
         State state = byId.get(batch.producerId());
-        ProducerHistory history = state == null ? null : unlessExpired(state.appended, appendTimeMs);
-        return history != null && history.check(batch) != null;
+        return state != null
+                && !isExpired(state.appended(), appendTimeMs)
+                && state.appended().check(batch) != null;
     }
 
     /** Whether the partition already has state in memory for this producer, even if that has expired. */
@@ -148,9 +141,7 @@ public final class ProducerStates {
     /** Frees the memory of expired producers. */
     public void forgetExpired(long nowMs) {
         int before = byId.size();
-        byId.values()
-                .removeIf(state ->
-                        unlessExpired(state.appended, nowMs) == null && unlessExpired(state.committed, nowMs) == null);
+        byId.values().removeIf(state -> isExpired(state.appended(), nowMs) && isExpired(state.committed(), nowMs));
         countInAllPartitions.addAndGet(byId.size() - before);
     }
 
@@ -173,7 +164,7 @@ public final class ProducerStates {
     public void restore(Decoder in) {
         for (int left = in.getInt(); left > 0; left--) {
             ProducerHistory history = ProducerHistory.read(in);
-            stateOf(history.newest().producerId()).committed = history;
+            stateOf(history.newest().producerId()).committed().copyFrom(history);
         }
         committedTransactions.restore(in);
     }
@@ -181,14 +172,14 @@ public final class ProducerStates {
     private State stateOf(long producerId) {
         State state = byId.get(producerId);
         if (state == null) {
-            state = new State();
+            state = new State(new ProducerHistory(producerId), new ProducerHistory(producerId));
             byId.put(producerId, state);
             countInAllPartitions.incrementAndGet();
         }
         return state;
     }
 
-    private @Nullable ProducerHistory unlessExpired(@Nullable ProducerHistory history, long nowMs) {
-        return history != null && nowMs - history.lastAppendMs() < expiryMs ? history : null;
+    private boolean isExpired(ProducerHistory history, long nowMs) {
+        return history.isExpired(nowMs, expiryMs);
     }
 }
