@@ -52,6 +52,22 @@ final class CollisionCheck {
         new CollisionCheck(api, version, body, budget).walk(api.messageType.requestSchemas()[version]);
     }
 
+    /** Returns whether a Produce request needs no check. Only its topics are in a keyed collection, so it may have any number of partitions. */
+    static boolean hasFewTopics(short version, ByteBuffer produceBody) {
+        var reader = new ByteBufferAccessor(produceBody);
+        for (BoundField field : ApiKeys.PRODUCE.messageType.requestSchemas()[version].fields()) {
+            if (field.def.type.isArray()) {
+                return readLength(field.def.type, reader) <= HARMLESS_KEYS;
+            }
+            field.def.type.read(produceBody);
+        }
+        return true;
+    }
+
+    private static int readLength(Type array, Readable reader) {
+        return array instanceof CompactArrayOf ? reader.readUnsignedVarint() - 1 : reader.readInt();
+    }
+
     private void walk(Type type) {
         if (type instanceof Schema struct) {
             if (!struct.isNullable() || reader.readByte() >= 0) {
@@ -60,8 +76,7 @@ final class CollisionCheck {
                 }
             }
         } else if (type.isArray()) {
-            int length = type instanceof CompactArrayOf ? reader.readUnsignedVarint() - 1 : reader.readInt();
-            walkArray(type.arrayElementType().orElseThrow(), length);
+            walkArray(type.arrayElementType().orElseThrow(), readLength(type, reader));
         } else if (type instanceof TaggedFields) {
             for (int count = reader.readUnsignedVarint(); count > 0; count--) {
                 reader.readUnsignedVarint();

@@ -58,11 +58,9 @@ public record DecodedRequest(
                     key.name, version, api.oldestVersion(), api.latestVersion());
         }
         try {
-            try {
-                return read(key, version, rawRequest, Budget.SMALL);
-            } catch (OverBudgetException notSmall) {
-                return read(key, version, rawRequest, budget);
-            }
+            return key == ApiKeys.PRODUCE
+                    ? read(key, version, rawRequest, budget)
+                    : readSmallFirst(key, version, rawRequest, budget);
         } catch (OverBudgetException e) {
             throw e;
         } catch (RuntimeException e) {
@@ -70,10 +68,22 @@ public record DecodedRequest(
         }
     }
 
+    /** Most requests are too small to need a {@link CollisionCheck}, and trying is the cheapest way to find that out. */
+    private static DecodedRequest readSmallFirst(ApiKeys key, short version, ByteBuffer rawRequest, Budget budget) {
+        try {
+            return read(key, version, rawRequest, Budget.SMALL);
+        } catch (OverBudgetException notSmall) {
+            return read(key, version, rawRequest, budget);
+        }
+    }
+
     private static DecodedRequest read(ApiKeys key, short version, ByteBuffer rawRequest, Budget budget) {
         var reader = new BudgetedReader(rawRequest.rewind(), budget, borrowsRawRequest(key));
         var header = new RequestHeaderData(reader, key.requestHeaderVersion(version));
-        if (!budget.equals(Budget.SMALL)) {
+        boolean hasFewKeys = key == ApiKeys.PRODUCE
+                ? CollisionCheck.hasFewTopics(version, rawRequest.slice())
+                : budget.equals(Budget.SMALL);
+        if (!hasFewKeys) {
             CollisionCheck.check(key, version, rawRequest.slice(), budget);
         }
         ApiMessage body = key.messageType.newRequest();

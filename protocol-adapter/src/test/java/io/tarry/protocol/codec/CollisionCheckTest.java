@@ -7,6 +7,7 @@ import io.tarry.protocol.codec.BudgetedReader.Budget;
 import io.tarry.protocol.codec.BudgetedReader.OverBudgetException;
 import io.tarry.store.memory.HeapLimits;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -88,5 +89,26 @@ class CollisionCheckTest {
         ByteBuffer bytes = ByteBuffer.allocate(struct.sizeOf());
         struct.writeTo(bytes);
         return bytes.flip();
+    }
+
+    @Test
+    void produceRequestIsSparedTheCheckOnlyIfItHasFewTopics() {
+        for (short version : ApiKeys.PRODUCE.allVersions()) {
+            Struct request = filled(ApiKeys.PRODUCE, version);
+            Object topic = request.getArray("topic_data")[0];
+
+            assertThat(CollisionCheck.hasFewTopics(
+                            version,
+                            encode(request.set(
+                                    "topic_data",
+                                    Collections.nCopies(256, topic).toArray()))))
+                    .isTrue();
+            assertThat(CollisionCheck.hasFewTopics(
+                            version,
+                            encode(request.set(
+                                    "topic_data",
+                                    Collections.nCopies(257, topic).toArray()))))
+                    .isFalse();
+        }
     }
 }
