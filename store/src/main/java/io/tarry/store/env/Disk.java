@@ -32,6 +32,12 @@ public interface Disk {
 
     void syncFolder(Path folder) throws SyncFailedException;
 
+    /**
+     * Advises that a hole in a file is about to be written. A file system that gives it its blocks now has a third less to do for each write. The
+     * file's content and size do not change.
+     */
+    default void expectWrites(Path file, long position, long bytes) {}
+
     long usableBytes(Path folder) throws IOException;
 
     /** The size of the file system that holds the folder, or -1 if that is unknown. */

@@ -89,6 +89,11 @@ public final class LocalDisk implements Disk {
     }
 
     @Override
+    public void expectWrites(Path file, long position, long bytes) {
+        BlockAllocation.request(file, position, bytes);
+    }
+
+    @Override
     public long usableBytes(Path folder) {
         return folder.toFile().getUsableSpace();
     }

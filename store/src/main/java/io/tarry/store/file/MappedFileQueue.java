@@ -170,6 +170,16 @@ public final class MappedFileQueue implements AutoCloseable {
         return fileEnd;
     }
 
+    /** Passes {@link Disk#expectWrites} on for everything from a position up to {@link #allocatedEnd}. */
+    public synchronized void expectWritesFrom(long fromPosition) {
+        for (long position = fromPosition; position < allocatedEnd && !writtenInPlace; ) {
+            MappedFile file = fileAt(position);
+            long end = Math.min(allocatedEnd, file.endPosition());
+            disk.expectWrites(file.path(), file.indexOf(position), end - position);
+            position = end;
+        }
+    }
+
     /** Makes a range durable. */
     public void sync(long fromPosition, long endPosition) throws SyncFailedException {
         for (long position = fromPosition; position < endPosition; ) {

@@ -18,7 +18,7 @@ final class BufferedSink implements FrameSink {
      * The size of the buffer: enough for a full frame plus a batch of the default maximum size. A larger frame is built
      * in the mapping.
      */
-    private static final int DIRECT_BUFFER_BYTES = 3 << 19;
+    private static final int DIRECT_BUFFER_BYTES = 7 << 18;
 
     private static final int ZERO_BYTES = 256 * 1024;
 

@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
 public final class LogWriter extends Agent {
     private static final Logger LOG = LoggerFactory.getLogger(LogWriter.class);
     /** A frame is closed at this size, so that it is still in the CPU cache when it is checksummed and dispatched. */
-    private static final int FRAME_TARGET_BYTES = 256 * 1024;
+    private static final int FRAME_TARGET_BYTES = 512 * 1024;
 
     private static final int FRAME_MAX_COMMANDS = 4096;
     /**

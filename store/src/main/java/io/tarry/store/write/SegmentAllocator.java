@@ -36,6 +36,7 @@ public final class SegmentAllocator extends Agent {
 
     private volatile long awaitedEnd;
     private volatile boolean full;
+    private long announcedEnd;
 
     public SegmentAllocator(
             DiskSpace space, CommitLog log, ConsumeQueues queues, DiskWatchdog.Activity activity, Runnable onProgress) {
@@ -113,7 +114,16 @@ public final class SegmentAllocator extends Agent {
         if (bytes > 0 && !full) {
             return BUSY;
         }
+        announceWrites();
         return full || !space.admits(WritePriority.PRODUCE) ? RETRY_NS : IDLE;
+    }
+
+    /** Tells the disk what a busy log is about to write. A quiet one gains nothing from that, and would only take more space. */
+    private void announceWrites() {
+        if (!full && leadBytes() == MAX_LEAD_BYTES && log.files().allocatedEnd() - announcedEnd >= MAX_LEAD_BYTES / 2) {
+            log.files().expectWritesFrom(Math.max(announcedEnd, log.end()));
+            announcedEnd = log.files().allocatedEnd();
+        }
     }
 
     private boolean allocate(MappedFileQueue files, long wantedBytes) throws SyncFailedException {

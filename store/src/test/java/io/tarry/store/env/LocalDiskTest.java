@@ -1,11 +1,17 @@
 package io.tarry.store.env;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,5 +43,23 @@ class LocalDiskTest {
         assertThat(RecordingFile.readAllEvents(events))
                 .filteredOn(event -> path.toString().equals(event.getString("path")))
                 .hasSize(needed ? 1 : 0);
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void expectingWritesTakesBlocksAndChangesNeitherContentNorSize() throws Exception {
+        var disk = new LocalDisk();
+        Path path = folder.resolve("segment");
+        try (DiskFile file = disk.open(path)) {
+            file.resize(1 << 20);
+            file.write(ByteBuffer.wrap(new byte[] {1, 2, 3}), 5000);
+        }
+        byte[] before = Files.readAllBytes(path);
+
+        disk.expectWrites(path, 0, 2 << 20);
+
+        assertThat(Files.readAllBytes(path)).isEqualTo(before);
+        Process stat = new ProcessBuilder("stat", "--format=%b", path.toString()).start();
+        assertThat(512 * Long.parseLong(stat.inputReader(UTF_8).readLine())).isGreaterThanOrEqualTo(2 << 20);
     }
 }
