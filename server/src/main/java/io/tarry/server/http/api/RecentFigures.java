@@ -37,10 +37,32 @@ public final class RecentFigures {
             long receivedBytes,
             long sentBytes) {}
 
+    /** One point of the chart. It becomes JSON only when it is asked for, because it is made on the release thread, which must not wait for Jackson to load. */
+    private record Sample(
+            long timeMs,
+            double recordsPerSecond,
+            double scheduledPerSecond,
+            double releasedPerSecond,
+            double receivedBytesPerSecond,
+            double sentBytesPerSecond,
+            ReleaseLateness.Summary lateness) {
+        ObjectNode toJson() {
+            return Json.object()
+                    .put("time", timeMs)
+                    .put("recordsPerSecond", recordsPerSecond)
+                    .put("scheduledPerSecond", scheduledPerSecond)
+                    .put("releasedPerSecond", releasedPerSecond)
+                    .put("receivedBytesPerSecond", receivedBytesPerSecond)
+                    .put("sentBytesPerSecond", sentBytesPerSecond)
+                    .put("latenessMedianMs", lateness.records() == 0 ? null : lateness.medianMs())
+                    .put("latenessP99Ms", lateness.records() == 0 ? null : lateness.p99Ms());
+        }
+    }
+
     private final NodeServices node;
 
     // Guarded by this.
-    private final ArrayDeque<ObjectNode> samples = new ArrayDeque<>();
+    private final ArrayDeque<Sample> samples = new ArrayDeque<>();
     private @Nullable Reading last;
 
     public RecentFigures(NodeServices node) {
@@ -86,21 +108,24 @@ public final class RecentFigures {
         }
         double seconds = (now.monotonicNs() - before.monotonicNs()) / 1e9;
         // The sum of the offsets falls when a topic is deleted.
-        samples.add(Json.object()
-                .put("time", timeMs)
-                .put("recordsPerSecond", Math.max(now.offsets() - before.offsets(), 0) / seconds)
-                .put("scheduledPerSecond", (now.timers() - before.timers()) / seconds)
-                .put("releasedPerSecond", (now.released() - before.released()) / seconds)
-                .put("receivedBytesPerSecond", (now.receivedBytes() - before.receivedBytes()) / seconds)
-                .put("sentBytesPerSecond", (now.sentBytes() - before.sentBytes()) / seconds)
-                .put("latenessMedianMs", lateness.records() == 0 ? null : lateness.medianMs())
-                .put("latenessP99Ms", lateness.records() == 0 ? null : lateness.p99Ms()));
+        samples.add(new Sample(
+                timeMs,
+                Math.max(now.offsets() - before.offsets(), 0) / seconds,
+                (now.timers() - before.timers()) / seconds,
+                (now.released() - before.released()) / seconds,
+                (now.receivedBytes() - before.receivedBytes()) / seconds,
+                (now.sentBytes() - before.sentBytes()) / seconds,
+                lateness));
         if (samples.size() > MAX_SAMPLES) {
             samples.remove();
         }
     }
 
-    synchronized List<ObjectNode> samples() {
+    List<ObjectNode> samples() {
+        return copyOfSamples().stream().map(Sample::toJson).toList();
+    }
+
+    private synchronized List<Sample> copyOfSamples() {
         return List.copyOf(samples);
     }
 }
