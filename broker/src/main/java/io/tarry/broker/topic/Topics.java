@@ -232,7 +232,10 @@ public final class Topics implements StateMachine, TargetPartition.Lookup {
 
     @Override
     public void apply(Entry entry) {
-        logTimeMs = entry.appendTimeMs();
+        // Other threads read this object for every record, and each write to it would take its cache line from them.
+        if (logTimeMs != entry.appendTimeMs()) {
+            logTimeMs = entry.appendTimeMs();
+        }
         switch (entry.kind()) {
             case BATCH -> partitionOf(entry).applyBatch(entry);
             case TIMER -> scheduleQueue(entry.partition()).applyTimer(entry);

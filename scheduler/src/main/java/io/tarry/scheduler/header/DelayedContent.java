@@ -66,21 +66,8 @@ public final class DelayedContent {
     }
 
     private static void writeHeader(byte[] name, long value, Encoder out) {
-        if (value < 0) {
-            writeHeader(name, US_ASCII.encode(Long.toString(value)), out);
-            return;
-        }
-        // This runs twice for each released record, so it writes the digits in place instead of making a string.
-        int digits = 1;
-        for (long rest = value / 10; rest > 0; rest /= 10) {
-            digits++;
-        }
-        out.putVarlong(name.length).putRaw(name).putVarlong(digits).skip(digits);
-        byte[] text = out.backing().array();
-        long rest = value;
-        for (int at = out.size() - 1; at >= out.size() - digits; at--, rest /= 10) {
-            text[at] = (byte) ('0' + rest % 10);
-        }
+        byte[] digits = Long.toString(value).getBytes(US_ASCII);
+        out.putVarlong(name.length).putRaw(name).putVarlong(digits.length).putRaw(digits);
     }
 
     private static void writeHeader(byte[] name, ByteBuffer value, Encoder out) {

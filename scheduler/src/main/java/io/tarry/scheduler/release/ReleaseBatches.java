@@ -41,27 +41,35 @@ public final class ReleaseBatches {
     /** The batch that took the last record. Records that were sent together are mostly due together, so this saves most lookups. */
     private @Nullable OpenBatch last;
 
+    /** The headers that the last record has gained, and their bytes. Such records mostly have the same timestamp too. */
+    private @Nullable DeliveryHeaders lastAdded;
+
+    private final Encoder addedHeaders = new Encoder(TimerEntry.MAX_RELEASE_GROWTH_BYTES);
+
     /** Copies the records. {@code keepsHistory} says, by a topic's number, whether its deliveries get events. */
     public ReleaseBatches(
             TargetPartition.Lookup partitions, IntPredicate keepsHistory, List<TimerEntry> records, long nowMs) {
         this.partitions = partitions;
         this.keepsHistory = keepsHistory;
         this.nowMs = nowMs;
-        var addedHeaders = new Encoder(TimerEntry.MAX_RELEASE_GROWTH_BYTES);
-        records.forEach(record -> add(record, addedHeaders));
+        records.forEach(this::add);
         open.values().forEach(this::finish);
         open.clear();
         last = null;
+        lastAdded = null;
     }
 
-    private void add(TimerEntry stored, Encoder addedHeaders) {
+    private void add(TimerEntry stored) {
         TargetPartition target = partitions.find(stored.topic(), stored.partition());
         if (target == null) {
             return; // The record's topic has just been deleted.
         }
         DeliveryHeaders added = stored.deliveryHeaders();
-        addedHeaders.truncate(0);
-        DelayedContent.writeHeaders(added, addedHeaders);
+        if (!added.equals(lastAdded)) {
+            addedHeaders.truncate(0);
+            DelayedContent.writeHeaders(added, addedHeaders);
+            lastAdded = added;
+        }
         RecordCursor record = stored.record();
         OpenBatch batch =
                 batchFor(target, stored, BatchBuilder.contentBytes(record, added.count(), addedHeaders.size()));

@@ -73,12 +73,6 @@ public final class Encoder {
         return buffer;
     }
 
-    /** Leaves room for bytes that the caller will set directly in the {@link #backing} buffer. */
-    public Encoder skip(int bytes) {
-        room(bytes).position(size() + bytes);
-        return this;
-    }
-
     /** Sets the size of the content, so that the next write starts after the first {@code bytes} bytes. */
     public void truncate(int bytes) {
         buffer.position(bytes);
