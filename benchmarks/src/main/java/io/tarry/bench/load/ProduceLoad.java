@@ -18,6 +18,8 @@ import java.util.Random;
 import java.util.function.DoubleSupplier;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** Produces as fast as the broker accepts records. */
 public record ProduceLoad(String name, Shape shape, Map<String, String> topicSettings, Batches batches, boolean delays)
@@ -146,13 +148,13 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
             Figure perCpu,
             Figure perSecond)
             throws Exception {
-        List<ProduceRequests.Encoded> requests = requests(topic, server.contender(), shape.batchesPerRequest());
+        List<ProduceRequests.Encoded> requests = requests(topic, server.contender());
         try (var pump = new RequestPump(server, shape.connections())) {
-            List<ProduceRequests.Encoded> single = requests(topic, server.contender(), 1);
+            List<ProduceRequests.Encoded> small = smallRequests(topic, server.contender());
             WarmUp.run(
                     bench.warmUpTime(),
                     (hasSmallRequests, time, maxBytes) ->
-                            pump.sendFor(hasSmallRequests ? single : requests, time, maxBytes));
+                            pump.sendFor(hasSmallRequests ? small : requests, time, maxBytes));
             bench.repeat(() -> {
                 var meter = new CpuMeter(cpuSeconds);
                 long records = pump.sendFor(
@@ -170,14 +172,22 @@ public record ProduceLoad(String name, Shape shape, Map<String, String> topicSet
      * Builds at least 16 requests, going round the partitions several times if necessary, so that keys do not repeat at
      * once.
      */
-    List<ProduceRequests.Encoded> requests(BenchTopic topic, Contender contender, int batchesPerRequest) {
+    List<ProduceRequests.Encoded> requests(BenchTopic topic, Contender contender) {
         var random = new Random(1);
         var requests = new ArrayList<ProduceRequests.Encoded>();
         while (requests.size() < 16) {
-            requests.addAll(
-                    ProduceRequests.covering(topic, batchesPerRequest, partition -> batches.next(random, contender)));
+            requests.addAll(ProduceRequests.covering(
+                    topic, shape.batchesPerRequest(), partition -> batches.next(random, contender)));
         }
         return requests;
+    }
+
+    /** Builds requests for the warm-up, each with one record of this load. */
+    List<ProduceRequests.Encoded> smallRequests(BenchTopic topic, Contender contender) {
+        RecordBatch whole = batches.next(new Random(1), contender).firstBatch();
+        var record = new SimpleRecord(whole.iterator().next());
+        return ProduceRequests.covering(
+                topic, 1, partition -> ProduceRequests.batch(whole.compressionType(), 1, index -> record));
     }
 
     private void readBack(BrokerProcess server, BenchTopic topic, long records) throws IOException {

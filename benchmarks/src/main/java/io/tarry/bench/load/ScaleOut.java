@@ -65,7 +65,7 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
             List<CpuMeter> meters = cluster.nodes().stream().map(CpuMeter::new).toList();
             long records = send(
                     feeds,
-                    load.shape().batchesPerRequest(),
+                    /* hasSmallRequests= */ false,
                     bench.runTime(),
                     ProduceLoad.MAX_RUN_BYTES_PER_MS * bench.runTime().toMillis());
             Thread.sleep(CpuMeter.IDLE_WAIT_MS);
@@ -83,18 +83,16 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
 
     /** All nodes compile their code on the same cores, so more nodes get more time.  */
     private void warmUp(List<Feed> feeds, Duration time) throws Exception {
-        WarmUp.run(
-                time,
-                (hasSmallRequests, part, maxBytes) ->
-                        send(feeds, hasSmallRequests ? 1 : load.shape().batchesPerRequest(), part, maxBytes));
+        WarmUp.run(time, (hasSmallRequests, part, maxBytes) -> send(feeds, hasSmallRequests, part, maxBytes));
     }
 
     /** Feeds all topics at once, and returns the number of records. */
-    private long send(List<Feed> feeds, int batchesPerRequest, Duration time, long maxBytes) throws Exception {
+    private long send(List<Feed> feeds, boolean hasSmallRequests, Duration time, long maxBytes) throws Exception {
         var tasks = new ArrayList<FutureTask<Long>>();
         for (Feed feed : feeds) {
-            List<ProduceRequests.Encoded> requests =
-                    load.requests(feed.topic(), feed.leader().contender(), batchesPerRequest);
+            List<ProduceRequests.Encoded> requests = hasSmallRequests
+                    ? load.smallRequests(feed.topic(), feed.leader().contender())
+                    : load.requests(feed.topic(), feed.leader().contender());
             tasks.add(new FutureTask<>(() -> feed.pump().sendFor(requests, time, maxBytes / feeds.size())));
         }
         tasks.forEach(task -> new Thread(task).start());

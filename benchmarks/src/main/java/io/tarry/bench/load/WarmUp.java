@@ -8,7 +8,7 @@ final class WarmUp {
     private static final long MAX_BYTES = 4L << 30;
     private static final int STEPS = 10;
 
-    /** Sends a load until its time is up or its bytes have been sent. Small requests have one batch each, and so warm up the code for requests with far fewer bytes. */
+    /** Sends a load until its time is up or its bytes have been sent. Small requests have one record each, and so warm up the code for requests with far fewer bytes. */
     interface Step {
         void send(boolean hasSmallRequests, Duration time, long maxBytes) throws Exception;
     }
