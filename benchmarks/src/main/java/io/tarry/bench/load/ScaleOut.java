@@ -31,10 +31,11 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
     /** The load on one topic, which has one leader. */
     private record Feed(BrokerProcess leader, BenchTopic topic, RequestPump pump) {}
 
-    private record Figures(Figure busiest, Figure all, Figure fullest) {
+    private record Figures(Figure busiest, Figure withoutCompiler, Figure all, Figure fullest) {
         static Figures named(String name) {
             return new Figures(
                     Figure.rate(name + ", per CPU-second of the busiest node", "records"),
+                    Figure.rate(name + ", the same without the JIT compiler's threads", "records"),
                     Figure.rate(name + ", per CPU-second of all nodes", "records"),
                     Figure.cost(name + ", the fullest node's share of the data", "%"));
         }
@@ -49,7 +50,15 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
                 SIX_NODES,
                 cluster -> measure(bench, cluster, six),
                 load.delays() ? new Contender[] {Contender.TARRY} : new Contender[] {Contender.TARRY, Contender.KAFKA});
-        return List.of(three.busiest(), six.busiest(), three.all(), six.all(), three.fullest(), six.fullest());
+        return List.of(
+                three.busiest(),
+                six.busiest(),
+                three.withoutCompiler(),
+                six.withoutCompiler(),
+                three.all(),
+                six.all(),
+                three.fullest(),
+                six.fullest());
     }
 
     private void measure(Bench bench, BenchCluster cluster, Figures figures) throws Exception {
@@ -63,6 +72,9 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
         warmUp(feeds, bench.warmUpTime().multipliedBy(cluster.nodes().size()).dividedBy(BenchCluster.REPLICAS));
         bench.repeat(() -> {
             List<CpuMeter> meters = cluster.nodes().stream().map(CpuMeter::new).toList();
+            List<CpuMeter> withoutCompiler = cluster.nodes().stream()
+                    .map(node -> new CpuMeter(() -> node.cpuSeconds() - node.compilerCpuSeconds()))
+                    .toList();
             long records = send(
                     feeds,
                     /* hasSmallRequests= */ false,
@@ -72,6 +84,14 @@ public record ScaleOut(String name, ProduceLoad load) implements Benchmark {
             DoubleSummaryStatistics cpuSeconds =
                     meters.stream().mapToDouble(CpuMeter::cpuSeconds).summaryStatistics();
             figures.busiest().add(cluster.contender(), records / cpuSeconds.getMax());
+            figures.withoutCompiler()
+                    .add(
+                            cluster.contender(),
+                            records
+                                    / withoutCompiler.stream()
+                                            .mapToDouble(CpuMeter::cpuSeconds)
+                                            .max()
+                                            .orElseThrow());
             figures.all().add(cluster.contender(), records / cpuSeconds.getSum());
         });
         for (Feed feed : feeds) {

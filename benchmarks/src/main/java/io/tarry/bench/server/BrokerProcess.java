@@ -1,5 +1,7 @@
 package io.tarry.bench.server;
 
+import java.io.UncheckedIOException;
+
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.bench.client.BenchConnection;
@@ -240,6 +242,27 @@ public final class BrokerProcess implements AutoCloseable {
     /** The CPU time of all the process's threads so far. */
     public double cpuSeconds() {
         return requireNonNull(process).info().totalCpuDuration().orElseThrow().toMillis() / 1e3;
+    }
+
+    /** The part of {@link #cpuSeconds} that the JIT compiler's threads have used. */
+    public double compilerCpuSeconds() {
+        try (Stream<Path> threads = Files.list(proc("task"))) {
+            return threads.mapToDouble(BrokerProcess::compilerCpuSecondsOf).sum();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static double compilerCpuSecondsOf(Path thread) {
+        try {
+            return Files.readString(thread.resolve("comm")).contains("CompilerThre")
+                    ? Long.parseLong(Files.readString(thread.resolve("schedstat"))
+                                    .split(" ", -1)[0])
+                            / 1e9
+                    : 0;
+        } catch (IOException threadHasEnded) {
+            return 0;
+        }
     }
 
     public double anonymousMegabytes() throws IOException {
