@@ -2,6 +2,7 @@ package io.tarry.scheduler.index;
 
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.sorted.RadixSort;
 import java.util.Arrays;
 import java.util.Collection;
 
@@ -38,12 +39,11 @@ public record Timer(long dueMs, long arrival, long position, int bytes, int topi
      */
     static Timer[] sorted(Collection<Timer> timers) {
         Timer[] given = timers.toArray(Timer[]::new);
-        int indexBits = Integer.SIZE - Integer.numberOfLeadingZeros(given.length);
-        var keys = new long[given.length];
-        Arrays.setAll(keys, index -> given[index].dueMs << indexBits | index);
-        Arrays.sort(keys);
+        var dueTimesMs = new long[given.length];
+        Arrays.setAll(dueTimesMs, index -> given[index].dueMs);
+        int[] order = RadixSort.orderOf(dueTimesMs);
         var sorted = new Timer[given.length];
-        Arrays.setAll(sorted, place -> given[(int) (keys[place] & ((1L << indexBits) - 1))]);
+        Arrays.setAll(sorted, place -> given[order[place]]);
         Arrays.sort(sorted);
         return sorted;
     }

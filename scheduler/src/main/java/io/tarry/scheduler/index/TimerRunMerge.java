@@ -3,11 +3,11 @@ package io.tarry.scheduler.index;
 import io.tarry.store.file.DamagedFileException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.PriorityQueue;
 import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 
@@ -20,14 +20,18 @@ final class TimerRunMerge implements Closeable {
     /** For each input, the index of its first slice that has not been started. */
     private final int[] nextSlice;
 
-    /** The readers of the topic that is being copied. */
-    private final PriorityQueue<SliceReader> readers = new PriorityQueue<>();
+    /** The readers of the topic that is being copied. There are so few that searching them all is quicker than keeping them in a heap. */
+    private final List<SliceReader> readers = new ArrayList<>();
+
+    /** The due time of each reader's head. */
+    private final long[] headsDueMs;
 
     TimerRunMerge(List<TimerRun> inputs, TimerFilter filter, TimerRunWriter output) {
         this.inputs = inputs;
         this.filter = filter;
         this.output = output;
         this.nextSlice = new int[inputs.size()];
+        this.headsDueMs = new long[inputs.size()];
     }
 
     List<TimerRun> inputs() {
@@ -47,15 +51,31 @@ final class TimerRunMerge implements Closeable {
                 }
                 continue;
             }
-            if (filter.keeps(readers.element().head())) {
-                output.add(readers.element().head());
+            int lowest = lowestReader();
+            SliceReader reader = readers.get(lowest);
+            if (filter.keeps(reader.head())) {
+                output.add(reader.head());
             }
-            SliceReader lowest = readers.remove();
-            if (lowest.advance()) {
-                readers.add(lowest);
+            if (reader.advance()) {
+                headsDueMs[lowest] = reader.head().dueMs();
+            } else {
+                readers.remove(lowest);
+                System.arraycopy(headsDueMs, lowest + 1, headsDueMs, lowest, readers.size() - lowest);
             }
         }
         return false;
+    }
+
+    private int lowestReader() {
+        int lowest = 0;
+        for (int other = 1; other < readers.size(); other++) {
+            if (headsDueMs[other] == headsDueMs[lowest]) {
+                lowest = readers.get(other).compareTo(readers.get(lowest)) < 0 ? other : lowest;
+            } else {
+                lowest = headsDueMs[other] < headsDueMs[lowest] ? other : lowest;
+            }
+        }
+        return lowest;
     }
 
     private boolean startNextTopic() throws DamagedFileException {
@@ -68,6 +88,7 @@ final class TimerRunMerge implements Closeable {
                 RunSlice slice = sliceOf(input);
                 nextSlice[input]++;
                 if (slice.hasHead()) {
+                    headsDueMs[readers.size()] = slice.headDueMs();
                     readers.add(new SliceReader(slice, slice.headIndex()));
                 }
             }
