@@ -1,11 +1,10 @@
 package io.tarry.bench.server;
 
-import java.io.UncheckedIOException;
-
 import static java.util.Objects.requireNonNull;
 
 import io.tarry.bench.client.BenchConnection;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;

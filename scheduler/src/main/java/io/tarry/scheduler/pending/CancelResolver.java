@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Works out which timers each cancel or replacement applies to. The answer depends only on the order of the log, so every node and every rebuild
@@ -134,7 +135,7 @@ public final class CancelResolver extends Agent implements AutoCloseable {
             return BUSY;
         }
         boolean mustRetry = cancelled.hasUnwrittenTables()
-                || finder.ids.hasUnwrittenTables()
+                || finder.ids.hashes().hasUnwrittenTables()
                 || finder.tags.hashes().hasUnwrittenTables();
         return Math.min(recordNs, mustRetry ? RunSet.RETRY_NS : IDLE);
     }
@@ -147,14 +148,15 @@ public final class CancelResolver extends Agent implements AutoCloseable {
     }
 
     private boolean maintainIndexes() {
-        boolean mergingIds = finder.ids.maintain();
+        boolean mergingIds = finder.ids.hashes().maintain();
         boolean mergingTags = finder.tags.hashes().maintain();
         return cancelled.maintain() || mergingIds || mergingTags;
     }
 
     private void noteOverload() {
         boolean wasOverloaded = overloaded;
-        overloaded = finder.ids.isOverloaded() || finder.tags.hashes().isOverloaded() || cancelled.isOverloaded();
+        overloaded =
+                finder.ids.hashes().isOverloaded() || finder.tags.hashes().isOverloaded() || cancelled.isOverloaded();
         if (wasOverloaded && !overloaded) {
             writes.wakeWriter();
         }
@@ -241,22 +243,29 @@ public final class CancelResolver extends Agent implements AutoCloseable {
         Cancellation cancellation = task.cancellation();
         Cancellation.NamedTimer timer = cancellation.timer();
         ByteBuffer id = cancellation.id();
-        if (timer == null || (id != null && !cancellation.isContinuation())) {
-            TimerFinder.Found found = id == null
-                    ? finder.byHandle(requireNonNull(cancellation.cancel()).handle(), task.asOf(), lease)
-                    : finder.byId(cancellation.topic(), id, task.asOf(), lease);
-            if (found != null) {
-                markCancelled(found.timer(), cancellation);
-            }
-            count(cancellation, found == null ? 0 : 1);
-            outcomes.resolved(cancellation, found);
+        if (id != null && !cancellation.isContinuation()) {
+            Timer found = finder.timerWithId(cancellation.key(), cancellation.topic(), id, task.asOf());
+            noteFound(found, cancellation);
+            outcomes.idResolved(cancellation, found);
+        } else if (timer == null) {
+            TimerFinder.Found found =
+                    finder.byHandle(requireNonNull(cancellation.cancel()).handle(), task.asOf(), lease);
+            noteFound(found == null ? null : found.timer(), cancellation);
+            outcomes.handleResolved(cancellation, found == null ? null : found.entry());
         }
         if (timer != null) {
             if (id != null) {
-                finder.ids.add(cancellation.key(), cancellation.position());
+                finder.ids.add(cancellation.key(), id, timer.timer());
             }
             timer.tagKeys().forEach(key -> finder.tags.add(key, cancellation.position()));
         }
+    }
+
+    private void noteFound(@Nullable Timer found, Cancellation by) {
+        if (found != null) {
+            markCancelled(found, by);
+        }
+        count(by, found == null ? 0 : 1);
     }
 
     private void markCancelled(Timer timer, Cancellation by) {
@@ -280,7 +289,7 @@ public final class CancelResolver extends Agent implements AutoCloseable {
 
     /** Makes the indexes drop their references to entries that cleaning has removed. */
     void sweepSoon() {
-        finder.ids.sweepSoon();
+        finder.ids.hashes().sweepSoon();
         finder.tags.hashes().sweepSoon();
         cancelled.sweepSoon();
     }
@@ -288,26 +297,30 @@ public final class CancelResolver extends Agent implements AutoCloseable {
     Capture capture() {
         return new Capture(
                 cancelledByTopic(),
-                List.of(finder.ids.capture(), finder.tags.hashes().capture(), cancelled.capture(), outcomes.capture()));
+                List.of(
+                        finder.ids.hashes().capture(),
+                        finder.tags.hashes().capture(),
+                        cancelled.capture(),
+                        outcomes.capture()));
     }
 
     /** Loads the manifests of the captured parts, each of which has its length in front. */
     void load(Decoder manifests) throws IOException {
-        finder.ids.load(new Decoder(manifests.getBytes()));
+        finder.ids.hashes().load(new Decoder(manifests.getBytes()));
         finder.tags.hashes().load(new Decoder(manifests.getBytes()));
         cancelled.load(new Decoder(manifests.getBytes()));
         outcomes.load(new Decoder(manifests.getBytes()));
     }
 
     void clear() throws IOException {
-        finder.ids.clear();
+        finder.ids.hashes().clear();
         finder.tags.hashes().clear();
         cancelled.clear();
     }
 
     @Override
     public void close() {
-        finder.ids.close();
+        finder.ids.hashes().close();
         finder.tags.hashes().close();
         cancelled.close();
     }

@@ -9,6 +9,7 @@ import io.tarry.scheduler.entry.HistoryEntry;
 import io.tarry.scheduler.entry.HistoryEvent;
 import io.tarry.scheduler.entry.TimerEntry;
 import io.tarry.scheduler.header.TopicDelayRules;
+import io.tarry.scheduler.index.Timer;
 import io.tarry.store.codec.Decoder;
 import io.tarry.store.codec.Encoder;
 import io.tarry.store.command.FunctionCommand;
@@ -102,38 +103,28 @@ public final class OutcomeRecorder {
         this.writeAtNs = clock.monotonicNs();
     }
 
-    /** Notes what a timer with an id, or the cancel of an id or a handle, has found. */
-    void resolved(Cancellation cause, TimerFinder.@Nullable Found found) {
-        CancelEntry.Reason reason = cause.cancel() == null
-                ? CancelEntry.Reason.REPLACE_ID
-                : cause.cancel().reason();
-        if (reason == CancelEntry.Reason.REPLACE_ID) {
+    /** Notes which pending timer, if any, a timer with an id or the cancel of an id has found. */
+    void idResolved(Cancellation cause, @Nullable Timer found) {
+        ByteBuffer id = requireNonNull(cause.id());
+        if (cause.cancel() == null || cause.cancel().reason() == CancelEntry.Reason.REPLACE_ID) {
             long dueMs = cause.timer() == null
                     ? HistoryEvent.NO_DUE_TIME
                     : cause.timer().timer().dueMs();
-            add(
-                    cause,
-                    requireNonNull(cause.id()),
-                    found == null ? HistoryEvent.Type.SCHEDULED : HistoryEvent.Type.REPLACED,
-                    dueMs);
-        } else if (reason == CancelEntry.Reason.CANCEL_ID) {
-            add(
-                    cause,
-                    requireNonNull(cause.id()),
-                    found == null ? HistoryEvent.Type.CANCEL_MISSED : HistoryEvent.Type.CANCELLED,
-                    dueMsOf(found));
-        } else if (reason == CancelEntry.Reason.CANCEL_HANDLE && found != null && found.entry() != null) {
-            ByteBuffer id = found.entry().id();
-            if (id != null) {
-                add(cause, ByteBuffer.wrap(Utils.toArray(id)), HistoryEvent.Type.CANCELLED, dueMsOf(found));
-            }
+            add(cause, id, found == null ? HistoryEvent.Type.SCHEDULED : HistoryEvent.Type.REPLACED, dueMs);
+        } else if (found == null) {
+            add(cause, id, HistoryEvent.Type.CANCEL_MISSED, HistoryEvent.NO_DUE_TIME);
+        } else {
+            add(cause, id, HistoryEvent.Type.CANCELLED, found.dueMs());
         }
     }
 
-    private static long dueMsOf(TimerFinder.@Nullable Found found) {
-        return found == null || found.entry() == null
-                ? HistoryEvent.NO_DUE_TIME
-                : found.timer().dueMs();
+    /** Notes which pending timer an entry that names a handle has found. It is null if there was none, or if it is damaged. */
+    void handleResolved(Cancellation cause, @Nullable TimerEntry found) {
+        if (requireNonNull(cause.cancel()).reason() == CancelEntry.Reason.CANCEL_HANDLE
+                && found != null
+                && found.id() != null) {
+            add(cause, ByteBuffer.wrap(Utils.toArray(found.id())), HistoryEvent.Type.CANCELLED, found.dueMs());
+        }
     }
 
     void tagResolved(Cancellation cause, long hits) {

@@ -34,10 +34,10 @@ import java.util.stream.Collectors;
  */
 public final class PendingTimers implements AutoCloseable {
     /**
-     * The name of this index in a checkpoint. A build whose runs are not sorted by topic uses another name, so each build finds no manifest after
+     * The name of this index in a checkpoint. A build that stores the index in another way uses another name, so each build finds no manifest after
      * the other has run, and rebuilds the index.
      */
-    public static final String INDEX_NAME = "timers";
+    public static final String INDEX_NAME = "pending-timers";
 
     private static final String DUE_FOLDER = "due";
 

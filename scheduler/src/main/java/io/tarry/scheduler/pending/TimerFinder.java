@@ -9,11 +9,9 @@ import io.tarry.scheduler.index.Timer;
 import io.tarry.store.env.Environment;
 import io.tarry.store.file.DamagedFileException;
 import io.tarry.store.file.MappingLease;
-import io.tarry.store.hash.HashIndex;
 import io.tarry.store.sorted.IndexStorage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.IntFunction;
@@ -36,8 +34,7 @@ public final class TimerFinder {
     private final PendingCheck pendingCheck;
     private final DamageLog damage;
 
-    /** Maps the hash of a topic and an id to the positions of the timers that had that id. */
-    final HashIndex ids;
+    final IdIndex ids;
 
     final TagIndex tags;
 
@@ -45,29 +42,30 @@ public final class TimerFinder {
         this.store = store;
         this.pendingCheck = pendingCheck;
         this.damage = damage;
-        this.ids =
-                new HashIndex(store, env, "ids", (hash, position) -> store.log().has(position));
+        this.ids = new IdIndex(store, env);
         this.tags = new TagIndex(store, env);
     }
 
     /** Returns the pending timer with an id, or null. Only the last timer that had the id can be pending, since it replaced the others. */
+    @Nullable
+    Timer timerWithId(long key, int topic, ByteBuffer id, AsOf asOf) throws IOException {
+        Timer last = ids.last(key, topic, id);
+        return last != null && isPending(last, asOf) ? last : null;
+    }
+
+    /** Like {@link #timerWithId}, but also reads the timer's entry. */
     public @Nullable Found byId(int topic, ByteBuffer id, AsOf asOf, MappingLease lease) throws IOException {
-        var last = new ArrayList<Found>(0);
-        ids.visitBackwards(TimerKeys.ofId(topic, id), position -> {
-            try {
-                TimerEntry entry = TimerEntry.readAlone(store.log(), position, lease);
-                if (entry != null && entry.topic() == topic && id.equals(entry.id())) {
-                    last.add(new Found(entry.timer(position), entry));
-                }
-            } catch (DamagedFileException e) {
-                // The id of a damaged entry cannot be compared, but 47 bits of its hash agree. Treat it as a match,
-                // because a cancel must not
-                // miss its timer.
-                last.add(guess(position, OptionalInt.of(topic), asOf, e));
-            }
-            return last.isEmpty();
-        });
-        return ifPending(last.isEmpty() ? null : last.get(0), asOf);
+        Timer timer = timerWithId(TimerKeys.ofId(topic, id), topic, id, asOf);
+        if (timer == null) {
+            return null;
+        }
+        try {
+            TimerEntry entry = TimerEntry.readAlone(store.log(), timer.position(), lease);
+            return entry == null ? null : new Found(timer, entry);
+        } catch (DamagedFileException e) {
+            damage.found(e);
+            return new Found(timer, null);
+        }
     }
 
     /** Returns the timer with a handle if it has arrived and is pending, and otherwise null. */
@@ -103,12 +101,11 @@ public final class TimerFinder {
     }
 
     private @Nullable Found ifPending(@Nullable Found found, AsOf asOf) throws IOException {
-        return found != null
-                        && pendingCheck.isPending(
-                                found.timer(),
-                                asOf.progress().apply(found.timer().topic()))
-                ? found
-                : null;
+        return found != null && isPending(found.timer(), asOf) ? found : null;
+    }
+
+    private boolean isPending(Timer timer, AsOf asOf) throws IOException {
+        return pendingCheck.isPending(timer, asOf.progress().apply(timer.topic()));
     }
 
     /**

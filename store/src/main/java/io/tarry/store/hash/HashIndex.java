@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.IntSummaryStatistics;
 import java.util.List;
@@ -29,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * tree: new pairs go into a memtable, a full memtable is written as a sorted run, and runs of similar size are merged.
  *
  * <p>A lookup searches each run once, so a hash with a million values does not slow down lookups of other hashes. Only
- * 48 bits of a hash are stored, so the caller must check what each value points at. One thread owns the index.
+ * 48 bits of a hash are stored, so the caller must check what each value points at. A pair can carry a payload of a few words, which can spare the caller that read. One thread owns the index.
  */
 public final class HashIndex implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HashIndex.class);
@@ -37,6 +38,7 @@ public final class HashIndex implements AutoCloseable {
     private static final int FAN_IN = 8;
     private static final int IDLE_MERGE_PAIRS = 16 * 1024;
     private static final int SWEEP_SAMPLES = 64;
+    private static final long[] NO_PAYLOAD = {};
 
     /** Receives the values of a lookup. It returns false to end the lookup. */
     public interface Visitor {
@@ -53,6 +55,7 @@ public final class HashIndex implements AutoCloseable {
 
     private final DiskSpace space;
     private final Liveness liveness;
+    private final int payloadWords;
     private final int tablePairs;
     private final long maxTables;
     private final SweepSchedule sweeps;
@@ -73,15 +76,21 @@ public final class HashIndex implements AutoCloseable {
 
     /** Creates the index. The answers of {@code liveness} may change only when the log is rewritten. */
     public HashIndex(IndexStorage store, Environment env, String name, Liveness liveness) {
+        this(store, env, name, /* payloadWords= */ 0, liveness);
+    }
+
+    /** Creates an index in which each pair has a payload of this many words. */
+    public HashIndex(IndexStorage store, Environment env, String name, int payloadWords, Liveness liveness) {
+        this.payloadWords = payloadWords;
         this.sweeps = new SweepSchedule(store);
         this.liveness = liveness;
         this.disk = env.disk();
         this.folder = store.indexFolder(name);
         this.space = store.space();
-        this.runSet = new RunSet<>(env, folder, runs, HashRun.format(disk));
+        this.runSet = new RunSet<>(env, folder, runs, HashRun.format(disk, HashPair.bytes(payloadWords)));
         int pairs = Integer.highestOneBit(store.log().files().fileBytes() / SEGMENT_BYTES_PER_TABLE_PAIR);
         this.tablePairs = Math.min(Math.max(pairs, 2), HashMemtable.MAX_PAIRS);
-        this.maxTables = 2 + env.heap().unwrittenIndexBytes() / HashMemtable.heapBytes(tablePairs);
+        this.maxTables = 2 + env.heap().unwrittenIndexBytes() / HashMemtable.heapBytes(tablePairs, payloadWords);
     }
 
     public static boolean isSameHash(long shortHash, long hash) {
@@ -106,17 +115,21 @@ public final class HashIndex implements AutoCloseable {
     }
 
     public void add(long hash, long value) {
+        add(hash, value, NO_PAYLOAD);
+    }
+
+    public void add(long hash, long value, long[] payload) {
         if (!tables.isEmpty() && tables.get(tables.size() - 1).isFull()) {
             spill();
         }
-        addToTable(HashPair.shorten(hash), value);
+        addToTable(HashPair.shorten(hash), value, payload);
     }
 
-    private void addToTable(long shortHash, long value) {
+    private void addToTable(long shortHash, long value, long[] payload) {
         if (tables.isEmpty() || tables.get(tables.size() - 1).isFull()) {
-            tables.add(new HashMemtable(tablePairs));
+            tables.add(new HashMemtable(tablePairs, payloadWords));
         }
-        tables.get(tables.size() - 1).add(shortHash, value);
+        tables.get(tables.size() - 1).add(shortHash, value, payload);
     }
 
     /**
@@ -136,7 +149,7 @@ public final class HashIndex implements AutoCloseable {
         }
         for (HashMemtable table : tables) {
             var values = new ArrayDeque<Long>();
-            table.visitBackwards(wanted, value -> value >= fromValue && values.offerFirst(value));
+            table.visitBackwards(wanted, NO_PAYLOAD, value -> value >= fromValue && values.offerFirst(value));
             for (long value : values) {
                 if (!visitor.visit(value)) {
                     return;
@@ -147,9 +160,14 @@ public final class HashIndex implements AutoCloseable {
 
     /** Visits the hash's values, newest first. */
     public void visitBackwards(long hash, Visitor visitor) throws IOException {
+        visitBackwards(hash, NO_PAYLOAD, visitor);
+    }
+
+    /** Like {@link #visitBackwards(long, Visitor)}, but copies each value's payload into the array before it visits the value. */
+    public void visitBackwards(long hash, long[] payload, Visitor visitor) throws IOException {
         long wanted = HashPair.shorten(hash);
         for (int table = tables.size() - 1; table >= 0; table--) {
-            if (!tables.get(table).visitBackwards(wanted, visitor)) {
+            if (!tables.get(table).visitBackwards(wanted, payload, visitor)) {
                 return;
             }
         }
@@ -158,6 +176,7 @@ public final class HashIndex implements AutoCloseable {
             for (int pair = run.mayHave(wanted) ? run.seek(wanted, Long.MAX_VALUE) - 1 : -1;
                     pair >= 0 && run.hash(pair) == wanted;
                     pair--) {
+                run.readPayload(pair, payload);
                 if (!visitor.visit(run.value(pair))) {
                     return;
                 }
@@ -168,7 +187,7 @@ public final class HashIndex implements AutoCloseable {
     private void spill() {
         try {
             while (!tables.isEmpty()) {
-                try (var writer = new HashRunWriter(disk, runSet.newFile(), tablePairs)) {
+                try (var writer = new HashRunWriter(disk, runSet.newFile(), tablePairs, payloadWords)) {
                     tables.get(0).writeSorted(writer);
                     runs.add(requireNonNull(writer.finish()));
                     tables.remove(0);
@@ -215,19 +234,32 @@ public final class HashIndex implements AutoCloseable {
             IntSummaryStatistics counts =
                     group.stream().mapToInt(HashRun::count).summaryStatistics();
             boolean alike = counts.getMax() * (FAN_IN / 2L) <= counts.getSum();
-            if (alike && fits(counts.getSum()) && group.stream().noneMatch(busy::contains)) {
-                startMerge(List.copyOf(group), (hash, value) -> true, (int) counts.getSum());
+            if (alike && group.stream().noneMatch(busy::contains) && mergeAsManyAsFit(group)) {
                 return;
             }
         }
     }
 
+    /** Starts to merge the first runs of a group, as many as fit in one file. Returns false if not even two do. */
+    private boolean mergeAsManyAsFit(List<HashRun> group) throws IOException {
+        int count = 0;
+        long pairs = 0;
+        while (count < group.size() && fits(pairs + group.get(count).count())) {
+            pairs += group.get(count++).count();
+        }
+        if (count >= 2) {
+            startMerge(List.copyOf(group.subList(0, count)), (hash, value) -> true, (int) pairs);
+        }
+        return count >= 2;
+    }
+
     private boolean fits(long pairs) {
-        return pairs * HashPair.BYTES <= Math.min(space.maxFileBytes(), space.freeBytes());
+        return pairs * HashPair.bytes(payloadWords) <= Math.min(space.maxFileBytes(), space.freeBytes());
     }
 
     private void startMerge(List<HashRun> inputs, Liveness filter, int expectedPairs) throws IOException {
-        merges.add(new HashMerge(inputs, filter, new HashRunWriter(disk, runSet.newFile(), expectedPairs)));
+        merges.add(
+                new HashMerge(inputs, filter, new HashRunWriter(disk, runSet.newFile(), expectedPairs, payloadWords)));
         busy.addAll(inputs);
     }
 
@@ -310,8 +342,12 @@ public final class HashIndex implements AutoCloseable {
     /** Restores the index from a checkpoint's manifest, and deletes the files that the manifest does not list. */
     public void load(Decoder manifest) throws IOException {
         runSet.load(manifest);
+        var payload = new long[payloadWords];
         while (manifest.hasMore()) {
-            addToTable(manifest.getLong(), manifest.getLong());
+            long shortHash = manifest.getLong();
+            long value = manifest.getLong();
+            Arrays.setAll(payload, word -> manifest.getLong());
+            addToTable(shortHash, value, payload);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.tarry.store.hash;
 
 import io.tarry.store.codec.Encoder;
+import io.tarry.store.sorted.RadixSort;
 import java.io.IOException;
 import java.util.Arrays;
 
@@ -9,20 +10,22 @@ import java.util.Arrays;
  * RocketMQ's IndexFile.
  */
 final class HashMemtable {
-    /** The largest capacity, chosen so that a hash and a pair's index fit in one long for sorting. */
-    static final int MAX_PAIRS = 1 << (Long.SIZE - HashPair.HASH_BITS);
+    static final int MAX_PAIRS = 64 * 1024;
 
     private static final int NONE = -1;
-    private static final int DIGITS = 1 << Byte.SIZE;
 
     private final long[] hashes;
     private final long[] values;
+    private final int payloadWords;
+    private final long[] payloads;
     private final int[] earlier;
     private final int[] newest;
     private int size;
 
     /** The capacity must be a power of two. */
-    HashMemtable(int capacity) {
+    HashMemtable(int capacity, int payloadWords) {
+        this.payloadWords = payloadWords;
+        payloads = new long[capacity * payloadWords];
         hashes = new long[capacity];
         values = new long[capacity];
         earlier = new int[capacity];
@@ -34,66 +37,50 @@ final class HashMemtable {
         return size == hashes.length;
     }
 
-    static long heapBytes(int capacity) {
-        return (long) capacity * 2 * (Long.BYTES + Integer.BYTES);
+    static long heapBytes(int capacity, int payloadWords) {
+        return (long) capacity * (HashPair.bytes(payloadWords) + 2 * Integer.BYTES);
     }
 
-    void add(long hash, long value) {
+    void add(long hash, long value, long[] payload) {
         int chain = (int) hash & (newest.length - 1);
         hashes[size] = hash;
         values[size] = value;
+        System.arraycopy(payload, 0, payloads, size * payloadWords, payloadWords);
         earlier[size] = newest[chain];
         newest[chain] = size++;
     }
 
-    /** Visits the hash's values, newest first, until the visitor returns false. Returns false if it did. */
-    boolean visitBackwards(long hash, HashIndex.Visitor visitor) throws IOException {
+    /** Visits the hash's values, newest first, until the visitor returns false. Returns false if it did. Each value's payload is first copied into the array. */
+    boolean visitBackwards(long hash, long[] payload, HashIndex.Visitor visitor) throws IOException {
         for (int pair = newest[(int) hash & (newest.length - 1)]; pair != NONE; pair = earlier[pair]) {
-            if (hashes[pair] == hash && !visitor.visit(values[pair])) {
-                return false;
+            if (hashes[pair] == hash) {
+                readPayload(pair, payload);
+                if (!visitor.visit(values[pair])) {
+                    return false;
+                }
             }
         }
         return true;
     }
 
+    private void readPayload(int pair, long[] payload) {
+        System.arraycopy(payloads, pair * payloadWords, payload, 0, payload.length);
+    }
+
     void writeSorted(HashRunWriter out) throws IOException {
-        var order = new long[size];
-        Arrays.setAll(order, pair -> hashes[pair] * MAX_PAIRS + pair);
-        for (long each : sortedByHash(order)) {
-            int pair = (int) each & (MAX_PAIRS - 1);
-            out.add(hashes[pair], values[pair]);
+        var payload = new long[payloadWords];
+        for (int pair : RadixSort.orderOf(Arrays.copyOf(hashes, size))) {
+            readPayload(pair, payload);
+            out.add(hashes[pair], values[pair], payload);
         }
-    }
-
-    /** Sorts with a stable radix sort, which on random hashes takes a fifth of the time of a comparison sort. */
-    private static long[] sortedByHash(long[] keys) {
-        long[] from = keys;
-        long[] to = new long[keys.length];
-        for (int shift = Long.SIZE - HashPair.HASH_BITS; shift < Long.SIZE; shift += Byte.SIZE) {
-            var next = new int[DIGITS + 1];
-            for (long key : from) {
-                next[digit(key, shift) + 1]++;
-            }
-            for (int digit = 0; digit < DIGITS; digit++) {
-                next[digit + 1] += next[digit];
-            }
-            for (long key : from) {
-                to[next[digit(key, shift)]++] = key;
-            }
-            long[] sorted = to;
-            to = from;
-            from = sorted;
-        }
-        return from;
-    }
-
-    private static int digit(long key, int shift) {
-        return (int) (key >>> shift) & (DIGITS - 1);
     }
 
     void save(Encoder out) {
         for (int pair = 0; pair < size; pair++) {
             out.putLong(hashes[pair]).putLong(values[pair]);
+            for (int word = 0; word < payloadWords; word++) {
+                out.putLong(payloads[pair * payloadWords + word]);
+            }
         }
     }
 }

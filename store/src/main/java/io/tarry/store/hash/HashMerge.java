@@ -14,6 +14,7 @@ final class HashMerge implements Closeable {
     private final HashRunWriter output;
     private final int[] next;
     private final long[] heads;
+    private final long[] payload;
 
     HashMerge(List<HashRun> inputs, HashIndex.Liveness liveness, HashRunWriter output) {
         this.inputs = inputs;
@@ -21,6 +22,7 @@ final class HashMerge implements Closeable {
         this.output = output;
         this.next = new int[inputs.size()];
         this.heads = new long[inputs.size()];
+        this.payload = new long[output.payloadWords()];
     }
 
     List<HashRun> inputs() {
@@ -44,9 +46,11 @@ final class HashMerge implements Closeable {
             if (heads[lowest] == EXHAUSTED) {
                 return true;
             }
-            long value = inputs.get(lowest).value(next[lowest]++);
-            if (liveness.isLive(heads[lowest], value)) {
-                output.add(heads[lowest], value);
+            HashRun run = inputs.get(lowest);
+            int pair = next[lowest]++;
+            if (liveness.isLive(heads[lowest], run.value(pair))) {
+                run.readPayload(pair, payload);
+                output.add(heads[lowest], run.value(pair), payload);
             }
             readHead(lowest);
         }

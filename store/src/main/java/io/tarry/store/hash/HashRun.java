@@ -21,20 +21,22 @@ final class HashRun {
     private final MappedFile mapped;
     private final ByteBuffer pairs;
     private final int count;
+    private final int pairBytes;
     private final int filterWords;
     private final ByteBuffer filter;
 
-    HashRun(Disk disk, RunFile file, int filterWords, int count) throws IOException {
+    HashRun(Disk disk, RunFile file, int filterWords, int count, int pairBytes) throws IOException {
+        this.pairBytes = pairBytes;
         this.file = file;
         this.count = count;
         this.filterWords = filterWords;
         this.mapped = MappedFile.open(disk, file.path());
         int bytes = mapped.buffer().limit();
         int filterBytes = filterWords * Long.BYTES;
-        if (bytes != filterBytes + count * HashPair.BYTES) {
+        if (bytes != filterBytes + count * pairBytes) {
             mapped.release();
             throw new DamagedFileException(
-                    file.path(), "has %d bytes instead of %d".formatted(bytes, filterBytes + count * HashPair.BYTES));
+                    file.path(), "has %d bytes instead of %d".formatted(bytes, filterBytes + count * pairBytes));
         }
         this.filter = mapped.buffer().slice(0, filterBytes);
         this.pairs = mapped.buffer().slice(filterBytes, bytes - filterBytes);
@@ -54,18 +56,23 @@ final class HashRun {
     }
 
     long hash(int index) throws DamagedFileException {
-        if (!HashPair.isIntact(pairs, index)) {
+        if (!HashPair.isIntact(pairs, index * pairBytes, pairBytes)) {
             throw new DamagedFileException(
                     file.path(),
-                    "is damaged at byte " + (filter.limit() + index * HashPair.BYTES)
+                    "is damaged at byte " + (filter.limit() + index * pairBytes)
                             + " (it is a cache: deleting it while the broker is stopped has it rebuilt)");
         }
-        return HashPair.hash(pairs, index);
+        return HashPair.hash(pairs, index * pairBytes);
     }
 
     /** Returns a pair's value without checking its parity, so call {@link #hash} for the pair first. */
     long value(int index) {
-        return HashPair.value(pairs, index);
+        return HashPair.value(pairs, index * pairBytes);
+    }
+
+    /** Copies a pair's payload into an array. As with {@link #value}, call {@link #hash} first. */
+    void readPayload(int index, long[] payload) {
+        HashPair.readPayload(pairs, index * pairBytes, payload);
     }
 
     /**
@@ -75,7 +82,7 @@ final class HashRun {
     int seek(long hash, long value) throws DamagedFileException {
         int guess = 0;
         for (int i = 0; i < GUESSES; i++) {
-            double share = (double) (hash - HashPair.hash(pairs, guess)) / (1L << HashPair.HASH_BITS);
+            double share = (double) (hash - HashPair.hash(pairs, guess * pairBytes)) / (1L << HashPair.HASH_BITS);
             guess = (int) Math.max(Math.min(guess + share * count, count - 1), 0);
         }
         int low = guess - 1;
@@ -109,7 +116,7 @@ final class HashRun {
     }
 
     /** Returns the format of a run in the manifest: the number of words in its filter, and its number of pairs. */
-    static RunSet.Format<HashRun> format(Disk disk) {
+    static RunSet.Format<HashRun> format(Disk disk, int pairBytes) {
         return new RunSet.Format<>() {
             @Override
             public RunFile fileOf(HashRun run) {
@@ -123,7 +130,7 @@ final class HashRun {
 
             @Override
             public HashRun open(RunFile file, Decoder manifest) throws IOException {
-                return new HashRun(disk, file, manifest.getInt(), manifest.getInt());
+                return new HashRun(disk, file, manifest.getInt(), manifest.getInt(), pairBytes);
             }
         };
     }

@@ -19,6 +19,7 @@ final class HashRunWriter implements Closeable {
     private final RunFile target;
     private final DiskFile file;
     private final int filterWords;
+    private final int payloadWords;
     private final Region filter;
     private final Region pairs;
     private int finishedWords;
@@ -46,7 +47,8 @@ final class HashRunWriter implements Closeable {
         }
     }
 
-    HashRunWriter(Disk disk, RunFile target, int expectedPairs) throws IOException {
+    HashRunWriter(Disk disk, RunFile target, int expectedPairs, int payloadWords) throws IOException {
+        this.payloadWords = payloadWords;
         this.filterWords = BloomFilter.wordsFor(expectedPairs);
         this.filter = new Region(0);
         this.pairs = new Region((long) filterWords * Long.BYTES);
@@ -55,11 +57,15 @@ final class HashRunWriter implements Closeable {
         this.file = disk.open(target.path());
     }
 
-    void add(long hash, long value) throws IOException {
+    int payloadWords() {
+        return payloadWords;
+    }
+
+    void add(long hash, long value, long[] payload) throws IOException {
         if (hash != lastHash || value != lastValue) {
             finishWordsBelow(BloomFilter.wordOf(hash, filterWords));
             word |= BloomFilter.bitsOf(hash);
-            HashPair.write(pairs.pending, hash, value);
+            HashPair.write(pairs.pending, hash, value, payload);
             pairs.writeIfAtLeast(BUFFER_BYTES);
             count++;
             lastHash = hash;
@@ -84,7 +90,7 @@ final class HashRunWriter implements Closeable {
         finishWordsBelow(filterWords);
         filter.writeIfAtLeast(1);
         pairs.writeIfAtLeast(1);
-        var run = new HashRun(disk, target, filterWords, count);
+        var run = new HashRun(disk, target, filterWords, count, HashPair.bytes(payloadWords));
         kept = true;
         return run;
     }
