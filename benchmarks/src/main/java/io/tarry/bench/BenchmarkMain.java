@@ -70,7 +70,6 @@ public final class BenchmarkMain implements Callable<Integer> {
 
     private static final Map<String, Benchmark> ON_REQUEST = table(
             Map.entry("cluster-bulk", ProduceLoad.bulk(CompressionType.NONE).onThreeNodes()),
-            Map.entry("cluster-wide", ProduceLoad.wide().onThreeNodes()),
             Map.entry("failover", new Failover()),
             Map.entry("shards-bulk", new ScaleOut("Bulk", ProduceLoad.bulk(CompressionType.NONE))),
             Map.entry("shards-schedule", new ScaleOut("Scheduling", ProduceLoad.delayed())),
@@ -92,7 +91,7 @@ public final class BenchmarkMain implements Callable<Integer> {
             paramLabel = "NAME",
             description =
                     "Beside Kafka, and the default: bulk, bulk-fresh, lz4, zstd, small, wide, durable, schedule, tls, mixed,"
-                            + " catch-up, cold-read, latency, transactions, share, herd, start. On three nodes: cluster-bulk, cluster-wide, failover."
+                            + " catch-up, cold-read, latency, transactions, share, herd, start. On three nodes: cluster-bulk, failover."
                             + " With several shards: shards-bulk, shards-schedule, shards-transactions."
                             + " Beside RocketMQ: rocketmq. Beside MirrorMaker: relay. Tarry alone, at scale: partitions, restart, timers, cold-timers, series, history, tags, throttled, footprint, backup.")
     List<String> names = new ArrayList<>();

@@ -31,14 +31,14 @@ public final class SharedJobs implements Benchmark {
     private static final int WORKERS = 8;
     private static final int JOBS_PER_BATCH = 10;
     private static final int JOB_BYTES = 100;
-    private static final int JOBS_PER_SECOND_OF_RUN = 7_500;
+    private static final int BATCHES_PER_WARM_UP_ROUND = 1_500;
     private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
     @Override
     public List<Figure> run(Bench bench) throws Exception {
         Figure perCpuSecond = Figure.rate("Share group of eight on one partition, per CPU-second", "jobs");
         Figure perSecond = Figure.rate("Share group of eight on one partition, per second", "jobs");
-        long batchesPerRun = Math.max(1, bench.runTime().toMillis() * JOBS_PER_SECOND_OF_RUN / 1000 / JOBS_PER_BATCH);
+
         bench.both(server -> {
             var clients = new BenchClients(server);
             BenchTopic topic = clients.createTopic("jobs", 1, Map.of());
@@ -48,12 +48,12 @@ public final class SharedJobs implements Benchmark {
             try (var pump = new RequestPump(server, 1);
                     var pool = new WorkerPool(clients, topic)) {
                 // Start the warm-up time only when every worker has its assignment.
+                Callable<Long> round = () -> pool.finish(pump.send(BATCHES_PER_WARM_UP_ROUND, number -> batch));
                 while (!pool.haveAllWorked()) {
-                    pool.finish(pump.send(batchesPerRun, number -> batch));
+                    round.call();
                 }
-                for (long endNs = System.nanoTime() + bench.warmUpTime().toNanos(); System.nanoTime() - endNs < 0; ) {
-                    pool.finish(pump.send(batchesPerRun, number -> batch));
-                }
+                long batchesPerRun =
+                        (long) (warmUp(bench, round) * bench.runTime().toMillis() / 1000 / JOBS_PER_BATCH) + 1;
                 bench.repeat(() -> {
                     long jobs = pump.send(batchesPerRun, number -> batch);
                     // Wait for the broker's background work on the new records.
@@ -66,6 +66,16 @@ public final class SharedJobs implements Benchmark {
             }
         });
         return List.of(perCpuSecond, perSecond);
+    }
+
+    /** Returns the jobs per second, so that a run can last as long for a fast broker as for a slow one. */
+    private static double warmUp(Bench bench, Callable<Long> round) throws Exception {
+        long startNs = System.nanoTime();
+        long jobs = 0;
+        do {
+            jobs += round.call();
+        } while (System.nanoTime() - startNs < bench.warmUpTime().toNanos());
+        return jobs * 1e9 / (System.nanoTime() - startNs);
     }
 
     /** The share consumers, which poll only during a call to {@link #finish}. */
