@@ -30,7 +30,7 @@ public final class ManyTimers implements Benchmark {
     private static final int SCHEDULED = 1_000_000;
     private static final int CANCELLED = 200_000;
     private static final int RELEASED = 300_000;
-    private static final int RUNS = 3;
+    private static final int RUNS = 5;
 
     private final Random random = new Random(1);
     private long nextId;
