@@ -27,7 +27,8 @@ public final class ManyPartitions implements Benchmark {
                     ProduceRequests.covering(topic, 250, partition -> ProduceRequests.plainBatch(1, 1000));
             var meter = new CpuMeter(server);
             long records;
-            try (var pump = new RequestPump(server, 4)) {
+            // Each connection is an idempotent producer, and this heap has room for only one in every partition.
+            try (var pump = new RequestPump(server, 1)) {
                 records = pump.send(
                         (long) ROUNDS * requests.size(), number -> requests.get((int) (number % requests.size())));
             }
