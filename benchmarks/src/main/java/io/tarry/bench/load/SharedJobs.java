@@ -47,8 +47,9 @@ public final class SharedJobs implements Benchmark {
                     ProduceRequests.of(topic, 0, 1, partition -> ProduceRequests.plainBatch(JOBS_PER_BATCH, JOB_BYTES));
             try (var pump = new RequestPump(server, 1);
                     var pool = new WorkerPool(clients, topic)) {
-                // Start the warm-up time only when every worker has its assignment.
+
                 Callable<Long> round = () -> pool.finish(pump.send(BATCHES_PER_WARM_UP_ROUND, number -> batch));
+                // Start the warm-up time only when every worker has its assignment.
                 while (!pool.haveAllWorked()) {
                     round.call();
                 }

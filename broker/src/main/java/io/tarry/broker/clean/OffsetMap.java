@@ -1,10 +1,10 @@
 package io.tarry.broker.clean;
 
+import io.tarry.store.codec.Sha256;
 import io.tarry.store.log.format.QueueId;
 import io.tarry.store.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 
 /**
  * A fixed-size hash table from each key to the offset of its latest record. A key is identified by 128 bits of its
@@ -22,18 +22,13 @@ final class OffsetMap {
     private final long[] cells;
 
     private final int maxKeys;
-    private final MessageDigest sha256;
+    private final MessageDigest sha256 = Sha256.newDigest();
     private final ByteBuffer hash = ByteBuffer.allocate(32);
     private int keys;
 
     OffsetMap(int maxKeys) {
         this.maxKeys = maxKeys;
         this.cells = new long[(maxKeys + maxKeys / 3 + 1) * CELL_LONGS];
-        try {
-            sha256 = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every Java platform has SHA-256", e);
-        }
     }
 
     /**

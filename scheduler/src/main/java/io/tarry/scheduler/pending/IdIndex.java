@@ -1,13 +1,13 @@
 package io.tarry.scheduler.pending;
 
 import io.tarry.scheduler.index.Timer;
+import io.tarry.store.codec.Sha256;
 import io.tarry.store.env.Environment;
 import io.tarry.store.hash.HashIndex;
 import io.tarry.store.sorted.IndexStorage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ final class IdIndex {
     private record Digest(long start, int end) {}
 
     private final HashIndex hashes;
-    private final MessageDigest sha256;
+    private final MessageDigest sha256 = Sha256.newDigest();
     private final long[] payload = new long[PAYLOAD_WORDS];
 
     IdIndex(IndexStorage store, Environment env) {
@@ -45,11 +45,6 @@ final class IdIndex {
                 "ids",
                 PAYLOAD_WORDS,
                 (hash, position) -> store.log().has(position));
-        try {
-            sha256 = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JVM has SHA-256", e);
-        }
     }
 
     HashIndex hashes() {

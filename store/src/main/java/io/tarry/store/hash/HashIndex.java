@@ -30,7 +30,8 @@ import org.slf4j.LoggerFactory;
  * tree: new pairs go into a memtable, a full memtable is written as a sorted run, and runs of similar size are merged.
  *
  * <p>A lookup searches each run once, so a hash with a million values does not slow down lookups of other hashes. Only
- * 48 bits of a hash are stored, so the caller must check what each value points at. A pair can carry a payload of a few words, which can spare the caller that read. One thread owns the index.
+ * 48 bits of a hash are stored, so the caller must check what each value points at. To avoid reading what a value points at, the caller
+ * can store a payload of a few 64-bit words with each pair. One thread owns the index.
  */
 public final class HashIndex implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HashIndex.class);

@@ -15,7 +15,8 @@ public final class RadixSort {
         LongSummaryStatistics range = Arrays.stream(keys).summaryStatistics();
         long lowest = range.getMin();
         int keyBits = Long.SIZE - Long.numberOfLeadingZeros(range.getMax() - lowest);
-        // A digit has about as many values as there are keys at most, or counting would cost more than sorting.
+        // With few keys, use narrow digits. Otherwise going through the counters would cost more than going through the
+        // keys.
         int digitBits = Math.min(MAX_DIGIT_BITS, Integer.SIZE - Integer.numberOfLeadingZeros(keys.length | 1));
         int mask = (1 << digitBits) - 1;
 
